@@ -5,13 +5,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderMap, Method, header};
+use http::{Method, header};
 use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, timeout};
 
+use super::clock::{LocalTime, ServerClock};
 use super::error::explain;
 use super::login::{self, Attendance, Credential};
 use super::{ApiError, Endpoint};
@@ -33,8 +34,7 @@ struct Shared {
     renewal: Mutex<Renewal>,
     silence: Notify,
     timeout: Duration,
-    /// The server's clock less ours, in milliseconds.
-    skew: Cell<i64>,
+    clock: ServerClock,
     has_answered: Cell<bool>,
 }
 
@@ -111,14 +111,14 @@ impl Api {
             renewal,
             silence: Notify::new(),
             timeout,
-            skew: 0.into(),
+            clock: ServerClock::default(),
             has_answered: false.into(),
         }))
     }
 
     /// The time on the API server's clock.
     pub fn now(&self) -> Time {
-        Time::from_millis(jiff::Timestamp::now().as_millisecond() + self.0.skew.get())
+        self.0.clock.now()
     }
 
     pub fn timeout(&self) -> Duration {
@@ -205,14 +205,15 @@ impl Api {
         }
         let built =
             builder.body(Body::from(request.body.clone())).map_err(|error| ApiError::Unsent(explain(&error)))?;
-        let (client, sent) = (self.0.client.borrow().clone(), self.now());
+        let client = self.0.client.borrow().clone();
+        let (sent, started) = (LocalTime::now(), Instant::now());
         let Ok(response) = timeout(limit, client.send(built)).await else {
             self.drop_idle_connections();
             return Err(ApiError::TimedOut(limit));
         };
         let (head, body) = response?.into_parts();
-        tracing::info!("{} {} {} in {:?}", request.method, request.path, head.status.as_u16(), self.now().since(sent));
-        self.correct_clock(&head.headers, sent);
+        tracing::info!("{} {} {} in {:?}", request.method, request.path, head.status.as_u16(), started.elapsed());
+        self.0.clock.learn_from(&head.headers, sent);
         if head.status.is_success() {
             self.0.has_answered.set(true);
             return Ok(Answer(body));
@@ -229,16 +230,6 @@ impl Api {
 
     pub async fn get(&self, path: String) -> Result<Vec<u8>, ApiError> {
         self.exchange(&Request::get(path)).await
-    }
-
-    /// `Date` is rounded down to the second, and was read at some moment during the request. Our clock moves only as
-    /// far as it must to agree with that.
-    fn correct_clock(&self, headers: &HeaderMap, sent: Time) {
-        let date = headers.get(header::DATE).and_then(|date| jiff::fmt::rfc2822::parse(date.to_str().ok()?).ok());
-        if let Some(date) = date.map(|date| date.timestamp().as_millisecond()) {
-            let correction = 0.max(date - self.now().millis()).min(date + 1_000 - sent.millis());
-            self.0.skew.set(self.0.skew.get() + correction);
-        }
     }
 }
 

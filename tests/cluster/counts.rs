@@ -121,6 +121,17 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
     let relay = ns.plane.relay();
     relay.inject(|_| Fault::ShiftClock(3_600));
     ns.program_via(&relay, "status").run().said("overdue ×1");
+
+    // Every answer at start-up carries the same news, which must count once.
+    for (shift, minutes_left) in [(60, 8), (-60, 10)] {
+        let deadline =
+            ns.pods("web").iter().find_map(|pod| pod["metadata"]["deletionTimestamp"].as_str()?.parse().ok());
+        let left = jiff::Timestamp::now().duration_until(deadline.unwrap()).as_secs();
+        // Half a minute from either edge, however long the test has taken so far.
+        let shift = shift + left - 570;
+        relay.inject(move |_| Fault::ShiftClock(shift));
+        ns.program_via(&relay, "status").run().said(&format!("last due in {minutes_left}:"));
+    }
 }
 
 fn pending_until_the_controller_has_seen_the_spec(_: &Cluster) {
