@@ -6,37 +6,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{ControlPlane, Deployment, Namespace, Options, eventually, eventually_eq};
+use crate::harness::{ControlPlane, Deployment, Namespace, Options, eventually_eq};
 
 tests![
     deployment_configs_and_argo_rollouts,
     desired_comes_from_a_deployment_in_the_five_cases,
     absent_kinds_are_never_watched
 ];
-
-fn install(plane: &ControlPlane, group: &str, version: &str, kind: &str) {
-    let plural = kind.to_lowercase() + "s";
-    let scale = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
-    let served = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}, "scale": scale},
-        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-    let spec =
-        json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [served]});
-    let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
-    plane.client.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
-    eventually(|| plane.client.try_send("GET", &format!("/apis/{group}/{version}/{plural}"), &Value::Null));
-    eventually(|| plane.client.try_send("GET", &format!("/apis/{group}/{version}"), &Value::Null));
-}
-
-fn child_of(parent: &Value, name: &str, replicas: u32, annotations: Value) -> Deployment {
-    let (metadata, app) = (&parent["metadata"], &parent["metadata"]["name"]);
-    let owner = json!([{"apiVersion": parent["apiVersion"], "kind": parent["kind"], "name": app, "uid": metadata["uid"], "controller": true}]);
-    let labels = json!({"app": app, "revision": name});
-    let child = Deployment::new(name, replicas).with(
-        "metadata",
-        json!({"name": name, "labels": labels, "annotations": annotations, "ownerReferences": owner}),
-    );
-    child.with("spec.template.metadata.labels", labels.clone()).with("spec.selector.matchLabels", labels)
-}
 
 /// Desired, and what each revision wants.
 fn wants(status: &Value) -> Value {
@@ -49,8 +25,7 @@ fn wants(status: &Value) -> Value {
 /// On a control plane of its own, so that the other tests see a cluster without these kinds.
 fn deployment_configs_and_argo_rollouts(_: &Cluster) {
     let plane = Arc::new(ControlPlane::start(Options::default()));
-    install(&plane, "apps.openshift.io", "v1", "DeploymentConfig");
-    install(&plane, "argoproj.io", "v1alpha1", "Rollout");
+    plane.install_add_ons();
     deployment_config(&Namespace::create(&plane));
     argo_rollout(&Namespace::create(&plane));
 }
@@ -67,7 +42,7 @@ fn deployment_config(ns: &Namespace) {
     };
     let create = |version: u32, replicas| {
         let name = format!("web-{version}");
-        let child = child_of(
+        let child = Deployment::child_of(
             &parent,
             &name,
             replicas,
@@ -116,8 +91,12 @@ fn argo_rollout(ns: &Namespace) {
         Deployment::new("web", 5).of_kind("argoproj.io/v1alpha1", "Rollout").with("spec.strategy.canary.steps", steps);
     let parent = ns.create_workload(&parent);
     for (hash, revision, replicas) in [("aaa", "1", 4), ("bbb", "2", 1)] {
-        let child =
-            child_of(&parent, &format!("web-{hash}"), replicas, json!({"rollout.argoproj.io/revision": revision}));
+        let child = Deployment::child_of(
+            &parent,
+            &format!("web-{hash}"),
+            replicas,
+            json!({"rollout.argoproj.io/revision": revision}),
+        );
         ns.create_workload(&child.of_kind("apps/v1", "ReplicaSet"));
     }
     let report = |status: Value| ns.patch("rollouts/web/status", json!({"status": status}));

@@ -21,19 +21,6 @@ tests![
     forbidden_kinds_are_named_and_break_nothing,
 ];
 
-fn stateful_set(replicas: u32) -> Deployment {
-    Deployment::new("db", replicas).of_kind("apps/v1", "StatefulSet").with("spec.serviceName", json!("db"))
-}
-
-fn daemon_set() -> Deployment {
-    Deployment::new("agent", 0).of_kind("apps/v1", "DaemonSet").without("replicas")
-}
-
-fn job(name: &str) -> Deployment {
-    let job = Deployment::new(name, 0).of_kind("batch/v1", "Job").without("replicas").without("selector");
-    job.with("spec.template.spec.restartPolicy", json!("Never"))
-}
-
 fn start(ns: &Namespace, workload: Deployment) {
     ns.create_workload(&workload);
     ns.run(&format!("wait {}", name_of(&workload.0))).succeeded();
@@ -53,7 +40,7 @@ fn agrees_with_kubectl(ns: &Namespace, target: &str, code: i32) {
 
 fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, stateful_set(4).held().with("spec.updateStrategy.rollingUpdate.partition", json!(3)));
+    start(&ns, Deployment::stateful_set("db", 4).held().with("spec.updateStrategy.rollingUpdate.partition", json!(3)));
     ns.release("statefulsets/db", "2");
     let status = ns.await_status("sts/db", |status| revisions(status) == json!([[2, true, 0, 0], [1, false, 3, 1]]));
     assert_eq!(json!([status["budget"], status["floor"], status["policy"]]), json!([4, 3, "TerminationComplete"]));
@@ -75,7 +62,7 @@ fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster
 
 fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, stateful_set(2));
+    start(&ns, Deployment::stateful_set("db", 2));
     ns.release("statefulsets/db", "crash");
     assert_eq!(ns.await_state("db", "stalled")["causes"][0]["id"], "crash-loop");
     assert_eq!(ns.run("undo sts/db --yes -o json").succeeded().said("delete pod db-1").warnings(), ["broken-pod"]);
@@ -89,7 +76,7 @@ fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluste
 
 fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, stateful_set(4));
+    start(&ns, Deployment::stateful_set("db", 4));
     let crash = |pod| {
         let container = json!({"name": "app", "image": "app:1", "imageID": "", "ready": false, "restartCount": 3,
             "state": {"waiting": {"reason": "CrashLoopBackOff"}}});
@@ -113,7 +100,7 @@ fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) 
 
 fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, stateful_set(1));
+    start(&ns, Deployment::stateful_set("db", 1));
     ns.release("statefulsets/db", "crash");
     ns.create_workload(&Deployment::new("web", 1).tag("crash"));
     let next_step = |name| ns.await_state(name, "stalled")["causes"][0]["nextStep"].take();
@@ -123,7 +110,7 @@ fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cl
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, daemon_set().with("spec.updateStrategy.rollingUpdate.maxUnavailable", json!("40%")));
+    start(&ns, Deployment::daemon_set("agent").with("spec.updateStrategy.rollingUpdate.maxUnavailable", json!("40%")));
     ns.release("daemonsets/agent", "manual");
     let status = ns.await_status("ds/agent", |status| status["pods"]["starting"] == 2);
     assert_eq!([&status["desired"], &status["budget"], &status["floor"], &status["pods"]["ready"]], [3, 3, 1, 1]);
@@ -142,7 +129,9 @@ fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
 }
 
 fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
-    for (workload, object) in [(stateful_set(1), "statefulsets/db"), (daemon_set(), "daemonsets/agent")] {
+    for (workload, object) in
+        [(Deployment::stateful_set("db", 1), "statefulsets/db"), (Deployment::daemon_set("agent"), "daemonsets/agent")]
+    {
         let (ours, theirs) = (cluster.namespace(), cluster.namespace());
         let stored = |ns: &Namespace| {
             ns.run(&format!("wait {object}")).succeeded();
@@ -172,7 +161,9 @@ fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
 
 fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.create_workload(&job("batch").held().with("spec.parallelism", json!(2)).with("spec.completions", json!(5)));
+    ns.create_workload(
+        &Deployment::job("batch").held().with("spec.parallelism", json!(2)).with("spec.completions", json!(5)),
+    );
     let first = ns.await_bound("batch", 2);
     if ns.plane.minor_version < 29 {
         ns.run("policy job/batch termination-complete --yes").exited(1).said("1.29 or later");
@@ -205,7 +196,7 @@ fn finished_jobs_are_folded_away(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     for (name, phase, code) in [("good", "Succeeded", 0), ("bad", "Failed", 1)] {
-        ns.create_workload(&job(name).tag("manual").with("spec.backoffLimit", json!(0)));
+        ns.create_workload(&Deployment::job(name).tag("manual").with("spec.backoffLimit", json!(0)));
         let waiting = ns.program(&format!("wait job/{name}")).spawn();
         waiting.expect("progressing");
         ns.set_status(&ns.await_bound(name, 1)[0], json!({"phase": phase}));
@@ -228,7 +219,7 @@ fn finished_jobs_are_folded_away(cluster: &Cluster) {
 fn terminating_pods_of_deleted_workloads_are_counted(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2).held());
-    start(&ns, stateful_set(1).held());
+    start(&ns, Deployment::stateful_set("db", 1).held());
     ns.deploy(Deployment::new("api", 2).held());
     let screen = ns.dashboard("");
     screen.expect("3 workloads");
@@ -301,15 +292,15 @@ fn a_replica_set_with_an_unknown_controller_names_it(cluster: &Cluster) {
 fn a_quota_shows_for_kinds_with_no_condition_for_it(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.limit_pods(1);
-    ns.create_workload(&stateful_set(2));
+    ns.create_workload(&Deployment::stateful_set("db", 2));
     ns.await_status("db", |status| status["causes"][0]["id"] == "quota" && status["pods"]["ready"] == 1);
 }
 
 fn forbidden_kinds_are_named_and_break_nothing(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
-    start(&ns, stateful_set(2));
-    start(&ns, daemon_set());
+    start(&ns, Deployment::stateful_set("db", 2));
+    start(&ns, Deployment::daemon_set("agent"));
     crate::access::grant(
         &ns,
         "viewer",

@@ -140,6 +140,24 @@ impl ControlPlane {
         )
     }
 
+    /// OpenShift's DeploymentConfig and Argo's Rollout, as minimal CRDs with no controller.
+    pub fn install_add_ons(&self) {
+        self.install("apps.openshift.io", "v1", "DeploymentConfig");
+        self.install("argoproj.io", "v1alpha1", "Rollout");
+    }
+
+    fn install(&self, group: &str, version: &str, kind: &str) {
+        let plural = kind.to_lowercase() + "s";
+        let scale = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+        let served = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}, "scale": scale},
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
+        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [served]});
+        let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
+        self.client.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
+        eventually(|| self.client.try_send("GET", &format!("/apis/{group}/{version}/{plural}"), &Value::Null));
+        eventually(|| self.client.try_send("GET", &format!("/apis/{group}/{version}"), &Value::Null));
+    }
+
     pub fn relay(&self) -> Relay {
         Relay::start(&self.client, &self.pki, "127.0.0.1")
     }

@@ -13,6 +13,31 @@ impl Deployment {
                 "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}}}}))
     }
 
+    pub fn stateful_set(name: &str, replicas: u32) -> Self {
+        Self::new(name, replicas).of_kind("apps/v1", "StatefulSet").with("spec.serviceName", json!(name))
+    }
+
+    pub fn daemon_set(name: &str) -> Self {
+        Self::new(name, 0).of_kind("apps/v1", "DaemonSet").without("replicas")
+    }
+
+    pub fn job(name: &str) -> Self {
+        let job = Self::new(name, 0).of_kind("batch/v1", "Job").without("replicas").without("selector");
+        job.with("spec.template.spec.restartPolicy", json!("Never"))
+    }
+
+    /// A revision of a workload whose controller is not run.
+    pub fn child_of(parent: &Value, name: &str, replicas: u32, annotations: Value) -> Self {
+        let (metadata, app) = (&parent["metadata"], &parent["metadata"]["name"]);
+        let owner = json!([{"apiVersion": parent["apiVersion"], "kind": parent["kind"], "name": app, "uid": metadata["uid"], "controller": true}]);
+        let labels = json!({"app": app, "revision": name});
+        let child = Self::new(name, replicas).with(
+            "metadata",
+            json!({"name": name, "labels": labels, "annotations": annotations, "ownerReferences": owner}),
+        );
+        child.with("spec.template.metadata.labels", labels.clone()).with("spec.selector.matchLabels", labels)
+    }
+
     /// `path` is dotted, and a number in it is an index.
     pub fn with(mut self, path: &str, value: Value) -> Self {
         let step = |node, key: &str| match key.parse::<usize>() {
