@@ -10,6 +10,7 @@ mod report;
 mod run;
 mod view;
 mod wire;
+mod words;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {
     color_eyre::config::HookBuilder::default().display_env_section(false).install()?;

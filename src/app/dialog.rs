@@ -11,9 +11,10 @@ use super::field::{self, Field, Values};
 use super::policy_form::PolicyForm;
 use super::{Fetched, Loadable, keymap};
 use crate::change::{
-    Action, Bounds, CostEdit, DiffLine, GOES_FIRST, Intent, PROTECTED, Plan, Refusal, parse_count, plan, template_diff,
+    Action, Bounds, CostEdit, DiffLine, GOES_FIRST, Intent, PROTECTED, Plan, Refusal, plan, template_diff,
 };
-use crate::model::{Model, NativePolicy, Pod, RevisionHistory, Text, Time, Uid, count_of, parse_cost};
+use crate::model::{Model, NativePolicy, Pod, RevisionHistory, Text, Time, Uid, parse_cost, parse_count};
+use crate::words::count_of;
 
 const REPLICAS: &str = "Replicas";
 const COST: &str = "Cost";
@@ -162,7 +163,7 @@ impl Dialog {
 
     /// Plans again if a field or the workload has changed. Ages move the prediction too.
     pub(super) fn refresh(&mut self, model: &Model, now: Time) {
-        let assessment = model.history(self.workload).map_or(0, |history| history.assessments);
+        let assessment = model.timeline(self.workload).map_or(0, |history| history.assessments);
         if self.planned.is_some_and(|(planned, at)| planned == assessment && now.since(at) < Duration::from_millis(500))
         {
             return;

@@ -68,13 +68,6 @@ impl Journal {
             if news_at.is_none() {
                 effects.extend(operation.advance(model, now).map(|write| Effect::Send(index, write)));
                 *news_at = operation.ending().map(|_| now);
-                if news_at.is_some() && !operation.stored.is_empty() {
-                    model.note_write(
-                        operation.plan.workload,
-                        operation.plan.summary.as_str().into(),
-                        operation.started,
-                    );
-                }
             } else if operation.can_drift()
                 && model.health() == Health::Live
                 && !later.iter().any(|later| operation.is_superseded_by(&later.operation))

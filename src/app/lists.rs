@@ -176,7 +176,7 @@ impl PodList {
 
     pub(super) fn refresh(&mut self, model: &Model, now: Time) {
         let Some((workload, rollout)) = model.rollout(self.workload) else { return };
-        let assessment = model.history(self.workload).map_or(0, |history| history.assessments);
+        let assessment = model.timeline(self.workload).map_or(0, |history| history.assessments);
         // Each row is drawn from the model as it is. Only their order waits, longer the more there are to sort,
         // and longer still while a sort would make scrolling stutter.
         let rest = Duration::from_secs((self.cursor.made_from == Some(assessment)).into());

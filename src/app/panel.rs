@@ -9,7 +9,7 @@ use tui_input::Input;
 use super::lists::moved;
 use super::{Command, Fetched, Logs};
 use crate::change::{DiffLine, template_diff};
-use crate::model::{ClusterEvent, Event, Link, Model, Object, RevisionHistory, StoredRevision, Text, Uid};
+use crate::model::{ClusterEvent, Event, Link, Model, Object, RevisionHistory, StoredRevision, Text, Uid, check_name};
 
 const EVENT_LIMIT: usize = 2_000;
 
@@ -216,7 +216,7 @@ impl NamespacePicker {
         choices.sort_by_key(|name| name.as_deref() != Some(typed));
         if typed.is_empty() {
             choices.insert(0, None);
-        } else if !listed.iter().any(|name| name == typed) && crate::model::check_name(typed).is_ok() {
+        } else if !listed.iter().any(|name| name == typed) && check_name(typed).is_ok() {
             choices.push(Some(typed.into()));
         }
         choices

@@ -1,8 +1,8 @@
 //! The policy dialog's fields, and the three choices that it compares.
 
 use super::field::{Field, Values};
-use crate::change::{Action, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal, parse_count};
-use crate::model::{Model, NativePolicy, Policy, Rollout, Strategy, Workload};
+use crate::change::{Action, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal};
+use crate::model::{Model, NativePolicy, Policy, Rollout, Strategy, Workload, parse_count};
 
 const POLICY: &str = "Policy";
 const SURGE: &str = "maxSurge";

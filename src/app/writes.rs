@@ -20,7 +20,7 @@ impl App {
             _ if writes && self.model.health() != Health::Live => {
                 "The view is not live, so nothing is written until it is."
             }
-            _ => return self.selected()?.0.kind.why_not(ability(command)?),
+            _ => return self.selected()?.0.kind.check(ability(command)?).err().map(|why| why.to_string()),
         };
         Some(why.into())
     }

@@ -3,7 +3,8 @@
 use super::plan::{Step, Subject, refuse};
 use super::warnings::WarningId;
 use super::{Action, CostEdit, FieldChange, Plan, Refusal, Warning, Write};
-use crate::model::{COST_ANNOTATION, Phase, Pod, Prediction, Text, count_of, name_list, parse_cost};
+use crate::model::{COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, parse_cost};
+use crate::words::{count_of, name_list};
 
 /// Far from 0, and still too small to steer Karpenter, which reads the same annotation.
 pub const GOES_FIRST: i32 = -1_000;
@@ -86,8 +87,7 @@ fn will_not_help(subject: Subject, edits: &[(&Pod, &CostEdit)]) -> Vec<Warning> 
                     name_list(&ahead, 3)
                 )));
             }
-            let shrinks =
-                |resize: &crate::model::Resize| resize.revision == revision.uid && resize.lowest < resize.from;
+            let shrinks = |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
             if subject.rollout.has_old_pods()
                 && !next_scale_down.resizes.is_empty()
                 && !next_scale_down.resizes.iter().any(shrinks)

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::PaceFields;
-use crate::model::{Model, NativePolicy, Policy, Rollout, Strategy, Workload, span};
+use crate::model::{Model, NativePolicy, Policy, Rollout, Strategy, Workload};
+use crate::words::span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {

@@ -29,9 +29,3 @@ pub use policy::{NativeSupport, OnEdit, PaceFields, PolicyRequest, native_probe}
 pub use revision::{DiffLine, template_diff};
 pub use warnings::{Warning, standing_warnings};
 pub use write::{FieldChange, Outcome, Write};
-
-/// The largest count that the API takes.
-pub fn parse_count(text: &str) -> Result<u32, String> {
-    let count = text.parse::<i32>().ok().and_then(|count| u32::try_from(count).ok());
-    count.ok_or_else(|| format!("\"{}\" is not a whole number from 0 to {}", crate::model::clean(text), i32::MAX))
-}

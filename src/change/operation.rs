@@ -7,7 +7,8 @@ use super::plan::{Step, Subject, refuse};
 use super::removal::{Batch, Replacements};
 use super::tally::Tally;
 use super::{Outcome, Plan, Refusal, Write, scale};
-use crate::model::{Health, Model, Time, Uid, count_of, name_list};
+use crate::model::{Health, Model, Time, Uid};
+use crate::words::{count_of, name_list};
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);

@@ -6,7 +6,8 @@ use super::{
     Action, FieldChange, Forecast, Intent, Warning, Write, autoscaling, cost, job, policy, removal, revision, scale,
     warnings,
 };
-use crate::model::{Health, Model, Prediction, Rollout, Text, Time, Uid, Workload, name_list};
+use crate::model::{Health, InvalidInput, Model, Prediction, Rollout, Text, Time, Uid, Workload};
+use crate::words::name_list;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}")]
@@ -199,7 +200,7 @@ pub fn plan(intent: &Intent, model: &Model, now: Time) -> Result<Plan, Refusal> 
     let subject = Subject::find(intent.workload, model, now)?;
     if subject.workload.deleting {
         return refuse(format!("{} is being deleted", subject.workload.reference()));
-    } else if let Some(why) = subject.workload.kind.why_not(intent.action.ability()) {
+    } else if let Some(why) = subject.workload.kind.check(intent.action.ability()).err().map(|why| why.to_string()) {
         return refuse(why);
     }
     let mut plan = match &intent.action {
@@ -218,4 +219,10 @@ pub fn plan(intent: &Intent, model: &Model, now: Time) -> Result<Plan, Refusal> 
     }
     plan.warnings.extend(warnings::for_change(subject, &intent.action));
     Ok(plan)
+}
+
+impl From<InvalidInput> for Refusal {
+    fn from(why: InvalidInput) -> Self {
+        Self(why.to_string())
+    }
 }

@@ -8,9 +8,9 @@ use super::plan::{Subject, refuse};
 use super::warnings::WarningId;
 use super::{Action, FieldChange, Forecast, Plan, Refusal, Write, kubectl};
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Policy, Rollout, SavedPacing, Step, Strategy,
-    Workload, count_of, span,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Policy, Rollout, SavedPacing, Step, Strategy, Workload,
 };
+use crate::words::{count_of, span};
 
 /// A kubelet takes a moment past the grace period to kill a pod and report it gone.
 const HOLD_MARGIN_SECONDS: u32 = 5;

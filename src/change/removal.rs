@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::plan::{Step, Subject, Victims, refuse};
 use super::tally::Tally;
 use super::{Action, GOES_FIRST, Plan, Refusal, Write, cost, scale};
-use crate::model::{CauseId, Pod, Text, Time, Uid, count_of, name_list};
+use crate::model::{CauseId, Pod, Text, Time, Uid};
+use crate::words::{count_of, name_list};
 
 const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Added to the lag that the controller has just shown.
@@ -67,7 +68,7 @@ pub(super) fn check_settled(subject: Subject, chosen: &[Uid]) -> Result<(), Refu
     {
         return refuse(format!(
             "it has {active} of {desired} pods, and no more can be made ({}): scale to {active} first",
-            refusal.message
+            refusal.message()
         ));
     } else if !workload.is_observed() || active != desired {
         return refuse(format!(

@@ -6,7 +6,8 @@ use similar::{ChangeTag, TextDiff};
 use super::plan::{Subject, refuse};
 use super::warnings::WarningId;
 use super::{Action, FieldChange, Forecast, PaceFields, Plan, Refusal, Write, kubectl};
-use crate::model::{Kind, RevisionHistory, Strategy, Text, Time, clean, count_of};
+use crate::model::{Kind, RevisionHistory, Strategy, Text, Time, clean};
+use crate::words::count_of;
 
 /// An undo keeps these from the Deployment, and takes every other annotation from the ReplicaSet.
 const KEPT_ANNOTATIONS: [&str; 6] = [

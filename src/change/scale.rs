@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::plan::{Step, Subject, Victims};
 use super::warnings::{Warning, WarningId};
 use super::{Action, Plan, Refusal, Write, cost};
-use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid, count_of, name_list};
+use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid};
+use crate::words::{count_of, name_list};
 
 /// How long the controller gets to see a cost edit. It cannot tell us that it has.
 const COST_SETTLE: Duration = Duration::from_secs(3);
@@ -53,7 +54,7 @@ pub(super) fn plan(subject: Subject, from: u32, to: u32, at_once: bool) -> Resul
             tied: subject.names(&prediction.tied),
             from_tied: prediction.from_tied,
         });
-        let has_costs = workload.kind.why_not(Ability::Cost).is_none();
+        let has_costs = workload.kind.can(Ability::Cost);
         plan.warnings.extend(cost::outranked_in(subject, &prediction).filter(|_| has_costs));
         let settling = to > 0 && has_costs && costs_settle_at(subject) > subject.now;
         if settling {
@@ -64,7 +65,7 @@ pub(super) fn plan(subject: Subject, from: u32, to: u32, at_once: bool) -> Resul
         plan.steps = Vec::from_iter(settling.then_some(Step::SettleCosts));
         plan.steps.extend([Step::Recheck { replicas: to, shown: prediction }, Step::Send(write), Step::Confirm]);
         // Other kinds take their pods in their own time.
-        plan.steps.extend(workload.kind.why_not(Ability::Remove).is_none().then_some(Step::Tally));
+        plan.steps.extend(workload.kind.can(Ability::Remove).then_some(Step::Tally));
     } else if to > from && !at_once && waits_for_termination(subject) && instalment(subject, to) < to {
         let terminating = count_of(rollout.pods.terminating, "terminating pod");
         let first = instalment(subject, to).max(from);
@@ -101,7 +102,7 @@ fn describe_resize(resize: &Resize) -> String {
 }
 
 pub(super) fn costs_settle_at(subject: Subject) -> Time {
-    let seen = subject.model.history(subject.workload.uid).and_then(|history| history.cost_edited);
+    let seen = subject.model.timeline(subject.workload.uid).and_then(|history| history.cost_edited);
     // Edits from before we started show only in managed fields, whose times are rounded down to the second.
     let recorded = subject.model.pods_of(subject.rollout).filter_map(|pod| pod.cost.as_ref()?.manager.as_ref()?.at);
     let recorded = recorded.max().map(|at| at + Duration::from_secs(1));

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::Ending;
 use super::plan::Subject;
-use crate::model::{Prediction, Time, Uid, count_of, name_list};
+use crate::model::{Prediction, Time, Uid};
+use crate::words::{count_of, name_list};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.

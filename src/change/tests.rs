@@ -66,7 +66,11 @@ fn labels_from_a_newer_release_are_not_overwritten() {
 #[test]
 fn nothing_is_planned_on_a_stale_view() {
     let mut model = four_ready();
-    update(&mut model, [Event::Link(Resource::Pods, Link::Down { since: Some(NOW), why: "".into() })], NOW);
+    update(
+        &mut model,
+        [Event::Link(Resource::Pods, Link::Down { since: Some(NOW), why: "".into(), needs_login: false })],
+        NOW,
+    );
     assert!(planned(&model, Action::Pause(true)).unwrap_err().0.contains("not live"));
 }
 

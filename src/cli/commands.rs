@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
 
-use crate::change::{OnEdit, PolicyRequest, parse_count};
+use crate::change::{OnEdit, PolicyRequest};
 use crate::cluster::parse_duration;
-use crate::model::{Amount, NativePolicy, parse_cost};
+use crate::model::{Amount, NativePolicy, parse_cost, parse_count};
 use crate::report::{Format, Goal};
 
 #[derive(Subcommand)]

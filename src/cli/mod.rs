@@ -15,7 +15,7 @@ pub use manual::manual_page;
 pub use targets::{parse_pods, parse_targets};
 
 use crate::cluster::ConnectionFlags;
-use crate::model::{Selector, check_name};
+use crate::model::{Selector, check_name, clean};
 use crate::view::{Palette, Theme};
 
 const EXAMPLES: &str = "\
@@ -81,7 +81,7 @@ impl Cli {
         let mut cli = Self::from_arg_matches(&command.get_matches_mut()).unwrap_or_else(|error| error.exit());
         cli.connection.drop_empty();
         if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
-            let message = format!("the command comes before its target, not after \"{}\"", crate::model::clean(stray));
+            let message = format!("the command comes before its target, not after \"{}\"", clean(stray));
             command.error(clap::error::ErrorKind::ArgumentConflict, message).exit();
         }
         cli

@@ -1,13 +1,13 @@
 //! Workloads and pods as kubectl names them.
 
-use crate::model::{Kind, Target, check_name, clean};
+use crate::model::{ApiPath, InvalidInput, Kind, Target, check_name, clean};
 
 fn kind_named(word: &str) -> Option<Kind> {
     let word = word.to_lowercase();
     let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
     Kind::ALL.into_iter().find(|kind| {
         let resource = kind.resource();
-        let (group, version, plural) = resource.coordinates();
+        let ApiPath { group, version, plural } = resource.api();
         [kind.short_name(), resource.singular(), plural].contains(&name)
             && ["", group, &format!("{version}.{group}")].contains(&qualifier)
     })
@@ -27,7 +27,7 @@ pub fn parse_targets(words: &[String], has_selector: bool) -> Result<Vec<Target>
             Some((kind, name)) => (Some(kind_named(kind).ok_or_else(|| unknown_kind(kind))?), name),
             None => (shared_kind, word.as_str()),
         };
-        Ok(Target { kind, name: Some(check_name(name)?.into()) })
+        Ok(Target { kind, name: Some(check_name(name).map_err(|why| why.to_string())?.into()) })
     });
     targets.collect()
 }
@@ -41,7 +41,7 @@ fn unknown_kind(word: &str) -> String {
 }
 
 /// `web-1` and `pod/web-1`, each once.
-pub fn parse_pods(words: &[String]) -> Result<std::collections::BTreeSet<&str>, String> {
+pub fn parse_pods(words: &[String]) -> Result<std::collections::BTreeSet<&str>, InvalidInput> {
     let bare = |word| ["pod/", "pods/", "po/"].iter().find_map(|kind| str::strip_prefix(word, kind)).unwrap_or(word);
     words.iter().map(|word| check_name(bare(word))).collect()
 }

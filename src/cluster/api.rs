@@ -16,7 +16,7 @@ use super::clock::{LocalTime, ServerClock};
 use super::error::explain;
 use super::login::{self, Attendance, Credential};
 use super::{ApiError, Endpoint};
-use crate::model::{ObjectRef, Resource, Text, Time, clean};
+use crate::model::{ApiPath, ObjectRef, Resource, Text, Time, clean};
 use crate::wire::{self, DecodeError, Status};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -77,7 +77,7 @@ impl Answer {
             while let Some(chunk) = self.chunk().await? {
                 body.extend_from_slice(&chunk);
                 if body.len() > WHOLE_ANSWER_LIMIT {
-                    return Err(DecodeError::TooLarge.into());
+                    return Err(DecodeError::TooLarge(WHOLE_ANSWER_LIMIT).into());
                 }
             }
             Ok(())
@@ -159,7 +159,7 @@ impl Api {
             renewal.failures = if renewal.outcome.is_ok() { 0 } else { renewal.failures + 1 };
             renewal.not_before = Instant::now() + Duration::from_secs(2 << renewal.failures.min(5));
         }
-        renewal.outcome.clone().map_err(ApiError::Unsent)
+        renewal.outcome.clone().map_err(ApiError::LoginFailed)
     }
 
     fn rebuild_client(&self) -> Result<(), Text> {
@@ -257,7 +257,7 @@ fn build_client(endpoint: &Endpoint, credential: Option<&Credential>) -> Result<
 
 /// The path of a resource in one namespace, or in all.
 pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
-    let (group, version, plural) = resource.coordinates();
+    let ApiPath { group, version, plural } = resource.api();
     let root = if group.is_empty() { "/api".into() } else { format!("/apis/{group}") };
     let namespace = namespace.map(|namespace| format!("/namespaces/{}", escape(namespace))).unwrap_or_default();
     format!("{root}/{version}{namespace}/{plural}")

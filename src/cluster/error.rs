@@ -13,6 +13,9 @@ pub enum ApiError {
     /// The request was certainly not sent.
     #[error("{0}")]
     Unsent(Text),
+    /// Nor was this one, because the credential plugin failed.
+    #[error("{0}")]
+    LoginFailed(Text),
     #[error("{0}")]
     Broken(Text),
     #[error("no answer within {}s", .0.as_secs_f32())]
@@ -48,6 +51,10 @@ impl From<kube::Error> for ApiError {
 impl ApiError {
     pub fn code(&self) -> Option<u16> {
         if let Self::Refused(status) = self { Some(status.code) } else { None }
+    }
+
+    pub fn needs_login(&self) -> bool {
+        matches!(self, Self::LoginFailed(_)) || self.code() == Some(401)
     }
 
     pub fn text(&self) -> Text {

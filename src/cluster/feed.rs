@@ -61,7 +61,7 @@ impl Feed {
         };
         let kinds = || Kind::ALL.into_iter().filter(|kind| scope.includes_kind(*kind));
         let workloads: BTreeSet<Resource> =
-            kinds().filter(|kind| *kind == Kind::Job || !kind.is_standalone()).map(Kind::resource).collect();
+            kinds().filter(|kind| !kind.holds_revisions()).map(Kind::resource).collect();
         let dependents: BTreeSet<Resource> = kinds().map(Kind::revision_resource).chain([Resource::Pods]).collect();
         let dependents: Vec<Resource> = dependents.difference(&workloads).copied().collect();
         let labels = scope.selector.as_ref().map(ToString::to_string).unwrap_or_default();
@@ -186,9 +186,9 @@ impl Narrowing {
         let applicable = self.selectors.iter().filter(|(_, of_revisions)| *of_revisions || resource == Resource::Pods);
         match (resource, &*applicable.collect::<Vec<_>>()) {
             // A DeploymentConfig's revisions do not carry the labels that it selects by.
-            (Resource::ReplicationControllers, _) => ("", ""),
+            (Resource::Of(Kind::ReplicationController), _) => ("", ""),
             // The target may be a ReplicaSet itself.
-            (Resource::ReplicaSets, []) => ("", &self.by_name),
+            (Resource::Of(Kind::ReplicaSet), []) => ("", &self.by_name),
             (_, []) => (NOTHING, ""),
             (_, [(only, _)]) => (only, ""),
             _ => ("", ""),

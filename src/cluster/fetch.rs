@@ -3,7 +3,7 @@
 use super::api::{Request, collection_path, object_path, with_query};
 use super::watch::{Query, follow};
 use super::{Api, ApiError};
-use crate::model::{ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text};
+use crate::model::{ApiPath, ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text};
 use crate::wire::{self, LogDecoder, Status};
 
 const LOG_TAIL: &str = "2000";
@@ -26,7 +26,7 @@ impl Api {
 
     /// A 404 unless the server has the resource. Anyone may ask this, so absent is never taken for forbidden.
     pub(super) async fn discover(&self, resource: Resource) -> Result<(), ApiError> {
-        let (group, version, _) = resource.coordinates();
+        let ApiPath { group, version, .. } = resource.api();
         let served = wire::serves(&self.get(format!("/apis/{group}/{version}")).await?, resource);
         if served { Ok(()) } else { Err(ApiError::Refused(Status::read(404, b""))) }
     }

@@ -7,7 +7,8 @@ use kube::config::{AuthInfo, Cluster, ExecAuthCluster, ExecConfig, Kubeconfig, K
 
 use super::error::{explain, without_passwords};
 use super::{ConnectionFlags, proxy};
-use crate::model::{clean, name_list};
+use crate::model::clean;
+use crate::words::name_list;
 
 pub struct Endpoint {
     pub(super) config: Config,

@@ -169,7 +169,7 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         if self.link == Link::Live {
             match timeout(LATENESS, &mut opening).await {
                 Ok(answer) => return answer,
-                Err(_) => self.report_down("the server is slow to answer".into()).await,
+                Err(_) => self.report_down(&ApiError::Broken("the server is slow to answer".into())).await,
             }
         }
         opening.await
@@ -214,8 +214,10 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         let status = match &error {
             ApiError::Refused(status) => status,
             other => {
-                self.version = self.version.take().filter(|_| !matches!(other, ApiError::Undecodable(_)));
-                self.report_down(error.text()).await;
+                if matches!(other, ApiError::Undecodable(_)) {
+                    self.version = None;
+                }
+                self.report_down(&error).await;
                 return Some(backoff);
             }
         };
@@ -236,7 +238,7 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
                 self.report(Link::Absent).await;
                 return None;
             }
-            _ => self.report_down(error.text()).await,
+            _ => self.report_down(&error).await,
         }
         // A server that has just restarted refuses everyone until it has read the roles.
         let settled_refusal = status.code == 403 && (self.last_live.is_none() || self.failures > 4);
@@ -255,8 +257,8 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         self.note_live();
     }
 
-    async fn report_down(&mut self, why: Text) {
-        self.report(Link::Down { since: self.last_live, why }).await;
+    async fn report_down(&mut self, error: &ApiError) {
+        self.report(Link::Down { since: self.last_live, why: error.text(), needs_login: error.needs_login() }).await;
     }
 
     async fn report(&mut self, link: Link) {

@@ -48,7 +48,7 @@ impl Writer {
                     FieldChange::show(field.value_in(&stored))
                 )),
             },
-            Err(error @ ApiError::Unsent(_)) => Outcome::Refused(error.to_string()),
+            Err(error @ (ApiError::Unsent(_) | ApiError::LoginFailed(_))) => Outcome::Refused(error.to_string()),
             Err(ApiError::Refused(status)) if status.code < 500 && status.code != 408 => {
                 // A failed test comes back as a 422 that does not say which.
                 let fresh = if matches!(status.code, 409 | 422) { self.read(write).await.ok() } else { None };

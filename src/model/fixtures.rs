@@ -60,7 +60,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
     let name = format!("{}-r{version}", owner.name);
     Revision {
         uid: uid(&name),
-        resource: Resource::ReplicaSets,
+        resource: Resource::Of(Kind::ReplicaSet),
         name: name.into(),
         owner: owner.uid,
         created: ago(10_000 - version),
@@ -132,7 +132,7 @@ impl From<Workload> for Event {
 
 impl From<Revision> for Event {
     fn from(revision: Revision) -> Self {
-        Self::Applied(Resource::ReplicaSets, Object::Revision(Box::new(revision)))
+        Self::Applied(Resource::Of(Kind::ReplicaSet), Object::Revision(Box::new(revision)))
     }
 }
 
@@ -150,7 +150,7 @@ impl From<Pod> for Event {
 }
 
 pub fn live() -> Vec<Event> {
-    [Resource::Deployments, Resource::ReplicaSets, Resource::Pods, Resource::Autoscalers]
+    [Resource::Of(Kind::Deployment), Resource::Of(Kind::ReplicaSet), Resource::Pods, Resource::Autoscalers]
         .map(|resource| Event::Link(resource, Link::Live))
         .into()
 }

@@ -18,9 +18,9 @@ fn random_streams(random: &mut Rng) -> [VecDeque<Event>; 4] {
         let set = revision(&owner, random.u64(1..4), random.u32(..4));
         let member = pod(&format!("{}-{}", set.name, random.u32(..5)), CLASSES[random.usize(..5)]);
         match random.u32(..20) {
-            0 => streams[0].push_back(Event::Deleted(Resource::Deployments, owner.uid)),
+            0 => streams[0].push_back(Event::Deleted(Resource::Of(Kind::Deployment), owner.uid)),
             1..4 => streams[0].push_back(owner.into()),
-            4 => streams[1].push_back(Event::Deleted(Resource::ReplicaSets, set.uid)),
+            4 => streams[1].push_back(Event::Deleted(Resource::Of(Kind::ReplicaSet), set.uid)),
             5..9 => streams[1].push_back(set.into()),
             9..12 => streams[2].push_back(Event::Deleted(Resource::Pods, member.uid)),
             12 if random.u8(..) < 40 => {
@@ -160,7 +160,7 @@ fn history_stays_bounded_and_keeps_its_peak_and_its_gap() {
             .map(|index| pod(&format!("web-r1-{index}"), Class::Terminating).into());
         let gone = (10..40).map(|index| Event::Deleted(Resource::Pods, uid(&format!("web-r1-{index}"))));
         let link = if second == 500 {
-            Link::Down { since: Some(NOW + Duration::from_secs(500)), why: "".into() }
+            Link::Down { since: Some(NOW + Duration::from_secs(500)), why: "".into(), needs_login: false }
         } else {
             Link::Live
         };
@@ -171,8 +171,8 @@ fn history_stays_bounded_and_keeps_its_peak_and_its_gap() {
             NOW + Duration::from_secs(second),
         );
     }
-    let history = model.history(uid("web")).unwrap();
-    assert!(history.samples().len() <= 96 && history.timeline().len() <= 41);
+    let history = model.timeline(uid("web")).unwrap();
+    assert!(history.samples().len() <= 96 && history.entries().len() <= 41);
     assert_eq!(
         history.samples().iter().filter_map(|(_, sample)| Some(sample.as_ref()?.pods.footprint())).max(),
         Some(34)
@@ -187,7 +187,7 @@ fn an_undo_starts_one_revision_under_its_new_number() {
     let renumbered = Revision { number: Some(3), ..revision(&undone, 1, 4) };
     update(&mut model, [undone.into()], NOW);
     update(&mut model, [renumbered.into()], NOW);
-    let timeline = model.history(uid("web")).unwrap().timeline();
+    let timeline = model.timeline(uid("web")).unwrap().entries();
     let started = timeline.iter().filter_map(|(_, happening)| match happening {
         Happening::RevisionStarted { number, .. } => Some(*number),
         _ => None,

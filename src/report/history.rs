@@ -6,7 +6,8 @@ use super::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::template_diff;
-use crate::model::{RevisionHistory, Time, age};
+use crate::model::{RevisionHistory, Time};
+use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> String {
     let revisions = history.revisions.iter().map(|revision| (revision, revision.template == history.template));

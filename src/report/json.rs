@@ -4,7 +4,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::change::{Ending, Kubectl, Operation, Plan, Write, standing_warnings};
-use crate::model::{Counts, Health, Link, Model, Omissions, Resource, Rollout, Scope, Specifics, Time, Workload};
+use crate::model::{
+    BlindSpot, Counts, Health, Link, Model, Omissions, Resource, Rollout, Scope, Specifics, Time, Workload,
+};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -14,7 +16,7 @@ pub struct StatusJson<'a> {
     version: u32,
     live: bool,
     unreadable: usize,
-    unread: Vec<String>,
+    unread: Vec<BlindSpot>,
     folded_jobs: usize,
     unclaimed_terminating: u32,
     workloads: Vec<WorkloadJson<'a>>,
@@ -62,7 +64,7 @@ pub fn status_json<'a>(model: &'a Model, scope: &'a Scope) -> StatusJson<'a> {
 pub(super) fn workload_json<'a>(workload: &'a Workload, rollout: &Rollout, model: &Model) -> WorkloadJson<'a> {
     let causes = rollout.causes.iter().map(|cause| {
         json!({"id": cause.id.name(), "message": cause.sentence(), "blocking": cause.blocking,
-            "pods": cause.pods, "evidence": cause.evidence, "nextStep": cause.next_step})
+            "pods": cause.pods, "evidence": cause.evidence, "nextStep": cause.next_step()})
     });
     let revisions = rollout.revisions.iter().map(|revision| {
         json!({"name": revision.name, "revision": revision.number, "current": revision.current,
@@ -164,4 +166,10 @@ pub fn change_json(plans: &[Plan], operations: Option<&[Operation]>, kubectl: &K
 /// A template holds environment values, and this output ends up in pipeline logs.
 fn without_objects(value: &Value) -> Value {
     if value.is_object() { json!("{…}") } else { value.clone() }
+}
+
+impl Serialize for BlindSpot {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }

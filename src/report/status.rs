@@ -60,9 +60,8 @@ pub(super) fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<S
 
 pub(super) fn cause_lines(rollout: &Rollout) -> impl Iterator<Item = String> {
     rollout.causes.iter().flat_map(|cause| {
-        let evidence =
-            cause.evidence.iter().filter(|text| !cause.message.contains(text.as_str())).map(|text| format!("  {text}"));
-        let next_step = format!("  Next: {}", cause.next_step);
+        let evidence = cause.further_evidence().iter().map(|text| format!("  {text}"));
+        let next_step = format!("  Next: {}", cause.next_step());
         std::iter::once(format!("{}: {}", cause.id.name(), cause.sentence())).chain(evidence).chain([next_step])
     })
 }

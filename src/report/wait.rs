@@ -8,7 +8,8 @@ use serde_json::json;
 use super::json::{VERSION, workload_json};
 use super::status::cause_lines;
 use super::{Format, standing_line};
-use crate::model::{CauseId, Health, Model, Omissions, Rollout, Scope, Time, Uid, Workload, span};
+use crate::model::{CauseId, Health, Model, Omissions, Rollout, Scope, Time, Uid, Workload};
+use crate::words::{count_of, span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Goal {
@@ -137,7 +138,7 @@ impl Wait {
     pub fn conclusion(&self, verdict: &Verdict, model: &Model) -> String {
         let goal = if self.goal == Goal::Complete { "complete" } else { "available" };
         let (result, message) = match verdict {
-            Verdict::Reached => ("done", format!("{} {goal}", crate::model::count_of(self.awaited.len(), "workload"))),
+            Verdict::Reached => ("done", format!("{} {goal}", count_of(self.awaited.len(), "workload"))),
             Verdict::Failed(why) => ("failed", why.clone()),
             Verdict::TimedOut => ("timeout", format!("timed out before every workload was {goal}")),
             Verdict::Unreadable(why) => ("unknown", format!("timed out, unable to read the cluster: {why}")),

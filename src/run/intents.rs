@@ -50,7 +50,9 @@ async fn on_workload(command: &WriteCommand, connection: &Connection, live: &Liv
             let from = Bounds::of(Bounds::find(workload, &live.model)?);
             Action::Bounds { from, to: Bounds { min: min.unwrap_or(from.min), max: max.unwrap_or(from.max) } }
         }
-        WriteCommand::Policy(_) if let Some(why) = workload.kind.why_not(Ability::Policy) => {
+        WriteCommand::Policy(_)
+            if let Some(why) = workload.kind.check(Ability::Policy).err().map(|why| why.to_string()) =>
+        {
             return Err(Exit::Failed.because(why));
         }
         WriteCommand::Policy(arguments) if workload.kind == Kind::Job => match arguments.request() {
@@ -86,7 +88,7 @@ pub async fn native_support(writer: Option<&Writer>, workload: &ObjectRef) -> Na
 }
 
 pub async fn revision_history(connection: &Connection, workload: &Workload) -> Result<RevisionHistory, Failure> {
-    if let Some(why) = workload.kind.why_not(Ability::History) {
+    if let Some(why) = workload.kind.check(Ability::History).err().map(|why| why.to_string()) {
         return Err(Exit::Failed.because(why));
     }
     let history = connection.api.revision_history(&workload.object(), workload.kind, &workload.selector).await;
@@ -125,7 +127,7 @@ fn named_pods<'a>(
 
 fn pods_on<'a>(node: &str, live: &'a Live) -> Result<Vec<(&'a Workload, &'a Pod)>, Failure> {
     let found: Vec<_> = all_pods(live)
-        .filter(|(workload, pod)| pod.node == node && pod.is_active() && workload.kind.why_not(Ability::Cost).is_none())
+        .filter(|(workload, pod)| pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost))
         .collect();
     if found.is_empty() {
         Err(Exit::Failed.because(format!("no workload here has a pod on node \"{}\"", clean(node))))

@@ -7,6 +7,7 @@ use tokio::time::{Instant, timeout};
 use super::{Connection, Exit, Failure};
 use crate::cluster::Feed;
 use crate::model::{Health, Link, Model, Resource, Rollout, Time, Workload};
+use crate::words::name_list;
 
 /// How often verdicts that depend on the clock are renewed.
 const TICK: Duration = Duration::from_millis(100);
@@ -35,7 +36,9 @@ impl<'a> Live<'a> {
         Err(match target.kind.and_then(|kind| live.model.link(kind.resource())) {
             Some(Link::Forbidden(why) | Link::Down { why, .. }) => Exit::Unreadable.because(why),
             _ => {
-                let unread = Some(live.model.blind_spots().join(", ")).filter(|unread| !unread.is_empty());
+                let unread =
+                    Some(live.model.blind_spots().iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+                        .filter(|unread| !unread.is_empty());
                 let unread = unread.map(|unread| format!(". Not read: {unread}")).unwrap_or_default();
                 Exit::Failed.because(format!("there is no {target}{} in {}{unread}", scope.matching(), scope.place()))
             }
@@ -58,7 +61,8 @@ impl<'a> Live<'a> {
                         return Ok(());
                     }
                 }
-                Health::Stale { why, .. } | Health::Unreachable(why) => {
+                health @ (Health::Stale { .. } | Health::Unreachable(_) | Health::Unserved(_)) => {
+                    let why = health.trouble().unwrap_or_default();
                     if first_fault.get_or_insert_with(Instant::now).elapsed() > patience {
                         return Err(Exit::Unreadable.because(format!("cannot read {}: {why}", self.connection.address)));
                     }
@@ -106,7 +110,7 @@ impl<'a> Live<'a> {
                 Err(Exit::Usage.because(format!(
                     "name one workload{}. This matches {}",
                     if is_ambiguous { ", with its kind and namespace" } else { " at a time" },
-                    crate::model::name_list(&names, 5)
+                    name_list(&names, 5)
                 )))
             }
         }

@@ -3,8 +3,8 @@
 use std::io::{ErrorKind, Write};
 
 use super::{Exit, Failure};
-use crate::model::to_ascii;
 use crate::report::Format;
+use crate::words::to_ascii;
 
 /// How a shell reports a program whose reader has gone.
 pub const PIPE_CLOSED: Exit = Exit::Signal(13);

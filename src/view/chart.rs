@@ -11,11 +11,11 @@ use super::bar::STACK;
 use super::layout::{put, rule, span};
 use super::theme::{self, CAUTION, MUTED, PLAIN};
 use crate::app::App;
-use crate::model::{History, Sample, Time, Uid};
+use crate::model::{Sample, Time, Timeline, Uid};
 
 const LABEL_WIDTH: usize = 13;
 const WINDOWS: [Duration; 4] =
-    [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(300), History::SPAN];
+    [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(300), Timeline::SPAN];
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -26,9 +26,9 @@ enum Slot {
 }
 
 pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
-    let samples = app.model.history(workload).map(History::samples).unwrap_or_default();
+    let samples = app.model.timeline(workload).map(Timeline::samples).unwrap_or_default();
     let watched = samples.first().map_or(Duration::ZERO, |(at, _)| app.now.since(*at));
-    let window = WINDOWS.into_iter().find(|window| *window >= watched).unwrap_or(History::SPAN);
+    let window = WINDOWS.into_iter().find(|window| *window >= watched).unwrap_or(Timeline::SPAN);
     let slots = slots(samples, app.now, window, usize::from(area.width).saturating_sub(LABEL_WIDTH + 1));
     let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) { "  ? link down" } else { "" };
     let legend = format!("█ ready  ▒ starting  × failing  ░ terminating{gaps}");

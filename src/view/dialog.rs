@@ -11,7 +11,7 @@ use super::layout::{Column, Table, cell, line, paragraph, put, span, take_bottom
 use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, MUTED, PLAIN, STRONG};
 use crate::app::{App, Dialog, Field, FieldValue, Form, PolicyForm};
 use crate::change::{Forecast, Plan};
-use crate::model::count_of;
+use crate::words::count_of;
 
 const CHANGE_LIMIT: usize = 6;
 const NAME_LIMIT: usize = 8;

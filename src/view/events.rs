@@ -6,7 +6,8 @@ use ratatui::layout::Rect;
 use super::layout::{page, paragraph, span, tail, text};
 use super::theme::{BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, EventLog, Panel};
-use crate::model::{Link, Workload, age};
+use crate::model::{Link, Workload};
+use crate::words::age;
 
 pub fn draw(app: &App, panel: &Panel, log: &EventLog, workload: &Workload, area: Rect, buffer: &mut Buffer) {
     let folded = log.folded();

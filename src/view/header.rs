@@ -7,7 +7,8 @@ use ratatui::text::{Line, Span};
 use super::layout::{put, span, tail, text};
 use super::theme::{self, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::app::App;
-use crate::model::{Health, State, age, count_of};
+use crate::model::{Health, State};
+use crate::words::{age, count_of};
 
 pub fn draw(app: &App, area: &mut Rect, buffer: &mut Buffer) {
     let width = usize::from(area.width);
@@ -16,7 +17,7 @@ pub fn draw(app: &App, area: &mut Rect, buffer: &mut Buffer) {
         Health::Loading => span("○ loading", MUTED),
         Health::Live => span("● live", GOOD),
         Health::Stale { since, .. } => span(format!("○ stale {}", age(app.now.since(*since))), BAD.bold()),
-        Health::Unreachable(_) => span("○ cannot read", BAD.bold()),
+        Health::Unreachable(_) | Health::Unserved(_) => span("○ cannot read", BAD.bold()),
         Health::Forbidden(_) => span("○ not permitted", BAD.bold()),
     };
     let namespace = app.scope.namespace.as_deref().unwrap_or("all namespaces");
@@ -45,7 +46,7 @@ pub fn draw(app: &App, area: &mut Rect, buffer: &mut Buffer) {
     put(area, buffer, [left]);
 
     if let Some(why) = health.trouble().filter(|_| health != Health::Loading) {
-        let log_in = if app.setting.can_log_in && why.contains("log") { " Press L to log in." } else { "" };
+        let log_in = if app.setting.can_log_in && app.model.needs_login() { " Press L to log in." } else { "" };
         put(
             area,
             buffer,

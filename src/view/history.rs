@@ -8,7 +8,8 @@ use super::layout::{Column, Table, cell, gap, page, paragraph, put, rule, tail, 
 use super::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
 use crate::app::{App, HistoryBrowser, Loadable, Panel};
 use crate::change::DiffLine;
-use crate::model::{Workload, age};
+use crate::model::Workload;
+use crate::words::{age, count_of};
 
 pub fn draw(
     app: &App,
@@ -47,7 +48,7 @@ pub fn draw(
             ];
             table.row(index == browser.selected, cells)
         });
-    let heading = [rule(&title, &crate::model::count_of(revisions.len(), "revision"), area.width), table.heading()];
+    let heading = [rule(&title, &count_of(revisions.len(), "revision"), area.width), table.heading()];
     put(&mut take_top(&mut area, height as u16 + 2), buffer, heading.into_iter().chain(rows));
     let (title, lines) = match browser.compared() {
         None => ("diff".into(), text("There is no earlier revision to compare with.", MUTED, area.width)),

@@ -9,7 +9,8 @@ use super::layout::{Column, Table, cell, count, gap, line, put, span, tail};
 use super::revisions;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN, STRONG};
 use crate::app::{App, PodList, PodRow};
-use crate::model::{Class, Place, Pod, RevisionSummary, Rollout, Workload, age};
+use crate::model::{Class, Place, Pod, RevisionSummary, Rollout, Workload};
+use crate::words::{age, count_of};
 
 pub fn draw(app: &App, list: &PodList, mut area: Rect, buffer: &mut Buffer) {
     let Some((workload, rollout)) = app.model.rollout(list.workload) else { return };
@@ -107,15 +108,15 @@ fn cells(app: &App, list: &PodList, pod: &Pod, name_width: usize, node_width: us
     ]
 }
 
-fn place(Place { range, rule }: &Place) -> Line<'static> {
+fn place(Place { range, reason }: &Place) -> Line<'static> {
     let (first, last) = (range.earliest + 1, range.latest + 1);
     let position = if first == last { first.to_string() } else { format!("{first}–{last}") };
-    Line::from(vec![span(position, if first == 1 { CAUTION } else { PLAIN }), span(format!(" {rule}"), MUTED)])
+    Line::from(vec![span(position, if first == 1 { CAUTION } else { PLAIN }), span(format!(" {reason}"), MUTED)])
 }
 
 fn summary(list: &PodList, rollout: &Rollout) -> Line<'static> {
     let shown = list.rows.len().saturating_sub(rollout.revisions.len());
-    let mut summary = format!("{} by {}", crate::model::count_of(shown, "pod"), PodList::SORTS[list.cursor.sort]);
+    let mut summary = format!("{} by {}", count_of(shown, "pod"), PodList::SORTS[list.cursor.sort]);
     summary.extend(list.cursor.reversed.then_some(", reversed"));
     summary.extend((!list.cursor.filter.value().is_empty()).then_some(", filtered"));
     let marked = (!list.marked.is_empty()).then(|| span(format!(" · {} marked", list.marked.len()), ACCENT));

@@ -9,7 +9,8 @@ use super::layout::{Column, Table, cell, count, gap, line, put, rule, span, tail
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use crate::app::App;
 use crate::change::standing_warnings;
-use crate::model::{Happening, Resource, RevisionSummary, Rollout, Workload, age};
+use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Workload};
+use crate::words::age;
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
@@ -37,7 +38,11 @@ pub fn draw(app: &App, workload: &Workload, rollout: &Rollout, area: &mut Rect, 
         [
             Column::right("REV", 3),
             Column::left(
-                if workload.kind.revision_resource() == Resource::ReplicaSets { "REPLICASET" } else { "REVISION" },
+                if workload.kind.revision_resource() == Resource::Of(Kind::ReplicaSet) {
+                    "REPLICASET"
+                } else {
+                    "REVISION"
+                },
                 name,
             ),
             Column::left("IMAGE", image),
@@ -83,7 +88,7 @@ fn remarks(app: &App, workload: &Workload, rollout: &Rollout) -> Vec<Line<'stati
     );
     lines.extend(rollout.mismatch(workload).map(|mismatch| line(mismatch, MUTED)));
     lines.extend(app.model.autoscaler_of(workload).map(|autoscaler| line(autoscaler.describe(), MUTED)));
-    let timeline = app.model.history(workload.uid).map(|history| history.timeline()).unwrap_or_default();
+    let timeline = app.model.timeline(workload.uid).map(|history| history.entries()).unwrap_or_default();
     let applied = timeline
         .iter()
         .rfind(|(_, happening)| matches!(happening, Happening::Scaled { by: Some(by), .. } if by.applied));

@@ -37,7 +37,7 @@ fn screens() {
 #[test]
 fn stale_data_is_labelled() {
     let mut app = shop();
-    let link = Link::Down { since: Some(ago(12)), why: "the connection went silent".into() };
+    let link = Link::Down { since: Some(ago(12)), why: "the connection went silent".into(), needs_login: false };
     tell(&mut app, Message::Events(vec![Event::Link(Resource::Pods, link)]));
     insta::assert_snapshot!(render(&app, 80, 8));
 }

@@ -4,7 +4,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::model::{Class, State, to_ascii};
+use crate::model::{Class, State};
+use crate::words::to_ascii;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

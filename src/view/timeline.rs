@@ -6,9 +6,9 @@ use ratatui::text::Line;
 
 use super::chart;
 use super::layout::{line, page, paragraph, put, rule, span, take_top};
-use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
+use super::theme::{self, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Panel};
-use crate::model::{Happening, History, Uid, Workload};
+use crate::model::{Happening, Timeline, Uid, Workload};
 
 pub fn draw(app: &App, panel: &Panel, workload: &Workload, mut area: Rect, buffer: &mut Buffer) {
     let chart_height = (area.height / 2).min(14);
@@ -23,12 +23,12 @@ pub fn draw_latest(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer
 }
 
 fn lines(app: &App, workload: Uid, width: u16) -> Vec<Line<'static>> {
-    let timeline = app.model.history(workload).map(History::timeline).unwrap_or_default();
+    let timeline = app.model.timeline(workload).map(Timeline::entries).unwrap_or_default();
     let entries = timeline.iter().rev().flat_map(|(at, happening)| {
         let style = match happening {
             Happening::FirstFailure(_) => BAD,
             Happening::Peak { footprint, budget } if footprint > budget => CAUTION,
-            Happening::OurWrite(_) => ACCENT,
+
             Happening::Became(state) => theme::of_state(*state),
             _ => PLAIN,
         };

@@ -69,7 +69,7 @@ fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
     let sentence = cause.sentence() + if cause.blocking { "" } else { " (not what blocks it)" };
     let mut lines = paragraph(span(format!(" {}  ", cause.id.name()), style.bold()), &sentence, style, width);
     let detail = |label: &str, text: &str, style| paragraph(span(format!("   {label:9}"), MUTED), text, style, width);
-    for evidence in cause.evidence.iter().filter(|evidence| !cause.message.contains(evidence.as_str())) {
+    for evidence in cause.further_evidence() {
         lines.extend(detail("evidence", evidence, PLAIN));
     }
     if !cause.pods.is_empty() {
@@ -77,6 +77,6 @@ fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
             Some(cause.pod_count - cause.pods.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
         lines.extend(detail("pods", &(cause.pods.join(", ") + &more.unwrap_or_default()), PLAIN));
     }
-    lines.extend(detail("next", &cause.next_step, ACCENT));
+    lines.extend(detail("next", &cause.next_step(), ACCENT));
     lines
 }

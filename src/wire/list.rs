@@ -2,8 +2,10 @@
 
 use serde::de::IgnoredAny;
 
+use super::error::{DecodeError, OBJECT_LIMIT};
+use super::item::Item;
+use super::json::first_value;
 use super::meta::{Identity, Str};
-use super::{DecodeError, Item, OBJECT_LIMIT, first_value};
 use crate::model::{Event, Resource, Text};
 
 /// Parsing stops at the first incomplete item and starts that one again later. Waiting for this much keeps the
@@ -60,9 +62,11 @@ impl ListDecoder {
         let mut used = 0;
         while used < buffer.len() {
             match self.step(&buffer[used..], events) {
-                Ok(length) if length > OBJECT_LIMIT => return Err(DecodeError::TooLarge),
+                Ok(length) if length > OBJECT_LIMIT => return Err(DecodeError::TooLarge(OBJECT_LIMIT)),
                 Ok(length) => used += length,
-                Err(DecodeError::Truncated) if buffer.len() - used > OBJECT_LIMIT => return Err(DecodeError::TooLarge),
+                Err(DecodeError::Truncated) if buffer.len() - used > OBJECT_LIMIT => {
+                    return Err(DecodeError::TooLarge(OBJECT_LIMIT));
+                }
                 Err(DecodeError::Truncated) => break,
                 Err(error) => return Err(error),
             }

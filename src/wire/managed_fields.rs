@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::json::first_value;
 use super::meta::{BareMetadata, Str, Timestamp};
 use crate::model::{COST_ANNOTATION, FieldManager, Time};
 
@@ -52,7 +53,7 @@ impl<'a> ManagedFields<'a> {
             #[serde(borrow)]
             metadata: BareMetadata<'a>,
         }
-        Self::read(super::first_value(source).ok().and_then(|(object, _): (Object, _)| object.metadata.managed_fields))
+        Self::read(first_value(source).ok().and_then(|(object, _): (Object, _)| object.metadata.managed_fields))
     }
 
     pub fn of_replicas(&self) -> Option<FieldManager> {

@@ -4,7 +4,7 @@ use compact_str::format_compact;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Item;
+use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{
     BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp, condition, group_of,

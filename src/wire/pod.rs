@@ -5,11 +5,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::Item;
+use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, Metadata, Str, Timestamp, condition};
 use crate::model::{
-    self, ContainerEvidence, ContainerRole, ContainerState, Cost, Deletion, Evidence, Exit, Object, Owner, Phase, Uid,
+    self, ContainerEvidence, ContainerRole, ContainerState, Cost, Deletion, Evidence, Exit, Kind, Object, Owner, Phase,
+    PodLabel, Revisions, Uid,
 };
 
 #[derive(Deserialize)]
@@ -237,17 +238,18 @@ impl Pod<'_> {
             named_after: None,
             workload: None,
         };
-        match &*controller.kind {
-            "ReplicaSet" => {
-                let without_hash = controller.name.strip_suffix(&*labels.pod_template_hash);
-                owner.named_after = without_hash.and_then(|name| name.strip_suffix('-')).map(Into::into);
-                return Some((uid, owner));
-            }
-            "ReplicationController" | "Job" => return Some((uid, owner)),
-            "StatefulSet" => owner.name = labels.controller_revision_hash.text(),
-            "DaemonSet" => owner.name = owner.name + "-" + &labels.controller_revision_hash,
-            _ => return None,
+        if &*controller.kind == Kind::ReplicaSet.name() {
+            let without_hash = controller.name.strip_suffix(&*labels.pod_template_hash);
+            owner.named_after = without_hash.and_then(|name| name.strip_suffix('-')).map(Into::into);
+            return Some((uid, owner));
         }
+        let label = &labels.controller_revision_hash;
+        owner.name = match Kind::named(&controller.kind)?.spec().revisions {
+            Revisions::Itself => return Some((uid, owner)),
+            Revisions::ControllerRevisions { pod_label: PodLabel::Name } => label.text(),
+            Revisions::ControllerRevisions { pod_label: PodLabel::Hash } => owner.name + "-" + label,
+            Revisions::ReplicaSets { .. } | Revisions::ReplicationControllers { .. } => return None,
+        };
         Some((uid.child(&owner.name), Owner { workload: Some(uid), ..owner }))
     }
 

@@ -2,26 +2,29 @@
 
 use serde::Deserialize;
 
+use super::error::DecodeError;
+use super::item::Item;
 use super::meta::{BareMetadata, FullMetadata, create_failure, group_of};
 use super::template::Template;
 use super::workload::Manifest;
-use super::{DecodeError, Item};
-use crate::model::{Kind, Object, Resource, Revision, Uid};
+use crate::model::{Kind, Object, Resource, Revision, Revisions, Uid};
 
-pub const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision";
-const NUMBERS: [&str; 3] =
-    [DEPLOYMENT_REVISION, "rollout.argoproj.io/revision", "openshift.io/deployment-config.latest-version"];
-
-/// The controller's UID, if it is of a kind that we show as a workload over its revisions.
-pub fn known_parent(metadata: &FullMetadata) -> Option<Uid> {
+/// The controller's UID, if it is a workload with revisions of this kind.
+pub fn known_parent(metadata: &FullMetadata, kind: Kind) -> Option<Uid> {
     let controller = metadata.controller()?;
-    let is_its_kind = |kind: &Kind| {
-        kind.name() == &*controller.kind && ["", kind.resource().group()].contains(&group_of(&controller.api_version))
-    };
-    [Kind::Deployment, Kind::DeploymentConfig, Kind::Rollout]
-        .iter()
-        .any(is_its_kind)
-        .then(|| Uid::parse(&controller.uid))
+    let parent = Kind::named(&controller.kind).filter(|parent| !parent.is_standalone())?;
+    let is_in_its_group = ["", parent.resource().group()].contains(&group_of(&controller.api_version));
+    let owns_such = parent.revision_resource() == kind.resource();
+    (is_in_its_group && owns_such).then(|| Uid::parse(&controller.uid))
+}
+
+fn number(metadata: &FullMetadata) -> Option<i64> {
+    Kind::ALL.iter().find_map(|kind| match kind.spec().revisions {
+        Revisions::ReplicaSets { numbered_by } | Revisions::ReplicationControllers { numbered_by } => {
+            metadata.number(numbered_by)
+        }
+        Revisions::Itself | Revisions::ControllerRevisions { .. } => None,
+    })
 }
 
 pub fn of(Manifest { metadata, spec, status }: &Manifest, kind: Kind, owner: Uid) -> Result<Revision, DecodeError> {
@@ -31,7 +34,7 @@ pub fn of(Manifest { metadata, spec, status }: &Manifest, kind: Kind, owner: Uid
         name: metadata.name.text(),
         owner,
         created: metadata.created(),
-        number: NUMBERS.iter().find_map(|annotation| metadata.number(annotation)),
+        number: number(metadata),
         desired: spec.replicas.unwrap_or(1),
         template: spec.template.to_model()?,
         counted: status.replicas,
@@ -67,7 +70,8 @@ impl ControllerRevision<'_> {
     /// Other controllers use this resource too, for data of any shape.
     pub fn item(&self) -> Result<Item, DecodeError> {
         let metadata = &self.metadata;
-        let owner = metadata.controller().filter(|owner| ["StatefulSet", "DaemonSet"].contains(&&*owner.kind));
+        let owner =
+            metadata.controller().filter(|owner| Kind::named(&owner.kind).is_some_and(Kind::owns_pods_of_revisions));
         let Some((owner, data)) = owner.map(|owner| Uid::parse(&owner.uid)).zip(self.data) else {
             return Ok(Item::new(metadata, None));
         };
@@ -80,7 +84,7 @@ impl ControllerRevision<'_> {
             created: metadata.created(),
             number: Some(self.revision),
             desired: 0,
-            template: serde_json::from_str::<Patch>(data.get())?.spec.template.to_model()?,
+            template: serde_json::from_str::<Patch>(data.get())?.spec.template.to_model_in_any_order()?,
             counted: 0,
             available: 0,
             sized_for: None,

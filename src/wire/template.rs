@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::DecodeError;
+use super::error::DecodeError;
 use super::meta::{Str, StringMap};
 use crate::model::{self, Text};
+use serde_json::Value;
 
 pub const HASH_LABEL: &str = "pod-template-hash";
 
@@ -57,6 +58,17 @@ impl Template<'_> {
             images: images.join(", ").into(),
             grace: Duration::from_secs(spec.termination_grace_period_seconds.unwrap_or(30).max(0).unsigned_abs()),
         })
+    }
+
+    /// A ControllerRevision holds its template with the keys in another order.
+    pub fn to_model_in_any_order(&self) -> Result<model::Template, DecodeError> {
+        let mut hasher = DefaultHasher::new();
+        for raw in [self.spec, self.metadata.annotations] {
+            let sorted: Value = serde_json::from_str(raw.map_or("null", RawValue::get))?;
+            sorted.hash(&mut hasher);
+        }
+        self.metadata.labels.hash(&mut hasher);
+        Ok(model::Template { fingerprint: hasher.finish(), ..self.to_model()? })
     }
 
     pub fn labels(&self) -> Box<[(Text, Text)]> {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::{Model, Time};
+use crate::model::{Event, Model, Object, Resource, Text, Time, Uid};
 
 fn pod(index: u32, random: &mut Rng) -> Value {
     let noise: String = (0..random.usize(..9_000))
@@ -90,8 +90,11 @@ fn an_endless_object_is_refused_at_the_limit() {
     let (mut watch, mut list, mut events) =
         (WatchDecoder::new(Resource::Pods, "0".into()), ListDecoder::new(Resource::Pods), Vec::new());
     list.push(br#"{"items":[{"a":""#, &mut events).unwrap();
-    assert_eq!((1..).find(|_| watch.push(&megabyte, &mut events) == Err(DecodeError::TooLarge)), Some(17));
-    assert_eq!((1..).find(|_| list.push(&megabyte, &mut events) == Err(DecodeError::TooLarge)), Some(16));
+    assert_eq!(
+        (1..).find(|_| watch.push(&megabyte, &mut events) == Err(DecodeError::TooLarge(OBJECT_LIMIT))),
+        Some(17)
+    );
+    assert_eq!((1..).find(|_| list.push(&megabyte, &mut events) == Err(DecodeError::TooLarge(OBJECT_LIMIT))), Some(16));
 }
 
 #[test]

@@ -3,9 +3,12 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::error::{DecodeError, OBJECT_LIMIT};
+use super::item::Item;
+use super::json::first_value;
 use super::lines::{Line, Lines};
 use super::meta::{Identified, Str};
-use super::{DecodeError, Item, OBJECT_LIMIT, Status};
+use super::status::Status;
 use crate::model::{Event, Resource, Text};
 
 pub struct WatchDecoder {
@@ -29,7 +32,7 @@ impl WatchDecoder {
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
         self.lines.push(chunk, |line| {
-            let Line::Whole(line) = line else { return Err(DecodeError::TooLarge) };
+            let Line::Whole(line) = line else { return Err(DecodeError::TooLarge(OBJECT_LIMIT)) };
             let (version, event) = decode(self.resource, line)?;
             if !version.is_empty() {
                 self.version = version;
@@ -60,10 +63,10 @@ fn decode(resource: Resource, line: &[u8]) -> Result<(Text, Option<Event>), Deco
             Ok((version, Some(event)))
         }
         b"ERROR" => {
-            let (status, _) = super::first_value::<&RawValue>(object)?;
+            let (status, _) = first_value::<&RawValue>(object)?;
             Err(DecodeError::Status(Status::read(500, status.get().as_bytes())))
         }
-        _ => Ok((super::first_value::<Identified>(object)?.0.metadata.resource_version.text(), None)),
+        _ => Ok((first_value::<Identified>(object)?.0.metadata.resource_version.text(), None)),
     }
 }
 

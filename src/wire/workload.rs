@@ -1,18 +1,18 @@
 //! What every kind of workload has in common. The kinds then say only how they differ.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use super::DecodeError;
+use super::error::DecodeError;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::template::Template;
 use crate::model::{
-    Amount, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Workload, WorkloadStatus,
-    clean_message,
+    Amount, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text, Workload,
+    WorkloadStatus, clean_message,
 };
 
-/// One shape for all kinds, since fields of the same name mean the same. What a kind lacks is left at its default.
+/// Fields of the same name mean the same in every kind. What a kind lacks is
+/// left at its default.
 #[derive(Deserialize)]
 pub struct Manifest<'a> {
     #[serde(borrow)]
@@ -36,27 +36,6 @@ pub struct Spec<'a> {
     pub min_ready_seconds: u32,
     pub progress_deadline_seconds: Option<u32>,
     pub pod_replacement_policy: Str<'a>,
-    // StatefulSet.
-    pub pod_management_policy: Str<'a>,
-    pub ordinals: Ordinals,
-    pub persistent_volume_claim_retention_policy: Retention<'a>,
-    // Job.
-    pub parallelism: Option<u32>,
-    pub completions: Option<u32>,
-    pub pod_failure_policy: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Ordinals {
-    pub start: u32,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct Retention<'a> {
-    #[serde(borrow)]
-    pub when_scaled: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,7 +45,6 @@ pub struct UpdateStrategy<'a> {
     pub kind: Str<'a>,
     #[serde(alias = "rollingParams", alias = "canary")]
     pub rolling_update: Option<Limits<'a>>,
-    pub blue_green: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,10 +53,6 @@ pub struct Limits<'a> {
     #[serde(borrow)]
     max_surge: Str<'a>,
     max_unavailable: Str<'a>,
-    pub partition: u32,
-    // Argo's canary.
-    pub steps: Vec<serde_json::Value>,
-    pub traffic_routing: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,25 +68,6 @@ pub struct Status<'a> {
     #[serde(alias = "numberAvailable")]
     pub available_replicas: u32,
     pub conditions: Vec<Condition<'a>>,
-    // StatefulSet.
-    pub ready_replicas: u32,
-    pub current_revision: Str<'a>,
-    pub update_revision: Str<'a>,
-    // DaemonSet.
-    pub desired_number_scheduled: u32,
-    // Job.
-    pub succeeded: u32,
-    pub failed: u32,
-    // DeploymentConfig.
-    pub latest_version: i64,
-    // Argo's Rollout.
-    pub phase: Str<'a>,
-    pub message: Str<'a>,
-    pub current_pod_hash: Str<'a>,
-    #[serde(rename = "stableRS")]
-    pub stable_hash: Str<'a>,
-    pub current_step_index: Option<usize>,
-    pub pause_conditions: Option<Vec<Condition<'a>>>,
 }
 
 impl UpdateStrategy<'_> {
@@ -157,7 +112,11 @@ impl Manifest<'_> {
             native_policy: None,
             revision: None,
             selector: spec.selector.to_model(),
-            template: spec.template.to_model()?,
+            template: if kind.owns_pods_of_revisions() {
+                spec.template.to_model_in_any_order()?
+            } else {
+                spec.template.to_model()?
+            },
             template_labels: spec.template.labels(),
             status: self.status.to_model(desired),
             replicas_manager: managers.of_replicas(),
@@ -180,7 +139,7 @@ impl Status<'_> {
             replicas: self.replicas,
             updated,
             rolled_out: updated >= desired && self.replicas <= updated && self.available_replicas >= updated,
-            current_revision: self.update_revision.text(),
+            current_revision: Text::default(),
             progress: progressing.map(|progressing| Progress {
                 reason: match &*progressing.reason {
                     "NewReplicaSetAvailable" | "NewReplicationControllerAvailable" => ProgressReason::Finished,
@@ -218,4 +177,20 @@ fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
         .or_else(|| metadata.label("helm.toolkit.fluxcd.io/name").map(GitOps::FluxHelmRelease))
         .or_else(|| metadata.label("kustomize.toolkit.fluxcd.io/name").map(GitOps::FluxKustomization))
         .or_else(|| metadata.annotation("meta.helm.sh/release-name").map(GitOps::Helm))
+}
+
+/// The fields that only one kind has, read in a pass of their own.
+#[derive(Deserialize)]
+pub struct Particulars<Spec, Status> {
+    pub spec: Spec,
+    #[serde(default)]
+    pub status: Status,
+}
+
+/// For a kind whose strategy has other defaults than a Deployment's.
+pub fn set_limits(workload: &mut Workload, surge: u32, unavailable: u32) {
+    if workload.pacing.strategy != Strategy::Unpaced {
+        workload.pacing.strategy =
+            Strategy::RollingUpdate { max_surge: Amount::Pods(surge), max_unavailable: Amount::Pods(unavailable) };
+    }
 }

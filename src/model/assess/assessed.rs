@@ -1,0 +1,126 @@
+//! The model: the store, with each workload's assessment kept current.
+
+use std::ops::Deref;
+
+use super::rollout::Rollout;
+use super::timeline::Timeline;
+use crate::model::objects::{Pod, Scope, Time, Uid, Workload};
+use crate::model::store::{Event, Object, Store};
+use foldhash::HashMap;
+use std::time::Duration;
+
+/// Verdicts that depend on the time, such as overdue, are checked this often.
+const REASSESS_EVERY: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Default)]
+pub struct Model {
+    store: Store,
+    rollouts: HashMap<Uid, Rollout>,
+    timelines: HashMap<Uid, Timeline>,
+    reassessed: Time,
+    changes: u64,
+}
+
+/// Anyone may read the store. Only events change it.
+impl Deref for Model {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        &self.store
+    }
+}
+
+impl Model {
+    /// Call [`Self::settle`] after a batch of events, before reading.
+    pub fn apply(&mut self, event: Event, now: Time) {
+        self.changes += 1;
+        match &event {
+            Event::Applied(_, Object::Workload(workload) | Object::Standalone { workload, .. }) => {
+                self.note_edits(workload, now)
+            }
+            Event::Applied(_, Object::Pod(pod, _)) => self.note_cost_edit(pod, now),
+            _ => {}
+        }
+        self.store.apply(event, now);
+    }
+
+    fn note_edits(&mut self, workload: &Workload, now: Time) {
+        if let Some(before) = self.store.workload(workload.uid) {
+            let timeline = self.timelines.entry(workload.uid).or_default();
+            timeline.note_edits(before, workload, now);
+        }
+    }
+
+    fn note_cost_edit(&mut self, pod: &Pod, now: Time) {
+        if let Some(before) = self.store.pod(pod.uid)
+            && before.cost_text() != pod.cost_text()
+            && let Some(revision) = self.store.revision(pod.owner)
+            && let Some(timeline) = self.timelines.get_mut(&revision.owner)
+        {
+            timeline.cost_edited = Some(now);
+        }
+    }
+
+    /// Reassesses the workloads that events or the passing of time have touched.
+    pub fn settle(&mut self, now: Time) {
+        let mut due = self.store.take_touched();
+        let clock_went_back = now < self.reassessed;
+        if clock_went_back || now.since(self.reassessed) >= REASSESS_EVERY {
+            self.reassessed = now;
+            for rollout in self.rollouts.values() {
+                let has_expired = rollout.holds_until.is_some_and(|until| now > until);
+                if has_expired || (clock_went_back && !rollout.causes.is_empty()) {
+                    due.insert(rollout.uid);
+                }
+            }
+            self.store.forget_deleted_revisions(now);
+        }
+        let health = self.health();
+        for uid in due {
+            self.changes += 1;
+            let Some(workload) = self.store.workload(uid) else {
+                self.rollouts.remove(&uid);
+                self.timelines.remove(&uid);
+                continue;
+            };
+            let rollout = Rollout::assess(workload, &self.store, now);
+            let timeline = self.timelines.entry(uid).or_default();
+            timeline.record(workload, &rollout, &health, now);
+            self.rollouts.insert(uid, rollout);
+        }
+    }
+
+    /// Grows with every event and reassessment. While it stands still, readers
+    /// can keep what they derive.
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// By namespace and name.
+    pub fn rollouts(&self) -> impl Iterator<Item = (&Workload, &Rollout)> {
+        self.workload_uids().filter_map(|uid| self.rollout(uid))
+    }
+
+    /// Those that the scope does not fold away.
+    pub fn shown<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = (&'a Workload, &'a Rollout)> {
+        self.rollouts().filter(|(workload, _)| !scope.folds(workload))
+    }
+
+    pub fn rollout(&self, uid: Uid) -> Option<(&Workload, &Rollout)> {
+        Some((self.workload(uid)?, self.rollouts.get(&uid)?))
+    }
+
+    /// The workload in whose rows this pod appears.
+    pub fn rollout_of(&self, pod: &Pod) -> Option<(&Workload, &Rollout)> {
+        self.rollout_of_group(pod.owner)
+    }
+
+    pub(super) fn rollout_of_group(&self, group: Uid) -> Option<(&Workload, &Rollout)> {
+        let mut claimants = self.claimants(group).filter_map(|uid| self.rollout(uid));
+        claimants.find(|(_, rollout)| rollout.revision(group).is_some())
+    }
+
+    pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {
+        self.timelines.get(&workload)
+    }
+}

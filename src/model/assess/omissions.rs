@@ -1,0 +1,59 @@
+//! What a list of workloads leaves out, so that it never passes for the whole.
+
+use super::assessed::Model;
+use crate::model::kinds::{Kind, Resource};
+use crate::model::objects::{Scope, Workload};
+use crate::model::store::{Health, Link};
+
+#[derive(Debug, Default)]
+pub struct Omissions {
+    pub finished_jobs: usize,
+    /// How many of the finished Jobs failed.
+    pub failed_jobs: usize,
+    /// Terminating pods that are in no row, as after their workload was deleted.
+    pub unclaimed_terminating: u32,
+    pub unread: Vec<BlindSpot>,
+}
+
+/// Why there may be workloads that we do not show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BlindSpot {
+    Forbidden(Resource),
+    Unreadable(Resource),
+    /// So many objects.
+    Undecoded(usize),
+}
+
+impl Omissions {
+    pub fn of(model: &Model, scope: &Scope) -> Self {
+        let folded: Vec<&Workload> = model.workloads().filter(|workload| scope.folds(workload)).collect();
+        // A narrower scope leaves other workloads' pods unclaimed on purpose.
+        let is_whole = scope.targets.is_empty() && scope.selector.is_none() && model.health() == Health::Live;
+        let draining = model.pods.groups().filter(|(_, group)| is_whole && group.counts.terminating > 0);
+        let unclaimed = draining.filter(|(uid, _)| model.rollout_of_group(*uid).is_none());
+        Self {
+            finished_jobs: folded.len(),
+            failed_jobs: folded.iter().filter(|job| job.status.failure.is_some()).count(),
+            unclaimed_terminating: unclaimed.map(|(_, group)| group.counts.terminating).sum(),
+            unread: model.blind_spots(),
+        }
+    }
+}
+
+impl Model {
+    pub fn blind_spots(&self) -> Vec<BlindSpot> {
+        let mut spots = Vec::new();
+        for resource in Kind::ALL.map(Kind::resource) {
+            match self.link(resource) {
+                _ if resource.is_required() => {}
+                Some(Link::Forbidden(_)) => spots.push(BlindSpot::Forbidden(resource)),
+                Some(Link::Down { since: None, .. }) => spots.push(BlindSpot::Unreadable(resource)),
+                _ => {}
+            }
+        }
+        if self.unreadable_count() > 0 {
+            spots.push(BlindSpot::Undecoded(self.unreadable_count()));
+        }
+        spots
+    }
+}

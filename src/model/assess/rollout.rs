@@ -1,0 +1,136 @@
+//! One workload's standing: its revisions and their pods, its limits, its state and why.
+
+use super::policy::Policy;
+use super::revisions::RevisionSummary;
+use crate::model::causes::{Cause, CauseId};
+use crate::model::objects::{Counts, Pacing, Pod, ProgressReason, Strategy, Time, Uid, Workload};
+use crate::model::store::Store;
+use std::time::Duration;
+
+/// Declared in the order in which they need attention.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Failed,
+    Stalled,
+    Degraded,
+    Progressing,
+    Draining,
+    Pending,
+    Paused,
+    Complete,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Stalled => "stalled",
+            Self::Degraded => "degraded",
+            Self::Progressing => "progressing",
+            Self::Draining => "draining",
+            Self::Pending => "pending",
+            Self::Paused => "paused",
+            Self::Complete => "complete",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rollout {
+    pub uid: Uid,
+    pub state: State,
+    pub pods: Counts,
+    pub budget: u32,
+    pub floor: u32,
+    pub policy: Policy,
+    /// The longest grace period among the revisions that have pods, or will.
+    pub grace: Duration,
+    /// The current revision first, then the others that want or have pods, newest first.
+    pub revisions: Vec<RevisionSummary>,
+    /// What really blocks comes first.
+    pub causes: Vec<Cause>,
+    /// Every desired pod is of the current revision and available. Others may still be terminating.
+    pub available: bool,
+    /// The latest deadline among the terminating pods.
+    pub last_due: Option<Time>,
+    /// After this, time alone may change the assessment.
+    pub holds_until: Option<Time>,
+}
+
+impl Rollout {
+    /// Whether a change of template is under way, as opposed to scaling or pods failing later.
+    pub fn is_rolling(&self, workload: &Workload) -> bool {
+        let declared = workload.status.progress.is_some_and(|progress| progress.reason != ProgressReason::Finished)
+            || workload.ordinals().is_some_and(|ordinals| ordinals.updating);
+        !self.available && (declared || workload.job().is_some() || self.has_old_pods() || self.current().is_none())
+    }
+
+    /// True when paused too, where the state says only that.
+    pub fn has_failed(&self) -> bool {
+        self.causes.iter().any(|cause| matches!(cause.id, CauseId::Deadline | CauseId::Failed))
+    }
+
+    pub fn has_old_pods(&self) -> bool {
+        self.revisions.iter().any(|revision| !revision.current && (revision.desired > 0 || revision.pods.active() > 0))
+    }
+
+    /// None of its pods can be a cause.
+    pub fn is_at_rest(&self) -> bool {
+        (self.available || self.has_failed()) && self.pods.footprint() == self.pods.ready
+    }
+
+    pub fn current(&self) -> Option<&RevisionSummary> {
+        self.revisions.first().filter(|revision| revision.current)
+    }
+
+    pub fn revision(&self, uid: Uid) -> Option<&RevisionSummary> {
+        self.revisions.iter().find(|revision| revision.uid == uid)
+    }
+
+    pub fn over_budget(&self) -> u32 {
+        self.pods.footprint().saturating_sub(self.budget)
+    }
+
+    /// When the controller will declare this rollout failed, unless it makes progress first.
+    pub fn deadline(&self, workload: &Workload) -> Option<Time> {
+        let progress = workload.status.progress.filter(|progress| progress.reason == ProgressReason::Underway)?;
+        let seconds = workload.pacing.progress_deadline_seconds;
+        let running = matches!(self.state, State::Progressing | State::Stalled) && seconds != Pacing::NO_DEADLINE;
+        running.then(|| progress.updated + Duration::from_secs(seconds.into()))
+    }
+
+    /// When the last new pod should be ready, at the pace so far. It takes two ready pods to have a pace.
+    pub fn estimated_finish(&self, workload: &Workload, store: &Store, now: Time) -> Option<Time> {
+        let current = self.current().filter(|current| current.pods.ready >= 2)?;
+        if self.state != State::Progressing
+            || !self.has_old_pods()
+            || matches!(workload.pacing.strategy, Strategy::Recreate | Strategy::Unpaced)
+        {
+            return None;
+        }
+        let ready = || store.pods_of_revision(current.uid).filter(|pod| pod.is_active() && pod.ready);
+        let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
+        let first = ready().map(|pod| pod.created).min()?;
+        let latest = ready().filter_map(|pod| pod.ready_changed).max()? + hold;
+        let remaining = workload.to_update().saturating_sub(current.pods.ready);
+        let finish = latest + (latest.since(first) / current.pods.ready).checked_mul(remaining)?;
+        (finish > now).then_some(finish)
+    }
+
+    /// The median time from creation to ready among a sample of its pods.
+    pub fn typical_start(&self, store: &Store) -> Option<Duration> {
+        // A pod that turned ready much later than this had been ready before.
+        const PLAUSIBLE: Duration = Duration::from_secs(20 * 60);
+        let ready = store.pods_of(self).filter(|pod| pod.ready).take(101);
+        let starts = ready.filter_map(|pod| Some(pod.ready_changed?.since(pod.created)));
+        let mut starts: Vec<Duration> = starts.filter(|start| *start < PLAUSIBLE).collect();
+        starts.sort_unstable();
+        starts.get(starts.len() / 2).copied()
+    }
+}
+
+impl Store {
+    pub fn pods_of<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = &'a Pod> {
+        rollout.revisions.iter().flat_map(|revision| self.pods.members(revision.uid))
+    }
+}

@@ -1,0 +1,179 @@
+//! How a workload got here: bounded samples for the chart, and a bounded list of what happened.
+
+use super::rollout::{Rollout, State};
+use crate::model::causes::Cause;
+use crate::model::kinds::Ability;
+use crate::model::objects::{Counts, FieldManager, Pacing, Text, Time, Workload};
+use crate::model::store::Health;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+const SAMPLE_LIMIT: usize = 96;
+const TIMELINE_LIMIT: usize = 40;
+
+#[derive(Debug, Default)]
+pub struct Timeline {
+    /// Each sample stands until the next. `None` marks a time when the link was down.
+    samples: Vec<(Time, Option<Sample>)>,
+    happenings: VecDeque<(Time, Happening)>,
+    state: Option<State>,
+    revision: Option<i64>,
+    /// The highest footprint since the workload was last complete, its budget then, and when.
+    peak: Option<(u32, u32, Time)>,
+    failure_noted: bool,
+    /// Changes whenever the workload is reassessed.
+    pub assessments: u64,
+    /// When the watch last showed a deletion cost change on one of its pods.
+    pub cost_edited: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sample {
+    pub pods: Counts,
+    pub budget: u32,
+    pub floor: u32,
+}
+
+impl Sample {
+    /// What stands for two samples that must share a slot: a gap is never hidden, and nor is a peak.
+    pub fn merge(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        Some(std::cmp::max_by_key(first?, second?, |sample| sample.pods.footprint()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Happening {
+    RevisionStarted { number: i64, images: Text },
+    Scaled { from: u32, to: u32, by: Option<FieldManager> },
+    Paused(bool),
+    Repaced { to: Pacing, by: Option<FieldManager> },
+    Peak { footprint: u32, budget: u32 },
+    FirstFailure(Box<Cause>),
+    Became(State),
+}
+
+impl Timeline {
+    pub fn samples(&self) -> &[(Time, Option<Sample>)] {
+        &self.samples
+    }
+
+    /// Oldest first, with the peak so far of a rollout that is still under way.
+    pub fn entries(&self) -> Vec<(Time, Happening)> {
+        let mut entries: Vec<_> = self.happenings.iter().cloned().chain(self.peak_entry()).collect();
+        entries.sort_by_key(|(at, _)| *at);
+        entries
+    }
+
+    fn peak_entry(&self) -> Option<(Time, Happening)> {
+        self.peak.map(|(footprint, budget, at)| (at, Happening::Peak { footprint, budget }))
+    }
+
+    fn note(&mut self, at: Time, happening: Happening) {
+        if self.happenings.len() == TIMELINE_LIMIT {
+            self.happenings.pop_front();
+        }
+        // Most of thousands of timelines hold one entry.
+        self.happenings.reserve_exact(1);
+        self.happenings.push_back((at, happening));
+    }
+
+    pub fn note_edits(&mut self, before: &Workload, after: &Workload, now: Time) {
+        if before.desired != after.desired && after.kind.can(Ability::Scale) {
+            let by = after.replicas_manager.clone();
+            self.note(now, Happening::Scaled { from: before.desired, to: after.desired, by });
+        }
+        if before.paused != after.paused {
+            self.note(now, Happening::Paused(after.paused));
+        }
+        if before.pacing != after.pacing && after.kind.is_deployment() {
+            // A write that only removes fields leaves no mark, and the last mark is then somebody else's.
+            let left_a_mark = after.spec_manager != before.spec_manager;
+            let by = if left_a_mark { after.spec_manager.clone() } else { None };
+            self.note(now, Happening::Repaced { to: after.pacing, by });
+        }
+    }
+
+    pub fn record(&mut self, workload: &Workload, rollout: &Rollout, health: &Health, now: Time) {
+        self.assessments += 1;
+        match health {
+            Health::Live => {}
+            _ if self.samples.is_empty() => return,
+            Health::Stale { since, .. } => return self.sample(*since, None),
+            _ => return self.sample(now, None),
+        }
+        let (pods, budget, floor) = (rollout.pods, rollout.budget, rollout.floor);
+        self.sample(now, Some(Sample { pods, budget, floor }));
+
+        // After an undo, the current revision has its old number until the controller renumbers it.
+        if let Some(number) = rollout.current().and_then(|current| current.number)
+            && rollout.revisions.iter().all(|revision| revision.number <= Some(number))
+            && self.revision.replace(number) != Some(number)
+            && self.state.is_some()
+        {
+            self.note(now, Happening::RevisionStarted { number, images: workload.template.images.clone() });
+            self.failure_noted = false;
+        }
+        if pods.footprint() > self.peak.map_or(workload.desired, |(footprint, ..)| footprint)
+            && (rollout.is_rolling(workload) || self.peak.is_some())
+        {
+            self.peak = Some((pods.footprint(), budget, now));
+        }
+        // A failure that was there when we started did not begin then.
+        if let Some(cause) = rollout.causes.first().filter(|cause| cause.blocking)
+            && !std::mem::replace(&mut self.failure_noted, true)
+            && self.state.is_some()
+        {
+            self.note(now, Happening::FirstFailure(Box::new(cause.clone())));
+        }
+        if rollout.state != State::Pending || self.state.is_none() {
+            self.enter(rollout.state, now);
+        }
+    }
+
+    fn enter(&mut self, state: State, now: Time) {
+        let before = self.state.replace(state);
+        if state == State::Complete {
+            if let Some((at, peak)) = self.peak_entry() {
+                self.note(at, peak);
+            }
+            (self.peak, self.failure_noted) = (None, false);
+        }
+        let notable = matches!(state, State::Complete | State::Draining | State::Failed);
+        if notable && before.is_some_and(|before| before != state) {
+            self.note(now, Happening::Became(state));
+        }
+    }
+
+    fn sample(&mut self, at: Time, sample: Option<Sample>) {
+        match *self.samples.as_mut_slice() {
+            [.., (_, last)] if last == sample => {}
+            // A burst within one second leaves two samples: its peak, and where it ended.
+            [.., (earlier, ref mut peak @ Some(_)), ref mut last @ (_, Some(_))]
+                if at.since(earlier) < Duration::from_secs(1) =>
+            {
+                *peak = Sample::merge(*peak, last.1);
+                *last = (at.max(last.0), sample);
+            }
+            [.., (latest, _)] => self.samples.push((at.max(latest), sample)),
+            [] => self.samples = vec![(at, sample)],
+        }
+        if self.samples.len() == SAMPLE_LIMIT {
+            self.thin();
+        }
+    }
+
+    /// Merges the closest pair of neighbours, so that detail is lost where it shows least.
+    fn thin(&mut self) {
+        let stands_for = |index: usize| self.samples[index + 2].0.since(self.samples[index].0);
+        let latest = self.samples.last().map(|(at, _)| *at).unwrap_or_default();
+        if latest.since(self.samples[1].0) > Self::SPAN {
+            self.samples.remove(0);
+        } else if let Some(index) = (0..self.samples.len() - 2).min_by_key(|index| stands_for(*index)) {
+            let (_, second) = self.samples.remove(index + 1);
+            self.samples[index].1 = Sample::merge(self.samples[index].1, second);
+        }
+    }
+
+    /// How far back the chart can reach.
+    pub const SPAN: Duration = Duration::from_secs(15 * 60);
+}

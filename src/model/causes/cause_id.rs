@@ -1,0 +1,40 @@
+//! The causes, by their public ids.
+
+macro_rules! cause_ids {
+    ($($id:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum CauseId {
+            $($id,)*
+        }
+
+        impl CauseId {
+            pub const ALL: &[Self] = &[$(Self::$id),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$id => $name,)*
+                }
+            }
+        }
+    };
+}
+
+// In the order in which a pod meets them. Their rules are tried in this order,
+// and their findings are ranked by it.
+cause_ids! {
+    Quota = "quota",
+    CreateDenied = "create-denied",
+    SchedulingGated = "scheduling-gated",
+    Unschedulable = "unschedulable",
+    ImagePull = "image-pull",
+    ConfigError = "config-error",
+    InitFailing = "init-failing",
+    OomKilled = "oom-killed",
+    CrashLoop = "crash-loop",
+    NodeNotReady = "node-not-ready",
+    ProbeFailing = "probe-failing",
+    ReadinessGate = "readiness-gate",
+    Overdue = "overdue",
+    Deadline = "deadline",
+    Failed = "failed",
+}

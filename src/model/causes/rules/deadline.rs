@@ -1,0 +1,39 @@
+//! The controller says that the progress deadline has passed.
+
+use crate::model::assess::Policy;
+use crate::model::causes::{Gist, Inquiry, Patience, Remedy, Rule};
+use crate::model::objects::{ProgressReason, Text};
+use std::time::Duration;
+
+pub struct Deadline;
+
+impl Rule for Deadline {
+    fn patience(&self) -> Patience {
+        Patience::None
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Undo
+    }
+
+    fn in_workload(&self, inquiry: &Inquiry) -> Option<(Gist, Option<Text>)> {
+        let Inquiry { workload, rollout, clock, .. } = *inquiry;
+        let progress = workload.status.progress?;
+        if progress.reason != ProgressReason::DeadlineExceeded || !workload.is_observed() {
+            return None;
+        }
+        // The condition outlives its rollout until a newer one first makes
+        // progress. That one gets its full time.
+        let seconds = workload.pacing.progress_deadline_seconds;
+        if let Some(written) = workload.template_written
+            && progress.updated <= written
+            && !clock.is_past(written + Duration::from_secs(seconds.into()))
+        {
+            return None;
+        }
+        // The native policy keeps the deadline running until the last pod has gone.
+        let counts_draining = workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;
+        let is_unfinished = !rollout.available || (counts_draining && rollout.pods.terminating > 0);
+        is_unfinished.then_some((Gist::Deadline { seconds }, None))
+    }
+}

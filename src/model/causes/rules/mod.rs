@@ -1,0 +1,42 @@
+//! One small rule for each cause.
+
+mod config_error;
+mod crash;
+mod crash_loop;
+mod create_denied;
+mod creation;
+mod deadline;
+mod failed;
+mod image_pull;
+mod init_failing;
+mod node_not_ready;
+mod oom_killed;
+mod overdue;
+mod probe_failing;
+mod quota;
+mod readiness_gate;
+mod scheduling_gated;
+mod unschedulable;
+
+use super::cause_id::CauseId;
+use super::rule::Rule;
+
+pub fn rule_of(id: CauseId) -> &'static dyn Rule {
+    match id {
+        CauseId::Quota => &quota::Quota,
+        CauseId::CreateDenied => &create_denied::CreateDenied,
+        CauseId::SchedulingGated => &scheduling_gated::SchedulingGated,
+        CauseId::Unschedulable => &unschedulable::Unschedulable,
+        CauseId::ImagePull => &image_pull::ImagePull,
+        CauseId::ConfigError => &config_error::ConfigError,
+        CauseId::InitFailing => &init_failing::InitFailing,
+        CauseId::OomKilled => &oom_killed::OomKilled,
+        CauseId::CrashLoop => &crash_loop::CrashLoop,
+        CauseId::NodeNotReady => &node_not_ready::NodeNotReady,
+        CauseId::ProbeFailing => &probe_failing::ProbeFailing,
+        CauseId::ReadinessGate => &readiness_gate::ReadinessGate,
+        CauseId::Overdue => &overdue::Overdue,
+        CauseId::Deadline => &deadline::Deadline,
+        CauseId::Failed => &failed::Failed,
+    }
+}

@@ -1,0 +1,24 @@
+//! A gate keeps the pod from the scheduler.
+
+use crate::model::causes::{Course, Detail, Diagnosis, Evidence, Patience, Remedy, Rule};
+
+pub struct SchedulingGated;
+
+impl Rule for SchedulingGated {
+    fn patience(&self) -> Patience {
+        Patience::None
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Elsewhere
+    }
+
+    fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
+        let refusal = pod.not_scheduled();
+        if refusal.reason != "SchedulingGated" && pod.scheduling_gates.is_empty() {
+            return None;
+        }
+        let gated = Diagnosis::new(Course::Held, "SchedulingGated", refusal.message);
+        Some(gated.with(Detail::names(&pod.scheduling_gates)))
+    }
+}

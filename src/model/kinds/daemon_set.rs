@@ -1,0 +1,22 @@
+//! DaemonSets.
+
+use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, PodLabel, Revisions, Served};
+
+pub const SPEC: KindSpec = KindSpec {
+    name: "DaemonSet",
+    short_name: "ds",
+    api: ApiPath::new("apps", "v1", "daemonsets"),
+    served: Served::BuiltIn,
+    revisions: Revisions::ControllerRevisions { pod_label: PodLabel::Hash },
+    current: CurrentRevision::HighestNumber,
+    controller: Controller::Other,
+    abilities: Abilities {
+        scale: Err(Lack::OnePerNode),
+        cost: Err(Lack::OnePerNode),
+        remove: Err(Lack::OnePerNode),
+        policy: Err(Lack::NoPolicy),
+        history: Ok(()),
+        restart: Ok(()),
+        pause: Err(Lack::NoPause),
+    },
+};

@@ -1,0 +1,33 @@
+//! Jobs.
+
+use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+
+pub const SPEC: KindSpec = KindSpec {
+    name: "Job",
+    short_name: "job",
+    api: ApiPath::new("batch", "v1", "jobs"),
+    served: Served::BuiltIn,
+    revisions: Revisions::Itself,
+    current: CurrentRevision::NamedInStatus,
+    controller: Controller::Other,
+    abilities: Abilities {
+        scale: Err(Lack::RunsToCompletion),
+        cost: Err(Lack::RunsToCompletion),
+        remove: Err(Lack::RunsToCompletion),
+        policy: Ok(()),
+        history: Err(Lack::NoRollouts),
+        restart: Err(Lack::NoRollouts),
+        pause: Err(Lack::NoRollouts),
+    },
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    pub parallelism: u32,
+    pub completions: Option<u32>,
+    pub succeeded: u32,
+    pub failed: u32,
+    pub finished: bool,
+    /// A `podFailurePolicy` allows only one replacement policy.
+    pub has_failure_policy: bool,
+}

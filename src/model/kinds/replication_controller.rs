@@ -1,0 +1,22 @@
+//! ReplicationControllers with no controller that we know.
+
+use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+
+pub const SPEC: KindSpec = KindSpec {
+    name: "ReplicationController",
+    short_name: "rc",
+    api: ApiPath::new("", "v1", "replicationcontrollers"),
+    served: Served::BuiltIn,
+    revisions: Revisions::Itself,
+    current: CurrentRevision::NamedInStatus,
+    controller: Controller::Other,
+    abilities: Abilities {
+        scale: Ok(()),
+        cost: Ok(()),
+        remove: Ok(()),
+        policy: Err(Lack::NoRollouts),
+        history: Err(Lack::NoRollouts),
+        restart: Err(Lack::NoRollouts),
+        pause: Err(Lack::NoRollouts),
+    },
+};

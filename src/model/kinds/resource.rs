@@ -1,0 +1,92 @@
+//! What we watch, and where the API serves it.
+
+use super::kind::Kind;
+use super::spec::{ApiPath, Revisions, Served};
+use crate::model::objects::{Text, Uid};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Resource {
+    Of(Kind),
+    ControllerRevisions,
+    Pods,
+    Autoscalers,
+    DisruptionBudgets,
+    Events,
+}
+
+impl Resource {
+    pub fn api(self) -> ApiPath {
+        match self {
+            Self::Of(kind) => kind.spec().api,
+            Self::ControllerRevisions => ApiPath::new("apps", "v1", "controllerrevisions"),
+            Self::Pods => ApiPath::new("", "v1", "pods"),
+            Self::Autoscalers => ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
+            Self::DisruptionBudgets => ApiPath::new("policy", "v1", "poddisruptionbudgets"),
+            Self::Events => ApiPath::new("", "v1", "events"),
+        }
+    }
+
+    pub fn group(self) -> &'static str {
+        self.api().group
+    }
+
+    pub fn plural(self) -> &'static str {
+        self.api().plural
+    }
+
+    /// `deployment`, as kubectl takes it.
+    pub fn singular(self) -> &'static str {
+        self.plural().trim_end_matches('s')
+    }
+
+    /// Whether it makes up workloads, as opposed to standing beside them.
+    pub fn feeds_the_counts(self) -> bool {
+        matches!(self, Self::Of(_) | Self::ControllerRevisions | Self::Pods)
+    }
+
+    fn served(self) -> Served {
+        match self {
+            Self::Of(kind) => kind.spec().served,
+            Self::Pods => Served::Required,
+            Self::ControllerRevisions | Self::Autoscalers | Self::DisruptionBudgets | Self::Events => Served::BuiltIn,
+        }
+    }
+
+    pub fn is_add_on(self) -> bool {
+        self.served() == Served::AddOn
+    }
+
+    pub fn is_required(self) -> bool {
+        self.served() == Served::Required
+    }
+}
+
+impl Kind {
+    pub fn resource(self) -> Resource {
+        Resource::Of(self)
+    }
+
+    pub fn revision_resource(self) -> Resource {
+        match self.spec().revisions {
+            Revisions::Itself => self.resource(),
+            Revisions::ReplicaSets { .. } => Resource::Of(Self::ReplicaSet),
+            Revisions::ReplicationControllers { .. } => Resource::Of(Self::ReplicationController),
+            Revisions::ControllerRevisions { .. } => Resource::ControllerRevisions,
+        }
+    }
+
+    /// Whether objects of this kind can be the revisions of another.
+    pub fn holds_revisions(self) -> bool {
+        let mut others = Self::ALL.iter().filter(|other| **other != self);
+        others.any(|other| other.revision_resource() == self.resource())
+    }
+}
+
+/// One object, and not a later one of the same name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectRef {
+    pub resource: Resource,
+    pub namespace: Text,
+    pub name: Text,
+    pub uid: Uid,
+}

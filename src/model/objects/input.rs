@@ -1,0 +1,55 @@
+//! Values as people type them, accepted as the API server would accept them.
+
+use super::clean::{Text, clean, clean_message};
+
+/// The text, cleaned, and what it failed to be.
+#[derive(Clone, Debug, PartialEq)]
+pub enum InvalidInput {
+    Name(Text),
+    Count(Text),
+    Cost(Text),
+    Amount(Text),
+    Selector(Text),
+}
+
+/// Names end up in URLs and selectors, so anything else is refused first.
+pub fn check_name(name: &str) -> Result<&str, InvalidInput> {
+    let is_allowed = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.');
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
+    if name.len() <= 253 && starts_well && name.bytes().all(is_allowed) {
+        Ok(name)
+    } else {
+        Err(InvalidInput::Name(clean_message(name)))
+    }
+}
+
+/// Up to the largest count that the API takes.
+pub fn parse_count(text: &str) -> Result<u32, InvalidInput> {
+    match text.parse::<i32>() {
+        Ok(count @ 0..) => Ok(count.unsigned_abs()),
+        _ => Err(InvalidInput::Count(clean(text))),
+    }
+}
+
+pub fn parse_cost(text: &str) -> Result<i32, InvalidInput> {
+    let starts_well = text == "0" || text.starts_with(|first| matches!(first, '-' | '1'..='9'));
+    match text.parse() {
+        Ok(cost) if starts_well => Ok(cost),
+        _ => Err(InvalidInput::Cost(clean(text))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_cost;
+
+    #[test]
+    fn costs_are_validated_as_the_api_server_does() {
+        for (text, cost) in [("0", 0), ("-0", 0), ("-08", -8), ("10", 10), ("-2147483648", i32::MIN)] {
+            assert_eq!(parse_cost(text), Ok(cost));
+        }
+        for text in ["+10", "008", "", " 1", "1 ", "2147483648", "-", "1.5", "1e3"] {
+            assert!(parse_cost(text).is_err(), "{text:?}");
+        }
+    }
+}

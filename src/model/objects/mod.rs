@@ -1,0 +1,28 @@
+//! The slim records that we keep of the cluster's objects, and their parts.
+
+mod clean;
+mod input;
+mod manager;
+mod neighbours;
+mod pacing;
+mod pod;
+mod revision;
+mod revision_history;
+mod scope;
+mod selector;
+mod time;
+mod uid;
+mod workload;
+pub use clean::{Text, clean, clean_message};
+pub use input::{InvalidInput, check_name, parse_cost, parse_count};
+pub use manager::{FieldManager, GitOps};
+pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
+pub use pacing::{APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Step, Strategy};
+pub use pod::{COST_ANNOTATION, Class, Cost, Counts, Deletion, Owner, Phase, Pod};
+pub use revision::Revision;
+pub use revision_history::{ContainerChoice, RevisionHistory, StoredRevision};
+pub use scope::{Scope, Target};
+pub use selector::{Requirement, Selector};
+pub use time::Time;
+pub use uid::Uid;
+pub use workload::{Progress, ProgressReason, Template, Workload, WorkloadStatus};

@@ -1,0 +1,76 @@
+//! Objects beside a workload that act on it or speak of it.
+
+use super::clean::Text;
+use super::manager::FieldManager;
+use super::selector::Selector;
+use super::time::Time;
+use super::uid::Uid;
+use super::workload::Workload;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Autoscaler {
+    pub uid: Uid,
+    pub version: u64,
+    pub namespace: Text,
+    pub name: Text,
+    pub target_group: Text,
+    pub target_kind: Text,
+    pub target_name: Text,
+    pub min: u32,
+    pub max: u32,
+    /// Each is absent until the autoscaler has reported it.
+    pub current: Option<u32>,
+    pub desired: Option<u32>,
+    /// `cpu 72%/60%`, one for each metric.
+    pub metrics: Vec<Text>,
+    /// The reason of the condition that holds it back, such as `TooManyReplicas`.
+    pub limit: Option<Text>,
+    /// False while it cannot compute a count. It still enforces its bounds.
+    pub active: bool,
+    /// The KEDA ScaledObject that owns it.
+    pub scaled_object: Option<Text>,
+    pub spec_manager: Option<FieldManager>,
+}
+
+impl Autoscaler {
+    pub fn scales(&self, workload: &Workload) -> bool {
+        self.target_name == workload.name
+            && self.namespace == workload.namespace
+            && self.target_kind == workload.kind.name()
+            // Old manifests leave the API version out, or name the retired `extensions` group.
+            && ["", "extensions", workload.kind.resource().group()].contains(&self.target_group.as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DisruptionBudget {
+    pub uid: Uid,
+    pub namespace: Text,
+    pub name: Text,
+    /// A budget with no selector covers nothing, and one with an empty selector everything.
+    pub selector: Option<Selector>,
+    pub disruptions_allowed: u32,
+    /// An absolute `minAvailable`. Other forms move with the replica count.
+    pub min_available: Option<u32>,
+}
+
+impl DisruptionBudget {
+    pub fn covers(&self, workload: &Workload) -> bool {
+        self.namespace == workload.namespace
+            && self.selector.as_ref().is_some_and(|selector| selector.matches(&workload.template_labels))
+    }
+}
+
+/// A Kubernetes Event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClusterEvent {
+    pub uid: Uid,
+    pub about: Uid,
+    pub about_kind: Text,
+    pub about_name: Text,
+    pub warning: bool,
+    pub reason: Text,
+    pub message: Text,
+    pub count: u32,
+    pub last_seen: Time,
+}

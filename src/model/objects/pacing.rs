@@ -1,0 +1,209 @@
+//! The fields that pace a rollout, and their saved form.
+
+use super::clean::{Text, clean};
+use super::input::{InvalidInput, parse_count};
+use std::fmt;
+use std::str::FromStr;
+
+/// Labels, because `kubectl rollout undo` replaces every annotation.
+pub const ORIGINAL_LABEL: &str = "rollout-top/original";
+pub const APPLIED_LABEL: &str = "rollout-top/applied";
+
+/// `maxSurge` or `maxUnavailable`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Amount {
+    Pods(u32),
+    Percent(u32),
+}
+
+impl Amount {
+    pub fn rounded_up(self, replicas: u32) -> u32 {
+        self.resolve(replicas, 99)
+    }
+
+    pub fn rounded_down(self, replicas: u32) -> u32 {
+        self.resolve(replicas, 0)
+    }
+
+    fn resolve(self, replicas: u32, rounding: u64) -> u32 {
+        match self {
+            Self::Pods(pods) => pods,
+            Self::Percent(percent) => {
+                u32::try_from((u64::from(percent) * u64::from(replicas) + rounding) / 100).unwrap_or(u32::MAX)
+            }
+        }
+    }
+
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Pods(0) | Self::Percent(0))
+    }
+}
+
+impl FromStr for Amount {
+    type Err = InvalidInput;
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
+        let (digits, amount): (_, fn(u32) -> Self) = match text.strip_suffix('%') {
+            Some(digits) => (digits, Self::Percent),
+            None => (text, Self::Pods),
+        };
+        let number = parse_count(digits);
+        number.map(amount).map_err(|_| InvalidInput::Amount(clean(text)))
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pods(pods) => write!(out, "{pods}"),
+            Self::Percent(percent) => write!(out, "{percent}%"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strategy {
+    RollingUpdate {
+        max_surge: Amount,
+        max_unavailable: Amount,
+    },
+    Recreate,
+    /// Nothing paces it: `OnDelete`, or a kind that does not roll out.
+    Unpaced,
+}
+
+/// A strategy's limits in pods, at some replica count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Step {
+    pub surge: u32,
+    pub unavailable: u32,
+}
+
+impl Step {
+    pub fn width(self) -> u32 {
+        self.surge.saturating_add(self.unavailable)
+    }
+}
+
+impl Strategy {
+    pub const DEFAULT: Self =
+        Self::RollingUpdate { max_surge: Amount::Percent(25), max_unavailable: Amount::Percent(25) };
+
+    /// `maxSurge` and `maxUnavailable`. For Recreate, those that a switch to RollingUpdate starts from.
+    pub fn limits(self) -> (Amount, Amount) {
+        match self {
+            Self::RollingUpdate { max_surge, max_unavailable } => (max_surge, max_unavailable),
+            Self::Recreate | Self::Unpaced => Self::DEFAULT.limits(),
+        }
+    }
+
+    /// Resolved as the Deployment controller resolves it.
+    pub fn step(self, replicas: u32) -> Step {
+        let Self::RollingUpdate { max_surge, max_unavailable } = self else { return Step::default() };
+        let (surge, unavailable) = (max_surge.rounded_up(replicas), max_unavailable.rounded_down(replicas));
+        let unavailable = if surge == 0 { unavailable.max(1) } else { unavailable };
+        Step { surge, unavailable: unavailable.min(replicas) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pacing {
+    pub strategy: Strategy,
+    pub min_ready_seconds: u32,
+    pub progress_deadline_seconds: u32,
+}
+
+impl Pacing {
+    /// The value of `progressDeadlineSeconds` that switches the deadline off.
+    pub const NO_DEADLINE: u32 = i32::MAX.unsigned_abs();
+
+    /// Stored format 1. Later releases must go on reading it: see docs/replacement-policy.md.
+    pub fn to_label(self) -> Text {
+        let strategy = match self.strategy {
+            Strategy::RollingUpdate { max_surge, max_unavailable } => format!("{max_surge}_{max_unavailable}"),
+            Strategy::Recreate | Strategy::Unpaced => "recreate".into(),
+        };
+        format!("v1_{strategy}_{}_{}", self.min_ready_seconds, self.progress_deadline_seconds)
+            .replace('%', "pct")
+            .into()
+    }
+
+    pub fn from_label(label: &str) -> Option<Self> {
+        let label = label.replace("pct", "%");
+        let (strategy, min_ready, deadline) = match *label.split('_').collect::<Vec<_>>() {
+            ["v1", "recreate", min_ready, deadline] => (Strategy::Recreate, min_ready, deadline),
+            ["v1", surge, unavailable, min_ready, deadline] => {
+                let (max_surge, max_unavailable) = (surge.parse().ok()?, unavailable.parse().ok()?);
+                (Strategy::RollingUpdate { max_surge, max_unavailable }, min_ready, deadline)
+            }
+            _ => return None,
+        };
+        Some(Self {
+            strategy,
+            min_ready_seconds: min_ready.parse().ok()?,
+            progress_deadline_seconds: deadline.parse().ok()?,
+        })
+    }
+}
+
+/// Our two labels as stored: the pacing before we changed it, and the pacing that we set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SavedPacing {
+    pub original: Option<Text>,
+    pub applied: Option<Text>,
+}
+
+impl SavedPacing {
+    /// `(original, applied)`, if both labels are there and readable.
+    pub fn read(&self) -> Option<(Pacing, Pacing)> {
+        Pacing::from_label(self.original.as_ref()?).zip(Pacing::from_label(self.applied.as_ref()?))
+    }
+}
+
+/// `spec.podReplacementPolicy`, on a server that has the field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NativePolicy {
+    TerminationStarted,
+    TerminationComplete,
+}
+
+impl NativePolicy {
+    pub const ALL: [Self; 2] = [Self::TerminationStarted, Self::TerminationComplete];
+
+    pub fn name_for_jobs(self) -> &'static str {
+        match self {
+            Self::TerminationStarted => "TerminatingOrFailed",
+            Self::TerminationComplete => "Failed",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TerminationStarted => "TerminationStarted",
+            Self::TerminationComplete => "TerminationComplete",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn surge_rounds_up_and_unavailable_rounds_down() {
+        assert_eq!(Strategy::DEFAULT.step(15), Step { surge: 4, unavailable: 3 });
+        let tight = Strategy::RollingUpdate { max_surge: Amount::Pods(0), max_unavailable: Amount::Percent(10) };
+        assert_eq!(tight.step(3), Step { surge: 0, unavailable: 1 });
+        assert_eq!(tight.step(0), Step::default());
+    }
+
+    #[test]
+    fn labels_of_format_1_read_and_write_unchanged() {
+        let rolling = Strategy::RollingUpdate { max_surge: Amount::Percent(25), max_unavailable: Amount::Pods(2) };
+        for (label, strategy) in [("v1_25pct_2_5_600", rolling), ("v1_recreate_5_600", Strategy::Recreate)] {
+            let pacing = Pacing { strategy, min_ready_seconds: 5, progress_deadline_seconds: 600 };
+            assert_eq!(Pacing::from_label(label), Some(pacing));
+            assert_eq!(pacing.to_label(), label);
+        }
+        assert_eq!(Pacing::from_label("v2_25pct_2_5_600"), None);
+    }
+}

@@ -1,0 +1,186 @@
+//! The slim pod record, and the five classes.
+
+use std::ops::{AddAssign, Index, IndexMut};
+use std::rc::Rc;
+
+use super::clean::Text;
+use super::input::parse_cost;
+use super::manager::FieldManager;
+use super::time::Time;
+use super::uid::Uid;
+use crate::model::causes::Diagnosis;
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pod {
+    pub uid: Uid,
+    pub version: u64,
+    pub name: Box<str>,
+    /// The controller's UID, whether or not we have seen that object.
+    pub owner: Uid,
+    /// Empty until scheduled.
+    pub node: Text,
+    pub created: Time,
+    pub phase: Phase,
+    pub ready: bool,
+    /// When the Ready condition last changed.
+    pub ready_changed: Option<Time>,
+    pub containers_ready: u16,
+    pub containers: u16,
+    /// The highest restart count among regular containers, as the scale-down order reads it.
+    pub restarts: u32,
+    pub sidecar_restarts: u32,
+    pub cost: Option<Box<Cost>>,
+    pub deletion: Option<Box<Deletion>>,
+    /// Why the pod is not ready, where its status says.
+    pub diagnosis: Option<Rc<Diagnosis>>,
+}
+
+/// What a pod's controller reference says. Kept once for all the pods that share it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Owner {
+    pub namespace: Text,
+    pub name: Text,
+    /// The Deployment that the ReplicaSet's name points to, for when the ReplicaSet itself is gone.
+    pub named_after: Option<Text>,
+    /// The workload, where it is the pods' controller itself and the revision only a label on them.
+    pub workload: Option<Uid>,
+}
+
+/// Declared in the order in which the ReplicaSet controller deletes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Pending,
+    Unknown,
+    Running,
+    Succeeded,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deletion {
+    pub deadline: Time,
+    pub finalizers: Text,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cost {
+    /// The annotation as stored, since `-08` and `-8` differ in a precondition.
+    pub text: Text,
+    pub manager: Option<FieldManager>,
+}
+
+pub const COST_ANNOTATION: &str = "controller.kubernetes.io/pod-deletion-cost";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Failing,
+    Starting,
+    Terminating,
+    Ready,
+    Finished,
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Failing => "failing",
+            Self::Starting => "starting",
+            Self::Terminating => "terminating",
+            Self::Ready => "ready",
+            Self::Finished => "finished",
+        }
+    }
+}
+
+impl Pod {
+    pub fn class(&self) -> Class {
+        if matches!(self.phase, Phase::Succeeded | Phase::Failed) {
+            Class::Finished
+        } else if self.deletion.is_some() {
+            Class::Terminating
+        } else if self.ready {
+            Class::Ready
+        } else if self.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.is_failure()) {
+            Class::Failing
+        } else {
+            Class::Starting
+        }
+    }
+
+    /// Whether the ReplicaSet controller counts this pod.
+    pub fn is_active(&self) -> bool {
+        !matches!(self.class(), Class::Finished | Class::Terminating)
+    }
+
+    /// The deadline of a terminating pod.
+    pub fn due(&self) -> Option<Time> {
+        self.deletion.as_ref().filter(|_| self.class() == Class::Terminating).map(|deletion| deletion.deadline)
+    }
+
+    /// Of a StatefulSet's pod.
+    pub fn ordinal(&self) -> Option<u32> {
+        self.name.rsplit_once('-')?.1.parse().ok()
+    }
+
+    pub fn cost_text(&self) -> Option<&Text> {
+        self.cost.as_ref().map(|cost| &cost.text)
+    }
+
+    /// The controller reads a missing or invalid cost as 0.
+    pub fn effective_cost(&self) -> i32 {
+        self.cost_text().and_then(|text| parse_cost(text).ok()).unwrap_or(0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    pub ready: u32,
+    pub starting: u32,
+    pub failing: u32,
+    pub terminating: u32,
+    pub finished: u32,
+}
+
+impl Counts {
+    pub fn active(self) -> u32 {
+        self.ready + self.starting + self.failing
+    }
+
+    pub fn footprint(self) -> u32 {
+        self.active() + self.terminating
+    }
+}
+
+impl Index<Class> for Counts {
+    type Output = u32;
+    fn index(&self, class: Class) -> &u32 {
+        match class {
+            Class::Ready => &self.ready,
+            Class::Starting => &self.starting,
+            Class::Failing => &self.failing,
+            Class::Terminating => &self.terminating,
+            Class::Finished => &self.finished,
+        }
+    }
+}
+
+impl IndexMut<Class> for Counts {
+    fn index_mut(&mut self, class: Class) -> &mut u32 {
+        match class {
+            Class::Ready => &mut self.ready,
+            Class::Starting => &mut self.starting,
+            Class::Failing => &mut self.failing,
+            Class::Terminating => &mut self.terminating,
+            Class::Finished => &mut self.finished,
+        }
+    }
+}
+
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        for class in [Class::Ready, Class::Starting, Class::Failing, Class::Terminating, Class::Finished] {
+            self[class] += other[class];
+        }
+    }
+}

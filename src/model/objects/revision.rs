@@ -1,0 +1,26 @@
+//! The slim revision record: a ReplicaSet, a ReplicationController or a ControllerRevision.
+
+use super::clean::Text;
+use super::time::Time;
+use super::uid::Uid;
+use super::workload::Template;
+use crate::model::kinds::Resource;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub uid: Uid,
+    pub resource: Resource,
+    pub name: Text,
+    pub owner: Uid,
+    pub created: Time,
+    pub number: Option<i64>,
+    pub desired: u32,
+    pub template: Template,
+    /// The controller's own counts, which lag the pods.
+    pub counted: u32,
+    pub available: u32,
+    /// The `desired-replicas` and `max-replicas` annotations of its last resize.
+    pub sized_for: Option<u32>,
+    pub sized_within: Option<u32>,
+    pub create_failure: Option<Box<str>>,
+}

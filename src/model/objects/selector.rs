@@ -1,0 +1,94 @@
+//! Label selectors.
+
+use super::clean::{Text, clean};
+use super::input::InvalidInput;
+use std::fmt;
+use std::str::FromStr;
+
+/// It parses from and prints in the form that the API's `labelSelector` takes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Selector(pub Box<[(Text, Requirement)]>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Requirement {
+    In(Box<[Text]>),
+    NotIn(Box<[Text]>),
+    Exists,
+    DoesNotExist,
+}
+
+impl Selector {
+    pub fn matches(&self, labels: &[(Text, Text)]) -> bool {
+        self.0.iter().all(|(key, requirement)| {
+            let value = labels.iter().find(|(name, _)| name == key).map(|(_, value)| value);
+            match requirement {
+                Requirement::In(values) => value.is_some_and(|value| values.contains(value)),
+                Requirement::NotIn(values) => value.is_none_or(|value| !values.contains(value)),
+                Requirement::Exists => value.is_some(),
+                Requirement::DoesNotExist => value.is_none(),
+            }
+        })
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let terms = self.0.iter().map(|(key, requirement)| match requirement {
+            Requirement::In(values) if values.len() == 1 => format!("{key}={}", values[0]),
+            Requirement::In(values) => format!("{key} in ({})", values.join(",")),
+            Requirement::NotIn(values) => format!("{key} notin ({})", values.join(",")),
+            Requirement::Exists => key.to_string(),
+            Requirement::DoesNotExist => format!("!{key}"),
+        });
+        write!(out, "{}", terms.collect::<Vec<_>>().join(","))
+    }
+}
+
+impl FromStr for Selector {
+    type Err = InvalidInput;
+    fn from_str(text: &str) -> Result<Self, InvalidInput> {
+        let mut in_list = false;
+        let terms = text.split(|character| {
+            in_list = character == '(' || (in_list && character != ')');
+            character == ',' && !in_list
+        });
+        let terms = terms.map(str::trim).filter(|term| !term.is_empty());
+        let parse = |term| parse_term(term).ok_or_else(|| InvalidInput::Selector(clean(term)));
+        terms.map(parse).collect::<Result<_, _>>().map(Self)
+    }
+}
+
+fn parse_term(term: &str) -> Option<(Text, Requirement)> {
+    let word = |text: &str| {
+        let is_plain = text.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+        is_plain.then(|| Text::from(text.trim()))
+    };
+    let list =
+        |text: &str| text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(word).collect::<Option<_>>();
+    let (key, requirement) = if let Some((key, value)) = term.split_once("!=") {
+        (key, Requirement::NotIn([word(value)?].into()))
+    } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
+        (key, Requirement::In([word(value)?].into()))
+    } else if let Some((key, values)) = term.split_once(" notin") {
+        (key, Requirement::NotIn(list(values)?))
+    } else if let Some((key, values)) = term.split_once(" in") {
+        (key, Requirement::In(list(values)?))
+    } else {
+        term.strip_prefix('!').map_or((term, Requirement::Exists), |key| (key, Requirement::DoesNotExist))
+    };
+    Some((word(key).filter(|key| !key.is_empty())?, requirement))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Selector;
+
+    #[test]
+    fn every_form_of_requirement_parses() {
+        let selector: Selector = "a==1, b!=2,c in (3, 4),d notin(5),example.com/e,!f".parse().unwrap();
+        assert_eq!(selector.to_string(), "a=1,b notin (2),c in (3,4),d notin (5),example.com/e,!f");
+        for bad in ["=1", "a=b c", "a in 1", "a in (1", "a&b"] {
+            assert!(bad.parse::<Selector>().is_err(), "{bad}");
+        }
+    }
+}

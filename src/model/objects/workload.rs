@@ -1,0 +1,140 @@
+//! The slim workload record.
+
+use super::clean::Text;
+use super::manager::{FieldManager, GitOps};
+use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
+use super::pod::Pod;
+use super::selector::Selector;
+use super::time::Time;
+use super::uid::Uid;
+use crate::model::kinds::{Job, Kind, ObjectRef, Ordinals, Resource, Specifics};
+use std::time::Duration;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    pub uid: Uid,
+    pub version: u64,
+    pub kind: Kind,
+    pub namespace: Text,
+    pub name: Text,
+    pub created: Time,
+    pub generation: i64,
+    pub deleting: bool,
+    pub desired: u32,
+    pub paused: bool,
+    pub pacing: Pacing,
+    pub saved_pacing: SavedPacing,
+    pub native_policy: Option<NativePolicy>,
+    /// The number that the controller last gave the current revision.
+    pub revision: Option<i64>,
+    pub selector: Selector,
+    pub template: Template,
+    pub template_labels: Box<[(Text, Text)]>,
+    pub status: WorkloadStatus,
+    /// Who last wrote `spec.replicas`.
+    pub replicas_manager: Option<FieldManager>,
+    /// Who last wrote anything else in the spec.
+    pub spec_manager: Option<FieldManager>,
+    /// The latest that the template can have been edited.
+    pub template_written: Option<Time>,
+    /// `spec.replicas` in the manifest that client-side apply last sent.
+    pub applied_replicas: Option<u32>,
+    pub gitops: Option<GitOps>,
+    pub specifics: Specifics,
+}
+
+impl Workload {
+    /// `deployment/web`, as kubectl takes it.
+    pub fn reference(&self) -> String {
+        format!("{}/{}", self.kind.name().to_lowercase(), self.name)
+    }
+
+    pub fn object(&self) -> ObjectRef {
+        let (namespace, name) = (self.namespace.clone(), self.name.clone());
+        ObjectRef { resource: self.kind.resource(), namespace, name, uid: self.uid }
+    }
+
+    pub fn pod_object(&self, pod: &Pod) -> ObjectRef {
+        ObjectRef {
+            resource: Resource::Pods,
+            namespace: self.namespace.clone(),
+            name: (*pod.name).into(),
+            uid: pod.uid,
+        }
+    }
+
+    /// The verdict of `kubectl rollout status`, short of the deadline.
+    pub fn is_rolled_out(&self) -> bool {
+        self.is_observed() && self.status.rolled_out
+    }
+
+    /// Whether its pods are replaced only when someone deletes them.
+    pub fn updates_on_delete(&self) -> bool {
+        self.kind.owns_pods_of_revisions() && self.pacing.strategy == Strategy::Unpaced
+    }
+
+    pub fn is_finished_job(&self) -> bool {
+        self.job().is_some_and(|job| job.finished)
+    }
+
+    pub fn job(&self) -> Option<&Job> {
+        if let Specifics::Job(job) = &self.specifics { Some(job) } else { None }
+    }
+
+    pub fn ordinals(&self) -> Option<&Ordinals> {
+        if let Specifics::StatefulSet(ordinals) = &self.specifics { Some(ordinals) } else { None }
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        self.ordinals().is_some_and(|ordinals| ordinals.ordered)
+    }
+
+    /// How many pods a rollout replaces: all, short of a partition.
+    pub fn to_update(&self) -> u32 {
+        self.desired.saturating_sub(self.ordinals().map_or(0, |ordinals| ordinals.partition))
+    }
+
+    /// Whether the status describes the present spec.
+    pub fn is_observed(&self) -> bool {
+        self.status.observed_generation >= self.generation
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WorkloadStatus {
+    pub observed_generation: i64,
+    pub replicas: u32,
+    pub updated: u32,
+    /// By these counts, as `kubectl rollout status` reads them for this kind.
+    pub rolled_out: bool,
+    /// The name of the revision being rolled out, for the kinds that state it.
+    pub current_revision: Text,
+    /// Why its controller has given up, in the controller's words.
+    pub failure: Option<Text>,
+    pub progress: Option<Progress>,
+    /// Why the controller could not create a ReplicaSet or a pod.
+    pub create_failure: Option<Text>,
+}
+
+/// The Progressing condition.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    pub reason: ProgressReason,
+    pub updated: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProgressReason {
+    Underway,
+    Finished,
+    DeadlineExceeded,
+}
+
+/// What we keep of a pod template.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template {
+    /// Equal for equal templates, leaving out the `pod-template-hash` label.
+    pub fingerprint: u64,
+    pub images: Text,
+    pub grace: Duration,
+}

@@ -1,0 +1,157 @@
+//! Which pods a change of replica count will remove.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::order::{self, Range};
+use super::spread::{Resize, spread};
+use crate::model::assess::{Model, Rollout};
+use crate::model::objects::{Pod, Time, Uid, Workload};
+
+/// Beyond this many pod-and-node pairs, uncertain crowding is treated as a tie and not worked out node by node.
+const CROWDING_WORK_LIMIT: usize = 20_000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Prediction {
+    /// Newest ReplicaSet first.
+    pub resizes: Vec<Resize>,
+    /// These will go.
+    pub certain: Vec<Uid>,
+    /// `from_tied` of these will go. The controller's rules leave open which.
+    pub tied: Vec<Uid>,
+    pub from_tied: usize,
+}
+
+/// One ReplicaSet that shrinks.
+struct Shrinking<'a> {
+    pods: Vec<&'a Pod>,
+    fewest: usize,
+    most: usize,
+    in_one_pass: bool,
+}
+
+impl Prediction {
+    pub fn of(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u32, now: Time) -> Self {
+        if let Some(ordinals) = workload.ordinals() {
+            let kept = ordinals.first..ordinals.first.saturating_add(replicas);
+            let going = model
+                .pods_of(rollout)
+                .filter(|pod| pod.is_active() && pod.ordinal().is_some_and(|ordinal| !kept.contains(&ordinal)));
+            let mut going: Vec<&Pod> = going.collect();
+            going.sort_by_key(|pod| std::cmp::Reverse(pod.ordinal()));
+            return Self { certain: going.iter().map(|pod| pod.uid).collect(), ..Self::default() };
+        }
+        let resizes = spread(workload, rollout, model, replicas);
+        let shrinking: Vec<Shrinking> = resizes.iter().filter_map(|resize| Shrinking::of(resize, model)).collect();
+        let arrivals: u32 =
+            resizes.iter().map(|resize| resize.to.max(resize.shared).saturating_sub(resize.lowest)).sum();
+        let crowding = order::crowding(workload, rollout, model);
+
+        // Crowding is counted when each ReplicaSet sorts, and other victims may or may not have left by then.
+        // Start from every pod being a possible victim, and narrow.
+        let mut possible: HashSet<Uid> = shrinking.iter().flat_map(|set| &set.pods).map(|pod| pod.uid).collect();
+        let mut certain = HashSet::new();
+        let contended = shrinking.len() > 1 || shrinking.iter().any(|set| !set.in_one_pass);
+        for _ in 0..if contended { 3 } else { 1 } {
+            let mut narrowed = HashSet::new();
+            for (index, set) in shrinking.iter().enumerate() {
+                let mut departures: HashMap<&str, u32> = HashMap::new();
+                for (other_index, other) in shrinking.iter().enumerate() {
+                    let limit = if other_index != index {
+                        other.most
+                    } else if set.in_one_pass {
+                        0
+                    } else {
+                        set.most - 1
+                    };
+                    other.add_departures(&possible, limit, &mut departures);
+                }
+                for (pod, range) in set.pods.iter().zip(set.ranges(&crowding, &departures, arrivals, now)) {
+                    certain.extend((range.latest < set.fewest).then_some(pod.uid));
+                    narrowed.extend((range.earliest < set.most).then_some(pod.uid));
+                }
+            }
+            possible = narrowed;
+        }
+
+        let by_name = |uids: &mut dyn Iterator<Item = &Uid>| {
+            let mut uids: Vec<Uid> = uids.copied().collect();
+            uids.sort_by_key(|uid| model.pod(*uid).map(|pod| &pod.name));
+            uids
+        };
+        Self {
+            from_tied: shrinking.iter().map(|set| set.fewest).sum::<usize>().saturating_sub(certain.len()),
+            tied: by_name(&mut possible.difference(&certain)),
+            certain: by_name(&mut certain.iter()),
+            resizes,
+        }
+    }
+
+    pub fn removes_pods(&self) -> bool {
+        !self.certain.is_empty() || !self.tied.is_empty()
+    }
+
+    pub fn allows(&self, pod: Uid) -> bool {
+        self.certain.contains(&pod) || self.tied.contains(&pod)
+    }
+}
+
+impl<'a> Shrinking<'a> {
+    fn of(resize: &Resize, model: &'a Model) -> Option<Self> {
+        let pods: Vec<&Pod> = model.pods_of_revision(resize.revision).filter(|pod| pod.is_active()).collect();
+        let excess = |size: u32| pods.len().saturating_sub(size as usize);
+        let (fewest, most) = (excess(resize.lowest), excess(resize.lowest_if_hasty));
+        // The controller deletes at most 500 pods in a pass.
+        (most > 0).then_some(Self { fewest, most, in_one_pass: resize.cuts <= 1 && most <= 500, pods })
+    }
+
+    /// Adds the most pods that can have left each node, if at most `limit` of this set have gone.
+    fn add_departures(&self, possible: &HashSet<Uid>, limit: usize, departures: &mut HashMap<&'a str, u32>) {
+        let mut own: HashMap<&str, usize> = HashMap::new();
+        for pod in self.pods.iter().filter(|pod| possible.contains(&pod.uid)) {
+            *own.entry(&pod.node).or_default() += 1;
+        }
+        for (node, count) in own {
+            *departures.entry(node).or_default() += count.min(limit) as u32;
+        }
+    }
+
+    /// Each pod's range, between its own node being as full as it can be and the others as empty, and the reverse.
+    fn ranges(
+        &self,
+        crowding: &HashMap<&str, u32>,
+        departures: &HashMap<&str, u32>,
+        arrivals: u32,
+        now: Time,
+    ) -> Vec<Range> {
+        let present = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
+        let fullest = |pod: &Pod| present(pod).saturating_add(arrivals);
+        let emptiest = |pod: &Pod| present(pod).saturating_sub(departures.get(pod.node.as_str()).copied().unwrap_or(0));
+        if self.pods.iter().all(|pod| fullest(pod) == emptiest(pod)) {
+            return order::ranges(&self.pods, &present, now);
+        }
+        let nodes: BTreeSet<&str> = self.pods.iter().map(|pod| pod.node.as_str()).collect();
+        let mut ranges = self.ranges_by_standing();
+        if nodes.len() * self.pods.len() <= CROWDING_WORK_LIMIT {
+            for node in nodes {
+                let soonest =
+                    order::ranges(&self.pods, &|pod| if pod.node == node { fullest(pod) } else { emptiest(pod) }, now);
+                let last =
+                    order::ranges(&self.pods, &|pod| if pod.node == node { emptiest(pod) } else { fullest(pod) }, now);
+                for index in (0..self.pods.len()).filter(|index| self.pods[*index].node == node) {
+                    ranges[index] = Range { earliest: soonest[index].earliest, latest: last[index].latest };
+                }
+            }
+        }
+        ranges
+    }
+
+    fn ranges_by_standing(&self) -> Vec<Range> {
+        let mut standings: Vec<_> = self.pods.iter().map(|pod| order::standing(pod)).collect();
+        standings.sort_unstable();
+        let range = |own| Range {
+            earliest: standings.partition_point(|other| *other < own),
+            latest: standings.partition_point(|other| *other <= own) - 1,
+        };
+        self.pods.iter().map(|pod| range(order::standing(pod))).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! The only things that change the model.
+
+use super::link::Link;
+use crate::model::kinds::Resource;
+use crate::model::objects::{Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Revision, Text, Uid, Workload};
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Applied(Resource, Object),
+    Deleted(Resource, Uid),
+    /// The object exists, and could not be decoded.
+    Unreadable(Resource, Uid),
+    /// Whatever is not applied again before `ListFinished` is gone.
+    ListStarted(Resource),
+    ListFinished(Resource),
+    Link(Resource, Link),
+}
+
+#[derive(Clone, Debug)]
+pub enum Object {
+    Workload(Box<Workload>),
+    Revision(Box<Revision>),
+    /// A workload that is its own only revision, with its own labels.
+    Standalone {
+        workload: Box<Workload>,
+        revision: Box<Revision>,
+        labels: Box<[(Text, Text)]>,
+    },
+    Pod(Box<Pod>, Owner),
+    Autoscaler(Box<Autoscaler>),
+    DisruptionBudget(Box<DisruptionBudget>),
+    ClusterEvent(Box<ClusterEvent>),
+}
+
+impl Object {
+    pub fn uid(&self) -> Uid {
+        match self {
+            Self::Workload(workload) | Self::Standalone { workload, .. } => workload.uid,
+            Self::Revision(revision) => revision.uid,
+            Self::Pod(pod, _) => pod.uid,
+            Self::Autoscaler(autoscaler) => autoscaler.uid,
+            Self::DisruptionBudget(budget) => budget.uid,
+            Self::ClusterEvent(event) => event.uid,
+        }
+    }
+}

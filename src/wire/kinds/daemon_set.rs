@@ -1,0 +1,25 @@
+//! What only a DaemonSet has.
+
+use crate::model::{Amount, Workload};
+use crate::wire::error::DecodeError;
+use crate::wire::json::first_value;
+use crate::wire::workload::{Manifest, Particulars, set_limits};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Status {
+    desired_number_scheduled: u32,
+}
+
+pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+    let (Particulars::<IgnoredAny, Status> { status, .. }, _) = first_value(source)?;
+    let desired = status.desired_number_scheduled;
+    let (surge, unavailable) = manifest.spec.strategy.amounts(Amount::Pods(0), Amount::Pods(1));
+    set_limits(workload, surge.rounded_up(desired), unavailable.rounded_up(desired));
+    workload.desired = desired;
+    let counts = &manifest.status;
+    workload.status.rolled_out = counts.updated_replicas >= desired && counts.available_replicas >= desired;
+    Ok(())
+}

@@ -1,0 +1,50 @@
+//! What only a Job has.
+
+use crate::model::{Job, NativePolicy, Specifics, Workload, clean_message};
+use crate::wire::error::DecodeError;
+use crate::wire::json::first_value;
+use crate::wire::meta::condition;
+use crate::wire::workload::{Manifest, Particulars};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Spec {
+    parallelism: Option<u32>,
+    completions: Option<u32>,
+    pod_failure_policy: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Status {
+    succeeded: u32,
+    failed: u32,
+}
+
+pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+    let (Particulars::<Spec, Status> { spec, status }, _) = first_value(source)?;
+    let holding = |kind| condition(&manifest.status.conditions, kind).filter(|found| found.holds());
+    let (complete, failure) = (holding("Complete").is_some(), holding("Failed"));
+    let (parallelism, finished) = (spec.parallelism.unwrap_or(1), complete || failure.is_some());
+    let remaining = spec.completions.map_or(parallelism, |completions| completions.saturating_sub(status.succeeded));
+    workload.desired = if finished || workload.paused { 0 } else { parallelism.min(remaining) };
+    workload.native_policy =
+        NativePolicy::ALL.into_iter().find(|policy| policy.name_for_jobs() == &*manifest.spec.pod_replacement_policy);
+    // A Job's status does not say which spec it has seen.
+    workload.status.observed_generation = workload.generation;
+    workload.status.rolled_out = complete;
+    workload.status.failure =
+        failure.map(|failure| clean_message(&format!("{}: {}", &*failure.reason, &*failure.message)));
+    workload.specifics = Specifics::Job(Job {
+        parallelism,
+        completions: spec.completions,
+        succeeded: status.succeeded,
+        failed: status.failed,
+        finished,
+        has_failure_policy: spec.pod_failure_policy.is_some(),
+    });
+
+    Ok(())
+}

@@ -1,0 +1,15 @@
+//! The one layer that turns typed facts into sentences, for screen and report.
+
+mod ascii;
+mod causes;
+mod input;
+mod objects;
+mod phrases;
+mod scale_down;
+mod scope;
+mod standing;
+mod time;
+mod timeline;
+pub use ascii::to_ascii;
+pub use phrases::{count_of, name_list};
+pub use time::{age, span};
