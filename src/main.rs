@@ -8,11 +8,12 @@ mod demo;
 mod model;
 mod report;
 mod run;
+mod session;
 mod view;
 mod wire;
 mod words;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {
     color_eyre::config::HookBuilder::default().display_env_section(false).install()?;
-    run::main(cli::Cli::read())
+    run::main()
 }

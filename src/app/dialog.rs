@@ -1,258 +1,223 @@
-//! A write being prepared: its fields, and the plan that they make at this moment.
+//! A write being prepared: its fields, the plan that they make at this moment,
+//! and how much of that plan has been on screen.
 
-use std::cell::Cell;
-use std::rc::Rc;
-use std::time::Duration;
-
+use super::field::{Field, Values};
+use super::form::{Form, Hold};
+use super::message::Fetched;
+use super::paste::as_text;
+use super::{field, keymap};
+use crate::change::{Approved, Intent, OperationId, Plan, Proposal, Question, Subject, Warning, World};
+use crate::model::{Text, Time, Uid};
 use crossterm::event::KeyEvent;
+use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::time::Duration;
 use tui_input::Input;
 
-use super::field::{self, Field, Values};
-use super::policy_form::PolicyForm;
-use super::{Fetched, Loadable, keymap};
-use crate::change::{
-    Action, Bounds, CostEdit, DiffLine, GOES_FIRST, Intent, PROTECTED, Plan, Refusal, plan, template_diff,
-};
-use crate::model::{Model, NativePolicy, Pod, RevisionHistory, Text, Time, Uid, parse_cost, parse_count};
-use crate::words::count_of;
-
-const REPLICAS: &str = "Replicas";
-const COST: &str = "Cost";
-const PODS: &str = "Pods";
-const MIN: &str = "Minimum";
-const MAX: &str = "Maximum";
-const REVISION: &str = "Revision";
-const EMULATION: &str = "Emulated policy";
-const POLICY: &str = "Policy";
-const CLEAR: &str = "clear";
+/// Ages move the prediction even while nothing else changes.
+const REPLAN_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
 pub struct Dialog {
-    pub title: &'static str,
     pub workload: Uid,
-    pub form: Form,
+    /// Kept, since the workload may go while the dialog stays.
+    pub namespace: Text,
+    pub reference: String,
+    pub form: Box<dyn Form>,
     pub fields: Vec<Field>,
-    pub focus: usize,
-    pub plan: Result<Plan, Refusal>,
-    /// The workload's name, once it has been asked for.
-    pub confirmation: Option<Input>,
+    pub stage: Stage,
+    pub preview: Result<Proposal, Hold>,
     /// The first line on screen. Drawing clamps it.
     pub scroll: Cell<usize>,
-    /// The journal entry that this takes back.
-    pub(super) reverts: Option<usize>,
-    pub(super) seen: bool,
+    /// Only drawing can know it.
+    pub sight: Cell<Sight>,
+    /// The operation that this takes back.
+    pub(super) reverts: Option<OperationId>,
+    /// At which assessment of the workload, and when. `None` after an edit.
     planned: Option<(u64, Time)>,
+    /// The last key meant nothing here, as those of a paste would not.
+    follows_a_stray_key: bool,
 }
 
-/// Each holds what the operator saw when the dialog opened, which becomes the write's precondition.
 #[derive(Debug)]
-pub enum Form {
-    Scale {
-        from: u32,
+pub enum Stage {
+    Editing {
+        focus: usize,
     },
-    /// The chosen pods, and then all on their node, each with its cost.
-    Cost {
-        groups: Vec<Vec<(Uid, Option<Text>)>>,
+    /// The workload's name has been asked for.
+    Naming {
+        name: Text,
+        typed: Input,
     },
-    Bounds {
-        from: Bounds,
-    },
-    Policy(PolicyForm),
-    JobPolicy {
-        from: Option<NativePolicy>,
-    },
-    Undo {
-        history: Loadable<Rc<RevisionHistory>>,
-        preferred: Option<i64>,
-        diff: Vec<DiffLine>,
-    },
-    Restart,
-    Fixed(Action),
 }
 
-pub(super) enum Reaction {
+/// How much of the present plan has been on screen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sight {
+    Undrawn,
+    TooSmall,
+    /// So many lines from the top, and they are not all that matter.
+    Partly(usize),
+    Whole,
+}
+
+pub enum Reaction {
     Stay,
     Close,
     Apply,
     CopyCommand,
 }
 
+pub enum Entered {
+    /// The rest of the plan must be seen first, or the name typed.
+    NeedsMore,
+    NothingToChange,
+    Approved(Approved),
+}
+
 impl Dialog {
-    pub(super) fn new(title: &'static str, workload: Uid, form: Form, fields: Vec<Field>) -> Self {
-        let (plan, scroll) = (Err(Refusal(String::new())), Cell::new(0));
+    pub(super) fn new(form: Box<dyn Form>, subject: Subject, reverts: Option<OperationId>) -> Self {
         Self {
-            title,
-            workload,
+            workload: subject.workload.uid,
+            namespace: subject.workload.namespace.clone(),
+            reference: subject.workload.reference(),
+            fields: form.fields(subject),
             form,
-            fields,
-            focus: 0,
-            plan,
-            confirmation: None,
-            scroll,
-            reverts: None,
-            seen: false,
+            stage: Stage::Editing { focus: 0 },
+            preview: Err(Hold::Waiting("Planning")),
+            scroll: Cell::new(0),
+            sight: Cell::new(Sight::Undrawn),
+            reverts,
             planned: None,
+            follows_a_stray_key: false,
         }
     }
 
-    pub(super) fn scale(workload: Uid, from: u32, to: u32) -> Self {
-        Self::new("Scale", workload, Form::Scale { from }, vec![Field::text(REPLICAS, to)])
+    pub fn plan(&self) -> Option<&Plan> {
+        Some(&self.preview.as_ref().ok()?.plan)
     }
 
-    pub(super) fn bounds(workload: Uid, from: Bounds) -> Self {
-        Self::new(
-            "Autoscaler bounds",
-            workload,
-            Form::Bounds { from },
-            vec![Field::text(MIN, from.min), Field::text(MAX, from.max)],
-        )
+    pub fn focused(&self) -> Option<&Field> {
+        let Stage::Editing { focus } = self.stage else { return None };
+        self.fields.get(focus)
     }
 
-    pub(super) fn job_policy(workload: Uid, from: Option<NativePolicy>) -> Self {
-        let other = Field::choice(
-            POLICY,
-            NativePolicy::ALL.map(NativePolicy::name),
-            (from != Some(NativePolicy::TerminationComplete)).into(),
-        );
-        Self::new("Replacement policy", workload, Form::JobPolicy { from }, vec![other])
-    }
-
-    pub(super) fn cost<'a>(workload: Uid, chosen: &[&'a Pod], siblings: impl Iterator<Item = &'a Pod>) -> Self {
-        let seen = |pod: &Pod| (pod.uid, pod.cost_text().cloned());
-        let mut groups = vec![chosen.iter().map(|pod| seen(pod)).collect::<Vec<_>>()];
-        let mut fields = vec![Field::text(COST, chosen.first().map_or(0, |pod| pod.effective_cost()))];
-        let node = chosen
-            .first()
-            .map(|pod| &pod.node)
-            .filter(|node| !node.is_empty() && chosen.iter().all(|pod| pod.node == *node));
-        let on_node: Vec<_> = siblings.filter(|pod| pod.is_active() && Some(&pod.node) == node).map(seen).collect();
-        if let Some(node) = node.filter(|_| on_node.len() > chosen.len()) {
-            fields.push(Field::choice(
-                PODS,
-                [format!("the {} chosen", count_of(chosen.len(), "pod")), format!("all {} on {node}", on_node.len())],
-                0,
-            ));
-            groups.push(on_node);
-        }
-        Self::new("Deletion cost", workload, Form::Cost { groups }, fields)
-    }
-
-    pub(super) fn receive(&mut self, fetched: Fetched, model: &Model) {
-        let Some((_, rollout)) = model.rollout(self.workload) else { return };
-        match (&mut self.form, fetched) {
-            (Form::Policy(form), Fetched::NativeSupport(support)) => {
-                form.support = Some(support);
-                self.fields = form.fields(rollout);
-            }
-            (Form::Undo { history, preferred, .. }, Fetched::History(loaded)) => {
-                let options =
-                    loaded.revisions.iter().map(|revision| format!("{} {}", revision.number, revision.images));
-                let preferred = loaded.revisions.iter().position(|revision| Some(revision.number) == *preferred);
-                self.fields.extend(
-                    (loaded.revisions.len() > 1).then(|| Field::choice(REVISION, options, preferred.unwrap_or(1))),
-                );
-                self.fields
-                    .extend(rollout.policy.is_emulated().then(|| Field::choice(EMULATION, ["lift it", "keep it"], 0)));
-                *history = Loadable::Loaded(Rc::new(loaded));
-            }
-            (Form::Undo { history, .. }, Fetched::Failed(why)) => *history = Loadable::Failed(why),
-            _ => {}
+    pub(super) fn receive(&mut self, fetched: Fetched, world: World) {
+        self.form.receive(fetched);
+        if let Ok(subject) = world.subject(self.workload) {
+            self.fields = self.form.fields(subject);
         }
         self.planned = None;
     }
 
-    /// Plans again if a field or the workload has changed. Ages move the prediction too.
-    pub(super) fn refresh(&mut self, model: &Model, now: Time) {
-        let assessment = model.timeline(self.workload).map_or(0, |history| history.assessments);
-        if self.planned.is_some_and(|(planned, at)| planned == assessment && now.since(at) < Duration::from_millis(500))
-        {
+    /// Plans again if a field or the workload has changed.
+    pub(super) fn refresh(&mut self, world: World) {
+        let assessment = world.model.timeline(self.workload).map_or(0, |timeline| timeline.assessments);
+        let is_fresh = |(planned, at)| planned == assessment && world.now.since(at) < REPLAN_EVERY;
+        if self.planned.is_some_and(is_fresh) {
             return;
         }
-        let edited = self.planned.replace((assessment, now)).is_none();
-        self.plan = self
-            .action(model, now, edited)
-            .and_then(|action| plan(&Intent { workload: self.workload, action }, model, now));
+        self.planned = Some((assessment, world.now));
+        let preview = self.propose(world);
+        let is_the_same = match (self.plan(), &preview) {
+            (Some(before), Ok(after)) => asks_the_same(before, &after.plan),
+            _ => false,
+        };
+        if !is_the_same {
+            self.sight.set(Sight::Undrawn);
+        }
+        self.preview = preview;
     }
 
-    fn action(&mut self, model: &Model, now: Time, edited: bool) -> Result<Action, Refusal> {
-        let (workload, rollout) = model.rollout(self.workload).ok_or(String::new())?;
-        let values = Values(&self.fields);
-        Ok(match &mut self.form {
-            Form::Scale { from } => {
-                Action::Scale { from: *from, to: parse_count(values.text(REPLICAS))?, at_once: false }
+    fn propose(&mut self, world: World) -> Result<Proposal, Hold> {
+        let change = self.form.change(&Values(&self.fields), world.subject(self.workload)?)?;
+        Ok(Intent { workload: self.workload, change }.propose(world)?)
+    }
+
+    /// Enter counts only for a plan that has been on screen whole.
+    pub(super) fn enter(&mut self, world: World) -> Result<Entered, &'static str> {
+        self.refresh(world);
+        let Ok(proposal) = &self.preview else {
+            return Err("Nothing was sent, for the reason shown. To start afresh, press esc.");
+        };
+        let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
+        match self.sight.get() {
+            Sight::Undrawn => return Err("Nothing was sent: enter came before this was on screen. Press it again."),
+            Sight::TooSmall => return Err("Nothing was sent: the terminal is too small to show it."),
+            Sight::Partly(seen) => {
+                self.scroll.set(seen);
+                return Ok(Entered::NeedsMore);
             }
-            Form::Cost { groups } => {
-                let to = Some(values.text(COST)).filter(|text| *text != CLEAR).map(parse_cost).transpose()?;
-                let to = to.map(|cost| Text::from(cost.to_string()));
-                let pods = groups[values.choice(PODS).unwrap_or(0)].iter().cloned();
-                Action::Cost(pods.map(|(pod, from)| CostEdit { pod, from, to: to.clone() }).collect())
+            Sight::Whole if follows_a_stray_key => {
+                return Err("Nothing was sent: enter came amid other keys. Press it again.");
             }
-            Form::Bounds { from } => Action::Bounds {
-                from: *from,
-                to: Bounds { min: parse_count(values.text(MIN))?, max: parse_count(values.text(MAX))? },
-            },
-            Form::Policy(form) => form.action(&values, workload, rollout, model)?,
-            Form::Undo { history: Loadable::Loading, .. } => return Err(Refusal("Reading the history…".into())),
-            Form::Undo { history: Loadable::Failed(why), .. } => return Err(Refusal(why.to_string())),
-            Form::Undo { history: Loadable::Loaded(history), diff, .. } => {
-                let target = values.choice(REVISION).and_then(|index| history.revisions.get(index));
-                if edited {
-                    *diff = target.map(|target| template_diff(&history.template, &target.template)).unwrap_or_default();
-                }
-                let lift = values.choice(EMULATION) == Some(0);
-                Action::Undo { history: history.clone(), to_revision: target.map(|target| target.number), lift }
+            Sight::Whole => {}
+        }
+        let proposals = vec![proposal.clone()];
+        let answer = match (Question::about(&proposals).pop(), &self.stage) {
+            (None, _) => return Ok(Entered::NothingToChange),
+            (Some(Question::Apply), _) => "yes",
+            (Some(Question::Name(_)), Stage::Naming { typed, .. }) => typed.value(),
+            (Some(Question::Name(name)), Stage::Editing { .. }) => {
+                self.stage = Stage::Naming { name, typed: Input::default() };
+                return Ok(Entered::NeedsMore);
             }
-            Form::JobPolicy { from } => {
-                Action::JobPolicy { from: *from, to: NativePolicy::ALL[values.choice(POLICY).unwrap_or(0)] }
-            }
-            Form::Restart => Action::Restart(now),
-            Form::Fixed(action) => action.clone(),
-        })
+        };
+        let approved = Approved::by_answers(proposals, &[answer.into()]);
+        approved.map(Entered::Approved).ok_or("That is not the workload's name.")
     }
 
     pub(super) fn press(&mut self, key: KeyEvent) -> Reaction {
         let name = keymap::name(key).unwrap_or_default();
         let count = self.fields.len().max(1);
-        match (name.as_str(), &mut self.confirmation) {
+        match (name.as_str(), &mut self.stage) {
             ("esc", _) => return Reaction::Close,
             ("enter", _) => return Reaction::Apply,
             ("ctrl-y", _) => return Reaction::CopyCommand,
-            ("pgdn", _) => self.scroll.set(self.scroll.get() + 5),
-            ("pgup", _) => self.scroll.set(self.scroll.get().saturating_sub(5)),
-            (_, Some(confirmation)) => field::edit(confirmation, key),
-            ("tab" | "down", None) => self.focus = (self.focus + 1) % count,
-            ("shift-tab" | "up", None) => self.focus = (self.focus + count - 1) % count,
-            (name, None) => {
-                match (self.shortcut(name), self.fields.get_mut(self.focus)) {
-                    (Some(field), _) => self.fields[0] = field,
+            ("pgdn", _) => self.scroll.update(|top| top + 5),
+            ("pgup", _) => self.scroll.update(|top| top.saturating_sub(5)),
+            (_, Stage::Naming { typed, .. }) => field::edit(typed, key),
+            ("tab" | "down", Stage::Editing { focus }) => *focus = (*focus + 1) % count,
+            ("shift-tab" | "up", Stage::Editing { focus }) => *focus = (*focus + count - 1) % count,
+            (name, Stage::Editing { focus }) => {
+                let shortcut = self.form.shortcut(name, &Values(&self.fields));
+                let is_taken = match (shortcut, self.fields.get_mut(*focus)) {
+                    (Some(field), _) => {
+                        self.fields[0] = field;
+                        true
+                    }
                     (None, Some(field)) => field.press(key),
-                    (None, None) => {}
-                }
-                self.planned = None;
+                    (None, None) => false,
+                };
+                self.follows_a_stray_key = !is_taken && as_text(key).is_some();
+                self.note_edit();
             }
         }
         Reaction::Stay
     }
 
-    /// Keys that cannot be part of the first field's value set it instead.
-    fn shortcut(&self, key: &str) -> Option<Field> {
-        let replicas = || parse_count(Values(&self.fields).text(REPLICAS)).ok();
-        match (&self.form, key) {
-            (Form::Scale { .. }, "+" | "=") => Some(Field::text(REPLICAS, replicas()? + 1)),
-            (Form::Scale { .. }, "-") => Some(Field::text(REPLICAS, replicas()?.saturating_sub(1))),
-            (Form::Cost { .. }, "f") => Some(Field::text(COST, GOES_FIRST)),
-            (Form::Cost { .. }, "p") => Some(Field::text(COST, PROTECTED)),
-            (Form::Cost { .. }, "c") => Some(Field::text(COST, CLEAR)),
-            _ => None,
+    pub(super) fn paste(&mut self, text: &str) {
+        match &mut self.stage {
+            Stage::Naming { typed, .. } => field::paste(typed, text),
+            Stage::Editing { focus } => {
+                self.fields.get_mut(*focus).into_iter().for_each(|field| field.paste(text));
+                self.note_edit();
+            }
         }
     }
 
-    pub(super) fn paste(&mut self, text: &str) {
-        match (&mut self.confirmation, self.fields.get_mut(self.focus)) {
-            (Some(confirmation), _) => field::paste(confirmation, text),
-            (None, Some(field)) => field.paste(text),
-            (None, None) => {}
-        }
+    fn note_edit(&mut self) {
         self.planned = None;
+        self.scroll.set(0);
     }
+}
+
+/// Whether consent to one plan is consent to the other.
+fn asks_the_same(before: &Plan, after: &Plan) -> bool {
+    let named = |plan: &Plan| -> BTreeSet<String> {
+        let victims = plan.victims.iter();
+        victims.flat_map(|victims| [&victims.certain, &victims.tied]).flatten().cloned().collect()
+    };
+    let is_warned_of = |warning: &Warning| before.warnings.iter().any(|known| known.id == warning.id);
+    before.writes == after.writes && named(after).is_subset(&named(before)) && after.warnings.iter().all(is_warned_of)
 }

@@ -29,11 +29,11 @@ pub enum FieldValue {
 }
 
 impl Field {
-    pub(super) fn text(label: &'static str, value: impl ToString) -> Self {
+    pub fn text(label: &'static str, value: impl ToString) -> Self {
         Self { label, value: FieldValue::Text { input: Input::new(value.to_string()), prefilled: true } }
     }
 
-    pub(super) fn choice<Label: ToString>(
+    pub fn choice<Label: ToString>(
         label: &'static str,
         options: impl IntoIterator<Item = Label>,
         selected: usize,
@@ -42,7 +42,8 @@ impl Field {
         Self { label, value: FieldValue::Choice { options, selected } }
     }
 
-    pub(super) fn press(&mut self, key: KeyEvent) {
+    /// Returns whether the key meant anything to it.
+    pub(super) fn press(&mut self, key: KeyEvent) -> bool {
         match (&mut self.value, key.code) {
             (FieldValue::Choice { options, selected }, KeyCode::Right | KeyCode::Char(' ' | 'l' | 'j')) => {
                 *selected = (*selected + 1) % options.len().max(1);
@@ -50,7 +51,7 @@ impl Field {
             (FieldValue::Choice { options, selected }, KeyCode::Left | KeyCode::Char('h' | 'k')) => {
                 *selected = selected.checked_sub(1).unwrap_or(options.len().saturating_sub(1));
             }
-            (FieldValue::Choice { .. }, _) => {}
+            (FieldValue::Choice { .. }, _) => return false,
             (FieldValue::Text { input, prefilled }, _) => {
                 if std::mem::take(prefilled)
                     && matches!(to_input_request(&Event::Key(key)), Some(InputRequest::InsertChar(_)))
@@ -60,6 +61,7 @@ impl Field {
                 edit(input, key);
             }
         }
+        true
     }
 
     pub(super) fn paste(&mut self, text: &str) {
@@ -73,7 +75,7 @@ impl Field {
 }
 
 /// A dialog's fields, read by label.
-pub(super) struct Values<'a>(pub &'a [Field]);
+pub struct Values<'a>(pub &'a [Field]);
 
 impl Values<'_> {
     fn get(&self, label: &str) -> Option<&FieldValue> {

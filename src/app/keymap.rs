@@ -4,12 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
-    Down,
-    Up,
-    Top,
-    Bottom,
-    PageDown,
-    PageUp,
+    Move(Movement),
     Open,
     Back,
     Filter,
@@ -26,16 +21,7 @@ pub enum Command {
     PreviousLogs,
     Changes,
     Copy,
-    Scale,
-    ScaleUp,
-    ScaleDown,
-    Cost,
-    Remove,
-    Bounds,
-    Policy,
-    Undo,
-    Restart,
-    Pause,
+    Write(WriteKey),
     Revert,
     SkipWait,
     Stop,
@@ -48,6 +34,45 @@ pub enum Command {
     Suspend,
     Quit,
     QuitNow,
+}
+
+/// The keys that open a dialog.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WriteKey {
+    Scale,
+    ScaleUp,
+    ScaleDown,
+    Cost,
+    Remove,
+    Bounds,
+    Policy,
+    Undo,
+    Restart,
+    Pause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Movement {
+    Down,
+    Up,
+    Top,
+    Bottom,
+    PageDown,
+    PageUp,
+}
+
+impl Movement {
+    /// Where it leads from `position`. The caller clamps it.
+    pub fn from(self, position: usize, page: usize) -> usize {
+        match self {
+            Self::Down => position.saturating_add(1),
+            Self::Up => position.saturating_sub(1),
+            Self::PageDown => position.saturating_add(page.max(2) - 1),
+            Self::PageUp => position.saturating_sub(page.max(2) - 1),
+            Self::Top => 0,
+            Self::Bottom => usize::MAX,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,25 +121,25 @@ pub const KEYMAP: &[Binding] = &[
     bind(Group::Look, &["m"], Command::Changes, "my changes"),
     bind(Group::Look, &["f"], Command::FinishedJobs, "toggle finished Jobs"),
     bind(Group::Look, &["c"], Command::Copy, "copy the name"),
-    bind(Group::Change, &["s"], Command::Scale, "scale"),
-    bind(Group::Change, &["+", "="], Command::ScaleUp, "scale up by one"),
-    bind(Group::Change, &["-"], Command::ScaleDown, "scale down by one"),
-    bind(Group::Change, &["C"], Command::Cost, "deletion cost of pods"),
-    bind(Group::Change, &["X"], Command::Remove, "remove pods, scale down"),
-    bind(Group::Change, &["H"], Command::Bounds, "autoscaler bounds"),
-    bind(Group::Change, &["P"], Command::Policy, "policy and strategy"),
-    bind(Group::Change, &["u"], Command::Undo, "undo the rollout"),
-    bind(Group::Change, &["r"], Command::Restart, "restart"),
-    bind(Group::Change, &["Z"], Command::Pause, "pause or resume"),
+    bind(Group::Change, &["s"], Command::Write(WriteKey::Scale), "scale"),
+    bind(Group::Change, &["+", "="], Command::Write(WriteKey::ScaleUp), "scale up by one"),
+    bind(Group::Change, &["-"], Command::Write(WriteKey::ScaleDown), "scale down by one"),
+    bind(Group::Change, &["C"], Command::Write(WriteKey::Cost), "deletion cost of pods"),
+    bind(Group::Change, &["X"], Command::Write(WriteKey::Remove), "remove pods, scale down"),
+    bind(Group::Change, &["H"], Command::Write(WriteKey::Bounds), "autoscaler bounds"),
+    bind(Group::Change, &["P"], Command::Write(WriteKey::Policy), "policy and strategy"),
+    bind(Group::Change, &["u"], Command::Write(WriteKey::Undo), "undo the rollout"),
+    bind(Group::Change, &["r"], Command::Write(WriteKey::Restart), "restart"),
+    bind(Group::Change, &["Z"], Command::Write(WriteKey::Pause), "pause or resume"),
     bind(Group::Change, &["U"], Command::Revert, "revert my last change"),
     bind(Group::Change, &["W"], Command::SkipWait, "scale up without waiting"),
     bind(Group::Change, &["K"], Command::Stop, "stop my running change"),
-    bind(Group::Move, &["j", "down"], Command::Down, "down"),
-    bind(Group::Move, &["k", "up"], Command::Up, "up"),
-    bind(Group::Move, &["g", "home"], Command::Top, "top"),
-    bind(Group::Move, &["G", "end"], Command::Bottom, "bottom"),
-    bind(Group::Move, &["pgdn", "ctrl-f"], Command::PageDown, "page down"),
-    bind(Group::Move, &["pgup", "ctrl-b"], Command::PageUp, "page up"),
+    bind(Group::Move, &["j", "down"], Command::Move(Movement::Down), "down"),
+    bind(Group::Move, &["k", "up"], Command::Move(Movement::Up), "up"),
+    bind(Group::Move, &["g", "home"], Command::Move(Movement::Top), "top"),
+    bind(Group::Move, &["G", "end"], Command::Move(Movement::Bottom), "bottom"),
+    bind(Group::Move, &["pgdn", "ctrl-f"], Command::Move(Movement::PageDown), "page down"),
+    bind(Group::Move, &["pgup", "ctrl-b"], Command::Move(Movement::PageUp), "page up"),
     bind(Group::Move, &["enter", "right"], Command::Open, "open"),
     bind(Group::Move, &["esc", "left"], Command::Back, "back"),
     bind(Group::Move, &["/"], Command::Filter, "filter or search"),
@@ -142,6 +167,17 @@ pub(super) fn lookup(key: KeyEvent, in_logs: bool) -> Option<Command> {
     let bound = KEYMAP.iter().filter(|binding| binding.keys.contains(&name.as_str()));
     let applicable = bound.filter(|binding| in_logs || binding.group != Group::Logs);
     applicable.max_by_key(|binding| binding.group == Group::Logs).map(|binding| binding.command)
+}
+
+/// The keys that still move while the others are text.
+pub(super) fn movement_while_typing(key: KeyEvent) -> Option<Movement> {
+    match key.code {
+        KeyCode::Up => Some(Movement::Up),
+        KeyCode::Down => Some(Movement::Down),
+        KeyCode::PageUp => Some(Movement::PageUp),
+        KeyCode::PageDown => Some(Movement::PageDown),
+        _ => None,
+    }
 }
 
 pub(super) fn name(key: KeyEvent) -> Option<String> {

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 
 use tui_input::Input;
 
-use super::{Command, Fetch, Fetched};
+use super::keymap::Movement;
+use super::message::{Fetch, Fetched};
 use crate::model::{ObjectRef, Text};
 
 const LINE_LIMIT: usize = 10_000;
@@ -92,17 +93,19 @@ impl Logs {
         }
     }
 
-    pub(super) fn step(&mut self, command: Command) {
+    pub(super) fn step(&mut self, movement: Movement) {
         let last = self.lines.len().saturating_sub(1);
         let first_page = self.page.get().saturating_sub(1).min(last);
-        self.below =
-            last - super::lists::moved(last - self.below.min(last), command, self.page.get()).clamp(first_page, last);
+        self.below = last - movement.from(last - self.below.min(last), self.page.get()).clamp(first_page, last);
     }
 
     /// Where the search matches in a line, whatever the case.
     pub fn matches(&self, line: &str) -> Vec<std::ops::Range<usize>> {
         let (line, term) = (line.to_ascii_lowercase(), self.search.value().to_ascii_lowercase());
-        line.match_indices(&term).filter(|_| !term.is_empty()).map(|(start, _)| start..start + term.len()).collect()
+        if term.is_empty() {
+            return Vec::new();
+        }
+        line.match_indices(&term).map(|(start, _)| start..start + term.len()).collect()
     }
 
     /// Brings the next matching line to the bottom. A new search starts with the line that is there now.

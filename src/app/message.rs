@@ -2,27 +2,28 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::change::{NativeSupport, Outcome, Write};
-use crate::model::{ContainerChoice, Event, Kind, ObjectRef, RevisionHistory, Scope, Selector, Text};
+use crate::change::{Errand, NativeSupport, OperationId};
+use crate::model::{ContainerChoice, Event, Kind, ObjectRef, RevisionHistory, Selector, Text, Workload};
+use crate::session::Update;
 
 #[derive(Debug)]
 pub enum Message {
-    Events(Vec<Event>),
-    Key(KeyEvent),
+    Cluster(Update),
+    /// Keys that arrived together.
+    Keys(Vec<KeyEvent>),
     Paste(String),
-    /// For the operation with this index in the journal.
-    Answer(usize, Outcome),
     Fetched(Fetched),
     LoginFailed(Text),
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Effect {
-    Send(usize, Write),
+    Dispatch(Vec<(OperationId, Errand)>),
     /// Replaces the fetch before it, whose answers are then never delivered.
     Fetch(Fetch),
     StopFetching,
-    Watch(Scope),
+    /// The scope has changed.
+    Watch,
     Copy(String),
     LogIn,
     Suspend,
@@ -45,6 +46,16 @@ pub enum Fetch {
     },
 }
 
+impl Fetch {
+    pub fn history(workload: &Workload) -> Self {
+        Self::History(workload.object(), workload.kind, workload.selector.clone())
+    }
+
+    pub fn events(workload: &Workload) -> Self {
+        Self::Events { namespace: workload.namespace.clone() }
+    }
+}
+
 #[derive(Debug)]
 pub enum Fetched {
     Namespaces(Vec<Text>),
@@ -54,5 +65,13 @@ pub enum Fetched {
     Containers(ContainerChoice),
     LogLines(Vec<Text>),
     LogEnded,
+    Failed(Text),
+}
+
+#[derive(Debug, Default)]
+pub enum Loadable<T> {
+    #[default]
+    Loading,
+    Loaded(T),
     Failed(Text),
 }

@@ -3,26 +3,27 @@
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::*;
-use crate::change::NativeSupport;
+use crate::change::{Kubectl, NativeSupport, Subject};
 use crate::model::fixtures::*;
-use crate::model::{Class, Event};
+use crate::model::{Class, Event, Scope};
+use crate::session::{Session, Setting, Update};
 
 pub fn shop() -> App {
     use Class::*;
     let setting = Setting {
         context: "prod-eu".into(),
         server_version: Some("v1.34.3".into()),
-        kubectl: Kubectl(vec!["--context=prod-eu".into()]),
+        kubectl: Kubectl { flags: vec!["--context=prod-eu".into()], ..Kubectl::default() },
         ..Setting::default()
     };
-    let mut app = App::new(setting, Scope { namespace: Some("shop".into()), ..Scope::default() }, NOW);
-    let events = [
+    let mut app = App::new(Session::new(setting, Scope { namespace: Some("shop".into()), ..Scope::default() }, NOW));
+    let listed = [
         live(),
         rollout("checkout", 8, &[&[(Ready, 6), (Terminating, 2)], &[(Starting, 2), (Failing, 2)]]),
         rollout("search", 12, &[&[(Terminating, 9)], &[(Ready, 12)]]),
         rollout("cart", 6, &[&[(Ready, 6)]]),
     ];
-    tell(&mut app, Message::Events(events.concat()));
+    tell(&mut app, events(listed.concat()));
     app
 }
 
@@ -30,21 +31,31 @@ pub fn shop() -> App {
 pub fn tell(app: &mut App, message: Message) -> Vec<Effect> {
     app.update(message, NOW);
     let effects = app.settle(NOW);
-    app.note_drawn();
+    if let Some(dialog) = app.dialog() {
+        dialog.sight.set(Sight::Whole);
+    }
     if effects.iter().any(|effect| matches!(effect, Effect::Fetch(Fetch::NativeSupport(_)))) {
         tell(app, Message::Fetched(Fetched::NativeSupport(NativeSupport::UnknownField)));
     }
     effects
 }
 
-pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
+pub fn events(events: Vec<Event>) -> Message {
+    Message::Cluster(Update::Events(events))
+}
+
+pub fn burst(keys: &str) -> Message {
     let code = |key| match key {
         '\n' => KeyCode::Enter,
         '\t' => KeyCode::Tab,
         '\x1b' => KeyCode::Esc,
         key => KeyCode::Char(key),
     };
-    keys.chars().flat_map(|key| tell(app, Message::Key(KeyEvent::from(code(key))))).collect()
+    Message::Keys(keys.chars().map(|key| KeyEvent::from(code(key))).collect())
+}
+
+pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
+    keys.chars().flat_map(|key| tell(app, burst(&key.to_string()))).collect()
 }
 
 pub fn random_keys(seed: u64, count: usize) -> String {
@@ -58,19 +69,20 @@ fn the_selection_follows_its_workload_as_rows_move() {
     let mut app = shop();
     press(&mut app, "G");
     let failing: Event = pod("cart-r1-0", Class::Failing).into();
-    tell(&mut app, Message::Events(vec![failing]));
+    tell(&mut app, events(vec![failing]));
     assert_eq!(app.workloads.rows, ["checkout", "cart", "search"].map(uid));
-    assert_eq!(app.selected().unwrap().0.name, "cart");
+    assert_eq!(app.selected().unwrap().workload.name, "cart");
 }
 
 #[test]
 fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
-    let writes =
-        |app: &mut App, keys: &str| press(app, keys).iter().filter(|effect| matches!(effect, Effect::Send(..))).count();
+    let writes = |app: &mut App, keys: &str| {
+        press(app, keys).iter().filter(|effect| matches!(effect, Effect::Dispatch(_))).count()
+    };
     let mut written = 0;
     for seed in 0..100 {
         let (keys, mut read_only) = (random_keys(seed, 60), shop());
-        read_only.setting.read_only = true;
+        read_only.session.setting.read_only = true;
         assert_eq!((writes(&mut read_only, &keys), writes(&mut shop(), &keys.replace('\n', ""))), (0, 0), "{keys:?}");
         written += writes(&mut shop(), &keys);
     }
@@ -111,4 +123,24 @@ fn the_reference_has_every_key_and_no_other() {
     });
     let expected = format!("## Keys\n\n{}In a dialog", tables.concat());
     assert!(include_str!("../../docs/reference.md").contains(&expected), "docs/reference.md must have:\n{expected}");
+}
+
+#[test]
+fn a_write_key_is_refused_just_after_its_workload_has_left_the_list() {
+    let mut app = shop();
+    let Subject { workload, .. } = app.selected().unwrap();
+    let deleted = Event::Deleted(workload.kind.resource(), workload.uid);
+    tell(&mut app, events(vec![deleted]));
+    assert!(press(&mut app, "r\n").is_empty() && app.dialog().is_none());
+    press(&mut app, "\x1bjr");
+    assert_eq!(app.dialog().unwrap().reference, "deployment/cart");
+}
+
+#[test]
+fn a_paste_that_comes_in_pieces_cannot_apply() {
+    let mut app = shop();
+    let pieces = ["ab1ab1ab1ab1"; 6].into_iter().chain(["r", "\n", "\n"]);
+    let effects: Vec<Effect> = pieces.flat_map(|piece| tell(&mut app, burst(piece))).collect();
+    assert!(!effects.iter().any(|effect| matches!(effect, Effect::Dispatch(_))));
+    assert!(app.notice.unwrap().text.contains("looked like pasted text"));
 }

@@ -1,115 +1,121 @@
-//! What the keys that change the cluster do: each opens a dialog, and only its Enter starts an operation.
+//! What the keys that change the cluster do: each opens a dialog, and only its
+//! Enter starts an operation.
 
+use super::dialog::{Dialog, Entered, Reaction};
+use super::form::{Fixed, Selection};
+use super::keymap::{Command, Group, WriteKey, binding};
+use super::message::{Effect, Loadable};
+use super::panel::PanelKind;
+use super::pod_list::PodList;
+use super::state::{App, Keyboard};
+use crate::change::Operation;
+use crate::model::{Ability, Health};
+use crate::session::Session;
 use crossterm::event::KeyEvent;
-use tui_input::Input;
 
-use super::dialog::Reaction;
-use super::policy_form::PolicyForm;
-use super::{App, Command, Dialog, Effect, Fetch, Form, Group, Loadable, Panel, PanelKind, binding};
-use crate::change::{Action, Bounds, Operation};
-use crate::model::{Ability, Health, Kind, Pod, Workload};
+use super::forms;
 
 impl App {
     /// Why a key would do nothing just now. The hints and the help grey it out.
     pub fn why_unavailable(&self, command: Command) -> Option<String> {
+        let Session { setting, model, .. } = &self.session;
         let writes = binding(command)?.group == Group::Change;
         let why = match command {
-            Command::LogIn if !self.setting.can_log_in => "This context has no credential plugin to log in with.",
-            _ if writes && self.setting.read_only => "This run is read-only.",
+            Command::LogIn if !setting.can_log_in => "This context has no credential plugin to log in with.",
+            _ if writes && setting.read_only => "This run is read-only.",
             Command::Stop => return None,
-            _ if writes && self.model.health() != Health::Live => {
-                "The view is not live, so nothing is written until it is."
-            }
-            _ => return self.selected()?.0.kind.check(ability(command)?).err().map(|why| why.to_string()),
+            _ if writes && model.health() != Health::Live => "The view is not live, so nothing is written until it is.",
+            Command::History => return self.lacking(Ability::History),
+            Command::Write(key) => return self.lacking(forms::of(key).ability),
+            _ => return None,
         };
         Some(why.into())
     }
 
-    pub(super) fn begin_write(&mut self, command: Command) {
-        let workload = self.selected().map(|(workload, _)| workload.uid);
-        let opened = match (command, self.journal.running_mut(workload)) {
-            (Command::Stop, Some(operation)) => return operation.stop(),
-            (Command::SkipWait, Some(operation)) if operation.can_skip_wait() => return operation.skip_wait(),
-            (Command::Stop | Command::SkipWait, _) => Err("No change of yours is waiting.".into()),
-            (Command::Revert, _) => self.revert_dialog(),
-            (Command::Cost | Command::Remove, _) if self.pods.is_none() && workload.is_some() => {
-                self.open_pods();
-                self.close_panel();
-                return self.say("Choose the pods first: move to one, or mark several with space.");
-            }
-            _ => self.dialog_for(command),
-        };
-        match opened {
-            Ok((dialog, fetch)) => {
-                self.close_panel();
-                self.effects.extend(fetch.map(Effect::Fetch));
-                self.dialog = Some(dialog);
-            }
+    fn lacking(&self, ability: Ability) -> Option<String> {
+        let lacking = self.selected()?.workload.kind.check(ability).err()?;
+        Some(lacking.to_string())
+    }
+
+    /// Acts on the latest change under way, on this workload if it has one.
+    pub(super) fn steer(&mut self, applies: fn(&Operation) -> bool, act: fn(&mut Operation)) {
+        let workload = self.selected().map(|subject| subject.workload.uid);
+        let running = self.session.runner.running_mut();
+        match running.max_by_key(|operation| Some(operation.plan.workload) == workload) {
+            Some(operation) if applies(operation) => act(operation),
+            _ => self.complain("No change of yours is waiting."),
+        }
+    }
+
+    pub(super) fn open_dialog(&mut self, key: WriteKey) {
+        let opener = forms::of(key);
+        let Some(subject) = self.selected() else { return self.complain("No workload is selected.") };
+        if self.was_just_displaced(opener.takes_pods) {
+            return self.complain("What you had selected has just gone. Check the selection, and press again.");
+        }
+        let pods = self.pods.as_ref().map(PodList::chosen).unwrap_or_default();
+        if opener.takes_pods && self.pods.is_none() {
+            self.open_pods();
+            self.close_panel();
+            return self.say("Choose the pods first: move to one, or mark several with space.");
+        }
+        if opener.takes_pods && pods.is_empty() {
+            return self.complain("No pod is selected.");
+        }
+        let selection = Selection { subject, pods, revision: self.revision_in_view() };
+        match (opener.open)(&selection) {
+            Ok(form) => self.show(Dialog::new(form, subject, None)),
             Err(why) => self.complain(why),
         }
     }
 
-    fn dialog_for(&self, command: Command) -> Result<(Dialog, Option<Fetch>), String> {
-        let (workload, rollout) = self.selected().ok_or("No workload is selected.")?;
-        let (uid, from) = (workload.uid, workload.desired);
-        let fixed = |title, action| Dialog::new(title, uid, Form::Fixed(action), Vec::new());
-        let chosen = self.pods.as_ref().map(|pods| pods.chosen()).unwrap_or_default();
-        let dialog = match command {
-            Command::Cost | Command::Remove if chosen.is_empty() => return Err("No pod is selected.".into()),
-            Command::Cost => {
-                let chosen: Vec<&Pod> = chosen.iter().filter_map(|uid| self.model.pod(*uid)).collect();
-                Dialog::cost(uid, &chosen, self.model.pods_of(rollout))
-            }
-            Command::Remove => fixed("Remove pods", Action::Remove { from, pods: chosen }),
-            Command::ScaleUp => Dialog::scale(uid, from, from + 1),
-            Command::ScaleDown => Dialog::scale(uid, from, from.saturating_sub(1)),
-            Command::Bounds => {
-                Dialog::bounds(uid, Bounds::of(Bounds::find(workload, &self.model).map_err(|why| why.0)?))
-            }
-            Command::Pause => fixed(if workload.paused { "Resume" } else { "Pause" }, Action::Pause(!workload.paused)),
-            Command::Restart => Dialog::new("Restart", uid, Form::Restart, Vec::new()),
-            Command::Policy if workload.kind == Kind::Job => Dialog::job_policy(uid, workload.native_policy),
-            Command::Policy => {
-                let dialog =
-                    Dialog::new("Replacement policy", uid, Form::Policy(PolicyForm::new(workload)), Vec::new());
-                return Ok((dialog, Some(Fetch::NativeSupport(workload.object()))));
-            }
-            Command::Undo => return Ok(undo_dialog(workload, self.revision_in_view())),
-            _ => Dialog::scale(uid, from, from),
-        };
-        Ok((dialog, None))
+    /// If so, the key was meant for something else than is selected now.
+    fn was_just_displaced(&self, takes_pods: bool) -> bool {
+        let now = self.session.now;
+        match &self.pods {
+            Some(pods) => takes_pods && pods.marked.is_empty() && pods.cursor.was_just_displaced(now),
+            None => self.opened().is_none() && self.workloads.cursor.was_just_displaced(now),
+        }
     }
 
     /// The older revision that is selected in the history.
     fn revision_in_view(&self) -> Option<i64> {
-        let Some(Panel { kind: PanelKind::History(Loadable::Loaded(browser)), .. }) = &self.panel else { return None };
-        browser.history.revisions.get(browser.selected).filter(|_| browser.selected > 0).map(|revision| revision.number)
+        let PanelKind::History(Loadable::Loaded(browser)) = &self.panel.as_ref()?.kind else { return None };
+        match browser.selected {
+            0 => None,
+            older => Some(browser.history.revisions.get(older)?.number),
+        }
     }
 
-    fn revert_dialog(&self) -> Result<(Dialog, Option<Fetch>), String> {
-        let (index, operation) = self.journal.last_revertible().ok_or("You have no change to revert.")?;
-        let (workload, _) =
-            self.model.rollout(operation.plan.workload).ok_or("Your last change is to a workload not in view.")?;
-        let (mut dialog, fetch) = match operation.inverse() {
-            Some(action) => (Dialog::new("Revert my last change", workload.uid, Form::Fixed(action), Vec::new()), None),
-            None => undo_dialog(workload, None),
+    pub(super) fn open_revert(&mut self) {
+        let (operation, inverse) = match self.session.runner.last_inverse() {
+            Ok(last) => last,
+            Err(why) => return self.complain(why),
         };
-        dialog.reverts = Some(index);
-        Ok((dialog, fetch))
+        let Ok(subject) = self.session.world().subject(inverse.workload) else {
+            return self.complain("Your last change is to a workload not in view.");
+        };
+        let form = Fixed { title: "Revert my last change", change: inverse.change };
+        self.show(Dialog::new(Box::new(form), subject, Some(operation)));
+    }
+
+    fn show(&mut self, dialog: Dialog) {
+        self.close_panel();
+        let workload = self.session.model.workload(dialog.workload);
+        let fetch = workload.and_then(|workload| dialog.form.fetch(workload));
+        self.effects.extend(fetch.map(Effect::Fetch));
+        self.keyboard = Keyboard::Dialog(Box::new(dialog));
     }
 
     pub(super) fn press_in_dialog(&mut self, key: KeyEvent) {
-        let Some(dialog) = &mut self.dialog else { return };
+        let Keyboard::Dialog(dialog) = &mut self.keyboard else { return };
         self.notice = None;
         match dialog.press(key) {
             Reaction::Stay => {}
-            Reaction::Close => {
-                self.dialog = None;
-                self.effects.push(Effect::StopFetching);
-            }
+            Reaction::Close => self.close_dialog(),
             Reaction::CopyCommand => {
-                let commands = dialog.plan.iter().flat_map(|plan| &plan.commands);
-                let lines: Vec<String> = commands.map(|command| self.setting.kubectl.line(command)).collect();
+                let commands = dialog.plan().into_iter().flat_map(|plan| &plan.commands);
+                let lines: Vec<String> = commands.map(ToString::to_string).collect();
                 if !lines.is_empty() {
                     self.copy(lines.join("\n"));
                 }
@@ -118,54 +124,30 @@ impl App {
         }
     }
 
+    fn close_dialog(&mut self) {
+        self.keyboard = Keyboard::Commands;
+        self.effects.push(Effect::StopFetching);
+    }
+
     fn apply(&mut self) -> Result<(), &'static str> {
-        let Some(dialog) = &mut self.dialog else { return Ok(()) };
-        self.model.settle(self.now);
-        dialog.refresh(&self.model, self.now);
-        let Ok(plan) = &dialog.plan else {
-            return Err("Nothing was sent, for the reason shown. To start afresh, press esc.");
-        };
-        let is_in_the_way = |operation: &Operation| operation.plan.workload == plan.workload && operation.is_writing();
-        // Keys that arrive in one burst are a paste, on a terminal that does not mark pastes.
-        if !dialog.seen {
-            return Err("Nothing was sent: enter came before this was on screen. Press it again.");
-        } else if self.journal.running().any(is_in_the_way) {
+        let Keyboard::Dialog(dialog) = &mut self.keyboard else { return Ok(()) };
+        let session = &mut self.session;
+        if self.pastes.is_flooded(session.now) {
+            return Err("Nothing was sent: that looked like pasted text.");
+        }
+        let is_in_the_way =
+            |operation: &Operation| operation.plan.workload == dialog.workload && operation.is_writing();
+        if session.runner.running().any(is_in_the_way) {
             return Err("Your last change to this workload is still under way. Wait, or press esc and K to stop it.");
         }
-        match (&plan.confirm_by_name, &dialog.confirmation) {
-            (Some(_), None) => {
-                dialog.confirmation = Some(Input::default());
-                return Ok(());
-            }
-            (Some(name), Some(typed)) if typed.value().trim() != name => {
-                return Err("That is not the workload's name.");
-            }
-            _ if plan.changes.is_empty() => self.say("Nothing to change."),
-            _ => self.journal.start(plan.clone(), dialog.reverts, self.now),
+        session.model.settle(session.now);
+        match dialog.enter(session.world())? {
+            Entered::NeedsMore => return Ok(()),
+            Entered::NothingToChange => self.say("Nothing to change."),
+            Entered::Approved(approved) => session.runner.start(approved, dialog.reverts, session.now),
         }
-        self.dialog = None;
+        self.close_dialog();
         self.pods.iter_mut().for_each(|pods| pods.marked.clear());
         Ok(())
     }
-}
-
-fn ability(command: Command) -> Option<Ability> {
-    Some(match command {
-        Command::Scale | Command::ScaleUp | Command::ScaleDown | Command::Bounds => Ability::Scale,
-        Command::Cost => Ability::Cost,
-        Command::Remove => Ability::Remove,
-        Command::Policy => Ability::Policy,
-        Command::History | Command::Undo => Ability::History,
-        Command::Restart => Ability::Restart,
-        Command::Pause => Ability::Pause,
-        _ => return None,
-    })
-}
-
-fn undo_dialog(workload: &Workload, preferred: Option<i64>) -> (Dialog, Option<Fetch>) {
-    let form = Form::Undo { history: Loadable::Loading, preferred, diff: Vec::new() };
-    (
-        Dialog::new("Undo", workload.uid, form, Vec::new()),
-        Some(Fetch::History(workload.object(), workload.kind, workload.selector.clone())),
-    )
 }

@@ -1,10 +1,8 @@
 //! What a pacing promises for the rollout under way, or else for the next.
 
+use super::pace_fields::PaceFields;
+use crate::model::{Counts, Model, NativePolicy, Policy, Rollout, Strategy, Workload};
 use std::time::Duration;
-
-use super::PaceFields;
-use crate::model::{Model, NativePolicy, Policy, Rollout, Strategy, Workload};
-use crate::words::span;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
@@ -13,9 +11,25 @@ pub struct Forecast {
     pub fewest_ready: u32,
     /// Absent until a ready pod shows how long a start takes.
     pub duration: Option<Duration>,
-    pub not_covered: &'static [&'static str],
+    pub not_covered: &'static [Uncovered],
     /// Why the worst footprint is above the budget although the policy waits.
-    excess: Option<&'static str>,
+    excess: Option<Excess>,
+}
+
+/// What can still take the footprint past the forecast.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Uncovered {
+    TerminatingPods,
+    SlowPods,
+    OverduePods,
+    Evictions,
+    OthersScaleUps,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Excess {
+    StepUnderWay,
+    NoRoom,
 }
 
 impl Forecast {
@@ -24,7 +38,10 @@ impl Forecast {
         let step = fields.pacing.strategy.step(replicas);
         let policy = Policy::of(&fields.applied_to(workload), rollout.grace);
         let rolling = rollout.has_old_pods();
-        let new = rollout.current().filter(|_| rolling).map(|current| current.pods).unwrap_or_default();
+        let new = match rollout.current() {
+            Some(current) if rolling => current.pods,
+            _ => Counts::default(),
+        };
         let remaining = replicas.saturating_sub(new.active());
         let present = rollout.pods.footprint().max(replicas.saturating_add(rollout.pods.terminating));
         let unchecked = present.saturating_add(remaining);
@@ -32,21 +49,21 @@ impl Forecast {
             Policy::Emulated { surge_budget, .. } => surge_budget,
             _ => step.surge,
         });
-        let (worst_footprint, not_covered): (u32, &[&str]) = match policy {
-            Policy::TerminationStarted => (unchecked, &["terminating pods"]),
+        let (worst_footprint, not_covered): (u32, &[Uncovered]) = match policy {
+            Policy::TerminationStarted => (unchecked, &[Uncovered::TerminatingPods]),
             Policy::TerminationComplete if fields.native == Some(NativePolicy::TerminationComplete) => {
-                (present.max(budget), &["evictions"])
+                (present.max(budget), &[Uncovered::Evictions])
             }
-            Policy::TerminationComplete => (present, &["evictions", "others' scale-ups"]),
+            Policy::TerminationComplete => (present, &[Uncovered::Evictions, Uncovered::OthersScaleUps]),
             Policy::Emulated { short_hold: true, .. } => {
-                (unchecked, &["slow-stopping pods", "evictions", "others' scale-ups"])
+                (unchecked, &[Uncovered::SlowPods, Uncovered::Evictions, Uncovered::OthersScaleUps])
             }
             Policy::Emulated { .. } => {
                 let wanted: u32 = rollout.revisions.iter().map(|revision| revision.desired).sum();
                 let active = wanted.max(rollout.pods.active()).max(replicas.saturating_add(step.surge));
                 let stepping =
                     active.saturating_add(rollout.pods.terminating).saturating_add(step.width().min(remaining));
-                (stepping.min(unchecked), &["overdue pods", "evictions", "others' scale-ups"])
+                (stepping.min(unchecked), &[Uncovered::OverduePods, Uncovered::Evictions, Uncovered::OthersScaleUps])
             }
         };
         let (fewest_ready, steps) = match fields.pacing.strategy {
@@ -67,39 +84,13 @@ impl Forecast {
         });
         let excess = match policy {
             Policy::TerminationStarted | Policy::Emulated { short_hold: true, .. } => None,
-            _ if rolling || rollout.pods.terminating > 0 => Some("it inherits the step already under way"),
-            _ => Some("these limits leave no room"),
+            _ if rolling || rollout.pods.terminating > 0 => Some(Excess::StepUnderWay),
+            _ => Some(Excess::NoRoom),
         };
         Self { worst_footprint, budget, fewest_ready, duration, not_covered, excess }
     }
 
-    /// Nothing, or ` (one over)`, to follow the worst footprint.
-    pub fn excess_in_words(&self) -> String {
-        match self.worst_footprint.saturating_sub(self.budget) {
-            0 => String::new(),
-            1 => " (one over)".into(),
-            over => format!(" ({over} over)"),
-        }
-    }
-
-    pub fn duration_in_words(&self) -> String {
-        self.duration.map_or("unknown".into(), |duration| format!("about {}", span(duration)))
-    }
-
-    pub fn why_over(&self) -> Option<&'static str> {
-        self.excess.filter(|_| self.worst_footprint > self.budget)
-    }
-
-    pub fn sentences(&self) -> [String; 2] {
-        let why = self.why_over().map(|why| format!(": {why}")).unwrap_or_default();
-        let (Self { budget, fewest_ready, .. }, not_covered) = (self, self.not_covered.join(", "));
-        [
-            format!(
-                "Worst footprint {}{} against a budget of {budget}{why}.",
-                self.worst_footprint,
-                self.excess_in_words()
-            ),
-            format!("Fewest ready {fewest_ready}. Duration {}. Not covered: {not_covered}.", self.duration_in_words()),
-        ]
+    pub fn why_over(&self) -> Option<Excess> {
+        if self.worst_footprint > self.budget { self.excess } else { None }
     }
 }

@@ -1,93 +1,71 @@
-//! What the operator asked for, together with what they were looking at when they asked.
+//! What every change is, and the one way from a change to its plan.
 
+use super::fact::{Refusal, refuse};
+use super::moved::Moved;
+use super::opposition::opposition_to_writes;
+use super::plan::Plan;
+use super::subject::{Subject, Unchangeable, World};
+use super::write::Receipt;
+use crate::model::{Ability, Uid};
+use std::fmt::Debug;
 use std::rc::Rc;
 
-use super::{NativeSupport, PaceFields};
-use crate::model::{Ability, Autoscaler, NativePolicy, Pod, RevisionHistory, Text, Time, Uid};
+/// What the operator asked for, with what they were looking at when they asked.
+pub trait Change: Debug {
+    /// Where it applies.
+    fn ability(&self) -> Ability;
 
-#[derive(Clone, Debug, PartialEq)]
+    /// How the cluster now differs from what they were looking at.
+    fn stale(&self, subject: Subject) -> Option<Moved>;
+
+    /// Asked only where it applies and is not stale.
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal>;
+
+    /// What takes back exactly these writes of its plan, if anything does. Once
+    /// that is stale, someone else has overwritten them.
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>>;
+}
+
+#[derive(Clone, Debug)]
 pub struct Intent {
     pub workload: Uid,
-    pub action: Action,
+    pub change: Rc<dyn Change>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    /// `at_once` skips the instalments of TerminationComplete.
-    Scale {
-        from: u32,
-        to: u32,
-        at_once: bool,
-    },
-    Cost(Vec<CostEdit>),
-    Remove {
-        from: u32,
-        pods: Vec<Uid>,
-    },
-    Bounds {
-        from: Bounds,
-        to: Bounds,
-    },
-    Pace {
-        from: PaceFields,
-        to: PaceFields,
-        support: NativeSupport,
-    },
-    JobPolicy {
-        from: Option<NativePolicy>,
-        to: NativePolicy,
-    },
-    /// `lift` also ends the emulated policy, so that the rollback is fast.
-    Undo {
-        history: Rc<RevisionHistory>,
-        to_revision: Option<i64>,
-        lift: bool,
-    },
-    Pause(bool),
-    Restart(Time),
+/// A change with the plan that is shown for it.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub intent: Intent,
+    pub plan: Plan,
 }
 
-impl Action {
-    pub(super) fn ability(&self) -> Ability {
-        match self {
-            Self::Scale { .. } | Self::Bounds { .. } => Ability::Scale,
-            Self::Cost(_) => Ability::Cost,
-            Self::Remove { .. } => Ability::Remove,
-            Self::Pace { .. } | Self::JobPolicy { .. } => Ability::Policy,
-            Self::Undo { .. } => Ability::History,
-            Self::Pause(_) => Ability::Pause,
-            Self::Restart(_) => Ability::Restart,
+impl Intent {
+    pub fn new(workload: Uid, change: impl Change + 'static) -> Self {
+        Self { workload, change: Rc::new(change) }
+    }
+
+    /// Whether it can still be made.
+    pub fn check<'a>(&self, world: World<'a>) -> Result<Subject<'a>, Refusal> {
+        if !world.is_live() {
+            return refuse(Unchangeable::NotLive);
         }
+        let subject = world.subject(self.workload)?;
+        if subject.workload.deleting {
+            let reference = subject.workload.reference();
+            return refuse(Unchangeable::BeingDeleted { reference });
+        }
+        subject.workload.kind.check(self.change.ability())?;
+        self.change.stale(subject).map_or(Ok(subject), refuse)
     }
-}
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct CostEdit {
-    pub pod: Uid,
-    pub from: Option<Text>,
-    pub to: Option<Text>,
-}
-
-impl CostEdit {
-    pub fn new(pod: &Pod, to: Option<i32>) -> Self {
-        Self { pod: pod.uid, from: pod.cost_text().cloned(), to: to.map(|cost| cost.to_string().into()) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bounds {
-    pub min: u32,
-    pub max: u32,
-}
-
-impl Bounds {
-    pub fn of(autoscaler: &Autoscaler) -> Self {
-        Self { min: autoscaler.min, max: autoscaler.max }
-    }
-}
-
-impl std::fmt::Display for Bounds {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{}–{}", self.min, self.max)
+    pub fn propose(self, world: World) -> Result<Proposal, Refusal> {
+        let subject = self.check(world)?;
+        let mut plan = self.change.plan(subject)?;
+        if plan.writes.is_empty() {
+            let (summary, notes) = (plan.summary, plan.notes);
+            plan = Plan { notes, ..Plan::new(subject, summary, Vec::new()) };
+        }
+        plan.warnings.extend(opposition_to_writes(subject, &plan.writes));
+        Ok(Proposal { intent: self, plan })
     }
 }

@@ -1,31 +1,45 @@
-//! The kubectl command that does the same, quoted so that it can be pasted into a shell.
+//! The one place where commands are built for printing. Each names its cluster,
+//! user and namespace, so that it does the same in any shell and folder.
 
-use std::borrow::Cow;
-
-use serde_json::Value;
-
-use super::FieldChange;
 use crate::model::clean;
+use std::borrow::Cow;
+use std::fmt;
+use std::fmt::{Display, Formatter};
 
-/// The flags that aim kubectl at the same cluster as the same user. Never a token.
+/// What aims kubectl at the same cluster as the same user. Never a token.
 #[derive(Clone, Debug, Default)]
-pub struct Kubectl(pub Vec<String>);
+pub struct Kubectl {
+    /// Several files cannot be given by a flag.
+    pub kubeconfig_list: Option<String>,
+    pub flags: Vec<String>,
+}
 
-impl Kubectl {
-    pub fn line(&self, arguments: &[String]) -> String {
-        let quoted =
-            self.0.iter().chain(arguments).map(|word| shell_escape::unix::escape(Cow::Owned(clean(word).into())));
-        std::iter::once("kubectl".into()).chain(quoted).collect::<Vec<_>>().join(" ")
+/// Quoted for a POSIX shell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShellCommand(String);
+
+impl Display for ShellCommand {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(&self.0)
     }
 }
 
-/// The arguments of `kubectl patch` for these fields.
-pub(super) fn patch(reference: String, fields: &[FieldChange]) -> [String; 5] {
-    let mut patch = Value::Null;
-    for field in fields.iter().filter(|field| field.is_change()) {
-        *field.path.iter().fold(&mut patch, |value, key| &mut value[key]) = field.to.clone();
+impl Kubectl {
+    pub fn command(&self, namespace: &str, arguments: &[&str]) -> ShellCommand {
+        let mut words = Vec::new();
+        if let Some(list) = &self.kubeconfig_list {
+            words.push(format!("KUBECONFIG={}", quoted(list)));
+        }
+        words.push("kubectl".into());
+        words.extend(self.flags.iter().map(|flag| quoted(flag)));
+        words.extend(["-n", namespace].map(quoted));
+        words.extend(arguments.iter().copied().map(quoted));
+        ShellCommand(words.join(" "))
     }
-    ["patch".into(), reference, "--type=merge".into(), "-p".into(), patch.to_string()]
+}
+
+fn quoted(word: &str) -> String {
+    shell_escape::unix::escape(Cow::Borrowed(&clean(word))).into_owned()
 }
 
 #[cfg(test)]
@@ -34,7 +48,11 @@ mod tests {
 
     #[test]
     fn names_stay_words_in_a_shell() {
-        let kubectl = Kubectl(vec!["--context=it's $(prod)\n".into()]);
-        assert_eq!(kubectl.line(&["get".into(), "a;b".into()]), r"kubectl '--context=it'\''s $(prod) ' get 'a;b'");
+        let kubectl =
+            Kubectl { kubeconfig_list: Some("/a b:/c".into()), flags: vec!["--context=it's $(prod)\n".into()] };
+        assert_eq!(
+            kubectl.command("shop", &["get", "a;b"]).to_string(),
+            r"KUBECONFIG='/a b:/c' kubectl '--context=it'\''s $(prod) ' -n shop get 'a;b'"
+        );
     }
 }

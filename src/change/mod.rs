@@ -1,31 +1,47 @@
-//! From what the operator wants to what will be sent, and through it step by step. Nothing here sends anything.
+//! From what the operator wants to what will be sent, and through it step by
+//! step. Nothing here sends anything, and what it has to say is typed facts.
 
-mod autoscaling;
-mod cost;
-mod drift;
+mod changes;
+mod diff;
+mod fact;
 mod forecast;
 mod intent;
-mod job;
 mod kubectl;
-mod operation;
+mod moved;
+mod opposition;
+mod pace_fields;
 mod plan;
-mod policy;
-mod removal;
-mod revision;
-mod scale;
+mod recipe;
+mod runner;
+mod step;
+mod subject;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod warnings;
 mod write;
-
-pub use cost::{GOES_FIRST, PROTECTED};
-pub use forecast::Forecast;
-pub use intent::{Action, Bounds, CostEdit, Intent};
+pub use changes::{
+    Bounds, BoundsFact, CostEdit, CostFact, CostsSettling, Evictions, GOES_FIRST, Instalments, JobPolicyFact,
+    PROTECTED, PaceFact, PauseEffect, PauseFact, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, Restart,
+    RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetCosts, SetJobPolicy, SetPace,
+    SetPaused, TakeReplacements, Undo, UndoFact,
+};
+pub use diff::{DiffLine, template_diff};
+pub use fact::{Refusal, state};
+pub use forecast::{Excess, Forecast, Uncovered};
+pub use intent::{Change, Intent, Proposal};
 pub use kubectl::Kubectl;
-pub use operation::{Ending, Operation, StepState};
-pub use plan::{Plan, Refusal, plan};
-pub use policy::{NativeSupport, OnEdit, PaceFields, PolicyRequest, native_probe};
-pub use revision::{DiffLine, template_diff};
-pub use warnings::{Warning, standing_warnings};
-pub use write::{FieldChange, Outcome, Write};
+pub use moved::{Drift, Found, Moved};
+pub use opposition::{Opposition, Reaction, Unread, standing_warnings};
+pub use pace_fields::{ForeignEdit, NATIVE_FIELD, NativeSupport, OnEdit, PaceFields, PolicyRequest, SwitchRefusal};
+pub use plan::{Plan, Victims};
+pub use recipe::HoldTooLong;
+pub use runner::{
+    Activity, Answer, Approved, Doubt, Entry, Errand, Irreversible, LINK_PATIENCE, Observed, Obstacle, Operation,
+    OperationId, Question, RunFact, Runner, Setback, StepState,
+};
+pub use step::{Debt, Ending};
+pub use subject::{Subject, Unchangeable, World};
+pub use tally::{Counted, TALLY_TIMEOUT, Tally};
+pub use warnings::Warning;
+pub use write::{FieldChange, Write};

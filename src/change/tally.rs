@@ -1,40 +1,44 @@
 //! Which pods really went in a scale-down, against the prediction.
 
+use super::fact::{Refusal, state};
+use super::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
+use super::subject::Subject;
+use crate::model::{Prediction, Uid};
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::Ending;
-use super::plan::Subject;
-use crate::model::{Prediction, Time, Uid};
-use crate::words::{count_of, name_list};
-
-const TIMEOUT: Duration = Duration::from_secs(20);
+pub const TALLY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.
 const STRAGGLERS: Duration = Duration::from_secs(2);
 
-#[derive(Debug)]
-pub(super) struct Tally {
+#[derive(Clone, Debug)]
+pub struct Tally {
     before: Vec<(Uid, String)>,
     certain: HashSet<Uid>,
     tied: HashSet<Uid>,
     expected: usize,
-    /// In a removal, the chosen pods. The scale-down then takes their replacements.
+    /// In a removal, the chosen pods. The scale-down takes their replacements.
     evicted: Vec<String>,
     /// A rollout takes pods of its own accord as new ones turn available.
     rolling: bool,
-    enough_since: Option<Time>,
+    awaits_stragglers: bool,
 }
 
-pub(super) struct Counted {
-    pub went: Vec<String>,
-    pub message: String,
-    pub ending: Ending,
+#[derive(Debug)]
+pub enum Counted {
+    TooFew { expected: usize, went: Vec<String> },
+    Removed { evicted: Vec<String>, replacements: Vec<String> },
+    NoneHadToGo,
+    AsPredicted { went: Vec<String> },
+    MoreMidRollout { went: Vec<String>, unforeseen: Vec<String> },
+    Missed { unforeseen: Vec<String>, stayed: Vec<String> },
 }
 
 impl Tally {
+    /// Notes which pods there are just before the scale-down.
     pub fn begin(subject: Subject, prediction: &Prediction, evicted: Vec<String>) -> Self {
-        let active = subject.model.pods_of(subject.rollout).filter(|pod| pod.is_active());
-        let mut before: Vec<(Uid, String)> = active.map(|pod| (pod.uid, pod.name.to_string())).collect();
+        let named = subject.active_pods().map(|pod| (pod.uid, pod.name.to_string()));
+        let mut before: Vec<(Uid, String)> = named.collect();
         before.sort_by(|a, b| a.1.cmp(&b.1));
         Self {
             before,
@@ -43,45 +47,52 @@ impl Tally {
             expected: prediction.certain.len() + prediction.from_tied,
             evicted,
             rolling: subject.rollout.has_old_pods(),
-            enough_since: None,
+            awaits_stragglers: false,
         }
     }
+}
 
-    pub fn count(&mut self, subject: Subject, waited: Duration) -> Option<Counted> {
-        let has_gone = |uid: &Uid| subject.model.pod(*uid).is_none_or(|pod| !pod.is_active());
-        let names = |keep: &dyn Fn(&Uid) -> bool| -> Vec<String> {
-            self.before.iter().filter(|(uid, _)| keep(uid)).map(|(_, name)| name.clone()).collect()
-        };
-        let went = names(&has_gone);
-        let survived = names(&|uid| self.certain.contains(uid) && !has_gone(uid));
-        let unforeseen = names(&|uid| has_gone(uid) && !self.certain.contains(uid) && !self.tied.contains(uid));
-        let list = |names: &[String]| if names.is_empty() { "none".into() } else { name_list(names, 6) };
-        let (ending, message) = if went.len() < self.expected {
-            let message =
-                format!("{} should have gone within 20 s. Gone: {}", count_of(self.expected, "pod"), list(&went));
-            (waited > TIMEOUT).then_some((Ending::TimedOut, message))?
-        } else if !self.evicted.is_empty() && survived.is_empty() && unforeseen.is_empty() {
-            let replacements = if went.is_empty() {
-                String::new()
-            } else {
-                format!(", and {} made to replace {}", list(&went), if self.evicted.len() == 1 { "it" } else { "them" })
-            };
-            (Ending::Done, format!("removed {}{replacements}. Every other pod stays", list(&self.evicted)))
+impl Decision for Tally {
+    fn role(&self) -> Role {
+        Role::Observes
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        let (mut went, mut unforeseen, mut stayed) = (Vec::new(), Vec::new(), Vec::new());
+        for (uid, name) in &self.before {
+            if subject.active_pod(*uid).is_none() {
+                went.push(name.clone());
+                if !self.certain.contains(uid) && !self.tied.contains(uid) {
+                    unforeseen.push(name.clone());
+                }
+            } else if self.certain.contains(uid) {
+                stayed.push(name.clone());
+            }
+        }
+        let all_that_went = [self.evicted.clone(), went.clone()].concat();
+        let is_exact = stayed.is_empty() && unforeseen.is_empty();
+        let (ending, counted) = if went.len() < self.expected {
+            if so_far.waited <= TALLY_TIMEOUT {
+                return Ok(Turn::Wait);
+            }
+            (Ending::TimedOut, Counted::TooFew { expected: self.expected, went })
+        } else if is_exact && !self.evicted.is_empty() {
+            (Ending::Done, Counted::Removed { evicted: self.evicted.clone(), replacements: went })
         } else if self.expected == 0 && went.is_empty() {
-            (Ending::Done, "no further pod had to go".into())
-        } else if survived.is_empty() && unforeseen.is_empty() {
-            (Ending::Done, format!("went as predicted: {}", list(&went)))
-        } else if survived.is_empty() && self.rolling {
-            (
-                Ending::Done,
-                format!("went: {}. Beyond the prediction, with the rollout moving: {}", list(&went), list(&unforeseen)),
-            )
+            (Ending::Done, Counted::NoneHadToGo)
+        } else if is_exact {
+            (Ending::Done, Counted::AsPredicted { went })
+        } else if stayed.is_empty() && self.rolling {
+            (Ending::Done, Counted::MoreMidRollout { went, unforeseen })
+        } else if !self.awaits_stragglers {
+            let once_more = Self { awaits_stragglers: true, ..self.clone() };
+            return Ok(Turn::Next(vec![Step::decide(once_more)]));
+        } else if so_far.waited < STRAGGLERS {
+            return Ok(Turn::Wait);
         } else {
-            let message =
-                format!("missed the prediction. Went unforeseen: {}. Stayed: {}", list(&unforeseen), list(&survived));
-            let since = *self.enough_since.get_or_insert(subject.now);
-            (subject.now.since(since) >= STRAGGLERS).then_some((Ending::Failed, message))?
+            (Ending::Failed, Counted::Missed { unforeseen, stayed })
         };
-        Some(Counted { went: [self.evicted.clone(), went].concat(), message, ending })
+        let report = Report { line: state(counted), ending, went: all_that_went };
+        Ok(Turn::Report(report, Vec::new()))
     }
 }

@@ -1,8 +1,9 @@
-//! One request to the cluster, and what came of it.
+//! One write to the cluster, and the proof that it was stored.
 
+use crate::model::{ObjectRef, TemplateState, Text};
+use serde::Serialize;
 use serde_json::{Value, json};
-
-use crate::model::{APPLIED_LABEL, ORIGINAL_LABEL, ObjectRef, Text, clean};
+use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
@@ -10,6 +11,14 @@ pub enum Write {
     /// A patch of the scale subresource.
     Scale(ObjectRef, FieldChange),
     Evict(ObjectRef),
+}
+
+pub const TEMPLATE: [&str; 2] = ["spec", "template"];
+pub const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
+
+/// The Deployment controller rewrites these after any change of template.
+pub fn is_controllers_annotation(key: &str) -> bool {
+    key.starts_with("deployment.kubernetes.io/")
 }
 
 impl Write {
@@ -30,88 +39,88 @@ impl Write {
         }
     }
 
-    /// `deployment/web replicas 3 → 5`.
-    pub fn describe(&self) -> String {
-        let object = self.object();
-
-        match self {
-            Self::Evict(_) => format!("evict pod/{}", object.name),
-            _ => format!("{}/{} {}", object.resource.singular(), object.name, self.describe_fields()),
-        }
+    /// The count that a scale sets.
+    pub fn replicas(&self) -> Option<u32> {
+        let Self::Scale(_, field) = self else { return None };
+        field.to.as_u64()?.try_into().ok()
     }
 
-    /// Our own labels only record the other fields, so they are left out unless they are the whole change.
-    pub fn describe_fields(&self) -> String {
-        let (labels, others): (Vec<_>, Vec<_>) =
-            self.fields().iter().partition(|field| [ORIGINAL_LABEL, APPLIED_LABEL].contains(&field.name()));
-        let shown = if others.is_empty() { labels } else { others };
-        shown.into_iter().map(FieldChange::describe).collect::<Vec<_>>().join(", ")
+    pub fn touches_template(&self) -> bool {
+        let mut paths = self.fields().iter().map(|field| &field.path);
+        paths.any(|path| path.iter().take(2).eq(&TEMPLATE))
+    }
+
+    pub fn without_no_ops(mut self) -> Option<Self> {
+        if let Self::Patch(_, fields) = &mut self {
+            fields.retain(FieldChange::is_change);
+        }
+        let changes = matches!(self, Self::Evict(_)) || self.fields().iter().any(FieldChange::is_change);
+        changes.then_some(self)
     }
 }
 
 /// Null stands for an absent field.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldChange {
-    pub path: Vec<&'static str>,
+    pub path: Vec<Text>,
     /// The precondition: what the operator saw. `None` where any value will do.
     pub from: Option<Value>,
     pub to: Value,
 }
 
 impl FieldChange {
-    pub fn new(path: &[&'static str], from: impl serde::Serialize, to: impl serde::Serialize) -> Self {
-        Self { path: path.to_vec(), from: Some(json!(from)), to: json!(to) }
+    pub fn new(path: &[&str], from: impl Serialize, to: impl Serialize) -> Self {
+        Self { from: Some(json!(from)), ..Self::unconditional(path, to) }
     }
 
-    /// The server leaves out fields that hold their zero value.
-    pub fn same(first: &Value, second: &Value) -> bool {
-        let is_zero = |value: &Value| [Value::Null, json!(0), json!(false), json!({})].contains(value);
-        first == second || (is_zero(first) && is_zero(second))
+    pub fn unconditional(path: &[&str], to: impl Serialize) -> Self {
+        Self { path: path.iter().copied().map(Text::from).collect(), from: None, to: json!(to) }
     }
 
-    pub fn is_change(&self) -> bool {
-        self.from.as_ref().is_none_or(|from| !Self::same(from, &self.to))
+    pub fn key(&self) -> &str {
+        self.path.last().map_or("", Text::as_str)
     }
 
     pub fn value_in<'a>(&self, object: &'a Value) -> &'a Value {
-        self.path.iter().fold(object, |value, key| &value[key])
+        self.path.iter().fold(object, |value, key| &value[key.as_str()])
     }
 
-    pub fn name(&self) -> &'static str {
-        match self.path.last().copied().unwrap_or_default() {
-            crate::model::COST_ANNOTATION => "deletion cost",
-            "type" => "strategy",
-            name => name,
-        }
+    pub fn is_change(&self) -> bool {
+        self.from.as_ref().is_none_or(|from| !same(from, &self.to))
     }
 
-    pub fn describe(&self) -> String {
-        match &self.from {
-            _ if self.to.is_object() => format!("{} replaced", self.name()),
-            Some(from) => format!("{} {} → {}", self.name(), Self::show(from), Self::show(&self.to)),
-            None => format!("{} → {}", self.name(), Self::show(&self.to)),
-        }
+    /// Whether the object no longer has what the operator saw.
+    pub fn conflicts_with(&self, object: &Value) -> bool {
+        self.from.as_ref().is_some_and(|from| !same(from, self.value_in(object)))
     }
 
-    /// Never a whole object, which can hold environment values.
-    pub fn show(value: &Value) -> Text {
-        match value {
-            Value::Null => "unset".into(),
-            Value::String(text) => clean(text),
-            Value::Object(_) | Value::Array(_) => "{…}".into(),
-            other => other.to_string().into(),
+    /// Whether the object holds our own value, and not merely a new one.
+    pub fn holds_in(&self, object: &Value) -> bool {
+        let stored = self.value_in(object);
+        if self.path != ANNOTATIONS {
+            return same(stored, &self.to);
         }
+        let others = |annotations: &Value| {
+            let mut others = annotations.as_object().cloned().unwrap_or_default();
+            others.retain(|key, _| !is_controllers_annotation(key));
+            others
+        };
+        others(stored) == others(&self.to)
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
-    /// The cluster holds what we sent, as of this resource version.
-    Stored { version: u64 },
-    /// The answer was lost, and a fresh read found what we sent.
-    FoundStored { version: u64 },
-    /// Nothing was changed, and this is why.
-    Refused(String),
-    /// It may or may not have been applied. It is never sent again.
-    Unknown(String),
+/// The server leaves out fields that hold their zero value.
+fn same(first: &Value, second: &Value) -> bool {
+    let is_zero = |value: &Value| [Value::Null, json!(0), json!(false), json!({})].contains(value);
+    first == second || (is_zero(first) && is_zero(second))
+}
+
+/// A write that the cluster has stored.
+#[derive(Clone, Debug)]
+pub struct Receipt {
+    pub write: Write,
+    /// The watch shows it from this resource version on.
+    pub version: u64,
+    /// Before and after, if it touched the template.
+    pub templates: Option<(Rc<TemplateState>, Rc<TemplateState>)>,
 }

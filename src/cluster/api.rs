@@ -13,9 +13,9 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, timeout};
 
 use super::clock::{LocalTime, ServerClock};
-use super::error::explain;
+use super::error::{ApiError, explain};
+use super::kubeconfig::Endpoint;
 use super::login::{self, Attendance, Credential};
-use super::{ApiError, Endpoint};
 use crate::model::{ApiPath, ObjectRef, Resource, Text, Time, clean};
 use crate::wire::{self, DecodeError, Status};
 
@@ -59,9 +59,9 @@ impl Request {
 }
 
 /// A successful answer's body, as it arrives.
-pub struct Answer(Body);
+pub struct AnswerBody(Body);
 
-impl Answer {
+impl AnswerBody {
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
         while let Some(frame) = self.0.frame().await {
             if let Ok(data) = frame?.into_data() {
@@ -185,7 +185,7 @@ impl Api {
     }
 
     /// Waits at most `limit` for the headers. Sends again only after a 401, which proves that nothing was done.
-    pub async fn send(&self, request: &Request, limit: Duration) -> Result<Answer, ApiError> {
+    pub async fn send(&self, request: &Request, limit: Duration) -> Result<AnswerBody, ApiError> {
         if self.0.credential.borrow().as_ref().is_some_and(Credential::has_expired) {
             self.renew().await?;
         }
@@ -198,7 +198,7 @@ impl Api {
         }
     }
 
-    async fn send_once(&self, request: &Request, limit: Duration) -> Result<Answer, ApiError> {
+    async fn send_once(&self, request: &Request, limit: Duration) -> Result<AnswerBody, ApiError> {
         let mut builder = http::Request::builder().method(&request.method).uri(&request.path);
         if let Some((name, value)) = &request.header {
             builder = builder.header(name, *value);
@@ -216,9 +216,9 @@ impl Api {
         self.0.clock.learn_from(&head.headers, sent);
         if head.status.is_success() {
             self.0.has_answered.set(true);
-            return Ok(Answer(body));
+            return Ok(AnswerBody(body));
         }
-        let mut status = Status::read(head.status.as_u16(), &Answer(body).whole(limit).await.unwrap_or_default());
+        let mut status = Status::read(head.status.as_u16(), &AnswerBody(body).whole(limit).await.unwrap_or_default());
         let retry_after = head.headers.get(header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         status.retry_after_seconds = retry_after.or(status.retry_after_seconds);
         Err(ApiError::Refused(status))

@@ -1,11 +1,14 @@
 //! Every watch that a scope needs, as one stream of event batches.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use tokio::sync::mpsc::{Receiver, Sender, channel};
-use tokio::task::{AbortHandle, JoinSet};
+use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
+use futures::{Stream, StreamExt};
 
-use super::Api;
+use super::api::Api;
+use super::producer::produced;
 use super::watch::{Query, follow};
 use crate::model::{Event, Kind, Link, Object, Resource, Scope, Target};
 
@@ -17,21 +20,16 @@ const NOTHING: &str = "rollout-top/nothing";
 pub struct Feed {
     api: Api,
     scope: Scope,
-    /// Each batch with the number of the watch that it came from.
-    sender: Sender<(usize, Vec<Event>)>,
-    receiver: Receiver<(usize, Vec<Event>)>,
-    tasks: JoinSet<()>,
+    batches: SelectAll<Abortable<LocalBoxStream<'static, Vec<Event>>>>,
     watches: BTreeMap<Resource, Watch>,
-    opened: usize,
     /// To be handed out before anything else.
     announcements: Vec<Event>,
     narrowing: Option<Narrowing>,
 }
 
 struct Watch {
-    number: usize,
     query: Query,
-    task: AbortHandle,
+    handle: AbortHandle,
 }
 
 /// With one target, the server filters pods and revisions by its selector, which is known only once it is listed.
@@ -46,17 +44,12 @@ struct Narrowing {
 impl Feed {
     /// `optional` names the watches that this run needs beyond workloads, revisions and pods.
     pub fn open(api: &Api, scope: &Scope, optional: &[Resource]) -> Self {
-        let (sender, receiver) = channel(BACKLOG);
-        let (tasks, watches, announcements) = Default::default();
         let mut feed = Self {
             api: api.clone(),
             scope: scope.clone(),
-            sender,
-            receiver,
-            tasks,
-            watches,
-            opened: 0,
-            announcements,
+            batches: SelectAll::new(),
+            watches: BTreeMap::new(),
+            announcements: Vec::new(),
             narrowing: None,
         };
         let kinds = || Kind::ALL.into_iter().filter(|kind| scope.includes_kind(*kind));
@@ -89,47 +82,18 @@ impl Feed {
         if self.watches.get(&resource).is_some_and(|watch| watch.query == query) {
             return;
         }
-        self.opened += 1;
-        let (api, number, sender, followed) = (self.api.clone(), self.opened, self.sender.clone(), query.clone());
-        // The channel is bounded, so a slow screen slows the reading and nothing is dropped.
-        let task = self
-            .tasks
-            .spawn_local(follow(api, followed, async move |events| drop(sender.send((number, events)).await)));
-        self.watches
-            .insert(resource, Watch { number, query, task })
-            .into_iter()
-            .for_each(|replaced| replaced.task.abort());
+        let (api, followed) = (self.api.clone(), query.clone());
+        let (batches, handle) = abortable(produced(BACKLOG, async move |sender| {
+            follow(api, followed, async |events| drop(sender.send(events).await)).await;
+        }));
+        self.batches.push(batches);
+        if let Some(replaced) = self.watches.insert(resource, Watch { query, handle }) {
+            replaced.handle.abort();
+        }
         self.announcements.push(Event::Link(resource, Link::Loading));
     }
 
-    pub fn close(&mut self) {
-        self.tasks.abort_all();
-    }
-
-    /// Nothing is lost if this is cancelled.
-    pub async fn next(&mut self) -> Vec<Event> {
-        while self.announcements.is_empty() {
-            tokio::select! {
-                Some(batch) = self.receiver.recv() => return self.admit(batch),
-                // A watch that died would leave its last data looking live.
-                Some(Err(error)) = self.tasks.join_next() => if error.is_panic() {
-                    std::panic::resume_unwind(error.into_panic());
-                },
-            }
-        }
-        std::mem::take(&mut self.announcements)
-    }
-
-    /// A batch that has already arrived.
-    pub fn ready(&mut self) -> Option<Vec<Event>> {
-        let batch = self.receiver.try_recv().ok()?;
-        Some(self.admit(batch))
-    }
-
-    fn admit(&mut self, (number, mut batch): (usize, Vec<Event>)) -> Vec<Event> {
-        if !self.watches.values().any(|watch| watch.number == number) {
-            return Vec::new();
-        }
+    fn admit(&mut self, mut batch: Vec<Event>) -> Vec<Event> {
         for event in &mut batch {
             if let Event::Applied(resource, object) = event
                 && !self.is_wanted(object)
@@ -158,11 +122,28 @@ impl Feed {
     fn narrow(&mut self, batch: &[Event]) {
         let Some(mut narrowing) = self.narrowing.take() else { return };
         narrowing.observe(batch);
-        for resource in narrowing.dependents.iter().filter(|_| narrowing.unlisted.is_empty()) {
-            let (labels, fields) = narrowing.filter(*resource);
-            self.watch(*resource, labels, fields);
+        if narrowing.unlisted.is_empty() {
+            for resource in &narrowing.dependents {
+                let (labels, fields) = narrowing.filter(*resource);
+                self.watch(*resource, labels, fields);
+            }
         }
         self.narrowing = Some(narrowing);
+    }
+}
+
+/// It never ends.
+impl Stream for Feed {
+    type Item = Vec<Event>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Vec<Event>>> {
+        if !self.announcements.is_empty() {
+            return Poll::Ready(Some(std::mem::take(&mut self.announcements)));
+        }
+        match self.batches.poll_next_unpin(context) {
+            Poll::Ready(Some(batch)) => Poll::Ready(Some(self.admit(batch))),
+            Poll::Ready(None) | Poll::Pending => Poll::Pending,
+        }
     }
 }
 

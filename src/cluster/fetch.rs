@@ -1,8 +1,8 @@
 //! What is rarely needed, and so read only when asked for.
 
-use super::api::{Request, collection_path, object_path, with_query};
+use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::error::ApiError;
 use super::watch::{Query, follow};
-use super::{Api, ApiError};
 use crate::model::{ApiPath, ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text};
 use crate::wire::{self, LogDecoder, Status};
 
@@ -44,7 +44,7 @@ impl Api {
         let revisions = collection_path(kind.revision_resource(), Some(&workload.namespace));
         let revisions = self.get(with_query(&revisions, &[("labelSelector", &selector.to_string())]));
         let (object, revisions) = tokio::try_join!(self.get(object_path(workload)), revisions)?;
-        Ok(wire::revision_history(workload.uid, &object, &revisions)?)
+        Ok(wire::revision_history(kind, workload.uid, &object, &revisions)?)
     }
 
     pub async fn containers(&self, pod: &ObjectRef) -> Result<ContainerChoice, ApiError> {

@@ -66,26 +66,6 @@ impl ConnectionFlags {
             flag.take_if(|value| value.is_empty());
         }
     }
-
-    /// The flags that aim kubectl at the same place. The token is left out, since these get printed.
-    pub fn for_kubectl(&self, context: Option<&str>) -> Vec<String> {
-        let named = [
-            ("kubeconfig", self.kubeconfig.as_ref().map(|path| path.display().to_string())),
-            ("context", context.map(str::to_owned)),
-            ("cluster", self.cluster.clone()),
-            ("user", self.user.clone()),
-            ("server", self.server.as_deref().map(super::error::without_passwords)),
-            ("as", self.as_user.clone()),
-            ("as-uid", self.as_uid.clone()),
-            ("certificate-authority", self.certificate_authority.clone()),
-            ("client-certificate", self.client_certificate.clone()),
-            ("client-key", self.client_key.clone()),
-            ("tls-server-name", self.tls_server_name.clone()),
-            ("insecure-skip-tls-verify", self.insecure_skip_tls_verify.map(|skip| skip.to_string())),
-        ];
-        let groups = self.as_group.iter().map(|group| ("as-group", Some(group.clone())));
-        named.into_iter().chain(groups).filter_map(|(flag, value)| Some(format!("--{flag}={}", value?))).collect()
-    }
 }
 
 /// `90s`, `5m`, `1h30m`, or a bare number of seconds.

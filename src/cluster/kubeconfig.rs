@@ -6,7 +6,10 @@ use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster, ExecConfig, Kubeconfig, KubeconfigError};
 
 use super::error::{explain, without_passwords};
-use super::{ConnectionFlags, proxy};
+use super::flags::ConnectionFlags;
+use super::overrides::{cluster_with_flags, set, user_with_flags};
+use super::proxy;
+use crate::change::Kubectl;
 use crate::model::clean;
 use crate::words::name_list;
 
@@ -44,9 +47,39 @@ impl Endpoint {
         show(&self.config.cluster_url) + &proxy.unwrap_or_default()
     }
 
+    /// What aims kubectl here from any shell and folder. The token is left out,
+    /// since this gets printed.
+    pub fn kubectl(&self, flags: &ConnectionFlags) -> Kubectl {
+        let is_default = flags.kubeconfig.is_none() && listed_files().is_none();
+        let files: Vec<PathBuf> = if is_default { Vec::new() } else { paths(flags).iter().map(absolute).collect() };
+        let (kubeconfig, kubeconfig_list) = match &*files {
+            [] => (None, None),
+            [only] => (Some(only.display().to_string()), None),
+            several => (None, std::env::join_paths(several).ok().map(|list| list.display().to_string())),
+        };
+        let file = |flag: &Option<String>| flag.as_ref().map(|path| absolute(path).display().to_string());
+        let named = [
+            ("kubeconfig", kubeconfig),
+            ("context", self.context.clone()),
+            ("cluster", flags.cluster.clone()),
+            ("user", flags.user.clone()),
+            ("server", flags.server.as_deref().map(without_passwords)),
+            ("as", flags.as_user.clone()),
+            ("as-uid", flags.as_uid.clone()),
+            ("certificate-authority", file(&flags.certificate_authority)),
+            ("client-certificate", file(&flags.client_certificate)),
+            ("client-key", file(&flags.client_key)),
+            ("tls-server-name", flags.tls_server_name.clone()),
+            ("insecure-skip-tls-verify", flags.insecure_skip_tls_verify.map(|skip| skip.to_string())),
+        ];
+        let groups = flags.as_group.iter().map(|group| ("as-group", Some(group.clone())));
+        let given = named.into_iter().chain(groups).filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
+        Kubectl { kubeconfig_list, flags: given.collect() }
+    }
+
     fn in_cluster(flags: &ConnectionFlags) -> Result<Self, String> {
         let advice = "no kubeconfig found: pass --kubeconfig, set KUBECONFIG, or try `rollout-top demo`";
-        let mut config = Config::incluster().ok().filter(|_| flags.context.is_none()).ok_or(advice)?;
+        let (Ok(mut config), None) = (Config::incluster(), &flags.context) else { return Err(advice.into()) };
         config.auth_info = user_with_flags(config.auth_info, flags);
         Ok(Self { config, plugin: None, context: None })
     }
@@ -91,7 +124,8 @@ impl Endpoint {
             );
         }
         let has_static_credentials = user.token.is_some() || user.token_file.is_some() || has_certificate(&user);
-        let plugin = user.exec.take().filter(|_| !has_static_credentials);
+        let plugin = user.exec.take();
+        let plugin = if has_static_credentials { None } else { plugin };
         let plugin = plugin
             .map(|plugin| ExecConfig { cluster: plugin.provide_cluster_info.then_some(plugin_cluster), ..plugin });
         config.default_namespace = set(&context.namespace).unwrap_or("default".into());
@@ -135,11 +169,19 @@ fn paths(flags: &ConnectionFlags) -> Vec<PathBuf> {
     if let Some(path) = flags.kubeconfig.clone() {
         return vec![path];
     }
-    let candidates: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+    let candidates: Vec<PathBuf> = match listed_files() {
         Some(list) => std::env::split_paths(&list).collect(),
         None => Vec::from_iter(std::env::home_dir().map(|home| home.join(".kube").join("config"))),
     };
     candidates.into_iter().filter(|path| path.try_exists().unwrap_or(true)).collect()
+}
+
+fn listed_files() -> Option<std::ffi::OsString> {
+    std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty())
+}
+
+fn absolute(path: impl AsRef<std::path::Path>) -> PathBuf {
+    std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into())
 }
 
 fn find<'a, Entry>(
@@ -156,66 +198,6 @@ where
         let known = if names.is_empty() { "none".into() } else { name_list(&names, 8) };
         format!("the kubeconfig has no {what} \"{}\". It has: {known}", clean(name))
     })
-}
-
-/// To kubectl an empty string is an absent one.
-fn set(value: &Option<String>) -> Option<String> {
-    value.clone().filter(|value| !value.is_empty())
-}
-
-/// kube resolves an empty path to the kubeconfig's folder.
-fn set_path(path: &Option<String>) -> Option<String> {
-    set(path).filter(|path| !path.ends_with(std::path::MAIN_SEPARATOR))
-}
-
-/// Base64 as people paste it, wrapped over lines.
-fn set_data(data: &Option<String>) -> Option<String> {
-    set(data).map(|data| data.replace(['\r', '\n'], ""))
-}
-
-fn cluster_with_flags(cluster: Cluster, flags: &ConnectionFlags) -> Cluster {
-    let trust_by_flag = flags.certificate_authority.is_some() || flags.insecure_skip_tls_verify == Some(true);
-    let from_file = |value: Option<String>| value.filter(|_| !trust_by_flag);
-    Cluster {
-        certificate_authority: flags
-            .certificate_authority
-            .clone()
-            .or(from_file(set_path(&cluster.certificate_authority))),
-        certificate_authority_data: from_file(set_data(&cluster.certificate_authority_data)),
-        insecure_skip_tls_verify: flags
-            .insecure_skip_tls_verify
-            .or(cluster.insecure_skip_tls_verify.filter(|_| !trust_by_flag)),
-        tls_server_name: flags
-            .tls_server_name
-            .clone()
-            .or(set(&cluster.tls_server_name).filter(|_| flags.server.is_none())),
-        server: flags.server.clone().or(set(&cluster.server)),
-        ..cluster
-    }
-}
-
-fn user_with_flags(user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo {
-    use secrecy::ExposeSecret;
-    let secret = |value: &Option<secrecy::SecretString>| value.as_ref().map(|value| value.expose_secret().to_owned());
-    let token_file = set_path(&user.token_file).filter(|_| flags.token.is_none());
-    let token = flags.token.clone().or(set(&secret(&user.token)).filter(|_| token_file.is_none()));
-    AuthInfo {
-        token: token.map(|token| token.trim().into()),
-        token_file,
-        username: set(&user.username),
-        client_certificate: flags.client_certificate.clone().or(set_path(&user.client_certificate)),
-        client_certificate_data: set_data(&user.client_certificate_data).filter(|_| flags.client_certificate.is_none()),
-        client_key: flags.client_key.clone().or(set_path(&user.client_key)),
-        client_key_data: set_data(&secret(&user.client_key_data))
-            .filter(|_| flags.client_key.is_none())
-            .map(Into::into),
-        impersonate: flags.as_user.clone().or(set(&user.impersonate)),
-        impersonate_uid: flags.as_uid.clone().or(set(&user.impersonate_uid)),
-        impersonate_groups: Some(flags.as_group.clone())
-            .filter(|groups| !groups.is_empty())
-            .or(user.impersonate_groups),
-        ..user
-    }
 }
 
 fn has_certificate(user: &AuthInfo) -> bool {

@@ -4,20 +4,9 @@ use serde_json::{Value, json};
 
 use crate::change::FieldChange;
 
-/// The first field that is no longer as the operator saw it, in words.
-pub fn conflict(fields: &[FieldChange], live: &Value) -> Option<String> {
-    let differs =
-        |field: &&FieldChange| field.from.as_ref().is_some_and(|from| !FieldChange::same(from, field.value_in(live)));
-    let field = fields.iter().find(differs)?;
-    Some(match field.value_in(live) {
-        Value::Object(_) => format!("someone else changed the {} meanwhile", field.name()),
-        now => format!("someone else changed {} to {} meanwhile", field.name(), FieldChange::show(now)),
-    })
-}
-
 pub fn build(fields: &[FieldChange], live: &Value) -> Value {
-    let test = |path: &[&str], value: &Value| json!({"op": "test", "path": pointer(path), "value": value});
-    let mut operations = vec![test(&["metadata", "uid"], &live["metadata"]["uid"])];
+    let of_metadata = |key: &str| test(&["metadata", key], &live["metadata"][key]);
+    let mut operations = vec![of_metadata("uid")];
     let mut patched = live.clone();
     for field in fields {
         let current = field.value_in(&patched).clone();
@@ -26,7 +15,7 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
         }
         let mut node = &mut patched;
         for (depth, key) in field.path[..field.path.len() - 1].iter().enumerate() {
-            node = &mut node[key];
+            node = &mut node[key.as_str()];
             if !node.is_object() {
                 // Tested, or a map that someone has just created would be replaced.
                 let path = &field.path[..=depth];
@@ -34,12 +23,8 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
                 *node = json!({});
             }
         }
-        operations.push(match current {
-            // The server compares strings by their escaped bytes, so whole objects cannot be tested. Any change to
-            // the spec or the annotations raises the generation.
-            Value::Object(_) => test(&["metadata", "generation"], &live["metadata"]["generation"]),
-            scalar => test(&field.path, &scalar),
-        });
+        // Any change to the spec or the annotations raises the generation.
+        operations.push(if is_testable(&current) { test(&field.path, &current) } else { of_metadata("generation") });
         operations.push(match &field.to {
             Value::Null => json!({"op": "remove", "path": pointer(&field.path)}),
             value => json!({"op": "add", "path": pointer(&field.path), "value": value}),
@@ -48,8 +33,22 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
     operations.into()
 }
 
-fn pointer(path: &[&str]) -> String {
-    path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
+/// The server compares strings by their escaped bytes, and escapes more than we do.
+fn is_testable(value: &Value) -> bool {
+    match value {
+        Value::Object(_) | Value::Array(_) => false,
+        Value::String(text) => text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"<>&".contains(&byte)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => true,
+    }
+}
+
+fn test(path: &[impl AsRef<str>], value: &Value) -> Value {
+    json!({"op": "test", "path": pointer(path), "value": value})
+}
+
+fn pointer(path: &[impl AsRef<str>]) -> String {
+    let escaped = path.iter().map(|key| key.as_ref().replace('~', "~0").replace('/', "~1"));
+    escaped.map(|key| format!("/{key}")).collect()
 }
 
 #[cfg(test)]

@@ -7,8 +7,8 @@ use http::header::ACCEPT_ENCODING;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::api::{Answer, Request, collection_path, with_query};
-use super::{Api, ApiError};
+use super::api::{AnswerBody, Api, Request, collection_path, with_query};
+use super::error::ApiError;
 use crate::model::{Event, Link, Resource, Text, Time};
 use crate::wire::{ListDecoder, WatchDecoder};
 
@@ -69,13 +69,12 @@ pub async fn follow(api: Api, query: Query, deliver: impl AsyncFn(Vec<Event>)) {
 
 /// A server that writes more slowly than we decode would wake us for every few kB, at a cost to us both. So
 /// whenever we have caught up with it, we let the socket fill for a moment.
-async fn next_of_list(answer: &mut Answer, patience: Duration) -> Result<Option<Bytes>, ApiError> {
+async fn next_of_list(answer: &mut AnswerBody, patience: Duration) -> Result<Option<Bytes>, ApiError> {
     let times_idle = || Handle::current().metrics().worker_park_count(0);
     let before = times_idle();
     let chunk = timeout(patience, answer.chunk()).await.unwrap_or(Err(ApiError::TimedOut(patience)))?;
     if chunk.is_some() && times_idle() > before {
-        // Not the runtime's sleep, which each packet would still interrupt.
-        std::thread::sleep(LIST_PAUSE);
+        sleep(LIST_PAUSE).await;
     }
     Ok(chunk)
 }
@@ -154,7 +153,7 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         }
     }
 
-    async fn open(&mut self, version: &str, seconds: u64) -> Result<Answer, ApiError> {
+    async fn open(&mut self, version: &str, seconds: u64) -> Result<AnswerBody, ApiError> {
         let seconds = seconds.to_string();
         let parameters = [
             ("watch", "true"),
@@ -175,7 +174,12 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         opening.await
     }
 
-    async fn read(&mut self, mut answer: Answer, decoder: &mut WatchDecoder, limit: Duration) -> Result<(), ApiError> {
+    async fn read(
+        &mut self,
+        mut answer: AnswerBody,
+        decoder: &mut WatchDecoder,
+        limit: Duration,
+    ) -> Result<(), ApiError> {
         let opened = Instant::now();
         let mut events = Vec::new();
         loop {

@@ -2,8 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::scenario::BAD_IMAGE;
 use super::store::{Store, name, number, seconds, time};
+
+/// Its pods run out of memory.
+pub const BAD_IMAGE: &str = "shop/checkout:2.4.0";
 
 pub fn is_active(pod: &Value) -> bool {
     pod["metadata"]["deletionTimestamp"].is_null()

@@ -3,9 +3,8 @@
 use serde_json::{Value, json};
 
 use super::controller::tick;
+use super::kubelet::BAD_IMAGE;
 use super::store::Store;
-
-pub const BAD_IMAGE: &str = "shop/checkout:2.4.0";
 
 pub fn opening(now: i64) -> Store {
     let mut store = Store::new(now - 3 * 3_600);

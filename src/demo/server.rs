@@ -10,8 +10,8 @@ use http_body_util::Channel;
 use kube::client::Body;
 use serde_json::{Value, json};
 
-use super::store::{Store, time};
-use super::{Cluster, NAMESPACE, kubelet};
+use super::kubelet;
+use super::store::{Cluster, NAMESPACE, Store, time};
 
 pub type Stream = Channel<Bytes>;
 

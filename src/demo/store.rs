@@ -1,9 +1,11 @@
 //! The demo's objects, and the changes that its watches replay.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::{Value, json};
 
+pub const NAMESPACE: &str = "shop";
 const CHANGE_LIMIT: usize = 4_000;
 
 pub struct Store {
@@ -65,7 +67,7 @@ impl Store {
     pub fn create(&mut self, resource: &str, mut object: Value, owner: Option<(&str, &Value)>) -> Value {
         let metadata = &mut object["metadata"];
         metadata["uid"] = json!(uuid::Uuid::from_u128(self.random.u128(..)).to_string());
-        (metadata["namespace"], metadata["creationTimestamp"]) = (json!(super::NAMESPACE), json!(time(self.now)));
+        (metadata["namespace"], metadata["creationTimestamp"]) = (json!(NAMESPACE), json!(time(self.now)));
         if let Some((kind, owner)) = owner {
             metadata["ownerReferences"] = json!([{"kind": kind, "apiVersion": "apps/v1", "name": name(owner), "uid": owner["metadata"]["uid"], "controller": true}]);
         }
@@ -118,5 +120,19 @@ impl Store {
     pub fn changes_since(&self, resource: &str, version: u64) -> String {
         let newer = self.changes.iter().skip(self.changes.partition_point(|(at, ..)| *at <= version));
         newer.filter(|(_, of, _)| of == resource).map(|(.., line)| line.as_str()).collect()
+    }
+}
+
+/// The store, as the server and the controllers share it.
+#[derive(Clone)]
+pub struct Cluster(Arc<Mutex<Store>>);
+
+impl Cluster {
+    pub fn new(store: Store) -> Self {
+        Self(Arc::new(Mutex::new(store)))
+    }
+
+    pub fn store(&self) -> MutexGuard<'_, Store> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -79,7 +79,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
 pub fn pod(name: &str, class: Class) -> Pod {
     let (revision, suffix) = name.rsplit_once('-').unwrap();
     let index: u64 = suffix.parse().unwrap_or(0);
-    let oom = Exit { code: 137, reason: "OOMKilled", message: "" };
+    let oom = ContainerExit { code: 137, reason: "OOMKilled", message: "" };
     let container = ContainerEvidence {
         name: "app",
         state: ContainerState::Terminated(oom),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Format;
+use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::template_diff;
@@ -10,7 +10,7 @@ use crate::model::{RevisionHistory, Time};
 use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> String {
-    let revisions = history.revisions.iter().map(|revision| (revision, revision.template == history.template));
+    let revisions = history.revisions.iter().map(|revision| (revision, revision.template == history.present.template));
     if format == Format::Json {
         let revisions = revisions.map(|(revision, current)| {
             json!({"revision": revision.number, "name": revision.name, "current": current, "created": revision.created.rfc3339(),

@@ -3,10 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::change::{Ending, Kubectl, Operation, Plan, Write, standing_warnings};
-use crate::model::{
-    BlindSpot, Counts, Health, Link, Model, Omissions, Resource, Rollout, Scope, Specifics, Time, Workload,
-};
+use crate::change::{Subject, Warning, standing_warnings};
+use crate::model::{BlindSpot, Counts, Health, Link, Omissions, Resource, Specifics, Time};
+use crate::session::Session;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -48,7 +47,8 @@ pub(super) struct WorkloadJson<'a> {
     specifics: Value,
 }
 
-pub fn status_json<'a>(model: &'a Model, scope: &'a Scope) -> StatusJson<'a> {
+pub fn status_json(session: &Session) -> StatusJson<'_> {
+    let Session { model, scope, .. } = session;
     let omissions = Omissions::of(model, scope);
     StatusJson {
         version: VERSION,
@@ -57,11 +57,12 @@ pub fn status_json<'a>(model: &'a Model, scope: &'a Scope) -> StatusJson<'a> {
         unread: omissions.unread,
         folded_jobs: omissions.finished_jobs,
         unclaimed_terminating: omissions.unclaimed_terminating,
-        workloads: model.shown(scope).map(|(workload, rollout)| workload_json(workload, rollout, model)).collect(),
+        workloads: session.shown().map(workload_json).collect(),
     }
 }
 
-pub(super) fn workload_json<'a>(workload: &'a Workload, rollout: &Rollout, model: &Model) -> WorkloadJson<'a> {
+pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
+    let Subject { workload, rollout, model, .. } = subject;
     let causes = rollout.causes.iter().map(|cause| {
         json!({"id": cause.id.name(), "message": cause.sentence(), "blocking": cause.blocking,
             "pods": cause.pods, "evidence": cause.evidence, "nextStep": cause.next_step()})
@@ -94,7 +95,7 @@ pub(super) fn workload_json<'a>(workload: &'a Workload, rollout: &Rollout, model
         deadline: rollout.deadline(workload).map(Time::rfc3339),
         autoscaler,
         managed_by: workload.gitops.as_ref().map(ToString::to_string),
-        warnings: json!(standing_warnings(workload, model)),
+        warnings: warnings_json(&standing_warnings(subject)),
         summary: rollout.summary(workload),
         specifics: match &workload.specifics {
             Specifics::None => json!({}),
@@ -109,63 +110,9 @@ pub(super) fn workload_json<'a>(workload: &'a Workload, rollout: &Rollout, model
     }
 }
 
-/// `operations` is `None` for a dry run. Otherwise it holds one for each plan that was started.
-pub fn change_json(plans: &[Plan], operations: Option<&[Operation]>, kubectl: &Kubectl) -> Value {
-    let stored = || operations.into_iter().flatten().flat_map(|operation| &operation.stored);
-    let changes = plans.iter().flat_map(|plan| &plan.changes).flat_map(|write| {
-        let object = write.object();
-        let same = |other: &&Write| {
-            other.object() == object
-                && other.fields().first().map(|field| &field.to) == write.fields().first().map(|field| &field.to)
-        };
-        let applied = stored().any(|other| same(&other));
-        let change = move |field: &str, from: &Value, to: &Value| {
-            json!({"resource": object.resource.plural(), "namespace": object.namespace, "name": object.name,
-                "field": field, "from": without_objects(from), "to": without_objects(to), "applied": applied})
-        };
-        let fields = write.fields().iter();
-        let fields =
-            fields.map(move |field| change(&field.path.join("."), field.from.as_ref().unwrap_or_default(), &field.to));
-        fields.chain(matches!(write, Write::Evict(_)).then(|| change("eviction", &json!(false), &json!(true))))
-    });
-    let ending =
-        operations.map(|operations| operations.iter().filter_map(Operation::ending).max().unwrap_or(Ending::Done));
-    let mut document = json!({
-        "version": VERSION,
-        "result": match ending {
-            None => "dry-run",
-            Some(Ending::Done) => "done",
-            Some(Ending::Stopped) => "stopped",
-            Some(Ending::TimedOut) => "timeout",
-            Some(Ending::Failed) => "failed",
-            Some(Ending::Unknown) => "unknown",
-        },
-        "changes": changes.collect::<Vec<_>>(),
-        "notes": plans.iter().flat_map(|plan| &plan.notes).collect::<Vec<_>>(),
-        "warnings": plans.iter().flat_map(|plan| &plan.warnings).collect::<Vec<_>>(),
-        "commands": plans.iter().flat_map(|plan| &plan.commands).map(|command| kubectl.line(command)).collect::<Vec<_>>(),
-        "steps": operations.into_iter().flatten().flat_map(|operation| &operation.log).map(|(_, line)| line).collect::<Vec<_>>(),
-    });
-    if let Some(forecast) = plans.iter().find_map(|plan| plan.forecast.as_ref()) {
-        document["forecast"] = json!({"worstFootprint": forecast.worst_footprint, "budget": forecast.budget,
-            "fewestReady": forecast.fewest_ready, "seconds": forecast.duration.map(|duration| duration.as_secs()),
-            "notCovered": forecast.not_covered});
-    }
-    let victims = || plans.iter().filter_map(|plan| plan.victims.as_ref());
-    if victims().next().is_some() {
-        document["victims"] = json!({
-            "certain": victims().flat_map(|victims| &victims.certain).collect::<Vec<_>>(),
-            "tied": victims().flat_map(|victims| &victims.tied).collect::<Vec<_>>(),
-            "fromTied": victims().map(|victims| victims.from_tied).sum::<usize>(),
-            "went": operations.map(|operations| operations.iter().flat_map(|operation| &operation.went).collect::<Vec<_>>()),
-        });
-    }
-    document
-}
-
-/// A template holds environment values, and this output ends up in pipeline logs.
-fn without_objects(value: &Value) -> Value {
-    if value.is_object() { json!("{…}") } else { value.clone() }
+pub fn warnings_json<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Value {
+    let each = |warning: &Warning| json!({"id": warning.id, "message": warning.message.to_string()});
+    warnings.into_iter().map(each).collect()
 }
 
 impl Serialize for BlindSpot {

@@ -2,10 +2,12 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::change::standing_warnings;
-use crate::model::{Counts, Model, Omissions, Rollout, Scope, Time, Workload};
+use crate::change::{Subject, standing_warnings};
+use crate::model::{Autoscaler, Counts, Omissions, Rollout, Scope, Workload};
+use crate::session::Session;
 
-pub fn status_text(model: &Model, scope: &Scope, now: Time) -> String {
+pub fn status_text(session: &Session) -> String {
+    let (model, scope, now) = (&session.model, &session.scope, session.now);
     let mut rollouts: Vec<_> = model.shown(scope).collect();
     rollouts.sort_by_key(|(_, rollout)| rollout.state);
     let in_full = !scope.targets.is_empty();
@@ -27,7 +29,8 @@ pub fn status_text(model: &Model, scope: &Scope, now: Time) -> String {
             footprint,
             rollout.why(workload, model, now),
         ));
-        for revision in rollout.revisions.iter().filter(|_| in_full || rollout.revisions.len() > 1) {
+        let listed: &[_] = if in_full || rollout.revisions.len() > 1 { &rollout.revisions } else { &[] };
+        for revision in listed {
             let number = revision.number.map(|number| format!("rev {number} ")).unwrap_or_default();
             let images = model.revision(revision.uid).map(|revision| revision.template.images.to_string());
             let (name, remark) = (format!("  {number}{}", revision.name), revision.remark(workload, rollout));
@@ -35,7 +38,9 @@ pub fn status_text(model: &Model, scope: &Scope, now: Time) -> String {
         }
         if in_full {
             details.push(format!("\n{name}: {}", rollout.facts(workload, model, now).join(" · ")));
-            details.extend(explanation(workload, rollout, model).map(|line| format!("  {line}")));
+            details.extend(
+                explanation(session.world().about(workload, rollout)).into_iter().map(|line| format!("  {line}")),
+            );
         }
     }
     let omissions = Omissions::of(model, scope);
@@ -66,17 +71,14 @@ pub(super) fn cause_lines(rollout: &Rollout) -> impl Iterator<Item = String> {
     })
 }
 
-fn explanation(workload: &Workload, rollout: &Rollout, model: &Model) -> impl Iterator<Item = String> {
-    let autoscaler = model.autoscaler_of(workload).map(|autoscaler| autoscaler.describe());
-    let warnings =
-        standing_warnings(workload, model).into_iter().map(|warning| format!("Warning: {}", warning.message));
-    rollout
-        .excess()
-        .into_iter()
-        .chain(rollout.mismatch(workload))
-        .chain(autoscaler)
-        .chain(cause_lines(rollout))
-        .chain(warnings)
+fn explanation(subject: Subject) -> Vec<String> {
+    let Subject { workload, rollout, model, .. } = subject;
+    let mut lines = Vec::from_iter(rollout.excess());
+    lines.extend(rollout.mismatch(workload));
+    lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
+    lines.extend(cause_lines(rollout));
+    lines.extend(standing_warnings(subject).iter().map(|warning| format!("Warning: {}", warning.message)));
+    lines
 }
 
 /// One workload on one line, which changes only when its standing does.

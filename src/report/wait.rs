@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::format::Format;
 use super::json::{VERSION, workload_json};
-use super::status::cause_lines;
-use super::{Format, standing_line};
+use super::status::{cause_lines, standing_line};
 use crate::model::{CauseId, Health, Model, Omissions, Rollout, Scope, Time, Uid, Workload};
+use crate::session::Session;
 use crate::words::{count_of, span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -77,7 +78,8 @@ impl Wait {
     }
 
     /// Adds a line to `lines` for each change.
-    pub fn update(&mut self, model: &Model, now: Time, lines: &mut Vec<String>) -> Option<Verdict> {
+    pub fn update(&mut self, session: &Session, lines: &mut Vec<String>) -> Option<Verdict> {
+        let (model, now) = (&session.model, session.now);
         let trouble = model.health().trouble();
         if std::mem::replace(&mut self.was_live, trouble.is_none()) != trouble.is_none() {
             lines.push(match (self.format, &trouble) {
@@ -103,7 +105,7 @@ impl Wait {
                 lines.push(match self.format {
                     Format::Text => format!("{} {line}", now.time_of_day()),
                     Format::Json => {
-                        json!({"version": VERSION, "event": "change", "workloads": [workload_json(workload, rollout, model)]}).to_string()
+                        json!({"version": VERSION, "event": "change", "workloads": [workload_json(session.world().about(workload, rollout))]}).to_string()
                     }
                 });
                 awaited.last_line = line;
@@ -128,14 +130,16 @@ impl Wait {
             verdict = match (verdict, failure) {
                 (failed @ Some(Verdict::Failed(_)), _) => failed,
                 (_, Some(failure)) => Some(Verdict::Failed(format!("{} {failure}", awaited.name))),
-                (verdict, None) => verdict.filter(|_| reached),
+                (verdict, None) if reached => verdict,
+                (_, None) => None,
             };
         }
         verdict
     }
 
     /// The last output: the verdict, with the causes unless all went well.
-    pub fn conclusion(&self, verdict: &Verdict, model: &Model) -> String {
+    pub fn conclusion(&self, verdict: &Verdict, session: &Session) -> String {
+        let model = &session.model;
         let goal = if self.goal == Goal::Complete { "complete" } else { "available" };
         let (result, message) = match verdict {
             Verdict::Reached => ("done", format!("{} {goal}", count_of(self.awaited.len(), "workload"))),
@@ -143,9 +147,11 @@ impl Wait {
             Verdict::TimedOut => ("timeout", format!("timed out before every workload was {goal}")),
             Verdict::Unreadable(why) => ("unknown", format!("timed out, unable to read the cluster: {why}")),
         };
-        let live = self.awaited.keys().filter_map(|uid| model.rollout(*uid)).filter(|_| model.health() == Health::Live);
+        let awaited = self.awaited.keys().filter_map(|uid| model.rollout(*uid));
+        let live = if model.health() == Health::Live { awaited.collect() } else { Vec::new() }.into_iter();
         if self.format == Format::Json {
-            let workloads: Vec<_> = live.map(|(workload, rollout)| workload_json(workload, rollout, model)).collect();
+            let workloads: Vec<_> =
+                live.map(|(workload, rollout)| workload_json(session.world().about(workload, rollout))).collect();
             return json!({"version": VERSION, "event": "result", "result": result, "message": message,
                 "unread": self.omissions.unread, "foldedJobs": self.omissions.finished_jobs, "workloads": workloads})
             .to_string();

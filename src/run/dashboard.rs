@@ -1,37 +1,41 @@
 //! The dashboard's loop: the one owner of the state.
 
-use std::time::Duration;
-
-use crossterm::event::{Event as Input, KeyEventKind};
-use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::task::JoinSet;
+use futures::future::poll_immediate;
+use futures::{StreamExt, stream};
 use tokio::time::{Instant, sleep_until};
 
-use super::fetching::Fetching;
-use super::signals::{self, Signal};
+use super::connection::Connection;
+use super::fetching::{Fetching, start_fetch};
+use super::live::Live;
+use super::output::Output;
+use super::signals::{Signal, Signals, listen, suspend};
+use super::source::Source;
 use super::terminal::Screen;
-use super::{Connection, Exit, Failure, Output};
 use crate::app::{App, Effect, Message};
-use crate::cluster::Feed;
-use crate::model::{Health, Resource, Scope};
+use crate::change::Operation;
+use crate::cli::{Exit, Failure};
+use crate::model::{Health, Resource};
 use crate::report::journal_text;
+use crate::session::Update;
 use crate::view::{self, Theme};
+use std::time::Duration;
 
-/// Events are drawn at once after a quiet spell, and no more often than this in a storm. Keys never wait.
+/// Events are drawn at once after a quiet spell, and no more often than this in
+/// a storm. Keys never wait.
 const FRAME: Duration = Duration::from_millis(25);
 const LOADING_FRAME: Duration = Duration::from_millis(100);
 /// For countdowns, and for the steps of a change that wait on the clock.
 const IDLE_FRAME: Duration = Duration::from_millis(500);
 const BUSY_FRAME: Duration = Duration::from_millis(100);
+const HANG_UP: Exit = Exit::Signal(1);
 
 struct Dashboard<'a> {
     connection: &'a Connection,
     theme: Theme,
     app: App,
-    feed: Feed,
+    source: Source,
     fetching: Fetching,
-    writes: JoinSet<Message>,
-    signals: UnboundedReceiver<Signal>,
+    signals: Signals,
 }
 
 /// Why the screen is being given back.
@@ -45,55 +49,62 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
     let mut dashboard = Dashboard {
         connection: &connection,
         theme,
-        app: App::new(connection.setting.clone(), connection.scope.clone(), connection.api.now()),
-        feed: open_feed(&connection, &connection.scope),
-        fetching: Fetching::default(),
-        writes: JoinSet::new(),
-        signals: signals::listen()?,
+        app: App::new(connection.session()),
+        source: Source::open(&connection, optional_watches(&connection)),
+        fetching: stream::empty().boxed_local(),
+        signals: listen()?,
     };
     let outcome = dashboard.run().await;
-    let setting = &connection.setting;
-    if let Some(journal) = journal_text(dashboard.app.journal.operations(), &setting.context, &setting.kubectl) {
-        output.print(&journal).ok();
+
+    let Dashboard { app, source, mut signals, .. } = dashboard;
+    let mut live = Live { session: app.session, source };
+    if live.session.runner.is_writing() {
+        output.warn("Stopping your change, and cleaning up. Ctrl-C gives up on that.");
+        live.session.runner.stop_writing();
+        live.finish(&mut signals, Some(0), Operation::is_writing, |_| {}).await;
     }
-    outcome
+    let printed = journal_text(&live.session).map(|journal| output.print(&journal));
+    let exit = outcome?;
+    printed.transpose()?;
+    Ok(exit)
 }
 
-fn open_feed(connection: &Connection, scope: &Scope) -> Feed {
-    let for_writes = connection.writer.as_ref().map(|_| Resource::DisruptionBudgets);
-    let optional: Vec<Resource> = [Resource::Autoscalers, Resource::Events].into_iter().chain(for_writes).collect();
-    Feed::open(&connection.api, scope, &optional)
+fn optional_watches(connection: &Connection) -> &'static [Resource] {
+    match connection.writer {
+        Some(_) => &[Resource::Autoscalers, Resource::Events, Resource::DisruptionBudgets],
+        None => &[Resource::Autoscalers, Resource::Events],
+    }
 }
 
 impl Dashboard<'_> {
     async fn run(&mut self) -> Result<Exit, Failure> {
         let mut greeted = false;
         loop {
-            let mut screen =
-                Screen::open().map_err(|error| Exit::Failed.because(format!("cannot use the terminal: {error}")))?;
-            match self.show(&mut screen, &mut greeted).await? {
+            let unusable = |error| Exit::Failed.because(format!("cannot use the terminal: {error}"));
+            let screen = Screen::open().map_err(unusable)?;
+            match self.show(screen, &mut greeted).await? {
                 Leave::End(exit) => return Ok(exit),
-                Leave::Suspend => {
-                    screen.close().await;
-                    signals::suspend();
-                }
-                Leave::LogIn => {
-                    screen.close().await;
-                    self.log_in().await;
-                }
+                Leave::Suspend => suspend(),
+                Leave::LogIn => self.log_in().await,
             }
-            // The watches stood still meanwhile, so what we have cannot be called live until they have listed again.
-            self.feed = open_feed(self.connection, &self.app.scope);
-            let announcements = self.feed.next().await;
-            self.tell(Message::Events(announcements));
+            // The watches stood still meanwhile, so what we have cannot be
+            // called live until they have listed again.
+            self.watch();
+            while let Some(Some(update)) = poll_immediate(self.source.next()).await {
+                self.tell(Message::Cluster(update));
+            }
         }
     }
 
+    fn watch(&mut self) {
+        self.source.watch(&self.app.session.scope, optional_watches(self.connection));
+    }
+
     async fn log_in(&mut self) {
-        self.feed.close();
+        self.source.stop_watching();
         let outcome = tokio::select! {
             outcome = self.connection.api.log_in() => outcome,
-            _ = self.signals.recv() => Err("The login was interrupted.".into()),
+            _ = self.signals.next() => Err("The login was interrupted.".into()),
         };
         if let Err(why) = outcome {
             self.tell(Message::LoginFailed(why));
@@ -101,79 +112,90 @@ impl Dashboard<'_> {
     }
 
     fn tell(&mut self, message: Message) {
-        self.app.update(message, self.connection.api.now());
+        self.app.update(message, self.source.now());
     }
 
-    async fn show(&mut self, screen: &mut Screen, greeted: &mut bool) -> Result<Leave, Failure> {
+    async fn show(&mut self, mut screen: Screen, greeted: &mut bool) -> Result<Leave, Failure> {
         let mut greeting = std::pin::pin!(self.connection.greet());
         let (mut drawn, mut due) = (Instant::now(), Instant::now());
         loop {
             if Instant::now() >= due {
-                if let Some(leave) = self.frame(screen)? {
+                if let Some(leave) = self.frame(&mut screen).await? {
                     return Ok(leave);
                 }
                 drawn = Instant::now();
                 due = drawn + if self.app.is_busy() { BUSY_FRAME } else { IDLE_FRAME };
             }
-            tokio::select! {
+            let delay = tokio::select! {
                 biased;
-                Some(signal) = self.signals.recv() => return Ok(match signal {
+                Some(signal) = self.signals.next() => return Ok(match signal {
                     Signal::End(number) => Leave::End(Exit::Signal(number)),
                     #[cfg(unix)]
                     Signal::Suspend => Leave::Suspend,
                 }),
-                burst = screen.input() => {
-                    let Some(burst) = burst else { return Ok(Leave::End(Exit::Signal(1))) };
-                    burst.into_iter().filter_map(message).for_each(|message| self.tell(message));
-                    due = drawn;
+                input = screen.input() => {
+                    let Some(input) = input else { return Ok(Leave::End(HANG_UP)) };
+                    input.into_iter().for_each(|message| self.tell(message));
+                    Duration::ZERO
                 }
-                version = &mut greeting, if !*greeted => (self.app.setting.server_version, *greeted) = (version?, true),
-                Some(Ok(answer)) = self.writes.join_next() => {
-                    self.tell(answer);
-                    due = drawn;
+                version = &mut greeting, if !*greeted => {
+                    self.app.session.setting.server_version = version?;
+                    *greeted = true;
+                    IDLE_FRAME
                 }
-                events = self.feed.next() => {
-                    self.tell(Message::Events(events));
-                    due = due.min(drawn + if self.app.model.health() == Health::Loading { LOADING_FRAME } else { FRAME });
-                }
+                Some(update) = self.source.next() => self.receive(update),
                 Some(fetched) = self.fetching.next() => {
                     self.tell(Message::Fetched(fetched));
-                    due = due.min(drawn + FRAME);
+                    FRAME
                 }
-                () = sleep_until(due) => {}
-            }
+                () = sleep_until(due) => Duration::ZERO,
+            };
+            due = due.min(drawn + delay);
         }
     }
 
-    fn frame(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
-        let Connection { api, writer, .. } = self.connection;
+    /// Returns how long after the last frame the next is due.
+    fn receive(&mut self, update: Update) -> Duration {
+        let is_answer = matches!(update, Update::Answer(..));
+        self.tell(Message::Cluster(update));
+        if is_answer {
+            Duration::ZERO
+        } else if self.app.session.model.health() == Health::Loading {
+            LOADING_FRAME
+        } else {
+            FRAME
+        }
+    }
+
+    async fn frame(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
+        let mut leave = self.settle(screen)?;
+        // Whatever was typed while a plan was being made was typed before it
+        // was drawn, and must not count as an answer to it.
+        if self.app.dialog().is_some()
+            && let Some(input) = poll_immediate(screen.input()).await
+        {
+            let Some(input) = input else { return Ok(Some(Leave::End(HANG_UP))) };
+            input.into_iter().for_each(|message| self.tell(message));
+            leave = self.settle(screen)?.or(leave);
+        }
+        screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
+        Ok(leave)
+    }
+
+    fn settle(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
         let mut leave = None;
-        for effect in self.app.settle(api.now()) {
+        for effect in self.app.settle(self.source.now()) {
             match effect {
-                Effect::Send(operation, write) => {
-                    if let Some(writer) = writer.clone() {
-                        self.writes.spawn_local(async move { Message::Answer(operation, writer.send(&write).await) });
-                    }
-                }
-                Effect::Fetch(fetch) => self.fetching = Fetching::start(fetch, api.clone(), writer.clone()),
-                Effect::StopFetching => self.fetching = Fetching::default(),
-                Effect::Watch(scope) => self.feed = open_feed(self.connection, &scope),
+                Effect::Dispatch(errands) => self.source.dispatch(errands),
+                Effect::Fetch(fetch) => self.fetching = start_fetch(fetch, self.connection),
+                Effect::StopFetching => self.fetching = stream::empty().boxed_local(),
+                Effect::Watch => self.watch(),
                 Effect::Copy(text) => screen.copy(&text)?,
                 Effect::LogIn => leave = leave.or(Some(Leave::LogIn)),
                 Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
                 Effect::Quit => leave = Some(Leave::End(Exit::Done)),
             }
         }
-        screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
-        self.app.note_drawn();
         Ok(leave)
-    }
-}
-
-fn message(input: Input) -> Option<Message> {
-    match input {
-        Input::Key(key) if key.kind != KeyEventKind::Release => Some(Message::Key(key)),
-        Input::Paste(text) => Some(Message::Paste(text)),
-        _ => None,
     }
 }

@@ -1,45 +1,33 @@
-//! The one fetch that the dashboard has under way. Dropping it ends the fetch and discards its answers.
+//! What the dashboard reads on request. Dropping the stream ends the fetch.
 
-use tokio::sync::mpsc::{Receiver, Sender, channel};
-use tokio::task::JoinSet;
-
+use super::connection::{Connection, native_support};
 use crate::app::{Fetch, Fetched};
-use crate::cluster::{Api, ApiError, LogRequest, Writer};
+use crate::cluster::{Api, ApiError, LogRequest, Writer, produced};
+use futures::stream::LocalBoxStream;
 
-#[derive(Default)]
-pub struct Fetching(Option<(Receiver<Fetched>, JoinSet<()>)>);
+pub type Fetching = LocalBoxStream<'static, Fetched>;
 
-impl Fetching {
-    pub fn start(fetch: Fetch, api: Api, writer: Option<Writer>) -> Self {
-        let (sender, receiver) = channel(8);
-        let mut task = JoinSet::new();
-        task.spawn_local(async move {
-            let last = perform(fetch, api, writer, &sender).await;
-            sender.send(last.unwrap_or_else(|error| Fetched::Failed(error.text()))).await.ok();
-        });
-        Self(Some((receiver, task)))
-    }
-
-    pub async fn next(&mut self) -> Option<Fetched> {
-        self.0.as_mut()?.0.recv().await
-    }
+pub fn start_fetch(fetch: Fetch, connection: &Connection) -> Fetching {
+    let (api, writer) = (connection.api.clone(), connection.writer.clone());
+    produced(8, async move |sender| {
+        let deliver = async |fetched| drop(sender.send(fetched).await);
+        let last = perform(fetch, api, writer, &deliver).await;
+        deliver(last.unwrap_or_else(|error| Fetched::Failed(error.text()))).await;
+    })
 }
 
 async fn perform(
     fetch: Fetch,
     api: Api,
     writer: Option<Writer>,
-    sender: &Sender<Fetched>,
+    deliver: &impl AsyncFn(Fetched),
 ) -> Result<Fetched, ApiError> {
-    let deliver = async |fetched| drop(sender.send(fetched).await);
     Ok(match fetch {
         Fetch::Namespaces => Fetched::Namespaces(api.namespaces().await?),
         Fetch::History(workload, kind, selector) => {
             Fetched::History(api.revision_history(&workload, kind, &selector).await?)
         }
-        Fetch::NativeSupport(workload) => {
-            Fetched::NativeSupport(super::intents::native_support(writer.as_ref(), &workload).await)
-        }
+        Fetch::NativeSupport(workload) => Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await),
         Fetch::Events { namespace } => {
             api.follow_events(namespace, async |batch| deliver(Fetched::Events(batch)).await).await;
             Fetched::Events(Vec::new())

@@ -1,88 +1,96 @@
-//! The model kept current without a screen, for the commands.
+//! A session kept current without a screen.
 
+use super::connection::Connection;
+use super::signals::{Signal, Signals};
+use super::source::Source;
+use crate::change::{Operation, Runner};
+use crate::cli::{Exit, Failure};
+use crate::model::{Health, Link, Resource, Target};
+use crate::session::Session;
+use futures::StreamExt;
+use futures::future::poll_immediate;
 use std::time::Duration;
-
 use tokio::time::{Instant, timeout};
 
-use super::{Connection, Exit, Failure};
-use crate::cluster::Feed;
-use crate::model::{Health, Link, Model, Resource, Rollout, Time, Workload};
-use crate::words::name_list;
-
-/// How often verdicts that depend on the clock are renewed.
+/// How often verdicts and steps that depend on the clock are renewed.
 const TICK: Duration = Duration::from_millis(100);
-/// How long optional watches may keep a command waiting once the required ones are live.
+/// How long optional watches may keep a command waiting once the required ones
+/// are live.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(3);
 
-pub struct Live<'a> {
-    pub model: Model,
-    connection: &'a Connection,
-    feed: Feed,
+pub struct Live {
+    pub session: Session,
+    pub source: Source,
 }
 
-impl<'a> Live<'a> {
-    /// Returns once the model is live and has every target. A fault that outlasts `patience` ends the run.
-    pub async fn load(connection: &'a Connection, optional: &[Resource], patience: Duration) -> Result<Self, Failure> {
-        let mut live = Self {
-            model: Model::default(),
-            connection,
-            feed: Feed::open(&connection.api, &connection.scope, optional),
-        };
-        tokio::try_join!(connection.greet(), live.become_live(patience))?;
-        let scope = &connection.scope;
-        let missing =
-            scope.targets.iter().find(|target| !live.model.rollouts().any(|(workload, _)| target.matches(workload)));
-        let Some(target) = missing else { return Ok(live) };
-        Err(match target.kind.and_then(|kind| live.model.link(kind.resource())) {
-            Some(Link::Forbidden(why) | Link::Down { why, .. }) => Exit::Unreadable.because(why),
-            _ => {
-                let unread =
-                    Some(live.model.blind_spots().iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
-                        .filter(|unread| !unread.is_empty());
-                let unread = unread.map(|unread| format!(". Not read: {unread}")).unwrap_or_default();
-                Exit::Failed.because(format!("there is no {target}{} in {}{unread}", scope.matching(), scope.place()))
-            }
-        })
+impl Live {
+    /// Returns once the model is live and has every target. A fault that
+    /// outlasts `patience` ends the run.
+    pub async fn load(connection: &Connection, optional: &[Resource], patience: Duration) -> Result<Self, Failure> {
+        let mut live = Self { session: connection.session(), source: Source::open(connection, optional) };
+        tokio::try_join!(connection.greet(), live.become_live(&connection.address, patience))?;
+        live.check_targets()?;
+        Ok(live)
     }
 
-    async fn become_live(&mut self, patience: Duration) -> Result<(), Failure> {
+    async fn become_live(&mut self, address: &str, patience: Duration) -> Result<(), Failure> {
         let (mut first_fault, mut first_live) = (None, None);
         loop {
-            if let Ok(events) = timeout(TICK, self.feed.next()).await {
-                events.into_iter().for_each(|event| self.model.apply(event, self.connection.api.now()));
+            if let Ok(Some(update)) = timeout(TICK, self.source.next()).await {
+                self.session.update(update, self.source.now());
             }
-            match self.model.health() {
+            let model = &self.session.model;
+            match model.health() {
                 Health::Loading => {}
                 Health::Forbidden(why) => return Err(Exit::Unreadable.because(format!("not permitted: {why}"))),
                 Health::Live => {
-                    let loading = self.model.links().any(|(_, link)| *link == Link::Loading);
-                    if !loading || first_live.get_or_insert_with(Instant::now).elapsed() > OPTIONAL_PATIENCE {
-                        self.model.settle(self.now());
+                    let is_loading = model.links().any(|(_, link)| *link == Link::Loading);
+                    let waited = first_live.get_or_insert_with(Instant::now).elapsed();
+                    if !is_loading || waited > OPTIONAL_PATIENCE {
+                        self.settle();
                         return Ok(());
                     }
                 }
                 health @ (Health::Stale { .. } | Health::Unreachable(_) | Health::Unserved(_)) => {
-                    let why = health.trouble().unwrap_or_default();
                     if first_fault.get_or_insert_with(Instant::now).elapsed() > patience {
-                        return Err(Exit::Unreadable.because(format!("cannot read {}: {why}", self.connection.address)));
+                        let why = health.trouble().unwrap_or_default();
+                        return Err(Exit::Unreadable.because(format!("cannot read {address}: {why}")));
                     }
                 }
             }
         }
     }
 
-    pub fn now(&self) -> Time {
-        self.connection.api.now()
+    fn check_targets(&self) -> Result<(), Failure> {
+        let Session { model, scope, .. } = &self.session;
+        let is_missing = |target: &&Target| !model.workloads().any(|workload| target.matches(workload));
+        let Some(target) = scope.targets.iter().find(is_missing) else { return Ok(()) };
+        let link = target.kind.and_then(|kind| model.link(kind.resource()));
+        if let Some(Link::Forbidden(why) | Link::Down { why, .. }) = link {
+            return Err(Exit::Unreadable.because(why));
+        }
+        let mut message = format!("there is no {target}{} in {}", scope.matching(), scope.place());
+        let unread: Vec<String> = model.blind_spots().iter().map(ToString::to_string).collect();
+        if !unread.is_empty() {
+            message += &format!(". Not read: {}", unread.join(", "));
+        }
+        Err(Exit::Failed.because(message))
     }
 
-    /// Takes in what has happened, waiting a moment at most. Nothing is lost if this is cancelled.
+    /// Takes in what has happened, waiting a moment at most. Nothing is lost if
+    /// this is cancelled.
     pub async fn advance(&mut self) {
-        let first = timeout(TICK, self.feed.next()).await.unwrap_or_default();
-        let now = self.now();
-        for event in first.into_iter().chain(std::iter::from_fn(|| self.feed.ready()).flatten()) {
-            self.model.apply(event, now);
+        let mut next = timeout(TICK, self.source.next()).await.ok().flatten();
+        while let Some(update) = next {
+            self.session.update(update, self.source.now());
+            next = poll_immediate(self.source.next()).await.flatten();
         }
-        self.model.settle(now);
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        let errands = self.session.settle(self.source.now());
+        self.source.dispatch(errands);
     }
 
     /// Keeps the model current until `work` is done.
@@ -96,23 +104,32 @@ impl<'a> Live<'a> {
         }
     }
 
-    /// The workload of a command that takes exactly one.
-    pub fn only_workload(&self) -> Result<(&Workload, &Rollout), Failure> {
-        let found: Vec<_> = self.model.rollouts().collect();
-        match *found {
-            [only] => Ok(only),
-            _ => {
-                let names: Vec<String> = found
-                    .iter()
-                    .map(|(workload, _)| format!("{} in {}", workload.reference(), workload.namespace))
-                    .collect();
-                let is_ambiguous = self.connection.scope.targets.len() == 1;
-                Err(Exit::Usage.because(format!(
-                    "name one workload{}. This matches {}",
-                    if is_ambiguous { ", with its kind and namespace" } else { " at a time" },
-                    name_list(&names, 5)
-                )))
+    /// Runs the operations that `is_awaited` picks to their end, and returns the
+    /// signal that came, if one did. The first signal stops them, which lets
+    /// them clean up. The next gives up on that too.
+    pub async fn finish(
+        &mut self,
+        signals: &mut Signals,
+        mut interrupted: Option<i32>,
+        is_awaited: fn(&Operation) -> bool,
+        mut tell: impl FnMut(&Runner),
+    ) -> Option<i32> {
+        while self.session.runner.running().any(is_awaited) {
+            tokio::select! {
+                biased;
+                Some(signal) = signals.next() => match signal {
+                    Signal::End(_) if interrupted.is_some() => self.session.runner.give_up(),
+                    Signal::End(number) => {
+                        interrupted = Some(number);
+                        self.session.runner.running_mut().for_each(Operation::stop);
+                    }
+                    #[cfg(unix)]
+                    Signal::Suspend => super::signals::suspend(),
+                },
+                () = self.advance() => {}
             }
+            tell(&self.session.runner);
         }
+        interrupted
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{ErrorKind, Write};
 
-use super::{Exit, Failure};
+use crate::cli::{Exit, Failure};
 use crate::report::Format;
 use crate::words::to_ascii;
 
@@ -16,10 +16,7 @@ pub struct Output {
 
 impl Output {
     pub fn print(self, text: &str) -> Result<Exit, Failure> {
-        match self.write(std::io::stdout(), text) {
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(PIPE_CLOSED),
-            written => Ok(written.map(|()| Exit::Done)?),
-        }
+        after_printing(self.write(std::io::stdout(), text))
     }
 
     /// JSON is for programs, and stays as it is.
@@ -35,6 +32,14 @@ impl Output {
         let text: String =
             text.chars().map(|character| if self.ascii { to_ascii(character) } else { character }).collect();
         stream.write_all((text + "\n").as_bytes())
+    }
+}
+
+pub fn after_printing(written: std::io::Result<()>) -> Result<Exit, Failure> {
+    match written {
+        Ok(()) => Ok(Exit::Done),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(PIPE_CLOSED),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
 
+use super::connection::Connection;
 use super::live::Live;
-use super::output::{self, PIPE_CLOSED};
-use super::{Connection, Exit, Failure, Output};
-use crate::cli::WaitArgs;
+use super::output::{self, Output, PIPE_CLOSED};
+use crate::cli::{Exit, Failure, WaitArgs, only_workload};
 use crate::cluster::parse_duration;
 use crate::model::{Resource, Uid};
 use crate::report::{self, Format, Verdict, Wait};
@@ -18,10 +18,10 @@ pub async fn status(connection: &Connection, format: Format, watch: bool, output
     let live = Live::load(connection, &[Resource::Autoscalers, Resource::Events], connection.api.timeout()).await?;
     let exit = match (format, watch) {
         (Format::Json, true) => Exit::Done,
-        (Format::Json, false) => output.print(
-            &serde_json::to_string_pretty(&report::status_json(&live.model, &connection.scope)).unwrap_or_default(),
-        )?,
-        (Format::Text, _) => output.print(&report::status_text(&live.model, &connection.scope, live.now()))?,
+        (Format::Json, false) => {
+            output.print(&serde_json::to_string_pretty(&report::status_json(&live.session)).unwrap_or_default())?
+        }
+        (Format::Text, _) => output.print(&report::status_text(&live.session))?,
     };
     if !watch || exit != Exit::Done {
         return Ok(exit);
@@ -33,10 +33,10 @@ pub async fn status(connection: &Connection, format: Format, watch: bool, output
 }
 
 /// Text is a line for each workload that changes. JSON is the whole document again, on one line.
-async fn follow(mut live: Live<'_>, connection: &Connection, format: Format, output: Output) -> Result<Exit, Failure> {
+async fn follow(mut live: Live, connection: &Connection, format: Format, output: Output) -> Result<Exit, Failure> {
     let standings = |live: &Live| -> HashMap<Uid, (String, String)> {
         let scope = &connection.scope;
-        let rollouts = live.model.rollouts();
+        let rollouts = live.session.model.rollouts();
         rollouts
             .map(|(workload, rollout)| {
                 (workload.uid, (workload.label(scope), report::standing_line(workload, rollout, scope)))
@@ -45,14 +45,13 @@ async fn follow(mut live: Live<'_>, connection: &Connection, format: Format, out
     };
     let (mut shown, mut document, mut was_live, mut seen) = (standings(&live), String::new(), true, None);
     loop {
-        let trouble = live.model.health().trouble();
+        let trouble = live.session.model.health().trouble();
         let mut lines = Vec::new();
-        if seen.replace(live.model.changes()) == Some(live.model.changes()) {
+        if seen.replace(live.session.model.changes()) == Some(live.session.model.changes()) {
             live.advance().await;
             continue;
         } else if format == Format::Json {
-            let latest =
-                serde_json::to_string(&report::status_json(&live.model, &connection.scope)).unwrap_or_default();
+            let latest = serde_json::to_string(&report::status_json(&live.session)).unwrap_or_default();
             lines.extend((latest != document).then(|| latest.clone()));
             document = latest;
         } else {
@@ -71,7 +70,7 @@ async fn follow(mut live: Live<'_>, connection: &Connection, format: Format, out
                     .map(|(_, (name, _))| format!("{name} deleted"));
                 lines.extend(changed.chain(deleted).collect::<std::collections::BTreeSet<_>>());
             }
-            lines.iter_mut().for_each(|line| *line = format!("{} {line}", live.now().time_of_day()));
+            lines.iter_mut().for_each(|line| *line = format!("{} {line}", live.session.now.time_of_day()));
         }
         if !lines.is_empty() && output.print(&lines.join("\n"))? == PIPE_CLOSED {
             return Ok(PIPE_CLOSED);
@@ -87,18 +86,18 @@ pub async fn wait(connection: &Connection, arguments: &WaitArgs, output: Output)
     let mut live = loaded
         .map_err(|_| Exit::Unreadable.because(format!("timed out before {} could be read", connection.address)))?
         .map_err(|failure| with_fail_fast_hint(failure, arguments))?;
-    let mut wait = Wait::new(&live.model, &connection.scope, arguments.output);
+    let mut wait = Wait::new(&live.session.model, &connection.scope, arguments.output);
     (wait.goal, wait.fail_fast) = (arguments.goal, arguments.fail_fast);
     wait.revision = (arguments.revision > 0).then_some(arguments.revision.into());
     if let Some(why) = wait.nothing_found() {
         return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
-    } else if wait.revision.is_some() && live.model.shown(&connection.scope).count() > 1 {
+    } else if wait.revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
         return Err(Exit::Usage.because("--revision takes exactly one workload"));
     }
     let mut closed = std::pin::pin!(output::closed());
     let verdict = loop {
         let mut lines = Vec::new();
-        let verdict = wait.update(&live.model, live.now(), &mut lines);
+        let verdict = wait.update(&live.session, &mut lines);
         if !lines.is_empty() {
             output.print(&lines.join("\n"))?;
         }
@@ -108,10 +107,10 @@ pub async fn wait(connection: &Connection, arguments: &WaitArgs, output: Output)
         tokio::select! {
             () = live.advance() => {}
             () = &mut closed => return Ok(PIPE_CLOSED),
-            () = &mut time_is_up => break live.model.health().trouble().map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())),
+            () = &mut time_is_up => break live.session.model.health().trouble().map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())),
         }
     };
-    output.print(&wait.conclusion(&verdict, &live.model))?;
+    output.print(&wait.conclusion(&verdict, &live.session))?;
     Ok(match verdict {
         Verdict::Reached => Exit::Done,
         Verdict::Failed(_) => Exit::Failed,
@@ -122,8 +121,10 @@ pub async fn wait(connection: &Connection, arguments: &WaitArgs, output: Output)
 
 /// `--fail-fast 30s` reads as a flag with no value, and a target.
 fn with_fail_fast_hint(mut failure: Failure, arguments: &WaitArgs) -> Failure {
-    let duration = arguments.targets.iter().find(|word| parse_duration(word).is_ok());
-    if let Some(duration) = duration.filter(|_| arguments.fail_fast.is_some() && failure.exit == Exit::Failed) {
+    if arguments.fail_fast.is_some()
+        && failure.exit == Exit::Failed
+        && let Some(duration) = arguments.targets.iter().find(|word| parse_duration(word).is_ok())
+    {
         failure.message += &format!(". For a duration, write --fail-fast={duration}");
     }
     failure
@@ -136,11 +137,11 @@ pub async fn history(
     output: Output,
 ) -> Result<Exit, Failure> {
     let live = Live::load(connection, &[], connection.api.timeout()).await?;
-    let history = super::intents::revision_history(connection, live.only_workload()?.0).await?;
+    let history = connection.revision_history(only_workload(&live.session)?.workload).await?;
     output.for_format(format).print(&match diff {
         Some([.., from, to]) => {
             report::history_diff(&history, *from, *to, format).map_err(|why| Exit::Failed.because(why))?
         }
-        _ => report::history_list(&history, format, live.now()),
+        _ => report::history_list(&history, format, live.session.now),
     })
 }

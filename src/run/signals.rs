@@ -1,6 +1,8 @@
-//! Signals, as messages to a loop that can tidy up first.
+//! Signals, as a stream for a loop that can tidy up first.
 
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use crate::cli::{Exit, Failure};
+use futures::StreamExt;
+use futures::stream::{self, LocalBoxStream};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Signal {
@@ -9,23 +11,30 @@ pub enum Signal {
     Suspend,
 }
 
+pub type Signals = LocalBoxStream<'static, Signal>;
+
 #[cfg(unix)]
-pub fn listen() -> std::io::Result<UnboundedReceiver<Signal>> {
+pub fn listen() -> Result<Signals, Failure> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
-    let (sender, receiver) = unbounded_channel();
+    let mut all = stream::SelectAll::new();
     for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP] {
-        let (mut signals, sender) = (tokio::signal::unix::signal(number.into())?, sender.clone());
+        let mut listener = tokio::signal::unix::signal(number.into()).map_err(cannot_listen)?;
         let signal = if number == SIGTSTP { Signal::Suspend } else { Signal::End(number) };
-        tokio::spawn(async move { while signals.recv().await.is_some() && sender.send(signal).is_ok() {} });
+        let arrivals = stream::poll_fn(move |context| listener.poll_recv(context));
+        all.push(arrivals.map(move |()| signal));
     }
-    Ok(receiver)
+    Ok(all.boxed_local())
 }
 
-#[cfg(not(unix))]
-pub fn listen() -> std::io::Result<UnboundedReceiver<Signal>> {
-    let (sender, receiver) = unbounded_channel();
-    tokio::spawn(async move { while tokio::signal::ctrl_c().await.is_ok() && sender.send(Signal::End(2)).is_ok() {} });
-    Ok(receiver)
+#[cfg(windows)]
+pub fn listen() -> Result<Signals, Failure> {
+    let mut listener = tokio::signal::windows::ctrl_c().map_err(cannot_listen)?;
+    let arrivals = stream::poll_fn(move |context| listener.poll_recv(context));
+    Ok(arrivals.map(|()| Signal::End(2)).boxed_local())
+}
+
+fn cannot_listen(error: std::io::Error) -> Failure {
+    Exit::Failed.because(format!("cannot listen for signals: {error}"))
 }
 
 /// Returns when the shell continues the process.

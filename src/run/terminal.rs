@@ -1,60 +1,65 @@
 //! The terminal in raw mode, given back however we leave.
 
 use std::io::{self, BufWriter, Stdout};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
-use std::time::Duration;
+use std::sync::Once;
 
+use super::keys::messages;
+use crate::app::Message;
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
-use crossterm::terminal::{
-    Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode,
-};
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
+use futures::StreamExt;
+use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
-use tokio::sync::mpsc::{Receiver, Sender, channel};
+use termina::{EventStream, PlatformTerminal, Terminal};
 
-/// How soon the input thread notices that it is to stop.
-const INPUT_POLL: Duration = Duration::from_millis(100);
 /// The most keys that count as one burst.
-const BURST_LIMIT: usize = 65_536;
+const BURST_LIMIT: usize = 4_096;
 
+/// Once it is dropped, nothing of ours reads the keyboard.
 pub struct Screen {
     terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
-    input: Receiver<Vec<Event>>,
-    reading: Arc<AtomicBool>,
+    /// Not crossterm's: that leaves all but 1 kB of a burst unread until the next
+    /// key, and spins for ever on a terminal that has hung up.
+    input: ReadyChunks<EventStream>,
+    /// Dropping it ends raw mode.
+    _device: PlatformTerminal,
 }
 
 impl Screen {
     pub fn open() -> io::Result<Self> {
+        let mut device = PlatformTerminal::new()?;
         static PANIC_HOOK: Once = Once::new();
         PANIC_HOOK.call_once(|| {
+            // A panic in any task ends the process, or the screen would go on
+            // showing what that task fed it.
             let report = std::panic::take_hook();
-            // A panic in any task ends the process, or the screen would go on showing what that task fed it.
             std::panic::set_hook(Box::new(move |panic| {
-                restore();
                 report(panic);
                 std::process::exit(101);
             }));
+            device.set_panic_hook(|_| leave_screen());
         });
-        // The theme decides about colour. crossterm's own reading of NO_COLOR would wipe bold and reverse too.
+        // The theme decides about colour. crossterm's own reading of NO_COLOR
+        // would wipe bold and reverse too.
         crossterm::style::force_color_output(true);
-        let (sender, input) = channel(4);
-        let terminal = ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout())))?;
-        let screen = Self { terminal, input, reading: Arc::new(AtomicBool::new(true)) };
-        enable_raw_mode()?;
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout()));
+        let terminal = ratatui::Terminal::new(backend)?;
+        device.enter_raw_mode()?;
+        let input = EventStream::new(device.event_reader(), |_| true).ready_chunks(BURST_LIMIT);
+        let screen = Self { terminal, input, _device: device };
         execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
         // Old Windows consoles do without.
         execute!(io::stdout(), EnableBracketedPaste).ok();
-        let reading = screen.reading.clone();
-        std::thread::spawn(move || read_input(&reading, &sender));
         Ok(screen)
     }
 
     /// Everything that arrived together. `None` once the terminal has gone.
-    pub async fn input(&mut self) -> Option<Vec<Event>> {
-        self.input.recv().await
+    pub async fn input(&mut self) -> Option<Vec<Message>> {
+        let events: io::Result<Vec<_>> = self.input.next().await?.into_iter().collect();
+        Some(messages(events.ok()?))
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
@@ -64,39 +69,17 @@ impl Screen {
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
     }
-
-    /// Returns once nothing of ours reads the keyboard, so that another program can.
-    pub async fn close(mut self) {
-        self.reading.store(false, Ordering::Relaxed);
-        while self.input.recv().await.is_some() {}
-    }
 }
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        self.reading.store(false, Ordering::Relaxed);
-        restore();
+        leave_screen();
     }
 }
 
-fn restore() {
-    disable_raw_mode().ok();
+fn leave_screen() {
     execute!(io::stdout(), DisableBracketedPaste).ok();
     execute!(io::stdout(), LeaveAlternateScreen, cursor::Show).ok();
-}
-
-/// On a thread of its own, because crossterm can spin for ever on a terminal that has hung up.
-fn read_input(reading: &AtomicBool, sender: &Sender<Vec<Event>>) -> io::Result<()> {
-    while reading.load(Ordering::Relaxed) {
-        let mut burst = Vec::new();
-        while burst.len() < BURST_LIMIT && event::poll(if burst.is_empty() { INPUT_POLL } else { Duration::ZERO })? {
-            burst.push(event::read()?);
-        }
-        if !burst.is_empty() && sender.blocking_send(burst).is_err() {
-            break;
-        }
-    }
-    Ok(())
 }
 
 #[cfg(all(test, unix))]

@@ -2,143 +2,165 @@
 
 use std::io::IsTerminal;
 
-use tokio::sync::mpsc::UnboundedReceiver;
-
+use super::connection::{Connection, native_support};
 use super::live::Live;
-use super::signals::{self, Signal};
-use super::{Connection, Exit, Failure, Output, intents};
-use crate::change::{Action, Ending, Intent, Operation, Plan, plan, template_diff};
-use crate::cli::WriteCommand;
-use crate::cluster::Writer;
+use super::output::{Output, PIPE_CLOSED};
+use super::signals::listen;
+use crate::change::{Activity, Approved, Ending, Operation, Plan, Proposal, Question, Runner, StepState};
+use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand, only_workload};
 use crate::model::Resource;
 use crate::report::{Format, change_json, plan_text};
+use crate::session::Session;
+use serde_json::Value;
 
 pub async fn run(connection: &Connection, command: &WriteCommand, output: Output) -> Result<Exit, Failure> {
-    let (_, flags) = command.common();
-    let writer = match &connection.writer {
-        _ if flags.dry_run => None,
-        None => return Err(Exit::Failed.because("this run is read-only")),
-        Some(writer) => Some(writer),
-    };
-    let mut live =
-        Live::load(connection, &[Resource::Autoscalers, Resource::DisruptionBudgets], connection.api.timeout()).await?;
-    let intents = intents::of(command, connection, &live).await?;
-    let plan_all = |live: &Live| {
-        intents.iter().map(|intent| plan(intent, &live.model, live.now())).collect::<Result<Vec<Plan>, _>>()
-    };
-    let plans = plan_all(&live)?;
-    let must_ask = writer.is_some() && !flags.yes && plans.iter().any(|plan| !plan.changes.is_empty());
+    let flags = command.flags();
+    if connection.writer.is_none() && !flags.dry_run {
+        return Err(Exit::Failed.because("this run is read-only"));
+    }
+    let optional = [Resource::Autoscalers, Resource::DisruptionBudgets];
+    let mut live = Live::load(connection, &optional, connection.api.timeout()).await?;
+    let looked_up = look_up(command, connection, &live.session).await?;
+    let intents = command.intents(&live.session, looked_up)?;
+    let proposals = intents.into_iter().map(|intent| intent.propose(live.session.world()));
+    let proposals: Vec<Proposal> = proposals.collect::<Result<_, _>>()?;
+    let plans: Vec<Plan> = proposals.iter().map(|proposal| proposal.plan.clone()).collect();
 
-    // A closed pipe must not stop a change midway, so errors in telling are let go.
-    let tell = |text: &str| match flags.output {
-        Format::Text => drop(output.print(text)),
-        Format::Json if must_ask => output.warn(text),
-        Format::Json => {}
-    };
-    let setting = &connection.setting;
-    for (intent, plan) in intents.iter().zip(&plans) {
-        tell(&(plan_text(plan, &setting.context, &setting.kubectl) + &diff_text(intent)));
+    let questions = if flags.dry_run || flags.yes { Vec::new() } else { Question::about(&proposals) };
+    let mut narrator = Narrator::new(output, flags.output, !questions.is_empty());
+    for plan in &plans {
+        narrator.tell(&plan_text(plan, &live.session.setting.context));
     }
-    if must_ask {
-        live.during(confirm(&plans, output)).await?;
-        plan_all(&live)?;
+    if flags.dry_run {
+        return narrator.conclude("Dry run: nothing was sent.", change_json(&plans, None));
     }
-    let operations = match writer {
-        Some(writer) => Some(carry_out(&plans, writer, &mut live, &tell).await?),
-        None => None,
-    };
-    match (flags.output, &operations) {
-        (Format::Json, _) => drop(
-            output
-                .for_format(Format::Json)
-                .print(&format!("{:#}", change_json(&plans, operations.as_deref(), &setting.kubectl))),
-        ),
-        (Format::Text, None) => tell("Dry run: nothing was sent."),
-        (Format::Text, Some(_)) => {}
+    // What could not be shown is not sent.
+    if narrator.printed.as_ref().ok() != Some(&Exit::Done) {
+        return narrator.printed;
     }
-    let worst = operations.iter().flatten().max_by_key(|operation| operation.ending());
-    match worst.map(|operation| (operation.ending(), operation.result())) {
-        None | Some((Some(Ending::Done), _)) => Ok(Exit::Done),
-        Some((Some(Ending::TimedOut), why)) => Err(Exit::TimedOut.because(why)),
-        Some((_, why)) => Err(Exit::Failed.because(why)),
-    }
-}
 
-fn diff_text(intent: &Intent) -> String {
-    let Action::Undo { history, to_revision, .. } = &intent.action else { return String::new() };
-    let target = to_revision.map_or(history.previous(), |number| history.revision(number));
-    target
-        .iter()
-        .flat_map(|target| template_diff(&history.template, &target.template))
-        .map(|line| format!("\n  {line}"))
-        .collect()
-}
-
-async fn confirm(plans: &[Plan], output: Output) -> Result<(), Failure> {
-    if !std::io::stdin().is_terminal() {
-        return Err(Exit::Failed.because("nothing was sent: there is no terminal to ask on, so pass --yes"));
-    }
-    let names: Vec<Option<&str>> = plans.iter().filter_map(|plan| plan.confirm_by_name.as_deref()).map(Some).collect();
-    for name in if names.is_empty() { vec![None] } else { names } {
-        output.warn(&name.map_or("Apply? [y/N]".into(), |name| format!("Type {name} to confirm:")));
-        let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await;
-        let answer = answer.ok().flatten().and_then(Result::ok).unwrap_or_default();
-        if !name.map_or(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), |name| answer.trim() == name) {
-            return Err(Exit::Failed.because("cancelled: nothing was sent"));
+    let approved = if flags.yes {
+        Some(Approved::in_advance(proposals))
+    } else {
+        let answers = live.during(ask(&questions, output)).await?;
+        for proposal in &proposals {
+            proposal.intent.clone().propose(live.session.world())?;
         }
+        Approved::by_answers(proposals, &answers)
+    };
+    let approved = approved.ok_or_else(|| Exit::Failed.because("cancelled: nothing was sent"))?;
+    let mut signals = listen()?;
+    live.session.runner.start(approved, None, live.source.now());
+    let signal = live.finish(&mut signals, None, |_| true, |runner| narrator.follow(runner)).await;
+
+    let runner = &live.session.runner;
+    let printed = narrator.conclude("", change_json(&plans, Some(runner)));
+    let exit = match (signal, runner.operations().filter_map(Operation::ending).max()) {
+        (_, None | Some(Ending::Done)) => Exit::Done,
+        (Some(number), _) => Exit::Signal(number),
+        (None, Some(Ending::TimedOut)) => Exit::TimedOut,
+        (None, Some(Ending::Stopped | Ending::Failed | Ending::Unknown)) => Exit::Failed,
+    };
+    match printed {
+        Err(failure) if exit == Exit::Done => {
+            Err(Failure { message: format!("{}. The change was made", failure.message), ..failure })
+        }
+        Err(failure) => Err(Failure { exit, ..failure }),
+        Ok(_) => Ok(exit),
     }
-    Ok(())
 }
 
-async fn carry_out(
-    plans: &[Plan],
-    writer: &Writer,
-    live: &mut Live<'_>,
-    tell: &impl Fn(&str),
-) -> Result<Vec<Operation>, Failure> {
-    let mut signals = signals::listen()?;
-    let mut operations = Vec::new();
-    for plan in plans {
-        let operation = drive(Operation::start(plan.clone(), live.now()), writer, live, &mut signals, tell).await;
-        let stopped = operation.ending() == Some(Ending::Stopped);
-        operations.push(operation);
-        if stopped {
+async fn look_up(command: &WriteCommand, connection: &Connection, session: &Session) -> Result<LookedUp, Failure> {
+    let Some(lookup) = command.lookup() else { return Ok(LookedUp::default()) };
+    let workload = only_workload(session)?.workload;
+    let mut looked_up = LookedUp::default();
+    match lookup {
+        Lookup::History => looked_up.history = connection.revision_history(workload).await?,
+        Lookup::NativeSupport if workload.kind.is_deployment() => {
+            looked_up.support = native_support(connection.writer.as_ref(), &workload.object()).await
+        }
+        Lookup::NativeSupport => {}
+    }
+    Ok(looked_up)
+}
+
+/// The answers, up to the first that declines.
+async fn ask(questions: &[Question], output: Output) -> Result<Vec<String>, Failure> {
+    let mut answers = Vec::new();
+    for question in questions {
+        if !std::io::stdin().is_terminal() {
+            return Err(Exit::Failed.because("nothing was sent: there is no terminal to ask on, so pass --yes"));
+        }
+        // What was typed or pasted before the plan was shown is no answer to it.
+        #[cfg(unix)]
+        rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush).ok();
+        output.warn(&question.to_string());
+        let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await;
+        let answer = line.ok().flatten().and_then(Result::ok).unwrap_or_default();
+        if !question.accepts(&answer) {
             break;
         }
+        answers.push(answer);
     }
-    Ok(operations)
+    Ok(answers)
 }
 
-/// A signal stops it between steps, where it can say what was done and tidy up.
-async fn drive(
-    mut operation: Operation,
-    writer: &Writer,
-    live: &mut Live<'_>,
-    signals: &mut UnboundedReceiver<Signal>,
-    tell: &impl Fn(&str),
-) -> Operation {
-    let (mut told, mut activity) = (0, None);
-    loop {
-        let write = operation.advance(&live.model, live.now());
-        operation.log[told..].iter().for_each(|(state, line)| tell(&format!("{} {line}", state.mark())));
-        told = operation.log.len();
-        if let Some(write) = write {
-            let outcome = live.during(writer.send(&write)).await;
-            operation.answer(outcome, &live.model, live.now());
-            continue;
-        } else if operation.ending().is_some() {
-            return operation;
-        } else if operation.is_writing() && activity != operation.activity() {
-            activity = operation.activity();
-            activity.iter().for_each(|activity| tell(&format!("… {activity}")));
+/// Tells each step once. What went wrong goes to standard error.
+struct Narrator {
+    output: Output,
+    format: Format,
+    has_listener: bool,
+    /// A failure to print must not stop a change midway, so it is kept.
+    printed: Result<Exit, Failure>,
+    lines_told: usize,
+    activity: Option<String>,
+}
+
+impl Narrator {
+    fn new(output: Output, format: Format, has_listener: bool) -> Self {
+        Self { output, format, has_listener, printed: Ok(Exit::Done), lines_told: 0, activity: None }
+    }
+
+    fn tell(&mut self, text: &str) {
+        match self.format {
+            Format::Text => self.print(text),
+            Format::Json if self.has_listener => self.output.warn(text),
+            Format::Json => {}
         }
-        tokio::select! {
-            () = live.advance() => {}
-            Some(signal) = signals.recv() => match signal {
-                Signal::End(_) => operation.stop(),
-                #[cfg(unix)]
-                Signal::Suspend => signals::suspend(),
-            },
+    }
+
+    fn print(&mut self, text: &str) {
+        if !matches!(self.printed, Err(_) | Ok(PIPE_CLOSED)) {
+            self.printed = self.output.for_format(self.format).print(text);
         }
+    }
+
+    fn follow(&mut self, runner: &Runner) {
+        let lines = runner.operations().flat_map(|operation| &operation.record.log);
+        for (state, line) in lines.skip(self.lines_told) {
+            self.lines_told += 1;
+            match state {
+                StepState::Done => self.tell(&format!("{} {line}", state.mark())),
+                StepState::Failed => self.output.warn(&format!("error: {line}")),
+            }
+        }
+        let writing = runner.running().next().filter(|operation| operation.is_writing());
+        let waiting = writing
+            .and_then(Operation::activity)
+            .filter(|activity| matches!(activity, Activity::Deciding(_) | Activity::AwaitingLink));
+        if let Some(activity) = waiting.map(|activity| activity.to_string())
+            && self.activity.replace(activity.clone()).as_ref() != Some(&activity)
+        {
+            self.tell(&format!("… {activity}"));
+        }
+    }
+
+    fn conclude(mut self, text: &str, document: Value) -> Result<Exit, Failure> {
+        match self.format {
+            Format::Json => self.print(&format!("{document:#}")),
+            Format::Text if text.is_empty() => {}
+            Format::Text => self.print(text),
+        }
+        self.printed
     }
 }

@@ -1,64 +1,82 @@
-//! The operator's own changes: the latest as it happens, and all of them on request.
+//! The operator's own changes: the latest as it happens, and all on request.
 
+use super::lines::{line, paragraph, rule, span};
+use super::page::page;
+use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
+use crate::app::{App, Panel, PanelKind};
+use crate::change::{Ending, Entry, StepState};
+use crate::session::Session;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+use std::time::Duration;
 
-use super::layout::{line, page, paragraph, put, rule, span, take_bottom};
-use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
-use crate::app::{App, Panel, PanelKind};
-use crate::change::{Ending, Operation, StepState};
+const GOOD_NEWS_STAYS: Duration = Duration::from_secs(6);
+const BAD_NEWS_STAYS: Duration = Duration::from_secs(30);
 
-pub fn draw(app: &App, area: &mut Rect, buffer: &mut Buffer) {
-    let hidden =
-        app.dialog.is_some() || app.panel.as_ref().is_some_and(|panel| matches!(panel.kind, PanelKind::Changes));
-    let Some(operation) = app.journal.in_view(app.now).filter(|_| !hidden) else { return };
-    let mut lines = steps(operation, area.width);
-    lines.drain(..lines.len().saturating_sub(usize::from(area.height / 3).max(1)));
-    let keys = match operation.ending() {
-        None if operation.can_skip_wait() => " · W skips the wait · K stops",
-        None => " · K stops",
-        Some(_) => " · m lists all",
+/// For the bottom of this area.
+pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
+    let lists_them_all = app.panel.as_ref().is_some_and(|panel| matches!(panel.kind, PanelKind::Changes));
+    let entry = match in_view(&app.session) {
+        Some(entry) if !lists_them_all && app.dialog().is_none() => entry,
+        _ => return Vec::new(),
     };
-    lines.insert(0, rule(&operation.plan.summary, &format!("{}{keys}", standing(operation)), area.width));
-    put(&mut take_bottom(area, lines.len() as u16), buffer, lines);
+    let operation = &entry.operation;
+    let mut lines = steps(entry, area.width);
+    let room = usize::from(area.height / 3).max(1);
+    lines.drain(..lines.len().saturating_sub(room));
+    let keys = match operation.ending() {
+        None if operation.can_skip_wait() => "W skips the wait · K stops",
+        None => "K stops",
+        Some(_) => "m lists all",
+    };
+    let detail = format!("{} · {keys}", operation.standing());
+    lines.insert(0, rule(&operation.plan.summary.to_string(), &detail, area.width));
+    lines
+}
+
+/// The one with the latest news, or else one under way.
+fn in_view(session: &Session) -> Option<&Entry> {
+    let is_fresh = |entry: &&Entry| {
+        let went_well = entry.operation.ending() == Some(Ending::Done) && entry.overwritten.is_none();
+        let stays = if went_well { GOOD_NEWS_STAYS } else { BAD_NEWS_STAYS };
+        entry.news_at.is_none_or(|at| session.now.since(at) < stays)
+    };
+    let fresh = session.runner.entries().iter().filter(is_fresh);
+    fresh.max_by_key(|entry| entry.news_at.unwrap_or(entry.operation.started))
 }
 
 pub fn draw_journal(app: &App, panel: &Panel, area: Rect, buffer: &mut Buffer) {
-    let entries = app.journal.operations().rev().flat_map(|operation| {
+    let mut lines = Vec::new();
+    for entry @ Entry { operation, .. } in app.session.runner.entries().iter().rev() {
         let time = span(format!(" {}  ", operation.started.time_of_day()), MUTED);
-        let heading =
-            paragraph(time, &format!("{} ({})", operation.plan.summary, standing(operation)), STRONG, area.width);
-        [heading, steps(operation, area.width), vec![Line::default()]].concat()
-    });
-    let lines =
-        entries.chain(app.journal.operations().next().is_none().then(|| line("You have changed nothing.", PLAIN)));
-    page(panel, "my changes", "newest first, printed on exit", lines.collect(), area, buffer);
-}
-
-fn standing(operation: &Operation) -> &'static str {
-    match operation.ending() {
-        None => "pending",
-        Some(Ending::Done) => "done",
-        Some(Ending::Stopped) => "stopped",
-        Some(Ending::TimedOut) => "timed out",
-        Some(Ending::Failed) if operation.stored.is_empty() => "not done",
-        Some(Ending::Failed) => "done in part",
-        Some(Ending::Unknown) => "outcome unknown",
+        let heading = format!("{} ({})", operation.plan.summary, operation.standing());
+        lines.extend(paragraph(time, &heading, STRONG, area.width));
+        lines.extend(steps(entry, area.width));
+        lines.push(Line::default());
     }
+    if lines.is_empty() {
+        lines.push(line("You have changed nothing.", PLAIN));
+    }
+    page(panel, "my changes", "newest first, printed on exit", lines, area, buffer);
 }
 
-fn steps(operation: &Operation, width: u16) -> Vec<Line<'static>> {
-    let done = operation.log.iter().map(|(state, text)| match state {
-        StepState::Done => (state.mark(), GOOD, text.clone(), PLAIN),
-        StepState::Failed => (state.mark(), BAD, text.clone(), BAD),
-    });
-    let present = operation.activity().map(|activity| ('…', ACCENT, activity, ACCENT));
-    let overwritten = operation.overwritten.clone().map(|how| ('!', CAUTION, how, CAUTION));
-    let steps = done.chain(present).chain(overwritten);
-    steps
-        .flat_map(|(mark, mark_style, text, style)| {
-            paragraph(span(format!(" {mark} "), mark_style), &text, style, width)
-        })
-        .collect()
+fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    let mut add = |mark: char, mark_style, text: String, style| {
+        lines.extend(paragraph(span(format!(" {mark} "), mark_style), &text, style, width));
+    };
+    for (state, fact) in &entry.operation.record.log {
+        match state {
+            StepState::Done => add(state.mark(), GOOD, fact.to_string(), PLAIN),
+            StepState::Failed => add(state.mark(), BAD, fact.to_string(), BAD),
+        }
+    }
+    if let Some(activity) = entry.operation.activity() {
+        add('…', ACCENT, activity.to_string(), ACCENT);
+    }
+    if let Some(how) = &entry.overwritten {
+        add('!', CAUTION, how.to_string(), CAUTION);
+    }
+    lines
 }

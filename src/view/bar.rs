@@ -2,7 +2,7 @@
 
 use ratatui::text::Line;
 
-use super::layout::span;
+use super::lines::span;
 use super::theme::{self, CAUTION, MUTED, PLAIN};
 use crate::model::{Class, Counts};
 

@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::bar::STACK;
-use super::layout::{put, rule, span};
+use super::lines::{put, rule, span};
 use super::theme::{self, CAUTION, MUTED, PLAIN};
 use crate::app::App;
 use crate::model::{Sample, Time, Timeline, Uid};
@@ -26,10 +26,10 @@ enum Slot {
 }
 
 pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
-    let samples = app.model.timeline(workload).map(Timeline::samples).unwrap_or_default();
-    let watched = samples.first().map_or(Duration::ZERO, |(at, _)| app.now.since(*at));
+    let samples = app.session.model.timeline(workload).map(Timeline::samples).unwrap_or_default();
+    let watched = samples.first().map_or(Duration::ZERO, |(at, _)| app.session.now.since(*at));
     let window = WINDOWS.into_iter().find(|window| *window >= watched).unwrap_or(Timeline::SPAN);
-    let slots = slots(samples, app.now, window, usize::from(area.width).saturating_sub(LABEL_WIDTH + 1));
+    let slots = slots(samples, app.session.now, window, usize::from(area.width).saturating_sub(LABEL_WIDTH + 1));
     let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) { "  ? link down" } else { "" };
     let legend = format!("█ ready  ▒ starting  × failing  ░ terminating{gaps}");
     let heading = rule(&format!("last {} min", window.as_secs() / 60), &legend, area.width);

@@ -1,71 +1,104 @@
 //! The write dialog: where, what, old → new, what follows, who will object, and the same in kubectl.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::footer::input;
 use super::history::diff_lines;
-use super::layout::{Column, Table, cell, line, paragraph, put, span, take_bottom, text};
-use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, MUTED, PLAIN, STRONG};
-use crate::app::{App, Dialog, Field, FieldValue, Form, PolicyForm};
-use crate::change::{Forecast, Plan};
+use super::lines::{height_of, input, line, paragraph, put, span, text};
+use super::table::{Column, Table, cell};
+use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, LEAVING, MUTED, PLAIN, STRONG};
+use crate::app::{App, Comparison, Dialog, Field, FieldValue, Hold, Sight, Stage};
+use crate::change::{Forecast, Plan, Question, Write};
 use crate::words::count_of;
 
 const CHANGE_LIMIT: usize = 6;
 const NAME_LIMIT: usize = 8;
 
+const WIDEST: u16 = 100;
+/// In less, a plan cannot be read, and so cannot be applied.
+const SMALLEST: Size = Size::new(38, 3);
+
 pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
-    let Some((workload, _)) = app.model.rollout(dialog.workload) else { return };
-    let width = area.width.min(100).saturating_sub(2);
-    let place = span(format!(" {} › {} › ", app.setting.context, workload.namespace), PLAIN);
-    let mut lines = match place.width() < usize::from(width / 2) {
-        true => paragraph(place, &workload.reference(), STRONG, width),
-        false => text(&format!("{}{}", place.content.trim_start(), workload.reference()), STRONG, width),
-    };
-    let label_width = dialog.fields.iter().map(|field| field.label.len()).max().unwrap_or(0);
-    let fields = dialog.fields.iter().enumerate();
-    lines.extend(fields.map(|(index, field)| {
-        field_line(field, index == dialog.focus && dialog.confirmation.is_none(), label_width, width)
-    }));
-    if let Form::Policy(form) = &dialog.form {
-        lines.extend(comparison(form, width));
-    }
-    lines.push(Line::default());
-    match &dialog.plan {
-        Ok(plan) => lines.extend(plan_lines(app, dialog, plan, width)),
-        Err(why) => lines.extend(text(&why.0, if why.0.ends_with('…') { MUTED } else { BAD }, width)),
-    }
-    let confirmation = dialog.confirmation.as_ref().map(|typed| {
-        let prompt = span(format!(" Type {} to confirm: ", workload.name), BAD.bold());
-        Line::from_iter([prompt].into_iter().chain(input(typed, true, PLAIN)))
-    });
+    let column = area.centered_horizontally(Constraint::Max(WIDEST));
+    let width = column.width.saturating_sub(2);
+    let mut lines = essentials(app, dialog, width);
+    let essential = lines.len();
+    lines.extend(dialog.plan().map(|plan| appendix(plan, width)).unwrap_or_default());
+    let prompt = Vec::from_iter(name_prompt(dialog));
 
     // Anchored near the top, so that it does not jump as it grows.
-    let height =
-        u16::try_from(lines.len() + 2 + usize::from(confirmation.is_some())).unwrap_or(u16::MAX).min(area.height);
-    let frame_width = area.width.min(100);
-    let frame = Rect::new(
-        area.x + (area.width - frame_width) / 2,
-        area.y + (area.height - height).min(area.height / 8),
-        frame_width,
-        height,
-    );
-    let mut inner = frame.inner(Margin::new(1, 1));
-    let prompt_area = &mut take_bottom(&mut inner, confirmation.is_some().into());
-    let hidden = lines.len().saturating_sub(inner.height.into());
-    dialog.scroll.set(dialog.scroll.get().min(hidden));
-    let below = hidden - dialog.scroll.get();
-    let more = if below > 0 { format!(" pgdn for {} ", count_of(below, "more line")) } else { String::new() };
-    Clear.render(frame, buffer);
+    let height = u16::try_from(lines.len() + prompt.len() + 2).unwrap_or(u16::MAX).min(area.height);
+    let above = (area.height - height).min(area.height / 8);
+    let [_, frame] = column.layout(&Layout::vertical([Constraint::Length(above), Constraint::Length(height)]));
     let block = Block::bordered().border_type(BorderType::Rounded).border_style(ACCENT);
-    block
-        .title(span(format!(" {} ", dialog.title), ACCENT.bold()))
-        .title_bottom(Line::from(span(more, CAUTION)).right_aligned())
-        .render(frame, buffer);
-    put(&mut inner, buffer, lines.into_iter().skip(dialog.scroll.get()));
-    put(prompt_area, buffer, confirmation);
+    let [mut page, mut below] = block.inner(frame).layout(&Layout::vertical([Constraint::Fill(1), height_of(&prompt)]));
+
+    let hidden = lines.len().saturating_sub(page.height.into());
+    let top = dialog.scroll.get().min(hidden);
+    dialog.scroll.set(top);
+    note_sight(dialog, page, essential);
+    let more = match hidden - top {
+        0 => String::new(),
+        lines => format!(" pgdn for {} ", count_of(lines, "more line")),
+    };
+    let title = span(format!(" {} ", dialog.form.title()), ACCENT.bold());
+    Clear.render(frame, buffer);
+    block.title(title).title_bottom(Line::from(span(more, CAUTION)).right_aligned()).render(frame, buffer);
+    put(&mut page, buffer, lines.into_iter().skip(top));
+    put(&mut below, buffer, prompt);
+}
+
+fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
+    let top = dialog.scroll.get();
+    let seen_before = match dialog.sight.get() {
+        Sight::Undrawn | Sight::TooSmall => 0,
+        Sight::Partly(seen) => seen,
+        Sight::Whole => essential,
+    };
+    // Lines that were jumped over have not been seen.
+    let seen = if top <= seen_before { seen_before.max(top + usize::from(page.height)) } else { seen_before };
+    dialog.sight.set(if page.width < SMALLEST.width || page.height < SMALLEST.height {
+        Sight::TooSmall
+    } else if seen < essential {
+        Sight::Partly(seen)
+    } else {
+        Sight::Whole
+    });
+}
+
+/// What must have been on screen before Enter applies.
+fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
+    let place = format!("{} › {} › ", app.session.setting.context, dialog.namespace);
+    let lead = span(format!(" {place}"), PLAIN);
+    let mut lines = if lead.width() < usize::from(width / 2) {
+        paragraph(lead, &dialog.reference, STRONG, width)
+    } else {
+        text(&(place + &dialog.reference), STRONG, width)
+    };
+    let label_width = dialog.fields.iter().map(|field| field.label.len()).max().unwrap_or(0);
+    let focused = dialog.focused().map(|field| field.label);
+    for field in &dialog.fields {
+        lines.push(field_line(field, focused == Some(field.label), label_width, width));
+    }
+    if let Some(comparison) = dialog.form.comparison() {
+        lines.extend(comparison_lines(comparison, width));
+    }
+    lines.push(Line::default());
+    lines.extend(match &dialog.preview {
+        Ok(proposal) => plan_lines(dialog, &proposal.plan, width),
+        Err(Hold::Waiting(what)) => text(&format!("{what}…"), MUTED, width),
+        Err(Hold::Refused(why)) => text(&why.to_string(), BAD, width),
+    });
+    lines
+}
+
+fn name_prompt(dialog: &Dialog) -> Option<Line<'static>> {
+    let Stage::Naming { name, typed } = &dialog.stage else { return None };
+    let mut line = line(format!("{} ", Question::Name(name.clone())), BAD.bold());
+    line.extend(input(typed, true, PLAIN));
+    Some(line)
 }
 
 fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> Line<'static> {
@@ -79,9 +112,12 @@ fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> L
         FieldValue::Choice { options, selected }
             if options.iter().map(|option| option.len() + 3).sum::<usize>() + line.width() <= width.into() =>
         {
-            line.extend(options.iter().enumerate().flat_map(|(index, option)| match index == *selected {
-                true => [span(format!("[{option}]"), chosen), Span::raw(" ")],
-                false => [span(format!(" {option} "), MUTED), Span::raw(" ")],
+            line.extend(options.iter().enumerate().flat_map(|(index, option)| {
+                if index == *selected {
+                    [span(format!("[{option}]"), chosen), Span::raw(" ")]
+                } else {
+                    [span(format!(" {option} "), MUTED), Span::raw(" ")]
+                }
             }));
         }
         FieldValue::Choice { options, selected } => {
@@ -91,11 +127,11 @@ fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> L
     line
 }
 
-fn comparison(form: &PolicyForm, width: u16) -> Vec<Line<'static>> {
-    let [first, second, third] = PolicyForm::CHOICES.map(|choice| Column::left(choice, 19));
+fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
+    let [first, second, third] = comparison.choices.each_ref().map(|(choice, _)| Column::left(choice, 19));
     let table = Table::new([Column::left("", 15), first, second, third], width);
     let row = |label: &str, of: &dyn Fn(&Forecast) -> (String, bool)| {
-        let [first, second, third] = form.forecasts.each_ref().map(|forecast| {
+        let [first, second, third] = comparison.choices.each_ref().map(|(_, forecast)| {
             let (figure, is_bad) = forecast.as_ref().map(of).unwrap_or_default();
             cell(figure, if is_bad { CAUTION } else { PLAIN })
         });
@@ -110,54 +146,70 @@ fn comparison(form: &PolicyForm, width: u16) -> Vec<Line<'static>> {
         row("fewest ready", &|forecast| (forecast.fewest_ready.to_string(), forecast.fewest_ready == 0)),
         row("duration", &|forecast| (forecast.duration_in_words(), false)),
     ];
-    let depth = form.forecasts.iter().flatten().map(|forecast| forecast.not_covered.len()).max().unwrap_or(0);
+    let forecasts = comparison.choices.iter().filter_map(|(_, forecast)| forecast.as_ref());
+    let depth = forecasts.map(|forecast| forecast.not_covered.len()).max().unwrap_or(0);
     lines.extend((0..depth).map(|index| {
         row(if index == 0 { "not covered" } else { "" }, &|forecast| {
             (forecast.not_covered.get(index).map(ToString::to_string).unwrap_or_default(), false)
         })
     }));
-    lines.extend(
-        form.from.edited_since().iter().flat_map(|edit| paragraph(span(" ! ", CAUTION.bold()), edit, CAUTION, width)),
-    );
-    if form.support.is_some() { lines } else { Vec::new() }
+    if let Some(edit) = &comparison.edit {
+        lines.extend(caution(edit, width));
+    }
+    lines
 }
 
-/// Warnings come before whatever can be long, so that they are never the part that is scrolled away.
-fn plan_lines(app: &App, dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
-    let changes = plan.change_lines();
-    let mut lines: Vec<Line> = match &dialog.form {
-        Form::Policy(_) => {
-            plan.changes.iter().flat_map(|write| text(&write.describe_fields(), STRONG, width)).collect()
-        }
-        Form::Undo { .. } => text(&plan.summary, STRONG, width),
-        _ => changes.iter().take(CHANGE_LIMIT).flat_map(|change| text(change, STRONG, width)).collect(),
-    };
-    if changes.is_empty() {
-        lines = text("Nothing to change.", MUTED, width);
-    } else if changes.len() > CHANGE_LIMIT && plan.changes.len() > 1 {
-        lines.push(line(format!("and {} more", changes.len() - CHANGE_LIMIT), STRONG));
+fn caution(fact: &impl ToString, width: u16) -> Vec<Line<'static>> {
+    paragraph(span(" ! ", CAUTION.bold()), &fact.to_string(), CAUTION, width)
+}
+
+fn plan_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    let style = if plan.writes.is_empty() { MUTED } else { STRONG };
+    for effect in effects(dialog, plan) {
+        lines.extend(text(&effect, style, width));
     }
-    lines.extend(
-        plan.warnings
-            .iter()
-            .flat_map(|warning| paragraph(span(" ! ", CAUTION.bold()), &warning.message, CAUTION, width)),
-    );
-    let over = plan.forecast.as_ref().and_then(|forecast| Some((forecast.budget, forecast.why_over()?)));
-    lines.extend(
-        over.iter()
-            .flat_map(|(budget, why)| text(&format!("It can pass the budget of {budget}: {why}."), PLAIN, width)),
-    );
-    lines.extend(plan.notes.iter().flat_map(|note| text(note, PLAIN, width)));
-    lines.extend(
-        plan.victims
-            .iter()
-            .flat_map(|victims| victims.sentences(NAME_LIMIT))
-            .flat_map(|names| text(&names, super::theme::LEAVING, width)),
-    );
-    if let Form::Undo { diff, .. } = &dialog.form {
-        lines.extend(diff_lines(diff, width));
+    for warning in &plan.warnings {
+        lines.extend(caution(&warning.message, width));
     }
-    let commands = plan.commands.iter().take(CHANGE_LIMIT).map(|command| app.setting.kubectl.line(command));
-    lines.extend(commands.flat_map(|command| paragraph(span(" $ ", MUTED), &command, MUTED, width)));
+    if let Some(forecast) = &plan.forecast
+        && let Some(why) = forecast.why_over()
+    {
+        let sentence = format!("It can pass the budget of {}: {why}.", forecast.budget);
+        lines.extend(text(&sentence, PLAIN, width));
+    }
+    for note in &plan.notes {
+        lines.extend(text(&note.to_string(), PLAIN, width));
+    }
+    for names in plan.victims.iter().flat_map(|victims| victims.sentences(NAME_LIMIT)) {
+        lines.extend(text(&names, LEAVING, width));
+    }
+    lines
+}
+
+fn effects(dialog: &Dialog, plan: &Plan) -> Vec<String> {
+    if plan.writes.is_empty() {
+        return vec!["Nothing to change.".into()];
+    }
+    if !plan.diff.is_empty() {
+        return vec![plan.summary.to_string()];
+    }
+    if dialog.form.comparison().is_some() {
+        return plan.writes.iter().map(Write::describe_fields).collect();
+    }
+    let mut effects = plan.change_lines();
+    if let more @ 1.. = effects.len().saturating_sub(CHANGE_LIMIT) {
+        effects.truncate(CHANGE_LIMIT);
+        effects.push(format!("and {more} more"));
+    }
+    effects
+}
+
+/// What can be long, and so may stay below the edge.
+fn appendix(plan: &Plan, width: u16) -> Vec<Line<'static>> {
+    let mut lines = diff_lines(&plan.diff, width);
+    for command in plan.commands.iter().take(CHANGE_LIMIT) {
+        lines.extend(paragraph(span(" $ ", MUTED), &command.to_string(), MUTED, width));
+    }
     lines
 }

@@ -3,7 +3,8 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::layout::{page, paragraph, span, tail, text};
+use super::lines::{paragraph, span, tail, text};
+use super::page::page;
 use super::theme::{BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, EventLog, Panel};
 use crate::model::{Link, Workload};
@@ -24,7 +25,7 @@ pub fn draw(app: &App, panel: &Panel, log: &EventLog, workload: &Workload, area:
         let event = fold.latest;
         let lead = format!(
             " {:>4} {} {:reason_width$}  ",
-            age(app.now.since(event.last_seen)),
+            age(app.session.now.since(event.last_seen)),
             if event.warning { '!' } else { ' ' },
             tail(&event.reason, reason_width)
         );
@@ -34,5 +35,5 @@ pub fn draw(app: &App, panel: &Panel, log: &EventLog, workload: &Workload, area:
             format!("{}/{}{others}{repeats}: {}", event.about_kind.to_lowercase(), event.about_name, event.message);
         lines.extend(paragraph(span(lead, if event.warning { CAUTION } else { MUTED }), &message, PLAIN, area.width));
     }
-    page(panel, &format!("events of {}", workload.label(&app.scope)), "newest first", lines, area, buffer);
+    page(panel, &format!("events of {}", workload.label(&app.session.scope)), "newest first", lines, area, buffer);
 }

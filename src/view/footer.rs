@@ -2,13 +2,12 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use tui_input::Input;
 
-use super::layout::{line, put, span};
-use super::theme::{ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN};
-use crate::app::{App, Command, FieldValue, Form, PanelKind, binding};
+use super::lines::line;
+use super::lines::{input, put, span};
+use super::theme::{ACCENT, BAD, MUTED, PLAIN};
+use crate::app::{App, Command, Dialog, FieldValue, Keyboard, Movement, PanelKind, Sight, WriteKey, binding};
 
 struct Hint {
     key: &'static str,
@@ -18,33 +17,25 @@ struct Hint {
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let filter = match (&app.panel, &app.pods) {
-        (Some(panel), _) => {
-            if let PanelKind::Logs(logs) = &panel.kind {
-                Some(&logs.search)
-            } else {
-                None
-            }
-        }
+        (Some(_), _) => app.logs().map(|logs| &logs.search),
         (None, Some(pods)) => Some(&pods.cursor.filter),
         (None, None) => Some(&app.workloads.cursor.filter),
     };
     let mut footer = Line::default();
-    if let Some(filter) = filter.filter(|filter| app.dialog.is_none() && (app.typing || !filter.value().is_empty())) {
-        footer.extend([span(" /", ACCENT)].into_iter().chain(input(filter, app.typing, PLAIN)).chain([Span::raw(" ")]));
+    let is_typing = matches!(app.keyboard, Keyboard::Filter);
+    let takes_commands = matches!(app.keyboard, Keyboard::Commands | Keyboard::Quitting);
+    if let Some(filter) = filter
+        && (is_typing || (takes_commands && !filter.value().is_empty()))
+    {
+        footer += span(" /", ACCENT);
+        footer.extend(input(filter, is_typing, PLAIN));
+        footer += Span::raw(" ");
     }
     match &app.notice {
         Some(notice) => footer = line(&notice.text, if notice.is_problem { BAD } else { PLAIN }),
         None => add_hints(&mut footer, hints(app), area.width.into()),
     }
     put(&mut area, buffer, [footer]);
-}
-
-/// The text, with a block where the cursor is.
-pub fn input(input: &Input, focused: bool, style: Style) -> Vec<Span<'static>> {
-    let mut characters = input.value().chars();
-    let before: String = characters.by_ref().take(input.cursor()).collect();
-    let cursor = span(characters.next().unwrap_or(' '), if focused { HIGHLIGHT } else { style });
-    vec![span(before, style), cursor, span(characters.as_str(), style)]
 }
 
 /// The last two are the way out and the way to the rest, so others give way to them.
@@ -61,31 +52,44 @@ fn add_hints(footer: &mut Line, mut hints: Vec<Hint>, width: usize) {
 }
 
 fn hints(app: &App) -> Vec<Hint> {
-    use Command::*;
-    let fixed = |pairs: &[(&'static str, &'static str)]| {
-        pairs.iter().map(|(key, label)| Hint { key, label, available: true }).collect::<Vec<_>>()
-    };
-    if let Some(dialog) = &app.dialog {
-        let mut pairs = match dialog.form {
-            _ if dialog.confirmation.is_some() => Vec::new(),
-            Form::Scale { .. } => vec![("+ -", "step")],
-            Form::Cost { .. } => vec![("f", "goes first"), ("p", "protect"), ("c", "clear")],
-            _ => Vec::new(),
-        };
-        let on_choice =
-            dialog.fields.get(dialog.focus).is_some_and(|field| matches!(field.value, FieldValue::Choice { .. }));
-        pairs.extend(on_choice.then_some(("← →", "choose")));
-        pairs.extend((dialog.fields.len() > 1).then_some(("tab", "next field")));
-        let on_plan = [("ctrl-y", "copy command"), ("enter", "apply")].map(|(key, label)| Hint {
-            key,
-            label,
-            available: dialog.plan.is_ok(),
-        });
-        return fixed(&pairs).into_iter().chain(on_plan).chain(fixed(&[("esc", "cancel")])).collect();
+    match &app.keyboard {
+        Keyboard::Commands | Keyboard::Quitting => command_hints(app),
+        Keyboard::Filter => fixed(&[("enter", "keep"), ("esc", "clear")]),
+        Keyboard::Namespaces(_) => fixed(&[("↑ ↓", "move"), ("enter", "switch"), ("esc", "back")]),
+        Keyboard::Dialog(dialog) => dialog_hints(dialog),
     }
+}
+
+fn fixed(pairs: &[(&'static str, &'static str)]) -> Vec<Hint> {
+    pairs.iter().map(|(key, label)| Hint { key, label, available: true }).collect()
+}
+
+fn dialog_hints(dialog: &Dialog) -> Vec<Hint> {
+    let mut hints = Vec::new();
+    if let Some(field) = dialog.focused() {
+        hints.extend(fixed(dialog.form.shortcuts()));
+        if matches!(field.value, FieldValue::Choice { .. }) {
+            hints.extend(fixed(&[("← →", "choose")]));
+        }
+        if dialog.fields.len() > 1 {
+            hints.extend(fixed(&[("tab", "next field")]));
+        }
+    }
+    let has_plan = dialog.plan().is_some();
+    let (label, can_enter) = match dialog.sight.get() {
+        Sight::Partly(_) => ("read on", has_plan),
+        Sight::TooSmall => ("needs more room", false),
+        Sight::Undrawn | Sight::Whole => ("apply", has_plan),
+    };
+    hints.push(Hint { key: "ctrl-y", label: "copy command", available: has_plan });
+    hints.push(Hint { key: "enter", label, available: can_enter });
+    hints.extend(fixed(&[("esc", "cancel")]));
+    hints
+}
+
+fn command_hints(app: &App) -> Vec<Hint> {
+    use Command::*;
     let commands: &[(Command, &str)] = match (app.panel.as_ref().map(|panel| &panel.kind), &app.pods) {
-        _ if app.typing => return fixed(&[("enter", "keep"), ("esc", "clear")]),
-        (Some(PanelKind::Namespaces(_)), _) => return fixed(&[("↑ ↓", "move"), ("enter", "switch"), ("esc", "back")]),
         (Some(PanelKind::Logs(logs)), _) if logs.previous => &[
             (Logs, "current"),
             (NextContainer, "container"),
@@ -100,16 +104,19 @@ fn hints(app: &App) -> Vec<Hint> {
             (Filter, "search"),
             (OlderMatch, "older"),
             (Wrap, "wrap"),
-            (Bottom, "follow"),
+            (Move(Movement::Bottom), "follow"),
             (Back, "back"),
         ],
-        (Some(PanelKind::History(_)), _) => {
-            &[(Undo, "undo to this"), (Mark, "compare with this"), (PageDown, "scroll"), (Back, "back")]
-        }
+        (Some(PanelKind::History(_)), _) => &[
+            (Write(WriteKey::Undo), "undo to this"),
+            (Mark, "compare with this"),
+            (Move(Movement::PageDown), "scroll"),
+            (Back, "back"),
+        ],
         (Some(PanelKind::Changes), _) => &[(Revert, "revert the last"), (Back, "back")],
-        (Some(PanelKind::Help), _) => &[(Down, "scroll"), (Back, "back")],
+        (Some(PanelKind::Help), _) => &[(Move(Movement::Down), "scroll"), (Back, "back")],
         (Some(_), _) => &[
-            (Undo, "undo"),
+            (Write(WriteKey::Undo), "undo"),
             (Logs, "logs"),
             (PreviousLogs, "previous logs"),
             (Events, "events"),
@@ -120,9 +127,9 @@ fn hints(app: &App) -> Vec<Hint> {
         ],
         (None, Some(_)) => &[
             (Mark, "mark"),
-            (Cost, "cost"),
-            (Remove, "remove"),
-            (Scale, "scale"),
+            (Write(WriteKey::Cost), "cost"),
+            (Write(WriteKey::Remove), "remove"),
+            (Write(WriteKey::Scale), "scale"),
             (Logs, "logs"),
             (Sort, "sort"),
             (Filter, "filter"),
@@ -132,9 +139,9 @@ fn hints(app: &App) -> Vec<Hint> {
         ],
         (None, None) => &[
             (Open, "pods"),
-            (Scale, "scale"),
-            (Policy, "policy"),
-            (Undo, "undo"),
+            (Write(WriteKey::Scale), "scale"),
+            (Write(WriteKey::Policy), "policy"),
+            (Write(WriteKey::Undo), "undo"),
             (Why, "why"),
             (Filter, "filter"),
             (Logs, "logs"),

@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::bar::STACK;
-use super::layout::{line, page, span, text};
+use super::lines::{line, span, text};
+use super::page::page;
 use super::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
 use crate::app::{App, Group, KEYMAP, Panel};
 

@@ -1,10 +1,12 @@
 //! The revisions that a workload can go back to, and the difference between two of them.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line, Span};
 
-use super::layout::{Column, Table, cell, gap, page, paragraph, put, rule, tail, take_top, text};
+use super::lines::{paragraph, put, rule, tail, text};
+use super::page::page;
+use super::table::{Column, Table, cell, gap};
 use super::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
 use crate::app::{App, HistoryBrowser, Loadable, Panel};
 use crate::change::DiffLine;
@@ -16,10 +18,10 @@ pub fn draw(
     panel: &Panel,
     state: &Loadable<HistoryBrowser>,
     workload: &Workload,
-    mut area: Rect,
+    area: Rect,
     buffer: &mut Buffer,
 ) {
-    let title = format!("history of {}", workload.label(&app.scope));
+    let title = format!("history of {}", workload.label(&app.session.scope));
     let browser = match state {
         Loadable::Loading => return page(panel, &title, "", text("Loading…", PLAIN, area.width), area, buffer),
         Loadable::Failed(why) => return page(panel, &title, "", text(why, BAD, area.width), area, buffer),
@@ -41,15 +43,16 @@ pub fn draw(
         revisions.iter().enumerate().skip((browser.selected + 1).saturating_sub(height)).map(|(index, revision)| {
             let cells = [
                 cell(format!("{}{}", if browser.marked == Some(index) { "● " } else { "" }, revision.number), PLAIN),
-                cell(age(app.now.since(revision.created)), MUTED),
-                cell(if revision.template == browser.history.template { "current" } else { "" }, ACCENT),
+                cell(age(app.session.now.since(revision.created)), MUTED),
+                cell(if revision.template == browser.history.present.template { "current" } else { "" }, ACCENT),
                 cell(tail(&revision.images, image), PLAIN),
                 cell(&revision.change_cause, MUTED),
             ];
             table.row(index == browser.selected, cells)
         });
     let heading = [rule(&title, &count_of(revisions.len(), "revision"), area.width), table.heading()];
-    put(&mut take_top(&mut area, height as u16 + 2), buffer, heading.into_iter().chain(rows));
+    let [mut list, area] = area.layout(&Layout::vertical([Constraint::Length(height as u16 + 2), Constraint::Fill(1)]));
+    put(&mut list, buffer, heading.into_iter().chain(rows));
     let (title, lines) = match browser.compared() {
         None => ("diff".into(), text("There is no earlier revision to compare with.", MUTED, area.width)),
         Some((from, to)) if browser.diff.is_empty() => {

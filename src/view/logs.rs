@@ -1,10 +1,10 @@
 //! A container's log, filled from the bottom.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
-use super::layout::{prefix, put, rule, span, take_bottom, text};
+use super::lines::{height_of, prefix, put, rule, span, text};
 use super::theme::{ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN};
 use crate::app::{LogState, Logs};
 
@@ -17,9 +17,12 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
     };
     let dropped = if logs.dropped > 0 { format!(" · {} older lines let go", logs.dropped) } else { String::new() };
     let title = format!("{}logs of {}", if logs.previous { "previous " } else { "" }, logs.pod.name);
-    let containers = logs.containers.iter().enumerate().map(|(index, name)| match index == logs.container {
-        true => span(format!(" [{name}]"), ACCENT.bold()),
-        false => span(format!(" {name}"), MUTED),
+    let containers = logs.containers.iter().enumerate().map(|(index, name)| {
+        if index == logs.container {
+            span(format!(" [{name}]"), ACCENT.bold())
+        } else {
+            span(format!(" {name}"), MUTED)
+        }
     });
     let heading = [rule(&title, &(position + &dropped), area.width), containers.collect()];
     put(&mut area, buffer, heading);
@@ -31,7 +34,8 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
     if logs.lines.is_empty() {
         return put(&mut area, buffer, remark);
     }
-    put(&mut take_bottom(&mut area, remark.len() as u16), buffer, remark);
+    let [mut area, mut below] = area.layout(&Layout::vertical([Constraint::Fill(1), height_of(&remark)]));
+    put(&mut below, buffer, remark);
 
     let (mut rows, mut shown) = (Vec::new(), 0);
     for line in logs.lines.iter().rev().skip(logs.below) {

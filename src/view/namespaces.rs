@@ -4,8 +4,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::footer::input;
-use super::layout::{Column, Table, cell, line, put, rule, span};
+use super::lines::{input, line, put, rule, span};
+use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Loadable, NamespacePicker};
 
@@ -22,7 +22,7 @@ pub fn draw(app: &App, picker: &NamespacePicker, mut area: Rect, buffer: &mut Bu
     let choices =
         picker.choices().into_iter().enumerate().skip((picker.selected + 1).saturating_sub(area.height.into()));
     let rows = choices.map(|(index, choice)| {
-        let here = span(if choice == app.scope.namespace { "  current" } else { "" }, MUTED);
+        let here = span(if choice == app.session.scope.namespace { "  current" } else { "" }, MUTED);
         table.row(index == picker.selected, [cell(choice.as_deref().unwrap_or("all namespaces"), PLAIN) + here])
     });
     put(&mut area, buffer, rows);

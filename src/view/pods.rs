@@ -5,15 +5,17 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::bar::{self, STACK};
-use super::layout::{Column, Table, cell, count, gap, line, put, span, tail};
+use super::lines::{line, put, span, tail};
 use super::revisions;
+use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN, STRONG};
 use crate::app::{App, PodList, PodRow};
+use crate::change::Subject;
 use crate::model::{Class, Place, Pod, RevisionSummary, Rollout, Workload};
 use crate::words::{age, count_of};
 
-pub fn draw(app: &App, list: &PodList, mut area: Rect, buffer: &mut Buffer) {
-    let Some((workload, rollout)) = app.model.rollout(list.workload) else { return };
+pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+    let Subject { workload, rollout, .. } = subject;
     let heading = revisions::heading(app, workload, rollout, area.width);
     put(&mut area, buffer, heading);
     if !app.workloads.has_counts() {
@@ -24,7 +26,8 @@ pub fn draw(app: &App, list: &PodList, mut area: Rect, buffer: &mut Buffer) {
 
     let visible = list.cursor.visible(list.rows.len(), area.height.saturating_sub(2).into());
     let rows = &list.rows[visible];
-    let pods = || rows.iter().filter_map(|row| if let PodRow::Pod(uid) = row { app.model.pod(*uid) } else { None });
+    let pods =
+        || rows.iter().filter_map(|row| if let PodRow::Pod(uid) = row { app.session.model.pod(*uid) } else { None });
     let longest = |of: &dyn Fn(&Pod) -> usize| pods().map(of).max().unwrap_or(0);
     let wide = area.width >= 120;
     let cost = longest(&|pod| pod.cost_text().map_or(0, |cost| cost.len())).clamp(4, 11);
@@ -52,16 +55,17 @@ pub fn draw(app: &App, list: &PodList, mut area: Rect, buffer: &mut Buffer) {
     );
     let lines = rows.iter().filter_map(|row| match row {
         PodRow::Revision(uid) => Some(revision_line(app, workload, rollout, rollout.revision(*uid)?)),
-        PodRow::Pod(uid) => {
-            Some(table.row(list.cursor.selected == Some(*uid), cells(app, list, app.model.pod(*uid)?, name, node)))
-        }
+        PodRow::Pod(uid) => Some(
+            table.row(list.cursor.selected == Some(*uid), cells(app, list, app.session.model.pod(*uid)?, name, node)),
+        ),
     });
     put(&mut area, buffer, [table.heading()].into_iter().chain(lines).chain([summary(list, rollout)]));
 }
 
 fn standing(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Line<'static> {
     let (pods, over) = (rollout.pods, rollout.over_budget() > 0);
-    let mut line = line(format!("{}  ", rollout.state_with_age(workload, app.now)), theme::of_state(rollout.state));
+    let mut line =
+        line(format!("{}  ", rollout.state_with_age(workload, app.session.now)), theme::of_state(rollout.state));
     line.extend(bar::draw(pods, Some(rollout.budget), rollout.budget.max(pods.footprint()), usize::from(width) / 4));
     line + span(
         format!("  ready {}/{}, floor {}", pods.ready, workload.desired, rollout.floor),
@@ -93,15 +97,15 @@ fn revision_line(app: &App, workload: &Workload, rollout: &Rollout, revision: &R
 
 fn cells(app: &App, list: &PodList, pod: &Pod, name_width: usize, node_width: usize) -> [Line<'static>; 9] {
     let class = pod.class();
-    let overdue = pod.due().is_some_and(|due| due <= app.now);
+    let overdue = pod.due().is_some_and(|due| due <= app.session.now);
     let mark = span(if list.marked.contains(&pod.uid) { "●" } else { " " }, ACCENT);
     [
         Line::from(vec![mark, span(tail(&pod.name, name_width), if pod.is_active() { PLAIN } else { MUTED })]),
         cell(class.name(), theme::of_class(class).1),
         cell(format!("{}/{}", pod.containers_ready, pod.containers), MUTED),
-        cell(pod.reason(app.now), if overdue || class == Class::Failing { BAD } else { PLAIN }),
+        cell(pod.reason(app.session.now), if overdue || class == Class::Failing { BAD } else { PLAIN }),
         cell(tail(&pod.node, node_width), MUTED),
-        cell(age(app.now.since(pod.created)), MUTED),
+        cell(age(app.session.now.since(pod.created)), MUTED),
         count(pod.restarts.max(pod.sidecar_restarts), CAUTION),
         pod.cost_text().map_or(cell("·", MUTED), |cost| cell(cost, ACCENT)),
         list.places.get(&pod.uid).filter(|_| pod.is_active()).map(place).unwrap_or_default(),
@@ -116,7 +120,7 @@ fn place(Place { range, reason }: &Place) -> Line<'static> {
 
 fn summary(list: &PodList, rollout: &Rollout) -> Line<'static> {
     let shown = list.rows.len().saturating_sub(rollout.revisions.len());
-    let mut summary = format!("{} by {}", count_of(shown, "pod"), PodList::SORTS[list.cursor.sort]);
+    let mut summary = format!("{} by {}", count_of(shown, "pod"), list.order.name());
     summary.extend(list.cursor.reversed.then_some(", reversed"));
     summary.extend((!list.cursor.filter.value().is_empty()).then_some(", filtered"));
     let marked = (!list.marked.is_empty()).then(|| span(format!(" · {} marked", list.marked.len()), ACCENT));

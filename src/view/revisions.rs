@@ -5,29 +5,33 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::bar;
-use super::layout::{Column, Table, cell, count, gap, line, put, rule, span, tail, text};
+use super::lines::{line, put, rule, span, tail, text};
+use super::table::{Column, Table, cell, count, gap};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use crate::app::App;
-use crate::change::standing_warnings;
-use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Workload};
+use crate::change::{Subject, standing_warnings};
+use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload};
 use crate::words::age;
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
 
 pub fn heading(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Vec<Line<'static>> {
-    let (name, facts) = (workload.label(&app.scope), rollout.facts(workload, &app.model, app.now).join(" · "));
-    match name.len() + facts.chars().count() + 8 <= width.into() {
-        true => vec![rule(&name, &facts, width)],
-        false => [rule(&name, "", width)].into_iter().chain(text(&facts, MUTED, width)).collect(),
+    let (name, facts) =
+        (workload.label(&app.session.scope), rollout.facts(workload, &app.session.model, app.session.now).join(" · "));
+    if name.len() + facts.chars().count() + 8 <= width.into() {
+        vec![rule(&name, &facts, width)]
+    } else {
+        [vec![rule(&name, "", width)], text(&facts, MUTED, width)].concat()
     }
 }
 
 pub fn images(app: &App, revision: &RevisionSummary) -> String {
-    app.model.revision(revision.uid).map(|revision| revision.template.images.to_string()).unwrap_or_default()
+    app.session.model.revision(revision.uid).map(|revision| revision.template.images.to_string()).unwrap_or_default()
 }
 
-pub fn draw(app: &App, workload: &Workload, rollout: &Rollout, area: &mut Rect, buffer: &mut Buffer) {
+pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
+    let Subject { workload, rollout, .. } = subject;
     let width = usize::from(area.width);
     let longest = |of: &dyn Fn(&RevisionSummary) -> usize| rollout.revisions.iter().map(of).max().unwrap_or(0);
     let name = longest(&|revision| revision.name.len() + revision.remark(workload, rollout).len() + 1)
@@ -73,27 +77,30 @@ pub fn draw(app: &App, workload: &Workload, rollout: &Rollout, area: &mut Rect, 
         table.row(false, cells)
     });
     let lines = heading(app, workload, rollout, area.width).into_iter().chain([table.heading()]).chain(rows);
-    put(area, buffer, lines.chain(remarks(app, workload, rollout)).collect::<Vec<_>>());
+    put(area, buffer, lines.chain(remarks(subject)).collect::<Vec<_>>());
 }
 
 /// One line each. `x` has them in full.
-fn remarks(app: &App, workload: &Workload, rollout: &Rollout) -> Vec<Line<'static>> {
-    let ready = rollout.pods.ready;
-    let mut lines = Vec::from_iter(
-        rollout.causes.first().map(|cause| line(cause.sentence(), if cause.blocking { BAD } else { CAUTION })),
-    );
+fn remarks(subject: Subject) -> Vec<Line<'static>> {
+    let Subject { workload, rollout, model, now, .. } = subject;
+    let mut lines = Vec::new();
+    if let Some(cause) = rollout.causes.first() {
+        lines.push(line(cause.sentence(), if cause.blocking { BAD } else { CAUTION }));
+    }
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
-    lines.extend(
-        (ready < rollout.floor).then(|| line(format!("{ready} ready, below the floor of {}", rollout.floor), BAD)),
-    );
+    let (ready, floor) = (rollout.pods.ready, rollout.floor);
+    if ready < floor {
+        lines.push(line(format!("{ready} ready, below the floor of {floor}"), BAD));
+    }
     lines.extend(rollout.mismatch(workload).map(|mismatch| line(mismatch, MUTED)));
-    lines.extend(app.model.autoscaler_of(workload).map(|autoscaler| line(autoscaler.describe(), MUTED)));
-    let timeline = app.model.timeline(workload.uid).map(|history| history.entries()).unwrap_or_default();
-    let applied = timeline
-        .iter()
-        .rfind(|(_, happening)| matches!(happening, Happening::Scaled { by: Some(by), .. } if by.applied));
-    let applied = applied.filter(|(at, _)| app.now.since(*at) < RECENT);
-    lines.extend(applied.map(|(at, happening)| line(format!("{happening}, {} ago", age(app.now.since(*at))), CAUTION)));
-    lines.extend(standing_warnings(workload, &app.model).iter().map(|warning| line(&warning.message, CAUTION)));
+    lines.extend(model.autoscaler_of(workload).map(|autoscaler| line(autoscaler.describe(), MUTED)));
+    let timeline = model.timeline(workload.uid).map(Timeline::entries).unwrap_or_default();
+    let is_an_apply = |happening: &Happening| matches!(happening, Happening::Scaled { by: Some(by), .. } if by.applied);
+    if let Some((at, applied)) = timeline.iter().rfind(|(_, happening)| is_an_apply(happening))
+        && now.since(*at) < RECENT
+    {
+        lines.push(line(format!("{applied}, {} ago", age(now.since(*at))), CAUTION));
+    }
+    lines.extend(standing_warnings(subject).iter().map(|warning| line(&warning.message, CAUTION)));
     lines
 }

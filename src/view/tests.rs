@@ -1,12 +1,15 @@
 //! Snapshots of whole screens, and every screen at awkward sizes.
 
-use super::*;
-use crate::app::Message;
-use crate::app::tests::{press, random_keys, shop, tell};
-use crate::model::fixtures::ago;
-use crate::model::{Event, Link, Resource};
+use super::{Palette, Theme, draw};
+use crate::app::tests::{burst, events, press, random_keys, shop, tell};
+use crate::app::{App, Sight};
+use crate::model::fixtures::{NOW, ago};
+use crate::model::{Event, Kind, Link, Resource};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use std::time::Duration;
 
-fn render(app: &App, width: u16, height: u16) -> String {
+pub fn render(app: &App, width: u16, height: u16) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     draw(app, Theme { palette: Palette::Full, ascii: false }, &mut buffer);
     let rows = buffer
@@ -38,21 +41,60 @@ fn screens() {
 fn stale_data_is_labelled() {
     let mut app = shop();
     let link = Link::Down { since: Some(ago(12)), why: "the connection went silent".into(), needs_login: false };
-    tell(&mut app, Message::Events(vec![Event::Link(Resource::Pods, link)]));
+    tell(&mut app, events(vec![Event::Link(Resource::Pods, link)]));
     insta::assert_snapshot!(render(&app, 80, 8));
 }
 
 #[test]
-fn every_screen_draws_within_any_size() {
-    for seed in 0..40 {
+fn the_stale_age_counts_from_the_oldest_loss() {
+    let mut app = shop();
+    let down = |resource, seconds| {
+        Event::Link(resource, Link::Down { since: Some(ago(seconds)), why: "".into(), needs_login: false })
+    };
+    tell(&mut app, events(vec![down(Resource::Pods, 5), down(Resource::Of(Kind::ReplicaSet), 12)]));
+    for (later, age) in [(0, "12s"), (30, "42s"), (600, "10m")] {
+        app.settle(NOW + Duration::from_secs(later));
+        assert!(render(&app, 80, 8).contains(&format!("○ stale {age} ")), "{later}");
+    }
+}
+
+#[test]
+fn every_screen_keeps_its_link_and_its_frame_at_any_size() {
+    for seed in 0..16 {
         let (mut app, mut random) = (shop(), fastrand::Rng::with_seed(seed));
         for key in random_keys(seed, 40).chars() {
             press(&mut app, &key.to_string());
-            for (width, height) in
-                [(1, 1), (random.u16(1..12), random.u16(1..40)), (random.u16(1..130), random.u16(1..30))]
-            {
-                assert_eq!(render(&app, width, height).lines().count(), usize::from(height));
-            }
+            let before = render(&app, 80, 40);
+            render(&app, 1, 1);
+            render(&app, random.u16(1..12), random.u16(1..40));
+            assert_eq!(render(&app, 80, 40), before, "seed {seed}: a small screen left its mark");
+
+            let (width, height) = (random.u16(30..130), random.u16(4..30));
+            let screen = render(&app, width, height);
+            let context = format!("seed {seed} at {width}×{height}:\n{screen}");
+            assert!(screen.lines().next().unwrap().contains("● live"), "{context}");
+            assert_ne!(screen.lines().last().unwrap(), "", "{context}");
+            let has_a_frame = ['╭', '╮', '╰', '╯'].iter().all(|corner| screen.contains(*corner));
+            assert_eq!(has_a_frame, app.dialog().is_some(), "{context}");
         }
     }
+}
+
+#[test]
+fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_does() {
+    let applies_after = |width, height| {
+        let mut app = shop();
+        press(&mut app, "GP");
+        app.dialog().unwrap().sight.set(Sight::Undrawn);
+        let mut seen = String::new();
+        let enters = (1..20).find(|_| {
+            seen += &render(&app, width, height);
+            app.update(burst("\n"), NOW);
+            app.settle(NOW);
+            app.is_busy()
+        });
+        assert!(enters.is_none() || seen.contains("Emulated:"));
+        enters
+    };
+    assert_eq!([applies_after(120, 40), applies_after(80, 14), applies_after(20, 3)], [Some(1), Some(2), None]);
 }

@@ -67,14 +67,20 @@ pub struct Theme {
 impl Theme {
     /// Takes out of a finished frame whatever the terminal is not to be sent.
     pub(super) fn apply(self, buffer: &mut Buffer) {
-        for cell in buffer.content.iter_mut().filter(|_| self.palette != Palette::Full || self.ascii) {
+        if self.palette == Palette::Full && !self.ascii {
+            return;
+        }
+        for cell in &mut buffer.content {
             if self.palette != Palette::Full {
                 cell.modifier.set(Modifier::DIM, Some(cell.fg) == MUTED.fg);
                 let basic =
                     BASIC.iter().find(|(style, _)| style.fg == Some(cell.fg) && self.palette == Palette::Sixteen);
                 cell.fg = basic.map_or(Color::Reset, |(_, color)| *color);
             }
-            if let Some(first) = cell.symbol().chars().next().filter(|_| self.ascii && !cell.symbol().is_ascii()) {
+            if self.ascii
+                && !cell.symbol().is_ascii()
+                && let Some(first) = cell.symbol().chars().next()
+            {
                 cell.set_char(to_ascii(first));
             }
         }

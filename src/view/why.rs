@@ -4,20 +4,24 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::layout::{page, paragraph, span, text};
+use super::lines::{paragraph, span, text};
+use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Panel};
-use crate::change::standing_warnings;
-use crate::model::{Cause, Link, Resource, Rollout, Workload};
+use crate::change::{Subject, standing_warnings};
+use crate::model::{Cause, Link, Resource};
 
-pub fn draw(app: &App, panel: &Panel, workload: &Workload, rollout: &Rollout, area: Rect, buffer: &mut Buffer) {
-    let title = format!("why {}", workload.label(&app.scope));
+pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut Buffer) {
+    let Subject { workload, rollout, .. } = subject;
+    let title = format!("why {}", workload.label(&app.session.scope));
     if !app.workloads.has_counts() {
         return page(panel, &title, "loading", Vec::new(), area, buffer);
     }
     let (width, pods) = (area.width, rollout.pods);
-    let state =
-        span(format!(" {}  ", rollout.state_with_age(workload, app.now)), theme::of_state(rollout.state).bold());
+    let state = span(
+        format!(" {}  ", rollout.state_with_age(workload, app.session.now)),
+        theme::of_state(rollout.state).bold(),
+    );
     let figures = format!(
         "ready {}/{}, floor {} · footprint {}/{}",
         pods.ready,
@@ -29,14 +33,14 @@ pub fn draw(app: &App, panel: &Panel, workload: &Workload, rollout: &Rollout, ar
     let mut sections = vec![
         [
             paragraph(state, &figures, PLAIN, width),
-            text(&rollout.facts(workload, &app.model, app.now).join(" · "), MUTED, width),
+            text(&rollout.facts(workload, &app.session.model, app.session.now).join(" · "), MUTED, width),
         ]
         .concat(),
     ];
     sections.extend(rollout.causes.iter().map(|cause| cause_lines(cause, width)));
     if !rollout.causes.iter().any(|cause| cause.blocking) {
-        let why =
-            Some(rollout.why(workload, &app.model, app.now)).filter(|why| !why.is_empty() && rollout.causes.is_empty());
+        let why = Some(rollout.why(workload, &app.session.model, app.session.now))
+            .filter(|why| !why.is_empty() && rollout.causes.is_empty());
         sections.push(text(
             &format!("Nothing is known to block it{}.", why.map(|why| format!(": {why}")).unwrap_or_default()),
             PLAIN,
@@ -48,10 +52,11 @@ pub fn draw(app: &App, panel: &Panel, workload: &Workload, rollout: &Rollout, ar
             .excess()
             .map(|excess| text(&format!("{excess}. P can make replacements wait for them."), CAUTION, width)),
     );
-    sections.extend(app.model.autoscaler_of(workload).map(|autoscaler| text(&autoscaler.describe(), PLAIN, width)));
     sections
-        .extend(standing_warnings(workload, &app.model).iter().map(|warning| text(&warning.message, CAUTION, width)));
-    let unread = app.model.links().filter_map(|(resource, link)| {
+        .extend(app.session.model.autoscaler_of(workload).map(|autoscaler| text(&autoscaler.describe(), PLAIN, width)));
+    sections
+        .extend(standing_warnings(subject).iter().map(|warning| text(&warning.message.to_string(), CAUTION, width)));
+    let unread = app.session.model.links().filter_map(|(resource, link)| {
         let why = match link {
             Link::Forbidden(_) => "not permitted",
             Link::Down { .. } if !resource.is_required() => "not readable just now",
@@ -73,9 +78,7 @@ fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
         lines.extend(detail("evidence", evidence, PLAIN));
     }
     if !cause.pods.is_empty() {
-        let more =
-            Some(cause.pod_count - cause.pods.len()).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-        lines.extend(detail("pods", &(cause.pods.join(", ") + &more.unwrap_or_default()), PLAIN));
+        lines.extend(detail("pods", &cause.pod_names(), PLAIN));
     }
     lines.extend(detail("next", &cause.next_step(), ACCENT));
     lines

@@ -5,20 +5,22 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::bar;
-use super::layout::{Column, Table, both_ends, cell, count, gap, line, put, span, text};
+use super::lines::{both_ends, line, put, span, text};
+use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
-use crate::app::{App, WorkloadList};
+use crate::app::{App, WorkloadOrder};
+use crate::change::Operation;
 use crate::model::{Health, Rollout, State, Workload};
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let list = &app.workloads;
     let left_out = Vec::from_iter(list.omissions.sentence("f shows them"));
     if list.rows.is_empty() {
-        let message = match app.model.health() {
+        let message = match app.session.model.health() {
             _ if !list.states.is_empty() => "No workload matches the filter.".into(),
-            Health::Live => list.omissions.nothing_found(&app.scope) + " Press N for another namespace.",
+            Health::Live => list.omissions.nothing_found(&app.session.scope) + " Press N for another namespace.",
             Health::Loading => "Loading…".into(),
-            _ => format!("What is in {} is unknown. Press N for another namespace.", app.scope.place()),
+            _ => format!("What is in {} is unknown. Press N for another namespace.", app.session.scope.place()),
         };
         let lines = text(&message, PLAIN, area.width);
         return put(
@@ -27,17 +29,20 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             [Line::default()].into_iter().chain(lines).chain([line(left_out.join(" · "), MUTED)]),
         );
     }
-    let shows_position =
-        !left_out.is_empty() || list.rows.len() >= area.height.into() || list.cursor.sort > 0 || list.cursor.reversed;
+    let shows_position = !left_out.is_empty()
+        || list.rows.len() >= area.height.into()
+        || list.order != WorkloadOrder::default()
+        || list.cursor.reversed;
     let visible =
         list.cursor.visible(list.rows.len(), area.height.saturating_sub(1 + u16::from(shows_position)).into());
-    let rollouts: Vec<_> = list.rows[visible.clone()].iter().filter_map(|uid| app.model.rollout(*uid)).collect();
+    let rollouts: Vec<_> =
+        list.rows[visible.clone()].iter().filter_map(|uid| app.session.model.rollout(*uid)).collect();
 
     let width = usize::from(area.width);
     let longest = |of: &dyn Fn(&Workload, &Rollout) -> usize| {
         rollouts.iter().map(|(workload, rollout)| of(workload, rollout)).max().unwrap_or(0)
     };
-    let name = longest(&|workload, _| workload.label(&app.scope).len()).min(width / 4).max(8);
+    let name = longest(&|workload, _| workload.label(&app.session.scope).len()).min(width / 4).max(8);
     let digits = longest(&|_, rollout| rollout.budget.max(rollout.pods.footprint()).to_string().len()).max(2);
     let figures = [2 * digits + 1, digits.max(5), digits.max(4), digits.max(4), (2 * digits + 3).max(9)];
     let spare = width.saturating_sub(1 + name + 11 + figures.iter().sum::<usize>() + 8 * gap(area.width));
@@ -60,8 +65,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let rows = rollouts.iter().map(|(workload, rollout)| {
         table.row(list.cursor.selected == Some(workload.uid), cells(app, workload, rollout, name, bar_width))
     });
-    let order =
-        format!("by {}{}", WorkloadList::SORTS[list.cursor.sort], if list.cursor.reversed { ", reversed" } else { "" });
+    let order = format!("by {}{}", list.order.name(), if list.cursor.reversed { ", reversed" } else { "" });
     let position = format!("{}–{} of {}, {order}", visible.start + 1, visible.end, list.rows.len());
     let position = shows_position.then(|| line([vec![position], left_out].concat().join(" · "), MUTED));
     put(&mut area, buffer, [table.heading()].into_iter().chain(rows).chain(position));
@@ -72,7 +76,7 @@ fn scale(rollout: &Rollout) -> u32 {
 }
 
 fn cells(app: &App, workload: &Workload, rollout: &Rollout, name_width: usize, bar_width: usize) -> [Line<'static>; 9] {
-    let name = cell(both_ends(&workload.label(&app.scope), name_width), PLAIN);
+    let name = cell(both_ends(&workload.label(&app.session.scope), name_width), PLAIN);
     if !app.workloads.has_counts() {
         // Half-loaded counts would read as an outage.
         let mut cells: [Line; 9] = Default::default();
@@ -82,17 +86,17 @@ fn cells(app: &App, workload: &Workload, rollout: &Rollout, name_width: usize, b
     let pods = rollout.pods;
     let over = rollout.over_budget() > 0;
     let ready_style = if pods.ready < rollout.floor { BAD } else { PLAIN };
-    let writing = app.journal.running().find(|operation| operation.plan.workload == workload.uid);
-    let why = match writing {
-        Some(operation) => cell(format!("your change: {}", operation.activity().unwrap_or_default()), ACCENT),
+    let writing = app.session.runner.running().find(|operation| operation.plan.workload == workload.uid);
+    let why = match writing.and_then(Operation::activity) {
+        Some(activity) => cell(format!("your change: {activity}"), ACCENT),
         None => cell(
-            rollout.why(workload, &app.model, app.now),
+            rollout.why(workload, &app.session.model, app.session.now),
             if rollout.state <= State::Degraded { PLAIN } else { MUTED },
         ),
     };
     [
         name,
-        cell(rollout.state_with_age(workload, app.now), theme::of_state(rollout.state)),
+        cell(rollout.state_with_age(workload, app.session.now), theme::of_state(rollout.state)),
         bar::draw(pods, Some(rollout.budget), scale(rollout), bar_width),
         Line::from(vec![span(pods.ready, ready_style), span(format!("/{}", workload.desired), PLAIN)]),
         count(pods.starting, ACCENT),

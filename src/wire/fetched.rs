@@ -8,9 +8,10 @@ use super::error::DecodeError;
 use super::meta::{FullMetadata, Identified, Str};
 use super::pod::Pod;
 use super::template::{HASH_LABEL, Template};
+use super::workload::Manifest;
 use crate::model::{
-    ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Resource, RevisionHistory, StoredRevision, Text, Uid,
-    clean_message,
+    ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory, StoredRevision,
+    TemplateState, Text, Uid, clean_message,
 };
 
 #[derive(Deserialize)]
@@ -45,16 +46,32 @@ pub fn container_choice(body: &[u8]) -> Result<ContainerChoice, DecodeError> {
     Ok(ContainerChoice { names, first: first.ok_or(DecodeError::Malformed)? })
 }
 
-pub fn revision_history(owner: Uid, workload: &[u8], revisions: &[u8]) -> Result<RevisionHistory, DecodeError> {
-    let mut workload: Value = serde_json::from_slice(workload)?;
+pub fn template_state(kind: Kind, workload: &[u8]) -> Result<TemplateState, DecodeError> {
+    let mut object: Value = serde_json::from_slice(workload)?;
+    let record = serde_json::from_slice::<Manifest>(workload)?.common(kind)?;
+    let annotations = object["metadata"]["annotations"].as_object().cloned();
+    Ok(TemplateState {
+        version: record.version,
+        summary: record.template,
+        annotations: annotations.unwrap_or_default(),
+        template: take(&mut object, "/spec/template"),
+    })
+}
+
+pub fn revision_history(
+    kind: Kind,
+    owner: Uid,
+    workload: &[u8],
+    revisions: &[u8],
+) -> Result<RevisionHistory, DecodeError> {
+    let present = template_state(kind, workload)?;
     let list: List<&RawValue> = serde_json::from_slice(revisions)?;
     let mut revisions = Vec::new();
     for raw in list.items.into_iter().flatten() {
         revisions.extend(stored_revision(owner, raw.get())?);
     }
     revisions.sort_by_key(|revision| std::cmp::Reverse(revision.number));
-    let annotations = workload["metadata"]["annotations"].as_object().cloned().unwrap_or_default();
-    Ok(RevisionHistory { template: take(&mut workload, "/spec/template"), annotations, revisions })
+    Ok(RevisionHistory { present, revisions })
 }
 
 fn take(object: &mut Value, pointer: &str) -> Value {

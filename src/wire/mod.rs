@@ -21,7 +21,7 @@ mod watch;
 mod workload;
 
 pub use error::{DecodeError, OBJECT_LIMIT};
-pub use fetched::{container_choice, namespace_names, revision_history, server_version, serves};
+pub use fetched::{container_choice, namespace_names, revision_history, server_version, serves, template_state};
 pub use lines::LogDecoder;
 pub use list::ListDecoder;
 pub use status::Status;

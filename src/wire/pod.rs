@@ -9,8 +9,8 @@ use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, Metadata, Str, Timestamp, condition};
 use crate::model::{
-    self, ContainerEvidence, ContainerRole, ContainerState, Cost, Deletion, Evidence, Exit, Kind, Object, Owner, Phase,
-    PodLabel, Revisions, Uid,
+    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion, Evidence, Kind, Object,
+    Owner, Phase, PodLabel, Revisions, Uid,
 };
 
 #[derive(Deserialize)]
@@ -147,9 +147,9 @@ struct StateDetail<'a> {
 }
 
 impl State<'_> {
-    fn exit(&self) -> Option<Exit<'_>> {
+    fn exit(&self) -> Option<ContainerExit<'_>> {
         let ended = self.terminated.as_ref()?;
-        Some(Exit { code: ended.exit_code, reason: &ended.reason, message: &ended.message })
+        Some(ContainerExit { code: ended.exit_code, reason: &ended.reason, message: &ended.message })
     }
 
     fn to_model(&self) -> ContainerState<'_> {

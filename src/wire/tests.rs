@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::{Event, Model, Object, Resource, Text, Time, Uid};
+use crate::model::{Event, Kind, Model, Object, Resource, Text, Time, Uid};
 
 fn pod(index: u32, random: &mut Rng) -> Value {
     let noise: String = (0..random.usize(..9_000))
@@ -104,7 +104,10 @@ fn deep_nesting_is_skipped_where_we_do_not_read_and_refused_where_we_do() {
         r#"{{"metadata":{{"resourceVersion":"1"}},"items":[{{"metadata":{{"uid":"a"}},"spec":{{"future":{deep}}}}}]}}"#
     );
     assert_eq!(decode_list(list.as_bytes()).unwrap().len(), 1);
-    assert_eq!(revision_history(Uid::default(), deep.as_bytes(), b"{}").unwrap_err(), DecodeError::TooDeep);
+    assert_eq!(
+        revision_history(Kind::Deployment, Uid::default(), deep.as_bytes(), b"{}").unwrap_err(),
+        DecodeError::TooDeep
+    );
 }
 
 #[test]

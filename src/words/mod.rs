@@ -2,6 +2,7 @@
 
 mod ascii;
 mod causes;
+mod changes;
 mod input;
 mod objects;
 mod phrases;

@@ -173,7 +173,7 @@ fn the_demo_needs_no_cluster_and_takes_writes(_: &Cluster) {
         .press("\r")
         .expect("revision 3 started")
         .expect_gone("1 stalled");
-    screen.press("H").expect("Minimum").press("12\r").expect("HPA 12–40");
+    screen.press("H").expect("Minimum").press("12").expect("minReplicas 10 → 12").press("\r").expect("HPA 12–40");
     screen.press("/cart\r+").expect("replicas 6 → 7").press("\r").expect_row(&["cart", "complete", "7/7"]);
     screen.press("\rX").expect("replicas 7 → 6").press("\r").expect("removed cart-").escape();
     screen.press("P").expect("Emulated").press("\r").expect("TerminationComplete (emulated) ── done");

@@ -2,7 +2,7 @@
 
 use super::cause_id::CauseId;
 use super::diagnosis::{Course, Diagnosis};
-use super::evidence::{Condition, ContainerEvidence, ContainerRole, ContainerState, Evidence, Exit};
+use super::evidence::{Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence};
 use super::rules::rule_of;
 use crate::model::objects::{ClusterEvent, Time};
 
@@ -44,11 +44,16 @@ mod tests {
     use super::*;
 
     const BACKOFF: ContainerState = ContainerState::Waiting { reason: "CrashLoopBackOff", message: "" };
-    const ERROR: Exit = Exit { code: 1, reason: "Error", message: "" };
-    const OOM: Exit = Exit { code: 137, reason: "OOMKilled", message: "" };
+    const ERROR: ContainerExit = ContainerExit { code: 1, reason: "Error", message: "" };
+    const OOM: ContainerExit = ContainerExit { code: 137, reason: "OOMKilled", message: "" };
     const RUNNING: ContainerState = ContainerState::Running { since: Some(Time::from_millis(100_000)) };
 
-    fn cause(role: ContainerRole, state: ContainerState, restarts: u32, last_exit: Option<Exit>) -> Option<CauseId> {
+    fn cause(
+        role: ContainerRole,
+        state: ContainerState,
+        restarts: u32,
+        last_exit: Option<ContainerExit>,
+    ) -> Option<CauseId> {
         let container = ContainerEvidence { name: "app", role, state, restarts, last_exit, ..Default::default() };
         Evidence { containers: vec![container], ..Default::default() }.diagnose()?.cause
     }
@@ -70,7 +75,10 @@ mod tests {
     #[test]
     fn one_restart_and_a_finished_init_container_are_no_failure() {
         assert_eq!(cause(ContainerRole::Regular, RUNNING, 1, Some(ERROR)), Some(CauseId::ProbeFailing));
-        assert_eq!(cause(ContainerRole::Init, ContainerState::Terminated(Exit::default()), 3, Some(ERROR)), None);
+        assert_eq!(
+            cause(ContainerRole::Init, ContainerState::Terminated(ContainerExit::default()), 3, Some(ERROR)),
+            None
+        );
     }
 
     #[test]

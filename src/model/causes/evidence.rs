@@ -34,7 +34,7 @@ pub struct ContainerEvidence<'a> {
     pub ready: bool,
     pub restarts: u32,
     pub state: ContainerState<'a>,
-    pub last_exit: Option<Exit<'a>>,
+    pub last_exit: Option<ContainerExit<'a>>,
     pub memory_limit: Option<&'a str>,
     /// How long its own probes allow it to take before it is ready.
     pub probe_allowance: Duration,
@@ -60,11 +60,11 @@ pub enum ContainerState<'a> {
     Running {
         since: Option<Time>,
     },
-    Terminated(Exit<'a>),
+    Terminated(ContainerExit<'a>),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Exit<'a> {
+pub struct ContainerExit<'a> {
     pub code: i64,
     pub reason: &'a str,
     pub message: &'a str,

@@ -73,12 +73,12 @@ pub enum Strategy {
 
 /// A strategy's limits in pods, at some replica count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Step {
+pub struct StepSize {
     pub surge: u32,
     pub unavailable: u32,
 }
 
-impl Step {
+impl StepSize {
     pub fn width(self) -> u32 {
         self.surge.saturating_add(self.unavailable)
     }
@@ -97,11 +97,11 @@ impl Strategy {
     }
 
     /// Resolved as the Deployment controller resolves it.
-    pub fn step(self, replicas: u32) -> Step {
-        let Self::RollingUpdate { max_surge, max_unavailable } = self else { return Step::default() };
+    pub fn step(self, replicas: u32) -> StepSize {
+        let Self::RollingUpdate { max_surge, max_unavailable } = self else { return StepSize::default() };
         let (surge, unavailable) = (max_surge.rounded_up(replicas), max_unavailable.rounded_down(replicas));
         let unavailable = if surge == 0 { unavailable.max(1) } else { unavailable };
-        Step { surge, unavailable: unavailable.min(replicas) }
+        StepSize { surge, unavailable: unavailable.min(replicas) }
     }
 }
 
@@ -190,10 +190,10 @@ mod tests {
 
     #[test]
     fn surge_rounds_up_and_unavailable_rounds_down() {
-        assert_eq!(Strategy::DEFAULT.step(15), Step { surge: 4, unavailable: 3 });
+        assert_eq!(Strategy::DEFAULT.step(15), StepSize { surge: 4, unavailable: 3 });
         let tight = Strategy::RollingUpdate { max_surge: Amount::Pods(0), max_unavailable: Amount::Percent(10) };
-        assert_eq!(tight.step(3), Step { surge: 0, unavailable: 1 });
-        assert_eq!(tight.step(0), Step::default());
+        assert_eq!(tight.step(3), StepSize { surge: 0, unavailable: 1 });
+        assert_eq!(tight.step(0), StepSize::default());
     }
 
     #[test]

@@ -2,15 +2,24 @@
 
 use super::clean::Text;
 use super::time::Time;
+use super::workload::Template;
 use serde_json::{Map, Value};
 
 /// A workload's template as it stands, and every revision that it could go back to.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RevisionHistory {
-    pub template: Value,
-    pub annotations: Map<String, Value>,
+    pub present: TemplateState,
     /// Newest first.
     pub revisions: Vec<StoredRevision>,
+}
+
+/// A workload's whole template and its annotations, at one resource version.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TemplateState {
+    pub version: u64,
+    pub summary: Template,
+    pub template: Value,
+    pub annotations: Map<String, Value>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,12 +1,12 @@
 //! What the rules about crashes share.
 
 use crate::model::causes::{
-    ContainerEvidence, ContainerRole, ContainerState, Course, Detail, Diagnosis, Evidence, Exit,
+    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Course, Detail, Diagnosis, Evidence,
 };
 
 pub struct Crash<'a> {
     pub container: &'a ContainerEvidence<'a>,
-    exit: Option<Exit<'a>>,
+    exit: Option<ContainerExit<'a>>,
 }
 
 impl<'a> Crash<'a> {
@@ -21,7 +21,7 @@ impl<'a> Crash<'a> {
                 ContainerState::Terminated(exit) if exit.code == 0 && is_init => return None,
                 ContainerState::Terminated(exit) if is_oom(exit) || is_init || container.restarts > 0 => Some(exit),
                 ContainerState::Running { .. } if !pod.lost_readiness(container) => {
-                    let repeats = |exit: &Exit| container.restarts > 1 || is_oom(*exit);
+                    let repeats = |exit: &ContainerExit| container.restarts > 1 || is_oom(*exit);
                     Some(container.last_exit.filter(repeats)?)
                 }
                 _ => return None,
@@ -41,6 +41,6 @@ impl<'a> Crash<'a> {
     }
 }
 
-fn is_oom(exit: Exit) -> bool {
+fn is_oom(exit: ContainerExit) -> bool {
     exit.reason == "OOMKilled"
 }

@@ -1,0 +1,47 @@
+//! The form that each write key opens. One with fields has a file of its own.
+
+use crate::app::form::{Fixed, Opened, Opener, Selection};
+use crate::app::keymap::WriteKey;
+use crate::change::{Remove, Restart, SetPaused};
+use crate::model::Ability;
+
+mod bounds;
+mod cost;
+mod job_policy;
+mod policy;
+mod scale;
+mod undo;
+
+pub fn of(key: WriteKey) -> Opener {
+    let on_workload = |ability, open| Opener { ability, takes_pods: false, open };
+    let on_pods = |ability, open| Opener { ability, takes_pods: true, open };
+    match key {
+        WriteKey::Scale => on_workload(Ability::Scale, |on| scale::open(on, 0)),
+        WriteKey::ScaleUp => on_workload(Ability::Scale, |on| scale::open(on, 1)),
+        WriteKey::ScaleDown => on_workload(Ability::Scale, |on| scale::open(on, -1)),
+        WriteKey::Cost => on_pods(Ability::Cost, cost::open),
+        WriteKey::Remove => on_pods(Ability::Remove, remove),
+        WriteKey::Bounds => on_workload(Ability::Scale, bounds::open),
+        WriteKey::Policy => on_workload(Ability::Policy, replacement_policy),
+        WriteKey::Undo => on_workload(Ability::History, undo::open),
+        WriteKey::Restart => on_workload(Ability::Restart, restart),
+        WriteKey::Pause => on_workload(Ability::Pause, pause),
+    }
+}
+
+fn remove(on: &Selection) -> Opened {
+    Fixed::open("Remove pods", Remove { from: on.subject.workload.desired, pods: on.pods.clone() })
+}
+
+fn replacement_policy(on: &Selection) -> Opened {
+    if on.subject.workload.job().is_some() { job_policy::open(on) } else { policy::open(on) }
+}
+
+fn restart(on: &Selection) -> Opened {
+    Fixed::open("Restart", Restart { at: on.subject.now })
+}
+
+fn pause(on: &Selection) -> Opened {
+    let is_paused = on.subject.workload.paused;
+    Fixed::open(if is_paused { "Resume" } else { "Pause" }, SetPaused(!is_paused))
+}

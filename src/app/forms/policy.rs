@@ -1,0 +1,95 @@
+//! A Deployment's policy and strategy, with the three choices compared.
+
+use crate::app::field::{Field, Values};
+use crate::app::form::{Comparison, Form, Hold, Opened, Selection};
+use crate::app::message::{Fetch, Fetched};
+use crate::change::{Change, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, SetPace, Subject};
+use crate::model::{NativePolicy, Policy, Strategy, Workload, parse_count};
+use std::rc::Rc;
+
+const POLICY: &str = "Policy";
+const SURGE: &str = "maxSurge";
+const UNAVAILABLE: &str = "maxUnavailable";
+const HOLD: &str = "Hold (seconds)";
+const EDITS: &str = "Their edits";
+const CHOICES: [&str; 3] = ["TerminationStarted", "TerminationComplete", "Recreate"];
+
+#[derive(Debug)]
+struct PolicyForm {
+    from: PaceFields,
+    /// Absent until the probe answers.
+    support: Option<NativeSupport>,
+    comparison: Comparison,
+}
+
+pub fn open(on: &Selection) -> Opened {
+    let from = PaceFields::of(on.subject.workload);
+    let comparison = Comparison { choices: CHOICES.map(|choice| (choice, None)), edit: from.edited_since() };
+    Ok(Box::new(PolicyForm { from, support: None, comparison }))
+}
+
+impl Form for PolicyForm {
+    fn title(&self) -> &'static str {
+        "Replacement policy"
+    }
+
+    /// It opens on the other policy, since that is what the key is for.
+    fn fields(&self, Subject { rollout, .. }: Subject) -> Vec<Field> {
+        let Some(support) = &self.support else { return Vec::new() };
+        let (surge, unavailable) = self.from.original_with_edits().strategy.limits();
+        let starts_early =
+            rollout.policy == Policy::TerminationStarted && self.from.pacing.strategy != Strategy::Recreate;
+        let mut fields = vec![
+            Field::choice(POLICY, CHOICES, starts_early.into()),
+            Field::text(SURGE, surge),
+            Field::text(UNAVAILABLE, unavailable),
+        ];
+        if self.from.native.is_none() && *support != NativeSupport::Kept {
+            fields.push(Field::text(HOLD, self.from.usual_hold(rollout)));
+        }
+        if self.comparison.edit.is_some() {
+            fields.push(Field::choice(EDITS, ["keep", "overwrite"], 0));
+        }
+        fields
+    }
+
+    fn change(&mut self, values: &Values, subject: Subject) -> Result<Rc<dyn Change>, Hold> {
+        let Subject { workload, rollout, model, .. } = subject;
+        let Some(support) = self.support.clone() else {
+            return Err(Hold::Waiting("Asking the server whether it has podReplacementPolicy"));
+        };
+        let rolling = PolicyRequest {
+            policy: None,
+            recreate: Some(false),
+            max_surge: values.edited(SURGE).map(str::parse).transpose()?,
+            max_unavailable: values.edited(UNAVAILABLE).map(str::parse).transpose()?,
+            hold_seconds: values.edited(HOLD).map(parse_count).transpose()?,
+            on_edit: [OnEdit::Keep, OnEdit::Overwrite][values.choice(EDITS).unwrap_or(0)],
+        };
+        let requests = [
+            PolicyRequest { policy: Some(NativePolicy::TerminationStarted), ..rolling },
+            PolicyRequest { policy: Some(NativePolicy::TerminationComplete), ..rolling },
+            PolicyRequest { recreate: Some(true), max_surge: None, max_unavailable: None, ..rolling },
+        ];
+        let switched = requests.map(|request| self.from.switched(request, rollout, workload.desired, &support));
+        for ((_, forecast), to) in self.comparison.choices.iter_mut().zip(&switched) {
+            *forecast = to.as_ref().ok().map(|to| Forecast::of(to, workload, rollout, model));
+        }
+        let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
+        Ok(Rc::new(SetPace { from: self.from.clone(), to, support }))
+    }
+
+    fn fetch(&self, workload: &Workload) -> Option<Fetch> {
+        Some(Fetch::NativeSupport(workload.object()))
+    }
+
+    fn receive(&mut self, fetched: Fetched) {
+        if let Fetched::NativeSupport(support) = fetched {
+            self.support = Some(support);
+        }
+    }
+
+    fn comparison(&self) -> Option<&Comparison> {
+        self.support.is_some().then_some(&self.comparison)
+    }
+}

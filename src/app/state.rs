@@ -1,0 +1,165 @@
+//! What the screen shows and what the keyboard is doing, over one session.
+
+use super::cursor::Cursor;
+use super::dialog::Dialog;
+use super::logs::Logs;
+use super::message::Effect;
+use super::namespaces::NamespacePicker;
+use super::panel::{Panel, PanelKind};
+use super::paste::PasteDetector;
+use super::pod_list::PodList;
+use super::workload_list::WorkloadList;
+use crate::change::Subject;
+use crate::model::{Pod, Time, Uid};
+use crate::session::Session;
+use std::time::Duration;
+use tui_input::Input;
+
+const NOTICE_TIME: Duration = Duration::from_secs(6);
+
+pub struct App {
+    pub session: Session,
+    pub workloads: WorkloadList,
+    /// Open over the workloads.
+    pub pods: Option<PodList>,
+    /// Open over either list.
+    pub panel: Option<Panel>,
+    pub keyboard: Keyboard,
+    pub notice: Option<Notice>,
+    pub(super) pastes: PasteDetector,
+    pub(super) effects: Vec<Effect>,
+}
+
+/// Where keys go. Only a key changes this, so that nothing in the cluster can
+/// turn text that is being typed into commands.
+#[derive(Debug, Default)]
+pub enum Keyboard {
+    #[default]
+    Commands,
+    /// To the filter or search of whatever is in front.
+    Filter,
+    Namespaces(NamespacePicker),
+    Dialog(Box<Dialog>),
+    /// Commands, of which a second `q` quits although a change is under way.
+    Quitting,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub text: String,
+    pub is_problem: bool,
+    until: Time,
+}
+
+impl App {
+    pub fn new(session: Session) -> Self {
+        Self {
+            session,
+            workloads: WorkloadList::default(),
+            pods: None,
+            panel: None,
+            keyboard: Keyboard::Commands,
+            notice: None,
+            pastes: PasteDetector::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    /// Brings all that is derived up to date, and hands over the effects due.
+    pub fn settle(&mut self, now: Time) -> Vec<Effect> {
+        let errands = self.session.settle(now);
+        if !errands.is_empty() {
+            self.effects.push(Effect::Dispatch(errands));
+        }
+        self.notice.take_if(|notice| notice.until < now);
+        self.refresh_lists();
+        if let Keyboard::Dialog(dialog) = &mut self.keyboard {
+            dialog.refresh(self.session.world());
+        }
+        std::mem::take(&mut self.effects)
+    }
+
+    pub(super) fn refresh_lists(&mut self) {
+        self.workloads.refresh(&self.session);
+        if let Some(pods) = &mut self.pods {
+            pods.refresh(&self.session.model, self.session.now);
+        }
+    }
+
+    /// Whether the screen changes with time alone, more than once a second.
+    pub fn is_busy(&self) -> bool {
+        self.session.runner.running().next().is_some()
+    }
+
+    pub fn dialog(&self) -> Option<&Dialog> {
+        if let Keyboard::Dialog(dialog) = &self.keyboard { Some(dialog) } else { None }
+    }
+
+    /// The workload whose pods or panel are open. It may have gone since.
+    pub fn opened(&self) -> Option<Uid> {
+        let of_panel = self.panel.as_ref().and_then(|panel| panel.workload);
+        of_panel.or(self.pods.as_ref().map(|pods| pods.workload))
+    }
+
+    /// The workload that keys act on.
+    pub fn selected(&self) -> Option<Subject<'_>> {
+        let uid = self.opened().or(self.workloads.cursor.selected)?;
+        self.session.world().subject(uid).ok()
+    }
+
+    pub fn selected_pod(&self) -> Option<&Pod> {
+        self.session.model.pod(self.pods.as_ref()?.cursor.selected?)
+    }
+
+    pub fn logs(&self) -> Option<&Logs> {
+        if let PanelKind::Logs(logs) = &self.panel.as_ref()?.kind { Some(logs) } else { None }
+    }
+
+    pub(super) fn logs_mut(&mut self) -> Option<&mut Logs> {
+        if let PanelKind::Logs(logs) = &mut self.panel.as_mut()?.kind { Some(logs) } else { None }
+    }
+
+    /// Of the list in front.
+    pub(super) fn cursor(&mut self) -> &mut Cursor {
+        self.pods.as_mut().map_or(&mut self.workloads.cursor, |pods| &mut pods.cursor)
+    }
+
+    /// The filter or search of whatever is in front.
+    pub(super) fn filter(&mut self) -> Option<&mut Input> {
+        if self.panel.is_some() {
+            return Some(&mut self.logs_mut()?.search);
+        }
+        let cursor = self.cursor();
+        cursor.outdate();
+        Some(&mut cursor.filter)
+    }
+
+    pub(super) fn open_pods(&mut self) {
+        if let Some(subject) = self.selected() {
+            self.pods = Some(PodList::new(subject.workload.uid));
+        }
+    }
+
+    pub(super) fn close_panel(&mut self) {
+        self.panel = None;
+        self.effects.push(Effect::StopFetching);
+    }
+
+    /// The terminal does not say whether it did it.
+    pub(super) fn copy(&mut self, text: String) {
+        self.say(format!("Sent to the terminal's clipboard: {}", text.replace('\n', "; ")));
+        self.effects.push(Effect::Copy(text));
+    }
+
+    pub(super) fn say(&mut self, text: impl ToString) {
+        self.notify(text.to_string(), false);
+    }
+
+    pub(super) fn complain(&mut self, text: impl ToString) {
+        self.notify(text.to_string(), true);
+    }
+
+    fn notify(&mut self, text: String, is_problem: bool) {
+        self.notice = Some(Notice { text, is_problem, until: self.session.now + NOTICE_TIME });
+    }
+}

@@ -1,0 +1,94 @@
+//! The workloads: which rows there are, and in what order.
+
+use super::cursor::Cursor;
+use super::keymap::Movement;
+use crate::model::{Health, Omissions, State, Uid};
+use crate::session::Session;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WorkloadOrder {
+    #[default]
+    Trouble,
+    Name,
+    Footprint,
+    Terminating,
+}
+
+impl WorkloadOrder {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trouble => "trouble",
+            Self::Name => "name",
+            Self::Footprint => "footprint",
+            Self::Terminating => "terminating",
+        }
+    }
+
+    pub(super) fn next(self) -> Self {
+        match self {
+            Self::Trouble => Self::Name,
+            Self::Name => Self::Footprint,
+            Self::Footprint => Self::Terminating,
+            Self::Terminating => Self::Trouble,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct WorkloadList {
+    pub cursor: Cursor,
+    pub order: WorkloadOrder,
+    pub rows: Vec<Uid>,
+    /// How many workloads are in each state, whatever the filter.
+    pub states: BTreeMap<State, usize>,
+    pub omissions: Omissions,
+    has_been_live: bool,
+    /// Until the view is first live or a key moves it, the selection stays on top.
+    moved: bool,
+}
+
+impl WorkloadList {
+    pub(super) fn refresh(&mut self, session: &Session) {
+        let Session { model, scope, .. } = session;
+        let anchored = self.moved || self.has_been_live;
+        self.has_been_live |= model.health() == Health::Live;
+        if self.cursor.made_from == Some(model.changes()) {
+            return;
+        }
+        self.states.clear();
+        self.omissions = Omissions::of(model, scope);
+        let shown = model.shown(scope).filter(|(workload, rollout)| {
+            *self.states.entry(rollout.state).or_default() += 1;
+            self.cursor
+                .accepts(|| format!("{} {} {}", workload.label(scope), rollout.state.name(), workload.template.images))
+        });
+        let mut shown: Vec<_> = shown.map(|(_, rollout)| rollout).collect();
+        match self.order {
+            _ if !self.has_been_live => {}
+            WorkloadOrder::Trouble => shown.sort_by_key(|rollout| rollout.state),
+            WorkloadOrder::Name => {}
+            WorkloadOrder::Footprint => shown.sort_by_key(|rollout| Reverse(rollout.pods.footprint())),
+            WorkloadOrder::Terminating => shown.sort_by_key(|rollout| Reverse(rollout.pods.terminating)),
+        }
+        self.rows = shown.iter().map(|rollout| rollout.uid).collect();
+        if self.cursor.reversed {
+            self.rows.reverse();
+        }
+        if !anchored {
+            self.cursor.selected = None;
+        }
+        self.cursor.follow(&self.rows, |uid| Some(*uid), model.changes(), session.now);
+    }
+
+    /// False while the first lists are still coming in.
+    pub fn has_counts(&self) -> bool {
+        self.has_been_live
+    }
+
+    pub(super) fn step(&mut self, movement: Movement) {
+        self.moved = true;
+        self.cursor.step(movement, &self.rows, |uid| Some(*uid));
+    }
+}

@@ -1,0 +1,111 @@
+//! Editing an autoscaler's bounds: the change of replicas that holds.
+
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::moved::{Found, Moved};
+use crate::change::opposition::{Unread, autoscalers_unread};
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::warnings::WarningId;
+use crate::change::write::{FieldChange, Receipt, Write};
+use crate::model::{Ability, Autoscaler, ObjectRef, Resource, Text};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct SetBounds {
+    pub from: Bounds,
+    pub to: Bounds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    pub min: u32,
+    pub max: u32,
+}
+
+#[derive(Debug)]
+pub enum BoundsFact {
+    Summary { reference: String, from: Bounds, to: Bounds },
+    AutoscalerUnknown(Unread),
+    NoAutoscaler { reference: String },
+    MinAboveMax(Bounds),
+    MinIsZero,
+    StaysOff,
+    Within(u32),
+    WillScale { from: u32, to: u32 },
+    KedaPutsBack { scaled_object: Text },
+}
+
+impl Bounds {
+    pub fn of(subject: Subject) -> Result<Self, Refusal> {
+        let &Autoscaler { min, max, .. } = autoscaler_of(subject)?;
+        Ok(Self { min, max })
+    }
+}
+
+fn autoscaler_of(subject: Subject<'_>) -> Result<&Autoscaler, Refusal> {
+    if let Some(why) = autoscalers_unread(subject.model) {
+        return refuse(BoundsFact::AutoscalerUnknown(why));
+    }
+    match subject.model.autoscaler_of(subject.workload) {
+        Some(autoscaler) => Ok(autoscaler),
+        None => refuse(BoundsFact::NoAutoscaler { reference: subject.workload.reference() }),
+    }
+}
+
+impl Change for SetBounds {
+    fn ability(&self) -> Ability {
+        Ability::Scale
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let autoscaler = subject.model.autoscaler_of(subject.workload)?;
+        let (min, max) = (autoscaler.min, autoscaler.max);
+        let now = Bounds { min, max };
+        (now != self.from).then(|| Moved {
+            found: Found::Bounds { min, max },
+            has_arrived: now == self.to,
+            by: autoscaler.spec_manager.clone(),
+        })
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let Self { from, to } = *self;
+        let autoscaler = autoscaler_of(subject)?;
+        if to.min > to.max {
+            return refuse(BoundsFact::MinAboveMax(to));
+        }
+        if to.min == 0 && from.min > 0 {
+            return refuse(BoundsFact::MinIsZero);
+        }
+        let reference = format!("hpa/{}", autoscaler.name);
+        let fields = vec![
+            FieldChange::new(&["spec", "minReplicas"], from.min, to.min),
+            FieldChange::new(&["spec", "maxReplicas"], from.max, to.max),
+        ];
+        let command = subject.patch_command(&reference, &fields);
+        let object = ObjectRef {
+            resource: Resource::Autoscalers,
+            namespace: autoscaler.namespace.clone(),
+            name: autoscaler.name.clone(),
+            uid: autoscaler.uid,
+        };
+        let summary = BoundsFact::Summary { reference, from, to };
+        let mut plan = Plan::new(subject, summary, vec![Write::Patch(object, fields)]);
+        plan.commands.push(command);
+        let replicas = subject.workload.desired;
+        plan.note(match replicas.clamp(to.min, to.max) {
+            _ if replicas == 0 => BoundsFact::StaysOff,
+            clamped if clamped == replicas => BoundsFact::Within(replicas),
+            clamped => BoundsFact::WillScale { from: replicas, to: clamped },
+        });
+        if let Some(scaled_object) = autoscaler.scaled_object.clone() {
+            plan.warn(WarningId::Keda, BoundsFact::KedaPutsBack { scaled_object });
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Some(Rc::new(Self { from: self.to, to: self.from }))
+    }
+}

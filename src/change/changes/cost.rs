@@ -1,0 +1,201 @@
+//! Editing deletion costs, and saying when one will not help.
+
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::kubectl::ShellCommand;
+use crate::change::moved::{Found, Moved};
+use crate::change::plan::Plan;
+use crate::change::step::Step;
+use crate::change::subject::Subject;
+use crate::change::warnings::{Warning, WarningId};
+use crate::change::write::{FieldChange, Receipt, Write};
+use crate::model::{Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
+
+/// Far from 0, and too small to steer Karpenter, which reads the same annotation.
+pub const GOES_FIRST: i32 = -1_000;
+pub const PROTECTED: i32 = 1_000;
+
+#[derive(Debug)]
+pub struct SetCosts(pub Vec<CostEdit>);
+
+#[derive(Clone, Debug)]
+pub struct CostEdit {
+    pub pod: Uid,
+    pub from: Option<Text>,
+    pub to: Option<Text>,
+}
+
+impl CostEdit {
+    pub fn new(pod: &Pod, to: Option<i32>) -> Self {
+        Self { pod: pod.uid, from: pod.cost_text().cloned(), to: to.map(|cost| cost.to_string().into()) }
+    }
+
+    pub fn reversed(&self) -> Self {
+        Self { pod: self.pod, from: self.to.clone(), to: self.from.clone() }
+    }
+
+    pub fn write(&self, subject: Subject, pod: &Pod) -> Write {
+        let path = ["metadata", "annotations", COST_ANNOTATION];
+        let field = FieldChange::new(&path, &self.from, &self.to);
+        Write::Patch(subject.workload.pod_object(pod), vec![field])
+    }
+
+    fn effective(&self) -> i32 {
+        self.to.as_ref().and_then(|to| parse_cost(to).ok()).unwrap_or(0)
+    }
+}
+
+#[derive(Debug)]
+pub enum CostFact {
+    /// `to` has each distinct value once.
+    Summary {
+        pods: Vec<Text>,
+        to: Vec<Option<Text>>,
+    },
+    NoActivePod,
+    LeftOut(usize),
+    LowerGoesSooner,
+    UnreadyGoFirst(Vec<Text>),
+    WillNotShrink {
+        revision: Text,
+    },
+    Unprotected(Vec<Text>),
+    CheaperStays {
+        stays: (Text, i32),
+        goes: (Text, i32),
+        are_siblings: bool,
+    },
+}
+
+type Edited<'a> = (&'a Pod, &'a CostEdit);
+
+impl SetCosts {
+    fn of_active_pods<'a>(&'a self, subject: Subject<'a>) -> Vec<Edited<'a>> {
+        let with_pod = |edit: &'a CostEdit| Some((subject.active_pod(edit.pod)?, edit));
+        self.0.iter().filter_map(with_pod).collect()
+    }
+}
+
+impl Change for SetCosts {
+    fn ability(&self) -> Ability {
+        Ability::Cost
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let mut edited = self.of_active_pods(subject).into_iter();
+        let (pod, edit) = edited.find(|(pod, edit)| pod.cost_text() != edit.from.as_ref())?;
+        Some(Moved {
+            found: Found::Cost { pod: name(pod), cost: pod.cost_text().cloned() },
+            has_arrived: pod.cost_text() == edit.to.as_ref(),
+            by: pod.cost.as_ref().and_then(|cost| cost.manager.clone()),
+        })
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let edited = self.of_active_pods(subject);
+        if edited.is_empty() {
+            return refuse(CostFact::NoActivePod);
+        }
+        let mut by_value: BTreeMap<Option<Text>, BTreeSet<&str>> = BTreeMap::new();
+        for (pod, edit) in &edited {
+            by_value.entry(edit.to.clone()).or_default().insert(&pod.name);
+        }
+        let summary = CostFact::Summary {
+            pods: edited.iter().map(|(pod, _)| name(pod)).collect(),
+            to: by_value.keys().cloned().collect(),
+        };
+        let writes = edited.iter().map(|(pod, edit)| edit.write(subject, pod));
+        let mut plan = Plan::new(subject, summary, writes.collect());
+        let attempts = plan.writes.iter().cloned().map(Step::Attempt);
+        plan.steps = attempts.chain([Step::Confirm]).collect();
+        if edited.len() < self.0.len() {
+            plan.note(CostFact::LeftOut(self.0.len() - edited.len()));
+        }
+        plan.note(CostFact::LowerGoesSooner);
+        for fact in will_not_help(subject, &edited) {
+            plan.warn(WarningId::CostOutranked, fact);
+        }
+        for (cost, pods) in by_value {
+            plan.commands.push(cost_command(subject, pods, cost.as_ref()));
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        let written: HashSet<Uid> = stored.iter().map(|receipt| receipt.write.object().uid).collect();
+        let edits = self.0.iter().filter(|edit| written.contains(&edit.pod));
+        Some(Rc::new(Self(edits.map(CostEdit::reversed).collect())))
+    }
+}
+
+pub fn cost_command<'a>(
+    subject: Subject,
+    pods: impl IntoIterator<Item = &'a str>,
+    cost: Option<&Text>,
+) -> ShellCommand {
+    let assignment = match cost {
+        Some(cost) => format!("{COST_ANNOTATION}={cost}"),
+        None => format!("{COST_ANNOTATION}-"),
+    };
+    let pods = Vec::from_iter(pods);
+    subject.command(&[&["annotate", "--overwrite", "pod"], &*pods, &[&assignment]].concat())
+}
+
+fn name(pod: &Pod) -> Text {
+    Text::from(&*pod.name)
+}
+
+/// Rules 1 to 3 of the scale-down order, which come before cost.
+fn readiness(pod: &Pod) -> (bool, Phase, bool) {
+    (!pod.node.is_empty(), pod.phase, pod.ready)
+}
+
+fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<CostFact> {
+    let resizes = subject.predict(subject.workload.desired.saturating_sub(1)).resizes;
+    let is_spread = subject.rollout.has_old_pods() && !resizes.is_empty();
+    let edited_pods: HashSet<Uid> = edited.iter().map(|(pod, _)| pod.uid).collect();
+    let mut facts = Vec::new();
+    for revision in &subject.rollout.revisions {
+        let own = || edited.iter().filter(|(pod, _)| pod.owner == revision.uid);
+        let siblings = || subject.model.pods_of_revision(revision.uid).filter(|pod| pod.is_active());
+        let cheapened = own().filter(|(_, edit)| edit.effective() < 0);
+        if let Some(readiest) = cheapened.map(|(pod, _)| readiness(pod)).max() {
+            let is_ahead = |pod: &&Pod| readiness(pod) < readiest && !edited_pods.contains(&pod.uid);
+            let ahead: Vec<Text> = siblings().filter(is_ahead).map(name).collect();
+            if !ahead.is_empty() {
+                facts.push(CostFact::UnreadyGoFirst(ahead));
+            }
+            let shrinks = |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
+            if is_spread && !resizes.iter().any(shrinks) {
+                facts.push(CostFact::WillNotShrink { revision: revision.name.clone() });
+            }
+        }
+        let best = siblings().map(readiness).max();
+        let exposed = own().filter(|(pod, edit)| edit.effective() > 0 && Some(readiness(pod)) < best);
+        let exposed: Vec<Text> = exposed.map(|(pod, _)| name(pod)).collect();
+        if !exposed.is_empty() {
+            facts.push(CostFact::Unprotected(exposed));
+        }
+    }
+    facts
+}
+
+/// A pod that will survive this scale-down although a dearer one will not.
+pub fn outranked_in(subject: Subject, prediction: &Prediction) -> Option<Warning> {
+    let going = || prediction.certain.iter().chain(&prediction.tied);
+    let victims = going().filter_map(|uid| subject.model.pod(*uid));
+    let dearest = victims.max_by_key(|pod| pod.effective_cost())?;
+    let going: HashSet<&Uid> = going().collect();
+    let spared = subject.active_pods().filter(|pod| !going.contains(&pod.uid));
+    let cheapest = spared.min_by_key(|pod| (pod.effective_cost(), &pod.name))?;
+    if cheapest.effective_cost() >= dearest.effective_cost() {
+        return None;
+    }
+    Some(WarningId::CostOutranked.says(CostFact::CheaperStays {
+        stays: (name(cheapest), cheapest.effective_cost()),
+        goes: (name(dearest), dearest.effective_cost()),
+        are_siblings: cheapest.owner == dearest.owner,
+    }))
+}

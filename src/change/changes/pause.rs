@@ -1,0 +1,64 @@
+//! Pausing and resuming a rollout, as kubectl does.
+
+use crate::change::fact::Refusal;
+use crate::change::intent::Change;
+use crate::change::moved::{Found, Moved};
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::warnings::WarningId;
+use crate::change::write::{FieldChange, Receipt};
+use crate::model::{Ability, Strategy};
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct SetPaused(pub bool);
+
+#[derive(Debug)]
+pub enum PauseFact {
+    Summary { reference: String, paused: bool },
+    GoesOn,
+    NoFreeze(Option<PauseEffect>),
+}
+
+/// What a pause itself makes the controller do.
+#[derive(Debug)]
+pub enum PauseEffect {
+    RecreateStarts(u32),
+    TopsUp,
+}
+
+impl Change for SetPaused {
+    fn ability(&self) -> Ability {
+        Ability::Pause
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let (reference, paused) = (subject.workload.reference(), subject.workload.paused);
+        (paused == self.0).then(|| subject.spec_moved(Found::Paused { reference, paused }, true))
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let Subject { workload, rollout, .. } = subject;
+        let (reference, paused) = (workload.reference(), self.0);
+        let command = subject.command(&["rollout", if paused { "pause" } else { "resume" }, &reference]);
+        let field = FieldChange::new(&["spec", "paused"], !paused, paused);
+        let mut plan = Plan::patching(subject, PauseFact::Summary { reference, paused }, vec![field]);
+        plan.commands.push(command);
+        if !paused {
+            plan.note(PauseFact::GoesOn);
+            return Ok(plan);
+        }
+        let is_between_revisions = rollout.pods.terminating > 0 && rollout.pods.active() == 0;
+        let effect = if workload.pacing.strategy == Strategy::Recreate && is_between_revisions {
+            Some(PauseEffect::RecreateStarts(workload.desired))
+        } else {
+            rollout.has_old_pods().then_some(PauseEffect::TopsUp)
+        };
+        plan.warn(WarningId::Paused, PauseFact::NoFreeze(effect));
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Some(Rc::new(Self(!self.0)))
+    }
+}

@@ -1,0 +1,57 @@
+//! Replacing every pod, as `kubectl rollout restart` does.
+
+use super::new_revision::describe_rollout;
+use super::restore::Restore;
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::write::{FieldChange, Receipt};
+use crate::model::{Ability, Time};
+use std::rc::Rc;
+
+const RESTARTED_AT: [&str; 5] = ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"];
+
+#[derive(Debug)]
+pub struct Restart {
+    pub at: Time,
+}
+
+#[derive(Debug)]
+pub enum RestartFact {
+    Summary { reference: String },
+    Paused { reference: String },
+    ReplacesAll,
+    ReplacesSome,
+}
+
+impl Change for Restart {
+    fn ability(&self) -> Ability {
+        Ability::Restart
+    }
+
+    /// It means the same whatever the template is.
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (workload, reference) = (subject.workload, subject.workload.reference());
+        if workload.paused {
+            return refuse(RestartFact::Paused { reference });
+        }
+        let command = subject.command(&["rollout", "restart", &reference]);
+        let field = FieldChange::unconditional(&RESTARTED_AT, self.at.rfc3339());
+        let mut plan = Plan::patching(subject, RestartFact::Summary { reference }, vec![field]);
+        plan.commands.push(command);
+        let spares_some = workload.updates_on_delete() || workload.to_update() < workload.desired;
+        plan.note(if spares_some { RestartFact::ReplacesSome } else { RestartFact::ReplacesAll });
+        describe_rollout(subject, &mut plan);
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Restore::taking_back(stored, None)
+    }
+}

@@ -1,0 +1,103 @@
+//! Putting back the very template that a write of ours replaced.
+//!
+//! "The previous revision" would not do: each rollback renumbers them, and
+//! anyone's release adds one.
+
+use super::new_revision::{describe_rollout, template_moved, undo_command};
+use super::pace::SetPace;
+use crate::change::diff::template_diff;
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::write::{FieldChange, Receipt, TEMPLATE, is_controllers_annotation};
+use crate::model::{Ability, Policy, TemplateState, Text};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+#[derive(Debug)]
+pub struct Restore {
+    /// As our write left it.
+    from: Rc<TemplateState>,
+    to: Rc<TemplateState>,
+    pace: Option<SetPace>,
+}
+
+#[derive(Debug)]
+pub enum RestoreFact {
+    /// Without a number if the cluster no longer keeps that revision.
+    Summary {
+        reference: String,
+        revision: Option<i64>,
+        images: Text,
+    },
+    Paused {
+        reference: String,
+    },
+    Policy(Policy),
+}
+
+impl Restore {
+    /// `pace` is the switch that was made in the same write.
+    pub fn taking_back(stored: &[Receipt], pace: Option<&SetPace>) -> Option<Rc<dyn Change>> {
+        let (before, after) = stored.first()?.templates.clone()?;
+        Some(Rc::new(Self { from: after, to: before, pace: pace.map(SetPace::reversed) }))
+    }
+
+    /// Key by key, so that what others have added since stays.
+    fn annotations(&self) -> Vec<FieldChange> {
+        let (from, to) = (&self.from.annotations, &self.to.annotations);
+        let keys: BTreeSet<&String> = from.keys().chain(to.keys()).collect();
+        let keys = keys.into_iter().filter(|key| !is_controllers_annotation(key));
+        keys.map(|key| FieldChange::new(&["metadata", "annotations", key], from.get(key), to.get(key))).collect()
+    }
+
+    fn revision(&self, subject: Subject) -> Option<i64> {
+        let revisions = subject.model.existing_revisions_of(subject.workload.uid);
+        let same = revisions.filter(|revision| revision.template.fingerprint == self.to.summary.fingerprint);
+        same.filter_map(|revision| revision.number).max()
+    }
+}
+
+impl Change for Restore {
+    fn ability(&self) -> Ability {
+        Ability::History
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let template = template_moved(subject, &self.from, Some(&self.to.summary));
+        template.or_else(|| self.pace.as_ref()?.stale(subject))
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (workload, reference) = (subject.workload, subject.workload.reference());
+        if workload.paused {
+            return refuse(RestoreFact::Paused { reference });
+        }
+        let mut fields = vec![FieldChange::new(&TEMPLATE, &self.from.template, &self.to.template)];
+        fields.extend(self.annotations());
+        fields.extend(self.pace.iter().flat_map(SetPace::fields));
+        let revision = self.revision(subject);
+        let summary =
+            RestoreFact::Summary { reference: reference.clone(), revision, images: self.to.summary.images.clone() };
+        let mut plan = Plan::patching(subject, summary, fields);
+        plan.diff = template_diff(&self.from.template, &self.to.template);
+        if let Some(pace) = &self.pace {
+            let policy = Policy::of(&pace.to.applied_to(workload), subject.rollout.grace);
+            plan.note(RestoreFact::Policy(policy));
+            plan.commands.push(subject.patch_command(&reference, &pace.fields()));
+        }
+        match revision {
+            Some(revision) => plan.commands.push(undo_command(subject, revision)),
+            // A patch would have to spell out the template, secrets and all.
+            None => plan.commands.clear(),
+        }
+        describe_rollout(subject, &mut plan);
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Self::taking_back(stored, self.pace.as_ref())
+    }
+}

@@ -1,0 +1,162 @@
+//! Who or what will work against a change.
+
+use super::kubectl::ShellCommand;
+use super::subject::Subject;
+use super::warnings::{Warning, WarningId};
+use super::write::{TEMPLATE, Write};
+use crate::model::{Autoscaler, GitOps, Kind, Link, Model, Resource, Specifics, Text};
+
+#[derive(Debug)]
+pub enum Opposition {
+    AutoscalerUnknown(Unread),
+    Autoscaler {
+        name: Text,
+        min: u32,
+        max: u32,
+        reaction: Reaction,
+    },
+    KedaScales {
+        scaled_object: Text,
+    },
+    Controlled {
+        by: Text,
+        kind: Kind,
+    },
+    /// The manifest that client-side apply last sent sets the count.
+    AppliedUnderAutoscaler {
+        applied: u32,
+        min: u32,
+        max: u32,
+        now: u32,
+        edit: ShellCommand,
+    },
+    ManagedUnderAutoscaler {
+        manager: Text,
+        replicas: u32,
+        min: u32,
+        max: u32,
+    },
+    ApplyResets {
+        applied: u32,
+    },
+    NoDisruptionAllowed {
+        budget: Text,
+    },
+    BudgetUnmet {
+        budget: Text,
+        min: u32,
+        evicts: bool,
+    },
+    PausedMidRollout,
+    GitOps {
+        tool: GitOps,
+        replaces_template: bool,
+    },
+}
+
+#[derive(Debug)]
+pub enum Reaction {
+    SwitchedOff,
+    Clamps(u32),
+    Wants(u32),
+    Idle,
+}
+
+/// Why we do not know the autoscalers.
+#[derive(Debug)]
+pub enum Unread {
+    Forbidden,
+    Loading,
+    Failing,
+}
+
+pub fn autoscalers_unread(model: &Model) -> Option<Unread> {
+    match model.link(Resource::Autoscalers) {
+        Some(Link::Live) => None,
+        Some(Link::Forbidden(_)) => Some(Unread::Forbidden),
+        Some(Link::Loading) => Some(Unread::Loading),
+        Some(Link::Down { .. } | Link::Absent) | None => Some(Unread::Failing),
+    }
+}
+
+/// What is worth knowing about a workload before anyone changes it.
+pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
+    let workload = subject.workload;
+    let Some(&Autoscaler { min, max, .. }) = subject.model.autoscaler_of(workload) else { return Vec::new() };
+    let now = workload.desired;
+    let fight = match (workload.applied_replicas, &workload.replicas_manager) {
+        (Some(applied), _) => {
+            let edit = subject.command(&["apply", "edit-last-applied", &workload.reference()]);
+            Opposition::AppliedUnderAutoscaler { applied, min, max, now, edit }
+        }
+        (None, Some(manager)) if manager.applied => {
+            Opposition::ManagedUnderAutoscaler { manager: manager.name.clone(), replicas: now, min, max }
+        }
+        (None, _) => return Vec::new(),
+    };
+    vec![WarningId::ApplyResetsReplicas.says(fight)]
+}
+
+/// To any write of something that a manifest can hold, which a pod is not.
+pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    if writes.iter().all(|write| write.object().resource == Resource::Pods) {
+        return warnings;
+    }
+    if let Some(tool) = subject.workload.gitops.clone() {
+        let replaces_template = writes.iter().flat_map(Write::fields).any(|field| field.path == TEMPLATE);
+        warnings.push(WarningId::Gitops.says(Opposition::GitOps { tool, replaces_template }));
+    }
+    warnings.extend(standing_warnings(subject));
+    warnings
+}
+
+pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> Vec<Warning> {
+    let Subject { workload, rollout, model, .. } = subject;
+    let mut warnings = from_autoscaler(subject, replicas);
+    if let Specifics::Controlled { by, .. } = &workload.specifics {
+        let controlled = Opposition::Controlled { by: by.clone(), kind: workload.kind };
+        warnings.push(WarningId::Controlled.says(controlled));
+    }
+    // Under an autoscaler the standing warning says more.
+    if let Some(applied) = workload.applied_replicas
+        && applied != replicas
+        && model.autoscaler_of(workload).is_none()
+    {
+        warnings.push(WarningId::ApplyResetsReplicas.says(Opposition::ApplyResets { applied }));
+    }
+    for found in model.disruption_budgets_of(workload) {
+        let budget = found.name.clone();
+        if evicts && found.disruptions_allowed == 0 {
+            warnings.push(WarningId::Pdb.says(Opposition::NoDisruptionAllowed { budget }));
+        } else if let Some(min) = found.min_available
+            && replicas < min.min(workload.desired)
+        {
+            warnings.push(WarningId::Pdb.says(Opposition::BudgetUnmet { budget, min, evicts }));
+        }
+    }
+    if workload.paused && rollout.has_old_pods() {
+        warnings.push(WarningId::Paused.says(Opposition::PausedMidRollout));
+    }
+    warnings
+}
+
+fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
+    if let Some(why) = autoscalers_unread(subject.model) {
+        return vec![WarningId::HpaUnknown.says(Opposition::AutoscalerUnknown(why))];
+    }
+    let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else { return Vec::new() };
+    let (name, min, max) = (autoscaler.name.clone(), autoscaler.min, autoscaler.max);
+    let bounded = replicas.max(min).min(max);
+    let (id, reaction) = match autoscaler.desired {
+        _ if replicas == 0 => (WarningId::HpaSuspended, Reaction::SwitchedOff),
+        _ if bounded != replicas => (WarningId::Hpa, Reaction::Clamps(bounded)),
+        Some(wanted) if autoscaler.active => (WarningId::Hpa, Reaction::Wants(wanted)),
+        _ => (WarningId::Hpa, Reaction::Idle),
+    };
+    let mut warnings = vec![id.says(Opposition::Autoscaler { name, min, max, reaction })];
+    if let Some(scaled_object) = autoscaler.scaled_object.clone() {
+        warnings.push(WarningId::Keda.says(Opposition::KedaScales { scaled_object }));
+    }
+    warnings
+}

@@ -1,0 +1,232 @@
+//! The fields that a switch of policy or strategy touches, and their new values.
+
+use super::fact::{Refusal, refuse};
+use super::recipe::recipe;
+use super::write::FieldChange;
+use crate::model::{
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy, Text, Workload,
+};
+use serde_json::{Value, json};
+
+/// A kubelet takes a moment past the grace period to kill a pod and report it gone.
+const HOLD_MARGIN_SECONDS: u32 = 5;
+pub const NATIVE_FIELD: [&str; 2] = ["spec", "podReplacementPolicy"];
+
+/// What a strict dry run says about `spec.podReplacementPolicy`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum NativeSupport {
+    Kept,
+    UnknownField,
+    /// The server knows the field, and its feature gate is off.
+    Dropped,
+    /// Even a dry run is a write request.
+    #[default]
+    NotAsked,
+    Undetermined(Text),
+}
+
+/// Why a request cannot be met.
+#[derive(Debug)]
+pub enum SwitchRefusal {
+    UnreadableLabels,
+    Edited(ForeignEdit),
+    RecreateHasNoLimits,
+    RecreateAlwaysWaits,
+    BothLimitsZero,
+    UnavailableAbove100,
+}
+
+/// Someone else has changed the pacing since our last switch.
+#[derive(Debug)]
+pub struct ForeignEdit {
+    pub applied: Pacing,
+    pub now: Pacing,
+}
+
+/// Every field that a switch can touch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PaceFields {
+    pub pacing: Pacing,
+    pub saved: SavedPacing,
+    pub native: Option<NativePolicy>,
+}
+
+/// Whatever is left out stays as it is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PolicyRequest {
+    pub policy: Option<NativePolicy>,
+    pub recreate: Option<bool>,
+    pub max_surge: Option<Amount>,
+    pub max_unavailable: Option<Amount>,
+    pub hold_seconds: Option<u32>,
+    pub on_edit: OnEdit,
+}
+
+/// What to do about fields that someone has edited since we saved the originals.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum OnEdit {
+    #[default]
+    Refuse,
+    Keep,
+    Overwrite,
+}
+
+impl PaceFields {
+    pub fn of(workload: &Workload) -> Self {
+        Self { pacing: workload.pacing, saved: workload.saved_pacing.clone(), native: workload.native_policy }
+    }
+
+    /// The original pacing, with each field that someone else has edited since as they left it.
+    pub fn original_with_edits(&self) -> Pacing {
+        fn merge<Field: PartialEq>(original: Field, applied: Field, live: Field) -> Field {
+            if live == applied { original } else { live }
+        }
+        let Some((original, applied)) = self.saved.read() else { return self.pacing };
+        let live = self.pacing;
+        let min_ready_seconds = merge(original.min_ready_seconds, applied.min_ready_seconds, live.min_ready_seconds);
+        let deadline = merge(
+            original.progress_deadline_seconds,
+            applied.progress_deadline_seconds,
+            live.progress_deadline_seconds,
+        );
+        Pacing {
+            strategy: merge(original.strategy, applied.strategy, live.strategy),
+            min_ready_seconds,
+            progress_deadline_seconds: if deadline > min_ready_seconds {
+                deadline
+            } else {
+                live.progress_deadline_seconds
+            },
+        }
+    }
+
+    /// Unless they only put it back.
+    pub fn edited_since(&self) -> Option<ForeignEdit> {
+        let (original, applied) = self.saved.read()?;
+        (self.original_with_edits() != original).then_some(ForeignEdit { applied, now: self.pacing })
+    }
+
+    fn base(&self, on_edit: OnEdit) -> Result<Pacing, Refusal> {
+        match (self.saved.read(), self.edited_since(), on_edit) {
+            (None, _, OnEdit::Refuse) if self.saved != SavedPacing::default() => {
+                refuse(SwitchRefusal::UnreadableLabels)
+            }
+            (_, Some(edit), OnEdit::Refuse) => refuse(SwitchRefusal::Edited(edit)),
+            (Some((original, _)), _, OnEdit::Overwrite) => Ok(original),
+            _ => Ok(self.original_with_edits()),
+        }
+    }
+
+    pub fn switched(
+        &self,
+        request: PolicyRequest,
+        rollout: &Rollout,
+        replicas: u32,
+        support: &NativeSupport,
+    ) -> Result<Self, Refusal> {
+        let base = self.base(request.on_edit)?;
+        let native = self.native.is_some() || *support == NativeSupport::Kept;
+        let has_limits = request.max_surge.or(request.max_unavailable).is_some();
+        let recreate = request.recreate.unwrap_or(match request.policy {
+            _ if has_limits => false,
+            Some(NativePolicy::TerminationStarted) if !native => base.strategy == Strategy::Recreate,
+            _ => self.pacing.strategy == Strategy::Recreate,
+        });
+        let emulate = !native
+            && request
+                .policy
+                .map_or(rollout.policy.is_emulated(), |policy| policy == NativePolicy::TerminationComplete);
+        let (base, pacing) = if recreate {
+            if has_limits {
+                return refuse(SwitchRefusal::RecreateHasNoLimits);
+            } else if !native && request.policy == Some(NativePolicy::TerminationStarted) {
+                return refuse(SwitchRefusal::RecreateAlwaysWaits);
+            }
+            (base, Pacing { strategy: Strategy::Recreate, ..base })
+        } else {
+            let base = Pacing { strategy: with_limits(base.strategy, request)?, ..base };
+            let hold = request.hold_seconds.unwrap_or(self.usual_hold(rollout));
+            (base, if emulate { recipe(base, replicas, hold)? } else { base })
+        };
+        let saved = SavedPacing { original: Some(base.to_label()), applied: Some(pacing.to_label()) };
+        Ok(Self {
+            pacing,
+            saved: if pacing != base || (emulate && !recreate) { saved } else { SavedPacing::default() },
+            native: if native { request.policy.or(self.native) } else { None },
+        })
+    }
+
+    /// The hold in force, or else one that outlasts the grace period.
+    pub fn usual_hold(&self, rollout: &Rollout) -> u32 {
+        let grace = u32::try_from(rollout.grace.as_secs()).unwrap_or(u32::MAX);
+        if rollout.policy.is_emulated() {
+            self.pacing.min_ready_seconds
+        } else {
+            grace.saturating_add(HOLD_MARGIN_SECONDS)
+        }
+    }
+
+    /// The fields with the emulation lifted, and other people's edits kept.
+    pub fn lifted(&self) -> Self {
+        Self { pacing: self.original_with_edits(), saved: SavedPacing::default(), native: self.native }
+    }
+
+    pub fn applied_to(&self, workload: &Workload) -> Workload {
+        Workload {
+            pacing: self.pacing,
+            saved_pacing: self.saved.clone(),
+            native_policy: self.native,
+            ..workload.clone()
+        }
+    }
+
+    pub fn changes_to(&self, to: &Self) -> Vec<FieldChange> {
+        let (before, after) = (self.pacing, to.pacing);
+        let kind = |pacing: Pacing| if pacing.strategy == Strategy::Recreate { "Recreate" } else { "RollingUpdate" };
+        let (old_limits, new_limits) = (limits(before.strategy), limits(after.strategy));
+        let mut fields = vec![FieldChange::new(&["spec", "strategy", "type"], kind(before), kind(after))];
+        if after.strategy == Strategy::Recreate {
+            fields.push(FieldChange::new(&["spec", "strategy", "rollingUpdate"], old_limits, Value::Null));
+        } else {
+            for limit in ["maxSurge", "maxUnavailable"] {
+                let path = ["spec", "strategy", "rollingUpdate", limit];
+                // Left out, a 0 would be given the default of 25%.
+                let from = (before.strategy != Strategy::Recreate).then(|| old_limits[limit].clone());
+                fields.push(FieldChange { from, ..FieldChange::unconditional(&path, &new_limits[limit]) });
+            }
+        }
+        fields.extend([
+            FieldChange::new(&["spec", "minReadySeconds"], before.min_ready_seconds, after.min_ready_seconds),
+            FieldChange::new(
+                &["spec", "progressDeadlineSeconds"],
+                before.progress_deadline_seconds,
+                after.progress_deadline_seconds,
+            ),
+            FieldChange::new(&NATIVE_FIELD, self.native.map(NativePolicy::name), to.native.map(NativePolicy::name)),
+            FieldChange::new(&["metadata", "labels", ORIGINAL_LABEL], &self.saved.original, &to.saved.original),
+            FieldChange::new(&["metadata", "labels", APPLIED_LABEL], &self.saved.applied, &to.saved.applied),
+        ]);
+        fields
+    }
+}
+
+fn limits(strategy: Strategy) -> Value {
+    let Strategy::RollingUpdate { max_surge, max_unavailable } = strategy else { return Value::Null };
+    let value = |amount| match amount {
+        Amount::Pods(pods) => json!(pods),
+        Amount::Percent(_) => json!(amount.to_string()),
+    };
+    json!({"maxSurge": value(max_surge), "maxUnavailable": value(max_unavailable)})
+}
+
+fn with_limits(strategy: Strategy, request: PolicyRequest) -> Result<Strategy, Refusal> {
+    let (surge, unavailable) = strategy.limits();
+    let (max_surge, max_unavailable) =
+        (request.max_surge.unwrap_or(surge), request.max_unavailable.unwrap_or(unavailable));
+    if max_surge.is_zero() && max_unavailable.is_zero() {
+        return refuse(SwitchRefusal::BothLimitsZero);
+    } else if matches!(max_unavailable, Amount::Percent(101..)) {
+        return refuse(SwitchRefusal::UnavailableAbove100);
+    }
+    Ok(Strategy::RollingUpdate { max_surge, max_unavailable })
+}

@@ -1,0 +1,260 @@
+//! One write on its way: read, compare with what the operator saw, send once,
+//! and if the answer is lost, read until it is clear what happened.
+
+use crate::change::write::{FieldChange, Receipt, Write};
+use crate::model::{TemplateState, Text, Time, Uid};
+use serde_json::Value;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// How long a change that has begun waits for a lost link.
+pub const LINK_PATIENCE: Duration = Duration::from_secs(30);
+pub const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// So many reads must miss a write before we stop looking for it.
+const READS_TO_MISS: u32 = 3;
+
+/// One request for the cluster. It must be made once, and answered.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Errand {
+    Read(Write),
+    /// With the object as it was just read.
+    Send(Write, Rc<Observed>),
+}
+
+/// An object as the server returned it.
+#[derive(Debug, PartialEq)]
+pub struct Observed {
+    pub json: Value,
+    /// For a write that touches the template.
+    pub template: Option<Rc<TemplateState>>,
+}
+
+pub type Answer = Result<Rc<Observed>, Setback>;
+
+/// Each has the reason in the words of the server or the connection.
+#[derive(Clone, Debug)]
+pub enum Setback {
+    NotFound,
+    /// The request certainly did not reach the server.
+    Unsent(Text),
+    Refused {
+        code: u16,
+        why: Text,
+    },
+    /// It may or may not have been carried out.
+    Lost(Text),
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    Stored(Receipt),
+    /// The answer was lost, and a fresh read found our own value.
+    FoundStored(Receipt),
+    /// It was not sent, and can be tried again.
+    Unreachable(Text),
+    NotDone(Obstacle),
+    /// It is never sent again.
+    Unknown(Doubt),
+}
+
+#[derive(Debug)]
+pub enum Obstacle {
+    Gone,
+    Replaced,
+    Conflict { field: FieldChange, now: Value },
+    AlreadyDone,
+    Refused(Text),
+}
+
+#[derive(Debug)]
+pub enum Doubt {
+    /// The server accepted it, and stored another value.
+    Altered {
+        field: FieldChange,
+        stored: Value,
+    },
+    /// `instead` is what someone else has done to it, if anything.
+    NotShown {
+        lost: Text,
+        instead: Option<Obstacle>,
+    },
+    Unreadable {
+        lost: Text,
+        why: Text,
+    },
+}
+
+#[derive(Debug)]
+pub struct Delivery {
+    pub write: Write,
+    stage: Stage,
+    /// When the next errand is due. `None` while one is out.
+    due: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+enum Stage {
+    Reading,
+    Sending(Rc<Observed>),
+    /// A failed test comes back as a 422 that does not say which.
+    Explaining(Text),
+    Verifying(Search),
+}
+
+#[derive(Clone, Debug)]
+struct Search {
+    before: Rc<Observed>,
+    lost: Text,
+    until: Time,
+    misses: u32,
+}
+
+impl Delivery {
+    pub fn new(write: Write, now: Time) -> Self {
+        Self { write, stage: Stage::Reading, due: Some(now) }
+    }
+
+    /// Whether dropping it now would leave the cluster untouched.
+    pub fn is_unsent(&self) -> bool {
+        match self.stage {
+            Stage::Reading | Stage::Sending(_) => self.due.is_some(),
+            Stage::Explaining(_) | Stage::Verifying(_) => false,
+        }
+    }
+
+    /// Whether the write may have reached the server.
+    pub fn is_in_doubt(&self) -> bool {
+        match self.stage {
+            Stage::Reading | Stage::Explaining(_) => false,
+            Stage::Sending(_) => self.due.is_none(),
+            Stage::Verifying(_) => true,
+        }
+    }
+
+    pub fn errand(&mut self, now: Time) -> Option<Errand> {
+        // The clock can be corrected backwards.
+        self.due.take_if(|due| *due <= now || due.since(now) > RETRY_AFTER)?;
+        let write = self.write.clone();
+        Some(match &self.stage {
+            Stage::Sending(live) => Errand::Send(write, live.clone()),
+            Stage::Reading | Stage::Explaining(_) | Stage::Verifying(_) => Errand::Read(write),
+        })
+    }
+
+    /// `None` if it takes another errand.
+    pub fn answer(&mut self, answer: Answer, now: Time) -> Option<Outcome> {
+        self.due = Some(now);
+        match self.stage.clone() {
+            Stage::Reading => self.after_reading(answer),
+            Stage::Sending(before) => self.after_sending(before, answer, now),
+            Stage::Explaining(why) => {
+                let found = answer.ok().and_then(|live| self.conflict(&live));
+                Some(Outcome::NotDone(found.unwrap_or(Obstacle::Refused(why))))
+            }
+            Stage::Verifying(search) => self.after_verifying(search, answer, now),
+        }
+    }
+
+    fn after_reading(&mut self, answer: Answer) -> Option<Outcome> {
+        let obstacle = match answer {
+            Err(Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { code: 429, why }) => {
+                return Some(Outcome::Unreachable(why));
+            }
+            Err(Setback::Refused { why, .. }) => Obstacle::Refused(why),
+            Err(Setback::NotFound) => Obstacle::Gone,
+            Ok(live) if let Some(conflict) = self.conflict(&live) => conflict,
+            Ok(live) if self.is_shown_by(&live) => Obstacle::AlreadyDone,
+            Ok(live) => {
+                self.stage = Stage::Sending(live);
+                return None;
+            }
+        };
+        Some(Outcome::NotDone(obstacle))
+    }
+
+    fn after_sending(&mut self, before: Rc<Observed>, answer: Answer, now: Time) -> Option<Outcome> {
+        self.stage = match answer {
+            Ok(after) => return Some(self.accepted(&before, &after)),
+            Err(Setback::NotFound) => return Some(Outcome::NotDone(Obstacle::Gone)),
+            Err(Setback::Unsent(why)) => return Some(Outcome::Unreachable(why)),
+            Err(Setback::Refused { code: 409 | 422, why }) => Stage::Explaining(why),
+            Err(Setback::Refused { why, .. }) => return Some(Outcome::NotDone(Obstacle::Refused(why))),
+            Err(Setback::Lost(lost)) => {
+                Stage::Verifying(Search { before, lost, until: now + LINK_PATIENCE, misses: 0 })
+            }
+        };
+        None
+    }
+
+    fn accepted(&self, before: &Observed, after: &Observed) -> Outcome {
+        for field in self.write.fields() {
+            let stored = field.value_in(&after.json);
+            // This is the answer to our own request, so whatever differs in a
+            // whole template is admission's doing.
+            let was_amended = field.to.is_object() && field.conflicts_with(&after.json);
+            if !field.holds_in(&after.json) && !was_amended {
+                return Outcome::Unknown(Doubt::Altered { field: field.clone(), stored: stored.clone() });
+            }
+        }
+        Outcome::Stored(self.receipt(before, after))
+    }
+
+    fn after_verifying(&mut self, mut search: Search, answer: Answer, now: Time) -> Option<Outcome> {
+        let (before, lost) = (&search.before, search.lost.clone());
+        match answer {
+            Ok(live) if self.is_shown_by(&live) => return Some(Outcome::FoundStored(self.receipt(before, &live))),
+            Err(Setback::NotFound) if matches!(self.write, Write::Evict(_)) => {
+                return Some(Outcome::FoundStored(self.receipt(before, before)));
+            }
+            Err(Setback::NotFound) => {
+                return Some(Outcome::Unknown(Doubt::NotShown { lost, instead: Some(Obstacle::Gone) }));
+            }
+            Ok(live) if search.misses + 1 == READS_TO_MISS => {
+                return Some(Outcome::Unknown(Doubt::NotShown { lost, instead: self.conflict(&live) }));
+            }
+            Ok(_) => search.misses += 1,
+            Err(Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { why, .. }) => {
+                if now > search.until {
+                    return Some(Outcome::Unknown(Doubt::Unreadable { lost, why }));
+                }
+            }
+        }
+        (self.stage, self.due) = (Stage::Verifying(search), Some(now + RETRY_AFTER));
+        None
+    }
+
+    fn is_the_same_object(&self, live: &Observed) -> bool {
+        let uid = live.json["metadata"]["uid"].as_str().unwrap_or_default();
+        Uid::parse(uid) == self.write.object().uid
+    }
+
+    fn conflict(&self, live: &Observed) -> Option<Obstacle> {
+        if !self.is_the_same_object(live) {
+            return Some(Obstacle::Replaced);
+        }
+        let field = self.write.fields().iter().find(|field| field.conflicts_with(&live.json))?;
+        Some(Obstacle::Conflict { field: field.clone(), now: field.value_in(&live.json).clone() })
+    }
+
+    fn is_shown_by(&self, live: &Observed) -> bool {
+        let holds = match &self.write {
+            Write::Evict(_) => !live.json["metadata"]["deletionTimestamp"].is_null(),
+            Write::Patch(..) | Write::Scale(..) => self.write.fields().iter().all(|field| field.holds_in(&live.json)),
+        };
+        holds && self.is_the_same_object(live)
+    }
+
+    fn receipt(&self, before: &Observed, after: &Observed) -> Receipt {
+        let version_of = |object: &Observed| {
+            let version = object.json["metadata"]["resourceVersion"].as_str();
+            version.and_then(|version| version.parse().ok()).unwrap_or(0)
+        };
+        let version = match self.write {
+            // Its answer is a bare Status. Any later version will show it.
+            Write::Evict(_) => version_of(before) + 1,
+            Write::Patch(..) | Write::Scale(..) => version_of(after),
+        };
+        let templates = before.template.clone().zip(after.template.clone());
+        Receipt { write: self.write.clone(), version, templates }
+    }
+}

@@ -1,0 +1,12 @@
+//! The one state machine that carries out plans, for dashboard and commands.
+
+mod consent;
+mod delivery;
+mod operation;
+mod queue;
+mod record;
+pub use consent::{Approved, Question};
+pub use delivery::{Answer, Doubt, Errand, LINK_PATIENCE, Observed, Obstacle, Setback};
+pub use operation::Operation;
+pub use queue::{Entry, Irreversible, OperationId, Runner};
+pub use record::{Activity, RunFact, StepState};

@@ -1,0 +1,179 @@
+//! Every operation of a run: those under way, and those to revert or print.
+
+use super::consent::Approved;
+use super::delivery::{Answer, Errand};
+use super::operation::Operation;
+use super::record::RunFact;
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Intent;
+use crate::change::moved::Drift;
+use crate::change::step::Ending;
+use crate::change::subject::World;
+use crate::change::write::Write;
+use crate::model::Time;
+
+#[derive(Debug, Default)]
+pub struct Runner(Vec<Entry>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OperationId(usize);
+
+#[derive(Debug)]
+pub struct Entry {
+    pub operation: Operation,
+    /// How someone else later undid it, once that has been noticed.
+    pub overwritten: Option<Drift>,
+    /// When it last had news: its end, or being overwritten.
+    pub news_at: Option<Time>,
+    /// It is of one batch with the entry before, and waits for that to end.
+    follows: bool,
+    reverts: Option<OperationId>,
+}
+
+/// Why there is no last change to take back.
+#[derive(Debug)]
+pub enum Irreversible {
+    NoChange,
+    UnderWay,
+    InDoubt,
+}
+
+impl Runner {
+    /// The plans run one after another, and beside any others under way.
+    pub fn start(&mut self, approved: Approved, reverts: Option<OperationId>, now: Time) {
+        for (index, proposal) in approved.0.into_iter().enumerate() {
+            let follows = index > 0;
+            let operation = Operation::new(proposal, follows, now);
+            self.0.push(Entry { operation, overwritten: None, news_at: None, follows, reverts });
+        }
+    }
+
+    /// Takes every operation as far as it can go.
+    pub fn advance(&mut self, world: World) -> Vec<(OperationId, Errand)> {
+        let mut errands = Vec::new();
+        let mut batch_ending = None;
+        let mut is_blocked = false;
+        for (index, entry) in self.0.iter_mut().enumerate() {
+            if !entry.follows {
+                (batch_ending, is_blocked) = (None, false);
+            }
+            let operation = &mut entry.operation;
+            if is_blocked {
+                continue;
+            }
+            if let (Some(ending), None) = (batch_ending, operation.ending()) {
+                operation.abandon(ending, RunFact::NotStarted);
+            }
+            errands.extend(operation.advance(world).map(|errand| (OperationId(index), errand)));
+            let Some(ending) = operation.ending() else {
+                is_blocked = true;
+                continue;
+            };
+            entry.news_at.get_or_insert(world.now);
+            if operation.was_cut_off() {
+                batch_ending = Some(ending.clamp(Ending::Stopped, Ending::Failed));
+            }
+        }
+        self.notice_drift(world);
+        errands
+    }
+
+    pub fn answer(&mut self, id: OperationId, answer: Answer, now: Time) {
+        if let Some(entry) = self.0.get_mut(id.0) {
+            entry.operation.answer(answer, now);
+        }
+    }
+
+    /// Nothing more is sent, except to clean up.
+    pub fn stop_writing(&mut self) {
+        let writing = self.running_mut().filter(|operation| operation.is_writing());
+        writing.for_each(Operation::stop);
+    }
+
+    /// Ends everything at once, with no clean-up.
+    pub fn give_up(&mut self) {
+        self.running_mut().for_each(Operation::give_up);
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.0
+    }
+
+    pub fn operations(&self) -> impl DoubleEndedIterator<Item = &Operation> + Clone {
+        self.0.iter().map(|entry| &entry.operation)
+    }
+
+    pub fn running(&self) -> impl Iterator<Item = &Operation> {
+        self.operations().filter(|operation| operation.ending().is_none())
+    }
+
+    pub fn running_mut(&mut self) -> impl Iterator<Item = &mut Operation> {
+        let operations = self.0.iter_mut().map(|entry| &mut entry.operation);
+        operations.filter(|operation| operation.ending().is_none())
+    }
+
+    pub fn is_writing(&self) -> bool {
+        self.running().any(Operation::is_writing)
+    }
+
+    /// What takes back the latest change that still stands, reverts aside.
+    pub fn last_inverse(&self) -> Result<(OperationId, Intent), Refusal> {
+        for (index, entry) in self.0.iter().enumerate().rev() {
+            let (id, operation) = (OperationId(index), &entry.operation);
+            if operation.is_writing() {
+                return refuse(Irreversible::UnderWay);
+            }
+            if entry.reverts.is_some() || self.is_reverted(id) {
+                continue;
+            }
+            match inverse_of(operation) {
+                Some(inverse) => return Ok((id, inverse)),
+                // Passing over it would take back a change that was not meant.
+                None if operation.record.trouble == Some(Ending::Unknown) => return refuse(Irreversible::InDoubt),
+                None => {}
+            }
+        }
+        refuse(Irreversible::NoChange)
+    }
+
+    fn is_reverted(&self, id: OperationId) -> bool {
+        let mut reverts = self.0.iter().filter(|entry| entry.reverts == Some(id));
+        reverts.any(|entry| !entry.operation.record.stored.is_empty())
+    }
+
+    fn notice_drift(&mut self, world: World) {
+        if self.0.is_empty() || !world.is_live() {
+            return;
+        }
+        for index in 0..self.0.len() {
+            let Some((entry, later)) = self.0[index..].split_first_mut() else { break };
+            let operation = &entry.operation;
+            let is_watched = entry.overwritten.is_none() && operation.ending().is_some() && operation.is_confirmed();
+            if is_watched
+                && !later.iter().any(|later| supersedes(&later.operation, operation))
+                && let Some(inverse) = inverse_of(operation)
+                && let Ok(subject) = world.subject(inverse.workload)
+                && let Some(moved) = inverse.change.stale(subject)
+                && let Some(drift) = Drift::of(moved, operation.started)
+            {
+                (entry.overwritten, entry.news_at) = (Some(drift), Some(world.now));
+            }
+        }
+    }
+}
+
+fn inverse_of(operation: &Operation) -> Option<Intent> {
+    let (intent, stored) = (&operation.intent, &operation.record.stored);
+    if stored.is_empty() {
+        return None;
+    }
+    Some(Intent { workload: intent.workload, change: intent.change.inverse(stored)? })
+}
+
+/// Whether the earlier one is no longer the last word on its fields.
+fn supersedes(later: &Operation, earlier: &Operation) -> bool {
+    // Replicas are apart from every other field of a workload.
+    let target = |write: &Write| (write.object().uid, write.replicas().is_some());
+    let mut theirs = later.plan.writes.iter().chain(&later.record.tried);
+    theirs.any(|write| earlier.record.stored.iter().any(|ours| target(&ours.write) == target(write)))
+}

@@ -1,0 +1,91 @@
+//! What an operation has done so far.
+
+use super::delivery::{Doubt, Obstacle};
+use crate::change::fact::{Fact, Statement, state};
+use crate::change::step::{Debt, Decision, Ending};
+use crate::change::write::{Receipt, Write};
+
+#[derive(Debug, Default)]
+pub struct Record {
+    pub log: Vec<(StepState, Statement)>,
+    pub stored: Vec<Receipt>,
+    /// The pods that a scale-down took.
+    pub went: Vec<String>,
+    /// Writes that were tried, whatever came of them.
+    pub tried: Vec<Write>,
+    /// What could not be cleaned up.
+    pub left_behind: Vec<Debt>,
+    /// The worst that has happened. `None` while all is well.
+    pub trouble: Option<Ending>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepState {
+    Done,
+    Failed,
+}
+
+/// What the runner itself has to tell.
+#[derive(Debug)]
+pub enum RunFact {
+    Stored(Write),
+    FoundStored(Write),
+    CleanedUp(Write),
+    NotDone(Write, Obstacle),
+    Unknown(Write, Doubt),
+    /// We gave up on it while it was with the server.
+    Unanswered(Write),
+    NotSent(Vec<Write>),
+    Stopped,
+    /// An earlier operation of its batch was cut short.
+    NotStarted,
+    NotLive,
+    LinkStayedDown,
+    Unconfirmed(usize),
+    EvictedOnly,
+    LeftBehind(Debt),
+}
+
+/// What an operation is doing now.
+pub enum Activity<'a> {
+    Queued,
+    Sending(&'a Write),
+    Confirming,
+    AwaitingLink,
+    Deciding(&'a dyn Decision),
+}
+
+impl Record {
+    pub fn note(&mut self, fact: impl Fact + 'static) {
+        self.log.push((StepState::Done, state(fact)));
+    }
+
+    pub fn fail(&mut self, ending: Ending, fact: impl Fact + 'static) {
+        self.trouble = self.trouble.max(Some(ending));
+        self.log.push((StepState::Failed, state(fact)));
+    }
+
+    /// Whether the net effect that a plan lists has been reached.
+    pub fn has_applied(&self, planned: &Write) -> bool {
+        self.stored.iter().any(|receipt| reaches(&receipt.write, planned))
+    }
+
+    pub fn has_tried(&self, planned: &Write) -> bool {
+        self.tried.iter().any(|write| reaches(write, planned))
+    }
+
+    /// Whether a pod was evicted, and the count not lowered for it.
+    pub fn ends_on_an_eviction(&self) -> bool {
+        let mut writes = self.stored.iter().map(|receipt| &receipt.write);
+        let last = writes.rfind(|write| !matches!(write, Write::Patch(..)));
+        matches!(last, Some(Write::Evict(_)))
+    }
+}
+
+/// A scale can get there in several writes.
+fn reaches(write: &Write, planned: &Write) -> bool {
+    match planned {
+        Write::Scale(..) => write.replicas() == planned.replicas(),
+        Write::Patch(..) | Write::Evict(_) => write == planned,
+    }
+}

@@ -1,0 +1,112 @@
+//! Everything that a change may look at.
+
+use super::fact::{Refusal, refuse};
+use super::kubectl::{Kubectl, ShellCommand};
+use super::moved::{Found, Moved};
+use super::write::FieldChange;
+use crate::model::{Health, Model, Pod, Prediction, Rollout, Time, Uid, Workload};
+use serde_json::Value;
+
+/// What a change is planned in.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    pub model: &'a Model,
+    pub kubectl: &'a Kubectl,
+    pub now: Time,
+}
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub workload: &'a Workload,
+    pub rollout: &'a Rollout,
+    pub model: &'a Model,
+    pub kubectl: &'a Kubectl,
+    pub now: Time,
+}
+
+/// What rules out any change.
+#[derive(Debug)]
+pub enum Unchangeable {
+    NotLive,
+    Gone,
+    BeingDeleted { reference: String },
+}
+
+impl<'a> World<'a> {
+    pub fn subject(self, workload: Uid) -> Result<Subject<'a>, Refusal> {
+        match self.model.rollout(workload) {
+            Some((workload, rollout)) => Ok(self.about(workload, rollout)),
+            None => refuse(Unchangeable::Gone),
+        }
+    }
+
+    pub fn about(self, workload: &'a Workload, rollout: &'a Rollout) -> Subject<'a> {
+        let Self { model, kubectl, now } = self;
+        Subject { workload, rollout, model, kubectl, now }
+    }
+
+    pub fn is_live(self) -> bool {
+        self.model.health() == Health::Live
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn names(self, pods: &[Uid]) -> Vec<String> {
+        let pods = pods.iter().filter_map(|uid| self.model.pod(*uid));
+        pods.map(|pod| pod.name.to_string()).collect()
+    }
+
+    pub fn active_pod(self, uid: Uid) -> Option<&'a Pod> {
+        self.model.pod(uid).filter(|pod| pod.is_active())
+    }
+
+    pub fn active_pods(self) -> impl Iterator<Item = &'a Pod> {
+        self.model.pods_of(self.rollout).filter(|pod| pod.is_active())
+    }
+
+    /// The pods that an ordered StatefulSet can be held up by. No other
+    /// workload has any.
+    pub fn broken_ordered_pods(self) -> Vec<Uid> {
+        if !self.workload.is_ordered() {
+            return Vec::new();
+        }
+        let broken = self.active_pods().filter(|pod| !pod.ready);
+        broken.map(|pod| pod.uid).collect()
+    }
+
+    pub fn predict(self, replicas: u32) -> Prediction {
+        Prediction::of(self.workload, self.rollout, self.model, replicas, self.now)
+    }
+
+    /// Against a change of replicas from `seen` to `wanted`.
+    pub fn replicas_moved(self, seen: u32, wanted: u32) -> Option<Moved> {
+        let now = self.workload.desired;
+        (now != seen).then(|| Moved {
+            found: Found::Replicas { seen, now },
+            has_arrived: now == wanted,
+            by: self.workload.replicas_manager.clone(),
+        })
+    }
+
+    pub fn expect_replicas(self, seen: u32) -> Result<(), Refusal> {
+        self.replicas_moved(seen, seen).map_or(Ok(()), refuse)
+    }
+
+    /// For any other field of its spec.
+    pub fn spec_moved(self, found: Found, has_arrived: bool) -> Moved {
+        Moved { found, has_arrived, by: self.workload.spec_manager.clone() }
+    }
+
+    pub fn command(self, arguments: &[&str]) -> ShellCommand {
+        self.kubectl.command(&self.workload.namespace, arguments)
+    }
+
+    pub fn patch_command(self, reference: &str, fields: &[FieldChange]) -> ShellCommand {
+        let mut patch = Value::Null;
+        for field in fields.iter().filter(|field| field.is_change()) {
+            let place = field.path.iter().fold(&mut patch, |value, key| &mut value[key.as_str()]);
+            *place = field.to.clone();
+        }
+        self.command(&["patch", reference, "--type=merge", "-p", &patch.to_string()])
+    }
+}

@@ -1,0 +1,114 @@
+//! The whole command line, and the flags that every command takes.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::builder::FalseyValueParser;
+use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
+
+use super::commands::Command;
+use crate::cluster::ConnectionFlags;
+use crate::model::{Selector, check_name, clean};
+use crate::view::{Palette, Theme};
+
+const EXAMPLES: &str = "\
+Examples:
+  PROGRAM demo                             try it with no cluster
+  PROGRAM -n shop                          the dashboard; press ? for the keys
+  PROGRAM status -A -o json                every workload, once
+  PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
+  PROGRAM scale web --replicas 4 --dry-run which pods would go
+  PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
+  PROGRAM policy web termination-complete  make replacements wait for terminating pods
+
+Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the cluster.";
+
+/// A live dashboard for Kubernetes rollouts that counts terminating pods too
+#[derive(Parser)]
+#[command(name = "rollout-top", version, max_term_width = 110, disable_help_subcommand = true)]
+pub struct Cli {
+    /// Show only this workload: web, deploy/web, or deployment web
+    #[arg(value_name = "TARGET")]
+    pub targets: Vec<String>,
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub options: Options,
+    #[command(flatten)]
+    pub connection: ConnectionFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Options {
+    /// The namespace, in place of the context's
+    #[arg(long, short, global = true, value_parser = |name: &str| check_name(name).map(str::to_owned))]
+    pub namespace: Option<String>,
+    /// Every namespace
+    #[arg(long, short = 'A', global = true)]
+    pub all_namespaces: bool,
+    /// Only workloads with these labels
+    #[arg(long, short = 'l', global = true)]
+    pub selector: Option<Selector>,
+    /// Never write to the cluster
+    #[arg(long, visible_alias = "readonly", global = true, env = "ROLLOUT_TOP_READ_ONLY", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    pub read_only: bool,
+    /// The name under which writes are recorded
+    #[arg(long, global = true, value_name = "NAME", default_value = "rollout-top", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub field_manager: String,
+    /// When to use colour; auto obeys NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// Draw with ASCII only, as under LC_ALL=C
+    #[arg(long, global = true, env = "ROLLOUT_TOP_ASCII", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    pub ascii: bool,
+    /// Append requests and link changes to this file, for a bug report
+    #[arg(long, global = true, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
+}
+
+impl Cli {
+    /// The error is what to print instead: help, the version or a usage error.
+    pub fn read() -> Result<Self, clap::Error> {
+        let mut command = Self::described();
+        let mut cli = Self::from_arg_matches(&command.try_get_matches_from_mut(std::env::args_os())?)?;
+        cli.connection.drop_empty();
+        if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
+            let message = format!("the command comes before its target, not after \"{}\"", clean(stray));
+            return Err(command.error(clap::error::ErrorKind::ArgumentConflict, message));
+        }
+        Ok(cli)
+    }
+
+    /// With the name that it was called by: kubectl runs `kubectl-rollout_top` for `kubectl rollout-top`.
+    pub fn described() -> clap::Command {
+        let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+        let is_plugin = path.file_stem().is_some_and(|stem| stem == "kubectl-rollout_top");
+        let program = if is_plugin { "kubectl rollout-top" } else { "rollout-top" };
+        Self::command().bin_name(program).after_help(EXAMPLES.replace("PROGRAM", program))
+    }
+}
+
+impl Options {
+    pub fn theme(&self) -> Theme {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let color = match self.color {
+            ColorChoice::Auto => {
+                variable("NO_COLOR").is_none() && variable("TERM").is_none_or(|terminal| terminal != "dumb")
+            }
+            choice => choice == ColorChoice::Always,
+        };
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
+        let plain_locale =
+            locale.is_some_and(|locale| locale == "C" || locale == "POSIX") && std::io::stdout().is_terminal();
+        let is_basic = variable("TERM").is_some_and(|terminal| {
+            ["linux", "ansi", "vt100", "vt220"].contains(&&*terminal) || terminal.ends_with("16color")
+        });
+        let palette = match (color, is_basic) {
+            (false, _) => Palette::NoColor,
+            (true, true) => Palette::Sixteen,
+            (true, false) => Palette::Full,
+        };
+        Theme { palette, ascii: self.ascii || plain_locale }
+    }
+}

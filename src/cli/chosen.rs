@@ -1,0 +1,67 @@
+//! The workload or the pods that a command's words name.
+
+use super::exit::{Exit, Failure};
+use super::targets::parse_pods;
+use crate::change::Subject;
+use crate::model::{Ability, Pod, Workload, clean};
+use crate::session::Session;
+use crate::words::name_list;
+
+pub type PodsByWorkload<'a> = Vec<(&'a Workload, Vec<&'a Pod>)>;
+
+/// For a command that takes exactly one.
+pub fn only_workload(session: &Session) -> Result<Subject<'_>, Failure> {
+    let found: Vec<_> = session.model.rollouts().collect();
+    if let [(workload, rollout)] = *found {
+        return Ok(session.world().about(workload, rollout));
+    }
+    let in_full = |workload: &Workload| format!("{} in {}", workload.reference(), workload.namespace);
+    let names: Vec<String> = found.iter().map(|(workload, _)| in_full(workload)).collect();
+    let how = if session.scope.targets.len() == 1 { ", with its kind and namespace" } else { " at a time" };
+    Err(Exit::Usage.because(format!("name one workload{how}. This matches {}", name_list(&names, 5))))
+}
+
+pub fn named_pods<'a>(words: &[String], session: &'a Session) -> Result<PodsByWorkload<'a>, Failure> {
+    let names = parse_pods(words).map_err(|why| Exit::Usage.because(why))?;
+    let found = pods_where(session, |_, pod| names.contains(&*pod.name));
+    for name in &names {
+        let pods = found.iter().flat_map(|(_, pods)| pods);
+        match pods.filter(|pod| &*pod.name == *name).count() {
+            0 => {
+                return Err(
+                    Exit::Failed.because(format!("no workload in {} has a pod \"{name}\"", session.scope.place()))
+                );
+            }
+            1 => {}
+            _ => {
+                return Err(
+                    Exit::Usage.because(format!("several namespaces have a pod \"{name}\": choose one with -n"))
+                );
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// Those that can have a cost.
+pub fn pods_on<'a>(node: &str, session: &'a Session) -> Result<PodsByWorkload<'a>, Failure> {
+    let found =
+        pods_where(session, |workload, pod| pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost));
+    if found.is_empty() {
+        return Err(Exit::Failed.because(format!("no workload here has a pod on node \"{}\"", clean(node))));
+    }
+    Ok(found)
+}
+
+/// Both in name order.
+fn pods_where(session: &Session, is_wanted: impl Fn(&Workload, &Pod) -> bool) -> PodsByWorkload<'_> {
+    let mut found = Vec::new();
+    for (workload, rollout) in session.model.rollouts() {
+        let mut pods: Vec<&Pod> = session.model.pods_of(rollout).filter(|pod| is_wanted(workload, pod)).collect();
+        pods.sort_by_key(|pod| &pod.name);
+        if !pods.is_empty() {
+            found.push((workload, pods));
+        }
+    }
+    found
+}

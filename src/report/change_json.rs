@@ -1,0 +1,88 @@
+//! A write's JSON. Its fields are a promise: see docs/json.md.
+
+use super::json::{VERSION, warnings_json};
+use crate::change::{Ending, FieldChange, Operation, Plan, Runner, Write};
+use serde_json::{Value, json};
+
+/// `runner` is `None` for a dry run.
+pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
+    let operations = || runner.into_iter().flat_map(Runner::operations);
+    let records = || operations().map(|operation| &operation.record);
+    let mut changes = Vec::new();
+    for (index, plan) in plans.iter().enumerate() {
+        for write in &plan.writes {
+            let applied = records().nth(index).is_some_and(|record| record.has_applied(write));
+            changes.extend(write_json(write, applied));
+        }
+    }
+    let result = match operations().filter_map(Operation::ending).max() {
+        None => "dry-run",
+        Some(Ending::Done) => "done",
+        Some(Ending::Stopped) => "stopped",
+        Some(Ending::TimedOut) => "timeout",
+        Some(Ending::Failed) => "failed",
+        Some(Ending::Unknown) => "unknown",
+    };
+    let mut document = json!({
+        "version": VERSION,
+        "result": result,
+        "changes": changes,
+        "notes": texts(plans.iter().flat_map(|plan| &plan.notes)),
+        "warnings": warnings_json(plans.iter().flat_map(|plan| &plan.warnings)),
+        "commands": texts(plans.iter().flat_map(|plan| &plan.commands)),
+        "steps": texts(records().flat_map(|record| &record.log).map(|(_, line)| line)),
+    });
+    if let Some(forecast) = plans.iter().find_map(|plan| plan.forecast.as_ref()) {
+        document["forecast"] = json!({
+            "worstFootprint": forecast.worst_footprint,
+            "budget": forecast.budget,
+            "fewestReady": forecast.fewest_ready,
+            "seconds": forecast.duration.map(|duration| duration.as_secs()),
+            "notCovered": texts(forecast.not_covered),
+        });
+    }
+    let victims = || plans.iter().filter_map(|plan| plan.victims.as_ref());
+    if victims().next().is_some() {
+        document["victims"] = json!({
+            "certain": texts(victims().flat_map(|victims| &victims.certain)),
+            "tied": texts(victims().flat_map(|victims| &victims.tied)),
+            "fromTied": victims().map(|victims| victims.from_tied).sum::<usize>(),
+            "went": runner.map(|_| texts(records().flat_map(|record| &record.went))),
+        });
+    }
+    let left_behind = texts(records().flat_map(|record| &record.left_behind).map(|debt| &debt.command));
+    if !left_behind.is_empty() {
+        document["cleanUp"] = json!(left_behind);
+    }
+    document
+}
+
+fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
+
+fn write_json(write: &Write, applied: bool) -> Vec<Value> {
+    let object = write.object();
+    let change = |field: &str, from: &Value, to: &Value| {
+        json!({
+            "resource": object.resource.plural(),
+            "namespace": object.namespace,
+            "name": object.name,
+            "field": field,
+            "from": without_objects(from),
+            "to": without_objects(to),
+            "applied": applied,
+        })
+    };
+    if let Write::Evict(_) = write {
+        return vec![change("eviction", &json!(false), &json!(true))];
+    }
+    let of_field =
+        |field: &FieldChange| change(&field.path.join("."), field.from.as_ref().unwrap_or_default(), &field.to);
+    write.fields().iter().map(of_field).collect()
+}
+
+/// A template holds environment values, and this output ends up in pipeline logs.
+fn without_objects(value: &Value) -> Value {
+    if value.is_object() { json!("{…}") } else { value.clone() }
+}

@@ -1,0 +1,91 @@
+//! A cluster to talk to, and what this run may do there.
+
+use crate::change::{Kubectl, NativeSupport, Refusal};
+use crate::cli::{Cli, Command, Exit, Failure, parse_targets};
+use crate::cluster::{Api, ApiError, Endpoint, Writer};
+use crate::demo;
+use crate::model::{Ability, ObjectRef, RevisionHistory, Scope, Text, Workload, clean};
+use crate::session::{Session, Setting};
+
+pub struct Connection {
+    pub api: Api,
+    /// Absent in a read-only run.
+    pub writer: Option<Writer>,
+    pub scope: Scope,
+    pub address: String,
+    setting: Setting,
+}
+
+impl Connection {
+    pub async fn open(cli: &Cli, targets: &[String]) -> Result<Self, Failure> {
+        let (options, flags) = (&cli.options, &cli.connection);
+        let targets = parse_targets(targets, options.selector.is_some()).map_err(|why| Exit::Usage.because(why))?;
+        if matches!(cli.command, Some(Command::Demo)) {
+            let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
+            let scope = Scope { namespace: Some(demo::NAMESPACE.into()), ..Scope::default() };
+            let kubectl = Kubectl { flags: vec!["--context=demo".into()], ..Kubectl::default() };
+            return Ok(Self::new(cli, api, scope, kubectl, "demo", "the demo".into()));
+        }
+        let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
+        let namespace = clean(options.namespace.as_deref().unwrap_or(endpoint.namespace()));
+        let scope = Scope {
+            namespace: (!options.all_namespaces).then_some(namespace),
+            selector: options.selector.clone(),
+            targets,
+            shows_finished_jobs: match cli.command {
+                Some(Command::Status { finished, .. }) => finished,
+                // A chosen Job that fails just before the wait begins must not
+                // pass for a success.
+                Some(Command::Wait(_)) => options.selector.is_some(),
+                _ => false,
+            },
+        };
+        let (kubectl, address) = (endpoint.kubectl(flags), endpoint.address());
+        // A context whose server has been overridden would name the wrong cluster.
+        let context = match &endpoint.context {
+            Some(context) if flags.server.is_none() && flags.cluster.is_none() => context.clone(),
+            _ => address.clone(),
+        };
+        let api = Api::connect(endpoint, flags.request_timeout).await;
+        let api = api.map_err(|why| Exit::Unreadable.because(why))?;
+        Ok(Self::new(cli, api, scope, kubectl, &context, address))
+    }
+
+    fn new(cli: &Cli, api: Api, scope: Scope, kubectl: Kubectl, context: &str, address: String) -> Self {
+        let read_only = cli.options.read_only;
+        let setting =
+            Setting { context: clean(context), server_version: None, kubectl, read_only, can_log_in: api.has_plugin() };
+        let writer = (!read_only).then(|| Writer::new(&api, &cli.options.field_manager));
+        Self { api, writer, scope, address, setting }
+    }
+
+    pub fn session(&self) -> Session {
+        Session::new(self.setting.clone(), self.scope.clone(), self.api.now())
+    }
+
+    /// The first request, whose failure ends the run: nothing has worked yet, so
+    /// the cause is likely to be lasting.
+    pub async fn greet(&self) -> Result<Option<Text>, Failure> {
+        self.api.server_version().await.map_err(|error| {
+            let mut message = format!("cannot read {}: {error}", self.address);
+            if !matches!(error, ApiError::Refused(_)) {
+                message += ". Check the network or VPN, or choose another --context";
+            }
+            Exit::Unreadable.because(message)
+        })
+    }
+
+    pub async fn revision_history(&self, workload: &Workload) -> Result<RevisionHistory, Failure> {
+        workload.kind.check(Ability::History).map_err(Refusal::from)?;
+        let history = self.api.revision_history(&workload.object(), workload.kind, &workload.selector).await;
+        history.map_err(|error| Exit::Unreadable.because(format!("cannot read the history: {error}")))
+    }
+}
+
+/// Even a dry run is a write request, so a read-only run does not ask.
+pub async fn native_support(writer: Option<&Writer>, workload: &ObjectRef) -> NativeSupport {
+    match writer {
+        Some(writer) => writer.probe_native_policy(workload).await,
+        None => NativeSupport::NotAsked,
+    }
+}

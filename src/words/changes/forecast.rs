@@ -1,0 +1,56 @@
+//! What a pacing promises.
+
+use crate::change::{Excess, Forecast, Uncovered};
+use crate::words::time::span;
+use std::fmt;
+use std::fmt::{Display, Formatter};
+
+impl Forecast {
+    /// Nothing, or ` (one over)`, to follow the worst footprint.
+    pub fn excess_in_words(&self) -> String {
+        match self.worst_footprint.saturating_sub(self.budget) {
+            0 => String::new(),
+            1 => " (one over)".into(),
+            over => format!(" ({over} over)"),
+        }
+    }
+
+    pub fn duration_in_words(&self) -> String {
+        self.duration.map_or("unknown".into(), |duration| format!("about {}", span(duration)))
+    }
+
+    pub fn sentences(&self) -> [String; 2] {
+        let why = self.why_over().map(|why| format!(": {why}")).unwrap_or_default();
+        let (Self { budget, fewest_ready, .. }, not_covered) =
+            (self, self.not_covered.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
+        [
+            format!(
+                "Worst footprint {}{} against a budget of {budget}{why}.",
+                self.worst_footprint,
+                self.excess_in_words()
+            ),
+            format!("Fewest ready {fewest_ready}. Duration {}. Not covered: {not_covered}.", self.duration_in_words()),
+        ]
+    }
+}
+
+impl Display for Uncovered {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::TerminatingPods => write!(out, "terminating pods"),
+            Self::SlowPods => write!(out, "slow-stopping pods"),
+            Self::OverduePods => write!(out, "overdue pods"),
+            Self::Evictions => write!(out, "evictions"),
+            Self::OthersScaleUps => write!(out, "others' scale-ups"),
+        }
+    }
+}
+
+impl Display for Excess {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::StepUnderWay => write!(out, "it inherits the step already under way"),
+            Self::NoRoom => write!(out, "these limits leave no room"),
+        }
+    }
+}
