@@ -1,5 +1,5 @@
-//! `cargo bench --bench fleet`: rollout-top, and k9s and sofka if they are on PATH, on a real API server with 10,000
-//! pods in 200 Deployments.
+//! `cargo bench --bench fleet`: rollout-top, and k9s and sofka if they are on PATH, on a real API
+//! server with 10,000 pods in 200 Deployments.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../tests/harness/mod.rs"]
@@ -30,13 +30,23 @@ struct Contender {
 fn main() -> Result<(), String> {
     harness::find_or_install()?;
     let ns = Namespace::named(
-        &Arc::new(ControlPlane::start(Options { without_controllers: true, ..Options::default() })),
+        &Arc::new(ControlPlane::start(Options {
+            without_controllers: true,
+            ..Options::default()
+        })),
         "fleet",
     );
-    let create =
-        |index| support::create(&ns, &format!("app-{index:03}"), (0..PODS_EACH).map(|pod| format!("{pod:05}")));
+    let create = |index| {
+        support::create(
+            &ns,
+            &format!("app-{index:03}"),
+            (0..PODS_EACH).map(|pod| format!("{pod:05}")),
+        )
+    };
     std::thread::scope(|scope| {
-        (0..4).for_each(|worker| drop(scope.spawn(move || (worker..DEPLOYMENTS).step_by(4).for_each(create))))
+        (0..4).for_each(|worker| {
+            drop(scope.spawn(move || (worker..DEPLOYMENTS).step_by(4).for_each(create)))
+        })
     });
     // Set this to profile against the fleet by hand.
     if let Ok(minutes) = std::env::var("FLEET_MINUTES") {
@@ -52,11 +62,14 @@ fn main() -> Result<(), String> {
 
 fn contenders(ns: &Namespace) -> Vec<Contender> {
     let home = ns.plane.folder.join("home");
-    for (file, setting) in
-        [("k9s/config.yaml", "k9s:\n  skipLatestRevCheck: true\n"), ("sofka/config.toml", "update_check = false\n")]
-    {
+    for (file, setting) in [
+        ("k9s/config.yaml", "k9s:\n  skipLatestRevCheck: true\n"),
+        ("sofka/config.toml", "update_check = false\n"),
+    ] {
         let path = home.join(".config").join(file);
-        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, setting)).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, setting))
+            .unwrap();
     }
     let peer = |name, arguments, loaded| {
         let path = std::env::split_paths(&std::env::var_os("PATH")?)
@@ -66,20 +79,36 @@ fn contenders(ns: &Namespace) -> Vec<Contender> {
             .variable("KUBECONFIG", &ns.kubeconfig)
             .variable("HOME", &home)
             .variable("USER", "bench");
-        Some(Contender { name, program, loaded, unready: "0/2" })
+        Some(Contender {
+            name,
+            program,
+            loaded,
+            unready: "0/2",
+        })
     };
-    let ours = Contender { name: "rollout-top", program: ns.program(""), loaded: &["● live"], unready: "49/50" };
+    let ours = Contender {
+        name: "rollout-top",
+        program: ns.program(""),
+        loaded: &["● live"],
+        unready: "49/50",
+    };
     let counts = &["[10000]", "[10,000]"][..];
-    [Some(ours), peer("sofka", "pods -n fleet", counts), peer("k9s", "--splashless -c pods -n fleet", counts)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        Some(ours),
+        peer("sofka", "pods -n fleet", counts),
+        peer("k9s", "--splashless -c pods -n fleet", counts),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn start(contender: &Contender) -> (f64, Terminal) {
     seconds(|| {
         let terminal = contender.program.in_terminal(160, 45);
-        terminal.expect_that("a full screen", |screen| contender.loaded.iter().any(|sign| screen.contains(sign)));
+        terminal.expect_that("a full screen", |screen| {
+            contender.loaded.iter().any(|sign| screen.contains(sign))
+        });
         terminal
     })
 }
@@ -87,12 +116,23 @@ fn start(contender: &Contender) -> (f64, Terminal) {
 /// Seconds and bytes, with the answer read and not parsed.
 fn raw_list(ns: &Namespace, query: &str, header: (&str, &str)) -> (f64, usize) {
     seconds(|| {
-        let request =
-            ns.plane.client.agent.get(format!("{}{}", ns.plane.client.url, ns.path(&format!("pods?{query}"))));
-        let response = request.header("Authorization", "Bearer admin-token").header(header.0, header.1).call().unwrap();
+        let request = ns.plane.client.agent.get(format!(
+            "{}{}",
+            ns.plane.client.url,
+            ns.path(&format!("pods?{query}"))
+        ));
+        let response = request
+            .header("Authorization", "Bearer admin-token")
+            .header(header.0, header.1)
+            .call()
+            .unwrap();
         let mut body = BufReader::with_capacity(256 << 10, response.into_body().into_reader());
         if query.contains("watch") {
-            return body.split(b'\n').take(DEPLOYMENTS * PODS_EACH).map(|line| line.unwrap().len() + 1).sum();
+            return body
+                .split(b'\n')
+                .take(DEPLOYMENTS * PODS_EACH)
+                .map(|line| line.unwrap().len() + 1)
+                .sum();
         }
         std::io::copy(&mut body, &mut std::io::sink()).unwrap() as usize
     })
@@ -112,7 +152,10 @@ fn compare(ns: &Namespace) {
     println!(
         "\n| | Time to a full screen | CPU to load | Peak memory | Idle CPU | Change to screen |\n|---|---|---|---|---|---|"
     );
-    println!("| one raw JSON list, unparsed | {:.2} s | | | | |", percentile(raw, 50));
+    println!(
+        "| one raw JSON list, unparsed | {:.2} s | | | | |",
+        percentile(raw, 50)
+    );
     for (contender, loads) in contenders.iter().zip(loads) {
         let (_, terminal) = start(contender);
         std::thread::sleep(Duration::from_secs(5));
@@ -123,13 +166,24 @@ fn compare(ns: &Namespace) {
             std::thread::sleep(Duration::from_millis(300 + 37 * round));
             let ready = round % 2 == 1;
             let shown = |screen: &str| screen.contains(contender.unready) != ready;
-            seconds(|| (ns.set_status(FIRST_POD, support::status(ready)), terminal.expect_that("the change", shown))).0
+            seconds(|| {
+                (
+                    ns.set_status(FIRST_POD, support::status(ready)),
+                    terminal.expect_that("the change", shown),
+                )
+            })
+            .0
         });
         let change = 1_000.0 * percentile(changes, 50);
-        let (time, cpu) =
-            (percentile(loads.iter().map(|load| load.0), 50), percentile(loads.iter().map(|load| load.1), 50));
+        let (time, cpu) = (
+            percentile(loads.iter().map(|load| load.0), 50),
+            percentile(loads.iter().map(|load| load.1), 50),
+        );
         let peak = mebibytes(terminal.pid(), "VmHWM");
-        println!("| {} | {time:.2} s | {cpu:.2} s | {peak:.0} MiB | {idle:.2}% | {change:.0} ms |", contender.name);
+        println!(
+            "| {} | {time:.2} s | {cpu:.2} s | {peak:.0} MiB | {idle:.2}% | {change:.0} ms |",
+            contender.name
+        );
     }
 }
 
@@ -140,7 +194,11 @@ fn ways_to_list(ns: &Namespace) {
         ("JSON", "", json),
         ("JSON, gzip", "", ("Accept-Encoding", "gzip")),
         ("JSON, streaming list", streaming, json),
-        ("protobuf", "", ("Accept", "application/vnd.kubernetes.protobuf")),
+        (
+            "protobuf",
+            "",
+            ("Accept", "application/vnd.kubernetes.protobuf"),
+        ),
     ];
     println!("\n| One list of the pods, unparsed | Time | Size |\n|---|---|---|");
     for (name, query, header) in ways {
@@ -150,7 +208,11 @@ fn ways_to_list(ns: &Namespace) {
             println!("| {name} | refused by this server | |");
             continue;
         }
-        println!("| {name} | {:.2} s | {:.1} MB |", percentile(runs.map(|run| run.0), 50), runs[0].1 as f64 / 1e6);
+        println!(
+            "| {name} | {:.2} s | {:.1} MB |",
+            percentile(runs.map(|run| run.0), 50),
+            runs[0].1 as f64 / 1e6
+        );
     }
 }
 
@@ -159,8 +221,15 @@ fn load_on_the_server(ns: &Namespace) {
     let relay = ns.plane.relay();
     let mut counted = (0, 0);
     let mut report = |what: &str| {
-        let (requests, bytes) = std::mem::replace(&mut counted, (relay.requests(|_| true).len(), relay.bytes()));
-        println!("| {what} | {} | {:.1} kB |", counted.0 - requests, (counted.1 - bytes) as f64 / 1e3);
+        let (requests, bytes) = std::mem::replace(
+            &mut counted,
+            (relay.requests(|_| true).len(), relay.bytes()),
+        );
+        println!(
+            "| {what} | {} | {:.1} kB |",
+            counted.0 - requests,
+            (counted.1 - bytes) as f64 / 1e3
+        );
     };
     let open = |arguments| {
         let terminal = ns.program_via(&relay, arguments).in_terminal(160, 45);
@@ -175,14 +244,25 @@ fn load_on_the_server(ns: &Namespace) {
     std::thread::sleep(Duration::from_secs(62));
     report("an idle minute");
 
-    let lists = || relay.requests(|request| request.resource() == "pods" && !request.is_watch()).len();
+    let lists = || {
+        relay
+            .requests(|request| request.resource() == "pods" && !request.is_watch())
+            .len()
+    };
     let (before, mut listed) = (lists(), std::collections::HashSet::new());
     relay.inject(move |request| {
         listed.extend((!request.is_watch()).then(|| request.resource().to_owned()));
-        if listed.contains(request.resource()) { Fault::None } else { Fault::expired() }
+        if listed.contains(request.resource()) {
+            Fault::None
+        } else {
+            Fault::expired()
+        }
     });
     relay.cut();
     eventually_eq(true, || lists() > before);
     terminal.expect("● live");
-    println!("\nPeak memory through a second list of everything: {:.1} MiB", mebibytes(terminal.pid(), "VmHWM"));
+    println!(
+        "\nPeak memory through a second list of everything: {:.1} MiB",
+        mebibytes(terminal.pid(), "VmHWM")
+    );
 }

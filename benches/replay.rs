@@ -1,5 +1,5 @@
-//! `cargo bench --bench replay`: Kubernetes' limit of 150,000 pods, replayed on loopback from one Deployment, one
-//! ReplicaSet and one pod as a real API server returned them.
+//! `cargo bench --bench replay`: Kubernetes' limit of 150,000 pods, replayed on loopback from one
+//! Deployment, one ReplicaSet and one pod as a real API server returned them.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../tests/harness/mod.rs"]
@@ -10,7 +10,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use harness::{Connection, ControlPlane, Namespace, Options, Pki, Program, Request, Server, Terminal};
+use harness::{
+    Connection, ControlPlane, Namespace, Options, Pki, Program, Request, Server, Terminal,
+};
 use support::{cpu_time, mebibytes, percentile, seconds};
 
 const STORM_RATE: usize = 20_000;
@@ -30,7 +32,10 @@ impl Stamp {
             .iter()
             .enumerate()
             .flat_map(|(which, blank)| json.match_indices(blank).map(move |(at, _)| (at, which)));
-        Self { blanks: blanks.collect(), json }
+        Self {
+            blanks: blanks.collect(),
+            json,
+        }
     }
 
     fn print(&self, numbers: [usize; 3], out: &mut Vec<u8>) {
@@ -61,20 +66,43 @@ fn main() -> Result<(), String> {
     harness::find_or_install()?;
     let samples = samples();
     let replay = |pods, pods_each: usize, script, events, rate| {
-        let stamps =
-            samples.each_ref().map(|json| Stamp::new(json.replace("eplicas\":1", &format!("eplicas\":{pods_each}"))));
-        Arc::new(Replay { stamps, pods, pods_each, script, events, rate, began: OnceLock::new(), sent: 0.into() })
+        let stamps = samples
+            .each_ref()
+            .map(|json| Stamp::new(json.replace("eplicas\":1", &format!("eplicas\":{pods_each}"))));
+        Arc::new(Replay {
+            stamps,
+            pods,
+            pods_each,
+            script,
+            events,
+            rate,
+            began: OnceLock::new(),
+            sent: 0.into(),
+        })
     };
     // Every pod turns unready, and then ready again.
     let flap: Script = |event, pods| ("MODIFIED", event % pods, event / pods % 2 == 1);
-    let replace: Script =
-        |event, pods| if event % 2 == 0 { ("DELETED", event / 2, true) } else { ("ADDED", event / 2 + pods, true) };
+    let replace: Script = |event, pods| {
+        if event % 2 == 0 {
+            ("DELETED", event / 2, true)
+        } else {
+            ("ADDED", event / 2 + pods, true)
+        }
+    };
 
-    println!("\n| Pods | Deployments | Time to live | CPU to load | Peak memory |\n|---|---|---|---|---|");
+    println!(
+        "\n| Pods | Deployments | Time to live | CPU to load | Peak memory |\n|---|---|---|---|---|"
+    );
     for pods in [15_000, 50_000, 150_000] {
         let (time, (_server, terminal)) = seconds(|| open(&replay(pods, 30, flap, 0, 0)));
-        let (cpu, peak) = (cpu_time(terminal.pid()).as_secs_f64(), mebibytes(terminal.pid(), "VmHWM"));
-        println!("| {pods} | {} | {time:.1} s | {cpu:.1} s | {peak:.0} MiB |", pods / 30);
+        let (cpu, peak) = (
+            cpu_time(terminal.pid()).as_secs_f64(),
+            mebibytes(terminal.pid(), "VmHWM"),
+        );
+        println!(
+            "| {pods} | {} | {time:.1} s | {cpu:.1} s | {peak:.0} MiB |",
+            pods / 30
+        );
     }
     println!(
         "\n| At {STORM_RATE} events a second | Key, median | Key, 99th percentile | Last event shown after | Peak memory |\n|---|---|---|---|---|"
@@ -88,21 +116,40 @@ fn main() -> Result<(), String> {
         overview,
         "· 123 degraded",
     );
-    let pods = ["▌ app-0000000-7d9f55c4b8-0000001", "▌ app-0000000-7d9f55c4b8-0000000"];
-    storm("one Deployment's 10,000 pods", &replay(10_000, 10_000, flap, 301_234, STORM_RATE), "\r", pods, "8766/10000");
+    let pods = [
+        "▌ app-0000000-7d9f55c4b8-0000001",
+        "▌ app-0000000-7d9f55c4b8-0000000",
+    ];
+    storm(
+        "one Deployment's 10,000 pods",
+        &replay(10_000, 10_000, flap, 301_234, STORM_RATE),
+        "\r",
+        pods,
+        "8766/10000",
+    );
     churn(&replay(15_000, 30, replace, 720_000, usize::MAX));
     Ok(())
 }
 
 fn samples() -> [String; 4] {
     let ns = Namespace::named(
-        &Arc::new(ControlPlane::start(Options { without_controllers: true, ..Options::default() })),
+        &Arc::new(ControlPlane::start(Options {
+            without_controllers: true,
+            ..Options::default()
+        })),
         "fleet",
     );
     let name = format!("app-{}", BLANKS[0]);
     support::create(&ns, &name, [BLANKS[1].to_owned()].into_iter());
-    let (set, pod) = (format!("{name}-7d9f55c4b8"), format!("{name}-7d9f55c4b8-{}", BLANKS[1]));
-    let paths = [format!("deployments/{name}"), format!("replicasets/{set}"), format!("pods/{pod}")];
+    let (set, pod) = (
+        format!("{name}-7d9f55c4b8"),
+        format!("{name}-7d9f55c4b8-{}", BLANKS[1]),
+    );
+    let paths = [
+        format!("deployments/{name}"),
+        format!("replicasets/{set}"),
+        format!("pods/{pod}"),
+    ];
     let read = |path: &String| {
         let mut json = ns
             .plane
@@ -132,11 +179,15 @@ fn samples() -> [String; 4] {
 
 fn open(replay: &Arc<Replay>) -> (Server, Terminal) {
     let replay = replay.clone();
-    let server = Server::start(Pki::generate().server_config("127.0.0.1"), move |request, connection| {
-        replay.serve(&request, connection)
-    });
-    let terminal =
-        Program::rollout_top(&format!("-n fleet --insecure-skip-tls-verify -s {}", server.url())).in_terminal(160, 45);
+    let server = Server::start(
+        Pki::generate().server_config("127.0.0.1"),
+        move |request, connection| replay.serve(&request, connection),
+    );
+    let terminal = Program::rollout_top(&format!(
+        "-n fleet --insecure-skip-tls-verify -s {}",
+        server.url()
+    ))
+    .in_terminal(160, 45);
     terminal.expect("● live");
     (server, terminal)
 }
@@ -146,17 +197,29 @@ fn storm(name: &str, replay: &Arc<Replay>, first_key: &str, rows: [&str; 2], las
     terminal.press(first_key).expect(rows[1]);
     let began = *replay.began.get_or_init(Instant::now);
     let due = Duration::from_secs_f64(replay.events as f64 / replay.rate as f64);
-    let presses =
-        ["j", "k"].into_iter().zip(rows).cycle().take_while(|_| began.elapsed() + Duration::from_millis(200) < due);
+    let presses = ["j", "k"]
+        .into_iter()
+        .zip(rows)
+        .cycle()
+        .take_while(|_| began.elapsed() + Duration::from_millis(200) < due);
     let delays: Vec<f64> = presses
         .map(|(key, row)| {
             std::thread::sleep(Duration::from_millis(30));
-            1_000.0 * seconds(|| terminal.press(key).expect_that(row, |screen| screen.contains(row))).0
+            1_000.0
+                * seconds(|| {
+                    terminal
+                        .press(key)
+                        .expect_that(row, |screen| screen.contains(row))
+                })
+                .0
         })
         .collect();
     harness::eventually_eq(replay.events, || replay.sent.load(Relaxed));
     terminal.expect(last_figure);
-    let (behind, peak) = (began.elapsed().saturating_sub(due).as_secs_f64(), mebibytes(terminal.pid(), "VmHWM"));
+    let (behind, peak) = (
+        began.elapsed().saturating_sub(due).as_secs_f64(),
+        mebibytes(terminal.pid(), "VmHWM"),
+    );
     println!(
         "| {name} | {:.1} ms | {:.1} ms | {behind:.2} s | {peak:.0} MiB |",
         percentile(delays.clone(), 50),
@@ -169,7 +232,9 @@ fn churn(replay: &Arc<Replay>) {
     let (_server, terminal) = open(replay);
     replay.began.get_or_init(Instant::now);
     let quarters = (1..=4).map(|quarter| {
-        harness::eventually_eq(true, || replay.sent.load(Relaxed) >= replay.events * quarter / 4);
+        harness::eventually_eq(true, || {
+            replay.sent.load(Relaxed) >= replay.events * quarter / 4
+        });
         format!("{:.1}", mebibytes(terminal.pid(), "VmRSS"))
     });
     println!(
@@ -182,19 +247,24 @@ fn churn(replay: &Arc<Replay>) {
 impl Replay {
     fn serve(&self, request: &Request, connection: &mut Connection) -> std::io::Result<()> {
         let parameter = |name: &str| {
-            request
-                .path
-                .split(['?', '&'])
-                .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')?.parse::<usize>().ok())
+            request.path.split(['?', '&']).find_map(|pair| {
+                pair.strip_prefix(name)?
+                    .strip_prefix('=')?
+                    .parse::<usize>()
+                    .ok()
+            })
         };
         if !request.path.contains("/namespaces/") {
             return connection.answer(404, &[], b"{}");
         }
         connection.begin(200, &[])?;
         match parameter("timeoutSeconds") {
-            Some(seconds) => {
-                self.watch(request.resource(), parameter("resourceVersion").unwrap() % 10_000_000, seconds, connection)?
-            }
+            Some(seconds) => self.watch(
+                request.resource(),
+                parameter("resourceVersion").unwrap() % 10_000_000,
+                seconds,
+                connection,
+            )?,
             None => self.list(
                 request.resource(),
                 parameter("continue").unwrap_or(0),
@@ -205,7 +275,13 @@ impl Replay {
         connection.end()
     }
 
-    fn list(&self, resource: &str, first: usize, limit: usize, connection: &mut Connection) -> std::io::Result<()> {
+    fn list(
+        &self,
+        resource: &str,
+        first: usize,
+        limit: usize,
+        connection: &mut Connection,
+    ) -> std::io::Result<()> {
         let workloads = self.pods / self.pods_each;
         let (stamp, total, per_workload) = match resource {
             "deployments" => (0, workloads, 1),
@@ -214,9 +290,15 @@ impl Replay {
             _ => (0, 0, 1),
         };
         let end = total.min(first + limit);
-        let next = if end < total { end.to_string() } else { String::new() };
-        let mut out =
-            format!(r#"{{"metadata":{{"resourceVersion":"10000000","continue":"{next}"}},"items":["#).into_bytes();
+        let next = if end < total {
+            end.to_string()
+        } else {
+            String::new()
+        };
+        let mut out = format!(
+            r#"{{"metadata":{{"resourceVersion":"10000000","continue":"{next}"}},"items":["#
+        )
+        .into_bytes();
         for index in first..end {
             out.extend((index > first).then_some(b','));
             self.stamps[stamp].print([index / per_workload, index, 0], &mut out);
@@ -238,7 +320,9 @@ impl Replay {
         while opened.elapsed().as_secs() < seconds as u64 {
             let began = self.began.get().filter(|_| resource == "pods");
             let due = began
-                .map_or(0, |began| (began.elapsed().as_secs_f64() * self.rate as f64) as usize)
+                .map_or(0, |began| {
+                    (began.elapsed().as_secs_f64() * self.rate as f64) as usize
+                })
                 .min(self.events)
                 .min(next + 32);
             let mut out = Vec::new();

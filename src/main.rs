@@ -5,6 +5,8 @@ mod change;
 mod cli;
 mod cluster;
 mod demo;
+#[cfg(test)]
+mod fuzz;
 mod model;
 mod report;
 mod run;
@@ -14,6 +16,8 @@ mod wire;
 mod words;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {
-    color_eyre::config::HookBuilder::default().display_env_section(false).install()?;
+    color_eyre::config::HookBuilder::default()
+        .display_env_section(false)
+        .install()?;
     run::main()
 }

@@ -1,4 +1,5 @@
-//! `cargo run --example playground`: a real control plane to try things on, until Ctrl-C or for four hours.
+//! `cargo run --example playground`: a real control plane to try things on, until Ctrl-C or for
+//! four hours.
 
 mod harness;
 
@@ -11,7 +12,11 @@ fn main() -> Result<(), String> {
     harness::find_or_install()?;
     let shop = Namespace::named(&Arc::new(ControlPlane::start(Options::default())), "shop");
     for (name, replicas) in [("web", 20), ("checkout", 8), ("cart", 4)] {
-        shop.deploy(Deployment::new(name, replicas).starts_in(2_000).stops_in(25_000));
+        shop.deploy(
+            Deployment::new(name, replicas)
+                .starts_in(2_000)
+                .stops_in(25_000),
+        );
     }
     shop.autoscale("cart", 3, 10);
     println!(

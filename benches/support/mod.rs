@@ -9,49 +9,76 @@ use crate::harness::{Deployment, Namespace, container_status, name_of, pod_statu
 
 pub fn deployment(name: &str, replicas: usize) -> Deployment {
     let container = |name: &str| {
-        let variables = (0..10).map(|index| json!({"name": format!("SETTING_NUMBER_{index}"), "value": format!("a-value-of-ordinary-length-{index}")}));
+        let variables = (0..10).map(|index| {
+            json!({"name": format!("SETTING_NUMBER_{index}"),
+            "value": format!("a-value-of-ordinary-length-{index}")})
+        });
         let probe = json!({"httpGet": {"path": "/healthz", "port": 8080}});
-        json!({"name": name, "image": format!("registry.example.com/shop/{name}:1.24.3"), "env": variables.collect::<Vec<_>>(),
+        json!({"name": name, "image": format!("registry.example.com/shop/{name}:1.24.3"),
+            "env": variables.collect::<Vec<_>>(),
             "ports": [{"name": name, "containerPort": 8080}], "readinessProbe": probe,
-            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"}, "limits": {"memory": "512Mi"}}})
+            "resources": {"requests": {"cpu": "100m", "memory": "128Mi"},
+            "limits": {"memory": "512Mi"}}})
     };
-    Deployment::new(name, replicas as u32)
-        .with("spec.template.spec.containers", json!([container("app"), container("proxy")]))
+    Deployment::new(name, replicas as u32).with(
+        "spec.template.spec.containers",
+        json!([container("app"), container("proxy")]),
+    )
 }
 
 pub fn status(ready: bool) -> Value {
     // Long enough ago that an unready pod counts as failing at once.
     let started = jiff::Timestamp::now() - jiff::SignedDuration::from_hours(1);
     let running = json!({"running": {"startedAt": format!("{started:.0}")}});
-    let mut containers = ["app", "proxy"].map(|name| container_status(name, ready, 0, running.clone()));
-    containers
-        .iter_mut()
-        .for_each(|container| container["containerID"] = json!(format!("containerd://{}", "c0ffee42".repeat(8))));
+    let mut containers =
+        ["app", "proxy"].map(|name| container_status(name, ready, 0, running.clone()));
+    containers.iter_mut().for_each(|container| {
+        container["containerID"] = json!(format!("containerd://{}", "c0ffee42".repeat(8)))
+    });
     pod_status(ready, containers.into())
 }
 
 /// Writes a complete Deployment as its controllers and kubelets would have left it.
 pub fn create(ns: &Namespace, name: &str, pods: impl ExactSizeIterator<Item = String>) {
     let (replicas, manifest) = (pods.len(), deployment(name, pods.len()));
-    let owned_by = |owner: &Value| json!([{"apiVersion": "apps/v1", "kind": owner["kind"], "name": name_of(owner), "uid": owner["metadata"]["uid"], "controller": true}]);
-    let counts = json!({"observedGeneration": 1, "replicas": replicas, "updatedReplicas": replicas, "readyReplicas": replicas, "availableReplicas": replicas});
+    let owned_by = |owner: &Value| {
+        json!([{"apiVersion": "apps/v1", "kind": owner["kind"],
+        "name": name_of(owner), "uid": owner["metadata"]["uid"], "controller": true}])
+    };
+    let counts = json!({"observedGeneration": 1, "replicas": replicas, "updatedReplicas": replicas,
+        "readyReplicas": replicas, "availableReplicas": replicas});
     let parent = ns.create_workload(&manifest);
-    let (set_name, labels) = (format!("{name}-7d9f55c4b8"), json!({"app": name, "pod-template-hash": "7d9f55c4b8"}));
-    let metadata = json!({"name": set_name, "labels": labels, "annotations": {"deployment.kubernetes.io/revision": "1"}, "ownerReferences": owned_by(&parent)});
+    let (set_name, labels) = (
+        format!("{name}-7d9f55c4b8"),
+        json!({"app": name, "pod-template-hash": "7d9f55c4b8"}),
+    );
+    let metadata = json!({"name": set_name, "labels": labels,
+        "annotations": {"deployment.kubernetes.io/revision": "1"},
+        "ownerReferences": owned_by(&parent)});
     let set = ns.create_workload(
         &manifest
             .of_kind("apps/v1", "ReplicaSet")
             .with("metadata", metadata)
             .with("spec.template.metadata.labels", labels.clone()),
     );
-    ns.patch(&format!("deployments/{name}/status"), json!({"status": counts}));
-    ns.patch(&format!("replicasets/{set_name}/status"), json!({"status": counts}));
+    ns.patch(
+        &format!("deployments/{name}/status"),
+        json!({"status": counts}),
+    );
+    ns.patch(
+        &format!("replicasets/{set_name}/status"),
+        json!({"status": counts}),
+    );
     for (index, suffix) in pods.enumerate() {
-        let (pod, mut spec) = (format!("{set_name}-{suffix}"), set["spec"]["template"]["spec"].clone());
+        let (pod, mut spec) = (
+            format!("{set_name}-{suffix}"),
+            set["spec"]["template"]["spec"].clone(),
+        );
         spec["nodeName"] = json!(format!("node-{index}"));
         ns.post(
             "pods",
-            json!({"metadata": {"name": pod, "labels": labels, "ownerReferences": owned_by(&set)}, "spec": spec}),
+            json!({"metadata": {"name": pod, "labels": labels, "ownerReferences": owned_by(&set)},
+                "spec": spec}),
         );
         ns.set_status(&pod, status(true));
     }
@@ -59,8 +86,18 @@ pub fn create(ns: &Namespace, name: &str, pods: impl ExactSizeIterator<Item = St
 
 pub fn cpu_time(pid: u32) -> Duration {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
-    let user_and_system = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2);
-    Duration::from_millis(10 * user_and_system.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+    let user_and_system = stat
+        .rsplit_once(") ")
+        .unwrap()
+        .1
+        .split(' ')
+        .skip(11)
+        .take(2);
+    Duration::from_millis(
+        10 * user_and_system
+            .map(|ticks| ticks.parse::<u64>().unwrap())
+            .sum::<u64>(),
+    )
 }
 
 pub fn mebibytes(pid: u32, figure: &str) -> f64 {

@@ -49,7 +49,10 @@ impl App {
             Command::Logs => self.open_logs(false),
             Command::PreviousLogs => self.open_logs(true),
             Command::NextContainer => self.next_container(),
-            Command::Wrap => self.logs_mut().into_iter().for_each(|logs| logs.wrap ^= true),
+            Command::Wrap => self
+                .logs_mut()
+                .into_iter()
+                .for_each(|logs| logs.wrap ^= true),
             Command::OlderMatch => self.find_in_logs(true),
             Command::NewerMatch => self.find_in_logs(false),
             Command::Copy => self.copy_name(),
@@ -72,7 +75,10 @@ impl App {
     }
 
     fn back(&mut self) {
-        if self.filter().is_some_and(|input| !input.value_and_reset().is_empty()) {
+        if self
+            .filter()
+            .is_some_and(|input| !input.value_and_reset().is_empty())
+        {
             return;
         }
         match &mut self.pods {
@@ -84,8 +90,14 @@ impl App {
     }
 
     fn mark(&mut self) {
-        let markable = self.selected_pod().filter(|pod| pod.is_active()).map(|pod| pod.uid);
-        match (self.panel.as_mut().map(|panel| &mut panel.kind), &mut self.pods) {
+        let markable = self
+            .selected_pod()
+            .filter(|pod| pod.is_active())
+            .map(|pod| pod.uid);
+        match (
+            self.panel.as_mut().map(|panel| &mut panel.kind),
+            &mut self.pods,
+        ) {
             (Some(PanelKind::History(Loadable::Loaded(browser))), _) => browser.toggle_mark(),
             (Some(_), _) => {}
             (None, Some(pods)) => {
@@ -111,14 +123,19 @@ impl App {
 
     /// A panel about the selected workload, which reads from the cluster.
     fn open(&mut self, kind: PanelKind, fetch: impl FnOnce(&Workload) -> Fetch) {
-        let Some(Subject { workload, .. }) = self.selected() else { return };
+        let Some(Subject { workload, .. }) = self.selected() else {
+            return;
+        };
         let (uid, fetch) = (workload.uid, fetch(workload));
         self.panel = Some(Panel::new(kind, Some(uid)));
         self.effects.push(Effect::Fetch(fetch));
     }
 
     fn toggle(&mut self, kind: PanelKind) {
-        let open_kind = self.panel.as_ref().map(|panel| std::mem::discriminant(&panel.kind));
+        let open_kind = self
+            .panel
+            .as_ref()
+            .map(|panel| std::mem::discriminant(&panel.kind));
         if open_kind == Some(std::mem::discriminant(&kind)) {
             return self.close_panel();
         }
@@ -138,9 +155,21 @@ impl App {
             let fetch = logs.reopen();
             return self.effects.push(Effect::Fetch(fetch));
         }
-        let Some(Subject { workload, rollout, model, .. }) = self.selected() else { return };
+        let Some(Subject {
+            workload,
+            rollout,
+            model,
+            ..
+        }) = self.selected()
+        else {
+            return;
+        };
         let is_old = |owner| rollout.current().is_none_or(|current| current.uid != owner);
-        let troubled = || model.pods_of(rollout).min_by_key(|pod| (pod.class(), is_old(pod.owner), &pod.name));
+        let troubled = || {
+            model
+                .pods_of(rollout)
+                .min_by_key(|pod| (pod.class(), is_old(pod.owner), &pod.name))
+        };
         let Some(pod) = self.selected_pod().or_else(troubled) else {
             return self.complain("There is no pod to read logs from.");
         };

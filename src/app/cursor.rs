@@ -44,10 +44,12 @@ impl Cursor {
     }
 
     pub(super) fn was_just_displaced(&self, now: Time) -> bool {
-        self.displaced.is_some_and(|at| at <= now && now.since(at) < REACTION_TIME)
+        self.displaced
+            .is_some_and(|at| at <= now && now.since(at) < REACTION_TIME)
     }
 
-    /// The rows to draw, scrolled no further than it takes to show the selection and the row above it.
+    /// The rows to draw, scrolled no further than it takes to show the selection and the row above
+    /// it.
     pub fn visible(&self, total: usize, height: usize) -> Range<usize> {
         let (top, _) = self.viewport.get();
         let top = top
@@ -62,13 +64,24 @@ impl Cursor {
         let filter = self.filter.value();
         filter.is_empty() || {
             let haystack = haystack().to_lowercase();
-            filter.to_lowercase().split_whitespace().all(|term| haystack.contains(term))
+            filter
+                .to_lowercase()
+                .split_whitespace()
+                .all(|term| haystack.contains(term))
         }
     }
 
-    pub(super) fn follow<Row>(&mut self, rows: &[Row], uid: impl Fn(&Row) -> Option<Uid>, made_from: u64, now: Time) {
+    pub(super) fn follow<Row>(
+        &mut self,
+        rows: &[Row],
+        uid: impl Fn(&Row) -> Option<Uid>,
+        made_from: u64,
+        now: Time,
+    ) {
         let by_a_key = self.made_from.replace(made_from).is_none();
-        let found = self.selected.and_then(|selected| rows.iter().position(|row| uid(row) == Some(selected)));
+        let found = self
+            .selected
+            .and_then(|selected| rows.iter().position(|row| uid(row) == Some(selected)));
         if self.selected.is_some() && found.is_none() && !by_a_key {
             self.displaced = Some(now);
         }
@@ -76,15 +89,34 @@ impl Cursor {
     }
 
     /// The nearest selectable row, looking in one direction first.
-    fn select<Row>(&mut self, rows: &[Row], row: usize, downwards: bool, uid: impl Fn(&Row) -> Option<Uid>) {
+    fn select<Row>(
+        &mut self,
+        rows: &[Row],
+        row: usize,
+        downwards: bool,
+        uid: impl Fn(&Row) -> Option<Uid>,
+    ) {
         let row = row.min(rows.len().saturating_sub(1));
         let selectable = |index: &usize| rows.get(*index).and_then(&uid).is_some();
-        let (below, above) = ((row..rows.len()).find(selectable), (0..=row).rfind(selectable));
-        self.row = if downwards { below.or(above) } else { above.or(below) }.unwrap_or(0);
+        let (below, above) = (
+            (row..rows.len()).find(selectable),
+            (0..=row).rfind(selectable),
+        );
+        self.row = if downwards {
+            below.or(above)
+        } else {
+            above.or(below)
+        }
+        .unwrap_or(0);
         self.selected = rows.get(self.row).and_then(uid);
     }
 
-    pub(super) fn step<Row>(&mut self, movement: Movement, rows: &[Row], uid: impl Fn(&Row) -> Option<Uid>) {
+    pub(super) fn step<Row>(
+        &mut self,
+        movement: Movement,
+        rows: &[Row],
+        uid: impl Fn(&Row) -> Option<Uid>,
+    ) {
         let row = movement.from(self.row, self.viewport.get().1);
         self.displaced = None;
         self.select(rows, row, row >= self.row, uid);

@@ -6,7 +6,9 @@ use super::form::{Form, Hold};
 use super::message::Fetched;
 use super::paste::as_text;
 use super::{field, keymap};
-use crate::change::{Approved, Intent, OperationId, Plan, Proposal, Question, Subject, Warning, World};
+use crate::change::{
+    Approved, Intent, OperationId, Plan, Proposal, Question, Subject, Warning, World,
+};
 use crate::model::{Text, Time, Uid};
 use crossterm::event::KeyEvent;
 use std::cell::Cell;
@@ -98,7 +100,9 @@ impl Dialog {
     }
 
     pub fn focused(&self) -> Option<&Field> {
-        let Stage::Editing { focus } = self.stage else { return None };
+        let Stage::Editing { focus } = self.stage else {
+            return None;
+        };
         self.fields.get(focus)
     }
 
@@ -112,7 +116,10 @@ impl Dialog {
 
     /// Plans again if a field or the workload has changed.
     pub(super) fn refresh(&mut self, world: World) {
-        let assessment = world.model.timeline(self.workload).map_or(0, |timeline| timeline.assessments);
+        let assessment = world
+            .model
+            .timeline(self.workload)
+            .map_or(0, |timeline| timeline.assessments);
         let is_fresh = |(planned, at)| planned == assessment && world.now.since(at) < REPLAN_EVERY;
         if self.planned.is_some_and(is_fresh) {
             return;
@@ -130,8 +137,14 @@ impl Dialog {
     }
 
     fn propose(&mut self, world: World) -> Result<Proposal, Hold> {
-        let change = self.form.change(&Values(&self.fields), world.subject(self.workload)?)?;
-        Ok(Intent { workload: self.workload, change }.propose(world)?)
+        let change = self
+            .form
+            .change(&Values(&self.fields), world.subject(self.workload)?)?;
+        Ok(Intent {
+            workload: self.workload,
+            change,
+        }
+        .propose(world)?)
     }
 
     /// Enter counts only for a plan that has been on screen whole.
@@ -142,8 +155,14 @@ impl Dialog {
         };
         let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
         match self.sight.get() {
-            Sight::Undrawn => return Err("Nothing was sent: enter came before this was on screen. Press it again."),
-            Sight::TooSmall => return Err("Nothing was sent: the terminal is too small to show it."),
+            Sight::Undrawn => {
+                return Err(
+                    "Nothing was sent: enter came before this was on screen. Press it again.",
+                );
+            }
+            Sight::TooSmall => {
+                return Err("Nothing was sent: the terminal is too small to show it.");
+            }
             Sight::Partly(seen) => {
                 self.scroll.set(seen);
                 return Ok(Entered::NeedsMore);
@@ -159,12 +178,17 @@ impl Dialog {
             (Some(Question::Apply), _) => "yes",
             (Some(Question::Name(_)), Stage::Naming { typed, .. }) => typed.value(),
             (Some(Question::Name(name)), Stage::Editing { .. }) => {
-                self.stage = Stage::Naming { name, typed: Input::default() };
+                self.stage = Stage::Naming {
+                    name,
+                    typed: Input::default(),
+                };
                 return Ok(Entered::NeedsMore);
             }
         };
         let approved = Approved::by_answers(proposals, &[answer.into()]);
-        approved.map(Entered::Approved).ok_or("That is not the workload's name.")
+        approved
+            .map(Entered::Approved)
+            .ok_or("That is not the workload's name.")
     }
 
     pub(super) fn press(&mut self, key: KeyEvent) -> Reaction {
@@ -200,7 +224,10 @@ impl Dialog {
         match &mut self.stage {
             Stage::Naming { typed, .. } => field::paste(typed, text),
             Stage::Editing { focus } => {
-                self.fields.get_mut(*focus).into_iter().for_each(|field| field.paste(text));
+                self.fields
+                    .get_mut(*focus)
+                    .into_iter()
+                    .for_each(|field| field.paste(text));
                 self.note_edit();
             }
         }
@@ -216,8 +243,15 @@ impl Dialog {
 fn asks_the_same(before: &Plan, after: &Plan) -> bool {
     let named = |plan: &Plan| -> BTreeSet<String> {
         let victims = plan.victims.iter();
-        victims.flat_map(|victims| [&victims.certain, &victims.tied]).flatten().cloned().collect()
+        victims
+            .flat_map(|victims| [&victims.certain, &victims.tied])
+            .flatten()
+            .cloned()
+            .collect()
     };
-    let is_warned_of = |warning: &Warning| before.warnings.iter().any(|known| known.id == warning.id);
-    before.writes == after.writes && named(after).is_subset(&named(before)) && after.warnings.iter().all(is_warned_of)
+    let is_warned_of =
+        |warning: &Warning| before.warnings.iter().any(|known| known.id == warning.id);
+    before.writes == after.writes
+        && named(after).is_subset(&named(before))
+        && after.warnings.iter().all(is_warned_of)
 }

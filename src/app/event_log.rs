@@ -24,7 +24,11 @@ impl EventLog {
             Event::Applied(_, Object::ClusterEvent(event)) if concerns(&event, workload, model) => {
                 self.events.insert(event.uid, *event);
                 if self.events.len() > EVENT_LIMIT {
-                    let oldest = self.events.values().min_by_key(|event| event.last_seen).map(|event| event.uid);
+                    let oldest = self
+                        .events
+                        .values()
+                        .min_by_key(|event| event.last_seen)
+                        .map(|event| event.uid);
                     self.events.remove(&oldest.unwrap_or_default());
                 }
             }
@@ -44,13 +48,21 @@ impl EventLog {
                 .filter(|word| !names_a_pod(word) || event.reason == "ScalingReplicaSet")
                 .collect();
             let object = (event.about_kind != "Pod").then_some(event.about);
-            groups.entry((object, &event.reason, gist)).or_default().push(event);
+            groups
+                .entry((object, &event.reason, gist))
+                .or_default()
+                .push(event);
         }
         let folded = groups.into_values().filter_map(|events| {
-            let objects: std::collections::BTreeSet<Uid> = events.iter().map(|event| event.about).collect();
-            let count = events.iter().fold(0, |count: u32, event| count.saturating_add(event.count));
+            let objects: std::collections::BTreeSet<Uid> =
+                events.iter().map(|event| event.about).collect();
+            let count = events
+                .iter()
+                .fold(0, |count: u32, event| count.saturating_add(event.count));
             Some(FoldedEvent {
-                latest: events.into_iter().max_by_key(|event| (event.last_seen, event.uid))?,
+                latest: events
+                    .into_iter()
+                    .max_by_key(|event| (event.last_seen, event.uid))?,
                 count,
                 objects: objects.len(),
             })
@@ -62,7 +74,9 @@ impl EventLog {
 }
 
 fn concerns(event: &ClusterEvent, workload: Uid, model: &Model) -> bool {
-    let autoscaler = model.rollout(workload).and_then(|(workload, _)| model.autoscaler_of(workload));
+    let autoscaler = model
+        .rollout(workload)
+        .and_then(|(workload, _)| model.autoscaler_of(workload));
     // A pod that has gone is known only by its name.
     let made_by = match event.about_name.rsplit_once('-') {
         Some((revision, _)) if event.about_kind == "Pod" => Some(revision),
@@ -71,7 +85,9 @@ fn concerns(event: &ClusterEvent, workload: Uid, model: &Model) -> bool {
     event.about == workload
         || autoscaler.is_some_and(|autoscaler| autoscaler.uid == event.about)
         || match model.pod(event.about) {
-            Some(pod) => model.rollout_of(pod).is_some_and(|(owner, _)| owner.uid == workload),
+            Some(pod) => model
+                .rollout_of(pod)
+                .is_some_and(|(owner, _)| owner.uid == workload),
             None => model
                 .revisions_of(workload)
                 .any(|revision| revision.uid == event.about || made_by == Some(&revision.name)),

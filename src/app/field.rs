@@ -18,10 +18,7 @@ pub struct Field {
 #[derive(Debug)]
 pub enum FieldValue {
     /// While `prefilled`, typing replaces the value.
-    Text {
-        input: Input,
-        prefilled: bool,
-    },
+    Text { input: Input, prefilled: bool },
     Choice {
         options: Vec<String>,
         selected: usize,
@@ -30,7 +27,13 @@ pub enum FieldValue {
 
 impl Field {
     pub fn text(label: &'static str, value: impl ToString) -> Self {
-        Self { label, value: FieldValue::Text { input: Input::new(value.to_string()), prefilled: true } }
+        Self {
+            label,
+            value: FieldValue::Text {
+                input: Input::new(value.to_string()),
+                prefilled: true,
+            },
+        }
     }
 
     pub fn choice<Label: ToString>(
@@ -38,23 +41,40 @@ impl Field {
         options: impl IntoIterator<Item = Label>,
         selected: usize,
     ) -> Self {
-        let options = options.into_iter().map(|option| option.to_string()).collect();
-        Self { label, value: FieldValue::Choice { options, selected } }
+        let options = options
+            .into_iter()
+            .map(|option| option.to_string())
+            .collect();
+        Self {
+            label,
+            value: FieldValue::Choice { options, selected },
+        }
     }
 
     /// Returns whether the key meant anything to it.
     pub(super) fn press(&mut self, key: KeyEvent) -> bool {
         match (&mut self.value, key.code) {
-            (FieldValue::Choice { options, selected }, KeyCode::Right | KeyCode::Char(' ' | 'l' | 'j')) => {
+            (
+                FieldValue::Choice { options, selected },
+                KeyCode::Right | KeyCode::Char(' ' | 'l' | 'j'),
+            ) => {
                 *selected = (*selected + 1) % options.len().max(1);
             }
-            (FieldValue::Choice { options, selected }, KeyCode::Left | KeyCode::Char('h' | 'k')) => {
-                *selected = selected.checked_sub(1).unwrap_or(options.len().saturating_sub(1));
+            (
+                FieldValue::Choice { options, selected },
+                KeyCode::Left | KeyCode::Char('h' | 'k'),
+            ) => {
+                *selected = selected
+                    .checked_sub(1)
+                    .unwrap_or(options.len().saturating_sub(1));
             }
             (FieldValue::Choice { .. }, _) => return false,
             (FieldValue::Text { input, prefilled }, _) => {
                 if std::mem::take(prefilled)
-                    && matches!(to_input_request(&Event::Key(key)), Some(InputRequest::InsertChar(_)))
+                    && matches!(
+                        to_input_request(&Event::Key(key)),
+                        Some(InputRequest::InsertChar(_))
+                    )
                 {
                     input.reset();
                 }
@@ -79,20 +99,38 @@ pub struct Values<'a>(pub &'a [Field]);
 
 impl Values<'_> {
     fn get(&self, label: &str) -> Option<&FieldValue> {
-        self.0.iter().find(|field| field.label == label).map(|field| &field.value)
+        self.0
+            .iter()
+            .find(|field| field.label == label)
+            .map(|field| &field.value)
     }
 
     pub fn text(&self, label: &str) -> &str {
-        if let Some(FieldValue::Text { input, .. }) = self.get(label) { input.value().trim() } else { "" }
+        if let Some(FieldValue::Text { input, .. }) = self.get(label) {
+            input.value().trim()
+        } else {
+            ""
+        }
     }
 
     /// `None` while it still holds what it was prefilled with.
     pub fn edited(&self, label: &str) -> Option<&str> {
-        matches!(self.get(label), Some(FieldValue::Text { prefilled: false, .. })).then(|| self.text(label))
+        matches!(
+            self.get(label),
+            Some(FieldValue::Text {
+                prefilled: false,
+                ..
+            })
+        )
+        .then(|| self.text(label))
     }
 
     pub fn choice(&self, label: &str) -> Option<usize> {
-        if let FieldValue::Choice { selected, .. } = self.get(label)? { Some(*selected) } else { None }
+        if let FieldValue::Choice { selected, .. } = self.get(label)? {
+            Some(*selected)
+        } else {
+            None
+        }
     }
 }
 
@@ -110,7 +148,10 @@ pub(super) fn paste(input: &mut Input, text: &str) {
 }
 
 fn paste_exactly(input: &mut Input, text: &str) {
-    for character in clean(text).chars().take(TEXT_LIMIT.saturating_sub(input.value().len())) {
+    for character in clean(text)
+        .chars()
+        .take(TEXT_LIMIT.saturating_sub(input.value().len()))
+    {
         input.handle(InputRequest::InsertChar(character));
     }
 }

@@ -86,7 +86,10 @@ pub struct Fixed {
 
 impl Fixed {
     pub fn open(title: &'static str, change: impl Change + 'static) -> Opened {
-        Ok(Box::new(Self { title, change: Rc::new(change) }))
+        Ok(Box::new(Self {
+            title,
+            change: Rc::new(change),
+        }))
     }
 }
 

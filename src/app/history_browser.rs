@@ -14,7 +14,12 @@ pub struct HistoryBrowser {
 
 impl HistoryBrowser {
     pub(super) fn new(history: RevisionHistory) -> Self {
-        let mut browser = Self { history, selected: 0, marked: None, diff: Vec::new() };
+        let mut browser = Self {
+            history,
+            selected: 0,
+            marked: None,
+            diff: Vec::new(),
+        };
         browser.select(0);
         browser
     }
@@ -29,7 +34,10 @@ impl HistoryBrowser {
 
     pub(super) fn select(&mut self, index: usize) {
         self.selected = index.min(self.history.revisions.len().saturating_sub(1));
-        self.diff = self.compared().map(|(from, to)| template_diff(&from.template, &to.template)).unwrap_or_default();
+        self.diff = self
+            .compared()
+            .map(|(from, to)| template_diff(&from.template, &to.template))
+            .unwrap_or_default();
     }
 
     pub(super) fn toggle_mark(&mut self) {

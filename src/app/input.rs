@@ -34,7 +34,10 @@ impl App {
 
     fn take_burst(&mut self, mut burst: Vec<KeyEvent>) {
         if self.pastes.observe(&burst, self.session.now) {
-            let end = burst.iter().rposition(|key| as_text(*key).is_some()).map_or(0, |last| last + 1);
+            let end = burst
+                .iter()
+                .rposition(|key| as_text(*key).is_some())
+                .map_or(0, |last| last + 1);
             let text: String = burst.drain(..end).filter_map(as_text).collect();
             self.paste(&text);
         }
@@ -52,7 +55,10 @@ impl App {
         match &mut self.keyboard {
             Keyboard::Dialog(dialog) => dialog.paste(text),
             Keyboard::Namespaces(picker) => field::paste(picker.edit(), text),
-            Keyboard::Filter => self.filter().into_iter().for_each(|input| field::paste(input, text)),
+            Keyboard::Filter => self
+                .filter()
+                .into_iter()
+                .for_each(|input| field::paste(input, text)),
             Keyboard::Commands | Keyboard::Quitting => {
                 self.say("Pasted text was ignored. Press / first to filter by it.")
             }
@@ -91,12 +97,17 @@ impl App {
                 self.keyboard = Keyboard::Commands;
                 self.filter().map(Input::reset);
             }
-            _ => self.filter().into_iter().for_each(|input| field::edit(input, key)),
+            _ => self
+                .filter()
+                .into_iter()
+                .for_each(|input| field::edit(input, key)),
         }
     }
 
     fn press_in_picker(&mut self, key: KeyEvent) {
-        let Keyboard::Namespaces(picker) = &mut self.keyboard else { return };
+        let Keyboard::Namespaces(picker) = &mut self.keyboard else {
+            return;
+        };
         if let Some(movement) = keymap::movement_while_typing(key) {
             return picker.step(movement);
         }
@@ -119,9 +130,14 @@ impl App {
 
     fn switch_to(&mut self, namespace: Option<Text>) {
         if self.is_busy() {
-            return self.complain("A change is still under way here. Wait for it, or press K to stop it.");
+            return self
+                .complain("A change is still under way here. Wait for it, or press K to stop it.");
         }
-        self.session.switch_to(Scope { namespace, targets: Vec::new(), ..self.session.scope.clone() });
+        self.session.switch_to(Scope {
+            namespace,
+            targets: Vec::new(),
+            ..self.session.scope.clone()
+        });
         (self.workloads, self.pods) = (WorkloadList::default(), None);
         self.effects.push(Effect::Watch);
     }

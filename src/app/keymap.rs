@@ -87,7 +87,13 @@ pub enum Group {
 }
 
 impl Group {
-    pub const ALL: [Self; 5] = [Self::Look, Self::Change, Self::Move, Self::Logs, Self::General];
+    pub const ALL: [Self; 5] = [
+        Self::Look,
+        Self::Change,
+        Self::Move,
+        Self::Logs,
+        Self::General,
+    ];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -107,8 +113,18 @@ pub struct Binding {
     pub help: &'static str,
 }
 
-const fn bind(group: Group, keys: &'static [&'static str], command: Command, help: &'static str) -> Binding {
-    Binding { command, group, keys, help }
+const fn bind(
+    group: Group,
+    keys: &'static [&'static str],
+    command: Command,
+    help: &'static str,
+) -> Binding {
+    Binding {
+        command,
+        group,
+        keys,
+        help,
+    }
 }
 
 pub const KEYMAP: &[Binding] = &[
@@ -119,35 +135,140 @@ pub const KEYMAP: &[Binding] = &[
     bind(Group::Look, &["l"], Command::Logs, "logs"),
     bind(Group::Look, &["p"], Command::PreviousLogs, "previous logs"),
     bind(Group::Look, &["m"], Command::Changes, "my changes"),
-    bind(Group::Look, &["f"], Command::FinishedJobs, "toggle finished Jobs"),
+    bind(
+        Group::Look,
+        &["f"],
+        Command::FinishedJobs,
+        "toggle finished Jobs",
+    ),
     bind(Group::Look, &["c"], Command::Copy, "copy the name"),
-    bind(Group::Change, &["s"], Command::Write(WriteKey::Scale), "scale"),
-    bind(Group::Change, &["+", "="], Command::Write(WriteKey::ScaleUp), "scale up by one"),
-    bind(Group::Change, &["-"], Command::Write(WriteKey::ScaleDown), "scale down by one"),
-    bind(Group::Change, &["C"], Command::Write(WriteKey::Cost), "deletion cost of pods"),
-    bind(Group::Change, &["X"], Command::Write(WriteKey::Remove), "remove pods, scale down"),
-    bind(Group::Change, &["H"], Command::Write(WriteKey::Bounds), "autoscaler bounds"),
-    bind(Group::Change, &["P"], Command::Write(WriteKey::Policy), "policy and strategy"),
-    bind(Group::Change, &["u"], Command::Write(WriteKey::Undo), "undo the rollout"),
-    bind(Group::Change, &["r"], Command::Write(WriteKey::Restart), "restart"),
-    bind(Group::Change, &["Z"], Command::Write(WriteKey::Pause), "pause or resume"),
-    bind(Group::Change, &["U"], Command::Revert, "revert my last change"),
-    bind(Group::Change, &["W"], Command::SkipWait, "scale up without waiting"),
-    bind(Group::Change, &["K"], Command::Stop, "stop my running change"),
-    bind(Group::Move, &["j", "down"], Command::Move(Movement::Down), "down"),
+    bind(
+        Group::Change,
+        &["s"],
+        Command::Write(WriteKey::Scale),
+        "scale",
+    ),
+    bind(
+        Group::Change,
+        &["+", "="],
+        Command::Write(WriteKey::ScaleUp),
+        "scale up by one",
+    ),
+    bind(
+        Group::Change,
+        &["-"],
+        Command::Write(WriteKey::ScaleDown),
+        "scale down by one",
+    ),
+    bind(
+        Group::Change,
+        &["C"],
+        Command::Write(WriteKey::Cost),
+        "deletion cost of pods",
+    ),
+    bind(
+        Group::Change,
+        &["X"],
+        Command::Write(WriteKey::Remove),
+        "remove pods, scale down",
+    ),
+    bind(
+        Group::Change,
+        &["H"],
+        Command::Write(WriteKey::Bounds),
+        "autoscaler bounds",
+    ),
+    bind(
+        Group::Change,
+        &["P"],
+        Command::Write(WriteKey::Policy),
+        "policy and strategy",
+    ),
+    bind(
+        Group::Change,
+        &["u"],
+        Command::Write(WriteKey::Undo),
+        "undo the rollout",
+    ),
+    bind(
+        Group::Change,
+        &["r"],
+        Command::Write(WriteKey::Restart),
+        "restart",
+    ),
+    bind(
+        Group::Change,
+        &["Z"],
+        Command::Write(WriteKey::Pause),
+        "pause or resume",
+    ),
+    bind(
+        Group::Change,
+        &["U"],
+        Command::Revert,
+        "revert my last change",
+    ),
+    bind(
+        Group::Change,
+        &["W"],
+        Command::SkipWait,
+        "scale up without waiting",
+    ),
+    bind(
+        Group::Change,
+        &["K"],
+        Command::Stop,
+        "stop my running change",
+    ),
+    bind(
+        Group::Move,
+        &["j", "down"],
+        Command::Move(Movement::Down),
+        "down",
+    ),
     bind(Group::Move, &["k", "up"], Command::Move(Movement::Up), "up"),
-    bind(Group::Move, &["g", "home"], Command::Move(Movement::Top), "top"),
-    bind(Group::Move, &["G", "end"], Command::Move(Movement::Bottom), "bottom"),
-    bind(Group::Move, &["pgdn", "ctrl-f"], Command::Move(Movement::PageDown), "page down"),
-    bind(Group::Move, &["pgup", "ctrl-b"], Command::Move(Movement::PageUp), "page up"),
+    bind(
+        Group::Move,
+        &["g", "home"],
+        Command::Move(Movement::Top),
+        "top",
+    ),
+    bind(
+        Group::Move,
+        &["G", "end"],
+        Command::Move(Movement::Bottom),
+        "bottom",
+    ),
+    bind(
+        Group::Move,
+        &["pgdn", "ctrl-f"],
+        Command::Move(Movement::PageDown),
+        "page down",
+    ),
+    bind(
+        Group::Move,
+        &["pgup", "ctrl-b"],
+        Command::Move(Movement::PageUp),
+        "page up",
+    ),
     bind(Group::Move, &["enter", "right"], Command::Open, "open"),
     bind(Group::Move, &["esc", "left"], Command::Back, "back"),
     bind(Group::Move, &["/"], Command::Filter, "filter or search"),
     bind(Group::Move, &["space"], Command::Mark, "mark"),
     bind(Group::Move, &["o"], Command::Sort, "next sort order"),
-    bind(Group::Move, &["O"], Command::ReverseSort, "reverse the order"),
+    bind(
+        Group::Move,
+        &["O"],
+        Command::ReverseSort,
+        "reverse the order",
+    ),
     bind(Group::Move, &["N"], Command::Namespace, "namespace"),
-    bind(Group::Logs, &["tab"], Command::NextContainer, "next container"),
+    bind(
+        Group::Logs,
+        &["tab"],
+        Command::NextContainer,
+        "next container",
+    ),
     bind(Group::Logs, &["w"], Command::Wrap, "wrap long lines"),
     bind(Group::Logs, &["n"], Command::OlderMatch, "older match"),
     bind(Group::Logs, &["N"], Command::NewerMatch, "newer match"),
@@ -155,7 +276,12 @@ pub const KEYMAP: &[Binding] = &[
     bind(Group::General, &["L"], Command::LogIn, "log in again"),
     bind(Group::General, &["ctrl-z"], Command::Suspend, "suspend"),
     bind(Group::General, &["q"], Command::Quit, "quit"),
-    bind(Group::General, &["ctrl-c"], Command::QuitNow, "quit from anywhere"),
+    bind(
+        Group::General,
+        &["ctrl-c"],
+        Command::QuitNow,
+        "quit from anywhere",
+    ),
 ];
 
 pub fn binding(command: Command) -> Option<&'static Binding> {
@@ -164,9 +290,13 @@ pub fn binding(command: Command) -> Option<&'static Binding> {
 
 pub(super) fn lookup(key: KeyEvent, in_logs: bool) -> Option<Command> {
     let name = name(key)?;
-    let bound = KEYMAP.iter().filter(|binding| binding.keys.contains(&name.as_str()));
+    let bound = KEYMAP
+        .iter()
+        .filter(|binding| binding.keys.contains(&name.as_str()));
     let applicable = bound.filter(|binding| in_logs || binding.group != Group::Logs);
-    applicable.max_by_key(|binding| binding.group == Group::Logs).map(|binding| binding.command)
+    applicable
+        .max_by_key(|binding| binding.group == Group::Logs)
+        .map(|binding| binding.command)
 }
 
 /// The keys that still move while the others are text.

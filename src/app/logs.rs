@@ -70,7 +70,9 @@ impl Logs {
 
     pub(super) fn receive(&mut self, fetched: Fetched) {
         match fetched {
-            Fetched::Containers(choice) => (self.containers, self.container) = (choice.names, choice.first),
+            Fetched::Containers(choice) => {
+                (self.containers, self.container) = (choice.names, choice.first)
+            }
             Fetched::LogLines(lines) => {
                 self.state = LogState::Following;
                 lines.into_iter().for_each(|line| self.push(line));
@@ -96,23 +98,40 @@ impl Logs {
     pub(super) fn step(&mut self, movement: Movement) {
         let last = self.lines.len().saturating_sub(1);
         let first_page = self.page.get().saturating_sub(1).min(last);
-        self.below = last - movement.from(last - self.below.min(last), self.page.get()).clamp(first_page, last);
+        self.below = last
+            - movement
+                .from(last - self.below.min(last), self.page.get())
+                .clamp(first_page, last);
     }
 
     /// Where the search matches in a line, whatever the case.
     pub fn matches(&self, line: &str) -> Vec<std::ops::Range<usize>> {
-        let (line, term) = (line.to_ascii_lowercase(), self.search.value().to_ascii_lowercase());
+        let (line, term) = (
+            line.to_ascii_lowercase(),
+            self.search.value().to_ascii_lowercase(),
+        );
         if term.is_empty() {
             return Vec::new();
         }
-        line.match_indices(&term).map(|(start, _)| start..start + term.len()).collect()
+        line.match_indices(&term)
+            .map(|(start, _)| start..start + term.len())
+            .collect()
     }
 
-    /// Brings the next matching line to the bottom. A new search starts with the line that is there now.
+    /// Brings the next matching line to the bottom. A new search starts with the line that is there
+    /// now.
     pub(super) fn find(&mut self, older: bool, skip: usize) -> bool {
         let last = self.lines.len().saturating_sub(1);
-        let matches = |below: &usize| self.lines.get(last - below).is_some_and(|line| !self.matches(line).is_empty());
-        let found = if older { (self.below + skip..=last).find(matches) } else { (0..self.below).rfind(matches) };
+        let matches = |below: &usize| {
+            self.lines
+                .get(last - below)
+                .is_some_and(|line| !self.matches(line).is_empty())
+        };
+        let found = if older {
+            (self.below + skip..=last).find(matches)
+        } else {
+            (0..self.below).rfind(matches)
+        };
         self.below = found.unwrap_or(self.below);
         found.is_some()
     }

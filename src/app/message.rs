@@ -3,7 +3,9 @@
 use crossterm::event::KeyEvent;
 
 use crate::change::{Errand, NativeSupport, OperationId};
-use crate::model::{ContainerChoice, Event, Kind, ObjectRef, RevisionHistory, Selector, Text, Workload};
+use crate::model::{
+    ContainerChoice, Event, Kind, ObjectRef, RevisionHistory, Selector, Text, Workload,
+};
 use crate::session::Update;
 
 #[derive(Debug)]
@@ -52,7 +54,9 @@ impl Fetch {
     }
 
     pub fn events(workload: &Workload) -> Self {
-        Self::Events { namespace: workload.namespace.clone() }
+        Self::Events {
+            namespace: workload.namespace.clone(),
+        }
     }
 }
 

@@ -25,7 +25,7 @@ mod writes;
 pub use dialog::{Dialog, Sight, Stage};
 pub use event_log::EventLog;
 pub use field::{Field, FieldValue};
-pub use form::{Comparison, Form, Hold};
+pub use form::{Comparison, Hold};
 pub use history_browser::HistoryBrowser;
 pub use keymap::{Command, Group, KEYMAP, Movement, WriteKey, binding};
 pub use logs::{LogState, Logs};

@@ -33,12 +33,21 @@ impl NamespacePicker {
         self.selected = movement.from(self.selected, PAGE).min(last);
     }
 
-    /// `None` is every namespace. A typed name is always on offer, since many people cannot list namespaces.
+    /// `None` is every namespace. A typed name is always on offer, since many people cannot list
+    /// namespaces.
     pub fn choices(&self) -> Vec<Option<Text>> {
         let typed = self.typed.value().trim();
-        let listed = if let Loadable::Loaded(names) = &self.names { &names[..] } else { &[] };
-        let mut choices: Vec<Option<Text>> =
-            listed.iter().filter(|name| name.contains(typed)).cloned().map(Some).collect();
+        let listed = if let Loadable::Loaded(names) = &self.names {
+            &names[..]
+        } else {
+            &[]
+        };
+        let mut choices: Vec<Option<Text>> = listed
+            .iter()
+            .filter(|name| name.contains(typed))
+            .cloned()
+            .map(Some)
+            .collect();
         choices.sort_by_key(|name| name.as_deref() != Some(typed));
         if typed.is_empty() {
             choices.insert(0, None);

@@ -14,7 +14,8 @@ use crate::model::{Model, Uid};
 pub struct Panel {
     pub kind: PanelKind,
     pub workload: Option<Uid>,
-    /// The first line on screen and how many fit. Drawing clamps it, since only it knows how the text wraps.
+    /// The first line on screen and how many fit. Drawing clamps it, since only it knows how the
+    /// text wraps.
     scroll: Cell<(usize, usize)>,
 }
 
@@ -31,7 +32,11 @@ pub enum PanelKind {
 
 impl Panel {
     pub(super) fn new(kind: PanelKind, workload: Option<Uid>) -> Self {
-        Self { kind, workload, scroll: Cell::default() }
+        Self {
+            kind,
+            workload,
+            scroll: Cell::default(),
+        }
     }
 
     pub fn visible(&self, total: usize, height: usize) -> Range<usize> {
@@ -60,7 +65,9 @@ impl Panel {
         match (&mut self.kind, fetched) {
             (PanelKind::Logs(logs), fetched) => logs.receive(fetched),
             (PanelKind::Events(log), Fetched::Events(events)) => {
-                events.into_iter().for_each(|event| log.apply(event, self.workload.unwrap_or_default(), model));
+                events
+                    .into_iter()
+                    .for_each(|event| log.apply(event, self.workload.unwrap_or_default(), model));
             }
             (PanelKind::History(state), Fetched::History(history)) => {
                 *state = Loadable::Loaded(HistoryBrowser::new(history))

@@ -32,7 +32,9 @@ impl PasteDetector {
 
     /// Whether a key now may be the tail of a paste that comes in pieces.
     pub fn is_flooded(&self, now: Time) -> bool {
-        self.recent.get(MOST_TYPED).is_some_and(|at| *at <= now && now.since(*at) < WINDOW)
+        self.recent
+            .get(MOST_TYPED)
+            .is_some_and(|at| *at <= now && now.since(*at) < WINDOW)
     }
 }
 

@@ -53,7 +53,11 @@ pub enum PodRow {
 
 impl PodRow {
     fn pod(&self) -> Option<Uid> {
-        if let Self::Pod(uid) = self { Some(*uid) } else { None }
+        if let Self::Pod(uid) = self {
+            Some(*uid)
+        } else {
+            None
+        }
     }
 }
 
@@ -71,39 +75,63 @@ pub struct PodList {
 
 impl PodList {
     pub(super) fn new(workload: Uid) -> Self {
-        Self { workload, ..Self::default() }
+        Self {
+            workload,
+            ..Self::default()
+        }
     }
 
     pub(super) fn refresh(&mut self, model: &Model, now: Time) {
-        let Some((workload, rollout)) = model.rollout(self.workload) else { return self.marked.clear() };
-        let assessment = model.timeline(self.workload).map_or(0, |history| history.assessments);
-        // Each row is drawn from the model as it is. Only their order waits, longer the more there are to sort,
-        // and longer still while a sort would make scrolling stutter.
+        let Some((workload, rollout)) = model.rollout(self.workload) else {
+            return self.marked.clear();
+        };
+        let assessment = model
+            .timeline(self.workload)
+            .map_or(0, |history| history.assessments);
+        // Each row is drawn from the model as it is. Only their order waits, longer the more there
+        // are to sort, and longer still while a sort would make scrolling stutter.
         let rest = Duration::from_secs((self.cursor.made_from == Some(assessment)).into());
         let is_scrolling = now.since(self.scrolled) < Duration::from_millis(300);
-        let sorting =
-            Duration::from_micros(if is_scrolling { 500 } else { 100 }) * self.rows.len().saturating_sub(200) as u32;
-        if !self.cursor.is_outdated() && now >= self.refreshed && now.since(self.refreshed) < rest + sorting {
+        let sorting = Duration::from_micros(if is_scrolling { 500 } else { 100 })
+            * self.rows.len().saturating_sub(200) as u32;
+        if !self.cursor.is_outdated()
+            && now >= self.refreshed
+            && now.since(self.refreshed) < rest + sorting
+        {
             return;
         }
         self.refreshed = now;
         self.places = rollout.scale_down_order(workload, model, now);
-        self.marked.retain(|uid| model.pod(*uid).is_some_and(Pod::is_active));
+        self.marked
+            .retain(|uid| model.pod(*uid).is_some_and(Pod::is_active));
         self.rows.clear();
         for revision in &rollout.revisions {
             let shown = model.pods_of_revision(revision.uid).filter(|pod| {
-                self.cursor.accepts(|| format!("{} {} {} {}", pod.name, pod.class().name(), pod.node, pod.reason(now)))
+                self.cursor.accepts(|| {
+                    format!(
+                        "{} {} {} {}",
+                        pod.name,
+                        pod.class().name(),
+                        pod.node,
+                        pod.reason(now)
+                    )
+                })
             });
             let mut shown: Vec<&Pod> = shown.collect();
             shown.sort_unstable_by(|a, b| self.compare(a, b));
             self.rows.push(PodRow::Revision(revision.uid));
-            self.rows.extend(shown.iter().map(|pod| PodRow::Pod(pod.uid)));
+            self.rows
+                .extend(shown.iter().map(|pod| PodRow::Pod(pod.uid)));
         }
         self.cursor.follow(&self.rows, PodRow::pod, assessment, now);
     }
 
     fn compare(&self, a: &Pod, b: &Pod) -> Ordering {
-        let place = |pod: &Pod| self.places.get(&pod.uid).map_or(usize::MAX, |place| place.range.earliest);
+        let place = |pod: &Pod| {
+            self.places
+                .get(&pod.uid)
+                .map_or(usize::MAX, |place| place.range.earliest)
+        };
         let order = match self.order {
             PodOrder::Name => Ordering::Equal,
             PodOrder::ScaleDown => place(a).cmp(&place(b)),
@@ -115,7 +143,11 @@ impl PodList {
         };
         // Length first, so that db-10 follows db-9.
         let order = order.then_with(|| (a.name.len(), &a.name).cmp(&(b.name.len(), &b.name)));
-        if self.cursor.reversed { order.reverse() } else { order }
+        if self.cursor.reversed {
+            order.reverse()
+        } else {
+            order
+        }
     }
 
     pub(super) fn step(&mut self, movement: Movement, now: Time) {

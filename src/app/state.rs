@@ -92,7 +92,11 @@ impl App {
     }
 
     pub fn dialog(&self) -> Option<&Dialog> {
-        if let Keyboard::Dialog(dialog) = &self.keyboard { Some(dialog) } else { None }
+        if let Keyboard::Dialog(dialog) = &self.keyboard {
+            Some(dialog)
+        } else {
+            None
+        }
     }
 
     /// The workload whose pods or panel are open. It may have gone since.
@@ -112,16 +116,26 @@ impl App {
     }
 
     pub fn logs(&self) -> Option<&Logs> {
-        if let PanelKind::Logs(logs) = &self.panel.as_ref()?.kind { Some(logs) } else { None }
+        if let PanelKind::Logs(logs) = &self.panel.as_ref()?.kind {
+            Some(logs)
+        } else {
+            None
+        }
     }
 
     pub(super) fn logs_mut(&mut self) -> Option<&mut Logs> {
-        if let PanelKind::Logs(logs) = &mut self.panel.as_mut()?.kind { Some(logs) } else { None }
+        if let PanelKind::Logs(logs) = &mut self.panel.as_mut()?.kind {
+            Some(logs)
+        } else {
+            None
+        }
     }
 
     /// Of the list in front.
     pub(super) fn cursor(&mut self) -> &mut Cursor {
-        self.pods.as_mut().map_or(&mut self.workloads.cursor, |pods| &mut pods.cursor)
+        self.pods
+            .as_mut()
+            .map_or(&mut self.workloads.cursor, |pods| &mut pods.cursor)
     }
 
     /// The filter or search of whatever is in front.
@@ -147,7 +161,10 @@ impl App {
 
     /// The terminal does not say whether it did it.
     pub(super) fn copy(&mut self, text: String) {
-        self.say(format!("Sent to the terminal's clipboard: {}", text.replace('\n', "; ")));
+        self.say(format!(
+            "Sent to the terminal's clipboard: {}",
+            text.replace('\n', "; ")
+        ));
         self.effects.push(Effect::Copy(text));
     }
 
@@ -160,6 +177,10 @@ impl App {
     }
 
     fn notify(&mut self, text: String, is_problem: bool) {
-        self.notice = Some(Notice { text, is_problem, until: self.session.now + NOTICE_TIME });
+        self.notice = Some(Notice {
+            text,
+            is_problem,
+            until: self.session.now + NOTICE_TIME,
+        });
     }
 }

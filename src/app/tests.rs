@@ -13,13 +13,30 @@ pub fn shop() -> App {
     let setting = Setting {
         context: "prod-eu".into(),
         server_version: Some("v1.34.3".into()),
-        kubectl: Kubectl { flags: vec!["--context=prod-eu".into()], ..Kubectl::default() },
+        kubectl: Kubectl {
+            flags: vec!["--context=prod-eu".into()],
+            ..Kubectl::default()
+        },
         ..Setting::default()
     };
-    let mut app = App::new(Session::new(setting, Scope { namespace: Some("shop".into()), ..Scope::default() }, NOW));
+    let mut app = App::new(Session::new(
+        setting,
+        Scope {
+            namespace: Some("shop".into()),
+            ..Scope::default()
+        },
+        NOW,
+    ));
     let listed = [
         live(),
-        rollout("checkout", 8, &[&[(Ready, 6), (Terminating, 2)], &[(Starting, 2), (Failing, 2)]]),
+        rollout(
+            "checkout",
+            8,
+            &[
+                &[(Ready, 6), (Terminating, 2)],
+                &[(Starting, 2), (Failing, 2)],
+            ],
+        ),
         rollout("search", 12, &[&[(Terminating, 9)], &[(Ready, 12)]]),
         rollout("cart", 6, &[&[(Ready, 6)]]),
     ];
@@ -34,8 +51,14 @@ pub fn tell(app: &mut App, message: Message) -> Vec<Effect> {
     if let Some(dialog) = app.dialog() {
         dialog.sight.set(Sight::Whole);
     }
-    if effects.iter().any(|effect| matches!(effect, Effect::Fetch(Fetch::NativeSupport(_)))) {
-        tell(app, Message::Fetched(Fetched::NativeSupport(NativeSupport::UnknownField)));
+    if effects
+        .iter()
+        .any(|effect| matches!(effect, Effect::Fetch(Fetch::NativeSupport(_))))
+    {
+        tell(
+            app,
+            Message::Fetched(Fetched::NativeSupport(NativeSupport::UnknownField)),
+        );
     }
     effects
 }
@@ -55,13 +78,19 @@ pub fn burst(keys: &str) -> Message {
 }
 
 pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
-    keys.chars().flat_map(|key| tell(app, burst(&key.to_string()))).collect()
+    keys.chars()
+        .flat_map(|key| tell(app, burst(&key.to_string())))
+        .collect()
 }
 
 pub fn random_keys(seed: u64, count: usize) -> String {
-    let (mut random, keys) =
-        (fastrand::Rng::with_seed(seed), b"\n\n\n\x1b\x1b\x1b\tjkgG /oONxethlpmcs+-CXHPurZUWKwn?0159%");
-    (0..count).map(|_| char::from(keys[random.usize(..keys.len())])).collect()
+    let (mut random, keys) = (
+        fastrand::Rng::with_seed(seed),
+        b"\n\n\n\x1b\x1b\x1b\tjkgG /oONxethlpmcs+-CXHPurZUWKwn?0159%",
+    );
+    (0..count)
+        .map(|_| char::from(keys[random.usize(..keys.len())]))
+        .collect()
 }
 
 #[test]
@@ -77,23 +106,43 @@ fn the_selection_follows_its_workload_as_rows_move() {
 #[test]
 fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
     let writes = |app: &mut App, keys: &str| {
-        press(app, keys).iter().filter(|effect| matches!(effect, Effect::Dispatch(_))).count()
+        press(app, keys)
+            .iter()
+            .filter(|effect| matches!(effect, Effect::Dispatch(_)))
+            .count()
     };
     let mut written = 0;
     for seed in 0..100 {
         let (keys, mut read_only) = (random_keys(seed, 60), shop());
         read_only.session.setting.read_only = true;
-        assert_eq!((writes(&mut read_only, &keys), writes(&mut shop(), &keys.replace('\n', ""))), (0, 0), "{keys:?}");
+        assert_eq!(
+            (
+                writes(&mut read_only, &keys),
+                writes(&mut shop(), &keys.replace('\n', ""))
+            ),
+            (0, 0),
+            "{keys:?}"
+        );
         written += writes(&mut shop(), &keys);
     }
-    assert!(written > 20, "the keys must be able to write, or this proves nothing");
+    assert!(
+        written > 20,
+        "the keys must be able to write, or this proves nothing"
+    );
 }
 
 #[test]
 fn no_key_means_two_things_in_one_place() {
     let mut seen = std::collections::HashSet::new();
     for binding in KEYMAP {
-        assert!(binding.keys.iter().all(|key| seen.insert((key, binding.group == Group::Logs))), "{:?}", binding.keys);
+        assert!(
+            binding
+                .keys
+                .iter()
+                .all(|key| seen.insert((key, binding.group == Group::Logs))),
+            "{:?}",
+            binding.keys
+        );
     }
 }
 
@@ -102,14 +151,26 @@ fn the_log_buffer_is_bounded_and_a_scrolled_view_stays_on_its_line() {
     let mut app = shop();
     press(&mut app, "l");
     let lines = |range: std::ops::Range<u32>| {
-        Message::Fetched(Fetched::LogLines(range.map(|line| line.to_string().into()).collect()))
+        Message::Fetched(Fetched::LogLines(
+            range.map(|line| line.to_string().into()).collect(),
+        ))
     };
     tell(&mut app, lines(0..25_000));
     press(&mut app, "/24990\n");
     tell(&mut app, lines(25_000..25_100));
-    let Some(Panel { kind: PanelKind::Logs(logs), .. }) = &app.panel else { panic!() };
+    let Some(Panel {
+        kind: PanelKind::Logs(logs),
+        ..
+    }) = &app.panel
+    else {
+        panic!()
+    };
     assert_eq!(
-        (logs.lines.len(), logs.dropped, logs.lines[logs.lines.len() - 1 - logs.below].as_str()),
+        (
+            logs.lines.len(),
+            logs.dropped,
+            logs.lines[logs.lines.len() - 1 - logs.below].as_str()
+        ),
         (10_000, 15_100, "24990")
     );
 }
@@ -118,11 +179,19 @@ fn the_log_buffer_is_bounded_and_a_scrolled_view_stays_on_its_line() {
 fn the_reference_has_every_key_and_no_other() {
     let tables = Group::ALL.map(|group| {
         let bindings = KEYMAP.iter().filter(|binding| binding.group == group);
-        let rows = bindings.map(|binding| format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help));
-        format!("| {} | |\n|---|---|\n{}\n", group.title(), rows.collect::<String>())
+        let rows = bindings
+            .map(|binding| format!("| `{}` | {} |\n", binding.keys.join("` `"), binding.help));
+        format!(
+            "| {} | |\n|---|---|\n{}\n",
+            group.title(),
+            rows.collect::<String>()
+        )
     });
     let expected = format!("## Keys\n\n{}In a dialog", tables.concat());
-    assert!(include_str!("../../docs/reference.md").contains(&expected), "docs/reference.md must have:\n{expected}");
+    assert!(
+        include_str!("../../docs/reference.md").contains(&expected),
+        "docs/reference.md must have:\n{expected}"
+    );
 }
 
 #[test]
@@ -140,7 +209,13 @@ fn a_write_key_is_refused_just_after_its_workload_has_left_the_list() {
 fn a_paste_that_comes_in_pieces_cannot_apply() {
     let mut app = shop();
     let pieces = ["ab1ab1ab1ab1"; 6].into_iter().chain(["r", "\n", "\n"]);
-    let effects: Vec<Effect> = pieces.flat_map(|piece| tell(&mut app, burst(piece))).collect();
-    assert!(!effects.iter().any(|effect| matches!(effect, Effect::Dispatch(_))));
+    let effects: Vec<Effect> = pieces
+        .flat_map(|piece| tell(&mut app, burst(piece)))
+        .collect();
+    assert!(
+        !effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Dispatch(_)))
+    );
     assert!(app.notice.unwrap().text.contains("looked like pasted text"));
 }

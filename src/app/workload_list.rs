@@ -61,16 +61,26 @@ impl WorkloadList {
         self.omissions = Omissions::of(model, scope);
         let shown = model.shown(scope).filter(|(workload, rollout)| {
             *self.states.entry(rollout.state).or_default() += 1;
-            self.cursor
-                .accepts(|| format!("{} {} {}", workload.label(scope), rollout.state.name(), workload.template.images))
+            self.cursor.accepts(|| {
+                format!(
+                    "{} {} {}",
+                    workload.label(scope),
+                    rollout.state.name(),
+                    workload.template.images
+                )
+            })
         });
         let mut shown: Vec<_> = shown.map(|(_, rollout)| rollout).collect();
         match self.order {
             _ if !self.has_been_live => {}
             WorkloadOrder::Trouble => shown.sort_by_key(|rollout| rollout.state),
             WorkloadOrder::Name => {}
-            WorkloadOrder::Footprint => shown.sort_by_key(|rollout| Reverse(rollout.pods.footprint())),
-            WorkloadOrder::Terminating => shown.sort_by_key(|rollout| Reverse(rollout.pods.terminating)),
+            WorkloadOrder::Footprint => {
+                shown.sort_by_key(|rollout| Reverse(rollout.pods.footprint()))
+            }
+            WorkloadOrder::Terminating => {
+                shown.sort_by_key(|rollout| Reverse(rollout.pods.terminating))
+            }
         }
         self.rows = shown.iter().map(|rollout| rollout.uid).collect();
         if self.cursor.reversed {
@@ -79,7 +89,8 @@ impl WorkloadList {
         if !anchored {
             self.cursor.selected = None;
         }
-        self.cursor.follow(&self.rows, |uid| Some(*uid), model.changes(), session.now);
+        self.cursor
+            .follow(&self.rows, |uid| Some(*uid), model.changes(), session.now);
     }
 
     /// False while the first lists are still coming in.

@@ -21,10 +21,14 @@ impl App {
         let Session { setting, model, .. } = &self.session;
         let writes = binding(command)?.group == Group::Change;
         let why = match command {
-            Command::LogIn if !setting.can_log_in => "This context has no credential plugin to log in with.",
+            Command::LogIn if !setting.can_log_in => {
+                "This context has no credential plugin to log in with."
+            }
             _ if writes && setting.read_only => "This run is read-only.",
             Command::Stop => return None,
-            _ if writes && model.health() != Health::Live => "The view is not live, so nothing is written until it is.",
+            _ if writes && model.health() != Health::Live => {
+                "The view is not live, so nothing is written until it is."
+            }
             Command::History => return self.lacking(Ability::History),
             Command::Write(key) => return self.lacking(forms::of(key).ability),
             _ => return None,
@@ -49,9 +53,13 @@ impl App {
 
     pub(super) fn open_dialog(&mut self, key: WriteKey) {
         let opener = forms::of(key);
-        let Some(subject) = self.selected() else { return self.complain("No workload is selected.") };
+        let Some(subject) = self.selected() else {
+            return self.complain("No workload is selected.");
+        };
         if self.was_just_displaced(opener.takes_pods) {
-            return self.complain("What you had selected has just gone. Check the selection, and press again.");
+            return self.complain(
+                "What you had selected has just gone. Check the selection, and press again.",
+            );
         }
         let pods = self.pods.as_ref().map(PodList::chosen).unwrap_or_default();
         if opener.takes_pods && self.pods.is_none() {
@@ -62,7 +70,11 @@ impl App {
         if opener.takes_pods && pods.is_empty() {
             return self.complain("No pod is selected.");
         }
-        let selection = Selection { subject, pods, revision: self.revision_in_view() };
+        let selection = Selection {
+            subject,
+            pods,
+            revision: self.revision_in_view(),
+        };
         match (opener.open)(&selection) {
             Ok(form) => self.show(Dialog::new(form, subject, None)),
             Err(why) => self.complain(why),
@@ -73,14 +85,18 @@ impl App {
     fn was_just_displaced(&self, takes_pods: bool) -> bool {
         let now = self.session.now;
         match &self.pods {
-            Some(pods) => takes_pods && pods.marked.is_empty() && pods.cursor.was_just_displaced(now),
+            Some(pods) => {
+                takes_pods && pods.marked.is_empty() && pods.cursor.was_just_displaced(now)
+            }
             None => self.opened().is_none() && self.workloads.cursor.was_just_displaced(now),
         }
     }
 
     /// The older revision that is selected in the history.
     fn revision_in_view(&self) -> Option<i64> {
-        let PanelKind::History(Loadable::Loaded(browser)) = &self.panel.as_ref()?.kind else { return None };
+        let PanelKind::History(Loadable::Loaded(browser)) = &self.panel.as_ref()?.kind else {
+            return None;
+        };
         match browser.selected {
             0 => None,
             older => Some(browser.history.revisions.get(older)?.number),
@@ -95,7 +111,10 @@ impl App {
         let Ok(subject) = self.session.world().subject(inverse.workload) else {
             return self.complain("Your last change is to a workload not in view.");
         };
-        let form = Fixed { title: "Revert my last change", change: inverse.change };
+        let form = Fixed {
+            title: "Revert my last change",
+            change: inverse.change,
+        };
         self.show(Dialog::new(Box::new(form), subject, Some(operation)));
     }
 
@@ -108,7 +127,9 @@ impl App {
     }
 
     pub(super) fn press_in_dialog(&mut self, key: KeyEvent) {
-        let Keyboard::Dialog(dialog) = &mut self.keyboard else { return };
+        let Keyboard::Dialog(dialog) = &mut self.keyboard else {
+            return;
+        };
         self.notice = None;
         match dialog.press(key) {
             Reaction::Stay => {}
@@ -130,21 +151,28 @@ impl App {
     }
 
     fn apply(&mut self) -> Result<(), &'static str> {
-        let Keyboard::Dialog(dialog) = &mut self.keyboard else { return Ok(()) };
+        let Keyboard::Dialog(dialog) = &mut self.keyboard else {
+            return Ok(());
+        };
         let session = &mut self.session;
         if self.pastes.is_flooded(session.now) {
             return Err("Nothing was sent: that looked like pasted text.");
         }
-        let is_in_the_way =
-            |operation: &Operation| operation.plan.workload == dialog.workload && operation.is_writing();
+        let is_in_the_way = |operation: &Operation| {
+            operation.plan.workload == dialog.workload && operation.is_writing()
+        };
         if session.runner.running().any(is_in_the_way) {
-            return Err("Your last change to this workload is still under way. Wait, or press esc and K to stop it.");
+            return Err(
+                "Your last change to this workload is still under way. Wait, or press esc and K to stop it.",
+            );
         }
         session.model.settle(session.now);
         match dialog.enter(session.world())? {
             Entered::NeedsMore => return Ok(()),
             Entered::NothingToChange => self.say("Nothing to change."),
-            Entered::Approved(approved) => session.runner.start(approved, dialog.reverts, session.now),
+            Entered::Approved(approved) => {
+                session.runner.start(approved, dialog.reverts, session.now)
+            }
         }
         self.close_dialog();
         self.pods.iter_mut().for_each(|pods| pods.marked.clear());

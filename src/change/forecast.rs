@@ -43,7 +43,10 @@ impl Forecast {
             _ => Counts::default(),
         };
         let remaining = replicas.saturating_sub(new.active());
-        let present = rollout.pods.footprint().max(replicas.saturating_add(rollout.pods.terminating));
+        let present = rollout
+            .pods
+            .footprint()
+            .max(replicas.saturating_add(rollout.pods.terminating));
         let unchecked = present.saturating_add(remaining);
         let budget = replicas.saturating_add(match policy {
             Policy::Emulated { surge_budget, .. } => surge_budget,
@@ -51,26 +54,49 @@ impl Forecast {
         });
         let (worst_footprint, not_covered): (u32, &[Uncovered]) = match policy {
             Policy::TerminationStarted => (unchecked, &[Uncovered::TerminatingPods]),
-            Policy::TerminationComplete if fields.native == Some(NativePolicy::TerminationComplete) => {
+            Policy::TerminationComplete
+                if fields.native == Some(NativePolicy::TerminationComplete) =>
+            {
                 (present.max(budget), &[Uncovered::Evictions])
             }
-            Policy::TerminationComplete => (present, &[Uncovered::Evictions, Uncovered::OthersScaleUps]),
-            Policy::Emulated { short_hold: true, .. } => {
-                (unchecked, &[Uncovered::SlowPods, Uncovered::Evictions, Uncovered::OthersScaleUps])
+            Policy::TerminationComplete => {
+                (present, &[Uncovered::Evictions, Uncovered::OthersScaleUps])
             }
+            Policy::Emulated {
+                short_hold: true, ..
+            } => (
+                unchecked,
+                &[
+                    Uncovered::SlowPods,
+                    Uncovered::Evictions,
+                    Uncovered::OthersScaleUps,
+                ],
+            ),
             Policy::Emulated { .. } => {
-                let wanted: u32 = rollout.revisions.iter().map(|revision| revision.desired).sum();
-                let active = wanted.max(rollout.pods.active()).max(replicas.saturating_add(step.surge));
-                let stepping =
-                    active.saturating_add(rollout.pods.terminating).saturating_add(step.width().min(remaining));
-                (stepping.min(unchecked), &[Uncovered::OverduePods, Uncovered::Evictions, Uncovered::OthersScaleUps])
+                let wanted = rollout.wanted();
+                let active = wanted
+                    .max(rollout.pods.active())
+                    .max(replicas.saturating_add(step.surge));
+                let stepping = active
+                    .saturating_add(rollout.pods.terminating)
+                    .saturating_add(step.width().min(remaining));
+                (
+                    stepping.min(unchecked),
+                    &[
+                        Uncovered::OverduePods,
+                        Uncovered::Evictions,
+                        Uncovered::OthersScaleUps,
+                    ],
+                )
             }
         };
         let (fewest_ready, steps) = match fields.pacing.strategy {
             Strategy::Recreate => (new.ready, 1),
             _ => (
                 (replicas - step.unavailable).min(rollout.pods.ready),
-                replicas.saturating_sub(new.ready).div_ceil(step.width().max(1)),
+                replicas
+                    .saturating_sub(new.ready)
+                    .div_ceil(step.width().max(1)),
             ),
         };
         let duration = rollout.typical_start(model).and_then(|start| {
@@ -83,14 +109,28 @@ impl Forecast {
             each.checked_mul(steps)?.checked_add(once)
         });
         let excess = match policy {
-            Policy::TerminationStarted | Policy::Emulated { short_hold: true, .. } => None,
+            Policy::TerminationStarted
+            | Policy::Emulated {
+                short_hold: true, ..
+            } => None,
             _ if rolling || rollout.pods.terminating > 0 => Some(Excess::StepUnderWay),
             _ => Some(Excess::NoRoom),
         };
-        Self { worst_footprint, budget, fewest_ready, duration, not_covered, excess }
+        Self {
+            worst_footprint,
+            budget,
+            fewest_ready,
+            duration,
+            not_covered,
+            excess,
+        }
     }
 
     pub fn why_over(&self) -> Option<Excess> {
-        if self.worst_footprint > self.budget { self.excess } else { None }
+        if self.worst_footprint > self.budget {
+            self.excess
+        } else {
+            None
+        }
     }
 }

@@ -41,7 +41,10 @@ pub struct Proposal {
 
 impl Intent {
     pub fn new(workload: Uid, change: impl Change + 'static) -> Self {
-        Self { workload, change: Rc::new(change) }
+        Self {
+            workload,
+            change: Rc::new(change),
+        }
     }
 
     /// Whether it can still be made.
@@ -63,9 +66,13 @@ impl Intent {
         let mut plan = self.change.plan(subject)?;
         if plan.writes.is_empty() {
             let (summary, notes) = (plan.summary, plan.notes);
-            plan = Plan { notes, ..Plan::new(subject, summary, Vec::new()) };
+            plan = Plan {
+                notes,
+                ..Plan::new(subject, summary, Vec::new())
+            };
         }
-        plan.warnings.extend(opposition_to_writes(subject, &plan.writes));
+        plan.warnings
+            .extend(opposition_to_writes(subject, &plan.writes));
         Ok(Proposal { intent: self, plan })
     }
 }

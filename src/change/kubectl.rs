@@ -48,8 +48,10 @@ mod tests {
 
     #[test]
     fn names_stay_words_in_a_shell() {
-        let kubectl =
-            Kubectl { kubeconfig_list: Some("/a b:/c".into()), flags: vec!["--context=it's $(prod)\n".into()] };
+        let kubectl = Kubectl {
+            kubeconfig_list: Some("/a b:/c".into()),
+            flags: vec!["--context=it's $(prod)\n".into()],
+        };
         assert_eq!(
             kubectl.command("shop", &["get", "a;b"]).to_string(),
             r"KUBECONFIG='/a b:/c' kubectl '--context=it'\''s $(prod) ' -n shop get 'a;b'"

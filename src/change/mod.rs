@@ -21,10 +21,11 @@ mod tests;
 mod warnings;
 mod write;
 pub use changes::{
-    Bounds, BoundsFact, CostEdit, CostFact, CostsSettling, Evictions, GOES_FIRST, Instalments, JobPolicyFact,
-    PROTECTED, PaceFact, PauseEffect, PauseFact, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, Restart,
-    RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetCosts, SetJobPolicy, SetPace,
-    SetPaused, TakeReplacements, Undo, UndoFact,
+    Bounds, BoundsFact, CostEdit, CostFact, CostsSettling, Evictions, GOES_FIRST, Instalments,
+    JobPolicyFact, PROTECTED, PaceFact, PauseEffect, PauseFact, REPLACEMENT_TIMEOUT, Remove,
+    RemoveFact, Replacements, Restart, RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown,
+    ScaleFact, SetBounds, SetCosts, SetJobPolicy, SetPace, SetPaused, TakeReplacements, Undo,
+    UndoFact,
 };
 pub use diff::{DiffLine, template_diff};
 pub use fact::{Refusal, state};
@@ -33,12 +34,14 @@ pub use intent::{Change, Intent, Proposal};
 pub use kubectl::Kubectl;
 pub use moved::{Drift, Found, Moved};
 pub use opposition::{Opposition, Reaction, Unread, standing_warnings};
-pub use pace_fields::{ForeignEdit, NATIVE_FIELD, NativeSupport, OnEdit, PaceFields, PolicyRequest, SwitchRefusal};
+pub use pace_fields::{
+    ForeignEdit, NATIVE_FIELD, NativeSupport, OnEdit, PaceFields, PolicyRequest, SwitchRefusal,
+};
 pub use plan::{Plan, Victims};
 pub use recipe::HoldTooLong;
 pub use runner::{
-    Activity, Answer, Approved, Doubt, Entry, Errand, Irreversible, LINK_PATIENCE, Observed, Obstacle, Operation,
-    OperationId, Question, RunFact, Runner, Setback, StepState,
+    Activity, Answer, Approved, Doubt, Entry, Errand, Irreversible, LINK_PATIENCE, Observed,
+    Obstacle, Operation, OperationId, Question, RunFact, Runner, Setback, StepState,
 };
 pub use step::{Debt, Ending};
 pub use subject::{Subject, Unchangeable, World};

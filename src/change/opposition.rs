@@ -82,16 +82,27 @@ pub fn autoscalers_unread(model: &Model) -> Option<Unread> {
 /// What is worth knowing about a workload before anyone changes it.
 pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     let workload = subject.workload;
-    let Some(&Autoscaler { min, max, .. }) = subject.model.autoscaler_of(workload) else { return Vec::new() };
+    let Some(&Autoscaler { min, max, .. }) = subject.model.autoscaler_of(workload) else {
+        return Vec::new();
+    };
     let now = workload.desired;
     let fight = match (workload.applied_replicas, &workload.replicas_manager) {
         (Some(applied), _) => {
             let edit = subject.command(&["apply", "edit-last-applied", &workload.reference()]);
-            Opposition::AppliedUnderAutoscaler { applied, min, max, now, edit }
+            Opposition::AppliedUnderAutoscaler {
+                applied,
+                min,
+                max,
+                now,
+                edit,
+            }
         }
-        (None, Some(manager)) if manager.applied => {
-            Opposition::ManagedUnderAutoscaler { manager: manager.name.clone(), replicas: now, min, max }
-        }
+        (None, Some(manager)) if manager.applied => Opposition::ManagedUnderAutoscaler {
+            manager: manager.name.clone(),
+            replicas: now,
+            min,
+            max,
+        },
         (None, _) => return Vec::new(),
     };
     vec![WarningId::ApplyResetsReplicas.says(fight)]
@@ -100,22 +111,39 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
 /// To any write of something that a manifest can hold, which a pod is not.
 pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> {
     let mut warnings = Vec::new();
-    if writes.iter().all(|write| write.object().resource == Resource::Pods) {
+    if writes
+        .iter()
+        .all(|write| write.object().resource == Resource::Pods)
+    {
         return warnings;
     }
     if let Some(tool) = subject.workload.gitops.clone() {
-        let replaces_template = writes.iter().flat_map(Write::fields).any(|field| field.path == TEMPLATE);
-        warnings.push(WarningId::Gitops.says(Opposition::GitOps { tool, replaces_template }));
+        let replaces_template = writes
+            .iter()
+            .flat_map(Write::fields)
+            .any(|field| field.path == TEMPLATE);
+        warnings.push(WarningId::Gitops.says(Opposition::GitOps {
+            tool,
+            replaces_template,
+        }));
     }
     warnings.extend(standing_warnings(subject));
     warnings
 }
 
 pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> Vec<Warning> {
-    let Subject { workload, rollout, model, .. } = subject;
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
     let mut warnings = from_autoscaler(subject, replicas);
     if let Specifics::Controlled { by, .. } = &workload.specifics {
-        let controlled = Opposition::Controlled { by: by.clone(), kind: workload.kind };
+        let controlled = Opposition::Controlled {
+            by: by.clone(),
+            kind: workload.kind,
+        };
         warnings.push(WarningId::Controlled.says(controlled));
     }
     // Under an autoscaler the standing warning says more.
@@ -132,7 +160,11 @@ pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> 
         } else if let Some(min) = found.min_available
             && replicas < min.min(workload.desired)
         {
-            warnings.push(WarningId::Pdb.says(Opposition::BudgetUnmet { budget, min, evicts }));
+            warnings.push(WarningId::Pdb.says(Opposition::BudgetUnmet {
+                budget,
+                min,
+                evicts,
+            }));
         }
     }
     if workload.paused && rollout.has_old_pods() {
@@ -145,7 +177,9 @@ fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     if let Some(why) = autoscalers_unread(subject.model) {
         return vec![WarningId::HpaUnknown.says(Opposition::AutoscalerUnknown(why))];
     }
-    let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else { return Vec::new() };
+    let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else {
+        return Vec::new();
+    };
     let (name, min, max) = (autoscaler.name.clone(), autoscaler.min, autoscaler.max);
     let bounded = replicas.max(min).min(max);
     let (id, reaction) = match autoscaler.desired {
@@ -154,7 +188,12 @@ fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
         Some(wanted) if autoscaler.active => (WarningId::Hpa, Reaction::Wants(wanted)),
         _ => (WarningId::Hpa, Reaction::Idle),
     };
-    let mut warnings = vec![id.says(Opposition::Autoscaler { name, min, max, reaction })];
+    let mut warnings = vec![id.says(Opposition::Autoscaler {
+        name,
+        min,
+        max,
+        reaction,
+    })];
     if let Some(scaled_object) = autoscaler.scaled_object.clone() {
         warnings.push(WarningId::Keda.says(Opposition::KedaScales { scaled_object }));
     }

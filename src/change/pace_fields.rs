@@ -4,7 +4,8 @@ use super::fact::{Refusal, refuse};
 use super::recipe::recipe;
 use super::write::FieldChange;
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy, Text, Workload,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy,
+    Text, Workload,
 };
 use serde_json::{Value, json};
 
@@ -73,7 +74,11 @@ pub enum OnEdit {
 
 impl PaceFields {
     pub fn of(workload: &Workload) -> Self {
-        Self { pacing: workload.pacing, saved: workload.saved_pacing.clone(), native: workload.native_policy }
+        Self {
+            pacing: workload.pacing,
+            saved: workload.saved_pacing.clone(),
+            native: workload.native_policy,
+        }
     }
 
     /// The original pacing, with each field that someone else has edited since as they left it.
@@ -81,9 +86,15 @@ impl PaceFields {
         fn merge<Field: PartialEq>(original: Field, applied: Field, live: Field) -> Field {
             if live == applied { original } else { live }
         }
-        let Some((original, applied)) = self.saved.read() else { return self.pacing };
+        let Some((original, applied)) = self.saved.read() else {
+            return self.pacing;
+        };
         let live = self.pacing;
-        let min_ready_seconds = merge(original.min_ready_seconds, applied.min_ready_seconds, live.min_ready_seconds);
+        let min_ready_seconds = merge(
+            original.min_ready_seconds,
+            applied.min_ready_seconds,
+            live.min_ready_seconds,
+        );
         let deadline = merge(
             original.progress_deadline_seconds,
             applied.progress_deadline_seconds,
@@ -103,7 +114,10 @@ impl PaceFields {
     /// Unless they only put it back.
     pub fn edited_since(&self) -> Option<ForeignEdit> {
         let (original, applied) = self.saved.read()?;
-        (self.original_with_edits() != original).then_some(ForeignEdit { applied, now: self.pacing })
+        (self.original_with_edits() != original).then_some(ForeignEdit {
+            applied,
+            now: self.pacing,
+        })
     }
 
     fn base(&self, on_edit: OnEdit) -> Result<Pacing, Refusal> {
@@ -129,30 +143,61 @@ impl PaceFields {
         let has_limits = request.max_surge.or(request.max_unavailable).is_some();
         let recreate = request.recreate.unwrap_or(match request.policy {
             _ if has_limits => false,
-            Some(NativePolicy::TerminationStarted) if !native => base.strategy == Strategy::Recreate,
+            Some(NativePolicy::TerminationStarted) if !native => {
+                base.strategy == Strategy::Recreate
+            }
             _ => self.pacing.strategy == Strategy::Recreate,
         });
         let emulate = !native
             && request
                 .policy
-                .map_or(rollout.policy.is_emulated(), |policy| policy == NativePolicy::TerminationComplete);
+                .map_or(rollout.policy.is_emulated(), |policy| {
+                    policy == NativePolicy::TerminationComplete
+                });
         let (base, pacing) = if recreate {
             if has_limits {
                 return refuse(SwitchRefusal::RecreateHasNoLimits);
             } else if !native && request.policy == Some(NativePolicy::TerminationStarted) {
                 return refuse(SwitchRefusal::RecreateAlwaysWaits);
             }
-            (base, Pacing { strategy: Strategy::Recreate, ..base })
+            (
+                base,
+                Pacing {
+                    strategy: Strategy::Recreate,
+                    ..base
+                },
+            )
         } else {
-            let base = Pacing { strategy: with_limits(base.strategy, request)?, ..base };
+            let base = Pacing {
+                strategy: with_limits(base.strategy, request)?,
+                ..base
+            };
             let hold = request.hold_seconds.unwrap_or(self.usual_hold(rollout));
-            (base, if emulate { recipe(base, replicas, hold)? } else { base })
+            (
+                base,
+                if emulate {
+                    recipe(base, replicas, hold)?
+                } else {
+                    base
+                },
+            )
         };
-        let saved = SavedPacing { original: Some(base.to_label()), applied: Some(pacing.to_label()) };
+        let saved = SavedPacing {
+            original: Some(base.to_label()),
+            applied: Some(pacing.to_label()),
+        };
         Ok(Self {
             pacing,
-            saved: if pacing != base || (emulate && !recreate) { saved } else { SavedPacing::default() },
-            native: if native { request.policy.or(self.native) } else { None },
+            saved: if pacing != base || (emulate && !recreate) {
+                saved
+            } else {
+                SavedPacing::default()
+            },
+            native: if native {
+                request.policy.or(self.native)
+            } else {
+                None
+            },
         })
     }
 
@@ -168,7 +213,11 @@ impl PaceFields {
 
     /// The fields with the emulation lifted, and other people's edits kept.
     pub fn lifted(&self) -> Self {
-        Self { pacing: self.original_with_edits(), saved: SavedPacing::default(), native: self.native }
+        Self {
+            pacing: self.original_with_edits(),
+            saved: SavedPacing::default(),
+            native: self.native,
+        }
     }
 
     pub fn applied_to(&self, workload: &Workload) -> Workload {
@@ -182,36 +231,76 @@ impl PaceFields {
 
     pub fn changes_to(&self, to: &Self) -> Vec<FieldChange> {
         let (before, after) = (self.pacing, to.pacing);
-        let kind = |pacing: Pacing| if pacing.strategy == Strategy::Recreate { "Recreate" } else { "RollingUpdate" };
+        let kind = |pacing: Pacing| {
+            if pacing.strategy == Strategy::Recreate {
+                "Recreate"
+            } else {
+                "RollingUpdate"
+            }
+        };
         let (old_limits, new_limits) = (limits(before.strategy), limits(after.strategy));
-        let mut fields = vec![FieldChange::new(&["spec", "strategy", "type"], kind(before), kind(after))];
+        let mut fields = vec![FieldChange::new(
+            &["spec", "strategy", "type"],
+            kind(before),
+            kind(after),
+        )];
         if after.strategy == Strategy::Recreate {
-            fields.push(FieldChange::new(&["spec", "strategy", "rollingUpdate"], old_limits, Value::Null));
+            fields.push(FieldChange::new(
+                &["spec", "strategy", "rollingUpdate"],
+                old_limits,
+                Value::Null,
+            ));
         } else {
             for limit in ["maxSurge", "maxUnavailable"] {
                 let path = ["spec", "strategy", "rollingUpdate", limit];
                 // Left out, a 0 would be given the default of 25%.
-                let from = (before.strategy != Strategy::Recreate).then(|| old_limits[limit].clone());
-                fields.push(FieldChange { from, ..FieldChange::unconditional(&path, &new_limits[limit]) });
+                let from =
+                    (before.strategy != Strategy::Recreate).then(|| old_limits[limit].clone());
+                fields.push(FieldChange {
+                    from,
+                    ..FieldChange::unconditional(&path, &new_limits[limit])
+                });
             }
         }
         fields.extend([
-            FieldChange::new(&["spec", "minReadySeconds"], before.min_ready_seconds, after.min_ready_seconds),
+            FieldChange::new(
+                &["spec", "minReadySeconds"],
+                before.min_ready_seconds,
+                after.min_ready_seconds,
+            ),
             FieldChange::new(
                 &["spec", "progressDeadlineSeconds"],
                 before.progress_deadline_seconds,
                 after.progress_deadline_seconds,
             ),
-            FieldChange::new(&NATIVE_FIELD, self.native.map(NativePolicy::name), to.native.map(NativePolicy::name)),
-            FieldChange::new(&["metadata", "labels", ORIGINAL_LABEL], &self.saved.original, &to.saved.original),
-            FieldChange::new(&["metadata", "labels", APPLIED_LABEL], &self.saved.applied, &to.saved.applied),
+            FieldChange::new(
+                &NATIVE_FIELD,
+                self.native.map(NativePolicy::name),
+                to.native.map(NativePolicy::name),
+            ),
+            FieldChange::new(
+                &["metadata", "labels", ORIGINAL_LABEL],
+                &self.saved.original,
+                &to.saved.original,
+            ),
+            FieldChange::new(
+                &["metadata", "labels", APPLIED_LABEL],
+                &self.saved.applied,
+                &to.saved.applied,
+            ),
         ]);
         fields
     }
 }
 
 fn limits(strategy: Strategy) -> Value {
-    let Strategy::RollingUpdate { max_surge, max_unavailable } = strategy else { return Value::Null };
+    let Strategy::RollingUpdate {
+        max_surge,
+        max_unavailable,
+    } = strategy
+    else {
+        return Value::Null;
+    };
     let value = |amount| match amount {
         Amount::Pods(pods) => json!(pods),
         Amount::Percent(_) => json!(amount.to_string()),
@@ -221,12 +310,17 @@ fn limits(strategy: Strategy) -> Value {
 
 fn with_limits(strategy: Strategy, request: PolicyRequest) -> Result<Strategy, Refusal> {
     let (surge, unavailable) = strategy.limits();
-    let (max_surge, max_unavailable) =
-        (request.max_surge.unwrap_or(surge), request.max_unavailable.unwrap_or(unavailable));
+    let (max_surge, max_unavailable) = (
+        request.max_surge.unwrap_or(surge),
+        request.max_unavailable.unwrap_or(unavailable),
+    );
     if max_surge.is_zero() && max_unavailable.is_zero() {
         return refuse(SwitchRefusal::BothLimitsZero);
     } else if matches!(max_unavailable, Amount::Percent(101..)) {
         return refuse(SwitchRefusal::UnavailableAbove100);
     }
-    Ok(Strategy::RollingUpdate { max_surge, max_unavailable })
+    Ok(Strategy::RollingUpdate {
+        max_surge,
+        max_unavailable,
+    })
 }

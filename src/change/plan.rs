@@ -42,7 +42,10 @@ pub struct Victims {
 impl Plan {
     /// It sends its writes one after another, and waits to see them.
     pub fn new(subject: Subject, summary: impl Fact + 'static, writes: Vec<Write>) -> Self {
-        let writes: Vec<Write> = writes.into_iter().filter_map(Write::without_no_ops).collect();
+        let writes: Vec<Write> = writes
+            .into_iter()
+            .filter_map(Write::without_no_ops)
+            .collect();
         let sends = writes.iter().cloned().map(Step::Send);
         Self {
             workload: subject.workload.uid,
@@ -61,8 +64,16 @@ impl Plan {
     }
 
     /// One patch of the workload itself.
-    pub fn patching(subject: Subject, summary: impl Fact + 'static, fields: Vec<FieldChange>) -> Self {
-        Self::new(subject, summary, vec![Write::Patch(subject.workload.object(), fields)])
+    pub fn patching(
+        subject: Subject,
+        summary: impl Fact + 'static,
+        fields: Vec<FieldChange>,
+    ) -> Self {
+        Self::new(
+            subject,
+            summary,
+            vec![Write::Patch(subject.workload.object(), fields)],
+        )
     }
 
     pub fn note(&mut self, fact: impl Fact + 'static) {

@@ -41,8 +41,18 @@ impl<'a> World<'a> {
     }
 
     pub fn about(self, workload: &'a Workload, rollout: &'a Rollout) -> Subject<'a> {
-        let Self { model, kubectl, now } = self;
-        Subject { workload, rollout, model, kubectl, now }
+        let Self {
+            model,
+            kubectl,
+            now,
+        } = self;
+        Subject {
+            workload,
+            rollout,
+            model,
+            kubectl,
+            now,
+        }
     }
 
     pub fn is_live(self) -> bool {
@@ -61,7 +71,9 @@ impl<'a> Subject<'a> {
     }
 
     pub fn active_pods(self) -> impl Iterator<Item = &'a Pod> {
-        self.model.pods_of(self.rollout).filter(|pod| pod.is_active())
+        self.model
+            .pods_of(self.rollout)
+            .filter(|pod| pod.is_active())
     }
 
     /// The pods that an ordered StatefulSet can be held up by. No other
@@ -94,7 +106,11 @@ impl<'a> Subject<'a> {
 
     /// For any other field of its spec.
     pub fn spec_moved(self, found: Found, has_arrived: bool) -> Moved {
-        Moved { found, has_arrived, by: self.workload.spec_manager.clone() }
+        Moved {
+            found,
+            has_arrived,
+            by: self.workload.spec_manager.clone(),
+        }
     }
 
     pub fn command(self, arguments: &[&str]) -> ShellCommand {
@@ -104,7 +120,10 @@ impl<'a> Subject<'a> {
     pub fn patch_command(self, reference: &str, fields: &[FieldChange]) -> ShellCommand {
         let mut patch = Value::Null;
         for field in fields.iter().filter(|field| field.is_change()) {
-            let place = field.path.iter().fold(&mut patch, |value, key| &mut value[key.as_str()]);
+            let place = field
+                .path
+                .iter()
+                .fold(&mut patch, |value, key| &mut value[key.as_str()]);
             *place = field.to.clone();
         }
         self.command(&["patch", reference, "--type=merge", "-p", &patch.to_string()])

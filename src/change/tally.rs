@@ -26,18 +26,34 @@ pub struct Tally {
 
 #[derive(Debug)]
 pub enum Counted {
-    TooFew { expected: usize, went: Vec<String> },
-    Removed { evicted: Vec<String>, replacements: Vec<String> },
+    TooFew {
+        expected: usize,
+        went: Vec<String>,
+    },
+    Removed {
+        evicted: Vec<String>,
+        replacements: Vec<String>,
+    },
     NoneHadToGo,
-    AsPredicted { went: Vec<String> },
-    MoreMidRollout { went: Vec<String>, unforeseen: Vec<String> },
-    Missed { unforeseen: Vec<String>, stayed: Vec<String> },
+    AsPredicted {
+        went: Vec<String>,
+    },
+    MoreMidRollout {
+        went: Vec<String>,
+        unforeseen: Vec<String>,
+    },
+    Missed {
+        unforeseen: Vec<String>,
+        stayed: Vec<String>,
+    },
 }
 
 impl Tally {
     /// Notes which pods there are just before the scale-down.
     pub fn begin(subject: Subject, prediction: &Prediction, evicted: Vec<String>) -> Self {
-        let named = subject.active_pods().map(|pod| (pod.uid, pod.name.to_string()));
+        let named = subject
+            .active_pods()
+            .map(|pod| (pod.uid, pod.name.to_string()));
         let mut before: Vec<(Uid, String)> = named.collect();
         before.sort_by(|a, b| a.1.cmp(&b.1));
         Self {
@@ -75,9 +91,21 @@ impl Decision for Tally {
             if so_far.waited <= TALLY_TIMEOUT {
                 return Ok(Turn::Wait);
             }
-            (Ending::TimedOut, Counted::TooFew { expected: self.expected, went })
+            (
+                Ending::TimedOut,
+                Counted::TooFew {
+                    expected: self.expected,
+                    went,
+                },
+            )
         } else if is_exact && !self.evicted.is_empty() {
-            (Ending::Done, Counted::Removed { evicted: self.evicted.clone(), replacements: went })
+            (
+                Ending::Done,
+                Counted::Removed {
+                    evicted: self.evicted.clone(),
+                    replacements: went,
+                },
+            )
         } else if self.expected == 0 && went.is_empty() {
             (Ending::Done, Counted::NoneHadToGo)
         } else if is_exact {
@@ -85,14 +113,21 @@ impl Decision for Tally {
         } else if stayed.is_empty() && self.rolling {
             (Ending::Done, Counted::MoreMidRollout { went, unforeseen })
         } else if !self.awaits_stragglers {
-            let once_more = Self { awaits_stragglers: true, ..self.clone() };
+            let once_more = Self {
+                awaits_stragglers: true,
+                ..self.clone()
+            };
             return Ok(Turn::Next(vec![Step::decide(once_more)]));
         } else if so_far.waited < STRAGGLERS {
             return Ok(Turn::Wait);
         } else {
             (Ending::Failed, Counted::Missed { unforeseen, stayed })
         };
-        let report = Report { line: state(counted), ending, went: all_that_went };
+        let report = Report {
+            line: state(counted),
+            ending,
+            went: all_that_went,
+        };
         Ok(Turn::Report(report, Vec::new()))
     }
 }

@@ -1,4 +1,5 @@
-//! Plans and operations on hand-made models. What the real controller then does is tested in tests/cluster.
+//! Plans and operations on hand-made models. What the real controller then does is tested in
+//! tests/cluster.
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -17,17 +18,30 @@ fn four_ready() -> Model {
 fn the_recipe_fits_the_budget_wherever_there_is_room_and_always_switches_back() {
     for seed in 0..3_000 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut amount =
-            || if random.bool() { Amount::Pods(random.u32(..8)) } else { Amount::Percent(random.u32(..=100)) };
+        let mut amount = || {
+            if random.bool() {
+                Amount::Pods(random.u32(..8))
+            } else {
+                Amount::Percent(random.u32(..=100))
+            }
+        };
         let (max_surge, max_unavailable) = (amount(), amount());
         let mut web = workload("web", random.u32(1..60), 1);
-        web.pacing.strategy = Strategy::RollingUpdate { max_surge, max_unavailable };
+        web.pacing.strategy = Strategy::RollingUpdate {
+            max_surge,
+            max_unavailable,
+        };
         if max_surge.is_zero() && max_unavailable.is_zero() {
             continue;
         }
         let switch = |web: &Workload, policy| {
-            let (model, request) =
-                (model([web.clone().into()]), PolicyRequest { policy: Some(policy), ..Default::default() });
+            let (model, request) = (
+                model([web.clone().into()]),
+                PolicyRequest {
+                    policy: Some(policy),
+                    ..Default::default()
+                },
+            );
             let switched = PaceFields::of(web).switched(
                 request,
                 model.rollout(web.uid).unwrap().1,
@@ -37,15 +51,26 @@ fn the_recipe_fits_the_budget_wherever_there_is_room_and_always_switches_back() 
             switched.unwrap().applied_to(web)
         };
         let armed = switch(&web, NativePolicy::TerminationComplete);
-        let (allowed, step) = (web.pacing.strategy.step(web.desired), armed.pacing.strategy.step(web.desired));
+        let (allowed, step) = (
+            web.pacing.strategy.step(web.desired),
+            armed.pacing.strategy.step(web.desired),
+        );
         let no_room = allowed.surge == 0 || (allowed.surge, allowed.unavailable) == (1, 0);
         assert!(
             step.unavailable <= allowed.unavailable
                 && 2 * step.surge + step.unavailable <= allowed.surge + u32::from(no_room),
             "seed {seed}"
         );
-        assert_eq!(switch(&armed, NativePolicy::TerminationComplete), armed, "seed {seed}");
-        assert_eq!(switch(&armed, NativePolicy::TerminationStarted), web, "seed {seed}");
+        assert_eq!(
+            switch(&armed, NativePolicy::TerminationComplete),
+            armed,
+            "seed {seed}"
+        );
+        assert_eq!(
+            switch(&armed, NativePolicy::TerminationStarted),
+            web,
+            "seed {seed}"
+        );
     }
 }
 
@@ -71,17 +96,26 @@ struct Bench {
 
 impl Bench {
     fn new(model: Model) -> Self {
-        Self { model, runner: Runner::default(), now: NOW }
+        Self {
+            model,
+            runner: Runner::default(),
+            now: NOW,
+        }
     }
 
     fn propose(&self, change: impl Change + 'static) -> Result<Proposal, Refusal> {
-        let world = World { model: &self.model, kubectl: &Kubectl::default(), now: self.now };
+        let world = World {
+            model: &self.model,
+            kubectl: &Kubectl::default(),
+            now: self.now,
+        };
         Intent::new(uid("web"), change).propose(world)
     }
 
     fn start(&mut self, change: impl Change + 'static) {
         let proposal = self.propose(change).unwrap();
-        self.runner.start(Approved::in_advance(vec![proposal]), None, self.now);
+        self.runner
+            .start(Approved::in_advance(vec![proposal]), None, self.now);
     }
 
     fn see(&mut self, event: impl Into<Event>) {
@@ -93,7 +127,11 @@ impl Bench {
     }
 
     fn errand(&mut self) -> Option<(OperationId, Errand)> {
-        let world = World { model: &self.model, kubectl: &Kubectl::default(), now: self.now };
+        let world = World {
+            model: &self.model,
+            kubectl: &Kubectl::default(),
+            now: self.now,
+        };
         self.runner.advance(world).pop()
     }
 
@@ -103,10 +141,24 @@ impl Bench {
         let (Errand::Read(write) | Errand::Send(write, _)) = errand.clone();
         let mut json = json!({"metadata": {"uid": write.object().name, "resourceVersion": "9"}});
         for field in write.fields() {
-            let value = if let Errand::Read(_) = errand { field.from.clone().unwrap() } else { field.to.clone() };
-            *field.path.iter().fold(&mut json, |node: &mut Value, key| &mut node[key.as_str()]) = value;
+            let value = if let Errand::Read(_) = errand {
+                field.from.clone().unwrap()
+            } else {
+                field.to.clone()
+            };
+            *field
+                .path
+                .iter()
+                .fold(&mut json, |node: &mut Value, key| &mut node[key.as_str()]) = value;
         }
-        self.runner.answer(id, Ok(Rc::new(Observed { json, template: None })), self.now);
+        self.runner.answer(
+            id,
+            Ok(Rc::new(Observed {
+                json,
+                template: None,
+            })),
+            self.now,
+        );
         write
     }
 
@@ -121,38 +173,61 @@ impl Bench {
     }
 
     fn log(&self) -> String {
-        let lines = self.runner.operations().flat_map(|operation| &operation.record.log);
+        let lines = self
+            .runner
+            .operations()
+            .flat_map(|operation| &operation.record.log);
         lines.map(|(_, line)| format!("{line}\n")).collect()
     }
 
     /// A removal, up to where the replacement has our cost.
     fn cheapened_replacement() -> Self {
         let mut bench = Self::new(four_ready());
-        bench.start(Remove { from: 4, pods: vec![uid("web-r1-2")] });
+        bench.start(Remove {
+            from: 4,
+            pods: vec![uid("web-r1-2")],
+        });
         assert_eq!(bench.store(), "evict pod/web-r1-2");
         bench.see(Event::Deleted(Resource::Pods, uid("web-r1-2")));
         bench.see(pod("web-r1-9", Class::Starting));
         assert_eq!(bench.store(), "pod/web-r1-9 deletion cost unset → -1000");
-        bench.see(crate::model::Pod { version: 9, ..pod("web-r1-9", Class::Starting) });
+        bench.see(crate::model::Pod {
+            version: 9,
+            ..pod("web-r1-9", Class::Starting)
+        });
         assert_eq!(bench.ending(), None);
         bench
     }
 }
 
 fn link(is_live: bool) -> Event {
-    let down = Link::Down { since: Some(NOW), why: "".into(), needs_login: false };
+    let down = Link::Down {
+        since: Some(NOW),
+        why: "".into(),
+        needs_login: false,
+    };
     Event::Link(Resource::Pods, if is_live { Link::Live } else { down })
 }
 
 fn scale(from: u32, to: u32) -> Scale {
-    Scale { from, to, at_once: false }
+    Scale {
+        from,
+        to,
+        at_once: false,
+    }
 }
 
 #[test]
 fn nothing_is_planned_on_a_stale_view() {
     let mut bench = Bench::new(four_ready());
     bench.see(link(false));
-    assert!(bench.propose(SetPaused(true)).unwrap_err().to_string().contains("not live"));
+    assert!(
+        bench
+            .propose(SetPaused(true))
+            .unwrap_err()
+            .to_string()
+            .contains("not live")
+    );
 }
 
 #[test]
@@ -161,34 +236,58 @@ fn a_write_is_pending_until_the_watch_shows_it() {
     bench.start(scale(4, 5));
     bench.store();
     assert_eq!(bench.ending(), None);
-    bench.see(Workload { version: 9, ..workload("web", 5, 1) });
+    bench.see(Workload {
+        version: 9,
+        ..workload("web", 5, 1)
+    });
     assert_eq!(bench.ending(), Some(Ending::Done));
     assert!(bench.runner.entries()[0].overwritten.is_none());
-    bench.see(Workload { version: 10, ..workload("web", 4, 1) });
+    bench.see(Workload {
+        version: 10,
+        ..workload("web", 4, 1)
+    });
     bench.errand();
     let drift = bench.runner.entries()[0].overwritten.as_ref().unwrap();
-    assert_eq!(drift.to_string(), "reverted by someone else: replicas is now 4");
+    assert_eq!(
+        drift.to_string(),
+        "reverted by someone else: replicas is now 4"
+    );
 }
 
 #[test]
 fn a_scale_down_is_not_sent_once_its_victims_have_changed() {
-    let mid_rollout = model(rollout("web", 4, &[&[(Class::Ready, 4)], &[(Class::Starting, 1)]]));
+    let mid_rollout = model(rollout(
+        "web",
+        4,
+        &[&[(Class::Ready, 4)], &[(Class::Starting, 1)]],
+    ));
     for model in [four_ready(), mid_rollout] {
         let mut bench = Bench::new(model);
         let shown = bench.propose(scale(4, 3)).unwrap().plan.victims.unwrap();
         let mut names = (0..4).map(|index| format!("web-r1-{index}"));
-        let spared = names.find(|name| !shown.certain.contains(name) && !shown.tied.contains(name)).unwrap();
+        let spared = names
+            .find(|name| !shown.certain.contains(name) && !shown.tied.contains(name))
+            .unwrap();
         bench.start(scale(4, 3));
         bench.see(pod(&spared, Class::Starting));
         assert_eq!(bench.ending(), Some(Ending::Failed));
-        assert!(bench.log().contains(&format!("it would now take {spared}\n")), "{}", bench.log());
+        assert!(
+            bench
+                .log()
+                .contains(&format!("it would now take {spared}\n")),
+            "{}",
+            bench.log()
+        );
     }
 }
 
 #[test]
 fn a_removal_never_scales_down_without_proof_that_the_controller_saw_the_eviction() {
     let mut bench = Bench::new(four_ready());
-    bench.start(Remove { from: 4, pods: vec![uid("web-r1-2")] });
+    bench.start(Remove {
+        from: 4,
+        pods: vec![uid("web-r1-2")],
+    });
     bench.store();
     bench.see(pod("web-r1-2", Class::Terminating));
     bench.wait(29);
@@ -204,7 +303,10 @@ fn a_stop_between_the_read_and_the_write_sends_nothing() {
     bench.answer();
     bench.runner.stop_writing();
     assert_eq!(bench.ending(), Some(Ending::Stopped));
-    assert_eq!(bench.log(), "stopped before the end\nnot sent: deployment/web replicas 4 → 5\n");
+    assert_eq!(
+        bench.log(),
+        "stopped before the end\nnot sent: deployment/web replicas 4 → 5\n"
+    );
 }
 
 #[test]
@@ -230,20 +332,27 @@ fn a_lost_link_is_waited_for_up_to_the_bound_and_what_is_left_is_listed() {
     assert_eq!(bench.ending(), None);
     bench.wait(2);
     let (id, _) = bench.errand().unwrap();
-    bench.runner.answer(id, Err(Setback::Unsent("refused".into())), bench.now);
+    bench
+        .runner
+        .answer(id, Err(Setback::Unsent("refused".into())), bench.now);
     assert_eq!(bench.ending(), Some(Ending::Failed));
-    let command =
-        "run: kubectl -n shop annotate --overwrite pod web-r1-9 controller.kubernetes.io/pod-deletion-cost-\n";
+    let command = "run: kubectl -n shop annotate --overwrite pod web-r1-9 controller.kubernetes.io/pod-deletion-cost-\n";
     assert!(bench.log().ends_with(command), "{}", bench.log());
 }
 
 #[test]
 fn a_cost_in_a_replica_set_that_will_not_shrink_is_warned_of() {
-    let bench = Bench::new(model(rollout("web", 8, &[&[(Class::Ready, 6)], &[(Class::Starting, 4)]])));
+    let bench = Bench::new(model(rollout(
+        "web",
+        8,
+        &[&[(Class::Ready, 6)], &[(Class::Starting, 4)]],
+    )));
     let warned = ["web-r1-0", "web-r2-0"].map(|name| {
         let edit = CostEdit::new(bench.model.pod(uid(name)).unwrap(), Some(-1));
         let warnings = bench.propose(SetCosts(vec![edit])).unwrap().plan.warnings;
-        warnings.iter().any(|warning| warning.message.to_string().contains("will not shrink"))
+        warnings
+            .iter()
+            .any(|warning| warning.message.to_string().contains("will not shrink"))
     });
     assert_eq!(warned, [false, true]);
 }

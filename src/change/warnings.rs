@@ -29,6 +29,9 @@ pub enum WarningId {
 
 impl WarningId {
     pub fn says(self, fact: impl Fact + 'static) -> Warning {
-        Warning { id: self, message: state(fact) }
+        Warning {
+            id: self,
+            message: state(fact),
+        }
     }
 }

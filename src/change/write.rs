@@ -41,7 +41,9 @@ impl Write {
 
     /// The count that a scale sets.
     pub fn replicas(&self) -> Option<u32> {
-        let Self::Scale(_, field) = self else { return None };
+        let Self::Scale(_, field) = self else {
+            return None;
+        };
         field.to.as_u64()?.try_into().ok()
     }
 
@@ -54,7 +56,8 @@ impl Write {
         if let Self::Patch(_, fields) = &mut self {
             fields.retain(FieldChange::is_change);
         }
-        let changes = matches!(self, Self::Evict(_)) || self.fields().iter().any(FieldChange::is_change);
+        let changes =
+            matches!(self, Self::Evict(_)) || self.fields().iter().any(FieldChange::is_change);
         changes.then_some(self)
     }
 }
@@ -70,11 +73,18 @@ pub struct FieldChange {
 
 impl FieldChange {
     pub fn new(path: &[&str], from: impl Serialize, to: impl Serialize) -> Self {
-        Self { from: Some(json!(from)), ..Self::unconditional(path, to) }
+        Self {
+            from: Some(json!(from)),
+            ..Self::unconditional(path, to)
+        }
     }
 
     pub fn unconditional(path: &[&str], to: impl Serialize) -> Self {
-        Self { path: path.iter().copied().map(Text::from).collect(), from: None, to: json!(to) }
+        Self {
+            path: path.iter().copied().map(Text::from).collect(),
+            from: None,
+            to: json!(to),
+        }
     }
 
     pub fn key(&self) -> &str {
@@ -82,7 +92,9 @@ impl FieldChange {
     }
 
     pub fn value_in<'a>(&self, object: &'a Value) -> &'a Value {
-        self.path.iter().fold(object, |value, key| &value[key.as_str()])
+        self.path
+            .iter()
+            .fold(object, |value, key| &value[key.as_str()])
     }
 
     pub fn is_change(&self) -> bool {
@@ -91,7 +103,9 @@ impl FieldChange {
 
     /// Whether the object no longer has what the operator saw.
     pub fn conflicts_with(&self, object: &Value) -> bool {
-        self.from.as_ref().is_some_and(|from| !same(from, self.value_in(object)))
+        self.from
+            .as_ref()
+            .is_some_and(|from| !same(from, self.value_in(object)))
     }
 
     /// Whether the object holds our own value, and not merely a new one.

@@ -25,7 +25,12 @@ Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the c
 
 /// A live dashboard for Kubernetes rollouts that counts terminating pods too
 #[derive(Parser)]
-#[command(name = "rollout-top", version, max_term_width = 110, disable_help_subcommand = true)]
+#[command(
+    name = "rollout-top",
+    version,
+    max_term_width = 110,
+    disable_help_subcommand = true
+)]
 pub struct Cli {
     /// Show only this workload: web, deploy/web, or deployment web
     #[arg(value_name = "TARGET")]
@@ -71,21 +76,34 @@ impl Cli {
     /// The error is what to print instead: help, the version or a usage error.
     pub fn read() -> Result<Self, clap::Error> {
         let mut command = Self::described();
-        let mut cli = Self::from_arg_matches(&command.try_get_matches_from_mut(std::env::args_os())?)?;
+        let mut cli =
+            Self::from_arg_matches(&command.try_get_matches_from_mut(std::env::args_os())?)?;
         cli.connection.drop_empty();
         if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
-            let message = format!("the command comes before its target, not after \"{}\"", clean(stray));
+            let message = format!(
+                "the command comes before its target, not after \"{}\"",
+                clean(stray)
+            );
             return Err(command.error(clap::error::ErrorKind::ArgumentConflict, message));
         }
         Ok(cli)
     }
 
-    /// With the name that it was called by: kubectl runs `kubectl-rollout_top` for `kubectl rollout-top`.
+    /// With the name that it was called by: kubectl runs `kubectl-rollout_top` for `kubectl
+    /// rollout-top`.
     pub fn described() -> clap::Command {
         let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-        let is_plugin = path.file_stem().is_some_and(|stem| stem == "kubectl-rollout_top");
-        let program = if is_plugin { "kubectl rollout-top" } else { "rollout-top" };
-        Self::command().bin_name(program).after_help(EXAMPLES.replace("PROGRAM", program))
+        let is_plugin = path
+            .file_stem()
+            .is_some_and(|stem| stem == "kubectl-rollout_top");
+        let program = if is_plugin {
+            "kubectl rollout-top"
+        } else {
+            "rollout-top"
+        };
+        Self::command()
+            .bin_name(program)
+            .after_help(EXAMPLES.replace("PROGRAM", program))
     }
 }
 
@@ -94,21 +112,28 @@ impl Options {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let color = match self.color {
             ColorChoice::Auto => {
-                variable("NO_COLOR").is_none() && variable("TERM").is_none_or(|terminal| terminal != "dumb")
+                variable("NO_COLOR").is_none()
+                    && variable("TERM").is_none_or(|terminal| terminal != "dumb")
             }
             choice => choice == ColorChoice::Always,
         };
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(variable);
-        let plain_locale =
-            locale.is_some_and(|locale| locale == "C" || locale == "POSIX") && std::io::stdout().is_terminal();
+        let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+            .into_iter()
+            .find_map(variable);
+        let plain_locale = locale.is_some_and(|locale| locale == "C" || locale == "POSIX")
+            && std::io::stdout().is_terminal();
         let is_basic = variable("TERM").is_some_and(|terminal| {
-            ["linux", "ansi", "vt100", "vt220"].contains(&&*terminal) || terminal.ends_with("16color")
+            ["linux", "ansi", "vt100", "vt220"].contains(&&*terminal)
+                || terminal.ends_with("16color")
         });
         let palette = match (color, is_basic) {
             (false, _) => Palette::NoColor,
             (true, true) => Palette::Sixteen,
             (true, false) => Palette::Full,
         };
-        Theme { palette, ascii: self.ascii || plain_locale }
+        Theme {
+            palette,
+            ascii: self.ascii || plain_locale,
+        }
     }
 }

@@ -15,28 +15,43 @@ pub fn only_workload(session: &Session) -> Result<Subject<'_>, Failure> {
     if let [(workload, rollout)] = *found {
         return Ok(session.world().about(workload, rollout));
     }
-    let in_full = |workload: &Workload| format!("{} in {}", workload.reference(), workload.namespace);
-    let names: Vec<String> = found.iter().map(|(workload, _)| in_full(workload)).collect();
-    let how = if session.scope.targets.len() == 1 { ", with its kind and namespace" } else { " at a time" };
-    Err(Exit::Usage.because(format!("name one workload{how}. This matches {}", name_list(&names, 5))))
+    let in_full =
+        |workload: &Workload| format!("{} in {}", workload.reference(), workload.namespace);
+    let names: Vec<String> = found
+        .iter()
+        .map(|(workload, _)| in_full(workload))
+        .collect();
+    let how = if session.scope.targets.len() == 1 {
+        ", with its kind and namespace"
+    } else {
+        " at a time"
+    };
+    Err(Exit::Usage.because(format!(
+        "name one workload{how}. This matches {}",
+        name_list(&names, 5)
+    )))
 }
 
-pub fn named_pods<'a>(words: &[String], session: &'a Session) -> Result<PodsByWorkload<'a>, Failure> {
+pub fn named_pods<'a>(
+    words: &[String],
+    session: &'a Session,
+) -> Result<PodsByWorkload<'a>, Failure> {
     let names = parse_pods(words).map_err(|why| Exit::Usage.because(why))?;
     let found = pods_where(session, |_, pod| names.contains(&*pod.name));
     for name in &names {
         let pods = found.iter().flat_map(|(_, pods)| pods);
         match pods.filter(|pod| &*pod.name == *name).count() {
             0 => {
-                return Err(
-                    Exit::Failed.because(format!("no workload in {} has a pod \"{name}\"", session.scope.place()))
-                );
+                return Err(Exit::Failed.because(format!(
+                    "no workload in {} has a pod \"{name}\"",
+                    session.scope.place()
+                )));
             }
             1 => {}
             _ => {
-                return Err(
-                    Exit::Usage.because(format!("several namespaces have a pod \"{name}\": choose one with -n"))
-                );
+                return Err(Exit::Usage.because(format!(
+                    "several namespaces have a pod \"{name}\": choose one with -n"
+                )));
             }
         }
     }
@@ -45,23 +60,35 @@ pub fn named_pods<'a>(words: &[String], session: &'a Session) -> Result<PodsByWo
 
 /// Those that can have a cost.
 pub fn pods_on<'a>(node: &str, session: &'a Session) -> Result<PodsByWorkload<'a>, Failure> {
-    let found =
-        pods_where(session, |workload, pod| pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost));
+    let found = pods_where(session, |workload, pod| {
+        pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost)
+    });
     if found.is_empty() {
-        return Err(Exit::Failed.because(format!("no workload here has a pod on node \"{}\"", clean(node))));
+        return Err(Exit::Failed.because(format!(
+            "no workload here has a pod on node \"{}\"",
+            clean(node)
+        )));
     }
     Ok(found)
 }
 
-/// Both in name order.
-fn pods_where(session: &Session, is_wanted: impl Fn(&Workload, &Pod) -> bool) -> PodsByWorkload<'_> {
+/// Each workload's pods are in name order.
+fn pods_where(
+    session: &Session,
+    is_wanted: impl Fn(&Workload, &Pod) -> bool,
+) -> PodsByWorkload<'_> {
     let mut found = Vec::new();
     for (workload, rollout) in session.model.rollouts() {
-        let mut pods: Vec<&Pod> = session.model.pods_of(rollout).filter(|pod| is_wanted(workload, pod)).collect();
+        let mut pods: Vec<&Pod> = session
+            .model
+            .pods_of(rollout)
+            .filter(|pod| is_wanted(workload, pod))
+            .collect();
         pods.sort_by_key(|pod| &pod.name);
         if !pods.is_empty() {
             found.push((workload, pods));
         }
     }
+    found.sort_by_key(|(workload, _)| workload.uid);
     found
 }

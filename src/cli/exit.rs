@@ -17,7 +17,10 @@ pub enum Exit {
 
 impl Exit {
     pub fn because(self, message: impl ToString) -> Failure {
-        Failure { exit: self, message: message.to_string() }
+        Failure {
+            exit: self,
+            message: message.to_string(),
+        }
     }
 
     pub fn finish(self) -> ExitCode {

@@ -15,7 +15,12 @@ pub fn manual_page() -> io::Result<String> {
     manual.render_options_section(&mut page)?;
     for command in program.get_subcommands() {
         let (name, mut section) = (command.get_name(), Vec::new());
-        let manual = Man::new(command.clone().bin_name(format!("rollout-top {name}")).disable_help_flag(true));
+        let manual = Man::new(
+            command
+                .clone()
+                .bin_name(format!("rollout-top {name}"))
+                .disable_help_flag(true),
+        );
         manual.render_synopsis_section(&mut section)?;
         manual.render_description_section(&mut section)?;
         manual.render_options_section(&mut section)?;
@@ -27,7 +32,15 @@ pub fn manual_page() -> io::Result<String> {
         });
         page.extend(lines.flat_map(String::into_bytes));
     }
-    let examples = program.get_after_help().map(ToString::to_string).unwrap_or_default();
-    let examples = examples.trim_start_matches("Examples:\n").replace('-', "\\-");
-    Ok(format!("{}.SH EXAMPLES\n.nf\n{examples}\n.fi", String::from_utf8_lossy(&page)))
+    let examples = program
+        .get_after_help()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let examples = examples
+        .trim_start_matches("Examples:\n")
+        .replace('-', "\\-");
+    Ok(format!(
+        "{}.SH EXAMPLES\n.nf\n{examples}\n.fi",
+        String::from_utf8_lossy(&page)
+    ))
 }

@@ -1,4 +1,5 @@
-//! The command line. Its commands and flags are a promise: add to them, and never rename or remove one.
+//! The command line. Its commands and flags are a promise: add to them, and never rename or remove
+//! one.
 
 mod arguments;
 mod chosen;

@@ -7,27 +7,45 @@ fn kind_named(word: &str) -> Option<Kind> {
     let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
     Kind::ALL.into_iter().find(|kind| {
         let resource = kind.resource();
-        let ApiPath { group, version, plural } = resource.api();
+        let ApiPath {
+            group,
+            version,
+            plural,
+        } = resource.api();
         [kind.short_name(), resource.singular(), plural].contains(&name)
             && ["", group, &format!("{version}.{group}")].contains(&qualifier)
     })
 }
 
-/// `web`, `deploy/web` and `deployment web api`. Beside a selector, a kind alone stands for all of that kind.
+/// `web`, `deploy/web` and `deployment web api`. Beside a selector, a kind alone stands for all of
+/// that kind.
 pub fn parse_targets(words: &[String], has_selector: bool) -> Result<Vec<Target>, String> {
-    let leading_kind =
-        words.first().and_then(|first| kind_named(first)).filter(|_| words.iter().all(|word| !word.contains('/')));
+    let leading_kind = match words.first() {
+        Some(first) if words.iter().all(|word| !word.contains('/')) => kind_named(first),
+        _ => None,
+    };
     let (shared_kind, names) = match (leading_kind, words) {
-        (Some(kind), [_]) if has_selector => return Ok(vec![Target { kind: Some(kind), name: None }]),
+        (Some(kind), [_]) if has_selector => {
+            return Ok(vec![Target {
+                kind: Some(kind),
+                name: None,
+            }]);
+        }
         (Some(kind), [_, names @ ..]) if !names.is_empty() => (Some(kind), names),
         _ => (None, words),
     };
     let targets = names.iter().map(|word| {
         let (kind, name) = match word.split_once('/') {
-            Some((kind, name)) => (Some(kind_named(kind).ok_or_else(|| unknown_kind(kind))?), name),
+            Some((kind, name)) => (
+                Some(kind_named(kind).ok_or_else(|| unknown_kind(kind))?),
+                name,
+            ),
             None => (shared_kind, word.as_str()),
         };
-        Ok(Target { kind, name: Some(check_name(name).map_err(|why| why.to_string())?.into()) })
+        Ok(Target {
+            kind,
+            name: Some(check_name(name).map_err(|why| why.to_string())?.into()),
+        })
     });
     targets.collect()
 }
@@ -42,7 +60,12 @@ fn unknown_kind(word: &str) -> String {
 
 /// `web-1` and `pod/web-1`, each once.
 pub fn parse_pods(words: &[String]) -> Result<std::collections::BTreeSet<&str>, InvalidInput> {
-    let bare = |word| ["pod/", "pods/", "po/"].iter().find_map(|kind| str::strip_prefix(word, kind)).unwrap_or(word);
+    let bare = |word| {
+        ["pod/", "pods/", "po/"]
+            .iter()
+            .find_map(|kind| str::strip_prefix(word, kind))
+            .unwrap_or(word)
+    };
     words.iter().map(|word| check_name(bare(word))).collect()
 }
 
@@ -52,17 +75,31 @@ mod tests {
 
     fn parse(line: &str) -> Result<String, String> {
         let words: Vec<String> = line.split(' ').map(Into::into).collect();
-        parse_targets(&words, false)
-            .map(|targets| targets.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "))
+        parse_targets(&words, false).map(|targets| {
+            targets
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        })
     }
 
     #[test]
     fn kubectls_forms_all_name_the_same_workload() {
-        for form in ["deploy/web", "deployment web", "Deployments.apps/web", "deployment.v1.apps web"] {
+        for form in [
+            "deploy/web",
+            "deployment web",
+            "Deployments.apps/web",
+            "deployment.v1.apps web",
+        ] {
             assert_eq!(parse(form).unwrap(), r#"Deployment "web""#);
         }
         assert_eq!(parse("deploy").unwrap(), r#"workload "deploy""#);
         assert!(parse("svc/web").unwrap_err().contains("not a kind"));
-        assert!(parse("deploy/a,b").unwrap_err().contains("not a Kubernetes name"));
+        assert!(
+            parse("deploy/a,b")
+                .unwrap_err()
+                .contains("not a Kubernetes name")
+        );
     }
 }

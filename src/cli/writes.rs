@@ -3,11 +3,13 @@
 use super::chosen::{PodsByWorkload, named_pods, only_workload, pods_on};
 use super::exit::{Exit, Failure};
 use crate::change::{
-    Bounds, Change, CostEdit, Intent, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal, Remove, Restart,
-    Scale, SetBounds, SetCosts, SetJobPolicy, SetPace, SetPaused, Subject, Undo,
+    Bounds, Change, CostEdit, Intent, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal,
+    Remove, Restart, Scale, SetBounds, SetCosts, SetJobPolicy, SetPace, SetPaused, Subject, Undo,
 };
 use crate::cluster::parse_duration;
-use crate::model::{Ability, Amount, NativePolicy, Pod, RevisionHistory, Workload, parse_cost, parse_count};
+use crate::model::{
+    Ability, Amount, NativePolicy, Pod, RevisionHistory, Workload, parse_cost, parse_count,
+};
 use crate::report::Format;
 use crate::session::Session;
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
@@ -148,20 +150,35 @@ enum PolicyName {
 
 impl PolicyArgs {
     fn change(&self, subject: Subject, support: NativeSupport) -> Result<Rc<dyn Change>, Failure> {
-        let (Subject { workload, rollout, .. }, request) = (subject, self.request());
-        workload.kind.check(Ability::Policy).map_err(Refusal::from)?;
+        let (
+            Subject {
+                workload, rollout, ..
+            },
+            request,
+        ) = (subject, self.request());
+        workload
+            .kind
+            .check(Ability::Policy)
+            .map_err(Refusal::from)?;
         if workload.job().is_none() {
             let from = PaceFields::of(workload);
             let to = from.switched(request, rollout, workload.desired, &support)?;
             return Ok(Rc::new(SetPace { from, to, support }));
         }
         let Some(to) = request.policy else {
-            return Err(Exit::Failed.because("a Job has only termination-complete and termination-started"));
+            return Err(
+                Exit::Failed.because("a Job has only termination-complete and termination-started")
+            );
         };
         if self.max_surge.is_some() || self.max_unavailable.is_some() || self.hold.is_some() {
-            return Err(Exit::Failed.because("a Job takes no --hold, --max-surge or --max-unavailable"));
+            return Err(
+                Exit::Failed.because("a Job takes no --hold, --max-surge or --max-unavailable")
+            );
         }
-        Ok(Rc::new(SetJobPolicy { from: workload.native_policy, to }))
+        Ok(Rc::new(SetJobPolicy {
+            from: workload.native_policy,
+            to,
+        }))
     }
 
     fn request(&self) -> PolicyRequest {
@@ -229,13 +246,17 @@ impl WriteCommand {
     pub fn intents(&self, session: &Session, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
         let subject = || only_workload(session);
         let change: Rc<dyn Change> = match self {
-            Self::Cost { pods, node, set, .. } => {
+            Self::Cost {
+                pods, node, set, ..
+            } => {
                 let chosen = match node {
                     Some(node) => pods_on(node, session)?,
                     None => named_pods(pods, session)?,
                 };
                 let edit = |pod: &&Pod| CostEdit::new(pod, *set);
-                return Ok(for_each(chosen, |_, pods| SetCosts(pods.iter().map(edit).collect())));
+                return Ok(for_each(chosen, |_, pods| {
+                    SetCosts(pods.iter().map(edit).collect())
+                }));
             }
             Self::Remove { pods, .. } => {
                 let remove = |workload: &Workload, pods: &[&Pod]| Remove {
@@ -244,28 +265,54 @@ impl WriteCommand {
                 };
                 return Ok(for_each(named_pods(pods, session)?, remove));
             }
-            Self::Scale { replicas: to, current_replicas, at_once, .. } => {
+            Self::Scale {
+                replicas: to,
+                current_replicas,
+                at_once,
+                ..
+            } => {
                 let from = subject()?.workload.desired;
                 if let Some(expected) = current_replicas.filter(|expected| *expected != from) {
-                    return Err(Exit::Failed.because(format!("not scaled to {to}: replicas is {from}, not {expected}")));
+                    return Err(Exit::Failed.because(format!(
+                        "not scaled to {to}: replicas is {from}, not {expected}"
+                    )));
                 }
-                Rc::new(Scale { from, to: *to, at_once: *at_once })
+                Rc::new(Scale {
+                    from,
+                    to: *to,
+                    at_once: *at_once,
+                })
             }
             Self::Bounds { min, max, .. } => {
                 let from = Bounds::of(subject()?)?;
-                let to = Bounds { min: min.unwrap_or(from.min), max: max.unwrap_or(from.max) };
+                let to = Bounds {
+                    min: min.unwrap_or(from.min),
+                    max: max.unwrap_or(from.max),
+                };
                 Rc::new(SetBounds { from, to })
             }
             Self::Policy(arguments) => arguments.change(subject()?, looked_up.support)?,
-            Self::Undo { to_revision, lift_policy, .. } => {
+            Self::Undo {
+                to_revision,
+                lift_policy,
+                ..
+            } => {
                 let to_revision = (*to_revision > 0).then_some((*to_revision).into());
-                Rc::new(Undo::new(subject()?, Rc::new(looked_up.history), to_revision, *lift_policy))
+                Rc::new(Undo::new(
+                    subject()?,
+                    Rc::new(looked_up.history),
+                    to_revision,
+                    *lift_policy,
+                ))
             }
             Self::Pause(_) => Rc::new(SetPaused(true)),
             Self::Resume(_) => Rc::new(SetPaused(false)),
             Self::Restart(_) => Rc::new(Restart { at: session.now }),
         };
-        Ok(vec![Intent { workload: subject()?.workload.uid, change }])
+        Ok(vec![Intent {
+            workload: subject()?.workload.uid,
+            change,
+        }])
     }
 }
 
@@ -273,6 +320,8 @@ fn for_each<Made: Change + 'static>(
     chosen: PodsByWorkload,
     change: impl Fn(&Workload, &[&Pod]) -> Made,
 ) -> Vec<Intent> {
-    let intents = chosen.iter().map(|(workload, pods)| Intent::new(workload.uid, change(workload, pods)));
+    let intents = chosen
+        .iter()
+        .map(|(workload, pods)| Intent::new(workload.uid, change(workload, pods)));
     intents.collect()
 }

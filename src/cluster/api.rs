@@ -38,7 +38,8 @@ struct Shared {
     has_answered: Cell<bool>,
 }
 
-/// The plugin's last run. Every watch notices an expiry at once, and the plugin must run for one of them only.
+/// The plugin's last run. Every watch notices an expiry at once, and the plugin must run for one of
+/// them only.
 struct Renewal {
     not_before: Instant,
     failures: u32,
@@ -54,7 +55,12 @@ pub struct Request {
 
 impl Request {
     pub fn get(path: String) -> Self {
-        Self { method: Method::GET, path, header: None, body: Vec::new() }
+        Self {
+            method: Method::GET,
+            path,
+            header: None,
+            body: Vec::new(),
+        }
     }
 }
 
@@ -82,19 +88,27 @@ impl AnswerBody {
             }
             Ok(())
         };
-        timeout(limit, reading).await.unwrap_or(Err(ApiError::TimedOut(limit))).map(|()| body)
+        timeout(limit, reading)
+            .await
+            .unwrap_or(Err(ApiError::TimedOut(limit)))
+            .map(|()| body)
     }
 }
 
 impl Api {
     /// Logs in, with the terminal if the credential plugin wants it. Nothing is sent yet.
-    pub async fn connect(endpoint: Endpoint, request_timeout: Option<Duration>) -> Result<Self, Text> {
+    pub async fn connect(
+        endpoint: Endpoint,
+        request_timeout: Option<Duration>,
+    ) -> Result<Self, Text> {
         let credential = match &endpoint.plugin {
             Some(plugin) => Some(login::run(plugin, Attendance::Attended).await?),
             None => None,
         };
         let client = build_client(&endpoint, credential.as_ref())?;
-        let timeout = request_timeout.filter(|timeout| !timeout.is_zero()).unwrap_or(DEFAULT_TIMEOUT);
+        let timeout = request_timeout
+            .filter(|timeout| !timeout.is_zero())
+            .unwrap_or(DEFAULT_TIMEOUT);
         Ok(Self::new(Some(endpoint), client, credential, timeout))
     }
 
@@ -102,8 +116,17 @@ impl Api {
         Self::new(None, client, None, DEFAULT_TIMEOUT)
     }
 
-    fn new(endpoint: Option<Endpoint>, client: Client, credential: Option<Credential>, timeout: Duration) -> Self {
-        let renewal = Mutex::new(Renewal { not_before: Instant::now(), failures: 0, outcome: Ok(()) });
+    fn new(
+        endpoint: Option<Endpoint>,
+        client: Client,
+        credential: Option<Credential>,
+        timeout: Duration,
+    ) -> Self {
+        let renewal = Mutex::new(Renewal {
+            not_before: Instant::now(),
+            failures: 0,
+            outcome: Ok(()),
+        });
         Self(Rc::new(Shared {
             endpoint,
             client: client.into(),
@@ -138,13 +161,22 @@ impl Api {
     pub async fn log_in(&self) -> Result<(), Text> {
         self.run_plugin(Attendance::Attended).await?;
         if let Ok(mut renewal) = self.0.renewal.try_lock() {
-            *renewal = Renewal { not_before: Instant::now(), failures: 0, outcome: Ok(()) };
+            *renewal = Renewal {
+                not_before: Instant::now(),
+                failures: 0,
+                outcome: Ok(()),
+            };
         }
         Ok(())
     }
 
     async fn run_plugin(&self, attendance: Attendance) -> Result<(), Text> {
-        if let Some(plugin) = self.0.endpoint.as_ref().and_then(|endpoint| endpoint.plugin.as_ref()) {
+        if let Some(plugin) = self
+            .0
+            .endpoint
+            .as_ref()
+            .and_then(|endpoint| endpoint.plugin.as_ref())
+        {
             let credential = login::run(plugin, attendance).await?;
             self.0.credential.replace(Some(credential));
         }
@@ -156,7 +188,11 @@ impl Api {
         let mut renewal = self.0.renewal.lock().await;
         if Instant::now() >= renewal.not_before {
             renewal.outcome = self.run_plugin(Attendance::Unattended).await;
-            renewal.failures = if renewal.outcome.is_ok() { 0 } else { renewal.failures + 1 };
+            renewal.failures = if renewal.outcome.is_ok() {
+                0
+            } else {
+                renewal.failures + 1
+            };
             renewal.not_before = Instant::now() + Duration::from_secs(2 << renewal.failures.min(5));
         }
         renewal.outcome.clone().map_err(ApiError::LoginFailed)
@@ -164,7 +200,9 @@ impl Api {
 
     fn rebuild_client(&self) -> Result<(), Text> {
         if let Some(endpoint) = &self.0.endpoint {
-            self.0.client.replace(build_client(endpoint, self.0.credential.borrow().as_ref())?);
+            self.0
+                .client
+                .replace(build_client(endpoint, self.0.credential.borrow().as_ref())?);
         }
         Ok(())
     }
@@ -184,9 +222,16 @@ impl Api {
         self.0.silence.notified().await;
     }
 
-    /// Waits at most `limit` for the headers. Sends again only after a 401, which proves that nothing was done.
+    /// Waits at most `limit` for the headers. Sends again only after a 401, which proves that
+    /// nothing was done.
     pub async fn send(&self, request: &Request, limit: Duration) -> Result<AnswerBody, ApiError> {
-        if self.0.credential.borrow().as_ref().is_some_and(Credential::has_expired) {
+        if self
+            .0
+            .credential
+            .borrow()
+            .as_ref()
+            .is_some_and(Credential::has_expired)
+        {
             self.renew().await?;
         }
         match self.send_once(request, limit).await {
@@ -199,12 +244,15 @@ impl Api {
     }
 
     async fn send_once(&self, request: &Request, limit: Duration) -> Result<AnswerBody, ApiError> {
-        let mut builder = http::Request::builder().method(&request.method).uri(&request.path);
+        let mut builder = http::Request::builder()
+            .method(&request.method)
+            .uri(&request.path);
         if let Some((name, value)) = &request.header {
             builder = builder.header(name, *value);
         }
-        let built =
-            builder.body(Body::from(request.body.clone())).map_err(|error| ApiError::Unsent(explain(&error)))?;
+        let built = builder
+            .body(Body::from(request.body.clone()))
+            .map_err(|error| ApiError::Unsent(explain(&error)))?;
         let client = self.0.client.borrow().clone();
         let (sent, started) = (LocalTime::now(), Instant::now());
         let Ok(response) = timeout(limit, client.send(built)).await else {
@@ -212,20 +260,35 @@ impl Api {
             return Err(ApiError::TimedOut(limit));
         };
         let (head, body) = response?.into_parts();
-        tracing::info!("{} {} {} in {:?}", request.method, request.path, head.status.as_u16(), started.elapsed());
+        tracing::info!(
+            "{} {} {} in {:?}",
+            request.method,
+            request.path,
+            head.status.as_u16(),
+            started.elapsed()
+        );
         self.0.clock.learn_from(&head.headers, sent);
         if head.status.is_success() {
             self.0.has_answered.set(true);
             return Ok(AnswerBody(body));
         }
-        let mut status = Status::read(head.status.as_u16(), &AnswerBody(body).whole(limit).await.unwrap_or_default());
-        let retry_after = head.headers.get(header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        let mut status = Status::read(
+            head.status.as_u16(),
+            &AnswerBody(body).whole(limit).await.unwrap_or_default(),
+        );
+        let retry_after = head
+            .headers
+            .get(header::RETRY_AFTER)
+            .and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         status.retry_after_seconds = retry_after.or(status.retry_after_seconds);
         Err(ApiError::Refused(status))
     }
 
     pub async fn exchange(&self, request: &Request) -> Result<Vec<u8>, ApiError> {
-        self.send(request, self.timeout()).await?.whole(self.timeout()).await
+        self.send(request, self.timeout())
+            .await?
+            .whole(self.timeout())
+            .await
     }
 
     pub async fn get(&self, path: String) -> Result<Vec<u8>, ApiError> {
@@ -238,7 +301,8 @@ fn build_client(endpoint: &Endpoint, credential: Option<&Credential>) -> Result<
     if let Some(credential) = credential {
         credential.add_to(&mut config.auth_info);
     }
-    // kube would send the file's line end as part of the token. A token that has rotated is read afresh on a 401.
+    // kube would send the file's line end as part of the token. A token that has rotated is read
+    // afresh on a 401.
     if let Some(path) = config.auth_info.token_file.take() {
         let token = std::fs::read_to_string(&path)
             .map_err(|error| clean(&format!("cannot read the token file {path}: {error}")))?;
@@ -257,14 +321,28 @@ fn build_client(endpoint: &Endpoint, credential: Option<&Credential>) -> Result<
 
 /// The path of a resource in one namespace, or in all.
 pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
-    let ApiPath { group, version, plural } = resource.api();
-    let root = if group.is_empty() { "/api".into() } else { format!("/apis/{group}") };
-    let namespace = namespace.map(|namespace| format!("/namespaces/{}", escape(namespace))).unwrap_or_default();
+    let ApiPath {
+        group,
+        version,
+        plural,
+    } = resource.api();
+    let root = if group.is_empty() {
+        "/api".into()
+    } else {
+        format!("/apis/{group}")
+    };
+    let namespace = namespace
+        .map(|namespace| format!("/namespaces/{}", escape(namespace)))
+        .unwrap_or_default();
     format!("{root}/{version}{namespace}/{plural}")
 }
 
 pub fn object_path(object: &ObjectRef) -> String {
-    format!("{}/{}", collection_path(object.resource, Some(&object.namespace)), escape(&object.name))
+    format!(
+        "{}/{}",
+        collection_path(object.resource, Some(&object.namespace)),
+        escape(&object.name)
+    )
 }
 
 fn escape(segment: &str) -> String {
@@ -274,5 +352,10 @@ fn escape(segment: &str) -> String {
 /// Parameters with no value are left out.
 pub fn with_query(path: &str, parameters: &[(&str, &str)]) -> String {
     let present = parameters.iter().filter(|(_, value)| !value.is_empty());
-    format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(present).finish())
+    format!(
+        "{path}?{}",
+        form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(present)
+            .finish()
+    )
 }

@@ -28,7 +28,9 @@ impl ServerClock {
     }
 
     pub fn learn_from(&self, headers: &HeaderMap, sent: LocalTime) {
-        let header = headers.get(header::DATE).and_then(|date| date.to_str().ok());
+        let header = headers
+            .get(header::DATE)
+            .and_then(|date| date.to_str().ok());
         if let Some(date) = header.and_then(|date| jiff::fmt::rfc2822::parse(date).ok()) {
             self.correct(date.timestamp().as_millisecond(), sent, LocalTime::now());
         }
@@ -56,7 +58,11 @@ mod tests {
                 let date = (sent.0 + delay + true_skew) / 1_000 * 1_000;
                 clock.correct(date, sent, LocalTime(sent.0 + 2 * delay));
             }
-            assert!((clock.skew.get() - true_skew).abs() < 1_000, "{true_skew}: {:?}", clock.skew);
+            assert!(
+                (clock.skew.get() - true_skew).abs() < 1_000,
+                "{true_skew}: {:?}",
+                clock.skew
+            );
         }
     }
 }

@@ -44,13 +44,21 @@ impl From<DecodeError> for ApiError {
 impl From<kube::Error> for ApiError {
     fn from(error: kube::Error) -> Self {
         let connecting = chain(&error).any(|cause| cause.to_string() == "client error (Connect)");
-        if connecting { Self::Unsent(explain(&error)) } else { Self::Broken(explain(&error)) }
+        if connecting {
+            Self::Unsent(explain(&error))
+        } else {
+            Self::Broken(explain(&error))
+        }
     }
 }
 
 impl ApiError {
     pub fn code(&self) -> Option<u16> {
-        if let Self::Refused(status) = self { Some(status.code) } else { None }
+        if let Self::Refused(status) = self {
+            Some(status.code)
+        } else {
+            None
+        }
     }
 
     pub fn needs_login(&self) -> bool {
@@ -69,19 +77,43 @@ fn chain<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn 
 /// The root cause, with a remedy where we know one.
 pub fn explain(error: &(dyn Error + 'static)) -> Text {
     const REMEDIES: [(&str, &str); 6] = [
-        ("UnsupportedCertVersion", "reissue the certificate as X.509 version 3"),
-        ("CaUsedAsEndEntity", "the server presents its CA as its own certificate: issue it a separate one"),
-        ("UnknownIssuer", "certificate-authority must be the CA that signed the server's certificate"),
-        ("BadSignature", "certificate-authority must be the CA that signed the server's certificate"),
-        ("not valid for name", "set tls-server-name to a name in the certificate"),
-        ("InvalidContentType", "the server does not speak TLS there: check the scheme and port"),
+        (
+            "UnsupportedCertVersion",
+            "reissue the certificate as X.509 version 3",
+        ),
+        (
+            "CaUsedAsEndEntity",
+            "the server presents its CA as its own certificate: issue it a separate one",
+        ),
+        (
+            "UnknownIssuer",
+            "certificate-authority must be the CA that signed the server's certificate",
+        ),
+        (
+            "BadSignature",
+            "certificate-authority must be the CA that signed the server's certificate",
+        ),
+        (
+            "not valid for name",
+            "set tls-server-name to a name in the certificate",
+        ),
+        (
+            "InvalidContentType",
+            "the server does not speak TLS there: check the scheme and port",
+        ),
     ];
-    let root = chain(error).last().map(ToString::to_string).unwrap_or_default();
+    let root = chain(error)
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default();
     // rustls says this with a link to its manual.
     if root.contains("without sending TLS close_notify") {
         return "the connection was closed midway".into();
     }
-    let remedy = REMEDIES.iter().find(|(sign, _)| root.contains(sign)).map(|(_, remedy)| format!(" ({remedy})"));
+    let remedy = REMEDIES
+        .iter()
+        .find(|(sign, _)| root.contains(sign))
+        .map(|(_, remedy)| format!(" ({remedy})"));
     clean_message(&without_passwords(&(root + &remedy.unwrap_or_default())))
 }
 

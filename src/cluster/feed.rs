@@ -32,7 +32,8 @@ struct Watch {
     handle: AbortHandle,
 }
 
-/// With one target, the server filters pods and revisions by its selector, which is known only once it is listed.
+/// With one target, the server filters pods and revisions by its selector, which is known only once
+/// it is listed.
 struct Narrowing {
     by_name: String,
     unlisted: BTreeSet<Resource>,
@@ -52,45 +53,99 @@ impl Feed {
             announcements: Vec::new(),
             narrowing: None,
         };
-        let kinds = || Kind::ALL.into_iter().filter(|kind| scope.includes_kind(*kind));
-        let workloads: BTreeSet<Resource> =
-            kinds().filter(|kind| !kind.holds_revisions()).map(Kind::resource).collect();
-        let dependents: BTreeSet<Resource> = kinds().map(Kind::revision_resource).chain([Resource::Pods]).collect();
+        let kinds = || {
+            Kind::ALL
+                .into_iter()
+                .filter(|kind| scope.includes_kind(*kind))
+        };
+        let workloads: BTreeSet<Resource> = kinds()
+            .filter(|kind| !kind.holds_revisions())
+            .map(Kind::resource)
+            .collect();
+        let dependents: BTreeSet<Resource> = kinds()
+            .map(Kind::revision_resource)
+            .chain([Resource::Pods])
+            .collect();
         let dependents: Vec<Resource> = dependents.difference(&workloads).copied().collect();
-        let labels = scope.selector.as_ref().map(ToString::to_string).unwrap_or_default();
-        if let [Target { name: Some(name), .. }] = &*scope.targets {
+        let labels = scope
+            .selector
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        if let [
+            Target {
+                name: Some(name), ..
+            },
+        ] = &*scope.targets
+        {
             let by_name = format!("metadata.name={name}");
-            workloads.iter().for_each(|resource| feed.watch(*resource, &labels, &by_name));
-            feed.announcements.extend(dependents.iter().map(|resource| Event::Link(*resource, Link::Loading)));
-            feed.narrowing = Some(Narrowing { by_name, unlisted: workloads, dependents, selectors: BTreeSet::new() });
+            workloads
+                .iter()
+                .for_each(|resource| feed.watch(*resource, &labels, &by_name));
+            feed.announcements.extend(
+                dependents
+                    .iter()
+                    .map(|resource| Event::Link(*resource, Link::Loading)),
+            );
+            feed.narrowing = Some(Narrowing {
+                by_name,
+                unlisted: workloads,
+                dependents,
+                selectors: BTreeSet::new(),
+            });
             feed.narrow(&[]);
         } else {
             // Pods take longest, so they start first.
-            dependents.iter().rev().for_each(|resource| feed.watch(*resource, "", ""));
-            workloads.iter().for_each(|resource| feed.watch(*resource, &labels, ""));
+            dependents
+                .iter()
+                .rev()
+                .for_each(|resource| feed.watch(*resource, "", ""));
+            workloads
+                .iter()
+                .for_each(|resource| feed.watch(*resource, &labels, ""));
         }
         for resource in optional {
-            feed.watch(*resource, "", if *resource == Resource::Events { "type=Warning" } else { "" });
+            feed.watch(
+                *resource,
+                "",
+                if *resource == Resource::Events {
+                    "type=Warning"
+                } else {
+                    ""
+                },
+            );
         }
         feed
     }
 
     /// Replaces the resource's watch, unless it is this one already.
     fn watch(&mut self, resource: Resource, labels: &str, fields: &str) {
-        let query =
-            Query { resource, namespace: self.scope.namespace.clone(), labels: labels.into(), fields: fields.into() };
-        if self.watches.get(&resource).is_some_and(|watch| watch.query == query) {
+        let query = Query {
+            resource,
+            namespace: self.scope.namespace.clone(),
+            labels: labels.into(),
+            fields: fields.into(),
+        };
+        if self
+            .watches
+            .get(&resource)
+            .is_some_and(|watch| watch.query == query)
+        {
             return;
         }
         let (api, followed) = (self.api.clone(), query.clone());
         let (batches, handle) = abortable(produced(BACKLOG, async move |sender| {
-            follow(api, followed, async |events| drop(sender.send(events).await)).await;
+            follow(api, followed, async |events| {
+                drop(sender.send(events).await)
+            })
+            .await;
         }));
         self.batches.push(batches);
         if let Some(replaced) = self.watches.insert(resource, Watch { query, handle }) {
             replaced.handle.abort();
         }
-        self.announcements.push(Event::Link(resource, Link::Loading));
+        self.announcements
+            .push(Event::Link(resource, Link::Loading));
     }
 
     fn admit(&mut self, mut batch: Vec<Event>) -> Vec<Event> {
@@ -109,10 +164,17 @@ impl Feed {
     fn is_wanted(&self, object: &Object) -> bool {
         match object {
             Object::Workload(workload) => self.scope.includes(workload),
-            // Their watch carries other workloads' revisions too, so the server cannot apply the selector.
-            Object::Standalone { workload, labels, .. } => {
+            // Their watch carries other workloads' revisions too, so the server cannot apply the
+            // selector.
+            Object::Standalone {
+                workload, labels, ..
+            } => {
                 self.scope.includes(workload)
-                    && self.scope.selector.as_ref().is_none_or(|selector| selector.matches(labels))
+                    && self
+                        .scope
+                        .selector
+                        .as_ref()
+                        .is_none_or(|selector| selector.matches(labels))
             }
             Object::ClusterEvent(event) => event.can_explain_a_cause(),
             _ => true,
@@ -120,7 +182,9 @@ impl Feed {
     }
 
     fn narrow(&mut self, batch: &[Event]) {
-        let Some(mut narrowing) = self.narrowing.take() else { return };
+        let Some(mut narrowing) = self.narrowing.take() else {
+            return;
+        };
         narrowing.observe(batch);
         if narrowing.unlisted.is_empty() {
             for resource in &narrowing.dependents {
@@ -151,8 +215,14 @@ impl Narrowing {
     fn observe(&mut self, batch: &[Event]) {
         for event in batch {
             match event {
-                Event::Applied(_, Object::Workload(workload) | Object::Standalone { workload, .. }) => {
-                    self.selectors.insert((workload.selector.to_string(), !workload.kind.is_standalone()));
+                Event::Applied(
+                    _,
+                    Object::Workload(workload) | Object::Standalone { workload, .. },
+                ) => {
+                    self.selectors.insert((
+                        workload.selector.to_string(),
+                        !workload.kind.is_standalone(),
+                    ));
                 }
                 Event::ListFinished(resource) | Event::Link(resource, _) => {
                     self.unlisted.remove(resource);
@@ -164,7 +234,10 @@ impl Narrowing {
 
     /// The label and field selectors for a dependent resource.
     fn filter(&self, resource: Resource) -> (&str, &str) {
-        let applicable = self.selectors.iter().filter(|(_, of_revisions)| *of_revisions || resource == Resource::Pods);
+        let applicable = self
+            .selectors
+            .iter()
+            .filter(|(_, of_revisions)| *of_revisions || resource == Resource::Pods);
         match (resource, &*applicable.collect::<Vec<_>>()) {
             // A DeploymentConfig's revisions do not carry the labels that it selects by.
             (Resource::Of(Kind::ReplicationController), _) => ("", ""),

@@ -3,7 +3,9 @@
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
 use super::watch::{Query, follow};
-use crate::model::{ApiPath, ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text};
+use crate::model::{
+    ApiPath, ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text,
+};
 use crate::wire::{self, LogDecoder, Status};
 
 const LOG_TAIL: &str = "2000";
@@ -24,15 +26,25 @@ impl Api {
         }
     }
 
-    /// A 404 unless the server has the resource. Anyone may ask this, so absent is never taken for forbidden.
+    /// A 404 unless the server has the resource. Anyone may ask this, so absent is never taken for
+    /// forbidden.
     pub(super) async fn discover(&self, resource: Resource) -> Result<(), ApiError> {
         let ApiPath { group, version, .. } = resource.api();
-        let served = wire::serves(&self.get(format!("/apis/{group}/{version}")).await?, resource);
-        if served { Ok(()) } else { Err(ApiError::Refused(Status::read(404, b""))) }
+        let served = wire::serves(
+            &self.get(format!("/apis/{group}/{version}")).await?,
+            resource,
+        );
+        if served {
+            Ok(())
+        } else {
+            Err(ApiError::Refused(Status::read(404, b"")))
+        }
     }
 
     pub async fn namespaces(&self) -> Result<Vec<Text>, ApiError> {
-        Ok(wire::namespace_names(&self.get("/api/v1/namespaces".into()).await?)?)
+        Ok(wire::namespace_names(
+            &self.get("/api/v1/namespaces".into()).await?,
+        )?)
     }
 
     pub async fn revision_history(
@@ -42,9 +54,17 @@ impl Api {
         selector: &Selector,
     ) -> Result<RevisionHistory, ApiError> {
         let revisions = collection_path(kind.revision_resource(), Some(&workload.namespace));
-        let revisions = self.get(with_query(&revisions, &[("labelSelector", &selector.to_string())]));
+        let revisions = self.get(with_query(
+            &revisions,
+            &[("labelSelector", &selector.to_string())],
+        ));
         let (object, revisions) = tokio::try_join!(self.get(object_path(workload)), revisions)?;
-        Ok(wire::revision_history(kind, workload.uid, &object, &revisions)?)
+        Ok(wire::revision_history(
+            kind,
+            workload.uid,
+            &object,
+            &revisions,
+        )?)
     }
 
     pub async fn containers(&self, pod: &ObjectRef) -> Result<ContainerChoice, ApiError> {
@@ -63,14 +83,28 @@ impl Api {
     }
 
     /// Calls `deliver` once with no lines when the log opens, and returns when it ends.
-    pub async fn follow_log(&self, log: LogRequest<'_>, deliver: impl AsyncFn(Vec<Text>)) -> Result<(), ApiError> {
+    pub async fn follow_log(
+        &self,
+        log: LogRequest<'_>,
+        deliver: impl AsyncFn(Vec<Text>),
+    ) -> Result<(), ApiError> {
         let mode = if log.previous { "previous" } else { "follow" };
-        let parameters = [("container", log.container), (mode, "true"), ("tailLines", LOG_TAIL)];
+        let parameters = [
+            ("container", log.container),
+            (mode, "true"),
+            ("tailLines", LOG_TAIL),
+        ];
         let path = with_query(&(object_path(log.pod) + "/log"), &parameters);
-        let request = Request { header: Some((http::header::ACCEPT_ENCODING, "identity")), ..Request::get(path) };
-        // The server holds its headers back until the container first writes, so silence here is no fault.
+        let request = Request {
+            header: Some((http::header::ACCEPT_ENCODING, "identity")),
+            ..Request::get(path)
+        };
+        // The server holds its headers back until the container first writes, so silence here is no
+        // fault.
         deliver(Vec::new()).await;
-        let mut answer = self.send(&request, std::time::Duration::from_secs(86_400)).await?;
+        let mut answer = self
+            .send(&request, std::time::Duration::from_secs(86_400))
+            .await?;
         let mut decoder = LogDecoder::default();
         while let Some(chunk) = answer.chunk().await? {
             deliver(decoder.push(&chunk)).await;

@@ -59,9 +59,19 @@ impl ConnectionFlags {
     /// To kubectl, `--context=` is no flag at all. Scripts and k9s plugins rely on that.
     pub fn drop_empty(&mut self) {
         self.kubeconfig.take_if(|path| path.as_os_str().is_empty());
-        let names = [&mut self.context, &mut self.cluster, &mut self.user, &mut self.server, &mut self.tls_server_name];
+        let names = [
+            &mut self.context,
+            &mut self.cluster,
+            &mut self.user,
+            &mut self.server,
+            &mut self.tls_server_name,
+        ];
         let identity = [&mut self.token, &mut self.as_user, &mut self.as_uid];
-        let files = [&mut self.certificate_authority, &mut self.client_certificate, &mut self.client_key];
+        let files = [
+            &mut self.certificate_authority,
+            &mut self.client_certificate,
+            &mut self.client_key,
+        ];
         for flag in names.into_iter().chain(identity).chain(files) {
             flag.take_if(|value| value.is_empty());
         }
@@ -76,4 +86,26 @@ pub fn parse_duration(text: &str) -> Result<Duration, String> {
     duration
         .filter(|duration| *duration <= YEAR)
         .ok_or("use a duration such as 90s, 5m or 1h30m, of a year at most".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzzed_durations_are_the_sum_of_their_parts_or_refused() {
+        crate::fuzz::cases(5_000, |random| {
+            let [hours, minutes, seconds] = [(); 3].map(|()| random.u64(..500));
+            let text = format!("{hours}h{minutes}m{seconds}s");
+            assert_eq!(
+                parse_duration(&text),
+                Ok(Duration::from_secs(hours * 3_600 + minutes * 60 + seconds))
+            );
+            let damaged = crate::fuzz::damaged_text(&[&text, "90", "1.5h", "300ms"], random);
+            if let Ok(duration) = parse_duration(&damaged) {
+                assert!(duration.as_secs() <= 365 * 86_400, "{damaged}");
+                assert!(duration.is_zero() || !damaged.starts_with('-'), "{damaged}");
+            }
+        });
+    }
 }

@@ -1,4 +1,5 @@
-//! Runs an exec credential plugin: with the terminal when the operator is logging in, and cut off from it otherwise.
+//! Runs an exec credential plugin: with the terminal when the operator is logging in, and cut off
+//! from it otherwise.
 
 use std::io::{ErrorKind, IsTerminal};
 use std::process::Stdio;
@@ -34,14 +35,23 @@ pub struct Credential {
 
 impl Credential {
     pub fn has_expired(&self) -> bool {
-        let expiry = self.expiration_timestamp.as_ref().and_then(|time| time.parse::<jiff::Timestamp>().ok());
+        let expiry = self
+            .expiration_timestamp
+            .as_ref()
+            .and_then(|time| time.parse::<jiff::Timestamp>().ok());
         expiry.is_some_and(|expiry| expiry <= jiff::Timestamp::now())
     }
 
     pub fn add_to(&self, user: &mut AuthInfo) {
         user.token = self.token.clone().map(Into::into);
-        user.client_certificate_data = self.client_certificate_data.as_ref().map(|pem| BASE64_STANDARD.encode(pem));
-        user.client_key_data = self.client_key_data.as_ref().map(|pem| BASE64_STANDARD.encode(pem).into());
+        user.client_certificate_data = self
+            .client_certificate_data
+            .as_ref()
+            .map(|pem| BASE64_STANDARD.encode(pem));
+        user.client_key_data = self
+            .client_key_data
+            .as_ref()
+            .map(|pem| BASE64_STANDARD.encode(pem).into());
     }
 }
 
@@ -57,14 +67,27 @@ impl Drop for Running {
 pub async fn run(plugin: &ExecConfig, attendance: Attendance) -> Result<Credential, Text> {
     let program = plugin.command.as_deref().unwrap_or_default();
     let outcome = match attendance {
-        Attendance::Attended if std::io::stdin().is_terminal() => execute(plugin, program, true).await,
+        Attendance::Attended if std::io::stdin().is_terminal() => {
+            execute(plugin, program, true).await
+        }
         _ => (tokio::time::timeout(UNATTENDED_TIMEOUT, execute(plugin, program, false)).await)
-            .unwrap_or(Err(format!("gave no answer within {}s", UNATTENDED_TIMEOUT.as_secs()))),
+            .unwrap_or(Err(format!(
+                "gave no answer within {}s",
+                UNATTENDED_TIMEOUT.as_secs()
+            ))),
     };
-    outcome.map_err(|why| clean_message(&format!("login needed: the credential plugin {program} {why}")))
+    outcome.map_err(|why| {
+        clean_message(&format!(
+            "login needed: the credential plugin {program} {why}"
+        ))
+    })
 }
 
-async fn execute(plugin: &ExecConfig, program: &str, at_terminal: bool) -> Result<Credential, String> {
+async fn execute(
+    plugin: &ExecConfig,
+    program: &str,
+    at_terminal: bool,
+) -> Result<Credential, String> {
     if !at_terminal && plugin.interactive_mode == Some(ExecInteractiveMode::Always) {
         return Err("needs the terminal".into());
     }
@@ -75,11 +98,25 @@ async fn execute(plugin: &ExecConfig, program: &str, at_terminal: bool) -> Resul
     }
     let request = json!({"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec});
     let mut command = CommandWrap::with_new(program, |command| {
-        let variables =
-            plugin.env.iter().flatten().filter_map(|variable| variable.get("name").zip(variable.get("value")));
-        command.args(plugin.args.iter().flatten()).envs(variables).env("KUBERNETES_EXEC_INFO", request.to_string());
-        command.stdin(if interactive { Stdio::inherit() } else { Stdio::null() });
-        command.stdout(Stdio::piped()).stderr(if at_terminal { Stdio::inherit() } else { Stdio::piped() });
+        let variables = plugin
+            .env
+            .iter()
+            .flatten()
+            .filter_map(|variable| variable.get("name").zip(variable.get("value")));
+        command
+            .args(plugin.args.iter().flatten())
+            .envs(variables)
+            .env("KUBERNETES_EXEC_INFO", request.to_string());
+        command.stdin(if interactive {
+            Stdio::inherit()
+        } else {
+            Stdio::null()
+        });
+        command.stdout(Stdio::piped()).stderr(if at_terminal {
+            Stdio::inherit()
+        } else {
+            Stdio::piped()
+        });
     });
     // In a session of its own it cannot open /dev/tty either.
     #[cfg(unix)]
@@ -87,24 +124,39 @@ async fn execute(plugin: &ExecConfig, program: &str, at_terminal: bool) -> Resul
         command.wrap(process_wrap::tokio::ProcessSession);
     }
     let mut running = Running(None);
-    let child = running.0.insert(command.spawn().map_err(|error| match error.kind() {
-        ErrorKind::NotFound => format!("is not installed. {}", plugin.install_hint.as_deref().unwrap_or_default()),
-        _ => format!("cannot be run: {error}"),
-    })?);
-    let (output, complaint) = tokio::join!(read(child.stdout().take()), read(child.stderr().take()));
-    let status = child.wait().await.map_err(|error| format!("was lost: {error}"))?;
+    let child = running
+        .0
+        .insert(command.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => format!(
+                "is not installed. {}",
+                plugin.install_hint.as_deref().unwrap_or_default()
+            ),
+            _ => format!("cannot be run: {error}"),
+        })?);
+    let (output, complaint) =
+        tokio::join!(read(child.stdout().take()), read(child.stderr().take()));
+    let status = child
+        .wait()
+        .await
+        .map_err(|error| format!("was lost: {error}"))?;
     running.0 = None;
     if !status.success() {
         let complaint = String::from_utf8_lossy(&complaint);
-        return Err(format!("failed ({status}). {}", complaint.trim().lines().last().unwrap_or_default()));
+        return Err(format!(
+            "failed ({status}). {}",
+            complaint.trim().lines().last().unwrap_or_default()
+        ));
     }
     #[derive(Deserialize)]
     struct Answer {
         status: Credential,
     }
     // Its output holds the secret, so it is never quoted.
-    let credential = serde_json::from_slice::<Answer>(&output).ok().map(|answer| answer.status);
-    let usable = credential.filter(|credential| credential.token.is_some() || credential.client_key_data.is_some());
+    let credential = serde_json::from_slice::<Answer>(&output)
+        .ok()
+        .map(|answer| answer.status);
+    let usable = credential
+        .filter(|credential| credential.token.is_some() || credential.client_key_data.is_some());
     usable.ok_or("did not print an ExecCredential with a token or a certificate".into())
 }
 

@@ -30,9 +30,13 @@ pub fn cluster_with_flags(mut cluster: Cluster, flags: &ConnectionFlags) -> Clus
     }
     let flags = flags.clone();
     Cluster {
-        certificate_authority: flags.certificate_authority.or(set_path(&cluster.certificate_authority)),
+        certificate_authority: flags
+            .certificate_authority
+            .or(set_path(&cluster.certificate_authority)),
         certificate_authority_data: set_data(&cluster.certificate_authority_data),
-        insecure_skip_tls_verify: flags.insecure_skip_tls_verify.or(cluster.insecure_skip_tls_verify),
+        insecure_skip_tls_verify: flags
+            .insecure_skip_tls_verify
+            .or(cluster.insecure_skip_tls_verify),
         tls_server_name: flags.tls_server_name.or(set(&cluster.tls_server_name)),
         server: flags.server.or(set(&cluster.server)),
         ..cluster
@@ -41,7 +45,11 @@ pub fn cluster_with_flags(mut cluster: Cluster, flags: &ConnectionFlags) -> Clus
 
 pub fn user_with_flags(mut user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo {
     let flags = flags.clone();
-    user.token_file = if flags.token.is_some() { None } else { set_path(&user.token_file) };
+    user.token_file = if flags.token.is_some() {
+        None
+    } else {
+        set_path(&user.token_file)
+    };
     if user.token_file.is_some() {
         user.token = None;
     }
@@ -54,12 +62,15 @@ pub fn user_with_flags(mut user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo 
     if !flags.as_group.is_empty() {
         user.impersonate_groups = Some(flags.as_group);
     }
-    let secret = |value: &Option<SecretString>| value.as_ref().map(|value| value.expose_secret().to_owned());
+    let secret =
+        |value: &Option<SecretString>| value.as_ref().map(|value| value.expose_secret().to_owned());
     let token = flags.token.or(set(&secret(&user.token)));
     AuthInfo {
         token: token.map(|token| token.trim().into()),
         username: set(&user.username),
-        client_certificate: flags.client_certificate.or(set_path(&user.client_certificate)),
+        client_certificate: flags
+            .client_certificate
+            .or(set_path(&user.client_certificate)),
         client_certificate_data: set_data(&user.client_certificate_data),
         client_key: flags.client_key.or(set_path(&user.client_key)),
         client_key_data: set_data(&secret(&user.client_key_data)).map(Into::into),

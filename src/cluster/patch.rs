@@ -1,4 +1,5 @@
-//! Field changes as a JSON Patch that tests exactly what it relies on, so that status churn cannot make it fail.
+//! Field changes as a JSON Patch that tests exactly what it relies on, so that status churn cannot
+//! make it fail.
 
 use serde_json::{Value, json};
 
@@ -19,12 +20,19 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
             if !node.is_object() {
                 // Tested, or a map that someone has just created would be replaced.
                 let path = &field.path[..=depth];
-                operations.extend([test(path, &Value::Null), json!({"op": "add", "path": pointer(path), "value": {}})]);
+                operations.extend([
+                    test(path, &Value::Null),
+                    json!({"op": "add", "path": pointer(path), "value": {}}),
+                ]);
                 *node = json!({});
             }
         }
         // Any change to the spec or the annotations raises the generation.
-        operations.push(if is_testable(&current) { test(&field.path, &current) } else { of_metadata("generation") });
+        operations.push(if is_testable(&current) {
+            test(&field.path, &current)
+        } else {
+            of_metadata("generation")
+        });
         operations.push(match &field.to {
             Value::Null => json!({"op": "remove", "path": pointer(&field.path)}),
             value => json!({"op": "add", "path": pointer(&field.path), "value": value}),
@@ -37,7 +45,9 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
 fn is_testable(value: &Value) -> bool {
     match value {
         Value::Object(_) | Value::Array(_) => false,
-        Value::String(text) => text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"<>&".contains(&byte)),
+        Value::String(text) => text
+            .bytes()
+            .all(|byte| matches!(byte, b' '..=b'~') && !b"<>&".contains(&byte)),
         Value::Null | Value::Bool(_) | Value::Number(_) => true,
     }
 }
@@ -47,7 +57,9 @@ fn test(path: &[impl AsRef<str>], value: &Value) -> Value {
 }
 
 fn pointer(path: &[impl AsRef<str>]) -> String {
-    let escaped = path.iter().map(|key| key.as_ref().replace('~', "~0").replace('/', "~1"));
+    let escaped = path
+        .iter()
+        .map(|key| key.as_ref().replace('~', "~0").replace('/', "~1"));
     escaped.map(|key| format!("/{key}")).collect()
 }
 
@@ -57,7 +69,8 @@ mod tests {
 
     #[test]
     fn a_missing_map_is_tested_for_and_made_once() {
-        let fields = ["a/b", "c"].map(|key| FieldChange::new(&["metadata", "labels", key], Value::Null, "x"));
+        let fields = ["a/b", "c"]
+            .map(|key| FieldChange::new(&["metadata", "labels", key], Value::Null, "x"));
         let expected = json!([
             {"op": "test", "path": "/metadata/uid", "value": "u"},
             {"op": "test", "path": "/metadata/labels", "value": null},

@@ -14,5 +14,7 @@ pub fn produced<Item: 'static, Task: Future<Output = ()> + 'static>(
     let (task, handle) = task(sender).remote_handle();
     tokio::task::spawn_local(task);
     let items = stream::poll_fn(move |context| receiver.poll_recv(context));
-    items.chain(handle.map(|()| stream::empty()).flatten_stream()).boxed_local()
+    items
+        .chain(handle.map(|()| stream::empty()).flatten_stream())
+        .boxed_local()
 }

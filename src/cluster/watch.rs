@@ -12,8 +12,8 @@ use super::error::ApiError;
 use crate::model::{Event, Link, Resource, Text, Time};
 use crate::wire::{ListDecoder, WatchDecoder};
 
-/// We ask the server to end each watch after this long. One that has not ended on time is dead, which is the only
-/// way to tell a silent link from a quiet cluster.
+/// We ask the server to end each watch after this long. One that has not ended on time is dead,
+/// which is the only way to tell a silent link from a quiet cluster.
 const WATCH_SECONDS: u64 = 10;
 /// For watches whose silence cannot make the pod counts wrong.
 const RELAXED_WATCH_SECONDS: u64 = 60;
@@ -61,18 +61,25 @@ pub async fn follow(api: Api, query: Query, deliver: impl AsyncFn(Vec<Event>)) {
     };
     loop {
         if let Err(error) = watch.run_once().await {
-            let Some(pause) = watch.recover_from(error).await else { return };
+            let Some(pause) = watch.recover_from(error).await else {
+                return;
+            };
             sleep(pause).await;
         }
     }
 }
 
-/// A server that writes more slowly than we decode would wake us for every few kB, at a cost to us both. So
-/// whenever we have caught up with it, we let the socket fill for a moment.
-async fn next_of_list(answer: &mut AnswerBody, patience: Duration) -> Result<Option<Bytes>, ApiError> {
+/// A server that writes more slowly than we decode would wake us for every few kB, at a cost to us
+/// both. So whenever we have caught up with it, we let the socket fill for a moment.
+async fn next_of_list(
+    answer: &mut AnswerBody,
+    patience: Duration,
+) -> Result<Option<Bytes>, ApiError> {
     let times_idle = || Handle::current().metrics().worker_park_count(0);
     let before = times_idle();
-    let chunk = timeout(patience, answer.chunk()).await.unwrap_or(Err(ApiError::TimedOut(patience)))?;
+    let chunk = timeout(patience, answer.chunk())
+        .await
+        .unwrap_or(Err(ApiError::TimedOut(patience)))?;
     if chunk.is_some() && times_idle() > before {
         sleep(LIST_PAUSE).await;
     }
@@ -87,8 +94,13 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         };
         self.version = Some(version.clone());
         let resource = self.query.resource;
-        let is_urgent = resource.is_required() || (resource.feeds_the_counts() && self.has_had_objects);
-        let seconds = if is_urgent { WATCH_SECONDS } else { RELAXED_WATCH_SECONDS };
+        let is_urgent =
+            resource.is_required() || (resource.feeds_the_counts() && self.has_had_objects);
+        let seconds = if is_urgent {
+            WATCH_SECONDS
+        } else {
+            RELAXED_WATCH_SECONDS
+        };
         let answer = self.open(&version, seconds).await?;
         let opened = Instant::now();
         if listed || self.link == Link::Live {
@@ -108,22 +120,36 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
                 Err(ApiError::Broken("the connection went silent".into()))
             }
         };
-        // Events decoded and not yet delivered would be lost, so a watch that was interrupted resumes from its start.
+        // Events decoded and not yet delivered would be lost, so a watch that was interrupted
+        // resumes from its start.
         if self.undelivered {
             return ended;
         }
         self.version = Some(decoder.version);
         if opened.elapsed() < Duration::from_secs(1) {
-            return ended.and(Err(ApiError::Broken("the watch was closed as soon as it opened".into())));
+            return ended.and(Err(ApiError::Broken(
+                "the watch was closed as soon as it opened".into(),
+            )));
         }
         self.failures = 0;
         ended
     }
 
     fn path(&self, parameters: &[(&str, &str)]) -> String {
-        let Query { resource, namespace, labels, fields } = &self.query;
-        let selectors = [("labelSelector", labels.as_str()), ("fieldSelector", fields.as_str())];
-        with_query(&collection_path(*resource, namespace.as_deref()), &[&selectors, parameters].concat())
+        let Query {
+            resource,
+            namespace,
+            labels,
+            fields,
+        } = &self.query;
+        let selectors = [
+            ("labelSelector", labels.as_str()),
+            ("fieldSelector", fields.as_str()),
+        ];
+        with_query(
+            &collection_path(*resource, namespace.as_deref()),
+            &[&selectors, parameters].concat(),
+        )
     }
 
     async fn list(&mut self) -> Result<Text, ApiError> {
@@ -136,7 +162,8 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         let mut events = vec![Event::ListStarted(resource)];
         let mut next_page = Text::default();
         loop {
-            let request = Request::get(self.path(&[("limit", PAGE_SIZE), ("continue", &next_page)]));
+            let request =
+                Request::get(self.path(&[("limit", PAGE_SIZE), ("continue", &next_page)]));
             let mut answer = self.api.send(&request, patience).await?;
             let mut decoder = ListDecoder::new(resource);
             while let Some(chunk) = next_of_list(&mut answer, patience).await? {
@@ -145,7 +172,11 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
             }
             let page = decoder.finish(&mut events)?;
             next_page = page.next;
-            events.extend(next_page.is_empty().then_some(Event::ListFinished(resource)));
+            events.extend(
+                next_page
+                    .is_empty()
+                    .then_some(Event::ListFinished(resource)),
+            );
             self.emit(&mut events).await;
             if next_page.is_empty() {
                 return Ok(page.version);
@@ -162,13 +193,19 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
             ("timeoutSeconds", &seconds),
         ];
         // Some servers compress each event on its own, which the decompressor takes for the end.
-        let request = Request { header: Some((ACCEPT_ENCODING, "identity")), ..Request::get(self.path(&parameters)) };
+        let request = Request {
+            header: Some((ACCEPT_ENCODING, "identity")),
+            ..Request::get(self.path(&parameters))
+        };
         let api = self.api.clone();
         let mut opening = std::pin::pin!(api.send(&request, api.timeout()));
         if self.link == Link::Live {
             match timeout(LATENESS, &mut opening).await {
                 Ok(answer) => return answer,
-                Err(_) => self.report_down(&ApiError::Broken("the server is slow to answer".into())).await,
+                Err(_) => {
+                    self.report_down(&ApiError::Broken("the server is slow to answer".into()))
+                        .await
+                }
             }
         }
         opening.await
@@ -184,7 +221,11 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         let mut events = Vec::new();
         loop {
             let catching_up = self.link != Link::Live;
-            let deadline = if catching_up { Instant::now() + BACKLOG_PAUSE } else { opened + limit };
+            let deadline = if catching_up {
+                Instant::now() + BACKLOG_PAUSE
+            } else {
+                opened + limit
+            };
             match timeout_at(deadline, answer.chunk()).await {
                 Ok(chunk) => {
                     let chunk = chunk.inspect_err(|_| self.note_live())?;
@@ -225,7 +266,8 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
                 return Some(backoff);
             }
         };
-        // 504 is how a server that was restored from a backup says that our version is from its future.
+        // 504 is how a server that was restored from a backup says that our version is from its
+        // future.
         if matches!(status.code, 400 | 403 | 410 | 504) {
             self.version = None;
         }
@@ -233,12 +275,20 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         match status.code {
             // What we can no longer vouch for, and can do without, must go.
             403 if !resource.is_required() => {
-                self.emit(&mut vec![Event::ListStarted(resource), Event::ListFinished(resource)]).await;
+                self.emit(&mut vec![
+                    Event::ListStarted(resource),
+                    Event::ListFinished(resource),
+                ])
+                .await;
                 self.report(Link::Forbidden(error.text())).await;
             }
             403 => self.report(Link::Forbidden(error.text())).await,
             404 if self.last_live.is_none() || resource.is_add_on() => {
-                self.emit(&mut vec![Event::ListStarted(resource), Event::ListFinished(resource)]).await;
+                self.emit(&mut vec![
+                    Event::ListStarted(resource),
+                    Event::ListFinished(resource),
+                ])
+                .await;
                 self.report(Link::Absent).await;
                 return None;
             }
@@ -247,7 +297,13 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         // A server that has just restarted refuses everyone until it has read the roles.
         let settled_refusal = status.code == 403 && (self.last_live.is_none() || self.failures > 4);
         let asked = Duration::from_secs(status.retry_after_seconds.unwrap_or(0).min(300));
-        Some(if settled_refusal { FORBIDDEN_RETRY } else { asked } + backoff)
+        Some(
+            if settled_refusal {
+                FORBIDDEN_RETRY
+            } else {
+                asked
+            } + backoff,
+        )
     }
 
     fn note_live(&mut self) {
@@ -262,20 +318,28 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
     }
 
     async fn report_down(&mut self, error: &ApiError) {
-        self.report(Link::Down { since: self.last_live, why: error.text(), needs_login: error.needs_login() }).await;
+        self.report(Link::Down {
+            since: self.last_live,
+            why: error.text(),
+            needs_login: error.needs_login(),
+        })
+        .await;
     }
 
     async fn report(&mut self, link: Link) {
         if self.link != link {
             tracing::info!("{}: {link:?}", self.query.resource.plural());
             self.link = link.clone();
-            self.emit(&mut vec![Event::Link(self.query.resource, link)]).await;
+            self.emit(&mut vec![Event::Link(self.query.resource, link)])
+                .await;
         }
     }
 
     async fn emit(&mut self, events: &mut Vec<Event>) {
         if !events.is_empty() {
-            self.has_had_objects |= events.iter().any(|event| matches!(event, Event::Applied(..)));
+            self.has_had_objects |= events
+                .iter()
+                .any(|event| matches!(event, Event::Applied(..)));
             self.undelivered = true;
             (self.deliver)(std::mem::take(events)).await;
             self.undelivered = false;

@@ -8,7 +8,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, ObjectMeta, 
 use super::api::{Api, Request, object_path, with_query};
 use super::error::ApiError;
 use super::patch;
-use crate::change::{Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write};
+use crate::change::{
+    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write,
+};
 use crate::model::{NativePolicy, ObjectRef, Resource};
 use crate::wire::{self, DecodeError};
 use serde_json::{Value, json};
@@ -23,7 +25,10 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(api: &Api, field_manager: &str) -> Self {
-        Self { api: api.clone(), field_manager: field_manager.into() }
+        Self {
+            api: api.clone(),
+            field_manager: field_manager.into(),
+        }
     }
 
     pub async fn run(&self, errand: Errand) -> Answer {
@@ -38,14 +43,25 @@ impl Writer {
 
     fn request(&self, write: &Write, live: &Value) -> Request {
         let (method, suffix, content_type, body) = match write {
-            Write::Evict(pod) => (Method::POST, "/eviction", "application/json", json!(eviction(pod, live))),
-            Write::Patch(..) | Write::Scale(..) => {
-                (Method::PATCH, "", "application/json-patch+json", patch::build(write.fields(), live))
-            }
+            Write::Evict(pod) => (
+                Method::POST,
+                "/eviction",
+                "application/json",
+                json!(eviction(pod, live)),
+            ),
+            Write::Patch(..) | Write::Scale(..) => (
+                Method::PATCH,
+                "",
+                "application/json-patch+json",
+                patch::build(write.fields(), live),
+            ),
         };
         // The server gives up when we do, so a keypress cannot land minutes later.
         let deadline = format!("{}ms", self.api.timeout().as_millis());
-        let parameters = [("fieldManager", &*self.field_manager), ("timeout", &deadline)];
+        let parameters = [
+            ("fieldManager", &*self.field_manager),
+            ("timeout", &deadline),
+        ];
         Request {
             method,
             path: with_query(&(path(write) + suffix), &parameters),
@@ -57,18 +73,26 @@ impl Writer {
     /// A strict dry run, which changes nothing. Without strictness the server
     /// would drop the field and say yes.
     pub async fn probe_native_policy(&self, workload: &ObjectRef) -> NativeSupport {
-        let field = FieldChange::unconditional(&NATIVE_FIELD, NativePolicy::TerminationComplete.name());
+        let field =
+            FieldChange::unconditional(&NATIVE_FIELD, NativePolicy::TerminationComplete.name());
         let request = Request {
             method: Method::PATCH,
-            path: with_query(&object_path(workload), &[("dryRun", "All"), ("fieldValidation", "Strict")]),
+            path: with_query(
+                &object_path(workload),
+                &[("dryRun", "All"), ("fieldValidation", "Strict")],
+            ),
             header: Some((CONTENT_TYPE, "application/merge-patch+json")),
-            body: json!({"spec": {field.key(): field.to}}).to_string().into_bytes(),
+            body: json!({"spec": {field.key(): field.to}})
+                .to_string()
+                .into_bytes(),
         };
         let answer = self.api.exchange(&request).await;
         match answer.and_then(|body| Ok(parse(&body)?)) {
             Ok(answer) if field.holds_in(&answer) => NativeSupport::Kept,
             Ok(_) => NativeSupport::Dropped,
-            Err(ApiError::Refused(status)) if status.message.contains("unknown field") => NativeSupport::UnknownField,
+            Err(ApiError::Refused(status)) if status.message.contains("unknown field") => {
+                NativeSupport::UnknownField
+            }
             Err(error) => NativeSupport::Undetermined(error.text()),
         }
     }
@@ -83,14 +107,20 @@ fn path(write: &Write) -> String {
 
 fn eviction(pod: &ObjectRef, live: &Value) -> Eviction {
     let uid = live["metadata"]["uid"].as_str().map(String::from);
-    let preconditions = Some(Preconditions { uid, resource_version: None });
+    let preconditions = Some(Preconditions {
+        uid,
+        resource_version: None,
+    });
     Eviction {
         metadata: ObjectMeta {
             name: Some(pod.name.to_string()),
             namespace: Some(pod.namespace.to_string()),
             ..ObjectMeta::default()
         },
-        delete_options: Some(DeleteOptions { preconditions, ..DeleteOptions::default() }),
+        delete_options: Some(DeleteOptions {
+            preconditions,
+            ..DeleteOptions::default()
+        }),
     }
 }
 
@@ -100,10 +130,15 @@ fn parse(body: &[u8]) -> Result<Value, DecodeError> {
 
 fn observe(write: &Write, body: &[u8]) -> Result<Observed, DecodeError> {
     let template = match write.object().resource {
-        Resource::Of(kind) if write.touches_template() => Some(Rc::new(wire::template_state(kind, body)?)),
+        Resource::Of(kind) if write.touches_template() => {
+            Some(Rc::new(wire::template_state(kind, body)?))
+        }
         _ => None,
     };
-    Ok(Observed { json: parse(body)?, template })
+    Ok(Observed {
+        json: parse(body)?,
+        template,
+    })
 }
 
 fn setback(error: ApiError) -> Setback {
@@ -113,7 +148,9 @@ fn setback(error: ApiError) -> Setback {
         // A gateway's error or a timeout says nothing of what the server did.
         Some(408 | 500..) => Setback::Lost(why),
         Some(code) => Setback::Refused { code, why },
-        None if matches!(error, ApiError::Unsent(_) | ApiError::LoginFailed(_)) => Setback::Unsent(why),
+        None if matches!(error, ApiError::Unsent(_) | ApiError::LoginFailed(_)) => {
+            Setback::Unsent(why)
+        }
         None => Setback::Lost(why),
     }
 }

@@ -1,4 +1,5 @@
-//! A small simulated API server for `rollout-top demo`. It shows the product, and is no evidence about Kubernetes.
+//! A small simulated API server for `rollout-top demo`. It shows the product, and is no evidence
+//! about Kubernetes.
 
 mod controller;
 mod kubelet;

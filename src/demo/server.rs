@@ -15,27 +15,50 @@ use super::store::{Cluster, NAMESPACE, Store, time};
 
 pub type Stream = Channel<Bytes>;
 
-pub(super) async fn answer(cluster: Cluster, request: Request<Body>) -> Result<Response<Stream>, Infallible> {
+pub(super) async fn answer(
+    cluster: Cluster,
+    request: Request<Body>,
+) -> Result<Response<Stream>, Infallible> {
     let (head, body) = request.into_parts();
-    let body: Value = serde_json::from_slice(&body.collect_bytes().await.unwrap_or_default()).unwrap_or_default();
+    let body: Value =
+        serde_json::from_slice(&body.collect_bytes().await.unwrap_or_default()).unwrap_or_default();
     let query: HashMap<String, String> =
-        form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-    let figure = |key: &str| query.get(key).and_then(|value| value.parse::<u64>().ok()).unwrap_or(0);
-    let segments: Vec<&str> =
-        head.uri.path().split('/').skip_while(|segment| !["v1", "v2"].contains(segment)).skip(1).collect();
+        form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes())
+            .into_owned()
+            .collect();
+    let figure = |key: &str| {
+        query
+            .get(key)
+            .and_then(|value| value.parse::<u64>().ok())
+            .unwrap_or(0)
+    };
+    let segments: Vec<&str> = head
+        .uri
+        .path()
+        .split('/')
+        .skip_while(|segment| !["v1", "v2"].contains(segment))
+        .skip(1)
+        .collect();
     let (resource, rest) = match &*segments {
         ["namespaces", NAMESPACE, resource, rest @ ..] => (*resource, rest),
         ["namespaces", _, rest @ ..] => ("nothing", rest.get(1..).unwrap_or_default()),
         [resource] => (*resource, &[][..]),
-        _ if head.uri.path() == "/version" => return Ok(whole(StatusCode::OK, json!({"gitVersion": "simulated"}))),
+        _ if head.uri.path() == "/version" => {
+            return Ok(whole(StatusCode::OK, json!({"gitVersion": "simulated"})));
+        }
         _ => return Ok(refusal(StatusCode::NOT_FOUND, "not found")),
     };
     if query.contains_key("watch") {
         let (resource, mut seen) = (resource.to_owned(), figure("resourceVersion"));
-        return Ok(stream(String::new(), Duration::from_millis(50), figure("timeoutSeconds") * 20, move || {
-            let store = cluster.store();
-            store.changes_since(&resource, std::mem::replace(&mut seen, store.version))
-        }));
+        return Ok(stream(
+            String::new(),
+            Duration::from_millis(50),
+            figure("timeoutSeconds") * 20,
+            move || {
+                let store = cluster.store();
+                store.changes_since(&resource, std::mem::replace(&mut seen, store.version))
+            },
+        ));
     }
     let mut store = cluster.store();
     let Some(object) = rest.first().and_then(|name| store.get(resource, name)) else {
@@ -44,7 +67,8 @@ pub(super) async fn answer(cluster: Cluster, request: Request<Body>) -> Result<R
         } else {
             store.list(resource)
         };
-        let list = json!({"metadata": {"resourceVersion": store.version.to_string()}, "items": items});
+        let list =
+            json!({"metadata": {"resourceVersion": store.version.to_string()}, "items": items});
         return Ok(if rest.is_empty() {
             whole(StatusCode::OK, list)
         } else {
@@ -54,11 +78,20 @@ pub(super) async fn answer(cluster: Cluster, request: Request<Body>) -> Result<R
     Ok(match (&head.method, rest.get(1)) {
         (_, Some(&"log")) => {
             let (opening, running) = kubelet::log(&object);
-            let line = || format!("{} GET /healthz 200\n", time(jiff::Timestamp::now().as_second()));
+            let line = || {
+                format!(
+                    "{} GET /healthz 200\n",
+                    time(jiff::Timestamp::now().as_second())
+                )
+            };
             stream(
                 opening,
                 Duration::from_secs(1),
-                if running && query.contains_key("follow") { 3_600 } else { 0 },
+                if running && query.contains_key("follow") {
+                    3_600
+                } else {
+                    0
+                },
                 line,
             )
         }
@@ -75,8 +108,16 @@ pub(super) async fn answer(cluster: Cluster, request: Request<Body>) -> Result<R
 }
 
 fn patch(store: &mut Store, resource: &str, mut object: Value, operations: &Value) -> Value {
-    for operation in operations.as_array().into_iter().flatten().filter(|operation| operation["op"] != "test") {
-        let (parent, key) = operation["path"].as_str().and_then(|path| path.rsplit_once('/')).unwrap_or_default();
+    for operation in operations
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|operation| operation["op"] != "test")
+    {
+        let (parent, key) = operation["path"]
+            .as_str()
+            .and_then(|path| path.rsplit_once('/'))
+            .unwrap_or_default();
         if let Some(Value::Object(parent)) = object.pointer_mut(parent) {
             match operation.get("value") {
                 Some(value) => parent.insert(key.replace("~1", "/"), value.clone()),
@@ -94,7 +135,10 @@ fn whole(status: StatusCode, body: Value) -> Response<Stream> {
 }
 
 fn refusal(status: StatusCode, message: &str) -> Response<Stream> {
-    whole(status, json!({"kind": "Status", "code": status.as_u16(), "message": message}))
+    whole(
+        status,
+        json!({"kind": "Status", "code": status.as_u16(), "message": message}),
+    )
 }
 
 /// Sends `first`, and then whatever `more` gives, so many times.

@@ -19,5 +19,7 @@ pub fn start() -> BoxService<Request<Body>, Response<server::Stream>, Infallible
             controller::tick(&mut running.store(), jiff::Timestamp::now().as_second());
         }
     });
-    BoxService::new(tower::service_fn(move |request| server::answer(cluster.clone(), request)))
+    BoxService::new(tower::service_fn(move |request| {
+        server::answer(cluster.clone(), request)
+    }))
 }

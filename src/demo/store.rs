@@ -22,11 +22,16 @@ pub fn name(object: &Value) -> &str {
 }
 
 pub fn number(value: &Value) -> i64 {
-    value.as_i64().or_else(|| value.as_str()?.parse().ok()).unwrap_or(0)
+    value
+        .as_i64()
+        .or_else(|| value.as_str()?.parse().ok())
+        .unwrap_or(0)
 }
 
 pub fn time(seconds: i64) -> String {
-    jiff::Timestamp::from_second(seconds).unwrap_or_default().to_string()
+    jiff::Timestamp::from_second(seconds)
+        .unwrap_or_default()
+        .to_string()
 }
 
 pub fn seconds(time: &Value) -> Option<i64> {
@@ -49,7 +54,9 @@ impl Store {
     }
 
     pub fn owned_by(&self, resource: &str, owner: &Value) -> Vec<Value> {
-        self.matching(resource, |object| object["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"])
+        self.matching(resource, |object| {
+            object["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
+        })
     }
 
     fn matching(&self, resource: &str, keep: impl Fn(&Value) -> bool) -> Vec<Value> {
@@ -64,12 +71,19 @@ impl Store {
         self.objects.get(&(resource.into(), name.into())).cloned()
     }
 
-    pub fn create(&mut self, resource: &str, mut object: Value, owner: Option<(&str, &Value)>) -> Value {
+    pub fn create(
+        &mut self,
+        resource: &str,
+        mut object: Value,
+        owner: Option<(&str, &Value)>,
+    ) -> Value {
         let metadata = &mut object["metadata"];
         metadata["uid"] = json!(uuid::Uuid::from_u128(self.random.u128(..)).to_string());
-        (metadata["namespace"], metadata["creationTimestamp"]) = (json!(NAMESPACE), json!(time(self.now)));
+        (metadata["namespace"], metadata["creationTimestamp"]) =
+            (json!(NAMESPACE), json!(time(self.now)));
         if let Some((kind, owner)) = owner {
-            metadata["ownerReferences"] = json!([{"kind": kind, "apiVersion": "apps/v1", "name": name(owner), "uid": owner["metadata"]["uid"], "controller": true}]);
+            metadata["ownerReferences"] = json!([{"kind": kind, "apiVersion": "apps/v1",
+                "name": name(owner), "uid": owner["metadata"]["uid"], "controller": true}]);
         }
         self.put(resource, object)
     }
@@ -88,16 +102,25 @@ impl Store {
     }
 
     pub fn delete(&mut self, resource: &str, mut object: Value) {
-        self.objects.remove(&(resource.into(), name(&object).into()));
+        self.objects
+            .remove(&(resource.into(), name(&object).into()));
         self.record(resource, "DELETED", &mut object);
     }
 
     /// One Event for each object and reason, counting up.
-    pub fn announce(&mut self, kind: &str, about: &Value, severity: &str, reason: &str, message: &str) {
+    pub fn announce(
+        &mut self,
+        kind: &str,
+        about: &Value,
+        severity: &str,
+        reason: &str,
+        message: &str,
+    ) {
         let key = format!("{}.{reason}", name(about));
         let mut event = self.get("events", &key).unwrap_or_else(|| {
             let about = json!({"kind": kind, "name": name(about), "uid": about["metadata"]["uid"]});
-            json!({"metadata": {"name": key, "uid": key}, "involvedObject": about, "type": severity, "reason": reason})
+            json!({"metadata": {"name": key, "uid": key}, "involvedObject": about, "type": severity,
+                "reason": reason})
         });
         event["count"] = json!(number(&event["count"]) + 1);
         (event["message"], event["lastTimestamp"]) = (json!(message), json!(time(self.now)));
@@ -118,8 +141,14 @@ impl Store {
     }
 
     pub fn changes_since(&self, resource: &str, version: u64) -> String {
-        let newer = self.changes.iter().skip(self.changes.partition_point(|(at, ..)| *at <= version));
-        newer.filter(|(_, of, _)| of == resource).map(|(.., line)| line.as_str()).collect()
+        let newer = self
+            .changes
+            .iter()
+            .skip(self.changes.partition_point(|(at, ..)| *at <= version));
+        newer
+            .filter(|(_, of, _)| of == resource)
+            .map(|(.., line)| line.as_str())
+            .collect()
     }
 }
 

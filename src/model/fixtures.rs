@@ -15,12 +15,19 @@ pub fn uid(name: &str) -> Uid {
 }
 
 fn template(version: u64) -> Template {
-    Template { fingerprint: version, images: format!("app:{version}").into(), grace: Duration::from_secs(30) }
+    Template {
+        fingerprint: version,
+        images: format!("app:{version}").into(),
+        grace: Duration::from_secs(30),
+    }
 }
 
 /// Complete, as far as its own status says.
 pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
-    let progress = Some(Progress { reason: ProgressReason::Finished, updated: ago(200) });
+    let progress = Some(Progress {
+        reason: ProgressReason::Finished,
+        updated: ago(200),
+    });
     Workload {
         uid: uid(name),
         version: 1,
@@ -32,7 +39,11 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         deleting: false,
         desired,
         paused: false,
-        pacing: Pacing { strategy: Strategy::DEFAULT, min_ready_seconds: 0, progress_deadline_seconds: 600 },
+        pacing: Pacing {
+            strategy: Strategy::DEFAULT,
+            min_ready_seconds: 0,
+            progress_deadline_seconds: 600,
+        },
         saved_pacing: SavedPacing::default(),
         native_policy: None,
         revision: None,
@@ -79,11 +90,19 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
 pub fn pod(name: &str, class: Class) -> Pod {
     let (revision, suffix) = name.rsplit_once('-').unwrap();
     let index: u64 = suffix.parse().unwrap_or(0);
-    let oom = ContainerExit { code: 137, reason: "OOMKilled", message: "" };
+    let oom = ContainerExit {
+        code: 137,
+        reason: "OOMKilled",
+        message: "",
+    };
     let container = ContainerEvidence {
         name: "app",
         state: ContainerState::Terminated(oom),
         memory_limit: Some("512Mi"),
+        ..Default::default()
+    };
+    let evidence = Evidence {
+        containers: vec![container],
         ..Default::default()
     };
     let ready = matches!(class, Class::Ready | Class::Terminating);
@@ -94,7 +113,11 @@ pub fn pod(name: &str, class: Class) -> Pod {
         owner: uid(revision),
         node: format!("node-{}", index % 3).into(),
         created: ago(if ready { 3_010 } else { 10 }),
-        phase: if class == Class::Finished { Phase::Failed } else { Phase::Running },
+        phase: if class == Class::Finished {
+            Phase::Failed
+        } else {
+            Phase::Running
+        },
         ready,
         ready_changed: Some(ago(3_000 - index % 7)),
         containers_ready: ready.into(),
@@ -102,12 +125,17 @@ pub fn pod(name: &str, class: Class) -> Pod {
         restarts: 0,
         sidecar_restarts: 0,
         cost: None,
-        deletion: (class == Class::Terminating)
-            .then(|| Box::new(Deletion { deadline: NOW + Duration::from_secs(42), finalizers: "".into() })),
-        diagnosis: Evidence { containers: vec![container], ..Default::default() }
-            .diagnose()
-            .filter(|_| class == Class::Failing)
-            .map(Into::into),
+        deletion: (class == Class::Terminating).then(|| {
+            Box::new(Deletion {
+                deadline: NOW + Duration::from_secs(42),
+                finalizers: "".into(),
+            })
+        }),
+        diagnosis: if class == Class::Failing {
+            evidence.diagnose().map(Into::into)
+        } else {
+            None
+        },
     }
 }
 
@@ -119,20 +147,31 @@ pub fn random_pod(random: &mut fastrand::Rng) -> Pod {
         ready_changed: Some(ago([100, 101, 102, 900][random.usize(..4)])),
         created: ago([1_000, 1_001, 5_000][random.usize(..3)]),
         restarts: random.u32(..2),
-        cost: (random.u8(..) < 30).then(|| Box::new(Cost { text: "-1".into(), manager: None })),
+        cost: (random.u8(..) < 30).then(|| {
+            Box::new(Cost {
+                text: "-1".into(),
+                manager: None,
+            })
+        }),
         ..pod("web-r1-0", Class::Ready)
     }
 }
 
 impl From<Workload> for Event {
     fn from(workload: Workload) -> Self {
-        Self::Applied(workload.kind.resource(), Object::Workload(Box::new(workload)))
+        Self::Applied(
+            workload.kind.resource(),
+            Object::Workload(Box::new(workload)),
+        )
     }
 }
 
 impl From<Revision> for Event {
     fn from(revision: Revision) -> Self {
-        Self::Applied(Resource::Of(Kind::ReplicaSet), Object::Revision(Box::new(revision)))
+        Self::Applied(
+            Resource::Of(Kind::ReplicaSet),
+            Object::Revision(Box::new(revision)),
+        )
     }
 }
 
@@ -150,30 +189,52 @@ impl From<Pod> for Event {
 }
 
 pub fn live() -> Vec<Event> {
-    [Resource::Of(Kind::Deployment), Resource::Of(Kind::ReplicaSet), Resource::Pods, Resource::Autoscalers]
-        .map(|resource| Event::Link(resource, Link::Live))
-        .into()
+    [
+        Resource::Of(Kind::Deployment),
+        Resource::Of(Kind::ReplicaSet),
+        Resource::Pods,
+        Resource::Autoscalers,
+    ]
+    .map(|resource| Event::Link(resource, Link::Live))
+    .into()
 }
 
-/// A workload with a revision for each list of pods, oldest first, and the status that goes with them.
+/// A workload with a revision for each list of pods, oldest first, and the status that goes with
+/// them.
 pub fn rollout(name: &str, desired: u32, revisions: &[&[(Class, u32)]]) -> Vec<Event> {
     let mut workload = workload(name, desired, revisions.len() as u64);
     workload.status.replicas = 0;
     let mut events = Vec::new();
     for (version, classes) in (1..).zip(revisions) {
-        let classes = classes.iter().flat_map(|(class, count)| (0..*count).map(|_| *class));
-        let pods: Vec<Pod> =
-            classes.enumerate().map(|(index, class)| pod(&format!("{name}-r{version}-{index}"), class)).collect();
+        let classes = classes
+            .iter()
+            .flat_map(|(class, count)| (0..*count).map(|_| *class));
+        let pods: Vec<Pod> = classes
+            .enumerate()
+            .map(|(index, class)| pod(&format!("{name}-r{version}-{index}"), class))
+            .collect();
         let active = pods.iter().filter(|pod| pod.is_active()).count() as u32;
-        let available = pods.iter().filter(|pod| pod.class() == Class::Ready).count() as u32;
+        let available = pods
+            .iter()
+            .filter(|pod| pod.class() == Class::Ready)
+            .count() as u32;
         let status = &mut workload.status;
         (status.replicas, status.updated) = (status.replicas + active, active);
         status.rolled_out = [status.replicas, available] == [desired; 2];
-        events.push(Revision { available, ..revision(&workload, version, active) }.into());
+        events.push(
+            Revision {
+                available,
+                ..revision(&workload, version, active)
+            }
+            .into(),
+        );
         events.extend(pods.into_iter().map(Event::from));
     }
     if !workload.is_rolled_out() {
-        workload.status.progress = Some(Progress { reason: ProgressReason::Underway, updated: ago(200) });
+        workload.status.progress = Some(Progress {
+            reason: ProgressReason::Underway,
+            updated: ago(200),
+        });
     }
     events.push(workload.into());
     events

@@ -11,7 +11,9 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
     let mut changes = Vec::new();
     for (index, plan) in plans.iter().enumerate() {
         for write in &plan.writes {
-            let applied = records().nth(index).is_some_and(|record| record.has_applied(write));
+            let applied = records()
+                .nth(index)
+                .is_some_and(|record| record.has_applied(write));
             changes.extend(write_json(write, applied));
         }
     }
@@ -50,7 +52,11 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             "went": runner.map(|_| texts(records().flat_map(|record| &record.went))),
         });
     }
-    let left_behind = texts(records().flat_map(|record| &record.left_behind).map(|debt| &debt.command));
+    let left_behind = texts(
+        records()
+            .flat_map(|record| &record.left_behind)
+            .map(|debt| &debt.command),
+    );
     if !left_behind.is_empty() {
         document["cleanUp"] = json!(left_behind);
     }
@@ -77,12 +83,21 @@ fn write_json(write: &Write, applied: bool) -> Vec<Value> {
     if let Write::Evict(_) = write {
         return vec![change("eviction", &json!(false), &json!(true))];
     }
-    let of_field =
-        |field: &FieldChange| change(&field.path.join("."), field.from.as_ref().unwrap_or_default(), &field.to);
+    let of_field = |field: &FieldChange| {
+        change(
+            &field.path.join("."),
+            field.from.as_ref().unwrap_or_default(),
+            &field.to,
+        )
+    };
     write.fields().iter().map(of_field).collect()
 }
 
 /// A template holds environment values, and this output ends up in pipeline logs.
 fn without_objects(value: &Value) -> Value {
-    if value.is_object() { json!("{…}") } else { value.clone() }
+    if value.is_object() {
+        json!("{…}")
+    } else {
+        value.clone()
+    }
 }

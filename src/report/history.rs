@@ -10,16 +10,27 @@ use crate::model::{RevisionHistory, Time};
 use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> String {
-    let revisions = history.revisions.iter().map(|revision| (revision, revision.template == history.present.template));
+    let revisions = history
+        .revisions
+        .iter()
+        .map(|revision| (revision, revision.template == history.present.template));
     if format == Format::Json {
         let revisions = revisions.map(|(revision, current)| {
-            json!({"revision": revision.number, "name": revision.name, "current": current, "created": revision.created.rfc3339(),
+            json!({"revision": revision.number, "name": revision.name, "current": current,
+                "created": revision.created.rfc3339(),
                 "images": revision.images, "changeCause": revision.change_cause})
         });
-        return format!("{:#}", json!({"version": VERSION, "revisions": revisions.collect::<Vec<_>>()}));
+        return format!(
+            "{:#}",
+            json!({"version": VERSION, "revisions": revisions.collect::<Vec<_>>()})
+        );
     }
     let rows = revisions.map(|(revision, current)| {
-        let number = format!("{}{}", revision.number, if current { " current" } else { "" });
+        let number = format!(
+            "{}{}",
+            revision.number,
+            if current { " current" } else { "" }
+        );
         [
             number,
             revision.name.to_string(),
@@ -32,16 +43,27 @@ pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> Str
     aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>()).join("\n")
 }
 
-pub fn history_diff(history: &RevisionHistory, from: i64, to: i64, format: Format) -> Result<String, String> {
+pub fn history_diff(
+    history: &RevisionHistory,
+    from: i64,
+    to: i64,
+    format: Format,
+) -> Result<String, String> {
     let template = |number| {
         history
             .revision(number)
             .map(|revision| &revision.template)
             .ok_or(format!("there is no revision {number} in its history"))
     };
-    let lines: Vec<String> = template_diff(template(from)?, template(to)?).iter().map(ToString::to_string).collect();
+    let lines: Vec<String> = template_diff(template(from)?, template(to)?)
+        .iter()
+        .map(ToString::to_string)
+        .collect();
     Ok(match format {
-        Format::Json => format!("{:#}", json!({"version": VERSION, "from": from, "to": to, "diff": lines})),
+        Format::Json => format!(
+            "{:#}",
+            json!({"version": VERSION, "from": from, "to": to, "diff": lines})
+        ),
         Format::Text if lines.is_empty() => "The templates are the same.".into(),
         Format::Text => lines.join("\n"),
     })

@@ -1,4 +1,5 @@
-//! The JSON output. Its fields are a promise: add to them, and never rename or remove one. See docs/json.md.
+//! The JSON output. Its fields are a promise: add to them, and never rename or remove one. See
+//! docs/json.md.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -62,7 +63,12 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
 }
 
 pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
-    let Subject { workload, rollout, model, .. } = subject;
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
     let causes = rollout.causes.iter().map(|cause| {
         json!({"id": cause.id.name(), "message": cause.sentence(), "blocking": cause.blocking,
             "pods": cause.pods, "evidence": cause.evidence, "nextStep": cause.next_step()})
@@ -71,11 +77,17 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         json!({"name": revision.name, "revision": revision.number, "current": revision.current,
             "desired": revision.desired, "pods": revision.pods})
     });
-    let autoscaler = match (model.link(Resource::Autoscalers), model.autoscaler_of(workload)) {
+    let autoscaler = match (
+        model.link(Resource::Autoscalers),
+        model.autoscaler_of(workload),
+    ) {
         (Some(Link::Live), None) => Value::Null,
-        (Some(Link::Live), Some(found)) => json!({"name": found.name, "min": found.min, "max": found.max,
-            "current": found.current, "desired": found.desired, "metrics": found.metrics, "limitedBy": found.limit,
-            "scaledObject": found.scaled_object}),
+        (Some(Link::Live), Some(found)) => {
+            json!({"name": found.name, "min": found.min, "max": found.max,
+            "current": found.current, "desired": found.desired, "metrics": found.metrics,
+            "limitedBy": found.limit,
+            "scaledObject": found.scaled_object})
+        }
         _ => json!("unknown"),
     };
     WorkloadJson {
@@ -101,17 +113,21 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             Specifics::None => json!({}),
             Specifics::StatefulSet(ordinals) => json!({"partition": ordinals.partition}),
             Specifics::Controlled { by, .. } => json!({"controlledBy": by}),
-            Specifics::Job(job) => json!({"job": {"parallelism": job.parallelism, "completions": job.completions,
-                "active": rollout.pods.active(), "succeeded": job.succeeded, "failed": job.failed}}),
+            Specifics::Job(job) => {
+                json!({"job": {"parallelism": job.parallelism, "completions": job.completions,
+                "active": rollout.pods.active(), "succeeded": job.succeeded, "failed": job.failed}})
+            }
             Specifics::Argo(argo) => {
-                json!({"argo": {"stable": argo.stable, "step": argo.step, "pausedBy": argo.pause_reason}})
+                json!({"argo": {"stable": argo.stable, "step": argo.step,
+                    "pausedBy": argo.pause_reason}})
             }
         },
     }
 }
 
 pub fn warnings_json<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Value {
-    let each = |warning: &Warning| json!({"id": warning.id, "message": warning.message.to_string()});
+    let each =
+        |warning: &Warning| json!({"id": warning.id, "message": warning.message.to_string()});
     warnings.into_iter().map(each).collect()
 }
 

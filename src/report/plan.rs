@@ -4,15 +4,26 @@ use crate::change::{Entry, Forecast, Plan};
 use crate::session::Session;
 
 pub fn plan_text(plan: &Plan, context: &str) -> String {
-    let mut lines = vec![format!("{} in {context} › {}", plan.summary, plan.namespace)];
+    let mut lines = vec![format!(
+        "{} in {context} › {}",
+        plan.summary, plan.namespace
+    )];
     lines.extend(plan.change_lines());
     if plan.writes.is_empty() {
         lines.push("Nothing to change.".into());
     }
     lines.extend(plan.forecast.iter().flat_map(Forecast::sentences));
     lines.extend(plan.notes.iter().map(ToString::to_string));
-    lines.extend(plan.victims.iter().flat_map(|victims| victims.sentences(usize::MAX)));
-    lines.extend(plan.warnings.iter().map(|warning| format!("Warning: {}", warning.message)));
+    lines.extend(
+        plan.victims
+            .iter()
+            .flat_map(|victims| victims.sentences(usize::MAX)),
+    );
+    lines.extend(
+        plan.warnings
+            .iter()
+            .map(|warning| format!("Warning: {}", warning.message)),
+    );
     lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
     lines.extend(plan.diff.iter().map(ToString::to_string));
     lines.join("\n  ")
@@ -21,15 +32,37 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
 /// For the incident log.
 pub fn journal_text(session: &Session) -> Option<String> {
     let entries = session.runner.entries().iter();
-    let entries: Vec<String> = entries.map(|entry| entry_text(entry, &session.setting.context)).collect();
+    let entries: Vec<String> = entries
+        .map(|entry| entry_text(entry, &session.setting.context))
+        .collect();
     (!entries.is_empty()).then(|| format!("Changes made with rollout-top:\n{}", entries.join("\n")))
 }
 
-fn entry_text(Entry { operation, overwritten, .. }: &Entry, context: &str) -> String {
+fn entry_text(
+    Entry {
+        operation,
+        overwritten,
+        ..
+    }: &Entry,
+    context: &str,
+) -> String {
     let (plan, started) = (&operation.plan, operation.started.rfc3339());
-    let mut lines = vec![format!("{started} {context} › {}: {}", plan.namespace, plan.summary)];
-    lines.extend(operation.record.log.iter().map(|(state, line)| format!("{} {line}", state.mark())));
-    lines.extend(operation.activity().map(|activity| format!("? left unfinished, while {activity}")));
+    let mut lines = vec![format!(
+        "{started} {context} › {}: {}",
+        plan.namespace, plan.summary
+    )];
+    lines.extend(
+        operation
+            .record
+            .log
+            .iter()
+            .map(|(state, line)| format!("{} {line}", state.mark())),
+    );
+    lines.extend(
+        operation
+            .activity()
+            .map(|activity| format!("? left unfinished, while {activity}")),
+    );
     lines.extend(overwritten.iter().map(|how| format!("! {how}")));
     lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
     lines.join("\n  ")

@@ -11,7 +11,19 @@ pub fn status_text(session: &Session) -> String {
     let mut rollouts: Vec<_> = model.shown(scope).collect();
     rollouts.sort_by_key(|(_, rollout)| rollout.state);
     let in_full = !scope.targets.is_empty();
-    let mut rows = vec![["WORKLOAD", "STATE", "READY", "START", "FAIL", "TERM", "FOOTPRINT", "WHY"].map(String::from)];
+    let mut rows = vec![
+        [
+            "WORKLOAD",
+            "STATE",
+            "READY",
+            "START",
+            "FAIL",
+            "TERM",
+            "FOOTPRINT",
+            "WHY",
+        ]
+        .map(String::from),
+    ];
     let mut details = Vec::new();
     for (workload, rollout) in &rollouts {
         let name = workload.label(scope);
@@ -29,66 +41,146 @@ pub fn status_text(session: &Session) -> String {
             footprint,
             rollout.why(workload, model, now),
         ));
-        let listed: &[_] = if in_full || rollout.revisions.len() > 1 { &rollout.revisions } else { &[] };
+        let listed: &[_] = if in_full || rollout.revisions.len() > 1 {
+            &rollout.revisions
+        } else {
+            &[]
+        };
         for revision in listed {
-            let number = revision.number.map(|number| format!("rev {number} ")).unwrap_or_default();
-            let images = model.revision(revision.uid).map(|revision| revision.template.images.to_string());
-            let (name, remark) = (format!("  {number}{}", revision.name), revision.remark(workload, rollout));
-            rows.push(row(name, remark, revision.pods, revision.desired, String::new(), images.unwrap_or_default()));
+            let number = revision
+                .number
+                .map(|number| format!("rev {number} "))
+                .unwrap_or_default();
+            let images = model
+                .revision(revision.uid)
+                .map(|revision| revision.template.images.to_string());
+            let (name, remark) = (
+                format!("  {number}{}", revision.name),
+                revision.remark(workload, rollout),
+            );
+            rows.push(row(
+                name,
+                remark,
+                revision.pods,
+                revision.desired,
+                String::new(),
+                images.unwrap_or_default(),
+            ));
         }
         if in_full {
-            details.push(format!("\n{name}: {}", rollout.facts(workload, model, now).join(" · ")));
+            details.push(format!(
+                "\n{name}: {}",
+                rollout.facts(workload, model, now).join(" · ")
+            ));
             details.extend(
-                explanation(session.world().about(workload, rollout)).into_iter().map(|line| format!("  {line}")),
+                explanation(session.world().about(workload, rollout))
+                    .into_iter()
+                    .map(|line| format!("  {line}")),
             );
         }
     }
     let omissions = Omissions::of(model, scope);
-    let mut lines = if rollouts.is_empty() { vec![omissions.nothing_found(scope)] } else { aligned(&rows) };
+    let mut lines = if rollouts.is_empty() {
+        vec![omissions.nothing_found(scope)]
+    } else {
+        aligned(&rows)
+    };
     lines.extend(details);
     lines.extend(omissions.sentence("--finished shows them"));
     lines.join("\n")
 }
 
-fn row(name: String, state: &str, pods: Counts, desired: u32, footprint: String, why: String) -> [String; 8] {
+fn row(
+    name: String,
+    state: &str,
+    pods: Counts,
+    desired: u32,
+    footprint: String,
+    why: String,
+) -> [String; 8] {
     let [starting, failing, terminating] =
         [pods.starting, pods.failing, pods.terminating].map(|count| count.to_string());
-    [name, state.into(), format!("{}/{desired}", pods.ready), starting, failing, terminating, footprint, why]
+    [
+        name,
+        state.into(),
+        format!("{}/{desired}", pods.ready),
+        starting,
+        failing,
+        terminating,
+        footprint,
+        why,
+    ]
 }
 
 pub(super) fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
-    let widths: [usize; COLUMNS] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let pad = |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width + 2 - cell.width()));
-    rows.iter().map(|row| row.iter().zip(widths).map(pad).collect::<String>().trim_end().into()).collect()
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    });
+    let pad =
+        |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width + 2 - cell.width()));
+    rows.iter()
+        .map(|row| {
+            row.iter()
+                .zip(widths)
+                .map(pad)
+                .collect::<String>()
+                .trim_end()
+                .into()
+        })
+        .collect()
 }
 
 pub(super) fn cause_lines(rollout: &Rollout) -> impl Iterator<Item = String> {
     rollout.causes.iter().flat_map(|cause| {
-        let evidence = cause.further_evidence().iter().map(|text| format!("  {text}"));
+        let evidence = cause
+            .further_evidence()
+            .iter()
+            .map(|text| format!("  {text}"));
         let next_step = format!("  Next: {}", cause.next_step());
-        std::iter::once(format!("{}: {}", cause.id.name(), cause.sentence())).chain(evidence).chain([next_step])
+        std::iter::once(format!("{}: {}", cause.id.name(), cause.sentence()))
+            .chain(evidence)
+            .chain([next_step])
     })
 }
 
 fn explanation(subject: Subject) -> Vec<String> {
-    let Subject { workload, rollout, model, .. } = subject;
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
     let mut lines = Vec::from_iter(rollout.excess());
     lines.extend(rollout.mismatch(workload));
     lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
     lines.extend(cause_lines(rollout));
-    lines.extend(standing_warnings(subject).iter().map(|warning| format!("Warning: {}", warning.message)));
+    lines.extend(
+        standing_warnings(subject)
+            .iter()
+            .map(|warning| format!("Warning: {}", warning.message)),
+    );
     lines
 }
 
 /// One workload on one line, which changes only when its standing does.
 pub fn standing_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> String {
     let pods = rollout.pods;
-    let others = [(pods.starting, "starting"), (pods.failing, "failing"), (pods.terminating, "terminating")];
-    let others: String =
-        others.iter().filter(|(count, _)| *count > 0).map(|(count, class)| format!(", {count} {class}")).collect();
-    let summary =
-        Some(rollout.summary(workload)).filter(|summary| !summary.is_empty()).map(|summary| format!(" ({summary})"));
+    let others = [
+        (pods.starting, "starting"),
+        (pods.failing, "failing"),
+        (pods.terminating, "terminating"),
+    ];
+    let others: String = others
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, class)| format!(", {count} {class}"))
+        .collect();
+    let summary = Some(rollout.summary(workload))
+        .filter(|summary| !summary.is_empty())
+        .map(|summary| format!(" ({summary})"));
     format!(
         "{} {}: {}/{} ready{others}, footprint {}/{}{}",
         workload.label(scope),

@@ -19,12 +19,26 @@ pub struct Connection {
 impl Connection {
     pub async fn open(cli: &Cli, targets: &[String]) -> Result<Self, Failure> {
         let (options, flags) = (&cli.options, &cli.connection);
-        let targets = parse_targets(targets, options.selector.is_some()).map_err(|why| Exit::Usage.because(why))?;
+        let targets = parse_targets(targets, options.selector.is_some())
+            .map_err(|why| Exit::Usage.because(why))?;
         if matches!(cli.command, Some(Command::Demo)) {
             let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
-            let scope = Scope { namespace: Some(demo::NAMESPACE.into()), ..Scope::default() };
-            let kubectl = Kubectl { flags: vec!["--context=demo".into()], ..Kubectl::default() };
-            return Ok(Self::new(cli, api, scope, kubectl, "demo", "the demo".into()));
+            let scope = Scope {
+                namespace: Some(demo::NAMESPACE.into()),
+                ..Scope::default()
+            };
+            let kubectl = Kubectl {
+                flags: vec!["--context=demo".into()],
+                ..Kubectl::default()
+            };
+            return Ok(Self::new(
+                cli,
+                api,
+                scope,
+                kubectl,
+                "demo",
+                "the demo".into(),
+            ));
         }
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
         let namespace = clean(options.namespace.as_deref().unwrap_or(endpoint.namespace()));
@@ -51,12 +65,30 @@ impl Connection {
         Ok(Self::new(cli, api, scope, kubectl, &context, address))
     }
 
-    fn new(cli: &Cli, api: Api, scope: Scope, kubectl: Kubectl, context: &str, address: String) -> Self {
+    fn new(
+        cli: &Cli,
+        api: Api,
+        scope: Scope,
+        kubectl: Kubectl,
+        context: &str,
+        address: String,
+    ) -> Self {
         let read_only = cli.options.read_only;
-        let setting =
-            Setting { context: clean(context), server_version: None, kubectl, read_only, can_log_in: api.has_plugin() };
+        let setting = Setting {
+            context: clean(context),
+            server_version: None,
+            kubectl,
+            read_only,
+            can_log_in: api.has_plugin(),
+        };
         let writer = (!read_only).then(|| Writer::new(&api, &cli.options.field_manager));
-        Self { api, writer, scope, address, setting }
+        Self {
+            api,
+            writer,
+            scope,
+            address,
+            setting,
+        }
     }
 
     pub fn session(&self) -> Session {
@@ -76,9 +108,16 @@ impl Connection {
     }
 
     pub async fn revision_history(&self, workload: &Workload) -> Result<RevisionHistory, Failure> {
-        workload.kind.check(Ability::History).map_err(Refusal::from)?;
-        let history = self.api.revision_history(&workload.object(), workload.kind, &workload.selector).await;
-        history.map_err(|error| Exit::Unreadable.because(format!("cannot read the history: {error}")))
+        workload
+            .kind
+            .check(Ability::History)
+            .map_err(Refusal::from)?;
+        let history = self
+            .api
+            .revision_history(&workload.object(), workload.kind, &workload.selector)
+            .await;
+        history
+            .map_err(|error| Exit::Unreadable.because(format!("cannot read the history: {error}")))
     }
 }
 

@@ -56,12 +56,21 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
     };
     let outcome = dashboard.run().await;
 
-    let Dashboard { app, source, mut signals, .. } = dashboard;
-    let mut live = Live { session: app.session, source };
+    let Dashboard {
+        app,
+        source,
+        mut signals,
+        ..
+    } = dashboard;
+    let mut live = Live {
+        session: app.session,
+        source,
+    };
     if live.session.runner.is_writing() {
         output.warn("Stopping your change, and cleaning up. Ctrl-C gives up on that.");
         live.session.runner.stop_writing();
-        live.finish(&mut signals, Some(0), Operation::is_writing, |_| {}).await;
+        live.finish(&mut signals, Some(0), Operation::is_writing, |_| {})
+            .await;
     }
     let printed = journal_text(&live.session).map(|journal| output.print(&journal));
     let exit = outcome?;
@@ -71,7 +80,11 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
 
 fn optional_watches(connection: &Connection) -> &'static [Resource] {
     match connection.writer {
-        Some(_) => &[Resource::Autoscalers, Resource::Events, Resource::DisruptionBudgets],
+        Some(_) => &[
+            Resource::Autoscalers,
+            Resource::Events,
+            Resource::DisruptionBudgets,
+        ],
         None => &[Resource::Autoscalers, Resource::Events],
     }
 }
@@ -80,7 +93,8 @@ impl Dashboard<'_> {
     async fn run(&mut self) -> Result<Exit, Failure> {
         let mut greeted = false;
         loop {
-            let unusable = |error| Exit::Failed.because(format!("cannot use the terminal: {error}"));
+            let unusable =
+                |error| Exit::Failed.because(format!("cannot use the terminal: {error}"));
             let screen = Screen::open().map_err(unusable)?;
             match self.show(screen, &mut greeted).await? {
                 Leave::End(exit) => return Ok(exit),
@@ -97,7 +111,8 @@ impl Dashboard<'_> {
     }
 
     fn watch(&mut self) {
-        self.source.watch(&self.app.session.scope, optional_watches(self.connection));
+        self.source
+            .watch(&self.app.session.scope, optional_watches(self.connection));
     }
 
     async fn log_in(&mut self) {
@@ -124,7 +139,12 @@ impl Dashboard<'_> {
                     return Ok(leave);
                 }
                 drawn = Instant::now();
-                due = drawn + if self.app.is_busy() { BUSY_FRAME } else { IDLE_FRAME };
+                due = drawn
+                    + if self.app.is_busy() {
+                        BUSY_FRAME
+                    } else {
+                        IDLE_FRAME
+                    };
             }
             let delay = tokio::select! {
                 biased;
@@ -174,7 +194,9 @@ impl Dashboard<'_> {
         if self.app.dialog().is_some()
             && let Some(input) = poll_immediate(screen.input()).await
         {
-            let Some(input) = input else { return Ok(Some(Leave::End(HANG_UP))) };
+            let Some(input) = input else {
+                return Ok(Some(Leave::End(HANG_UP)));
+            };
             input.into_iter().for_each(|message| self.tell(message));
             leave = self.settle(screen)?.or(leave);
         }

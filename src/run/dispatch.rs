@@ -15,12 +15,22 @@ pub fn main() -> color_eyre::Result<ExitCode> {
         Ok(cli) => cli,
         Err(message) => return Ok(conclude(print_clap(&message), Output { ascii: false })),
     };
-    let output = Output { ascii: cli.options.theme().ascii };
-    let log = match cli.options.log_file.as_deref().map(LogFile::start).transpose() {
+    let output = Output {
+        ascii: cli.options.theme().ascii,
+    };
+    let log = match cli
+        .options
+        .log_file
+        .as_deref()
+        .map(LogFile::start)
+        .transpose()
+    {
         Ok(log) => log,
         Err(failure) => return Ok(conclude(Err(failure), output)),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let outcome = tokio::task::LocalSet::new().block_on(&runtime, dispatch(&cli, output));
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
@@ -33,7 +43,11 @@ pub fn main() -> color_eyre::Result<ExitCode> {
 /// Help, the version, or a usage error.
 fn print_clap(message: &clap::Error) -> Result<Exit, Failure> {
     let printed = message.print();
-    if message.use_stderr() { Ok(Exit::Usage) } else { after_printing(printed) }
+    if message.use_stderr() {
+        Ok(Exit::Usage)
+    } else {
+        after_printing(printed)
+    }
 }
 
 fn conclude(outcome: Result<Exit, Failure>, output: Output) -> ExitCode {
@@ -50,15 +64,26 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         None | Some(Command::Demo) if std::io::stdout().is_terminal() => {
             dashboard::run(connect(&cli.targets).await?, cli.options.theme(), output).await
         }
-        None | Some(Command::Demo) => read::status(&connect(&cli.targets).await?, Format::Text, false, output).await,
-        Some(Command::Status { targets, watch, output: format, .. }) => {
-            read::status(&connect(targets).await?, *format, *watch, output).await
+        None | Some(Command::Demo) => {
+            read::status(&connect(&cli.targets).await?, Format::Text, false, output).await
         }
-        Some(Command::Wait(arguments)) => read::wait(&connect(&arguments.targets).await?, arguments, output).await,
-        Some(Command::History { target, diff, output: format }) => {
-            read::history(&connect(target).await?, diff.as_deref(), *format, output).await
+        Some(Command::Status {
+            targets,
+            watch,
+            output: format,
+            ..
+        }) => read::status(&connect(targets).await?, *format, *watch, output).await,
+        Some(Command::Wait(arguments)) => {
+            read::wait(&connect(&arguments.targets).await?, arguments, output).await
         }
-        Some(Command::Write(command)) => write::run(&connect(command.targets()).await?, command, output).await,
+        Some(Command::History {
+            target,
+            diff,
+            output: format,
+        }) => read::history(&connect(target).await?, diff.as_deref(), *format, output).await,
+        Some(Command::Write(command)) => {
+            write::run(&connect(command.targets()).await?, command, output).await
+        }
         Some(Command::Completion { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::described(), "rollout-top", &mut script);

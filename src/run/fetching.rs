@@ -27,12 +27,21 @@ async fn perform(
         Fetch::History(workload, kind, selector) => {
             Fetched::History(api.revision_history(&workload, kind, &selector).await?)
         }
-        Fetch::NativeSupport(workload) => Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await),
+        Fetch::NativeSupport(workload) => {
+            Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await)
+        }
         Fetch::Events { namespace } => {
-            api.follow_events(namespace, async |batch| deliver(Fetched::Events(batch)).await).await;
+            api.follow_events(namespace, async |batch| {
+                deliver(Fetched::Events(batch)).await
+            })
+            .await;
             Fetched::Events(Vec::new())
         }
-        Fetch::Log { pod, container, previous } => {
+        Fetch::Log {
+            pod,
+            container,
+            previous,
+        } => {
             let container = match container {
                 Some(container) => container,
                 None => {
@@ -42,8 +51,15 @@ async fn perform(
                     first
                 }
             };
-            let request = LogRequest { pod: &pod, container: &container, previous };
-            api.follow_log(request, async |lines| deliver(Fetched::LogLines(lines)).await).await?;
+            let request = LogRequest {
+                pod: &pod,
+                container: &container,
+                previous,
+            };
+            api.follow_log(request, async |lines| {
+                deliver(Fetched::LogLines(lines)).await
+            })
+            .await?;
             Fetched::LogEnded
         }
     })

@@ -10,7 +10,9 @@ pub fn messages(events: Vec<termina::Event>) -> Vec<Message> {
     for event in events {
         match (event, messages.last_mut()) {
             (termina::Event::Key(key), Some(Message::Keys(burst))) => burst.extend(convert(key)),
-            (termina::Event::Key(key), _) => messages.push(Message::Keys(Vec::from_iter(convert(key)))),
+            (termina::Event::Key(key), _) => {
+                messages.push(Message::Keys(Vec::from_iter(convert(key))))
+            }
             (termina::Event::Paste(text), _) => messages.push(Message::Paste(text)),
             _ => {}
         }
@@ -39,8 +41,14 @@ fn convert(key: sent::KeyEvent) -> Option<KeyEvent> {
         _ => return None,
     };
     let mut modifiers = KeyModifiers::NONE;
-    modifiers.set(KeyModifiers::SHIFT, key.modifiers.contains(Modifiers::SHIFT));
-    modifiers.set(KeyModifiers::CONTROL, key.modifiers.contains(Modifiers::CONTROL));
+    modifiers.set(
+        KeyModifiers::SHIFT,
+        key.modifiers.contains(Modifiers::SHIFT),
+    );
+    modifiers.set(
+        KeyModifiers::CONTROL,
+        key.modifiers.contains(Modifiers::CONTROL),
+    );
     modifiers.set(KeyModifiers::ALT, key.modifiers.contains(Modifiers::ALT));
     Some(KeyEvent::new(code, modifiers))
 }

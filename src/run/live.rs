@@ -26,9 +26,19 @@ pub struct Live {
 impl Live {
     /// Returns once the model is live and has every target. A fault that
     /// outlasts `patience` ends the run.
-    pub async fn load(connection: &Connection, optional: &[Resource], patience: Duration) -> Result<Self, Failure> {
-        let mut live = Self { session: connection.session(), source: Source::open(connection, optional) };
-        tokio::try_join!(connection.greet(), live.become_live(&connection.address, patience))?;
+    pub async fn load(
+        connection: &Connection,
+        optional: &[Resource],
+        patience: Duration,
+    ) -> Result<Self, Failure> {
+        let mut live = Self {
+            session: connection.session(),
+            source: Source::open(connection, optional),
+        };
+        tokio::try_join!(
+            connection.greet(),
+            live.become_live(&connection.address, patience)
+        )?;
         live.check_targets()?;
         Ok(live)
     }
@@ -42,7 +52,9 @@ impl Live {
             let model = &self.session.model;
             match model.health() {
                 Health::Loading => {}
-                Health::Forbidden(why) => return Err(Exit::Unreadable.because(format!("not permitted: {why}"))),
+                Health::Forbidden(why) => {
+                    return Err(Exit::Unreadable.because(format!("not permitted: {why}")));
+                }
                 Health::Live => {
                     let is_loading = model.links().any(|(_, link)| *link == Link::Loading);
                     let waited = first_live.get_or_insert_with(Instant::now).elapsed();
@@ -54,7 +66,9 @@ impl Live {
                 health @ (Health::Stale { .. } | Health::Unreachable(_) | Health::Unserved(_)) => {
                     if first_fault.get_or_insert_with(Instant::now).elapsed() > patience {
                         let why = health.trouble().unwrap_or_default();
-                        return Err(Exit::Unreadable.because(format!("cannot read {address}: {why}")));
+                        return Err(
+                            Exit::Unreadable.because(format!("cannot read {address}: {why}"))
+                        );
                     }
                 }
             }
@@ -63,14 +77,25 @@ impl Live {
 
     fn check_targets(&self) -> Result<(), Failure> {
         let Session { model, scope, .. } = &self.session;
-        let is_missing = |target: &&Target| !model.workloads().any(|workload| target.matches(workload));
-        let Some(target) = scope.targets.iter().find(is_missing) else { return Ok(()) };
+        let is_missing =
+            |target: &&Target| !model.workloads().any(|workload| target.matches(workload));
+        let Some(target) = scope.targets.iter().find(is_missing) else {
+            return Ok(());
+        };
         let link = target.kind.and_then(|kind| model.link(kind.resource()));
         if let Some(Link::Forbidden(why) | Link::Down { why, .. }) = link {
             return Err(Exit::Unreadable.because(why));
         }
-        let mut message = format!("there is no {target}{} in {}", scope.matching(), scope.place());
-        let unread: Vec<String> = model.blind_spots().iter().map(ToString::to_string).collect();
+        let mut message = format!(
+            "there is no {target}{} in {}",
+            scope.matching(),
+            scope.place()
+        );
+        let unread: Vec<String> = model
+            .blind_spots()
+            .iter()
+            .map(ToString::to_string)
+            .collect();
         if !unread.is_empty() {
             message += &format!(". Not read: {}", unread.join(", "));
         }

@@ -22,18 +22,33 @@ impl LogFile {
     pub fn start(path: &Path) -> Result<Arc<Self>, Failure> {
         let name = clean(&path.to_string_lossy());
         let opened = File::options().create(true).append(true).open(path);
-        let file = opened.map_err(|error| Exit::Usage.because(format!("cannot open the log file {name}: {error}")))?;
-        let log = Arc::new(Self { name, file, first_error: OnceLock::new() });
-        let lines = tracing_subscriber::fmt::layer().with_writer(log.clone()).log_internal_errors(false);
+        let file = opened.map_err(|error| {
+            Exit::Usage.because(format!("cannot open the log file {name}: {error}"))
+        })?;
+        let log = Arc::new(Self {
+            name,
+            file,
+            first_error: OnceLock::new(),
+        });
+        let lines = tracing_subscriber::fmt::layer()
+            .with_writer(log.clone())
+            .log_internal_errors(false);
         let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), LevelFilter::INFO);
         tracing_subscriber::registry().with(lines).with(ours).init();
-        tracing::info!("rollout-top {} on {}", env!("CARGO_PKG_VERSION"), std::env::consts::OS);
+        tracing::info!(
+            "rollout-top {} on {}",
+            env!("CARGO_PKG_VERSION"),
+            std::env::consts::OS
+        );
         Ok(log)
     }
 
     pub fn warning(&self) -> Option<String> {
         let error = self.first_error.get()?;
-        Some(format!("warning: the log file {} is incomplete: {error}", self.name))
+        Some(format!(
+            "warning: the log file {} is incomplete: {error}",
+            self.name
+        ))
     }
 }
 

@@ -21,7 +21,9 @@ impl Output {
 
     /// JSON is for programs, and stays as it is.
     pub fn for_format(self, format: Format) -> Self {
-        Self { ascii: self.ascii && format == Format::Text }
+        Self {
+            ascii: self.ascii && format == Format::Text,
+        }
     }
 
     pub fn warn(self, text: &str) {
@@ -29,8 +31,16 @@ impl Output {
     }
 
     fn write(self, mut stream: impl Write, text: &str) -> std::io::Result<()> {
-        let text: String =
-            text.chars().map(|character| if self.ascii { to_ascii(character) } else { character }).collect();
+        let text: String = text
+            .chars()
+            .map(|character| {
+                if self.ascii {
+                    to_ascii(character)
+                } else {
+                    character
+                }
+            })
+            .collect();
         stream.write_all((text + "\n").as_bytes())
     }
 }
@@ -43,13 +53,17 @@ pub fn after_printing(written: std::io::Result<()>) -> Result<Exit, Failure> {
     }
 }
 
-/// Returns once nobody reads standard output. Without it, a quiet cluster would keep us running for ever.
+/// Returns once nobody reads standard output. Without it, a quiet cluster would keep us running for
+/// ever.
 pub async fn closed() {
     #[cfg(unix)]
     {
         use std::os::fd::AsFd;
         use tokio::net::unix::pipe::Sender;
-        if let Ok(stdout) = std::io::stdout().as_fd().try_clone_to_owned().and_then(Sender::from_owned_fd_unchecked)
+        if let Ok(stdout) = std::io::stdout()
+            .as_fd()
+            .try_clone_to_owned()
+            .and_then(Sender::from_owned_fd_unchecked)
             && stdout.ready(tokio::io::Interest::ERROR).await.is_ok()
         {
             return;

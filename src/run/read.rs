@@ -13,14 +13,24 @@ use crate::cluster::parse_duration;
 use crate::model::{Resource, Uid};
 use crate::report::{self, Format, Verdict, Wait};
 
-pub async fn status(connection: &Connection, format: Format, watch: bool, output: Output) -> Result<Exit, Failure> {
+pub async fn status(
+    connection: &Connection,
+    format: Format,
+    watch: bool,
+    output: Output,
+) -> Result<Exit, Failure> {
     let output = output.for_format(format);
-    let live = Live::load(connection, &[Resource::Autoscalers, Resource::Events], connection.api.timeout()).await?;
+    let live = Live::load(
+        connection,
+        &[Resource::Autoscalers, Resource::Events],
+        connection.api.timeout(),
+    )
+    .await?;
     let exit = match (format, watch) {
         (Format::Json, true) => Exit::Done,
-        (Format::Json, false) => {
-            output.print(&serde_json::to_string_pretty(&report::status_json(&live.session)).unwrap_or_default())?
-        }
+        (Format::Json, false) => output.print(
+            &serde_json::to_string_pretty(&report::status_json(&live.session)).unwrap_or_default(),
+        )?,
         (Format::Text, _) => output.print(&report::status_text(&live.session))?,
     };
     if !watch || exit != Exit::Done {
@@ -33,17 +43,29 @@ pub async fn status(connection: &Connection, format: Format, watch: bool, output
 }
 
 /// Text is a line for each workload that changes. JSON is the whole document again, on one line.
-async fn follow(mut live: Live, connection: &Connection, format: Format, output: Output) -> Result<Exit, Failure> {
+async fn follow(
+    mut live: Live,
+    connection: &Connection,
+    format: Format,
+    output: Output,
+) -> Result<Exit, Failure> {
     let standings = |live: &Live| -> HashMap<Uid, (String, String)> {
         let scope = &connection.scope;
         let rollouts = live.session.model.rollouts();
         rollouts
             .map(|(workload, rollout)| {
-                (workload.uid, (workload.label(scope), report::standing_line(workload, rollout, scope)))
+                (
+                    workload.uid,
+                    (
+                        workload.label(scope),
+                        report::standing_line(workload, rollout, scope),
+                    ),
+                )
             })
             .collect()
     };
-    let (mut shown, mut document, mut was_live, mut seen) = (standings(&live), String::new(), true, None);
+    let (mut shown, mut document, mut was_live, mut seen) =
+        (standings(&live), String::new(), true, None);
     loop {
         let trouble = live.session.model.health().trouble();
         let mut lines = Vec::new();
@@ -51,12 +73,17 @@ async fn follow(mut live: Live, connection: &Connection, format: Format, output:
             live.advance().await;
             continue;
         } else if format == Format::Json {
-            let latest = serde_json::to_string(&report::status_json(&live.session)).unwrap_or_default();
+            let latest =
+                serde_json::to_string(&report::status_json(&live.session)).unwrap_or_default();
             lines.extend((latest != document).then(|| latest.clone()));
             document = latest;
         } else {
             if std::mem::replace(&mut was_live, trouble.is_none()) != trouble.is_none() {
-                lines.push(trouble.as_ref().map_or("live again".into(), |why| format!("stale: {why}")));
+                lines.push(
+                    trouble
+                        .as_ref()
+                        .map_or("live again".into(), |why| format!("stale: {why}")),
+                );
             }
             if trouble.is_none() {
                 let before = std::mem::replace(&mut shown, standings(&live));
@@ -68,9 +95,15 @@ async fn follow(mut live: Live, connection: &Connection, format: Format, output:
                     .iter()
                     .filter(|(uid, _)| !shown.contains_key(uid))
                     .map(|(_, (name, _))| format!("{name} deleted"));
-                lines.extend(changed.chain(deleted).collect::<std::collections::BTreeSet<_>>());
+                lines.extend(
+                    changed
+                        .chain(deleted)
+                        .collect::<std::collections::BTreeSet<_>>(),
+                );
             }
-            lines.iter_mut().for_each(|line| *line = format!("{} {line}", live.session.now.time_of_day()));
+            lines
+                .iter_mut()
+                .for_each(|line| *line = format!("{} {line}", live.session.now.time_of_day()));
         }
         if !lines.is_empty() && output.print(&lines.join("\n"))? == PIPE_CLOSED {
             return Ok(PIPE_CLOSED);
@@ -78,13 +111,30 @@ async fn follow(mut live: Live, connection: &Connection, format: Format, output:
     }
 }
 
-pub async fn wait(connection: &Connection, arguments: &WaitArgs, output: Output) -> Result<Exit, Failure> {
+pub async fn wait(
+    connection: &Connection,
+    arguments: &WaitArgs,
+    output: Output,
+) -> Result<Exit, Failure> {
     let output = output.for_format(arguments.output);
-    let limit = if arguments.timeout.is_zero() { Duration::MAX } else { arguments.timeout };
+    let limit = if arguments.timeout.is_zero() {
+        Duration::MAX
+    } else {
+        arguments.timeout
+    };
     let mut time_is_up = std::pin::pin!(sleep(limit));
-    let loaded = timeout(limit, Live::load(connection, &[Resource::Events], Duration::from_secs(60))).await;
+    let loaded = timeout(
+        limit,
+        Live::load(connection, &[Resource::Events], Duration::from_secs(60)),
+    )
+    .await;
     let mut live = loaded
-        .map_err(|_| Exit::Unreadable.because(format!("timed out before {} could be read", connection.address)))?
+        .map_err(|_| {
+            Exit::Unreadable.because(format!(
+                "timed out before {} could be read",
+                connection.address
+            ))
+        })?
         .map_err(|failure| with_fail_fast_hint(failure, arguments))?;
     let mut wait = Wait::new(&live.session.model, &connection.scope, arguments.output);
     (wait.goal, wait.fail_fast) = (arguments.goal, arguments.fail_fast);
@@ -123,7 +173,10 @@ pub async fn wait(connection: &Connection, arguments: &WaitArgs, output: Output)
 fn with_fail_fast_hint(mut failure: Failure, arguments: &WaitArgs) -> Failure {
     if arguments.fail_fast.is_some()
         && failure.exit == Exit::Failed
-        && let Some(duration) = arguments.targets.iter().find(|word| parse_duration(word).is_ok())
+        && let Some(duration) = arguments
+            .targets
+            .iter()
+            .find(|word| parse_duration(word).is_ok())
     {
         failure.message += &format!(". For a duration, write --fail-fast={duration}");
     }
@@ -137,11 +190,12 @@ pub async fn history(
     output: Output,
 ) -> Result<Exit, Failure> {
     let live = Live::load(connection, &[], connection.api.timeout()).await?;
-    let history = connection.revision_history(only_workload(&live.session)?.workload).await?;
+    let history = connection
+        .revision_history(only_workload(&live.session)?.workload)
+        .await?;
     output.for_format(format).print(&match diff {
-        Some([.., from, to]) => {
-            report::history_diff(&history, *from, *to, format).map_err(|why| Exit::Failed.because(why))?
-        }
+        Some([.., from, to]) => report::history_diff(&history, *from, *to, format)
+            .map_err(|why| Exit::Failed.because(why))?,
         _ => report::history_list(&history, format, live.session.now),
     })
 }

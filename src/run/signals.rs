@@ -19,7 +19,11 @@ pub fn listen() -> Result<Signals, Failure> {
     let mut all = stream::SelectAll::new();
     for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP] {
         let mut listener = tokio::signal::unix::signal(number.into()).map_err(cannot_listen)?;
-        let signal = if number == SIGTSTP { Signal::Suspend } else { Signal::End(number) };
+        let signal = if number == SIGTSTP {
+            Signal::Suspend
+        } else {
+            Signal::End(number)
+        };
         let arrivals = stream::poll_fn(move |context| listener.poll_recv(context));
         all.push(arrivals.map(move |()| signal));
     }

@@ -62,7 +62,9 @@ impl Stream for Source {
             return Poll::Ready(Some(answer));
         }
         match &mut self.feed {
-            Some(feed) => feed.poll_next_unpin(context).map(|events| events.map(Update::Events)),
+            Some(feed) => feed
+                .poll_next_unpin(context)
+                .map(|events| events.map(Update::Events)),
             None => Poll::Pending,
         }
     }

@@ -49,7 +49,11 @@ impl Screen {
         let terminal = ratatui::Terminal::new(backend)?;
         device.enter_raw_mode()?;
         let input = EventStream::new(device.event_reader(), |_| true).ready_chunks(BURST_LIMIT);
-        let screen = Self { terminal, input, _device: device };
+        let screen = Self {
+            terminal,
+            input,
+            _device: device,
+        };
         execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
         // Old Windows consoles do without.
         execute!(io::stdout(), EnableBracketedPaste).ok();
@@ -63,11 +67,16 @@ impl Screen {
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
-        self.terminal.draw(|frame| draw(frame.buffer_mut())).map(drop)
+        self.terminal
+            .draw(|frame| draw(frame.buffer_mut()))
+            .map(drop)
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
-        execute!(self.terminal.backend_mut(), CopyToClipboard::to_clipboard_from(text))
+        execute!(
+            self.terminal.backend_mut(),
+            CopyToClipboard::to_clipboard_from(text)
+        )
     }
 }
 
@@ -103,11 +112,16 @@ mod tests {
         let mut child = pair.slave.spawn_command(command).unwrap();
         drop(pair.slave);
         let mut output = String::new();
-        pair.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        pair.master
+            .try_clone_reader()
+            .unwrap()
+            .read_to_string(&mut output)
+            .unwrap();
         assert_eq!(child.wait().unwrap().exit_code(), 101);
 
         let (enter, leave, show_cursor) = ("\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h");
-        let order = [enter, leave, show_cursor, "the report\r\n"].map(|sign| output.find(sign).unwrap());
+        let order =
+            [enter, leave, show_cursor, "the report\r\n"].map(|sign| output.find(sign).unwrap());
         assert!(order.is_sorted(), "{output:?}");
         assert!(format!("{:?}", pair.master.get_termios().unwrap().local_flags).contains("ICANON"));
     }

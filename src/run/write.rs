@@ -6,14 +6,20 @@ use super::connection::{Connection, native_support};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
-use crate::change::{Activity, Approved, Ending, Operation, Plan, Proposal, Question, Runner, StepState};
+use crate::change::{
+    Activity, Approved, Ending, Operation, Plan, Proposal, Question, Runner, StepState,
+};
 use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand, only_workload};
 use crate::model::Resource;
 use crate::report::{Format, change_json, plan_text};
 use crate::session::Session;
 use serde_json::Value;
 
-pub async fn run(connection: &Connection, command: &WriteCommand, output: Output) -> Result<Exit, Failure> {
+pub async fn run(
+    connection: &Connection,
+    command: &WriteCommand,
+    output: Output,
+) -> Result<Exit, Failure> {
     let flags = command.flags();
     if connection.writer.is_none() && !flags.dry_run {
         return Err(Exit::Failed.because("this run is read-only"));
@@ -22,11 +28,20 @@ pub async fn run(connection: &Connection, command: &WriteCommand, output: Output
     let mut live = Live::load(connection, &optional, connection.api.timeout()).await?;
     let looked_up = look_up(command, connection, &live.session).await?;
     let intents = command.intents(&live.session, looked_up)?;
-    let proposals = intents.into_iter().map(|intent| intent.propose(live.session.world()));
+    let proposals = intents
+        .into_iter()
+        .map(|intent| intent.propose(live.session.world()));
     let proposals: Vec<Proposal> = proposals.collect::<Result<_, _>>()?;
-    let plans: Vec<Plan> = proposals.iter().map(|proposal| proposal.plan.clone()).collect();
+    let plans: Vec<Plan> = proposals
+        .iter()
+        .map(|proposal| proposal.plan.clone())
+        .collect();
 
-    let questions = if flags.dry_run || flags.yes { Vec::new() } else { Question::about(&proposals) };
+    let questions = if flags.dry_run || flags.yes {
+        Vec::new()
+    } else {
+        Question::about(&proposals)
+    };
     let mut narrator = Narrator::new(output, flags.output, !questions.is_empty());
     for plan in &plans {
         narrator.tell(&plan_text(plan, &live.session.setting.context));
@@ -51,27 +66,44 @@ pub async fn run(connection: &Connection, command: &WriteCommand, output: Output
     let approved = approved.ok_or_else(|| Exit::Failed.because("cancelled: nothing was sent"))?;
     let mut signals = listen()?;
     live.session.runner.start(approved, None, live.source.now());
-    let signal = live.finish(&mut signals, None, |_| true, |runner| narrator.follow(runner)).await;
+    let signal = live
+        .finish(
+            &mut signals,
+            None,
+            |_| true,
+            |runner| narrator.follow(runner),
+        )
+        .await;
 
     let runner = &live.session.runner;
     let printed = narrator.conclude("", change_json(&plans, Some(runner)));
-    let exit = match (signal, runner.operations().filter_map(Operation::ending).max()) {
+    let exit = match (
+        signal,
+        runner.operations().filter_map(Operation::ending).max(),
+    ) {
         (_, None | Some(Ending::Done)) => Exit::Done,
         (Some(number), _) => Exit::Signal(number),
         (None, Some(Ending::TimedOut)) => Exit::TimedOut,
         (None, Some(Ending::Stopped | Ending::Failed | Ending::Unknown)) => Exit::Failed,
     };
     match printed {
-        Err(failure) if exit == Exit::Done => {
-            Err(Failure { message: format!("{}. The change was made", failure.message), ..failure })
-        }
+        Err(failure) if exit == Exit::Done => Err(Failure {
+            message: format!("{}. The change was made", failure.message),
+            ..failure
+        }),
         Err(failure) => Err(Failure { exit, ..failure }),
         Ok(_) => Ok(exit),
     }
 }
 
-async fn look_up(command: &WriteCommand, connection: &Connection, session: &Session) -> Result<LookedUp, Failure> {
-    let Some(lookup) = command.lookup() else { return Ok(LookedUp::default()) };
+async fn look_up(
+    command: &WriteCommand,
+    connection: &Connection,
+    session: &Session,
+) -> Result<LookedUp, Failure> {
+    let Some(lookup) = command.lookup() else {
+        return Ok(LookedUp::default());
+    };
     let workload = only_workload(session)?.workload;
     let mut looked_up = LookedUp::default();
     match lookup {
@@ -89,7 +121,8 @@ async fn ask(questions: &[Question], output: Output) -> Result<Vec<String>, Fail
     let mut answers = Vec::new();
     for question in questions {
         if !std::io::stdin().is_terminal() {
-            return Err(Exit::Failed.because("nothing was sent: there is no terminal to ask on, so pass --yes"));
+            return Err(Exit::Failed
+                .because("nothing was sent: there is no terminal to ask on, so pass --yes"));
         }
         // What was typed or pasted before the plan was shown is no answer to it.
         #[cfg(unix)]
@@ -118,7 +151,14 @@ struct Narrator {
 
 impl Narrator {
     fn new(output: Output, format: Format, has_listener: bool) -> Self {
-        Self { output, format, has_listener, printed: Ok(Exit::Done), lines_told: 0, activity: None }
+        Self {
+            output,
+            format,
+            has_listener,
+            printed: Ok(Exit::Done),
+            lines_told: 0,
+            activity: None,
+        }
     }
 
     fn tell(&mut self, text: &str) {
@@ -136,7 +176,9 @@ impl Narrator {
     }
 
     fn follow(&mut self, runner: &Runner) {
-        let lines = runner.operations().flat_map(|operation| &operation.record.log);
+        let lines = runner
+            .operations()
+            .flat_map(|operation| &operation.record.log);
         for (state, line) in lines.skip(self.lines_told) {
             self.lines_told += 1;
             match state {
@@ -144,7 +186,10 @@ impl Narrator {
                 StepState::Failed => self.output.warn(&format!("error: {line}")),
             }
         }
-        let writing = runner.running().next().filter(|operation| operation.is_writing());
+        let writing = runner
+            .running()
+            .next()
+            .filter(|operation| operation.is_writing());
         let waiting = writing
             .and_then(Operation::activity)
             .filter(|activity| matches!(activity, Activity::Deciding(_) | Activity::AwaitingLink));

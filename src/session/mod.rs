@@ -32,14 +32,22 @@ pub struct Session {
 
 impl Session {
     pub fn new(setting: Setting, scope: Scope, now: Time) -> Self {
-        Self { setting, scope, model: Model::default(), runner: Runner::default(), now }
+        Self {
+            setting,
+            scope,
+            model: Model::default(),
+            runner: Runner::default(),
+            now,
+        }
     }
 
     /// Call [`Self::settle`] after a run of updates, before reading.
     pub fn update(&mut self, update: Update, now: Time) {
         self.now = now;
         match update {
-            Update::Events(events) => events.into_iter().for_each(|event| self.model.apply(event, now)),
+            Update::Events(events) => events
+                .into_iter()
+                .for_each(|event| self.model.apply(event, now)),
             Update::Answer(operation, answer) => self.runner.answer(operation, answer, now),
         }
     }
@@ -48,11 +56,19 @@ impl Session {
     pub fn settle(&mut self, now: Time) -> Vec<(OperationId, Errand)> {
         self.now = now;
         self.model.settle(now);
-        self.runner.advance(World { model: &self.model, kubectl: &self.setting.kubectl, now })
+        self.runner.advance(World {
+            model: &self.model,
+            kubectl: &self.setting.kubectl,
+            now,
+        })
     }
 
     pub fn world(&self) -> World<'_> {
-        World { model: &self.model, kubectl: &self.setting.kubectl, now: self.now }
+        World {
+            model: &self.model,
+            kubectl: &self.setting.kubectl,
+            now: self.now,
+        }
     }
 
     /// The workloads that the scope does not fold away.

@@ -1,6 +1,6 @@
 //! The operator's own changes: the latest as it happens, and all on request.
 
-use super::lines::{line, paragraph, rule, span};
+use super::lines::{line, paragraph, rule, span, fit};
 use super::page::page;
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
 use crate::app::{App, Panel, PanelKind};
@@ -16,7 +16,10 @@ const BAD_NEWS_STAYS: Duration = Duration::from_secs(30);
 
 /// For the bottom of this area.
 pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
-    let lists_them_all = app.panel.as_ref().is_some_and(|panel| matches!(panel.kind, PanelKind::Changes));
+    let lists_them_all = app
+        .panel
+        .as_ref()
+        .is_some_and(|panel| matches!(panel.kind, PanelKind::Changes));
     let entry = match in_view(&app.session) {
         Some(entry) if !lists_them_all && app.dialog().is_none() => entry,
         _ => return Vec::new(),
@@ -31,15 +34,23 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
         Some(_) => "m lists all",
     };
     let detail = format!("{} · {keys}", operation.standing());
-    lines.insert(0, rule(&operation.plan.summary.to_string(), &detail, area.width));
+    // How it stands matters more than the end of what it is.
+    let room = usize::from(area.width).saturating_sub(operation.standing().len() + 8);
+    let title = fit(Line::from(operation.plan.summary.to_string()), room).to_string();
+    lines.insert(0, rule(&title, &detail, area.width));
     lines
 }
 
 /// The one with the latest news, or else one under way.
 fn in_view(session: &Session) -> Option<&Entry> {
     let is_fresh = |entry: &&Entry| {
-        let went_well = entry.operation.ending() == Some(Ending::Done) && entry.overwritten.is_none();
-        let stays = if went_well { GOOD_NEWS_STAYS } else { BAD_NEWS_STAYS };
+        let went_well =
+            entry.operation.ending() == Some(Ending::Done) && entry.overwritten.is_none();
+        let stays = if went_well {
+            GOOD_NEWS_STAYS
+        } else {
+            BAD_NEWS_STAYS
+        };
         entry.news_at.is_none_or(|at| session.now.since(at) < stays)
     };
     let fresh = session.runner.entries().iter().filter(is_fresh);
@@ -58,13 +69,25 @@ pub fn draw_journal(app: &App, panel: &Panel, area: Rect, buffer: &mut Buffer) {
     if lines.is_empty() {
         lines.push(line("You have changed nothing.", PLAIN));
     }
-    page(panel, "my changes", "newest first, printed on exit", lines, area, buffer);
+    page(
+        panel,
+        "my changes",
+        "newest first, printed on exit",
+        lines,
+        area,
+        buffer,
+    );
 }
 
 fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     let mut add = |mark: char, mark_style, text: String, style| {
-        lines.extend(paragraph(span(format!(" {mark} "), mark_style), &text, style, width));
+        lines.extend(paragraph(
+            span(format!(" {mark} "), mark_style),
+            &text,
+            style,
+            width,
+        ));
     };
     for (state, fact) in &entry.operation.record.log {
         match state {

@@ -14,8 +14,12 @@ use crate::app::App;
 use crate::model::{Sample, Time, Timeline, Uid};
 
 const LABEL_WIDTH: usize = 13;
-const WINDOWS: [Duration; 4] =
-    [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(300), Timeline::SPAN];
+const WINDOWS: [Duration; 4] = [
+    Duration::from_secs(60),
+    Duration::from_secs(120),
+    Duration::from_secs(300),
+    Timeline::SPAN,
+];
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -26,25 +30,71 @@ enum Slot {
 }
 
 pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
-    let samples = app.session.model.timeline(workload).map(Timeline::samples).unwrap_or_default();
-    let watched = samples.first().map_or(Duration::ZERO, |(at, _)| app.session.now.since(*at));
-    let window = WINDOWS.into_iter().find(|window| *window >= watched).unwrap_or(Timeline::SPAN);
-    let slots = slots(samples, app.session.now, window, usize::from(area.width).saturating_sub(LABEL_WIDTH + 1));
-    let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) { "  ? link down" } else { "" };
+    let samples = app
+        .session
+        .model
+        .timeline(workload)
+        .map(Timeline::samples)
+        .unwrap_or_default();
+    let watched = samples
+        .first()
+        .map_or(Duration::ZERO, |(at, _)| app.session.now.since(*at));
+    let window = WINDOWS
+        .into_iter()
+        .find(|window| *window >= watched)
+        .unwrap_or(Timeline::SPAN);
+    let slots = slots(
+        samples,
+        app.session.now,
+        window,
+        usize::from(area.width).saturating_sub(LABEL_WIDTH + 1),
+    );
+    let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) {
+        "  ? link down"
+    } else {
+        ""
+    };
     let legend = format!("█ ready  ▒ starting  × failing  ░ terminating{gaps}");
-    let heading = rule(&format!("last {} min", window.as_secs() / 60), &legend, area.width);
+    let heading = rule(
+        &format!("last {} min", window.as_secs() / 60),
+        &legend,
+        area.width,
+    );
     put(&mut area, buffer, [heading]);
 
-    let shown = || slots.iter().filter_map(|slot| if let Slot::Pods(sample) = slot { Some(*sample) } else { None });
-    let Some(latest) = shown().next_back() else { return };
-    let top = shown().map(|sample| sample.pods.footprint().max(sample.budget)).max().unwrap_or(0).max(1);
+    let shown = || {
+        slots.iter().filter_map(|slot| {
+            if let Slot::Pods(sample) = slot {
+                Some(*sample)
+            } else {
+                None
+            }
+        })
+    };
+    let Some(latest) = shown().next_back() else {
+        return;
+    };
+    let top = shown()
+        .map(|sample| sample.pods.footprint().max(sample.budget))
+        .max()
+        .unwrap_or(0)
+        .max(1);
     let rows = usize::from(area.height).min(top as usize * 2);
     let level = |pods: u32| (pods as usize * rows + top as usize / 2) / top as usize;
     let lines = (1..=rows).rev().map(|row| {
-        let labels = [("budget", latest.budget), ("floor", latest.floor), ("peak", top)];
-        let label = labels.iter().find(|(_, pods)| level(*pods) == row).map(|(name, pods)| format!("{pods} {name}"));
+        let labels = [
+            ("budget", latest.budget),
+            ("floor", latest.floor),
+            ("peak", top),
+        ];
+        let label = labels
+            .iter()
+            .find(|(_, pods)| level(*pods) == row)
+            .map(|(name, pods)| format!("{pods} {name}"));
         let cells: Vec<_> = slots.iter().map(|slot| glyph(*slot, row, &level)).collect();
-        let runs = cells.chunk_by(|a, b| a == b).map(|run| span(run[0].0.repeat(run.len()), run[0].1));
+        let runs = cells
+            .chunk_by(|a, b| a == b)
+            .map(|run| span(run[0].0.repeat(run.len()), run[0].1));
         runs.chain([span(format!(" {}", label.unwrap_or_default()), MUTED)])
             .fold(Line::from(" "), |line, span| line + span)
     });
@@ -58,14 +108,20 @@ fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str
         Slot::Pods(sample) => sample,
     };
     let (mut total, mut reached) = (0, 0);
-    let class = STACK.into_iter().filter(|class| sample.pods[*class] > 0).find(|class| {
-        total += sample.pods[*class];
-        reached = level(total).max(reached + 1);
-        row <= reached
-    });
-    // The budget is drawn through whatever passes it. The floor shows where too few pods are ready to cover it.
+    let class = STACK
+        .into_iter()
+        .filter(|class| sample.pods[*class] > 0)
+        .find(|class| {
+            total += sample.pods[*class];
+            reached = level(total).max(reached + 1);
+            row <= reached
+        });
+    // The budget is drawn through whatever passes it. The floor shows where too few pods are ready
+    // to cover it.
     match class {
-        _ if row == level(sample.budget) && sample.pods.footprint() > sample.budget => ("╌", CAUTION),
+        _ if row == level(sample.budget) && sample.pods.footprint() > sample.budget => {
+            ("╌", CAUTION)
+        }
         None if row == level(sample.budget) => ("╌", MUTED),
         None if row == level(sample.floor) => ("┈", MUTED),
         None => (" ", PLAIN),
@@ -74,7 +130,12 @@ fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str
 }
 
 /// The worst of what held during each column's share of the window.
-fn slots(samples: &[(Time, Option<Sample>)], now: Time, window: Duration, columns: usize) -> Vec<Slot> {
+fn slots(
+    samples: &[(Time, Option<Sample>)],
+    now: Time,
+    window: Duration,
+    columns: usize,
+) -> Vec<Slot> {
     let width = window / columns.max(1) as u32;
     // Fixed edges, so that the picture moves left without shimmering.
     let step = (width.as_millis() as i64).max(1);
@@ -84,9 +145,18 @@ fn slots(samples: &[(Time, Option<Sample>)], now: Time, window: Duration, column
             end - Duration::from_millis(step as u64 * (back as u64 + 1)),
             end - Duration::from_millis(step as u64 * back as u64),
         );
-        let first = samples.partition_point(|(at, _)| *at <= from).saturating_sub(1);
-        let during = samples[first..].iter().take_while(|(at, _)| *at < until).map(|(_, sample)| *sample);
-        during.reduce(Sample::merge).map_or(Slot::Unwatched, |sample| sample.map_or(Slot::LinkDown, Slot::Pods))
+        let first = samples
+            .partition_point(|(at, _)| *at <= from)
+            .saturating_sub(1);
+        let during = samples[first..]
+            .iter()
+            .take_while(|(at, _)| *at < until)
+            .map(|(_, sample)| *sample);
+        during
+            .reduce(Sample::merge)
+            .map_or(Slot::Unwatched, |sample| {
+                sample.map_or(Slot::LinkDown, Slot::Pods)
+            })
     };
     (0..columns).rev().map(slot).collect()
 }

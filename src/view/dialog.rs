@@ -1,4 +1,5 @@
-//! The write dialog: where, what, old → new, what follows, who will object, and the same in kubectl.
+//! The write dialog: where, what, old → new, what follows, who will object, and the same in
+//! kubectl.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect, Size};
@@ -25,15 +26,29 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     let width = column.width.saturating_sub(2);
     let mut lines = essentials(app, dialog, width);
     let essential = lines.len();
-    lines.extend(dialog.plan().map(|plan| appendix(plan, width)).unwrap_or_default());
+    lines.extend(
+        dialog
+            .plan()
+            .map(|plan| appendix(plan, width))
+            .unwrap_or_default(),
+    );
     let prompt = Vec::from_iter(name_prompt(dialog));
 
     // Anchored near the top, so that it does not jump as it grows.
-    let height = u16::try_from(lines.len() + prompt.len() + 2).unwrap_or(u16::MAX).min(area.height);
+    let height = u16::try_from(lines.len() + prompt.len() + 2)
+        .unwrap_or(u16::MAX)
+        .min(area.height);
     let above = (area.height - height).min(area.height / 8);
-    let [_, frame] = column.layout(&Layout::vertical([Constraint::Length(above), Constraint::Length(height)]));
-    let block = Block::bordered().border_type(BorderType::Rounded).border_style(ACCENT);
-    let [mut page, mut below] = block.inner(frame).layout(&Layout::vertical([Constraint::Fill(1), height_of(&prompt)]));
+    let [_, frame] = column.layout(&Layout::vertical([
+        Constraint::Length(above),
+        Constraint::Length(height),
+    ]));
+    let block = Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(ACCENT);
+    let [mut page, mut below] = block
+        .inner(frame)
+        .layout(&Layout::vertical([Constraint::Fill(1), height_of(&prompt)]));
 
     let hidden = lines.len().saturating_sub(page.height.into());
     let top = dialog.scroll.get().min(hidden);
@@ -45,7 +60,10 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     };
     let title = span(format!(" {} ", dialog.form.title()), ACCENT.bold());
     Clear.render(frame, buffer);
-    block.title(title).title_bottom(Line::from(span(more, CAUTION)).right_aligned()).render(frame, buffer);
+    block
+        .title(title)
+        .title_bottom(Line::from(span(more, CAUTION)).right_aligned())
+        .render(frame, buffer);
     put(&mut page, buffer, lines.into_iter().skip(top));
     put(&mut below, buffer, prompt);
 }
@@ -58,14 +76,20 @@ fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
         Sight::Whole => essential,
     };
     // Lines that were jumped over have not been seen.
-    let seen = if top <= seen_before { seen_before.max(top + usize::from(page.height)) } else { seen_before };
-    dialog.sight.set(if page.width < SMALLEST.width || page.height < SMALLEST.height {
-        Sight::TooSmall
-    } else if seen < essential {
-        Sight::Partly(seen)
+    let seen = if top <= seen_before {
+        seen_before.max(top + usize::from(page.height))
     } else {
-        Sight::Whole
-    });
+        seen_before
+    };
+    dialog.sight.set(
+        if page.width < SMALLEST.width || page.height < SMALLEST.height {
+            Sight::TooSmall
+        } else if seen < essential {
+            Sight::Partly(seen)
+        } else {
+            Sight::Whole
+        },
+    );
 }
 
 /// What must have been on screen before Enter applies.
@@ -77,10 +101,20 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
     } else {
         text(&(place + &dialog.reference), STRONG, width)
     };
-    let label_width = dialog.fields.iter().map(|field| field.label.len()).max().unwrap_or(0);
+    let label_width = dialog
+        .fields
+        .iter()
+        .map(|field| field.label.len())
+        .max()
+        .unwrap_or(0);
     let focused = dialog.focused().map(|field| field.label);
     for field in &dialog.fields {
-        lines.push(field_line(field, focused == Some(field.label), label_width, width));
+        lines.push(field_line(
+            field,
+            focused == Some(field.label),
+            label_width,
+            width,
+        ));
     }
     if let Some(comparison) = dialog.form.comparison() {
         lines.extend(comparison_lines(comparison, width));
@@ -95,22 +129,29 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
 }
 
 fn name_prompt(dialog: &Dialog) -> Option<Line<'static>> {
-    let Stage::Naming { name, typed } = &dialog.stage else { return None };
+    let Stage::Naming { name, typed } = &dialog.stage else {
+        return None;
+    };
     let mut line = line(format!("{} ", Question::Name(name.clone())), BAD.bold());
     line.extend(input(typed, true, PLAIN));
     Some(line)
 }
 
 fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> Line<'static> {
-    let mut line = line(format!("{:label_width$}  ", field.label), if focused { ACCENT.bold() } else { MUTED });
+    let mut line = line(
+        format!("{:label_width$}  ", field.label),
+        if focused { ACCENT.bold() } else { MUTED },
+    );
     let chosen = if focused { HIGHLIGHT } else { STRONG };
     match &field.value {
-        FieldValue::Text { input: typed, prefilled: true } => {
-            line += span(typed.value(), if focused { HIGHLIGHT } else { PLAIN })
-        }
+        FieldValue::Text {
+            input: typed,
+            prefilled: true,
+        } => line += span(typed.value(), if focused { HIGHLIGHT } else { PLAIN }),
         FieldValue::Text { input: typed, .. } => line.extend(input(typed, focused, STRONG)),
         FieldValue::Choice { options, selected }
-            if options.iter().map(|option| option.len() + 3).sum::<usize>() + line.width() <= width.into() =>
+            if options.iter().map(|option| option.len() + 3).sum::<usize>() + line.width()
+                <= width.into() =>
         {
             line.extend(options.iter().enumerate().flat_map(|(index, option)| {
                 if index == *selected {
@@ -120,15 +161,20 @@ fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> L
                 }
             }));
         }
-        FieldValue::Choice { options, selected } => {
-            line.extend([span("‹ ", MUTED), span(&options[*selected], chosen), span(" ›", MUTED)])
-        }
+        FieldValue::Choice { options, selected } => line.extend([
+            span("‹ ", MUTED),
+            span(&options[*selected], chosen),
+            span(" ›", MUTED),
+        ]),
     }
     line
 }
 
 fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
-    let [first, second, third] = comparison.choices.each_ref().map(|(choice, _)| Column::left(choice, 19));
+    let [first, second, third] = comparison
+        .choices
+        .each_ref()
+        .map(|(choice, _)| Column::left(choice, 19));
     let table = Table::new([Column::left("", 15), first, second, third], width);
     let row = |label: &str, of: &dyn Fn(&Forecast) -> (String, bool)| {
         let [first, second, third] = comparison.choices.each_ref().map(|(_, forecast)| {
@@ -140,17 +186,44 @@ fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
     let mut lines = vec![
         Line::default(),
         table.heading(),
-        row("worst footprint", &|forecast @ Forecast { worst_footprint, budget, .. }| {
-            (format!("{worst_footprint}/{budget}{}", forecast.excess_in_words()), worst_footprint > budget)
+        row("worst footprint", &|forecast @ Forecast {
+                                     worst_footprint,
+                                     budget,
+                                     ..
+                                 }| {
+            (
+                format!("{worst_footprint}/{budget}{}", forecast.excess_in_words()),
+                worst_footprint > budget,
+            )
         }),
-        row("fewest ready", &|forecast| (forecast.fewest_ready.to_string(), forecast.fewest_ready == 0)),
-        row("duration", &|forecast| (forecast.duration_in_words(), false)),
+        row("fewest ready", &|forecast| {
+            (
+                forecast.fewest_ready.to_string(),
+                forecast.fewest_ready == 0,
+            )
+        }),
+        row("duration", &|forecast| {
+            (forecast.duration_in_words(), false)
+        }),
     ];
-    let forecasts = comparison.choices.iter().filter_map(|(_, forecast)| forecast.as_ref());
-    let depth = forecasts.map(|forecast| forecast.not_covered.len()).max().unwrap_or(0);
+    let forecasts = comparison
+        .choices
+        .iter()
+        .filter_map(|(_, forecast)| forecast.as_ref());
+    let depth = forecasts
+        .map(|forecast| forecast.not_covered.len())
+        .max()
+        .unwrap_or(0);
     lines.extend((0..depth).map(|index| {
         row(if index == 0 { "not covered" } else { "" }, &|forecast| {
-            (forecast.not_covered.get(index).map(ToString::to_string).unwrap_or_default(), false)
+            (
+                forecast
+                    .not_covered
+                    .get(index)
+                    .map(ToString::to_string)
+                    .unwrap_or_default(),
+                false,
+            )
         })
     }));
     if let Some(edit) = &comparison.edit {
@@ -160,12 +233,21 @@ fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
 }
 
 fn caution(fact: &impl ToString, width: u16) -> Vec<Line<'static>> {
-    paragraph(span(" ! ", CAUTION.bold()), &fact.to_string(), CAUTION, width)
+    paragraph(
+        span(" ! ", CAUTION.bold()),
+        &fact.to_string(),
+        CAUTION,
+        width,
+    )
 }
 
 fn plan_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
-    let style = if plan.writes.is_empty() { MUTED } else { STRONG };
+    let style = if plan.writes.is_empty() {
+        MUTED
+    } else {
+        STRONG
+    };
     for effect in effects(dialog, plan) {
         lines.extend(text(&effect, style, width));
     }
@@ -181,7 +263,11 @@ fn plan_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
     for note in &plan.notes {
         lines.extend(text(&note.to_string(), PLAIN, width));
     }
-    for names in plan.victims.iter().flat_map(|victims| victims.sentences(NAME_LIMIT)) {
+    for names in plan
+        .victims
+        .iter()
+        .flat_map(|victims| victims.sentences(NAME_LIMIT))
+    {
         lines.extend(text(&names, LEAVING, width));
     }
     lines
@@ -209,7 +295,12 @@ fn effects(dialog: &Dialog, plan: &Plan) -> Vec<String> {
 fn appendix(plan: &Plan, width: u16) -> Vec<Line<'static>> {
     let mut lines = diff_lines(&plan.diff, width);
     for command in plan.commands.iter().take(CHANGE_LIMIT) {
-        lines.extend(paragraph(span(" $ ", MUTED), &command.to_string(), MUTED, width));
+        lines.extend(paragraph(
+            span(" $ ", MUTED),
+            &command.to_string(),
+            MUTED,
+            width,
+        ));
     }
     lines
 }

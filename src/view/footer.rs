@@ -7,7 +7,9 @@ use ratatui::text::{Line, Span};
 use super::lines::line;
 use super::lines::{input, put, span};
 use super::theme::{ACCENT, BAD, MUTED, PLAIN};
-use crate::app::{App, Command, Dialog, FieldValue, Keyboard, Movement, PanelKind, Sight, WriteKey, binding};
+use crate::app::{
+    App, Command, Dialog, FieldValue, Keyboard, Movement, PanelKind, Sight, WriteKey, binding,
+};
 
 struct Hint {
     key: &'static str,
@@ -40,14 +42,30 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
 
 /// The last two are the way out and the way to the rest, so others give way to them.
 fn add_hints(footer: &mut Line, mut hints: Vec<Hint>, width: usize) {
-    let needed =
-        |hints: &[Hint]| hints.iter().map(|hint| hint.key.chars().count() + hint.label.len() + 3).sum::<usize>();
+    let needed = |hints: &[Hint]| {
+        hints
+            .iter()
+            .map(|hint| hint.key.chars().count() + hint.label.len() + 3)
+            .sum::<usize>()
+    };
     while hints.len() > 2 && footer.width() + needed(&hints) > width {
         hints.remove(hints.len() - 3);
     }
-    for Hint { key, label, available } in hints {
-        let (key_style, label_style) = if available { (ACCENT.bold(), PLAIN) } else { (MUTED, MUTED) };
-        footer.extend([span(format!(" {key}"), key_style), span(format!(" {label} "), label_style)]);
+    for Hint {
+        key,
+        label,
+        available,
+    } in hints
+    {
+        let (key_style, label_style) = if available {
+            (ACCENT.bold(), PLAIN)
+        } else {
+            (MUTED, MUTED)
+        };
+        footer.extend([
+            span(format!(" {key}"), key_style),
+            span(format!(" {label} "), label_style),
+        ]);
     }
 }
 
@@ -61,7 +79,14 @@ fn hints(app: &App) -> Vec<Hint> {
 }
 
 fn fixed(pairs: &[(&'static str, &'static str)]) -> Vec<Hint> {
-    pairs.iter().map(|(key, label)| Hint { key, label, available: true }).collect()
+    pairs
+        .iter()
+        .map(|(key, label)| Hint {
+            key,
+            label,
+            available: true,
+        })
+        .collect()
 }
 
 fn dialog_hints(dialog: &Dialog) -> Vec<Hint> {
@@ -81,79 +106,92 @@ fn dialog_hints(dialog: &Dialog) -> Vec<Hint> {
         Sight::TooSmall => ("needs more room", false),
         Sight::Undrawn | Sight::Whole => ("apply", has_plan),
     };
-    hints.push(Hint { key: "ctrl-y", label: "copy command", available: has_plan });
-    hints.push(Hint { key: "enter", label, available: can_enter });
+    hints.push(Hint {
+        key: "ctrl-y",
+        label: "copy command",
+        available: has_plan,
+    });
+    hints.push(Hint {
+        key: "enter",
+        label,
+        available: can_enter,
+    });
     hints.extend(fixed(&[("esc", "cancel")]));
     hints
 }
 
 fn command_hints(app: &App) -> Vec<Hint> {
     use Command::*;
-    let commands: &[(Command, &str)] = match (app.panel.as_ref().map(|panel| &panel.kind), &app.pods) {
-        (Some(PanelKind::Logs(logs)), _) if logs.previous => &[
-            (Logs, "current"),
-            (NextContainer, "container"),
-            (Filter, "search"),
-            (OlderMatch, "older"),
-            (Wrap, "wrap"),
-            (Back, "back"),
-        ],
-        (Some(PanelKind::Logs(_)), _) => &[
-            (PreviousLogs, "previous"),
-            (NextContainer, "container"),
-            (Filter, "search"),
-            (OlderMatch, "older"),
-            (Wrap, "wrap"),
-            (Move(Movement::Bottom), "follow"),
-            (Back, "back"),
-        ],
-        (Some(PanelKind::History(_)), _) => &[
-            (Write(WriteKey::Undo), "undo to this"),
-            (Mark, "compare with this"),
-            (Move(Movement::PageDown), "scroll"),
-            (Back, "back"),
-        ],
-        (Some(PanelKind::Changes), _) => &[(Revert, "revert the last"), (Back, "back")],
-        (Some(PanelKind::Help), _) => &[(Move(Movement::Down), "scroll"), (Back, "back")],
-        (Some(_), _) => &[
-            (Write(WriteKey::Undo), "undo"),
-            (Logs, "logs"),
-            (PreviousLogs, "previous logs"),
-            (Events, "events"),
-            (Why, "why"),
-            (History, "history"),
-            (Timeline, "timeline"),
-            (Back, "back"),
-        ],
-        (None, Some(_)) => &[
-            (Mark, "mark"),
-            (Write(WriteKey::Cost), "cost"),
-            (Write(WriteKey::Remove), "remove"),
-            (Write(WriteKey::Scale), "scale"),
-            (Logs, "logs"),
-            (Sort, "sort"),
-            (Filter, "filter"),
-            (Why, "why"),
-            (Events, "events"),
-            (Back, "back"),
-        ],
-        (None, None) => &[
-            (Open, "pods"),
-            (Write(WriteKey::Scale), "scale"),
-            (Write(WriteKey::Policy), "policy"),
-            (Write(WriteKey::Undo), "undo"),
-            (Why, "why"),
-            (Filter, "filter"),
-            (Logs, "logs"),
-            (Events, "events"),
-            (History, "history"),
-            (Timeline, "timeline"),
-            (Namespace, "namespace"),
-            (Quit, "quit"),
-        ],
-    };
+    let commands: &[(Command, &str)] =
+        match (app.panel.as_ref().map(|panel| &panel.kind), &app.pods) {
+            (Some(PanelKind::Logs(logs)), _) if logs.previous => &[
+                (Logs, "current"),
+                (NextContainer, "container"),
+                (Filter, "search"),
+                (OlderMatch, "older"),
+                (Wrap, "wrap"),
+                (Back, "back"),
+            ],
+            (Some(PanelKind::Logs(_)), _) => &[
+                (PreviousLogs, "previous"),
+                (NextContainer, "container"),
+                (Filter, "search"),
+                (OlderMatch, "older"),
+                (Wrap, "wrap"),
+                (Move(Movement::Bottom), "follow"),
+                (Back, "back"),
+            ],
+            (Some(PanelKind::History(_)), _) => &[
+                (Write(WriteKey::Undo), "undo to this"),
+                (Mark, "compare with this"),
+                (Move(Movement::PageDown), "scroll"),
+                (Back, "back"),
+            ],
+            (Some(PanelKind::Changes), _) => &[(Revert, "revert the last"), (Back, "back")],
+            (Some(PanelKind::Help), _) => &[(Move(Movement::Down), "scroll"), (Back, "back")],
+            (Some(_), _) => &[
+                (Write(WriteKey::Undo), "undo"),
+                (Logs, "logs"),
+                (PreviousLogs, "previous logs"),
+                (Events, "events"),
+                (Why, "why"),
+                (History, "history"),
+                (Timeline, "timeline"),
+                (Back, "back"),
+            ],
+            (None, Some(_)) => &[
+                (Mark, "mark"),
+                (Write(WriteKey::Cost), "cost"),
+                (Write(WriteKey::Remove), "remove"),
+                (Write(WriteKey::Scale), "scale"),
+                (Logs, "logs"),
+                (Sort, "sort"),
+                (Filter, "filter"),
+                (Why, "why"),
+                (Events, "events"),
+                (Back, "back"),
+            ],
+            (None, None) => &[
+                (Open, "pods"),
+                (Write(WriteKey::Scale), "scale"),
+                (Write(WriteKey::Policy), "policy"),
+                (Write(WriteKey::Undo), "undo"),
+                (Why, "why"),
+                (Filter, "filter"),
+                (Logs, "logs"),
+                (Events, "events"),
+                (History, "history"),
+                (Timeline, "timeline"),
+                (Namespace, "namespace"),
+                (Quit, "quit"),
+            ],
+        };
     let hint = |(command, label): &(Command, &'static str)| {
-        Some(Hint { key: binding(*command)?.keys.first()?, label, available: app.why_unavailable(*command).is_none() })
+        Some(Hint {
+            key: binding(*command)?.keys.first()?,
+            label,
+            available: app.why_unavailable(*command).is_none(),
+        })
     };
     let mut hints: Vec<Hint> = commands.iter().filter_map(hint).collect();
     if let Some(help) = hint(&(Help, "help")) {

@@ -11,7 +11,11 @@ use ratatui::text::{Line, Span};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { setting, model, .. } = &app.session;
-    let mut lines = vec![with_tallies(place_and_link(app, width.into()), app, width.into())];
+    let mut lines = vec![with_tallies(
+        place_and_link(app, width.into()),
+        app,
+        width.into(),
+    )];
     let health = model.health();
     if health != Health::Loading
         && let Some(why) = health.trouble()
@@ -26,7 +30,13 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
 }
 
 fn place_and_link(app: &App, width: usize) -> Line<'static> {
-    let Session { setting, scope, model, now, .. } = &app.session;
+    let Session {
+        setting,
+        scope,
+        model,
+        now,
+        ..
+    } = &app.session;
     let mut line = Line::default();
     if width >= 80 {
         line += span(" rollout-top ", MUTED);
@@ -43,7 +53,9 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     line += match model.health() {
         Health::Loading => span("○ loading", MUTED),
         Health::Live => span("● live", GOOD),
-        Health::Stale { since, .. } => span(format!("○ stale {}", age(now.since(since))), BAD.bold()),
+        Health::Stale { since, .. } => {
+            span(format!("○ stale {}", age(now.since(since))), BAD.bold())
+        }
         Health::Unreachable(_) | Health::Unserved(_) => span("○ cannot read", BAD.bold()),
         Health::Forbidden(_) => span("○ not permitted", BAD.bold()),
     };
@@ -83,7 +95,10 @@ fn troubles(app: &App) -> Vec<Span<'static>> {
     }
     for (state, count) in &app.workloads.states {
         if *state != State::Complete && app.workloads.has_counts() {
-            tallies.push(span(format!("{count} {}", state.name()), theme::of_state(*state)));
+            tallies.push(span(
+                format!("{count} {}", state.name()),
+                theme::of_state(*state),
+            ));
         }
     }
     tallies

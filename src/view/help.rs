@@ -15,30 +15,60 @@ const WORDS: &str = "Footprint is every pod but the finished. Budget is replicas
     maxUnavailable. Kubernetes does not count terminating pods, so the footprint can pass the budget: that is the !.";
 
 pub fn draw(app: &App, panel: &Panel, area: Rect, buffer: &mut Buffer) {
-    let mut columns: Vec<Vec<Line>> = vec![Vec::new(); (usize::from(area.width) / COLUMN_WIDTH).clamp(1, 4)];
+    let mut columns: Vec<Vec<Line>> =
+        vec![Vec::new(); (usize::from(area.width) / COLUMN_WIDTH).clamp(1, 4)];
     for group in Group::ALL {
-        let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) else { return };
+        let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) else {
+            return;
+        };
         column.push(line(group.title(), STRONG));
-        column.extend(KEYMAP.iter().filter(|binding| binding.group == group).map(|binding| {
-            let (key, help) =
-                if app.why_unavailable(binding.command).is_some() { (MUTED, MUTED) } else { (ACCENT, PLAIN) };
-            line(format!("{:>11}  ", binding.keys.join(" ")), key) + span(binding.help, help)
-        }));
+        column.extend(
+            KEYMAP
+                .iter()
+                .filter(|binding| binding.group == group)
+                .map(|binding| {
+                    let (key, help) = if app.why_unavailable(binding.command).is_some() {
+                        (MUTED, MUTED)
+                    } else {
+                        (ACCENT, PLAIN)
+                    };
+                    line(format!("{:>11}  ", binding.keys.join(" ")), key)
+                        + span(binding.help, help)
+                }),
+        );
         column.push(Line::default());
     }
     let height = columns.iter().map(Vec::len).max().unwrap_or(0);
     let rows = (0..height).map(|row| {
-        columns.iter().enumerate().fold(Line::default(), |mut line, (index, column)| {
-            line += Span::raw(" ".repeat((index * COLUMN_WIDTH).saturating_sub(line.width())));
-            line.extend(column.get(row).cloned().unwrap_or_default());
-            line
-        })
+        columns
+            .iter()
+            .enumerate()
+            .fold(Line::default(), |mut line, (index, column)| {
+                line += Span::raw(" ".repeat((index * COLUMN_WIDTH).saturating_sub(line.width())));
+                line.extend(column.get(row).cloned().unwrap_or_default());
+                line
+            })
     });
     let legend = STACK.into_iter().flat_map(|class| {
         let (glyph, style) = theme::of_class(class);
-        [span(format!(" {glyph}"), style), span(format!(" {} ", class.name()), PLAIN)]
+        [
+            span(format!(" {glyph}"), style),
+            span(format!(" {} ", class.name()), PLAIN),
+        ]
     });
-    let legend = legend.chain([span(" │", MUTED), span(" budget", PLAIN)]).collect();
-    let lines = rows.chain([legend]).chain(text(WORDS, MUTED, area.width.min(100))).collect();
-    page(panel, "help", concat!("rollout-top ", env!("CARGO_PKG_VERSION")), lines, area, buffer);
+    let legend = legend
+        .chain([span(" │", MUTED), span(" budget", PLAIN)])
+        .collect();
+    let lines = rows
+        .chain([legend])
+        .chain(text(WORDS, MUTED, area.width.min(100)))
+        .collect();
+    page(
+        panel,
+        "help",
+        concat!("rollout-top ", env!("CARGO_PKG_VERSION")),
+        lines,
+        area,
+        buffer,
+    );
 }

@@ -23,13 +23,30 @@ pub fn draw(
 ) {
     let title = format!("history of {}", workload.label(&app.session.scope));
     let browser = match state {
-        Loadable::Loading => return page(panel, &title, "", text("Loading…", PLAIN, area.width), area, buffer),
-        Loadable::Failed(why) => return page(panel, &title, "", text(why, BAD, area.width), area, buffer),
+        Loadable::Loading => {
+            return page(
+                panel,
+                &title,
+                "",
+                text("Loading…", PLAIN, area.width),
+                area,
+                buffer,
+            );
+        }
+        Loadable::Failed(why) => {
+            return page(panel, &title, "", text(why, BAD, area.width), area, buffer);
+        }
         Loadable::Loaded(browser) => browser,
     };
     let revisions = &browser.history.revisions;
     let spare = usize::from(area.width).saturating_sub(1 + 5 + 4 + 7 + 4 * gap(area.width));
-    let image = revisions.iter().map(|revision| revision.images.len()).max().unwrap_or(0).max(5).min(spare * 3 / 5);
+    let image = revisions
+        .iter()
+        .map(|revision| revision.images.len())
+        .max()
+        .unwrap_or(0)
+        .max(5)
+        .min(spare * 3 / 5);
     let columns = [
         Column::right("REV", 5),
         Column::right("AGE", 4),
@@ -39,26 +56,64 @@ pub fn draw(
     ];
     let table = Table::new(columns, area.width);
     let height = revisions.len().min(usize::from(area.height) / 3).max(1);
-    let rows =
-        revisions.iter().enumerate().skip((browser.selected + 1).saturating_sub(height)).map(|(index, revision)| {
+    let rows = revisions
+        .iter()
+        .enumerate()
+        .skip((browser.selected + 1).saturating_sub(height))
+        .map(|(index, revision)| {
             let cells = [
-                cell(format!("{}{}", if browser.marked == Some(index) { "● " } else { "" }, revision.number), PLAIN),
+                cell(
+                    format!(
+                        "{}{}",
+                        if browser.marked == Some(index) {
+                            "● "
+                        } else {
+                            ""
+                        },
+                        revision.number
+                    ),
+                    PLAIN,
+                ),
                 cell(age(app.session.now.since(revision.created)), MUTED),
-                cell(if revision.template == browser.history.present.template { "current" } else { "" }, ACCENT),
+                cell(
+                    if revision.template == browser.history.present.template {
+                        "current"
+                    } else {
+                        ""
+                    },
+                    ACCENT,
+                ),
                 cell(tail(&revision.images, image), PLAIN),
                 cell(&revision.change_cause, MUTED),
             ];
             table.row(index == browser.selected, cells)
         });
-    let heading = [rule(&title, &count_of(revisions.len(), "revision"), area.width), table.heading()];
-    let [mut list, area] = area.layout(&Layout::vertical([Constraint::Length(height as u16 + 2), Constraint::Fill(1)]));
+    let heading = [
+        rule(&title, &count_of(revisions.len(), "revision"), area.width),
+        table.heading(),
+    ];
+    let [mut list, area] = area.layout(&Layout::vertical([
+        Constraint::Length(height as u16 + 2),
+        Constraint::Fill(1),
+    ]));
     put(&mut list, buffer, heading.into_iter().chain(rows));
     let (title, lines) = match browser.compared() {
-        None => ("diff".into(), text("There is no earlier revision to compare with.", MUTED, area.width)),
-        Some((from, to)) if browser.diff.is_empty() => {
-            (format!("{} → {}", from.number, to.number), text("The templates are the same.", MUTED, area.width))
-        }
-        Some((from, to)) => (format!("{} → {}", from.number, to.number), diff_lines(&browser.diff, area.width)),
+        None => (
+            "diff".into(),
+            text(
+                "There is no earlier revision to compare with.",
+                MUTED,
+                area.width,
+            ),
+        ),
+        Some((from, to)) if browser.diff.is_empty() => (
+            format!("{} → {}", from.number, to.number),
+            text("The templates are the same.", MUTED, area.width),
+        ),
+        Some((from, to)) => (
+            format!("{} → {}", from.number, to.number),
+            diff_lines(&browser.diff, area.width),
+        ),
     };
     page(panel, &title, "pod template", lines, area, buffer);
 }
@@ -71,7 +126,12 @@ pub fn diff_lines(diff: &[DiffLine], width: u16) -> Vec<Line<'static>> {
             DiffLine::Added(content) => ('+', content.as_str(), GOOD),
             DiffLine::Gap => (' ', "…", MUTED),
         };
-        paragraph(Span::styled(format!(" {sign} "), style), content, style, width)
+        paragraph(
+            Span::styled(format!(" {sign} "), style),
+            content,
+            style,
+            width,
+        )
     });
     lines.collect()
 }

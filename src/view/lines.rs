@@ -25,7 +25,10 @@ pub fn put<'a>(area: &mut Rect, buffer: &mut Buffer, lines: impl IntoIterator<It
         buffer.set_line(row.x, row.y, &fit(line, row.width.into()), row.width);
         drawn += 1;
     }
-    [_, *area] = area.layout(&Layout::vertical([Constraint::Length(drawn), Constraint::Fill(1)]));
+    [_, *area] = area.layout(&Layout::vertical([
+        Constraint::Length(drawn),
+        Constraint::Fill(1),
+    ]));
 }
 
 /// Exactly as tall as the lines.
@@ -37,8 +40,15 @@ pub fn height_of(lines: &[Line]) -> Constraint {
 pub fn input(input: &Input, focused: bool, style: Style) -> Vec<Span<'static>> {
     let mut characters = input.value().chars();
     let before: String = characters.by_ref().take(input.cursor()).collect();
-    let cursor = span(characters.next().unwrap_or(' '), if focused { HIGHLIGHT } else { style });
-    vec![span(before, style), cursor, span(characters.as_str(), style)]
+    let cursor = span(
+        characters.next().unwrap_or(' '),
+        if focused { HIGHLIGHT } else { style },
+    );
+    vec![
+        span(before, style),
+        cursor,
+        span(characters.as_str(), style),
+    ]
 }
 
 pub fn fit(mut line: Line<'_>, width: usize) -> Line<'_> {
@@ -70,8 +80,15 @@ pub fn prefix(text: &str, width: usize) -> &str {
 
 /// Names and images differ at their end, so it is their start that is cut.
 pub fn tail(text: &str, width: usize) -> String {
-    let fitting = text.char_indices().map(|(index, _)| &text[index..]).find(|rest| rest.width() < width);
-    if text.width() <= width { text.into() } else { format!("…{}", fitting.unwrap_or_default()) }
+    let fitting = text
+        .char_indices()
+        .map(|(index, _)| &text[index..])
+        .find(|rest| rest.width() < width);
+    if text.width() <= width {
+        text.into()
+    } else {
+        format!("…{}", fitting.unwrap_or_default())
+    }
 }
 
 /// A workload is known by the start of its name, and differs from its siblings at the end.
@@ -85,9 +102,17 @@ pub fn both_ends(text: &str, width: usize) -> String {
 
 /// `─ title ── detail ──────`
 pub fn rule(title: &str, detail: &str, width: u16) -> Line<'static> {
-    let detail = if detail.is_empty() { String::new() } else { format!("── {detail} ") };
+    let detail = if detail.is_empty() {
+        String::new()
+    } else {
+        format!("── {detail} ")
+    };
     let rest = usize::from(width).saturating_sub(title.width() + detail.width() + 3);
-    Line::from(vec![span("─ ", MUTED), span(title, STRONG), span(format!(" {detail}{}", "─".repeat(rest)), MUTED)])
+    Line::from(vec![
+        span("─ ", MUTED),
+        span(title, STRONG),
+        span(format!(" {detail}{}", "─".repeat(rest)), MUTED),
+    ])
 }
 
 /// Wrapped under its own start, after a lead such as a bullet or a time.

@@ -15,8 +15,16 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
         (_, 0) => "ended".into(),
         (_, below) => format!("{below} lines below"),
     };
-    let dropped = if logs.dropped > 0 { format!(" · {} older lines let go", logs.dropped) } else { String::new() };
-    let title = format!("{}logs of {}", if logs.previous { "previous " } else { "" }, logs.pod.name);
+    let dropped = if logs.dropped > 0 {
+        format!(" · {} older lines let go", logs.dropped)
+    } else {
+        String::new()
+    };
+    let title = format!(
+        "{}logs of {}",
+        if logs.previous { "previous " } else { "" },
+        logs.pod.name
+    );
     let containers = logs.containers.iter().enumerate().map(|(index, name)| {
         if index == logs.container {
             span(format!(" [{name}]"), ACCENT.bold())
@@ -24,17 +32,23 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
             span(format!(" {name}"), MUTED)
         }
     });
-    let heading = [rule(&title, &(position + &dropped), area.width), containers.collect()];
+    let heading = [
+        rule(&title, &(position + &dropped), area.width),
+        containers.collect(),
+    ];
     put(&mut area, buffer, heading);
     let remark = match &logs.state {
         LogState::Failed(why) => text(why, BAD, area.width),
-        LogState::Following | LogState::Ended if logs.lines.is_empty() => text("No output.", MUTED, area.width),
+        LogState::Following | LogState::Ended if logs.lines.is_empty() => {
+            text("No output.", MUTED, area.width)
+        }
         _ => Vec::new(),
     };
     if logs.lines.is_empty() {
         return put(&mut area, buffer, remark);
     }
-    let [mut area, mut below] = area.layout(&Layout::vertical([Constraint::Fill(1), height_of(&remark)]));
+    let [mut area, mut below] =
+        area.layout(&Layout::vertical([Constraint::Fill(1), height_of(&remark)]));
     put(&mut below, buffer, remark);
 
     let (mut rows, mut shown) = (Vec::new(), 0);
@@ -54,11 +68,21 @@ fn rows_of(logs: &Logs, line: &str, width: usize) -> Vec<Line<'static>> {
     let matches = logs.matches(line);
     let (mut rows, mut start) = (Vec::new(), 0);
     loop {
-        let end = if logs.wrap && width > 2 { start + prefix(&line[start..], width - 1).len() } else { line.len() };
+        let end = if logs.wrap && width > 2 {
+            start + prefix(&line[start..], width - 1).len()
+        } else {
+            line.len()
+        };
         let (mut row, mut at) = (Line::from(" "), start);
-        for found in matches.iter().filter(|found| found.start < end && found.end > start) {
+        for found in matches
+            .iter()
+            .filter(|found| found.start < end && found.end > start)
+        {
             let (from, until) = (found.start.max(start), found.end.min(end));
-            row.extend([span(&line[at..from], PLAIN), span(&line[from..until], HIGHLIGHT)]);
+            row.extend([
+                span(&line[at..from], PLAIN),
+                span(&line[from..until], HIGHLIGHT),
+            ]);
             at = until;
         }
         rows.push(row + span(&line[at..end], PLAIN));

@@ -7,12 +7,31 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 /// A rule, and under it the part of the lines that the panel is scrolled to.
-pub fn page(panel: &Panel, title: &str, detail: &str, lines: Vec<Line>, mut area: Rect, buffer: &mut Buffer) {
+pub fn page(
+    panel: &Panel,
+    title: &str,
+    detail: &str,
+    lines: Vec<Line>,
+    mut area: Rect,
+    buffer: &mut Buffer,
+) {
     let visible = panel.visible(lines.len(), area.height.saturating_sub(1).into());
-    let position = (visible.len() < lines.len())
-        .then(|| format!("lines {}–{} of {}", visible.start + 1, visible.end, lines.len()));
-    let detail: Vec<&str> =
-        [detail, position.as_deref().unwrap_or_default()].into_iter().filter(|part| !part.is_empty()).collect();
+    let position = (visible.len() < lines.len()).then(|| {
+        format!(
+            "lines {}–{} of {}",
+            visible.start + 1,
+            visible.end,
+            lines.len()
+        )
+    });
+    let detail: Vec<&str> = [detail, position.as_deref().unwrap_or_default()]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
     let heading = rule(title, &detail.join(" · "), area.width);
-    put(&mut area, buffer, std::iter::once(heading).chain(lines.into_iter().skip(visible.start)));
+    put(
+        &mut area,
+        buffer,
+        std::iter::once(heading).chain(lines.into_iter().skip(visible.start)),
+    );
 }

@@ -16,9 +16,18 @@ use crate::words::age;
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
 
-pub fn heading(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Vec<Line<'static>> {
-    let (name, facts) =
-        (workload.label(&app.session.scope), rollout.facts(workload, &app.session.model, app.session.now).join(" · "));
+pub fn heading(
+    app: &App,
+    workload: &Workload,
+    rollout: &Rollout,
+    width: u16,
+) -> Vec<Line<'static>> {
+    let (name, facts) = (
+        workload.label(&app.session.scope),
+        rollout
+            .facts(workload, &app.session.model, app.session.now)
+            .join(" · "),
+    );
     if name.len() + facts.chars().count() + 8 <= width.into() {
         vec![rule(&name, &facts, width)]
     } else {
@@ -27,17 +36,28 @@ pub fn heading(app: &App, workload: &Workload, rollout: &Rollout, width: u16) ->
 }
 
 pub fn images(app: &App, revision: &RevisionSummary) -> String {
-    app.session.model.revision(revision.uid).map(|revision| revision.template.images.to_string()).unwrap_or_default()
+    app.session
+        .model
+        .revision(revision.uid)
+        .map(|revision| revision.template.images.to_string())
+        .unwrap_or_default()
 }
 
 pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
-    let Subject { workload, rollout, .. } = subject;
+    let Subject {
+        workload, rollout, ..
+    } = subject;
     let width = usize::from(area.width);
-    let longest = |of: &dyn Fn(&RevisionSummary) -> usize| rollout.revisions.iter().map(of).max().unwrap_or(0);
-    let name = longest(&|revision| revision.name.len() + revision.remark(workload, rollout).len() + 1)
-        .clamp(10, (width / 3).max(10));
+    let longest = |of: &dyn Fn(&RevisionSummary) -> usize| {
+        rollout.revisions.iter().map(of).max().unwrap_or(0)
+    };
+    let name =
+        longest(&|revision| revision.name.len() + revision.remark(workload, rollout).len() + 1)
+            .clamp(10, (width / 3).max(10));
     let spare = width.saturating_sub(1 + 3 + name + 22 + 8 * gap(area.width));
-    let image = longest(&|revision| images(app, revision).len()).max(5).min(spare * 3 / 5);
+    let image = longest(&|revision| images(app, revision).len())
+        .max(5)
+        .min(spare * 3 / 5);
     let table = Table::new(
         [
             Column::right("REV", 3),
@@ -62,10 +82,24 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     let scale = longest(&|revision| revision.pods.footprint() as usize) as u32;
     let rows = rollout.revisions.iter().map(|revision| {
         let (pods, remark) = (revision.pods, revision.remark(workload, rollout));
-        let label = span(tail(&revision.name, name.saturating_sub(remark.len() + 1).max(6)), PLAIN);
+        let label = span(
+            tail(&revision.name, name.saturating_sub(remark.len() + 1).max(6)),
+            PLAIN,
+        );
         let cells = [
-            cell(revision.number.map_or("·".into(), |number| number.to_string()), MUTED),
-            Line::from(vec![label, span(format!(" {remark}"), if revision.current { ACCENT } else { MUTED })]),
+            cell(
+                revision
+                    .number
+                    .map_or("·".into(), |number| number.to_string()),
+                MUTED,
+            ),
+            Line::from(vec![
+                label,
+                span(
+                    format!(" {remark}"),
+                    if revision.current { ACCENT } else { MUTED },
+                ),
+            ]),
             cell(tail(&images(app, revision), image), PLAIN),
             count(revision.desired, PLAIN),
             count(pods.ready, GOOD),
@@ -76,31 +110,70 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
         ];
         table.row(false, cells)
     });
-    let lines = heading(app, workload, rollout, area.width).into_iter().chain([table.heading()]).chain(rows);
-    put(area, buffer, lines.chain(remarks(subject)).collect::<Vec<_>>());
+    let lines = heading(app, workload, rollout, area.width)
+        .into_iter()
+        .chain([table.heading()])
+        .chain(rows);
+    put(
+        area,
+        buffer,
+        lines.chain(remarks(subject)).collect::<Vec<_>>(),
+    );
 }
 
 /// One line each. `x` has them in full.
 fn remarks(subject: Subject) -> Vec<Line<'static>> {
-    let Subject { workload, rollout, model, now, .. } = subject;
+    let Subject {
+        workload,
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
     let mut lines = Vec::new();
     if let Some(cause) = rollout.causes.first() {
-        lines.push(line(cause.sentence(), if cause.blocking { BAD } else { CAUTION }));
+        lines.push(line(
+            cause.sentence(),
+            if cause.blocking { BAD } else { CAUTION },
+        ));
     }
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
     let (ready, floor) = (rollout.pods.ready, rollout.floor);
     if ready < floor {
-        lines.push(line(format!("{ready} ready, below the floor of {floor}"), BAD));
+        lines.push(line(
+            format!("{ready} ready, below the floor of {floor}"),
+            BAD,
+        ));
     }
-    lines.extend(rollout.mismatch(workload).map(|mismatch| line(mismatch, MUTED)));
-    lines.extend(model.autoscaler_of(workload).map(|autoscaler| line(autoscaler.describe(), MUTED)));
-    let timeline = model.timeline(workload.uid).map(Timeline::entries).unwrap_or_default();
+    lines.extend(
+        rollout
+            .mismatch(workload)
+            .map(|mismatch| line(mismatch, MUTED)),
+    );
+    lines.extend(
+        model
+            .autoscaler_of(workload)
+            .map(|autoscaler| line(autoscaler.describe(), MUTED)),
+    );
+    let timeline = model
+        .timeline(workload.uid)
+        .map(Timeline::entries)
+        .unwrap_or_default();
     let is_an_apply = |happening: &Happening| matches!(happening, Happening::Scaled { by: Some(by), .. } if by.applied);
-    if let Some((at, applied)) = timeline.iter().rfind(|(_, happening)| is_an_apply(happening))
+    if let Some((at, applied)) = timeline
+        .iter()
+        .rfind(|(_, happening)| is_an_apply(happening))
         && now.since(*at) < RECENT
     {
-        lines.push(line(format!("{applied}, {} ago", age(now.since(*at))), CAUTION));
+        lines.push(line(
+            format!("{applied}, {} ago", age(now.since(*at))),
+            CAUTION,
+        ));
     }
-    lines.extend(standing_warnings(subject).iter().map(|warning| line(&warning.message, CAUTION)));
+    lines.extend(
+        standing_warnings(subject)
+            .iter()
+            .map(|warning| line(&warning.message, CAUTION)),
+    );
     lines
 }

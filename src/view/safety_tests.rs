@@ -17,7 +17,11 @@ const NAMES: [&str; 3] = ["checkout", "search", "cart"];
 fn random_events(random: &mut Rng) -> Vec<Event> {
     let name = NAMES[random.usize(..3)];
     let pod_name = format!("{name}-r1-{}", random.u32(..6));
-    let down = Link::Down { since: Some(NOW), why: "cut".into(), needs_login: false };
+    let down = Link::Down {
+        since: Some(NOW),
+        why: "cut".into(),
+        needs_login: false,
+    };
     match random.u32(..12) {
         0 | 1 => vec![Event::Deleted(Resource::Of(Kind::Deployment), uid(name))],
         2..5 => rollout(name, 6, &[&[(Class::Ready, 6)]]),
@@ -31,23 +35,36 @@ fn random_events(random: &mut Rng) -> Vec<Event> {
 
 fn random_burst(random: &mut Rng) -> String {
     let keys = [
-        "\n", "\n", "\n", "\n", "\x1b", "\x1b", "j", "/", " ", "s", "+", "-", "r", "Z", "C", "X", "U", "f", "0", "3",
-        "cart",
+        "\n", "\n", "\n", "\n", "\x1b", "\x1b", "j", "/", " ", "s", "+", "-", "r", "Z", "C", "X",
+        "U", "f", "0", "3", "cart",
     ];
-    (0..[1, 1, 1, 3][random.usize(..4)]).map(|_| keys[random.usize(..keys.len())]).collect()
+    (0..[1, 1, 1, 3][random.usize(..4)])
+        .map(|_| keys[random.usize(..keys.len())])
+        .collect()
 }
 
 /// The text inside the dialog's frame, as one line.
 fn dialog_text(screen: &str) -> String {
-    let rows = screen.lines().skip_while(|row| !row.contains('╭')).take_while(|row| !row.contains('╰'));
+    let rows = screen
+        .lines()
+        .skip_while(|row| !row.contains('╭'))
+        .take_while(|row| !row.contains('╰'));
     let inside = rows.filter_map(|row| row.rsplit('│').nth(1));
-    inside.flat_map(str::split_whitespace).map(|word| format!("{word} ")).collect()
+    inside
+        .flat_map(str::split_whitespace)
+        .map(|word| format!("{word} "))
+        .collect()
 }
 
 fn shows(dialog: &str, workload: &str, write: &Write) -> bool {
     let object = format!("{} ", write.object().name);
-    let names_both = dialog.contains(&format!("deployment/{workload} ")) && dialog.contains(&object);
-    names_both && write.fields().iter().all(|field| dialog.contains(&format!("{field} ")))
+    let names_both =
+        dialog.contains(&format!("deployment/{workload} ")) && dialog.contains(&object);
+    names_both
+        && write
+            .fields()
+            .iter()
+            .all(|field| dialog.contains(&format!("{field} ")))
 }
 
 #[test]
@@ -73,17 +90,27 @@ fn every_write_sent_was_shown_for_that_object_and_then_confirmed() {
                 confirmed.push(shown.clone());
             }
             for effect in app.settle(now) {
-                let Effect::Dispatch(errands) = effect else { continue };
+                let Effect::Dispatch(errands) = effect else {
+                    continue;
+                };
                 for (id, Errand::Read(write) | Errand::Send(write, _)) in errands {
                     let workload = write.object().name.split('-').next().unwrap();
-                    let was_shown = confirmed.iter().any(|dialog| shows(dialog, workload, &write));
+                    let was_shown = confirmed
+                        .iter()
+                        .any(|dialog| shows(dialog, workload, &write));
                     assert!(was_shown, "seed {seed}: {write} after {confirmed:?}");
                     writes += 1;
-                    let refusal = Setback::Refused { code: 403, why: "no".into() };
+                    let refusal = Setback::Refused {
+                        code: 403,
+                        why: "no".into(),
+                    };
                     app.update(Message::Cluster(Update::Answer(id, Err(refusal))), now);
                 }
             }
-            assert!(!keys.is_empty() || discriminant(&app.keyboard) == mode, "seed {seed}");
+            assert!(
+                !keys.is_empty() || discriminant(&app.keyboard) == mode,
+                "seed {seed}"
+            );
             if app.dialog().is_none() {
                 shown.clear();
             }

@@ -5,8 +5,8 @@ use ratatui::layout::Constraint::{Fill, Length};
 use super::lines::{height_of, put, text};
 use super::theme::{CAUTION, Theme};
 use super::{
-    activity, chart, dialog, events, footer, header, help, history, logs, namespaces, pods, revisions, theme, timeline,
-    why, workloads,
+    activity, chart, dialog, events, footer, header, help, history, logs, namespaces, pods,
+    revisions, theme, timeline, why, workloads,
 };
 use crate::app::{App, Keyboard, Panel, PanelKind};
 use crate::change::Subject;
@@ -50,7 +50,10 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
         }
         (None, None, _) => workloads::draw(app, area, buffer),
     }
-    let shows_the_model = app.panel.as_ref().is_none_or(|panel| panel.workload.is_some());
+    let shows_the_model = app
+        .panel
+        .as_ref()
+        .is_none_or(|panel| panel.workload.is_some());
     if shows_the_model && !app.session.world().is_live() {
         theme::dim(area, buffer);
     }
@@ -61,7 +64,10 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
 fn draw_overview(app: &App, subject: Subject, area: Rect, buffer: &mut Buffer) {
     let wanted = u16::try_from(app.workloads.rows.len() + 2).unwrap_or(u16::MAX);
     let kept = if area.height >= 30 { 17 } else { 7 };
-    let [list, mut rest] = area.layout(&Layout::vertical([Length(wanted.min(area.height - kept)), Fill(1)]));
+    let [list, mut rest] = area.layout(&Layout::vertical([
+        Length(wanted.min(area.height - kept)),
+        Fill(1),
+    ]));
     workloads::draw(app, list, buffer);
     revisions::draw(app, subject, &mut rest, buffer);
     let chart_height = if rest.height >= 5 { CHART_HEIGHT } else { 0 };
@@ -79,9 +85,15 @@ fn draw_panel(app: &App, panel: &Panel, subject: Option<Subject>, area: Rect, bu
         (PanelKind::Logs(logs), _) => logs::draw(logs, area, buffer),
         (_, None) => draw_gone(area, buffer),
         (PanelKind::Why, Some(subject)) => why::draw(app, panel, subject, area, buffer),
-        (PanelKind::Timeline, Some(subject)) => timeline::draw(app, panel, subject.workload, area, buffer),
-        (PanelKind::Events(log), Some(subject)) => events::draw(app, panel, log, subject.workload, area, buffer),
-        (PanelKind::History(state), Some(subject)) => history::draw(app, panel, state, subject.workload, area, buffer),
+        (PanelKind::Timeline, Some(subject)) => {
+            timeline::draw(app, panel, subject.workload, area, buffer)
+        }
+        (PanelKind::Events(log), Some(subject)) => {
+            events::draw(app, panel, log, subject.workload, area, buffer)
+        }
+        (PanelKind::History(state), Some(subject)) => {
+            history::draw(app, panel, state, subject.workload, area, buffer)
+        }
     }
 }
 

@@ -15,11 +15,19 @@ pub struct Column {
 
 impl Column {
     pub fn left(title: &'static str, width: usize) -> Self {
-        Self { title, width, right_aligned: false }
+        Self {
+            title,
+            width,
+            right_aligned: false,
+        }
     }
 
     pub fn right(title: &'static str, width: usize) -> Self {
-        Self { title, width, right_aligned: true }
+        Self {
+            title,
+            width,
+            right_aligned: true,
+        }
     }
 }
 
@@ -30,21 +38,34 @@ pub struct Table<const COLUMNS: usize> {
 
 impl<const COLUMNS: usize> Table<COLUMNS> {
     pub fn new(columns: [Column; COLUMNS], width: u16) -> Self {
-        Self { columns, gap: gap(width) }
+        Self {
+            columns,
+            gap: gap(width),
+        }
     }
 
     pub fn heading(&self) -> Line<'static> {
-        self.row(false, self.columns.map(|column| span(column.title, MUTED).into()))
+        self.row(
+            false,
+            self.columns.map(|column| span(column.title, MUTED).into()),
+        )
     }
 
     pub fn row(&self, selected: bool, cells: [Line<'static>; COLUMNS]) -> Line<'static> {
         let mut spans = vec![span(if selected { "▌" } else { " " }, ACCENT)];
         let mut padding = 0;
-        for (column, cell) in self.columns.iter().zip(cells).filter(|(column, _)| column.width > 0) {
+        for (column, cell) in self
+            .columns
+            .iter()
+            .zip(cells)
+            .filter(|(column, _)| column.width > 0)
+        {
             let cell = fit(cell, column.width);
             let spare = column.width.saturating_sub(cell.width());
             if cell.width() > 0 {
-                spans.push(Span::raw(" ".repeat(padding + if column.right_aligned { spare } else { 0 })));
+                spans.push(Span::raw(
+                    " ".repeat(padding + if column.right_aligned { spare } else { 0 }),
+                ));
                 spans.extend(cell.spans);
                 padding = if column.right_aligned { 0 } else { spare };
             } else {

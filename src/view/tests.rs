@@ -11,7 +11,14 @@ use std::time::Duration;
 
 pub fn render(app: &App, width: u16, height: u16) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
-    draw(app, Theme { palette: Palette::Full, ascii: false }, &mut buffer);
+    draw(
+        app,
+        Theme {
+            palette: Palette::Full,
+            ascii: false,
+        },
+        &mut buffer,
+    );
     let rows = buffer
         .content
         .chunks(usize::from(width).max(1))
@@ -33,14 +40,21 @@ fn screens() {
     for (name, keys, width, height) in screens {
         let mut app = shop();
         press(&mut app, keys);
-        insta::assert_snapshot!(name, render(&app, width, height).replace(env!("CARGO_PKG_VERSION"), "x.y.z"));
+        insta::assert_snapshot!(
+            name,
+            render(&app, width, height).replace(env!("CARGO_PKG_VERSION"), "x.y.z")
+        );
     }
 }
 
 #[test]
 fn stale_data_is_labelled() {
     let mut app = shop();
-    let link = Link::Down { since: Some(ago(12)), why: "the connection went silent".into(), needs_login: false };
+    let link = Link::Down {
+        since: Some(ago(12)),
+        why: "the connection went silent".into(),
+        needs_login: false,
+    };
     tell(&mut app, events(vec![Event::Link(Resource::Pods, link)]));
     insta::assert_snapshot!(render(&app, 80, 8));
 }
@@ -49,12 +63,28 @@ fn stale_data_is_labelled() {
 fn the_stale_age_counts_from_the_oldest_loss() {
     let mut app = shop();
     let down = |resource, seconds| {
-        Event::Link(resource, Link::Down { since: Some(ago(seconds)), why: "".into(), needs_login: false })
+        Event::Link(
+            resource,
+            Link::Down {
+                since: Some(ago(seconds)),
+                why: "".into(),
+                needs_login: false,
+            },
+        )
     };
-    tell(&mut app, events(vec![down(Resource::Pods, 5), down(Resource::Of(Kind::ReplicaSet), 12)]));
+    tell(
+        &mut app,
+        events(vec![
+            down(Resource::Pods, 5),
+            down(Resource::Of(Kind::ReplicaSet), 12),
+        ]),
+    );
     for (later, age) in [(0, "12s"), (30, "42s"), (600, "10m")] {
         app.settle(NOW + Duration::from_secs(later));
-        assert!(render(&app, 80, 8).contains(&format!("○ stale {age} ")), "{later}");
+        assert!(
+            render(&app, 80, 8).contains(&format!("○ stale {age} ")),
+            "{later}"
+        );
     }
 }
 
@@ -67,14 +97,23 @@ fn every_screen_keeps_its_link_and_its_frame_at_any_size() {
             let before = render(&app, 80, 40);
             render(&app, 1, 1);
             render(&app, random.u16(1..12), random.u16(1..40));
-            assert_eq!(render(&app, 80, 40), before, "seed {seed}: a small screen left its mark");
+            assert_eq!(
+                render(&app, 80, 40),
+                before,
+                "seed {seed}: a small screen left its mark"
+            );
 
             let (width, height) = (random.u16(30..130), random.u16(4..30));
             let screen = render(&app, width, height);
             let context = format!("seed {seed} at {width}×{height}:\n{screen}");
-            assert!(screen.lines().next().unwrap().contains("● live"), "{context}");
+            assert!(
+                screen.lines().next().unwrap().contains("● live"),
+                "{context}"
+            );
             assert_ne!(screen.lines().last().unwrap(), "", "{context}");
-            let has_a_frame = ['╭', '╮', '╰', '╯'].iter().all(|corner| screen.contains(*corner));
+            let has_a_frame = ['╭', '╮', '╰', '╯']
+                .iter()
+                .all(|corner| screen.contains(*corner));
             assert_eq!(has_a_frame, app.dialog().is_some(), "{context}");
         }
     }
@@ -96,5 +135,12 @@ fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_doe
         assert!(enters.is_none() || seen.contains("Emulated:"));
         enters
     };
-    assert_eq!([applies_after(120, 40), applies_after(80, 14), applies_after(20, 3)], [Some(1), Some(2), None]);
+    assert_eq!(
+        [
+            applies_after(120, 40),
+            applies_after(80, 14),
+            applies_after(20, 3)
+        ],
+        [Some(1), Some(2), None]
+    );
 }

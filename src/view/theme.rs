@@ -1,4 +1,5 @@
-//! Colours and glyphs. Body text keeps the terminal's own colour, and colour is never the only signal.
+//! Colours and glyphs. Body text keeps the terminal's own colour, and colour is never the only
+//! signal.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -73,8 +74,9 @@ impl Theme {
         for cell in &mut buffer.content {
             if self.palette != Palette::Full {
                 cell.modifier.set(Modifier::DIM, Some(cell.fg) == MUTED.fg);
-                let basic =
-                    BASIC.iter().find(|(style, _)| style.fg == Some(cell.fg) && self.palette == Palette::Sixteen);
+                let basic = BASIC.iter().find(|(style, _)| {
+                    style.fg == Some(cell.fg) && self.palette == Palette::Sixteen
+                });
                 cell.fg = basic.map_or(Color::Reset, |(_, color)| *color);
             }
             if self.ascii

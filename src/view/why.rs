@@ -12,7 +12,9 @@ use crate::change::{Subject, standing_warnings};
 use crate::model::{Cause, Link, Resource};
 
 pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut Buffer) {
-    let Subject { workload, rollout, .. } = subject;
+    let Subject {
+        workload, rollout, ..
+    } = subject;
     let title = format!("why {}", workload.label(&app.session.scope));
     if !app.workloads.has_counts() {
         return page(panel, &title, "loading", Vec::new(), area, buffer);
@@ -33,7 +35,13 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
     let mut sections = vec![
         [
             paragraph(state, &figures, PLAIN, width),
-            text(&rollout.facts(workload, &app.session.model, app.session.now).join(" · "), MUTED, width),
+            text(
+                &rollout
+                    .facts(workload, &app.session.model, app.session.now)
+                    .join(" · "),
+                MUTED,
+                width,
+            ),
         ]
         .concat(),
     ];
@@ -42,38 +50,77 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
         let why = Some(rollout.why(workload, &app.session.model, app.session.now))
             .filter(|why| !why.is_empty() && rollout.causes.is_empty());
         sections.push(text(
-            &format!("Nothing is known to block it{}.", why.map(|why| format!(": {why}")).unwrap_or_default()),
+            &format!(
+                "Nothing is known to block it{}.",
+                why.map(|why| format!(": {why}")).unwrap_or_default()
+            ),
             PLAIN,
             width,
         ));
     }
+    sections.extend(rollout.excess().map(|excess| {
+        text(
+            &format!("{excess}. P can make replacements wait for them."),
+            CAUTION,
+            width,
+        )
+    }));
     sections.extend(
-        rollout
-            .excess()
-            .map(|excess| text(&format!("{excess}. P can make replacements wait for them."), CAUTION, width)),
+        app.session
+            .model
+            .autoscaler_of(workload)
+            .map(|autoscaler| text(&autoscaler.describe(), PLAIN, width)),
     );
-    sections
-        .extend(app.session.model.autoscaler_of(workload).map(|autoscaler| text(&autoscaler.describe(), PLAIN, width)));
-    sections
-        .extend(standing_warnings(subject).iter().map(|warning| text(&warning.message.to_string(), CAUTION, width)));
+    sections.extend(
+        standing_warnings(subject)
+            .iter()
+            .map(|warning| text(&warning.message.to_string(), CAUTION, width)),
+    );
     let unread = app.session.model.links().filter_map(|(resource, link)| {
         let why = match link {
             Link::Forbidden(_) => "not permitted",
             Link::Down { .. } if !resource.is_required() => "not readable just now",
             _ => return None,
         };
-        let loss = if resource == Resource::Events { ", so failing probes and mounts may go unseen" } else { "" };
-        Some(text(&format!("{}: {why}{loss}", resource.plural()), MUTED, width))
+        let loss = if resource == Resource::Events {
+            ", so failing probes and mounts may go unseen"
+        } else {
+            ""
+        };
+        Some(text(
+            &format!("{}: {why}{loss}", resource.plural()),
+            MUTED,
+            width,
+        ))
     });
     sections.push(unread.flatten().collect());
-    page(panel, &title, "", sections.join(&Line::default()), area, buffer);
+    page(
+        panel,
+        &title,
+        "",
+        sections.join(&Line::default()),
+        area,
+        buffer,
+    );
 }
 
 fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
     let style = if cause.blocking { BAD } else { CAUTION };
-    let sentence = cause.sentence() + if cause.blocking { "" } else { " (not what blocks it)" };
-    let mut lines = paragraph(span(format!(" {}  ", cause.id.name()), style.bold()), &sentence, style, width);
-    let detail = |label: &str, text: &str, style| paragraph(span(format!("   {label:9}"), MUTED), text, style, width);
+    let sentence = cause.sentence()
+        + if cause.blocking {
+            ""
+        } else {
+            " (not what blocks it)"
+        };
+    let mut lines = paragraph(
+        span(format!(" {}  ", cause.id.name()), style.bold()),
+        &sentence,
+        style,
+        width,
+    );
+    let detail = |label: &str, text: &str, style| {
+        paragraph(span(format!("   {label:9}"), MUTED), text, style, width)
+    };
     for evidence in cause.further_evidence() {
         lines.extend(detail("evidence", evidence, PLAIN));
     }

@@ -18,36 +18,73 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     if list.rows.is_empty() {
         let message = match app.session.model.health() {
             _ if !list.states.is_empty() => "No workload matches the filter.".into(),
-            Health::Live => list.omissions.nothing_found(&app.session.scope) + " Press N for another namespace.",
+            Health::Live => {
+                list.omissions.nothing_found(&app.session.scope) + " Press N for another namespace."
+            }
             Health::Loading => "Loading…".into(),
-            _ => format!("What is in {} is unknown. Press N for another namespace.", app.session.scope.place()),
+            _ => format!(
+                "What is in {} is unknown. Press N for another namespace.",
+                app.session.scope.place()
+            ),
         };
         let lines = text(&message, PLAIN, area.width);
         return put(
             &mut area,
             buffer,
-            [Line::default()].into_iter().chain(lines).chain([line(left_out.join(" · "), MUTED)]),
+            [Line::default()]
+                .into_iter()
+                .chain(lines)
+                .chain([line(left_out.join(" · "), MUTED)]),
         );
     }
     let shows_position = !left_out.is_empty()
         || list.rows.len() >= area.height.into()
         || list.order != WorkloadOrder::default()
         || list.cursor.reversed;
-    let visible =
-        list.cursor.visible(list.rows.len(), area.height.saturating_sub(1 + u16::from(shows_position)).into());
-    let rollouts: Vec<_> =
-        list.rows[visible.clone()].iter().filter_map(|uid| app.session.model.rollout(*uid)).collect();
+    let visible = list.cursor.visible(
+        list.rows.len(),
+        area.height
+            .saturating_sub(1 + u16::from(shows_position))
+            .into(),
+    );
+    let rollouts: Vec<_> = list.rows[visible.clone()]
+        .iter()
+        .filter_map(|uid| app.session.model.rollout(*uid))
+        .collect();
 
     let width = usize::from(area.width);
     let longest = |of: &dyn Fn(&Workload, &Rollout) -> usize| {
-        rollouts.iter().map(|(workload, rollout)| of(workload, rollout)).max().unwrap_or(0)
+        rollouts
+            .iter()
+            .map(|(workload, rollout)| of(workload, rollout))
+            .max()
+            .unwrap_or(0)
     };
-    let name = longest(&|workload, _| workload.label(&app.session.scope).len()).min(width / 4).max(8);
-    let digits = longest(&|_, rollout| rollout.budget.max(rollout.pods.footprint()).to_string().len()).max(2);
-    let figures = [2 * digits + 1, digits.max(5), digits.max(4), digits.max(4), (2 * digits + 3).max(9)];
-    let spare = width.saturating_sub(1 + name + 11 + figures.iter().sum::<usize>() + 8 * gap(area.width));
-    let bar_width =
-        if spare >= 36 { (spare * 2 / 5).min(longest(&|_, rollout| scale(rollout) as usize + 1).max(12)) } else { 0 };
+    let name = longest(&|workload, _| workload.label(&app.session.scope).len())
+        .min(width / 4)
+        .max(8);
+    let digits = longest(&|_, rollout| {
+        rollout
+            .budget
+            .max(rollout.pods.footprint())
+            .to_string()
+            .len()
+    })
+    .max(2);
+    let figures = [
+        2 * digits + 1,
+        digits.max(5),
+        digits.max(4),
+        digits.max(4),
+        (2 * digits + 3).max(9),
+    ];
+    let spare =
+        width.saturating_sub(1 + name + 11 + figures.iter().sum::<usize>() + 8 * gap(area.width));
+    let bar_width = if spare >= 36 {
+        (spare * 2 / 5).min(longest(&|_, rollout| scale(rollout) as usize + 1).max(12))
+    } else {
+        0
+    };
     let table = Table::new(
         [
             Column::left("WORKLOAD", name),
@@ -58,52 +95,112 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             Column::right("FAIL", figures[2]),
             Column::right("TERM", figures[3]),
             Column::right("FOOTPRINT", figures[4]),
-            Column::left("WHY", spare - bar_width + if bar_width == 0 { gap(area.width) } else { 0 }),
+            Column::left(
+                "WHY",
+                spare - bar_width + if bar_width == 0 { gap(area.width) } else { 0 },
+            ),
         ],
         area.width,
     );
     let rows = rollouts.iter().map(|(workload, rollout)| {
-        table.row(list.cursor.selected == Some(workload.uid), cells(app, workload, rollout, name, bar_width))
+        table.row(
+            list.cursor.selected == Some(workload.uid),
+            cells(app, workload, rollout, name, bar_width),
+        )
     });
-    let order = format!("by {}{}", list.order.name(), if list.cursor.reversed { ", reversed" } else { "" });
-    let position = format!("{}–{} of {}, {order}", visible.start + 1, visible.end, list.rows.len());
-    let position = shows_position.then(|| line([vec![position], left_out].concat().join(" · "), MUTED));
-    put(&mut area, buffer, [table.heading()].into_iter().chain(rows).chain(position));
+    let order = format!(
+        "by {}{}",
+        list.order.name(),
+        if list.cursor.reversed {
+            ", reversed"
+        } else {
+            ""
+        }
+    );
+    let position = format!(
+        "{}–{} of {}, {order}",
+        visible.start + 1,
+        visible.end,
+        list.rows.len()
+    );
+    let position =
+        shows_position.then(|| line([vec![position], left_out].concat().join(" · "), MUTED));
+    put(
+        &mut area,
+        buffer,
+        [table.heading()].into_iter().chain(rows).chain(position),
+    );
 }
 
 fn scale(rollout: &Rollout) -> u32 {
     rollout.budget.max(rollout.pods.footprint())
 }
 
-fn cells(app: &App, workload: &Workload, rollout: &Rollout, name_width: usize, bar_width: usize) -> [Line<'static>; 9] {
-    let name = cell(both_ends(&workload.label(&app.session.scope), name_width), PLAIN);
+fn cells(
+    app: &App,
+    workload: &Workload,
+    rollout: &Rollout,
+    name_width: usize,
+    bar_width: usize,
+) -> [Line<'static>; 9] {
+    let name = cell(
+        both_ends(&workload.label(&app.session.scope), name_width),
+        PLAIN,
+    );
     if !app.workloads.has_counts() {
         // Half-loaded counts would read as an outage.
         let mut cells: [Line; 9] = Default::default();
-        (cells[0], cells[1], cells[3]) = (name, cell("…", MUTED), cell(format!("?/{}", workload.desired), MUTED));
+        (cells[0], cells[1], cells[3]) = (
+            name,
+            cell("…", MUTED),
+            cell(format!("?/{}", workload.desired), MUTED),
+        );
         return cells;
     }
     let pods = rollout.pods;
     let over = rollout.over_budget() > 0;
-    let ready_style = if pods.ready < rollout.floor { BAD } else { PLAIN };
-    let writing = app.session.runner.running().find(|operation| operation.plan.workload == workload.uid);
+    let ready_style = if pods.ready < rollout.floor {
+        BAD
+    } else {
+        PLAIN
+    };
+    let writing = app
+        .session
+        .runner
+        .running()
+        .find(|operation| operation.plan.workload == workload.uid);
     let why = match writing.and_then(Operation::activity) {
         Some(activity) => cell(format!("your change: {activity}"), ACCENT),
         None => cell(
             rollout.why(workload, &app.session.model, app.session.now),
-            if rollout.state <= State::Degraded { PLAIN } else { MUTED },
+            if rollout.state <= State::Degraded {
+                PLAIN
+            } else {
+                MUTED
+            },
         ),
     };
     [
         name,
-        cell(rollout.state_with_age(workload, app.session.now), theme::of_state(rollout.state)),
+        cell(
+            rollout.state_with_age(workload, app.session.now),
+            theme::of_state(rollout.state),
+        ),
         bar::draw(pods, Some(rollout.budget), scale(rollout), bar_width),
-        Line::from(vec![span(pods.ready, ready_style), span(format!("/{}", workload.desired), PLAIN)]),
+        Line::from(vec![
+            span(pods.ready, ready_style),
+            span(format!("/{}", workload.desired), PLAIN),
+        ]),
         count(pods.starting, ACCENT),
         count(pods.failing, BAD),
         count(pods.terminating, LEAVING),
         cell(
-            format!("{}/{}{}", pods.footprint(), rollout.budget, if over { " !" } else { "  " }),
+            format!(
+                "{}/{}{}",
+                pods.footprint(),
+                rollout.budget,
+                if over { " !" } else { "  " }
+            ),
             if over { CAUTION } else { PLAIN },
         ),
         why,

@@ -13,9 +13,13 @@ impl Item {
     /// Decodes the object at the start of `bytes`, and says how long it was.
     pub fn decode(resource: Resource, bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
         let decoded = match resource {
-            Resource::Of(kind) => Self::decode_with(bytes, |manifest| kinds::item(&manifest, bytes, kind)),
+            Resource::Of(kind) => {
+                Self::decode_with(bytes, |manifest| kinds::item(&manifest, bytes, kind))
+            }
             Resource::ControllerRevisions => {
-                Self::decode_with(bytes, |revision: revision::ControllerRevision| revision.item())
+                Self::decode_with(bytes, |revision: revision::ControllerRevision| {
+                    revision.item()
+                })
             }
             Resource::Pods => Self::decode_with(bytes, |pod: pod::Pod| Ok(pod.item(bytes))),
             Resource::Autoscalers => Self::decode_as::<neighbours::Autoscaler>(bytes),
@@ -28,7 +32,9 @@ impl Item {
         }
     }
 
-    fn decode_as<'a, Wire: Deserialize<'a> + Into<Self>>(bytes: &'a [u8]) -> Result<(Self, usize), DecodeError> {
+    fn decode_as<'a, Wire: Deserialize<'a> + Into<Self>>(
+        bytes: &'a [u8],
+    ) -> Result<(Self, usize), DecodeError> {
         Self::decode_with(bytes, |object: Wire| Ok(object.into()))
     }
 
@@ -43,11 +49,20 @@ impl Item {
     /// An object of a shape that we cannot read costs that object only.
     fn skip(bytes: &[u8]) -> Result<(Self, usize), DecodeError> {
         let (IgnoredAny, length) = first_value(bytes)?;
-        let identity = serde_json::from_slice::<meta::Identified>(&bytes[..length]).unwrap_or_default().metadata;
+        let identity = serde_json::from_slice::<meta::Identified>(&bytes[..length])
+            .unwrap_or_default()
+            .metadata;
         let uid = match &*identity.uid {
             "" => Uid::parse(&String::from_utf8_lossy(&bytes[..length])),
             uid => Uid::parse(uid),
         };
-        Ok((Self { uid, version: identity.resource_version.text(), content: Content::Unreadable }, length))
+        Ok((
+            Self {
+                uid,
+                version: identity.resource_version.text(),
+                content: Content::Unreadable,
+            },
+            length,
+        ))
     }
 }

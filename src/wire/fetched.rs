@@ -10,8 +10,8 @@ use super::pod::Pod;
 use super::template::{HASH_LABEL, Template};
 use super::workload::Manifest;
 use crate::model::{
-    ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory, StoredRevision,
-    TemplateState, Text, Uid, clean_message,
+    ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory,
+    StoredRevision, TemplateState, Text, Uid, clean_message,
 };
 
 #[derive(Deserialize)]
@@ -20,30 +20,53 @@ struct List<Item> {
 }
 
 pub fn server_version(body: &[u8]) -> Option<Text> {
-    serde_json::from_slice::<Value>(body).ok()?["gitVersion"].as_str().map(clean_message)
+    serde_json::from_slice::<Value>(body).ok()?["gitVersion"]
+        .as_str()
+        .map(clean_message)
 }
 
 /// Whether a discovery document lists the resource.
 pub fn serves(discovery: &[u8], resource: Resource) -> bool {
     let document: Value = serde_json::from_slice(discovery).unwrap_or_default();
-    document["resources"].as_array().into_iter().flatten().any(|served| served["name"] == resource.plural())
+    document["resources"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .any(|served| served["name"] == resource.plural())
 }
 
 pub fn namespace_names(body: &[u8]) -> Result<Vec<Text>, DecodeError> {
     let list: List<Identified> = serde_json::from_slice(body)?;
-    Ok(list.items.iter().flatten().map(|namespace| namespace.metadata.name.text()).collect())
+    Ok(list
+        .items
+        .iter()
+        .flatten()
+        .map(|namespace| namespace.metadata.name.text())
+        .collect())
 }
 
 /// The failing container comes first, then the one that kubectl would choose.
 pub fn container_choice(body: &[u8]) -> Result<ContainerChoice, DecodeError> {
     let pod: Pod = serde_json::from_slice(body)?;
     let diagnosis = pod.evidence().diagnose();
-    let named = |name: &str| pod.containers().position(|container| container.name == name);
+    let named = |name: &str| {
+        pod.containers()
+            .position(|container| container.name == name)
+    };
     let first = (diagnosis.and_then(|diagnosis| named(&diagnosis.container)))
         .or_else(|| named(pod.default_container()))
-        .or_else(|| pod.containers().position(|container| container.role == ContainerRole::Regular));
-    let names = pod.containers().map(|container| container.name.into()).collect();
-    Ok(ContainerChoice { names, first: first.ok_or(DecodeError::Malformed)? })
+        .or_else(|| {
+            pod.containers()
+                .position(|container| container.role == ContainerRole::Regular)
+        });
+    let names = pod
+        .containers()
+        .map(|container| container.name.into())
+        .collect();
+    Ok(ContainerChoice {
+        names,
+        first: first.ok_or(DecodeError::Malformed)?,
+    })
 }
 
 pub fn template_state(kind: Kind, workload: &[u8]) -> Result<TemplateState, DecodeError> {
@@ -75,7 +98,10 @@ pub fn revision_history(
 }
 
 fn take(object: &mut Value, pointer: &str) -> Value {
-    object.pointer_mut(pointer).map(Value::take).unwrap_or_default()
+    object
+        .pointer_mut(pointer)
+        .map(Value::take)
+        .unwrap_or_default()
 }
 
 fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, DecodeError> {
@@ -86,12 +112,26 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
         revision: Option<i64>,
     }
     let Head { metadata, revision } = serde_json::from_str(json)?;
-    let owned = metadata.controller().is_some_and(|controller| Uid::parse(&controller.uid) == owner);
-    let Some(number) = revision.or(metadata.number(DEPLOYMENT_REVISION)).filter(|_| owned) else { return Ok(None) };
+    let owned = metadata
+        .controller()
+        .is_some_and(|controller| Uid::parse(&controller.uid) == owner);
+    let number = match revision.or(metadata.number(DEPLOYMENT_REVISION)) {
+        Some(number) if owned => number,
+        _ => return Ok(None),
+    };
     let mut object: Value = serde_json::from_str(json)?;
-    let mut template = take(&mut object, if revision.is_some() { "/data/spec/template" } else { "/spec/template" });
+    let mut template = take(
+        &mut object,
+        if revision.is_some() {
+            "/data/spec/template"
+        } else {
+            "/spec/template"
+        },
+    );
     // A ControllerRevision holds its template as a patch.
-    template.as_object_mut().map(|template| template.remove("$patch"));
+    template
+        .as_object_mut()
+        .map(|template| template.remove("$patch"));
     if let Some(Value::Object(labels)) = template.pointer_mut("/metadata/labels") {
         labels.remove(HASH_LABEL);
     }
@@ -99,9 +139,18 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
         number,
         name: metadata.name.text(),
         created: metadata.created(),
-        images: serde_json::from_str::<Template>(&template.to_string())?.to_model()?.images,
-        change_cause: metadata.annotations.get("kubernetes.io/change-cause").map(Str::text).unwrap_or_default(),
-        annotations: object["metadata"]["annotations"].as_object().cloned().unwrap_or_default(),
+        images: serde_json::from_str::<Template>(&template.to_string())?
+            .to_model()?
+            .images,
+        change_cause: metadata
+            .annotations
+            .get("kubernetes.io/change-cause")
+            .map(Str::text)
+            .unwrap_or_default(),
+        annotations: object["metadata"]["annotations"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default(),
         template,
     }))
 }

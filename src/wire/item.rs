@@ -22,7 +22,11 @@ impl Item {
         object: Option<Object>,
     ) -> Self {
         let content = object.map_or(Content::Irrelevant, Content::Object);
-        Self { uid: metadata.uid(), version: metadata.resource_version.text(), content }
+        Self {
+            uid: metadata.uid(),
+            version: metadata.resource_version.text(),
+            content,
+        }
     }
 
     pub fn into_event(self, resource: Resource) -> Event {

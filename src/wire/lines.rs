@@ -20,10 +20,18 @@ pub enum Line<'a> {
 
 impl Lines {
     pub fn new(limit: usize) -> Self {
-        Self { partial: Vec::new(), limit, skipping: false }
+        Self {
+            partial: Vec::new(),
+            limit,
+            skipping: false,
+        }
     }
 
-    pub fn push<E>(&mut self, mut chunk: &[u8], mut each: impl FnMut(Line) -> Result<(), E>) -> Result<(), E> {
+    pub fn push<E>(
+        &mut self,
+        mut chunk: &[u8],
+        mut each: impl FnMut(Line) -> Result<(), E>,
+    ) -> Result<(), E> {
         while !chunk.is_empty() {
             let end = memchr::memchr(b'\n', chunk);
             let piece = &chunk[..end.unwrap_or(chunk.len())];
@@ -31,7 +39,8 @@ impl Lines {
             if self.skipping {
                 self.skipping = end.is_none();
             } else if self.partial.len() + piece.len() > self.limit {
-                self.partial.extend_from_slice(&piece[..self.limit - self.partial.len()]);
+                self.partial
+                    .extend_from_slice(&piece[..self.limit - self.partial.len()]);
                 self.skipping = end.is_none();
                 each(Line::Overlong(&std::mem::take(&mut self.partial)))?;
             } else if end.is_none() {
@@ -65,7 +74,9 @@ impl LogDecoder {
         let Ok(()) = self.0.push::<std::convert::Infallible>(chunk, |line| {
             lines.push(match line {
                 Line::Whole(bytes) => log_text(bytes),
-                Line::Overlong(bytes) => log_text(bytes) + &format!("… [cut at {} KiB]", LOG_LINE_LIMIT >> 10),
+                Line::Overlong(bytes) => {
+                    log_text(bytes) + &format!("… [cut at {} KiB]", LOG_LINE_LIMIT >> 10)
+                }
             });
             Ok(())
         });
@@ -74,7 +85,9 @@ impl LogDecoder {
 
     /// The last line, if it had no line end.
     pub fn finish(self) -> Option<Text> {
-        Some(self.0.unfinished()).filter(|rest| !rest.is_empty()).map(log_text)
+        Some(self.0.unfinished())
+            .filter(|rest| !rest.is_empty())
+            .map(log_text)
     }
 }
 

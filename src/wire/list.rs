@@ -8,8 +8,8 @@ use super::json::first_value;
 use super::meta::{Identity, Str};
 use crate::model::{Event, Resource, Text};
 
-/// Parsing stops at the first incomplete item and starts that one again later. Waiting for this much keeps the
-/// repeated work small.
+/// Parsing stops at the first incomplete item and starts that one again later. Waiting for this
+/// much keeps the repeated work small.
 const BATCH: usize = 128 << 10;
 
 pub struct ListDecoder {
@@ -38,7 +38,13 @@ enum Position {
 
 impl ListDecoder {
     pub fn new(resource: Resource) -> Self {
-        Self { resource, buffer: Vec::new(), parse_at: BATCH, position: Position::Start, page: None }
+        Self {
+            resource,
+            buffer: Vec::new(),
+            parse_at: BATCH,
+            position: Position::Start,
+            page: None,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -62,7 +68,9 @@ impl ListDecoder {
         let mut used = 0;
         while used < buffer.len() {
             match self.step(&buffer[used..], events) {
-                Ok(length) if length > OBJECT_LIMIT => return Err(DecodeError::TooLarge(OBJECT_LIMIT)),
+                Ok(length) if length > OBJECT_LIMIT => {
+                    return Err(DecodeError::TooLarge(OBJECT_LIMIT));
+                }
                 Ok(length) => used += length,
                 Err(DecodeError::Truncated) if buffer.len() - used > OBJECT_LIMIT => {
                     return Err(DecodeError::TooLarge(OBJECT_LIMIT));
@@ -80,7 +88,9 @@ impl ListDecoder {
     /// Consumes one piece of punctuation, one field or one item, and returns its length.
     fn step(&mut self, bytes: &[u8], events: &mut Vec<Event>) -> Result<usize, DecodeError> {
         self.position = match (self.position, bytes[0]) {
-            (_, b' ' | b'\n' | b'\r' | b'\t') | (Position::Fields | Position::Items, b',') => self.position,
+            (_, b' ' | b'\n' | b'\r' | b'\t') | (Position::Fields | Position::Items, b',') => {
+                self.position
+            }
             (Position::Start, b'{') | (Position::Items, b']') => Position::Fields,
             (Position::Fields, b'}') => Position::End,
             (Position::Fields, b'"') => return self.field(bytes),
@@ -108,10 +118,10 @@ impl ListDecoder {
             }
             ("metadata", _) => {
                 let (metadata, length) = first_value::<Identity>(value)?;
-                self.page = metadata
-                    .resource_version
-                    .non_empty()
-                    .map(|version| Page { version, next: metadata.next_page.text() });
+                self.page = metadata.resource_version.non_empty().map(|version| Page {
+                    version,
+                    next: metadata.next_page.text(),
+                });
                 length
             }
             _ => match first_value::<IgnoredAny>(value)? {

@@ -43,7 +43,10 @@ pub struct ManagedFields<'a>(Vec<Entry<'a>>);
 
 impl<'a> ManagedFields<'a> {
     pub fn read(raw: Option<&'a RawValue>) -> Self {
-        Self(raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default())
+        Self(
+            raw.and_then(|raw| serde_json::from_str(raw.get()).ok())
+                .unwrap_or_default(),
+        )
     }
 
     /// From the object at the start of `source`.
@@ -53,7 +56,11 @@ impl<'a> ManagedFields<'a> {
             #[serde(borrow)]
             metadata: BareMetadata<'a>,
         }
-        Self::read(first_value(source).ok().and_then(|(object, _): (Object, _)| object.metadata.managed_fields))
+        Self::read(
+            first_value(source)
+                .ok()
+                .and_then(|(object, _): (Object, _)| object.metadata.managed_fields),
+        )
     }
 
     pub fn of_replicas(&self) -> Option<FieldManager> {
@@ -74,7 +81,11 @@ impl<'a> ManagedFields<'a> {
 
     pub fn of_cost(&self) -> Option<FieldManager> {
         self.latest(|fields| {
-            fields.metadata.annotations.keys().any(|key| key.strip_prefix("f:") == Some(COST_ANNOTATION))
+            fields
+                .metadata
+                .annotations
+                .keys()
+                .any(|key| key.strip_prefix("f:") == Some(COST_ANNOTATION))
         })
     }
 
@@ -82,10 +93,15 @@ impl<'a> ManagedFields<'a> {
     fn latest(&self, owns: impl Fn(&Fields) -> bool) -> Option<FieldManager> {
         let owners = || self.0.iter().filter(|entry| owns(&entry.fields));
         let entry = owners().max_by_key(|entry| entry.time.0)?;
-        (owners().filter(|other| other.time.0 == entry.time.0).count() == 1).then(|| FieldManager {
-            name: entry.manager.text(),
-            applied: &*entry.operation == "Apply" || &*entry.manager == "kubectl-client-side-apply",
-            at: entry.time.0,
-        })
+        (owners()
+            .filter(|other| other.time.0 == entry.time.0)
+            .count()
+            == 1)
+            .then(|| FieldManager {
+                name: entry.manager.text(),
+                applied: &*entry.operation == "Apply"
+                    || &*entry.manager == "kubectl-client-side-apply",
+                at: entry.time.0,
+            })
     }
 }

@@ -49,7 +49,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
             fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self::Value, E> {
                 // JSON has no unescaped control characters below space.
                 let plain = text.is_ascii() && !text.contains('\x7f');
-                if plain { Ok(Str(Cow::Borrowed(text))) } else { self.visit_str(text) }
+                if plain {
+                    Ok(Str(Cow::Borrowed(text)))
+                } else {
+                    self.visit_str(text)
+                }
             }
             fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
                 Ok(Str(Cow::Owned(clean(text).into())))
@@ -75,8 +79,12 @@ pub struct Timestamp(pub Option<Time>);
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Str::deserialize(deserializer)?;
-        let parsed = (!text.is_empty()).then(|| text.parse::<jiff::Timestamp>().ok()).flatten();
-        Ok(Self(parsed.map(|time| Time::from_millis(time.as_millisecond()))))
+        let parsed = (!text.is_empty())
+            .then(|| text.parse::<jiff::Timestamp>().ok())
+            .flatten();
+        Ok(Self(
+            parsed.map(|time| Time::from_millis(time.as_millisecond())),
+        ))
     }
 }
 
@@ -196,7 +204,8 @@ pub fn condition<'a, 'b>(conditions: &'b [Condition<'a>], kind: &str) -> Option<
 /// The message of a `ReplicaFailure` condition that is about creating.
 pub fn create_failure(conditions: &[Condition]) -> Option<Text> {
     let failure = condition(conditions, "ReplicaFailure")?;
-    (failure.holds() && &*failure.reason == "FailedCreate").then(|| model::clean_message(&failure.message))
+    (failure.holds() && &*failure.reason == "FailedCreate")
+        .then(|| model::clean_message(&failure.message))
 }
 
 #[derive(Default, Deserialize)]

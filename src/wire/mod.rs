@@ -1,8 +1,11 @@
-//! API JSON to model events. Objects are decoded as their bytes arrive, into borrowed structs, and then dropped.
+//! API JSON to model events. Objects are decoded as their bytes arrive, into borrowed structs, and
+//! then dropped.
 
 mod decode;
 mod error;
 mod fetched;
+#[cfg(test)]
+mod fuzz_tests;
 mod item;
 mod json;
 mod kinds;
@@ -21,7 +24,9 @@ mod watch;
 mod workload;
 
 pub use error::{DecodeError, OBJECT_LIMIT};
-pub use fetched::{container_choice, namespace_names, revision_history, server_version, serves, template_state};
+pub use fetched::{
+    container_choice, namespace_names, revision_history, server_version, serves, template_state,
+};
 pub use lines::LogDecoder;
 pub use list::ListDecoder;
 pub use status::Status;

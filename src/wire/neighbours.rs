@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{
-    BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp, condition, group_of,
+    BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp,
+    condition, group_of,
 };
 use crate::model::{self, Object, Text, Uid, clean, clean_message};
 
@@ -42,33 +43,64 @@ struct AutoscalerStatus<'a> {
 
 /// The five kinds of metric differ only in the key that holds them.
 fn metric_source(metric: &Value) -> &Value {
-    let sources = ["resource", "containerResource", "pods", "object", "external"];
-    sources.iter().find_map(|source| metric.get(source)).unwrap_or(&Value::Null)
+    let sources = [
+        "resource",
+        "containerResource",
+        "pods",
+        "object",
+        "external",
+    ];
+    sources
+        .iter()
+        .find_map(|source| metric.get(source))
+        .unwrap_or(&Value::Null)
 }
 
 fn describe_metric(spec: &Value, status: Option<&Value>) -> Text {
-    let (spec, current) =
-        (metric_source(spec), status.map_or(&Value::Null, |status| &metric_source(status)["current"]));
-    let name = spec["name"].as_str().or(spec["metric"]["name"].as_str()).unwrap_or("metric");
+    let (spec, current) = (
+        metric_source(spec),
+        status.map_or(&Value::Null, |status| &metric_source(status)["current"]),
+    );
+    let name = spec["name"]
+        .as_str()
+        .or(spec["metric"]["name"].as_str())
+        .unwrap_or("metric");
     let measures = ["averageUtilization", "averageValue", "value"];
-    let measure = measures.into_iter().find(|measure| spec["target"].get(measure).is_some()).unwrap_or_default();
+    let measure = measures
+        .into_iter()
+        .find(|measure| spec["target"].get(measure).is_some())
+        .unwrap_or_default();
     let figure = |of: &Value| match &of[measure] {
         Value::Number(percent) => format_compact!("{percent}%"),
         Value::String(quantity) => clean(quantity),
         _ => "unknown".into(),
     };
-    format_compact!("{} {}/{}", clean(name), figure(current), figure(&spec["target"]))
+    format_compact!(
+        "{} {}/{}",
+        clean(name),
+        figure(current),
+        figure(&spec["target"])
+    )
 }
 
 impl From<Autoscaler<'_>> for Item {
-    fn from(Autoscaler { metadata, spec, status }: Autoscaler) -> Self {
+    fn from(
+        Autoscaler {
+            metadata,
+            spec,
+            status,
+        }: Autoscaler,
+    ) -> Self {
         let failing = |kind| condition(&status.conditions, kind).filter(|found| !found.holds());
         let holding = |kind| condition(&status.conditions, kind).filter(|found| found.holds());
         // A count that was never worked out is stored as 0.
         let reported = |count: u32, proof| (count > 0 || holding(proof).is_some()).then_some(count);
         let current_metrics = status.current_metrics.as_deref().unwrap_or_default();
         let metrics = spec.metrics.iter().enumerate();
-        let scaled_object = metadata.owner_references.iter().find(|owner| &*owner.kind == "ScaledObject");
+        let scaled_object = metadata
+            .owner_references
+            .iter()
+            .find(|owner| &*owner.kind == "ScaledObject");
         let autoscaler = model::Autoscaler {
             uid: metadata.uid(),
             version: metadata.version(),
@@ -81,13 +113,17 @@ impl From<Autoscaler<'_>> for Item {
             max: spec.max_replicas,
             current: reported(status.current_replicas, "AbleToScale"),
             desired: reported(status.desired_replicas, "ScalingActive"),
-            metrics: metrics.map(|(index, metric)| describe_metric(metric, current_metrics.get(index))).collect(),
+            metrics: metrics
+                .map(|(index, metric)| describe_metric(metric, current_metrics.get(index)))
+                .collect(),
             limit: failing("AbleToScale")
                 .or(failing("ScalingActive"))
                 .or(holding("ScalingLimited"))
                 .map(|found| found.reason.text()),
             active: failing("ScalingActive").is_none(),
-            scaled_object: scaled_object.map(|owner| owner.name.text()).or(metadata.label("scaledobject.keda.sh/name")),
+            scaled_object: scaled_object
+                .map(|owner| owner.name.text())
+                .or(metadata.label("scaledobject.keda.sh/name")),
             spec_manager: ManagedFields::read(metadata.managed_fields).of_spec(),
         };
         Self::new(&metadata, Some(Object::Autoscaler(Box::new(autoscaler))))
@@ -119,7 +155,13 @@ struct BudgetStatus {
 }
 
 impl From<DisruptionBudget<'_>> for Item {
-    fn from(DisruptionBudget { metadata, spec, status }: DisruptionBudget) -> Self {
+    fn from(
+        DisruptionBudget {
+            metadata,
+            spec,
+            status,
+        }: DisruptionBudget,
+    ) -> Self {
         let budget = model::DisruptionBudget {
             uid: metadata.uid(),
             namespace: metadata.namespace.text(),
@@ -158,7 +200,11 @@ struct Series {
 impl From<Event<'_>> for Item {
     fn from(event: Event) -> Self {
         let series = event.series.unwrap_or_default();
-        let last_seen = series.last_observed_time.0.or(event.last_timestamp.0).or(event.event_time.0);
+        let last_seen = series
+            .last_observed_time
+            .0
+            .or(event.last_timestamp.0)
+            .or(event.event_time.0);
         let object = model::ClusterEvent {
             uid: event.metadata.uid(),
             about: Uid::parse(&event.involved_object.uid),
@@ -170,6 +216,9 @@ impl From<Event<'_>> for Item {
             count: series.count.max(event.count).max(1),
             last_seen: last_seen.unwrap_or(event.metadata.created()),
         };
-        Self::new(&event.metadata, Some(Object::ClusterEvent(Box::new(object))))
+        Self::new(
+            &event.metadata,
+            Some(Object::ClusterEvent(Box::new(object))),
+        )
     }
 }

@@ -9,8 +9,8 @@ use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, Metadata, Str, Timestamp, condition};
 use crate::model::{
-    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion, Evidence, Kind, Object,
-    Owner, Phase, PodLabel, Revisions, Uid,
+    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
+    Evidence, HeldBy, Kind, Object, Owner, Phase, PodLabel, Uid,
 };
 
 #[derive(Deserialize)]
@@ -95,7 +95,9 @@ struct Probe {
 impl Probe {
     fn allowance(&self) -> Duration {
         let tries = u64::from(self.failure_threshold.max(self.success_threshold));
-        Duration::from_secs(u64::from(self.initial_delay_seconds) + u64::from(self.period_seconds) * tries)
+        Duration::from_secs(
+            u64::from(self.initial_delay_seconds) + u64::from(self.period_seconds) * tries,
+        )
     }
 }
 
@@ -149,14 +151,26 @@ struct StateDetail<'a> {
 impl State<'_> {
     fn exit(&self) -> Option<ContainerExit<'_>> {
         let ended = self.terminated.as_ref()?;
-        Some(ContainerExit { code: ended.exit_code, reason: &ended.reason, message: &ended.message })
+        Some(ContainerExit {
+            code: ended.exit_code,
+            reason: &ended.reason,
+            message: &ended.message,
+        })
     }
 
     fn to_model(&self) -> ContainerState<'_> {
         match (&self.waiting, &self.running) {
-            (Some(waiting), _) => ContainerState::Waiting { reason: &waiting.reason, message: &waiting.message },
-            (_, Some(running)) => ContainerState::Running { since: running.started_at.0 },
-            _ => self.exit().map(ContainerState::Terminated).unwrap_or_default(),
+            (Some(waiting), _) => ContainerState::Waiting {
+                reason: &waiting.reason,
+                message: &waiting.message,
+            },
+            (_, Some(running)) => ContainerState::Running {
+                since: running.started_at.0,
+            },
+            _ => self
+                .exit()
+                .map(ContainerState::Terminated)
+                .unwrap_or_default(),
         }
     }
 }
@@ -165,12 +179,21 @@ impl Pod<'_> {
     /// Init containers first, as they run.
     pub fn containers(&self) -> impl Iterator<Item = ContainerEvidence<'_>> {
         let init = self.spec.init_containers.iter().map(|container| {
-            let role =
-                if &*container.restart_policy == "Always" { ContainerRole::Sidecar } else { ContainerRole::Init };
+            let role = if &*container.restart_policy == "Always" {
+                ContainerRole::Sidecar
+            } else {
+                ContainerRole::Init
+            };
             (container, role, &self.status.init_container_statuses)
         });
         let regular = self.spec.containers.iter();
-        let regular = regular.map(|container| (container, ContainerRole::Regular, &self.status.container_statuses));
+        let regular = regular.map(|container| {
+            (
+                container,
+                ContainerRole::Regular,
+                &self.status.container_statuses,
+            )
+        });
         init.chain(regular).map(|(container, role, statuses)| {
             let status = statuses.iter().find(|status| status.name == container.name);
             ContainerEvidence {
@@ -179,7 +202,9 @@ impl Pod<'_> {
                 role,
                 ready: status.is_some_and(|status| status.ready),
                 restarts: status.map_or(0, |status| status.restart_count),
-                state: status.map(|status| status.state.to_model()).unwrap_or_default(),
+                state: status
+                    .map(|status| status.state.to_model())
+                    .unwrap_or_default(),
                 last_exit: status.and_then(|status| status.last_state.exit()),
                 memory_limit: container.resources.limits.memory.as_deref(),
                 probe_allowance: container
@@ -210,8 +235,15 @@ impl Pod<'_> {
             scheduled: self.condition("PodScheduled"),
             ready: self.condition("Ready"),
             containers_ready: self.condition("ContainersReady"),
-            scheduling_gates: self.spec.scheduling_gates.iter().map(|gate| &*gate.name).collect(),
-            unmet_readiness_gates: gates.filter(|gate| !self.condition(gate).is_some_and(|met| met.holds)).collect(),
+            scheduling_gates: self
+                .spec
+                .scheduling_gates
+                .iter()
+                .map(|gate| &*gate.name)
+                .collect(),
+            unmet_readiness_gates: gates
+                .filter(|gate| !self.condition(gate).is_some_and(|met| met.holds))
+                .collect(),
             reason: &self.status.reason,
             message: &self.status.message,
         }
@@ -219,13 +251,24 @@ impl Pod<'_> {
 
     fn cost(&self, source: &[u8]) -> Option<Box<Cost>> {
         let text = self.metadata.annotations.cost.as_ref()?.text();
-        Some(Box::new(Cost { text, manager: ManagedFields::of_object(source).of_cost() }))
+        Some(Box::new(Cost {
+            text,
+            manager: ManagedFields::of_object(source).of_cost(),
+        }))
     }
 
     fn deletion(&self) -> Option<Box<Deletion>> {
         let deadline = self.metadata.deletion_timestamp.0?;
-        let finalizers: Vec<&str> = self.metadata.finalizers.iter().map(|finalizer| &**finalizer).collect();
-        Some(Box::new(Deletion { deadline, finalizers: finalizers.join(", ").into() }))
+        let finalizers: Vec<&str> = self
+            .metadata
+            .finalizers
+            .iter()
+            .map(|finalizer| &**finalizer)
+            .collect();
+        Some(Box::new(Deletion {
+            deadline,
+            finalizers: finalizers.join(", ").into(),
+        }))
     }
 
     /// The revision that it belongs to.
@@ -240,17 +283,31 @@ impl Pod<'_> {
         };
         if &*controller.kind == Kind::ReplicaSet.name() {
             let without_hash = controller.name.strip_suffix(&*labels.pod_template_hash);
-            owner.named_after = without_hash.and_then(|name| name.strip_suffix('-')).map(Into::into);
+            owner.named_after = without_hash
+                .and_then(|name| name.strip_suffix('-'))
+                .map(Into::into);
             return Some((uid, owner));
         }
         let label = &labels.controller_revision_hash;
         owner.name = match Kind::named(&controller.kind)?.spec().revisions {
-            Revisions::Itself => return Some((uid, owner)),
-            Revisions::ControllerRevisions { pod_label: PodLabel::Name } => label.text(),
-            Revisions::ControllerRevisions { pod_label: PodLabel::Hash } => owner.name + "-" + label,
-            Revisions::ReplicaSets { .. } | Revisions::ReplicationControllers { .. } => return None,
+            HeldBy::Itself => return Some((uid, owner)),
+            HeldBy::ControllerRevisions {
+                pod_label: PodLabel::Name,
+            } => label.text(),
+            HeldBy::ControllerRevisions {
+                pod_label: PodLabel::Hash,
+            } => owner.name + "-" + label,
+            HeldBy::ReplicaSets { .. } | HeldBy::ReplicationControllers { .. } => {
+                return None;
+            }
         };
-        Some((uid.child(&owner.name), Owner { workload: Some(uid), ..owner }))
+        Some((
+            uid.child(&owner.name),
+            Owner {
+                workload: Some(uid),
+                ..owner
+            },
+        ))
     }
 
     fn to_object(&self, source: &[u8]) -> Option<Object> {
@@ -278,7 +335,11 @@ impl Pod<'_> {
             sidecar_restarts: 0,
             cost: self.cost(source),
             deletion: self.deletion(),
-            diagnosis: if ready.holds { None } else { self.evidence().diagnose().map(Into::into) },
+            diagnosis: if ready.holds {
+                None
+            } else {
+                self.evidence().diagnose().map(Into::into)
+            },
         };
         for container in self.containers() {
             let restarts = match container.role {
@@ -293,7 +354,8 @@ impl Pod<'_> {
         Some(Object::Pod(Box::new(pod), owner))
     }
 
-    /// `source` starts with this pod's JSON. Its managed fields are large, so only a cost has them read.
+    /// `source` starts with this pod's JSON. Its managed fields are large, so only a cost has them
+    /// read.
     pub(super) fn item(&self, source: &[u8]) -> Item {
         Item::new(&self.metadata, self.to_object(source))
     }

@@ -7,27 +7,37 @@ use super::item::Item;
 use super::meta::{BareMetadata, FullMetadata, create_failure, group_of};
 use super::template::Template;
 use super::workload::Manifest;
-use crate::model::{Kind, Object, Resource, Revision, Revisions, Uid};
+use crate::model::{HeldBy, Kind, Object, Resource, Revision, Uid};
 
 /// The controller's UID, if it is a workload with revisions of this kind.
 pub fn known_parent(metadata: &FullMetadata, kind: Kind) -> Option<Uid> {
     let controller = metadata.controller()?;
     let parent = Kind::named(&controller.kind).filter(|parent| !parent.is_standalone())?;
-    let is_in_its_group = ["", parent.resource().group()].contains(&group_of(&controller.api_version));
+    let is_in_its_group =
+        ["", parent.resource().group()].contains(&group_of(&controller.api_version));
     let owns_such = parent.revision_resource() == kind.resource();
     (is_in_its_group && owns_such).then(|| Uid::parse(&controller.uid))
 }
 
 fn number(metadata: &FullMetadata) -> Option<i64> {
-    Kind::ALL.iter().find_map(|kind| match kind.spec().revisions {
-        Revisions::ReplicaSets { numbered_by } | Revisions::ReplicationControllers { numbered_by } => {
-            metadata.number(numbered_by)
-        }
-        Revisions::Itself | Revisions::ControllerRevisions { .. } => None,
-    })
+    Kind::ALL
+        .iter()
+        .find_map(|kind| match kind.spec().revisions {
+            HeldBy::ReplicaSets { numbered_by }
+            | HeldBy::ReplicationControllers { numbered_by } => metadata.number(numbered_by),
+            HeldBy::Itself | HeldBy::ControllerRevisions { .. } => None,
+        })
 }
 
-pub fn of(Manifest { metadata, spec, status }: &Manifest, kind: Kind, owner: Uid) -> Result<Revision, DecodeError> {
+pub fn of(
+    Manifest {
+        metadata,
+        spec,
+        status,
+    }: &Manifest,
+    kind: Kind,
+    owner: Uid,
+) -> Result<Revision, DecodeError> {
     Ok(Revision {
         uid: metadata.uid(),
         resource: kind.resource(),
@@ -70,13 +80,15 @@ impl ControllerRevision<'_> {
     /// Other controllers use this resource too, for data of any shape.
     pub fn item(&self) -> Result<Item, DecodeError> {
         let metadata = &self.metadata;
-        let owner =
-            metadata.controller().filter(|owner| Kind::named(&owner.kind).is_some_and(Kind::owns_pods_of_revisions));
+        let owner = metadata
+            .controller()
+            .filter(|owner| Kind::named(&owner.kind).is_some_and(Kind::owns_pods_of_revisions));
         let Some((owner, data)) = owner.map(|owner| Uid::parse(&owner.uid)).zip(self.data) else {
             return Ok(Item::new(metadata, None));
         };
         let revision = Revision {
-            // Pods name their revision and do not hold its UID, so both sides derive one from the name.
+            // Pods name their revision and do not hold its UID, so both sides derive one from the
+            // name.
             uid: owner.child(&metadata.name),
             resource: Resource::ControllerRevisions,
             name: metadata.name.text(),
@@ -84,13 +96,19 @@ impl ControllerRevision<'_> {
             created: metadata.created(),
             number: Some(self.revision),
             desired: 0,
-            template: serde_json::from_str::<Patch>(data.get())?.spec.template.to_model_in_any_order()?,
+            template: serde_json::from_str::<Patch>(data.get())?
+                .spec
+                .template
+                .to_model_in_any_order()?,
             counted: 0,
             available: 0,
             sized_for: None,
             sized_within: None,
             create_failure: None,
         };
-        Ok(Item { uid: revision.uid, ..Item::new(metadata, Some(Object::Revision(Box::new(revision)))) })
+        Ok(Item {
+            uid: revision.uid,
+            ..Item::new(metadata, Some(Object::Revision(Box::new(revision))))
+        })
     }
 }

@@ -16,11 +16,19 @@ impl Status {
     /// Anything between us and the server can answer, so the body may not be a Status at all.
     pub fn read(code: u16, body: &[u8]) -> Self {
         let status: Value = serde_json::from_slice(body).unwrap_or_default();
-        let code = status["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(code);
-        let mut message = status["message"].as_str().map_or(format!("HTTP status {code}"), str::to_owned);
+        let code = status["code"]
+            .as_u64()
+            .and_then(|code| code.try_into().ok())
+            .unwrap_or(code);
+        let mut message = status["message"]
+            .as_str()
+            .map_or(format!("HTTP status {code}"), str::to_owned);
         for cause in status["details"]["causes"].as_array().into_iter().flatten() {
             if cause["reason"] == "DisruptionBudget" {
-                message = format!("{message} {}", cause["message"].as_str().unwrap_or_default());
+                message = format!(
+                    "{message} {}",
+                    cause["message"].as_str().unwrap_or_default()
+                );
             }
         }
         Self {
@@ -35,7 +43,9 @@ impl Status {
 /// Validation errors can quote a whole object, with its environment values, before the reason.
 fn without_quoted_objects(message: &str) -> String {
     match (message.find('{'), message.rfind('}')) {
-        (Some(start), Some(end)) if start < end => format!("{}{{…}}{}", &message[..start], &message[end + 1..]),
+        (Some(start), Some(end)) if start < end => {
+            format!("{}{{…}}{}", &message[..start], &message[end + 1..])
+        }
         (Some(start), _) => format!("{}{{…", &message[..start]),
         _ => message.to_owned(),
     }

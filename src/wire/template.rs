@@ -46,17 +46,31 @@ struct Container<'a> {
 
 impl Template<'_> {
     pub fn to_model(&self) -> Result<model::Template, DecodeError> {
-        // The server writes equal templates as equal bytes, so there is no need to parse them to compare them.
+        // The server writes equal templates as equal bytes, so there is no need to parse them to
+        // compare them.
         let raw_spec = self.spec.map_or("{}", RawValue::get);
         let mut hasher = DefaultHasher::new();
         (raw_spec, self.metadata.annotations.map(RawValue::get)).hash(&mut hasher);
-        self.metadata.labels.iter().filter(|(key, _)| &***key != HASH_LABEL).for_each(|label| label.hash(&mut hasher));
+        self.metadata
+            .labels
+            .iter()
+            .filter(|(key, _)| &***key != HASH_LABEL)
+            .for_each(|label| label.hash(&mut hasher));
         let spec: PodSpec = serde_json::from_str(raw_spec)?;
-        let images: Vec<&str> = spec.containers.iter().map(|container| &*container.image).collect();
+        let images: Vec<&str> = spec
+            .containers
+            .iter()
+            .map(|container| &*container.image)
+            .collect();
         Ok(model::Template {
             fingerprint: hasher.finish(),
             images: images.join(", ").into(),
-            grace: Duration::from_secs(spec.termination_grace_period_seconds.unwrap_or(30).max(0).unsigned_abs()),
+            grace: Duration::from_secs(
+                spec.termination_grace_period_seconds
+                    .unwrap_or(30)
+                    .max(0)
+                    .unsigned_abs(),
+            ),
         })
     }
 
@@ -68,10 +82,17 @@ impl Template<'_> {
             sorted.hash(&mut hasher);
         }
         self.metadata.labels.hash(&mut hasher);
-        Ok(model::Template { fingerprint: hasher.finish(), ..self.to_model()? })
+        Ok(model::Template {
+            fingerprint: hasher.finish(),
+            ..self.to_model()?
+        })
     }
 
     pub fn labels(&self) -> Box<[(Text, Text)]> {
-        self.metadata.labels.iter().map(|(key, value)| (key.text(), value.text())).collect()
+        self.metadata
+            .labels
+            .iter()
+            .map(|(key, value)| (key.text(), value.text()))
+            .collect()
     }
 }

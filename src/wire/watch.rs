@@ -27,12 +27,18 @@ struct Envelope<'a> {
 
 impl WatchDecoder {
     pub fn new(resource: Resource, version: Text) -> Self {
-        Self { resource, lines: Lines::new(OBJECT_LIMIT), version }
+        Self {
+            resource,
+            lines: Lines::new(OBJECT_LIMIT),
+            version,
+        }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
         self.lines.push(chunk, |line| {
-            let Line::Whole(line) = line else { return Err(DecodeError::TooLarge(OBJECT_LIMIT)) };
+            let Line::Whole(line) = line else {
+                return Err(DecodeError::TooLarge(OBJECT_LIMIT));
+            };
             let (version, event) = decode(self.resource, line)?;
             if !version.is_empty() {
                 self.version = version;
@@ -59,14 +65,28 @@ fn decode(resource: Resource, line: &[u8]) -> Result<(Text, Option<Event>), Deco
         b"ADDED" | b"MODIFIED" | b"DELETED" => {
             let (mut item, _) = Item::decode(resource, object)?;
             let version = std::mem::take(&mut item.version);
-            let event = if kind == b"DELETED" { Event::Deleted(resource, item.uid) } else { item.into_event(resource) };
+            let event = if kind == b"DELETED" {
+                Event::Deleted(resource, item.uid)
+            } else {
+                item.into_event(resource)
+            };
             Ok((version, Some(event)))
         }
         b"ERROR" => {
             let (status, _) = first_value::<&RawValue>(object)?;
-            Err(DecodeError::Status(Status::read(500, status.get().as_bytes())))
+            Err(DecodeError::Status(Status::read(
+                500,
+                status.get().as_bytes(),
+            )))
         }
-        _ => Ok((first_value::<Identified>(object)?.0.metadata.resource_version.text(), None)),
+        _ => Ok((
+            first_value::<Identified>(object)?
+                .0
+                .metadata
+                .resource_version
+                .text(),
+            None,
+        )),
     }
 }
 

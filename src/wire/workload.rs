@@ -7,8 +7,8 @@ use super::managed_fields::ManagedFields;
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::template::Template;
 use crate::model::{
-    Amount, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text, Workload,
-    WorkloadStatus, clean_message,
+    Amount, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text,
+    Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -75,7 +75,10 @@ impl UpdateStrategy<'_> {
         let limits = self.rolling_update.as_ref();
         let surge = limits.and_then(|limits| limits.max_surge.parse().ok());
         let unavailable = limits.and_then(|limits| limits.max_unavailable.parse().ok());
-        (surge.unwrap_or(default_surge), unavailable.unwrap_or(default_unavailable))
+        (
+            surge.unwrap_or(default_surge),
+            unavailable.unwrap_or(default_unavailable),
+        )
     }
 }
 
@@ -84,12 +87,17 @@ impl Manifest<'_> {
     pub fn common(&self, kind: Kind) -> Result<Workload, DecodeError> {
         let Self { metadata, spec, .. } = self;
         let managers = ManagedFields::read(metadata.managed_fields);
-        let (max_surge, max_unavailable) = spec.strategy.amounts(Amount::Percent(25), Amount::Percent(25));
+        let (max_surge, max_unavailable) = spec
+            .strategy
+            .amounts(Amount::Percent(25), Amount::Percent(25));
         let strategy = match &*spec.strategy.kind {
             "Recreate" => Strategy::Recreate,
             "OnDelete" | "Custom" => Strategy::Unpaced,
             _ if kind.is_standalone() => Strategy::Unpaced,
-            _ => Strategy::RollingUpdate { max_surge, max_unavailable },
+            _ => Strategy::RollingUpdate {
+                max_surge,
+                max_unavailable,
+            },
         };
         let desired = spec.replicas.unwrap_or(1);
         Ok(Workload {
@@ -106,7 +114,9 @@ impl Manifest<'_> {
             pacing: Pacing {
                 strategy,
                 min_ready_seconds: spec.min_ready_seconds,
-                progress_deadline_seconds: spec.progress_deadline_seconds.unwrap_or(Pacing::NO_DEADLINE),
+                progress_deadline_seconds: spec
+                    .progress_deadline_seconds
+                    .unwrap_or(Pacing::NO_DEADLINE),
             },
             saved_pacing: SavedPacing::default(),
             native_policy: None,
@@ -132,23 +142,30 @@ impl Manifest<'_> {
 impl Status<'_> {
     fn to_model(&self, desired: u32) -> WorkloadStatus {
         let progressing = condition(&self.conditions, "Progressing");
-        let refused = progressing.filter(|progressing| &*progressing.reason == "ReplicaSetCreateError");
+        let refused =
+            progressing.filter(|progressing| &*progressing.reason == "ReplicaSetCreateError");
         let updated = self.updated_replicas;
         WorkloadStatus {
             observed_generation: self.observed_generation.parse().unwrap_or(0),
             replicas: self.replicas,
             updated,
-            rolled_out: updated >= desired && self.replicas <= updated && self.available_replicas >= updated,
+            rolled_out: updated >= desired
+                && self.replicas <= updated
+                && self.available_replicas >= updated,
             current_revision: Text::default(),
             progress: progressing.map(|progressing| Progress {
                 reason: match &*progressing.reason {
-                    "NewReplicaSetAvailable" | "NewReplicationControllerAvailable" => ProgressReason::Finished,
+                    "NewReplicaSetAvailable" | "NewReplicationControllerAvailable" => {
+                        ProgressReason::Finished
+                    }
                     "ProgressDeadlineExceeded" => ProgressReason::DeadlineExceeded,
                     _ => ProgressReason::Underway,
                 },
                 updated: progressing.last_update_time.0.unwrap_or_default(),
             }),
-            create_failure: refused.map(|refused| clean_message(&refused.message)).or(create_failure(&self.conditions)),
+            create_failure: refused
+                .map(|refused| clean_message(&refused.message))
+                .or(create_failure(&self.conditions)),
             failure: None,
         }
     }
@@ -163,20 +180,42 @@ fn applied_replicas(metadata: &FullMetadata) -> Option<u32> {
     struct Replicas {
         replicas: u32,
     }
-    let manifest = metadata.annotations.get("kubectl.kubernetes.io/last-applied-configuration")?;
-    serde_json::from_str::<Applied>(manifest).ok().map(|manifest| manifest.spec.replicas)
+    let manifest = metadata
+        .annotations
+        .get("kubectl.kubernetes.io/last-applied-configuration")?;
+    serde_json::from_str::<Applied>(manifest)
+        .ok()
+        .map(|manifest| manifest.spec.replicas)
 }
 
 fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
-    let by_argo = metadata.managed_fields.is_some_and(|fields| fields.get().contains(r#""argocd-controller""#));
+    let by_argo = metadata
+        .managed_fields
+        .is_some_and(|fields| fields.get().contains(r#""argocd-controller""#));
     let tracked = metadata.annotation("argocd.argoproj.io/tracking-id");
     let application = tracked.map(|id| id.split(':').next().unwrap_or_default().into());
     // Many charts set the instance label too, so alone it proves nothing.
-    let application = application.or(by_argo.then(|| metadata.label("app.kubernetes.io/instance").unwrap_or_default()));
+    let application = application.or(by_argo.then(|| {
+        metadata
+            .label("app.kubernetes.io/instance")
+            .unwrap_or_default()
+    }));
     (application.map(GitOps::ArgoCd))
-        .or_else(|| metadata.label("helm.toolkit.fluxcd.io/name").map(GitOps::FluxHelmRelease))
-        .or_else(|| metadata.label("kustomize.toolkit.fluxcd.io/name").map(GitOps::FluxKustomization))
-        .or_else(|| metadata.annotation("meta.helm.sh/release-name").map(GitOps::Helm))
+        .or_else(|| {
+            metadata
+                .label("helm.toolkit.fluxcd.io/name")
+                .map(GitOps::FluxHelmRelease)
+        })
+        .or_else(|| {
+            metadata
+                .label("kustomize.toolkit.fluxcd.io/name")
+                .map(GitOps::FluxKustomization)
+        })
+        .or_else(|| {
+            metadata
+                .annotation("meta.helm.sh/release-name")
+                .map(GitOps::Helm)
+        })
 }
 
 /// The fields that only one kind has, read in a pass of their own.
@@ -190,7 +229,9 @@ pub struct Particulars<Spec, Status> {
 /// For a kind whose strategy has other defaults than a Deployment's.
 pub fn set_limits(workload: &mut Workload, surge: u32, unavailable: u32) {
     if workload.pacing.strategy != Strategy::Unpaced {
-        workload.pacing.strategy =
-            Strategy::RollingUpdate { max_surge: Amount::Pods(surge), max_unavailable: Amount::Pods(unavailable) };
+        workload.pacing.strategy = Strategy::RollingUpdate {
+            max_surge: Amount::Pods(surge),
+            max_unavailable: Amount::Pods(unavailable),
+        };
     }
 }

@@ -9,10 +9,17 @@ impl Cause {
     /// `OOMKilled ×14 in app, limit 512Mi`.
     pub fn message(&self) -> String {
         match &self.gist {
-            Gist::Quoted(why) if self.id == CauseId::CreateDenied => format!("creation denied: {why}"),
+            Gist::Quoted(why) if self.id == CauseId::CreateDenied => {
+                format!("creation denied: {why}")
+            }
             Gist::Quoted(why) => why.to_string(),
             Gist::Deadline { seconds } => format!("no progress within the deadline of {seconds}s"),
-            Gist::Pods { reason, container, detail, other_details } => {
+            Gist::Pods {
+                reason,
+                container,
+                detail,
+                other_details,
+            } => {
                 let mut message = match reason.as_str() {
                     "" => self.id.name().replace('-', " "),
                     reason => reason.to_owned(),
@@ -25,7 +32,9 @@ impl Cause {
                     (Detail::None, None, _) => message,
                     (Detail::None, Some(evidence), _) => format!("{message}: {evidence}"),
                     (_, _, 0) => format!("{message}, {detail}"),
-                    (_, _, others) => format!("{message}, {detail} and {}", count_of(*others, "other")),
+                    (_, _, others) => {
+                        format!("{message}, {detail} and {}", count_of(*others, "other"))
+                    }
                 }
             }
         }
@@ -59,7 +68,11 @@ impl Cause {
             Remedy::Undo => format!("{}, or undo.", advice(self.id)),
             Remedy::Elsewhere => format!("{}.", advice(self.id)),
             Remedy::DeletePods(kind) => {
-                format!("Delete {}. The {} does not replace a broken pod by itself.", self.pod_names(), kind.name())
+                format!(
+                    "Delete {}. The {} does not replace a broken pod by itself.",
+                    self.pod_names(),
+                    kind.name()
+                )
             }
         }
     }

@@ -7,7 +7,10 @@ use std::fmt::{Display, Formatter};
 impl Display for Strategy {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::RollingUpdate { max_surge, max_unavailable } => {
+            Self::RollingUpdate {
+                max_surge,
+                max_unavailable,
+            } => {
                 write!(out, "RollingUpdate +{max_surge} −{max_unavailable}")
             }
             Self::Recreate => write!(out, "Recreate"),
@@ -18,8 +21,15 @@ impl Display for Strategy {
 
 impl Display for Pacing {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let Self { strategy, min_ready_seconds, progress_deadline_seconds } = self;
-        write!(out, "{strategy}, minReadySeconds {min_ready_seconds}, deadline {progress_deadline_seconds}s")
+        let Self {
+            strategy,
+            min_ready_seconds,
+            progress_deadline_seconds,
+        } = self;
+        write!(
+            out,
+            "{strategy}, minReadySeconds {min_ready_seconds}, deadline {progress_deadline_seconds}s"
+        )
     }
 }
 
@@ -28,15 +38,23 @@ impl Display for Policy {
         out.write_str(match self {
             Self::TerminationStarted => "TerminationStarted",
             Self::TerminationComplete => "TerminationComplete",
-            Self::Emulated { short_hold: false, .. } => "TerminationComplete (emulated)",
-            Self::Emulated { short_hold: true, .. } => "TerminationComplete (emulated, short hold)",
+            Self::Emulated {
+                short_hold: false, ..
+            } => "TerminationComplete (emulated)",
+            Self::Emulated {
+                short_hold: true, ..
+            } => "TerminationComplete (emulated, short hold)",
         })
     }
 }
 
 impl Display for Target {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let name = self.name.as_ref().map(|name| format!(" \"{name}\"")).unwrap_or_default();
+        let name = self
+            .name
+            .as_ref()
+            .map(|name| format!(" \"{name}\""))
+            .unwrap_or_default();
         write!(out, "{}{name}", self.kind.map_or("workload", Kind::name))
     }
 }
@@ -73,7 +91,9 @@ impl Display for Lacking {
             Lack::OnePerNode => "runs one pod on each node, and does not scale",
             Lack::RunsToCompletion => "runs to completion, and does not scale",
             Lack::NoRollouts => "does not roll out",
-            Lack::LeftTo(tool) => &format!("can only be scaled and given costs here: use {tool} for the rest"),
+            Lack::LeftTo(tool) => {
+                &format!("can only be scaled and given costs here: use {tool} for the rest")
+            }
         };
         write!(out, "A {} {why}.", self.kind.name())
     }

@@ -8,12 +8,19 @@ use std::fmt::{Display, Formatter};
 impl Scope {
     /// ` matching app=web`, for a sentence.
     pub fn matching(&self) -> String {
-        self.selector.as_ref().map(|selector| format!(" matching {selector}")).unwrap_or_default()
+        self.selector
+            .as_ref()
+            .map(|selector| format!(" matching {selector}"))
+            .unwrap_or_default()
     }
 
     /// `namespace shop`, for a sentence.
     pub fn place(&self) -> String {
-        self.namespace.as_ref().map_or("any namespace".into(), |namespace| format!("namespace {namespace}"))
+        self.namespace
+            .as_ref()
+            .map_or("any namespace".into(), |namespace| {
+                format!("namespace {namespace}")
+            })
     }
 }
 
@@ -34,13 +41,28 @@ impl Workload {
 impl Omissions {
     /// `Left out: 2 finished Jobs (1 failed; --finished shows them), daemonsets (not permitted).`
     pub fn sentence(&self, how_to_unfold: &str) -> Option<String> {
-        let failed = if self.failed_jobs > 0 { format!("{} failed; ", self.failed_jobs) } else { String::new() };
-        let jobs = (self.finished_jobs > 0)
-            .then(|| format!("{} ({failed}{how_to_unfold})", count_of(self.finished_jobs, "finished Job")));
-        let pods = (self.unclaimed_terminating > 0)
-            .then(|| format!("{} with no workload here", count_of(self.unclaimed_terminating, "terminating pod")));
-        let parts: Vec<String> =
-            jobs.into_iter().chain(pods).chain(self.unread.iter().map(ToString::to_string)).collect();
+        let failed = if self.failed_jobs > 0 {
+            format!("{} failed; ", self.failed_jobs)
+        } else {
+            String::new()
+        };
+        let jobs = (self.finished_jobs > 0).then(|| {
+            format!(
+                "{} ({failed}{how_to_unfold})",
+                count_of(self.finished_jobs, "finished Job")
+            )
+        });
+        let pods = (self.unclaimed_terminating > 0).then(|| {
+            format!(
+                "{} with no workload here",
+                count_of(self.unclaimed_terminating, "terminating pod")
+            )
+        });
+        let parts: Vec<String> = jobs
+            .into_iter()
+            .chain(pods)
+            .chain(self.unread.iter().map(ToString::to_string))
+            .collect();
         (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join(", ")))
     }
 
@@ -60,7 +82,11 @@ impl Display for BlindSpot {
         match self {
             Self::Forbidden(resource) => write!(out, "{} (not permitted)", resource.plural()),
             Self::Unreadable(resource) => write!(out, "{} (not readable)", resource.plural()),
-            Self::Undecoded(count) => write!(out, "{} that could not be decoded", count_of(*count, "object")),
+            Self::Undecoded(count) => write!(
+                out,
+                "{} that could not be decoded",
+                count_of(*count, "object")
+            ),
         }
     }
 }
@@ -71,8 +97,12 @@ impl Health {
         match self {
             Self::Live => None,
             Self::Loading => Some("loading".into()),
-            Self::Unserved(resource) => Some(format!("the server has no {}", resource.plural()).into()),
-            Self::Stale { why, .. } | Self::Unreachable(why) | Self::Forbidden(why) => Some(why.clone()),
+            Self::Unserved(resource) => {
+                Some(format!("the server has no {}", resource.plural()).into())
+            }
+            Self::Stale { why, .. } | Self::Unreachable(why) | Self::Forbidden(why) => {
+                Some(why.clone())
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use super::phrases::count_of;
 use super::time::{age, countdown, span};
 use crate::model::{
-    Autoscaler, Class, Link, Model, Ordinals, Pod, Presence, Resource, RevisionSummary, Rollout, Specifics, State,
-    Strategy, Time, Workload,
+    Autoscaler, Class, Link, Model, Ordinals, Pod, Presence, Resource, RevisionSummary, Rollout,
+    Specifics, State, Strategy, Time, Workload,
 };
 
 impl Rollout {
@@ -20,28 +20,48 @@ impl Rollout {
 
     /// The one line that explains the state. It does not change as time passes.
     pub fn summary(&self, workload: &Workload) -> String {
-        let (desired, new) = (workload.desired, self.current().map(|current| current.pods).unwrap_or_default());
+        let (desired, new) = (
+            workload.desired,
+            self.current()
+                .map(|current| current.pods)
+                .unwrap_or_default(),
+        );
         match (self.state, self.causes.first()) {
             _ if workload.deleting => "being deleted".into(),
             (State::Pending, _) => "waiting for the controller to see the latest change".into(),
-            (_, Some(cause)) if cause.blocking && workload.is_ordered() && self.pods.active() > desired => {
+            (_, Some(cause))
+                if cause.blocking && workload.is_ordered() && self.pods.active() > desired =>
+            {
                 format!("the scale-down to {desired} waits: {}", cause.sentence())
             }
-            (_, Some(cause)) if cause.blocking || self.state != State::Progressing => cause.sentence(),
-            (State::Draining, _) => format!("{} still terminating", count_of(self.pods.terminating, "pod")),
+            (_, Some(cause)) if cause.blocking || self.state != State::Progressing => {
+                cause.sentence()
+            }
+            (State::Draining, _) => format!(
+                "{} still terminating",
+                count_of(self.pods.terminating, "pod")
+            ),
             _ if let Some(summary) = self.summary_for_kind(workload) => summary,
             (State::Complete, _) => String::new(),
             (State::Paused, _) if self.available => String::new(),
-            (_, _) if self.pods.active() == 0 && self.pods.terminating > 0 => "waiting for the old pods to end".into(),
+            (_, _) if self.pods.active() == 0 && self.pods.terminating > 0 => {
+                "waiting for the old pods to end".into()
+            }
             (_, _) if self.has_old_pods() || self.current().is_none() => {
                 format!("{} of {} new pods ready", new.ready, workload.to_update())
             }
             (_, _) if self.pods.active() > desired => format!("scaling down to {desired}"),
             (_, _) if new.ready >= desired && workload.pacing.min_ready_seconds > 0 => {
-                format!("ready, and held for minReadySeconds {}", workload.pacing.min_ready_seconds)
+                format!(
+                    "ready, and held for minReadySeconds {}",
+                    workload.pacing.min_ready_seconds
+                )
             }
             (_, _) if new.ready >= desired && self.pods.terminating > 0 => {
-                format!("ready, with {} still terminating", count_of(self.pods.terminating, "pod"))
+                format!(
+                    "ready, with {} still terminating",
+                    count_of(self.pods.terminating, "pod")
+                )
             }
             (_, _) => format!("{} of {desired} pods ready", new.ready),
         }
@@ -51,8 +71,15 @@ impl Rollout {
         let old = self.pods.active() - self.current().map_or(0, |current| current.pods.active());
         match &workload.specifics {
             Specifics::Job(job) => {
-                let of = job.completions.map(|completions| format!(" of {completions}")).unwrap_or_default();
-                let idle = if job.parallelism == 0 && !job.finished { "held at parallelism 0: " } else { "" };
+                let of = job
+                    .completions
+                    .map(|completions| format!(" of {completions}"))
+                    .unwrap_or_default();
+                let idle = if job.parallelism == 0 && !job.finished {
+                    "held at parallelism 0: "
+                } else {
+                    ""
+                };
                 Some(format!(
                     "{idle}{}{of} succeeded, {} failed, {} active",
                     job.succeeded,
@@ -61,13 +88,21 @@ impl Rollout {
                 ))
             }
             Specifics::Argo(argo) if !self.available => {
-                let pause = argo.pause_reason.as_ref().map(|reason| format!("paused by {reason}"));
-                let parts: Vec<String> = argo.step.iter().map(ToString::to_string).chain(pause).collect();
+                let pause = argo
+                    .pause_reason
+                    .as_ref()
+                    .map(|reason| format!("paused by {reason}"));
+                let parts: Vec<String> = argo
+                    .step
+                    .iter()
+                    .map(ToString::to_string)
+                    .chain(pause)
+                    .collect();
                 (!parts.is_empty()).then(|| parts.join(", "))
             }
-            _ if old > 0 && workload.updates_on_delete() && self.current().is_some() => {
-                Some(format!("OnDelete: {} to delete by hand", count_of(old, "old pod")))
-            }
+            _ if old > 0 && workload.updates_on_delete() && self.current().is_some() => Some(
+                format!("OnDelete: {} to delete by hand", count_of(old, "old pod")),
+            ),
             Specifics::StatefulSet(_) if old > 0 && self.available => {
                 Some(format!("the partition keeps {}", count_of(old, "old pod")))
             }
@@ -75,29 +110,46 @@ impl Rollout {
         }
     }
 
-    /// Desired always comes from the workload. This says so when its revisions add up to something else.
+    /// Desired always comes from the workload. This says so when its revisions add up to something
+    /// else.
     pub fn mismatch(&self, workload: &Workload) -> Option<String> {
-        let wanted: u32 = self.revisions.iter().map(|revision| revision.desired).sum();
+        let wanted = self.wanted();
         let is_surge = self.has_old_pods() && (workload.desired..=self.budget).contains(&wanted);
         (wanted != workload.desired && !workload.kind.owns_pods_of_revisions()).then(|| {
-            let (kind, why) = (workload.kind.name(), if is_surge { ": the rest is surge" } else { "" });
-            format!("its revisions want {wanted} in all, and the {kind} wants {}{why}", workload.desired)
+            let (kind, why) = (
+                workload.kind.name(),
+                if is_surge { ": the rest is surge" } else { "" },
+            );
+            format!(
+                "its revisions want {wanted} in all, and the {kind} wants {}{why}",
+                workload.desired
+            )
         })
     }
 
     /// The summary, or a countdown where that says more.
     pub fn why(&self, workload: &Workload, model: &Model, now: Time) -> String {
-        let due = self.last_due.filter(|due| self.state == State::Draining && self.causes.is_empty() && *due > now);
+        let due = self
+            .last_due
+            .filter(|due| self.state == State::Draining && self.causes.is_empty() && *due > now);
         match (due, self.estimated_finish(workload, model, now)) {
             (Some(due), _) => format!("last due in {}", countdown(due.since(now))),
-            (_, Some(finish)) => format!("{}, about {} left", self.summary(workload), span(finish.since(now))),
+            (_, Some(finish)) => format!(
+                "{}, about {} left",
+                self.summary(workload),
+                span(finish.since(now))
+            ),
             _ => self.summary(workload),
         }
     }
 
     /// Why the footprint is above the budget, if it is.
     pub fn excess(&self) -> Option<String> {
-        let (over, active, terminating) = (self.over_budget(), self.pods.active(), self.pods.terminating);
+        let (over, active, terminating) = (
+            self.over_budget(),
+            self.pods.active(),
+            self.pods.terminating,
+        );
         (over > 0 && active <= self.budget).then(|| {
             format!(
                 "{over} over the budget of {}: {active} active, and {terminating} terminating that the rollout ignores",
@@ -113,39 +165,84 @@ impl Rollout {
         let strategy = match (&workload.specifics, workload.pacing.strategy) {
             (Specifics::Job(job), _) => format!("parallelism {}", job.parallelism),
             (Specifics::Controlled { by, .. }, _) => format!("controlled by {by}"),
-            (Specifics::Argo(argo), _) => format!("{} {limits}", if argo.blue_green { "blue-green" } else { "canary" }),
+            (Specifics::Argo(argo), _) => format!(
+                "{} {limits}",
+                if argo.blue_green {
+                    "blue-green"
+                } else {
+                    "canary"
+                }
+            ),
             _ if workload.updates_on_delete() => "OnDelete".into(),
             (_, Strategy::Unpaced) => workload.kind.name().into(),
             (_, Strategy::Recreate) => "Recreate".into(),
-            (Specifics::StatefulSet(Ordinals { partition: partition @ 1.., .. }), _) => {
+            (
+                Specifics::StatefulSet(Ordinals {
+                    partition: partition @ 1..,
+                    ..
+                }),
+                _,
+            ) => {
                 format!("RollingUpdate {limits}, partition {partition}")
             }
             _ => format!("RollingUpdate {limits}"),
         };
-        let autoscaler = match (model.link(Resource::Autoscalers), model.autoscaler_of(workload)) {
+        let autoscaler = match (
+            model.link(Resource::Autoscalers),
+            model.autoscaler_of(workload),
+        ) {
             (Some(Link::Forbidden(_)), _) => Some("HPA unknown (not permitted)".into()),
             (_, Some(autoscaler)) => Some(autoscaler.label()),
             (Some(Link::Live) | None, None) => None,
             (Some(_), None) => Some("HPA unknown".into()),
         };
-        let deadline =
-            self.deadline(workload).map(|deadline| format!("deadline in {}", countdown(deadline.since(now))));
+        let deadline = self
+            .deadline(workload)
+            .map(|deadline| format!("deadline in {}", countdown(deadline.since(now))));
         let gitops = workload.gitops.as_ref().map(ToString::to_string);
-        [Some(strategy), Some(self.policy.to_string()), autoscaler, deadline, gitops].into_iter().flatten().collect()
+        [
+            Some(strategy),
+            Some(self.policy.to_string()),
+            autoscaler,
+            deadline,
+            gitops,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }
 
 impl Autoscaler {
     fn label(&self) -> String {
-        format!("{} {}–{}", if self.scaled_object.is_some() { "KEDA HPA" } else { "HPA" }, self.min, self.max)
+        format!(
+            "{} {}–{}",
+            if self.scaled_object.is_some() {
+                "KEDA HPA"
+            } else {
+                "HPA"
+            },
+            self.min,
+            self.max
+        )
     }
 
     pub fn describe(&self) -> String {
-        let current = self.current.map(|current| format!("{current} now, ")).unwrap_or_default();
-        let desired = self.desired.map_or("no count computed".into(), |desired| format!("wants {desired}"));
+        let current = self
+            .current
+            .map(|current| format!("{current} now, "))
+            .unwrap_or_default();
+        let desired = self.desired.map_or("no count computed".into(), |desired| {
+            format!("wants {desired}")
+        });
         let counts = format!("{}: {current}{desired}", self.label());
-        let limit = self.limit.as_ref().map(|reason| format!("held by {reason}"));
-        let parts = std::iter::once(counts).chain(self.metrics.iter().map(ToString::to_string)).chain(limit);
+        let limit = self
+            .limit
+            .as_ref()
+            .map(|reason| format!("held by {reason}"));
+        let parts = std::iter::once(counts)
+            .chain(self.metrics.iter().map(ToString::to_string))
+            .chain(limit);
         parts.collect::<Vec<_>>().join(" · ")
     }
 }
@@ -153,12 +250,19 @@ impl Autoscaler {
 impl RevisionSummary {
     /// `new`, `stable`, `deleted` and the like, or nothing.
     pub fn remark(&self, workload: &Workload, rollout: &Rollout) -> &'static str {
-        let argo = if let Specifics::Argo(argo) = &workload.specifics { Some(argo) } else { None };
+        let argo = if let Specifics::Argo(argo) = &workload.specifics {
+            Some(argo)
+        } else {
+            None
+        };
         match self.presence {
             Presence::Deleted => "deleted",
             Presence::Inferred => "gone, matched by name",
             Presence::Exists if argo.is_some_and(|argo| argo.stable == self.name) => "stable",
-            Presence::Exists if let Some(argo) = argo.filter(|_| self.current) => {
+            Presence::Exists
+                if self.current
+                    && let Some(argo) = argo =>
+            {
                 if argo.blue_green {
                     "preview"
                 } else {
@@ -177,8 +281,10 @@ impl Pod {
         match (self.due(), &self.diagnosis) {
             (Some(due), _) if due > now => format!("due in {}", countdown(due.since(now))),
             (Some(due), _) => format!("overdue {}", age(now.since(due))),
-            (None, Some(diagnosis)) if self.class() != Class::Finished || diagnosis.container.is_empty() => {
-                diagnosis.headline().into()
+            (None, Some(diagnosis))
+                if self.class() != Class::Finished || diagnosis.container.is_empty() =>
+            {
+                diagnosis.headline()
             }
             (None, _) if self.class() == Class::Finished => format!("{:?}", self.phase),
             (None, _) if self.node.is_empty() => "not scheduled yet".into(),

@@ -11,7 +11,8 @@ impl Time {
     }
 }
 
-/// One unit, rounded down: `45s`, `3m`, `2h`, `9d`. Two digits up to 99 days, since columns are cut to fit that.
+/// One unit, rounded down: `45s`, `3m`, `2h`, `9d`. Two digits up to 99 days, since columns are cut
+/// to fit that.
 pub fn age(elapsed: Duration) -> String {
     match elapsed.as_secs() {
         seconds @ ..100 => format!("{seconds}s"),
@@ -34,12 +35,18 @@ pub fn span(length: Duration) -> String {
 pub fn countdown(left: Duration) -> String {
     match left.as_millis().div_ceil(1_000) {
         seconds @ ..3_600 => format!("{}:{:02}", seconds / 60, seconds % 60),
-        seconds => format!("{}:{:02}:{:02}", seconds / 3_600, seconds / 60 % 60, seconds % 60),
+        seconds => format!(
+            "{}:{:02}:{:02}",
+            seconds / 3_600,
+            seconds / 60 % 60,
+            seconds % 60
+        ),
     }
 }
 
 #[test]
 fn an_age_keeps_to_two_digits() {
-    let ages = [99, 100, 5_999, 6_000, 172_799, 172_800].map(|seconds| age(Duration::from_secs(seconds)));
+    let ages =
+        [99, 100, 5_999, 6_000, 172_799, 172_800].map(|seconds| age(Duration::from_secs(seconds)));
     assert_eq!(ages, ["99s", "1m", "99m", "1h", "47h", "2d"]);
 }

@@ -5,50 +5,108 @@ use serde_json::{Value, json};
 use crate::Cluster;
 use crate::harness::{Deployment, Namespace, eventually_eq};
 
-tests![the_three_core_resources_give_the_core_view, forbidden_never_looks_empty, the_shipped_roles_allow_what_they_say];
+tests![
+    the_three_core_resources_give_the_core_view,
+    forbidden_never_looks_empty,
+    the_shipped_roles_allow_what_they_say
+];
 
 pub fn bind(ns: &Namespace, user: &str, role: &str) {
-    let binding = json!({"metadata": {"generateName": "binding-"}, "roleRef": {"kind": "Role", "name": role}, "subjects": [{"kind": "User", "name": user}]});
+    let binding = json!({"metadata": {"generateName": "binding-"}, "roleRef": {"kind": "Role",
+        "name": role}, "subjects": [{"kind": "User", "name": user}]});
     ns.post("rolebindings", binding);
 }
 
 pub fn grant(ns: &Namespace, user: &str, resources: Value, verbs: Value) {
-    let role = ns.post("roles", json!({"metadata": {"generateName": "role-"}, "rules": [{"apiGroups": ["", "apps"], "resources": resources, "verbs": verbs}]}));
+    let role = ns.post(
+        "roles",
+        json!({"metadata": {"generateName": "role-"},
+        "rules": [{"apiGroups": ["", "apps"], "resources": resources, "verbs": verbs}]}),
+    );
     bind(ns, user, crate::harness::name_of(&role));
-    await_right(ns, user, &format!("{} {}", verbs[0].as_str().unwrap(), resources[0].as_str().unwrap()));
+    await_right(
+        ns,
+        user,
+        &format!(
+            "{} {}",
+            verbs[0].as_str().unwrap(),
+            resources[0].as_str().unwrap()
+        ),
+    );
 }
 
 fn await_right(ns: &Namespace, user: &str, right: &str) {
-    eventually_eq(0, || ns.kubectl(&format!("auth can-i {right} --as {user}")).run().code);
+    eventually_eq(0, || {
+        ns.kubectl(&format!("auth can-i {right} --as {user}"))
+            .run()
+            .code
+    });
 }
 
 fn the_three_core_resources_give_the_core_view(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
-    grant(&ns, "viewer", json!(["pods", "replicasets", "deployments"]), json!(["get", "list", "watch"]));
+    grant(
+        &ns,
+        "viewer",
+        json!(["pods", "replicasets", "deployments"]),
+        json!(["get", "list", "watch"]),
+    );
     let screen = ns.dashboard("--token viewer-token");
-    screen.expect_row(&["web", "complete", "2/2"]).expect("HPA unknown (not permitted)");
-    screen.press("e").expect("Events are not permitted").press("l").expect(r#"cannot get resource "pods/log""#);
-    screen.press("h").expect("1 revision").press("N").expect("They cannot be listed");
+    screen
+        .expect_row(&["web", "complete", "2/2"])
+        .expect("HPA unknown (not permitted)");
+    screen
+        .press("e")
+        .expect("Events are not permitted")
+        .press("l")
+        .expect(r#"cannot get resource "pods/log""#);
+    screen
+        .press("h")
+        .expect("1 revision")
+        .press("N")
+        .expect("They cannot be listed");
     let refusal = ns
         .run("scale web --replicas 3 --yes -o json --as viewer")
         .exited(1)
         .said(r#"cannot get resource "deployments/scale""#);
     assert_eq!(refusal.warnings(), ["hpa-unknown"]);
-    ns.run("pause web --yes --as viewer").exited(1).said(r#"cannot patch resource "deployments""#);
+    ns.run("pause web --yes --as viewer")
+        .exited(1)
+        .said(r#"cannot patch resource "deployments""#);
 }
 
 fn forbidden_never_looks_empty(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
-    ns.run("status --token stranger-token").exited(4).said("not permitted").said("cannot list");
-    ns.run("status --token wrong-token").exited(4).said("rejected the credentials").never_said("wrong-token");
-    grant(&ns, "stranger", json!(["replicasets", "deployments"]), json!(["list", "watch"]));
+    ns.run("status --token stranger-token")
+        .exited(4)
+        .said("not permitted")
+        .said("cannot list");
+    ns.run("status --token wrong-token")
+        .exited(4)
+        .said("rejected the credentials")
+        .never_said("wrong-token");
+    grant(
+        &ns,
+        "stranger",
+        json!(["replicasets", "deployments"]),
+        json!(["list", "watch"]),
+    );
     grant(&ns, "stranger", json!(["pods"]), json!(["list"]));
     let relay = ns.plane.relay();
-    let screen = ns.program_via(&relay, "--token stranger-token").in_terminal(140, 30);
-    screen.expect("○ not permitted").expect(r#"cannot watch resource "pods""#).expect_row(&["web", "?/1"]);
-    eventually_eq(2, || relay.requests(|request| request.is_watch() && request.resource() == "deployments").len());
+    let screen = ns
+        .program_via(&relay, "--token stranger-token")
+        .in_terminal(140, 30);
+    screen
+        .expect("○ not permitted")
+        .expect(r#"cannot watch resource "pods""#)
+        .expect_row(&["web", "?/1"]);
+    eventually_eq(2, || {
+        relay
+            .requests(|request| request.is_watch() && request.resource() == "deployments")
+            .len()
+    });
     assert_eq!(
         relay.requests(|request| request.resource() == "pods").len(),
         2,
@@ -64,7 +122,11 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
         .argument(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/rbac"))
         .run()
         .succeeded();
-    for (user, role) in [("viewer", "read-only"), ("operator", "read-only"), ("operator", "operator")] {
+    for (user, role) in [
+        ("viewer", "read-only"),
+        ("operator", "read-only"),
+        ("operator", "operator"),
+    ] {
         bind(&ns, user, &format!("rollout-top-{role}"));
     }
     await_right(&ns, "operator", "patch pods");
@@ -79,7 +141,10 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
         .expect("Nothing is known");
     assert!(!screen.text().contains("not permitted"));
     let pods = ns.active("web");
-    let (cost, remove) = (format!("cost {} --set 1", pods[0]), format!("remove {}", pods[1]));
+    let (cost, remove) = (
+        format!("cost {} --set 1", pods[0]),
+        format!("remove {}", pods[1]),
+    );
     for write in [
         &cost,
         &remove,
@@ -90,7 +155,9 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
         "undo web",
         "pause web",
     ] {
-        ns.run(&format!("{write} --yes --as viewer")).exited(1).said("forbidden");
+        ns.run(&format!("{write} --yes --as viewer"))
+            .exited(1)
+            .said("forbidden");
         ns.run(&format!("{write} --yes --as operator")).succeeded();
     }
 }

@@ -1,5 +1,6 @@
-//! OpenShift's DeploymentConfig and Argo's Rollout, as minimal CRDs on the real API server. Their controllers are not
-//! run: the tests write what those would, and the real controllers run the pods.
+//! OpenShift's DeploymentConfig and Argo's Rollout, as minimal CRDs on the real API server. Their
+//! controllers are not run: the tests write what those would, and the real controllers run the
+//! pods.
 
 use std::sync::Arc;
 
@@ -18,7 +19,12 @@ tests![
 fn wants(status: &Value) -> Value {
     json!([
         status["desired"],
-        status["revisions"].as_array().unwrap().iter().map(|row| &row["desired"]).collect::<Vec<_>>()
+        status["revisions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| &row["desired"])
+            .collect::<Vec<_>>()
     ])
 }
 
@@ -31,13 +37,15 @@ fn deployment_configs_and_argo_rollouts(_: &Cluster) {
 }
 
 fn deployment_config(ns: &Namespace) {
-    let strategy = json!({"type": "Rolling", "rollingParams": {"maxSurge": 2, "maxUnavailable": 1}});
+    let strategy =
+        json!({"type": "Rolling", "rollingParams": {"maxSurge": 2, "maxUnavailable": 1}});
     let parent = Deployment::new("web", 3)
         .of_kind("apps.openshift.io/v1", "DeploymentConfig")
         .with("spec.selector", json!({"app": "web"}));
     let parent = ns.create_workload(&parent.with("spec.strategy", strategy));
     let observe = |generation: u32, counts: u32| {
-        let status = json!({"observedGeneration": generation, "latestVersion": 2, "replicas": counts, "updatedReplicas": counts, "availableReplicas": counts});
+        let status = json!({"observedGeneration": generation, "latestVersion": 2,
+            "replicas": counts, "updatedReplicas": counts, "availableReplicas": counts});
         ns.patch("deploymentconfigs/web/status", json!({"status": status}));
     };
     let create = |version: u32, replicas| {
@@ -49,37 +57,66 @@ fn deployment_config(ns: &Namespace) {
             json!({"openshift.io/deployment-config.latest-version": version.to_string()}),
         );
         ns.create_workload(
-            &child.of_kind("v1", "ReplicationController").with("spec.selector", json!({"revision": name})),
+            &child
+                .of_kind("v1", "ReplicationController")
+                .with("spec.selector", json!({"revision": name})),
         );
     };
     let resize = |version: u32, replicas: u32| {
-        ns.patch(&format!("replicationcontrollers/web-{version}"), json!({"spec": {"replicas": replicas}}))
+        ns.patch(
+            &format!("replicationcontrollers/web-{version}"),
+            json!({"spec": {"replicas": replicas}}),
+        )
     };
     observe(1, 0);
     let status = ns.status("dc/web");
-    assert_eq!(json!([wants(&status), status["budget"], status["floor"]]), json!([[3, []], 5, 2]), "first creation");
+    assert_eq!(
+        json!([wants(&status), status["budget"], status["floor"]]),
+        json!([[3, []], 5, 2]),
+        "first creation"
+    );
     create(1, 10);
     create(2, 0);
-    assert_eq!(wants(&ns.await_status("web", |status| status["pods"]["ready"] == 10)), json!([3, [0, 10]]));
+    assert_eq!(
+        wants(&ns.await_status("web", |status| status["pods"]["ready"] == 10)),
+        json!([3, [0, 10]])
+    );
     let screen = ns.dashboard("");
-    screen.expect("1 workload").expect("its revisions want 10 in all, and the DeploymentConfig wants 3");
+    screen
+        .expect("1 workload")
+        .expect("its revisions want 10 in all, and the DeploymentConfig wants 3");
     resize(1, 8);
     resize(2, 2);
     assert_eq!(wants(&ns.status("web")), json!([3, [2, 8]]));
 
-    screen.press("+").expect("controller decides which revision changes").press("\r").expect("── done");
-    assert_eq!(wants(&ns.status("web")), json!([4, [2, 8]]), "a scale mid-rollout goes to the parent only");
+    screen
+        .press("+")
+        .expect("controller decides which revision changes")
+        .press("\r")
+        .expect("── done");
+    assert_eq!(
+        wants(&ns.status("web")),
+        json!([4, [2, 8]]),
+        "a scale mid-rollout goes to the parent only"
+    );
     ["web-1", "web-2"].iter().for_each(|child| {
-        ns.delete(&format!("replicationcontrollers/{child}"), json!({"propagationPolicy": "Background"}))
+        ns.delete(
+            &format!("replicationcontrollers/{child}"),
+            json!({"propagationPolicy": "Background"}),
+        )
     });
-    ns.await_status("web", |status| wants(status) == json!([4, []]) && status["footprint"] == 0);
+    ns.await_status("web", |status| {
+        wants(status) == json!([4, []]) && status["footprint"] == 0
+    });
     create(2, 4);
     observe(2, 4);
     ns.run("wait dc/web").succeeded();
     let pod = &ns.active("web")[2];
     ns.run(&format!("cost {pod} --set -1 --yes")).succeeded();
     assert_eq!(
-        ns.run("scale dc/web --replicas 3 --yes -o json").succeeded().json()["victims"]["certain"],
+        ns.run("scale dc/web --replicas 3 --yes -o json")
+            .succeeded()
+            .json()["victims"]["certain"],
         json!([pod])
     );
     ns.run("undo dc/web --yes").exited(1).said("use oc");
@@ -87,8 +124,9 @@ fn deployment_config(ns: &Namespace) {
 
 fn argo_rollout(ns: &Namespace) {
     let steps = json!([{"setWeight": 20}, {"pause": {"duration": "10m"}}, {"setWeight": 60}]);
-    let parent =
-        Deployment::new("web", 5).of_kind("argoproj.io/v1alpha1", "Rollout").with("spec.strategy.canary.steps", steps);
+    let parent = Deployment::new("web", 5)
+        .of_kind("argoproj.io/v1alpha1", "Rollout")
+        .with("spec.strategy.canary.steps", steps);
     let parent = ns.create_workload(&parent);
     for (hash, revision, replicas) in [("aaa", "1", 4), ("bbb", "2", 1)] {
         let child = Deployment::child_of(
@@ -101,8 +139,10 @@ fn argo_rollout(ns: &Namespace) {
     }
     let report = |status: Value| ns.patch("rollouts/web/status", json!({"status": status}));
     report(
-        json!({"observedGeneration": "1", "phase": "Paused", "stableRS": "aaa", "currentPodHash": "bbb", "currentStepIndex": 1,
-        "pauseConditions": [{"reason": "CanaryPauseStep"}], "replicas": 5, "updatedReplicas": 1, "availableReplicas": 5}),
+        json!({"observedGeneration": "1", "phase": "Paused", "stableRS": "aaa",
+            "currentPodHash": "bbb", "currentStepIndex": 1,
+        "pauseConditions": [{"reason": "CanaryPauseStep"}], "replicas": 5, "updatedReplicas": 1,
+        "availableReplicas": 5}),
     );
     let screen = ns.dashboard("");
     screen.expect("1 workload").expect_row(&[
@@ -111,15 +151,24 @@ fn argo_rollout(ns: &Namespace) {
         "5/5",
         "step 2/3: pause 10m, paused by CanaryPauseStep",
     ]);
-    screen.expect("2 web-bbb canary").expect("1 web-aaa stable").press("u").expect("use Argo's kubectl plugin");
-    ns.run(&format!("cost {} --set 5 --yes", ns.active("web")[0])).succeeded();
+    screen
+        .expect("2 web-bbb canary")
+        .expect("1 web-aaa stable")
+        .press("u")
+        .expect("use Argo's kubectl plugin");
+    ns.run(&format!("cost {} --set 5 --yes", ns.active("web")[0]))
+        .succeeded();
     ns.run("scale rollout/web --replicas 6 --yes").succeeded();
     assert_eq!(
-        json!([ns.get("rollouts/web")["spec"]["replicas"], ns.status("ro/web")["state"]]),
+        json!([
+            ns.get("rollouts/web")["spec"]["replicas"],
+            ns.status("ro/web")["state"]
+        ]),
         json!([6, "pending"])
     );
     report(
-        json!({"observedGeneration": "2", "phase": "Degraded", "message": "RolloutAborted", "pauseConditions": null}),
+        json!({"observedGeneration": "2", "phase": "Degraded", "message": "RolloutAborted",
+            "pauseConditions": null}),
     );
     ns.run("wait web").exited(1).said("RolloutAborted");
 }
@@ -135,12 +184,15 @@ fn desired_comes_from_a_deployment_in_the_five_cases(cluster: &Cluster) {
                 .of_kind("apps/v1", "ReplicaSet")
                 .with("metadata.labels", labels.clone());
             ns.create_workload(
-                &set.with("spec.selector.matchLabels", labels.clone()).with("spec.template.metadata.labels", labels),
+                &set.with("spec.selector.matchLabels", labels.clone())
+                    .with("spec.template.metadata.labels", labels),
             );
         }
         ns.await_bound("web", 10);
         ns.create_workload(&Deployment::new("web", 3));
-        screen.expect_row(&["web", "complete", "3/3"]).expect("1 workload");
+        screen
+            .expect_row(&["web", "complete", "3/3"])
+            .expect("1 workload");
         assert_eq!(wants(&ns.status("deploy/web")), json!([3, [3]]));
     }
     let ns = cluster.namespace();
@@ -150,7 +202,8 @@ fn desired_comes_from_a_deployment_in_the_five_cases(cluster: &Cluster) {
     ns.await_bound("web", 4);
     ns.scale("web", 4);
     eventually_eq(json!([4, [1, 4]]), || wants(&ns.status("web")));
-    ns.run("status web").said("its revisions want 5 in all, and the Deployment wants 4");
+    ns.run("status web")
+        .said("its revisions want 5 in all, and the Deployment wants 4");
     ns.kubectl("delete replicasets --all").run().succeeded();
     eventually_eq(json!([4, [4]]), || wants(&ns.status("web")));
 }
@@ -158,12 +211,25 @@ fn desired_comes_from_a_deployment_in_the_five_cases(cluster: &Cluster) {
 fn absent_kinds_are_never_watched(cluster: &Cluster) {
     let ns = cluster.namespace();
     let relay = ns.plane.relay();
-    assert_eq!(ns.program_via(&relay, "status -o json").run().succeeded().json()["unread"], json!([]));
-    let asked = relay.requests(|request| request.path.contains("argoproj") || request.path.contains("openshift"));
     assert_eq!(
-        asked.iter().map(|(_, request)| request.path.matches('/').count()).collect::<Vec<_>>(),
+        ns.program_via(&relay, "status -o json")
+            .run()
+            .succeeded()
+            .json()["unread"],
+        json!([])
+    );
+    let asked = relay.requests(|request| {
+        request.path.contains("argoproj") || request.path.contains("openshift")
+    });
+    assert_eq!(
+        asked
+            .iter()
+            .map(|(_, request)| request.path.matches('/').count())
+            .collect::<Vec<_>>(),
         [3, 3],
         "discovery, once each"
     );
-    ns.run("status dc/web").exited(1).said(r#"there is no DeploymentConfig "web""#);
+    ns.run("status dc/web")
+        .exited(1)
+        .said(r#"there is no DeploymentConfig "web""#);
 }

@@ -19,19 +19,28 @@ tests![
 ];
 
 fn ago(seconds: i64) -> String {
-    format!("{:.0}", jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds))
+    format!(
+        "{:.0}",
+        jiff::Timestamp::now() - jiff::SignedDuration::from_secs(seconds)
+    )
 }
 
 #[track_caller]
 fn await_cause(ns: &Namespace, name: &str, id: &str, words: &str) -> Value {
     ns.await_status(name, |status| {
-        status["causes"][0]["id"] == id && status["causes"][0]["message"].as_str().unwrap().contains(words)
+        status["causes"][0]["id"] == id
+            && status["causes"][0]["message"]
+                .as_str()
+                .unwrap()
+                .contains(words)
     })
 }
 
 fn warn_about(ns: &Namespace, pod: &str, reason: &str, message: &str, count: u32) {
-    let about = json!({"kind": "Pod", "namespace": ns.name, "name": pod, "uid": ns.get(&format!("pods/{pod}"))["metadata"]["uid"]});
-    let event = json!({"metadata": {"generateName": "event-"}, "involvedObject": about, "type": "Warning", "reason": reason,
+    let about = json!({"kind": "Pod", "namespace": ns.name, "name": pod,
+        "uid": ns.get(&format!("pods/{pod}"))["metadata"]["uid"]});
+    let event = json!({"metadata": {"generateName": "event-"}, "involvedObject": about,
+        "type": "Warning", "reason": reason,
         "message": message, "count": count, "lastTimestamp": ago(0)});
     ns.post("events", event);
 }
@@ -41,34 +50,68 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 8));
     let screen = ns.dashboard("");
     let cases = [
-        ("crash", "crash-loop", "CrashLoopBackOff ×4 in app, exit code 1; only on the new revision"),
-        ("missing", "image-pull", "ImagePullBackOff ×4 in app, app:missing"),
+        (
+            "crash",
+            "crash-loop",
+            "CrashLoopBackOff ×4 in app, exit code 1; only on the new revision",
+        ),
+        (
+            "missing",
+            "image-pull",
+            "ImagePullBackOff ×4 in app, app:missing",
+        ),
         ("oom", "oom-killed", "OOMKilled ×4 in app, limit 512Mi"),
     ];
     for (tag, id, words) in cases {
         ns.release("web", tag);
         let status = await_cause(&ns, "web", id, words);
-        assert_eq!(json!([status["state"], status["pods"]["failing"]]), json!(["stalled", 4]));
+        assert_eq!(
+            json!([status["state"], status["pods"]["failing"]]),
+            json!(["stalled", 4])
+        );
     }
-    screen.expect_row(&["web", "stalled", "OOMKilled ×4"]).expect("deadline in 9:").expect("first failure: OOMKilled");
-    screen.press("x").expect("oom-killed OOMKilled ×4 in app, limit 512Mi").expect("Raise the memory limit");
+    screen
+        .expect_row(&["web", "stalled", "OOMKilled ×4"])
+        .expect("deadline in 9:")
+        .expect("first failure: OOMKilled");
+    screen
+        .press("x")
+        .expect("oom-killed OOMKilled ×4 in app, limit 512Mi")
+        .expect("Raise the memory limit");
 }
 
 fn each_pod_status_gives_its_cause(cluster: &Cluster) {
     let ns = cluster.namespace();
     let waiting = |name, reason| {
-        container_status(name, false, 3, json!({"waiting": {"reason": reason, "message": "secret \"db\" not found"}}))
+        container_status(
+            name,
+            false,
+            3,
+            json!({"waiting": {"reason": reason, "message": "secret \"db\" not found"}}),
+        )
     };
-    let running = |ready, age| vec![container_status("app", ready, 0, json!({"running": {"startedAt": ago(age)}}))];
+    let running = |ready, age| {
+        vec![container_status(
+            "app",
+            ready,
+            0,
+            json!({"running": {"startedAt": ago(age)}}),
+        )]
+    };
     let conditions = |ready: &str, reason: &str, ready_age, containers: &str, containers_age| {
-        json!([{"type": "Ready", "status": ready, "reason": reason, "lastTransitionTime": ago(ready_age)},
-            {"type": "ContainersReady", "status": containers, "lastTransitionTime": ago(containers_age)}])
+        json!([{"type": "Ready", "status": ready, "reason": reason,
+            "lastTransitionTime": ago(ready_age)},
+            {"type": "ContainersReady", "status": containers,
+            "lastTransitionTime": ago(containers_age)}])
     };
-    let extra =
-        |policy: Value| json!({"initContainers": [{"name": "helper", "image": "helper", "restartPolicy": policy}]});
-    let probe =
-        json!({"containers": [{"name": "app", "image": "app:manual", "readinessProbe": {"tcpSocket": {"port": 80}}}]});
-    let unschedulable = json!([{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "0/3 nodes are available"}]);
+    let extra = |policy: Value| {
+        json!({"initContainers": [{"name": "helper", "image": "helper",
+        "restartPolicy": policy}]})
+    };
+    let probe = json!({"containers": [{"name": "app", "image": "app:manual",
+        "readinessProbe": {"tcpSocket": {"port": 80}}}]});
+    let unschedulable = json!([{"type": "PodScheduled", "status": "False",
+        "reason": "Unschedulable", "message": "0/3 nodes are available"}]);
     let mut cases = vec![
         (
             "config-error",
@@ -92,23 +135,27 @@ fn each_pod_status_gives_its_cause(cluster: &Cluster) {
             "probe-failing",
             "probe failing ×1 in app",
             probe,
-            json!({"phase": "Running", "containerStatuses": running(false, 300), "conditions": conditions("False", "", 300, "False", 300)}),
+            json!({"phase": "Running", "containerStatuses": running(false, 300),
+                "conditions": conditions("False", "", 300, "False", 300)}),
         ),
         (
             "readiness-gate",
             "example.com/lb",
             json!({"readinessGates": [{"conditionType": "example.com/lb"}]}),
-            json!({"phase": "Running", "containerStatuses": running(true, 300), "conditions": conditions("False", "ReadinessGatesNotReady", 300, "True", 290)}),
+            json!({"phase": "Running", "containerStatuses": running(true, 300),
+                "conditions": conditions("False", "ReadinessGatesNotReady", 300, "True", 290)}),
         ),
         (
             "node-not-ready",
             "NodeNotReady ×1",
             json!({}),
-            json!({"phase": "Running", "containerStatuses": running(true, 300), "conditions": conditions("False", "", 10, "True", 290)}),
+            json!({"phase": "Running", "containerStatuses": running(true, 300),
+                "conditions": conditions("False", "", 10, "True", 290)}),
         ),
     ];
     if ns.plane.minor_version >= 29 {
-        let gated = json!({"containers": [{"name": "app", "image": "app:unbound"}], "schedulingGates": [{"name": "example.com/queue"}]});
+        let gated = json!({"containers": [{"name": "app", "image": "app:unbound"}],
+            "schedulingGates": [{"name": "example.com/queue"}]});
         cases.push(("scheduling-gated", "example.com/queue", gated, json!({})));
         cases.push((
             "crash-loop",
@@ -119,11 +166,18 @@ fn each_pod_status_gives_its_cause(cluster: &Cluster) {
     }
     for (id, words, spec, status) in cases {
         let fields = spec.as_object().unwrap().iter();
-        ns.create_workload(&fields.fold(Deployment::new(id, 1).tag("manual"), |deployment, (field, value)| {
-            deployment.with(&format!("spec.template.spec.{field}"), value.clone())
-        }));
+        ns.create_workload(&fields.fold(
+            Deployment::new(id, 1).tag("manual"),
+            |deployment, (field, value)| {
+                deployment.with(&format!("spec.template.spec.{field}"), value.clone())
+            },
+        ));
         crate::harness::eventually_eq(1, || ns.active(id).len());
-        let pod = if spec.to_string().contains("unbound") { ns.active(id) } else { ns.await_bound(id, 1) };
+        let pod = if spec.to_string().contains("unbound") {
+            ns.active(id)
+        } else {
+            ns.await_bound(id, 1)
+        };
         ns.set_status(&pod[0], status);
         assert_eq!(await_cause(&ns, id, id, words)["state"], "stalled", "{id}");
     }
@@ -131,42 +185,85 @@ fn each_pod_status_gives_its_cause(cluster: &Cluster) {
     ns.create_workload(&Deployment::new("mount", 1).tag("manual"));
     let pod = &ns.await_bound("mount", 1)[0];
     ns.set_status(pod, json!({"containerStatuses": [container_status("app", false, 0, json!({"waiting": {"reason": "ContainerCreating"}}))]}));
-    warn_about(&ns, pod, "FailedMount", "configmap \"settings\" not found", 5);
-    await_cause(&ns, "mount", "config-error", "configmap \"settings\" not found");
+    warn_about(
+        &ns,
+        pod,
+        "FailedMount",
+        "configmap \"settings\" not found",
+        5,
+    );
+    await_cause(
+        &ns,
+        "mount",
+        "config-error",
+        "configmap \"settings\" not found",
+    );
 }
 
 fn a_slow_healthy_start_and_a_healthy_sidecar_are_not_flagged(cluster: &Cluster) {
     let ns = cluster.namespace();
     let probe = json!({"tcpSocket": {"port": 80}, "periodSeconds": 10, "failureThreshold": 60});
     let sidecar = json!([{"name": "mesh", "image": "mesh", "restartPolicy": "Always"}]);
-    let deployment =
-        Deployment::new("web", 1).tag("manual").with("spec.template.spec.containers.0.startupProbe", probe);
+    let deployment = Deployment::new("web", 1)
+        .tag("manual")
+        .with("spec.template.spec.containers.0.startupProbe", probe);
     ns.create_workload(&deployment.with("spec.template.spec.initContainers", sidecar));
     let pod = &ns.await_bound("web", 1)[0];
     let report = |ready| {
         let running = json!({"running": {"startedAt": ago(300)}});
-        let mut status = pod_status(ready, vec![container_status("app", ready, 0, running.clone())]);
+        let mut status = pod_status(
+            ready,
+            vec![container_status("app", ready, 0, running.clone())],
+        );
         status["conditions"][0]["lastTransitionTime"] = json!(ago(305));
         status["initContainerStatuses"] = json!([container_status("mesh", true, 0, running)]);
         ns.set_status(pod, status);
     };
     report(false);
-    warn_about(&ns, pod, "Unhealthy", "Startup probe failed: connection refused", 29);
+    warn_about(
+        &ns,
+        pod,
+        "Unhealthy",
+        "Startup probe failed: connection refused",
+        29,
+    );
     let status = ns.await_state("web", "progressing");
-    assert_eq!(json!([status["causes"], status["pods"]["starting"]]), json!([[], 1]));
+    assert_eq!(
+        json!([status["causes"], status["pods"]["starting"]]),
+        json!([[], 1])
+    );
     report(true);
-    let containers = if ns.plane.minor_version >= 29 { "ready 2/2" } else { "ready 1/1" };
-    ns.dashboard("").expect("complete").press("\r").expect_row(&[pod, containers]);
+    let containers = if ns.plane.minor_version >= 29 {
+        "ready 2/2"
+    } else {
+        "ready 1/1"
+    };
+    ns.dashboard("")
+        .expect("complete")
+        .press("\r")
+        .expect_row(&[pod, containers]);
 }
 
 fn failures_on_one_node_say_so(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 24));
-    let crashing = container_status("app", false, 5, json!({"waiting": {"reason": "CrashLoopBackOff"}}));
-    for pod in ns.pods("web").iter().filter(|pod| pod["spec"]["nodeName"] == "node-b") {
+    let crashing = container_status(
+        "app",
+        false,
+        5,
+        json!({"waiting": {"reason": "CrashLoopBackOff"}}),
+    );
+    for pod in ns
+        .pods("web")
+        .iter()
+        .filter(|pod| pod["spec"]["nodeName"] == "node-b")
+    {
         ns.set_status(name_of(pod), pod_status(false, vec![crashing.clone()]));
     }
-    assert_eq!(await_cause(&ns, "web", "crash-loop", "only on node node-b")["state"], "degraded");
+    assert_eq!(
+        await_cause(&ns, "web", "crash-loop", "only on node node-b")["state"],
+        "degraded"
+    );
 }
 
 fn a_quota_shows_although_no_pod_exists(cluster: &Cluster) {
@@ -174,43 +271,77 @@ fn a_quota_shows_although_no_pod_exists(cluster: &Cluster) {
     ns.limit_pods(2);
     ns.create_workload(&Deployment::new("web", 3));
     await_cause(&ns, "web", "quota", "exceeded quota: pods");
-    ns.dashboard("").expect_row(&["web", "stalled", "2/3", "exceeded quota"]).press("s").expect("Replicas 3");
-    // The advice rests on this: an annotation reaches the ReplicaSet, which queues it whatever its back-off.
+    ns.dashboard("")
+        .expect_row(&["web", "stalled", "2/3", "exceeded quota"])
+        .press("s")
+        .expect("Replicas 3");
+    // The advice rests on this: an annotation reaches the ReplicaSet, which queues it whatever its
+    // back-off.
     ns.delete("resourcequotas/pods", json!({}));
     ns.kubectl("annotate deploy/web retry=1").run().succeeded();
     ns.await_state("web", "complete");
-    assert_eq!(ns.list("replicasets")[0]["metadata"]["annotations"]["retry"], "1");
+    assert_eq!(
+        ns.list("replicasets")[0]["metadata"]["annotations"]["retry"],
+        "1"
+    );
 }
 
 fn an_admission_refusal_shows_although_no_pod_exists(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.create_workload(&Deployment::new("web", 1).with("spec.template.spec.priorityClassName", json!("nope")));
-    assert_eq!(await_cause(&ns, "web", "create-denied", "no PriorityClass with name nope")["footprint"], 0);
+    ns.create_workload(
+        &Deployment::new("web", 1).with("spec.template.spec.priorityClassName", json!("nope")),
+    );
+    assert_eq!(
+        await_cause(
+            &ns,
+            "web",
+            "create-denied",
+            "no PriorityClass with name nope"
+        )["footprint"],
+        0
+    );
 }
 
 fn an_overdue_pod_names_its_finalizer_or_node(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("node", 1).held().grace(1));
-    ns.deploy(
-        Deployment::new("finalizer", 1)
-            .grace(1)
-            .with("spec.template.metadata.finalizers", json!(["example.com/drain"])),
-    );
+    ns.deploy(Deployment::new("finalizer", 1).grace(1).with(
+        "spec.template.metadata.finalizers",
+        json!(["example.com/drain"]),
+    ));
     ns.release("node", "2");
     ns.release("finalizer", "2");
-    assert_eq!(await_cause(&ns, "node", "overdue", "not confirmed gone by node node-")["state"], "draining");
-    await_cause(&ns, "finalizer", "overdue", "held by finalizer example.com/drain");
-    ns.dashboard("node").press("\r").expect_row(&["terminating", "overdue"]);
+    assert_eq!(
+        await_cause(&ns, "node", "overdue", "not confirmed gone by node node-")["state"],
+        "draining"
+    );
+    await_cause(
+        &ns,
+        "finalizer",
+        "overdue",
+        "held by finalizer example.com/drain",
+    );
+    ns.dashboard("node")
+        .press("\r")
+        .expect_row(&["terminating", "overdue"]);
 }
 
 fn the_deadline_fails_this_rollout_and_not_the_next(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
-    ns.patch("deployments/web", json!({"spec": {"progressDeadlineSeconds": 3}}));
+    ns.patch(
+        "deployments/web",
+        json!({"spec": {"progressDeadlineSeconds": 3}}),
+    );
     ns.await_available("web");
     ns.release("web", "manual");
-    assert_eq!(await_cause(&ns, "web", "deadline", "deadline of 3s")["state"], "failed");
-    ns.run("wait web").exited(1).said("no progress within the deadline");
+    assert_eq!(
+        await_cause(&ns, "web", "deadline", "deadline of 3s")["state"],
+        "failed"
+    );
+    ns.run("wait web")
+        .exited(1)
+        .said("no progress within the deadline");
     ns.kubectl("rollout status deployment/web").run().exited(1);
     ns.run("wait web --for available").exited(1);
     ns.run("undo web --yes").succeeded();
@@ -222,19 +353,39 @@ fn events_are_folded(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 3));
     ns.deploy(Deployment::new("web-other", 1));
     let screen = ns.dashboard("");
-    screen.press("e").expect_row(&["ScalingReplicaSet", "deployment/web:"]).expect_row(&["SuccessfulCreate", "×3"]);
-    ns.active("web").iter().for_each(|pod| warn_about(&ns, pod, "Unhealthy", "Readiness probe failed", 2));
+    screen
+        .press("e")
+        .expect_row(&["ScalingReplicaSet", "deployment/web:"])
+        .expect_row(&["SuccessfulCreate", "×3"]);
+    ns.active("web")
+        .iter()
+        .for_each(|pod| warn_about(&ns, pod, "Unhealthy", "Readiness probe failed", 2));
     screen.expect_row(&["Unhealthy", "and 2 more ×6: Readiness probe failed"]);
     assert!(!screen.text().contains("web-other"));
 }
 
 fn logs_open_on_the_failing_container(cluster: &Cluster) {
     let ns = cluster.namespace();
-    let containers = json!([{"name": "app", "image": "app:1"}, {"name": "proxy", "image": "proxy"}]);
+    let containers =
+        json!([{"name": "app", "image": "app:1"}, {"name": "proxy", "image": "proxy"}]);
     ns.deploy(Deployment::new("web", 3).with("spec.template.spec.containers", containers));
     let pod = &ns.active("web")[1];
-    let crashing = container_status("proxy", false, 5, json!({"waiting": {"reason": "CrashLoopBackOff"}}));
-    ns.set_status(pod, pod_status(false, vec![container_status("app", true, 0, json!({"running": {}})), crashing]));
+    let crashing = container_status(
+        "proxy",
+        false,
+        5,
+        json!({"waiting": {"reason": "CrashLoopBackOff"}}),
+    );
+    ns.set_status(
+        pod,
+        pod_status(
+            false,
+            vec![
+                container_status("app", true, 0, json!({"running": {}})),
+                crashing,
+            ],
+        ),
+    );
     let screen = ns.dashboard("");
     screen
         .expect("degraded")
@@ -243,7 +394,18 @@ fn logs_open_on_the_failing_container(cluster: &Cluster) {
         .expect("current log of proxy")
         .expect("red text")
         .expect("tick 3");
-    screen.press("\t").expect("current log of app").press("p").expect("previous log of app").expect("ended");
+    screen
+        .press("\t")
+        .expect("current log of app")
+        .press("p")
+        .expect("previous log of app")
+        .expect("ended");
     assert!(!screen.text().contains("the-end"));
-    screen.press("w").expect("the-end").press("/PREV\r").expect("2 lines below").press("n").expect("No further match.");
+    screen
+        .press("w")
+        .expect("the-end")
+        .press("/PREV\r")
+        .expect("2 lines below")
+        .press("n")
+        .expect("No further match.");
 }

@@ -25,7 +25,8 @@ impl Plugin {
     fn new(ns: &Namespace, server: &str, script: &str) -> Self {
         let runs = ns.plane.write_file(&format!("{}-runs", ns.name), "");
         let script = format!("echo $$ >> \"$RUNS\"; run=$(wc -l < \"$RUNS\"); {script}");
-        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script],
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh",
+            "args": ["-c", script],
             "env": [{"name": "RUNS", "value": runs}], "interactiveMode": "IfAvailable"});
         Self {
             kubeconfig: ns.plane.write_kubeconfig(
@@ -44,23 +45,38 @@ impl Plugin {
 
     /// The process id of each run.
     fn runs(&self) -> Vec<String> {
-        std::fs::read_to_string(&self.runs).unwrap().lines().map(Into::into).collect()
+        std::fs::read_to_string(&self.runs)
+            .unwrap()
+            .lines()
+            .map(Into::into)
+            .collect()
     }
 }
 
 fn print(status: Value) -> String {
-    format!("printf '%s' '{}'", json!({"kind": "ExecCredential", "status": status}))
+    format!(
+        "printf '%s' '{}'",
+        json!({"kind": "ExecCredential", "status": status})
+    )
 }
 
 fn expiring_soon() -> String {
-    format!("{:.0}", jiff::Timestamp::now() + jiff::SignedDuration::from_secs(8))
+    format!(
+        "{:.0}",
+        jiff::Timestamp::now() + jiff::SignedDuration::from_secs(8)
+    )
 }
 
 fn one_login_and_a_renewal_on_401(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     let relay = ns.plane.relay();
-    crate::access::grant(&ns, "viewer", json!(["pods", "replicasets", "deployments"]), json!(["list", "watch"]));
+    crate::access::grant(
+        &ns,
+        "viewer",
+        json!(["pods", "replicasets", "deployments"]),
+        json!(["list", "watch"]),
+    );
     let script = format!(
         "if [ $run = 1 ]; then {}; else {}; fi",
         print(json!({"token": "viewer-token"})),
@@ -68,11 +84,18 @@ fn one_login_and_a_renewal_on_401(cluster: &Cluster) {
     );
     let plugin = Plugin::new(&ns, &relay.url(), &script);
     let log = ns.plane.folder.join(format!("{}.log", ns.name));
-    let screen = plugin.program("--log-file").argument(&log).in_terminal(120, 30);
+    let screen = plugin
+        .program("--log-file")
+        .argument(&log)
+        .in_terminal(120, 30);
     screen.expect_row(&["web", "1/1"]);
     assert_eq!(plugin.runs().len(), 1);
     relay.inject(|request| {
-        if request.header("authorization") == Some("Bearer viewer-token") { Fault::status(401) } else { Fault::None }
+        if request.header("authorization") == Some("Bearer viewer-token") {
+            Fault::status(401)
+        } else {
+            Fault::None
+        }
     });
     relay.cut();
     ns.scale("web", 2);
@@ -94,10 +117,19 @@ fn a_prompt_never_lands_on_the_screen(cluster: &Cluster) {
     );
     let plugin = Plugin::new(&ns, &ns.plane.client.url, &script);
     let screen = plugin.program("").in_terminal(140, 30);
-    screen.expect("Code?").press("123\r").expect_row(&["web", "1/1"]);
-    screen.expect("login needed").expect("no terminal").expect("Press L to log in").expect("○ stale");
+    screen
+        .expect("Code?")
+        .press("123\r")
+        .expect_row(&["web", "1/1"]);
+    screen
+        .expect("login needed")
+        .expect("no terminal")
+        .expect("Press L to log in")
+        .expect("○ stale");
     assert!(!screen.text().contains("Code?"));
-    screen.press("L").expect_that("a second prompt", |screen| screen.matches("Code?").count() == 2);
+    screen.press("L").expect_that("a second prompt", |screen| {
+        screen.matches("Code?").count() == 2
+    });
     screen.press("456\r").expect("● live").expect("▌web");
 }
 
@@ -109,20 +141,32 @@ fn a_hanging_plugin_never_freezes_the_screen(cluster: &Cluster) {
     );
     let plugin = Plugin::new(&ns, &ns.plane.client.url, &script);
     let mut screen = plugin.program("").in_terminal(120, 30);
-    screen.expect("● live").expect("○ stale").press("?").expect("why it is stuck").press("q");
+    screen
+        .expect("● live")
+        .expect("○ stale")
+        .press("?")
+        .expect("why it is stuck")
+        .press("q");
     assert_eq!(screen.exit_code(), 0);
-    let state = || std::fs::read_to_string(format!("/proc/{}/stat", plugin.runs()[1])).unwrap_or_default();
+    let state =
+        || std::fs::read_to_string(format!("/proc/{}/stat", plugin.runs()[1])).unwrap_or_default();
     eventually_eq(false, || state().contains(") S "));
 }
 
 fn short_lived_certificates_are_renewed(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
-    crate::access::grant(&ns, "first", json!(["pods", "replicasets", "deployments"]), json!(["list", "watch"]));
+    crate::access::grant(
+        &ns,
+        "first",
+        json!(["pods", "replicasets", "deployments"]),
+        json!(["list", "watch"]),
+    );
     let certificate_for = |user, expiry: Option<String>| {
         let identity = ns.plane.pki.issue(user, &[]);
         print(
-            json!({"clientCertificateData": identity.certificate, "clientKeyData": identity.key, "expirationTimestamp": expiry}),
+            json!({"clientCertificateData": identity.certificate, "clientKeyData": identity.key,
+                "expirationTimestamp": expiry}),
         )
     };
     let script = format!(
@@ -153,7 +197,8 @@ fn failures_name_the_plugin_and_no_secret(cluster: &Cluster) {
         .exited(4)
         .said("did not print an ExecCredential")
         .never_said("s3cret");
-    let missing = json!({"exec": {"command": "no-such-login", "installHint": "Get it from the wiki."}});
+    let missing =
+        json!({"exec": {"command": "no-such-login", "installHint": "Get it from the wiki."}});
     ns.program("status --kubeconfig")
         .argument(ns.plane.write_kubeconfig("missing", url, &ns.name, missing))
         .run()

@@ -20,9 +20,15 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
     let mut screen = ns.dashboard("");
     screen.expect_row(&["web", "complete", "20/20", "20/25"]);
     ns.release("web", "2");
-    ns.kubectl("rollout status deployment/web").run().succeeded().said("successfully rolled out");
+    ns.kubectl("rollout status deployment/web")
+        .run()
+        .succeeded()
+        .said("successfully rolled out");
     screen.expect_row(&["web", "draining", "20/20 0 0 20 40/25 !", "last due in"]);
-    screen.expect("app:2 20 20 0 0 0").expect("app:1 0 0 0 0 20").expect("peak footprint 40 against a budget of 25");
+    screen
+        .expect("app:2 20 20 0 0 0")
+        .expect("app:1 0 0 0 0 20")
+        .expect("peak footprint 40 against a budget of 25");
 
     screen
         .press("s")
@@ -30,7 +36,10 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
         .press("22")
         .expect("replicas 20 → 22")
         .expect("--current-replicas=20 --replicas=22");
-    screen.press("\r").expect_row(&["web", "22/22", "42/28 !"]).expect("done");
+    screen
+        .press("\r")
+        .expect_row(&["web", "22/22", "42/28 !"])
+        .expect("done");
     assert_eq!(ns.replicas("web"), 22);
     ns.end_terminating("web", 20);
     screen.expect_row(&["web", "complete", "22/28"]).press("q");
@@ -45,12 +54,27 @@ fn the_selection_and_an_open_dialog_hold_on_to_their_pod(cluster: &Cluster) {
     let pods = ns.active("web");
     let screen = ns.dashboard("");
     screen.press("\rjj").expect(&format!("▌ {}", pods[2]));
-    ns.delete(&format!("pods/{}", pods[0]), json!({"gracePeriodSeconds": 0}));
-    screen.expect_gone(&pods[0]).expect(&format!("▌ {}", pods[2]));
+    ns.delete(
+        &format!("pods/{}", pods[0]),
+        json!({"gracePeriodSeconds": 0}),
+    );
+    screen
+        .expect_gone(&pods[0])
+        .expect(&format!("▌ {}", pods[2]));
 
-    screen.press("Cf").expect(&pods[2]).expect("deletion cost unset → -1000");
-    ns.delete(&format!("pods/{}", pods[2]), json!({"gracePeriodSeconds": 0}));
-    screen.expect("terminating, finished or gone").press("\r").escape().expect_gone("Deletion cost");
+    screen
+        .press("Cf")
+        .expect(&pods[2])
+        .expect("deletion cost unset → -1000");
+    ns.delete(
+        &format!("pods/{}", pods[2]),
+        json!({"gracePeriodSeconds": 0}),
+    );
+    screen
+        .expect("terminating, finished or gone")
+        .press("\r")
+        .escape()
+        .expect_gone("Deletion cost");
 
     screen.press("-").expect("replicas 5 → 4");
     ns.scale("web", 7);
@@ -70,9 +94,20 @@ fn costs_are_set_on_marked_pods_and_reverted(cluster: &Cluster) {
     let pods = ns.active("web");
     let costs = || json!(pods.iter().map(|pod| ns.cost_of(pod)).collect::<Vec<_>>());
     let screen = ns.dashboard("");
-    screen.press("\r  ").expect("2 marked").press("C").expect("Deletion cost");
-    screen.press("+5").expect("is not a deletion cost").press("p").expect("unset → 1000").press("\r");
-    screen.expect_row(&[&pods[2], "1 lower cost"]).expect("done");
+    screen
+        .press("\r  ")
+        .expect("2 marked")
+        .press("C")
+        .expect("Deletion cost");
+    screen
+        .press("+5")
+        .expect("is not a deletion cost")
+        .press("p")
+        .expect("unset → 1000")
+        .press("\r");
+    screen
+        .expect_row(&[&pods[2], "1 lower cost"])
+        .expect("done");
     assert_eq!(costs(), json!(["1000", "1000", null]));
     screen.press("U").expect("1000 → unset").press("\r");
     eventually_eq(json!([null, null, null]), costs);
@@ -82,8 +117,14 @@ fn scaling_to_zero_asks_for_the_name(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
     let screen = ns.dashboard("");
-    screen.press("s0").expect("Every pod stops.").press("\r").expect("Type web to confirm");
-    screen.press("we\r").expect("That is not the workload's name.");
+    screen
+        .press("s0")
+        .expect("Every pod stops.")
+        .press("\r")
+        .expect("Type web to confirm");
+    screen
+        .press("we\r")
+        .expect("That is not the workload's name.");
     assert_eq!(ns.replicas("web"), 2);
     screen.press("b\r").expect("went as predicted");
     assert_eq!(ns.replicas("web"), 0);
@@ -95,8 +136,17 @@ fn an_empty_namespace_says_so_and_the_picker_leaves_it(cluster: &Cluster) {
     other.deploy(Deployment::new("api", 1));
     let screen = empty.dashboard("");
     screen.expect(&format!("No workloads in namespace {}.", empty.name));
-    screen.press("N").expect("kube-system").press(&format!("{}\r", other.name)).expect_row(&["web", "complete"]);
-    screen.press("/api\r").expect_gone("web").expect("▌api").escape().expect("web");
+    screen
+        .press("N")
+        .expect("kube-system")
+        .press(&format!("{}\r", other.name))
+        .expect_row(&["web", "complete"]);
+    screen
+        .press("/api\r")
+        .expect_gone("web")
+        .expect("▌api")
+        .escape()
+        .expect("web");
 }
 
 fn a_target_that_appears_later_is_picked_up(cluster: &Cluster) {
@@ -105,5 +155,7 @@ fn a_target_that_appears_later_is_picked_up(cluster: &Cluster) {
     screen.expect(r#"No Deployment "web" in namespace"#);
     ns.deploy(Deployment::new("api", 1));
     ns.deploy(Deployment::new("web", 3));
-    screen.expect_row(&["web", "complete", "3/3"]).expect("1 workload");
+    screen
+        .expect_row(&["web", "complete", "3/3"])
+        .expect("1 workload");
 }

@@ -23,53 +23,105 @@ tests![
 
 fn start(ns: &Namespace, workload: Deployment) {
     ns.create_workload(&workload);
-    ns.run(&format!("wait {}", name_of(&workload.0))).succeeded();
+    ns.run(&format!("wait {}", name_of(&workload.0)))
+        .succeeded();
 }
 
 /// Revision number, whether it is current, and its ready and terminating pods.
 fn revisions(status: &Value) -> Value {
     let rows = status["revisions"].as_array().unwrap().iter();
-    rows.map(|row| json!([row["revision"], row["current"], row["pods"]["ready"], row["pods"]["terminating"]])).collect()
+    rows.map(|row| {
+        json!([
+            row["revision"],
+            row["current"],
+            row["pods"]["ready"],
+            row["pods"]["terminating"]
+        ])
+    })
+    .collect()
 }
 
 #[track_caller]
 fn agrees_with_kubectl(ns: &Namespace, target: &str, code: i32) {
-    ns.run(&format!("wait {target} --for available --timeout 3s")).exited(code);
-    ns.kubectl(&format!("rollout status {target} --timeout 2s")).run().exited(code.min(1));
+    ns.run(&format!("wait {target} --for available --timeout 3s"))
+        .exited(code);
+    ns.kubectl(&format!("rollout status {target} --timeout 2s"))
+        .run()
+        .exited(code.min(1));
 }
 
 fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, Deployment::stateful_set("db", 4).held().with("spec.updateStrategy.rollingUpdate.partition", json!(3)));
+    start(
+        &ns,
+        Deployment::stateful_set("db", 4)
+            .held()
+            .with("spec.updateStrategy.rollingUpdate.partition", json!(3)),
+    );
     ns.release("statefulsets/db", "2");
-    let status = ns.await_status("sts/db", |status| revisions(status) == json!([[2, true, 0, 0], [1, false, 3, 1]]));
-    assert_eq!(json!([status["budget"], status["floor"], status["policy"]]), json!([4, 3, "TerminationComplete"]));
+    let status = ns.await_status("sts/db", |status| {
+        revisions(status) == json!([[2, true, 0, 0], [1, false, 3, 1]])
+    });
+    assert_eq!(
+        json!([status["budget"], status["floor"], status["policy"]]),
+        json!([4, 3, "TerminationComplete"])
+    );
     agrees_with_kubectl(&ns, "sts/db", 3);
     ns.end_terminating("db", 1);
-    assert_eq!(revisions(&ns.await_state("db", "complete")), json!([[2, true, 1, 0], [1, false, 3, 0]]));
+    assert_eq!(
+        revisions(&ns.await_state("db", "complete")),
+        json!([[2, true, 1, 0], [1, false, 3, 0]])
+    );
     agrees_with_kubectl(&ns, "statefulset db", 0);
 
     let screen = ns.dashboard("");
-    screen.expect_row(&["sts/db", "complete", "the partition keeps 3 old pods"]).expect("partition 3");
-    screen.press("\r").expect_row(&["db-3", "1 by ordinal"]).press("C").expect("A StatefulSet scales down by ordinal");
-    screen.press("s2").expect("Will go: db-3, db-2").press("\r").expect("── done");
+    screen
+        .expect_row(&["sts/db", "complete", "the partition keeps 3 old pods"])
+        .expect("partition 3");
+    screen
+        .press("\r")
+        .expect_row(&["db-3", "1 by ordinal"])
+        .press("C")
+        .expect("A StatefulSet scales down by ordinal");
+    screen
+        .press("s2")
+        .expect("Will go: db-3, db-2")
+        .press("\r")
+        .expect("── done");
     eventually_eq(vec!["db-0".to_owned(), "db-1".into()], || {
         ns.end_terminating("db", 1);
         ns.active("db")
     });
-    ns.run("pause db --yes").exited(1).said("A StatefulSet cannot be paused");
+    ns.run("pause db --yes")
+        .exited(1)
+        .said("A StatefulSet cannot be paused");
 }
 
 fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluster) {
     let ns = cluster.namespace();
     start(&ns, Deployment::stateful_set("db", 2));
     ns.release("statefulsets/db", "crash");
-    assert_eq!(ns.await_state("db", "stalled")["causes"][0]["id"], "crash-loop");
-    assert_eq!(ns.run("undo sts/db --yes -o json").succeeded().said("delete pod db-1").warnings(), ["broken-pod"]);
-    let status =
-        ns.await_status("db", |status| status["revisions"][0]["revision"] == 3 && status["state"] != "pending");
-    assert_eq!(json!([status["state"], status["pods"]["failing"]]), json!(["stalled", 1]));
-    ns.run("status db").said("Next: Delete db-1.").never_said("or undo");
+    assert_eq!(
+        ns.await_state("db", "stalled")["causes"][0]["id"],
+        "crash-loop"
+    );
+    assert_eq!(
+        ns.run("undo sts/db --yes -o json")
+            .succeeded()
+            .said("delete pod db-1")
+            .warnings(),
+        ["broken-pod"]
+    );
+    let status = ns.await_status("db", |status| {
+        status["revisions"][0]["revision"] == 3 && status["state"] != "pending"
+    });
+    assert_eq!(
+        json!([status["state"], status["pods"]["failing"]]),
+        json!(["stalled", 1])
+    );
+    ns.run("status db")
+        .said("Next: Delete db-1.")
+        .never_said("or undo");
     ns.delete("pods/db-1", Value::Null);
     ns.run("wait db").succeeded();
 }
@@ -78,7 +130,8 @@ fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) 
     let ns = cluster.namespace();
     start(&ns, Deployment::stateful_set("db", 4));
     let crash = |pod| {
-        let container = json!({"name": "app", "image": "app:1", "imageID": "", "ready": false, "restartCount": 3,
+        let container = json!({"name": "app", "image": "app:1", "imageID": "", "ready": false,
+            "restartCount": 3,
             "state": {"waiting": {"reason": "CrashLoopBackOff"}}});
         ns.set_status(pod, pod_status(false, vec![container]));
     };
@@ -86,13 +139,25 @@ fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) 
     // One broken pod among those that go holds nothing up.
     crash("db-2");
     eventually_eq(json!(3), ready);
-    assert!(ns.run("scale db --replicas 2 --yes -o json").succeeded().warnings().is_empty());
+    assert!(
+        ns.run("scale db --replicas 2 --yes -o json")
+            .succeeded()
+            .warnings()
+            .is_empty()
+    );
     ns.await_state("db", "complete");
 
     crash("db-0");
     eventually_eq(json!(1), ready);
-    assert_eq!(ns.run("scale db --replicas 1 --yes -o json").said("not ready: db-0").warnings(), ["broken-pod"]);
-    ns.await_status("db", |status| status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff ×1 in app");
+    assert_eq!(
+        ns.run("scale db --replicas 1 --yes -o json")
+            .said("not ready: db-0")
+            .warnings(),
+        ["broken-pod"]
+    );
+    ns.await_status("db", |status| {
+        status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff ×1 in app"
+    });
     assert_eq!(ns.active("db"), ["db-0", "db-1"]);
     ns.set_status("db-0", pod_status(true, Vec::new()));
     ns.run("wait db").succeeded();
@@ -104,41 +169,72 @@ fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cl
     ns.release("statefulsets/db", "crash");
     ns.create_workload(&Deployment::new("web", 1).tag("crash"));
     let next_step = |name| ns.await_state(name, "stalled")["causes"][0]["nextStep"].take();
-    assert_eq!(next_step("db"), "Read the previous container's logs, or undo.");
+    assert_eq!(
+        next_step("db"),
+        "Read the previous container's logs, or undo."
+    );
     assert_eq!(next_step("web"), "Read the previous container's logs.");
 }
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
     let ns = cluster.namespace();
-    start(&ns, Deployment::daemon_set("agent").with("spec.updateStrategy.rollingUpdate.maxUnavailable", json!("40%")));
+    start(
+        &ns,
+        Deployment::daemon_set("agent").with(
+            "spec.updateStrategy.rollingUpdate.maxUnavailable",
+            json!("40%"),
+        ),
+    );
     ns.release("daemonsets/agent", "manual");
     let status = ns.await_status("ds/agent", |status| status["pods"]["starting"] == 2);
-    assert_eq!([&status["desired"], &status["budget"], &status["floor"], &status["pods"]["ready"]], [3, 3, 1, 1]);
+    assert_eq!(
+        [
+            &status["desired"],
+            &status["budget"],
+            &status["floor"],
+            &status["pods"]["ready"]
+        ],
+        [3, 3, 1, 1]
+    );
     agrees_with_kubectl(&ns, "ds/agent", 3);
     ns.release("daemonsets/agent", "2");
     ns.await_state("agent", "complete");
     agrees_with_kubectl(&ns, "ds/agent", 0);
-    ns.run("scale ds/agent --replicas 1 --yes").exited(1).said("one pod on each node");
+    ns.run("scale ds/agent --replicas 1 --yes")
+        .exited(1)
+        .said("one pod on each node");
 
-    ns.patch("daemonsets/agent", json!({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}));
+    ns.patch(
+        "daemonsets/agent",
+        json!({"spec": {"updateStrategy": {"type": "OnDelete", "rollingUpdate": null}}}),
+    );
     ns.release("daemonsets/agent", "3");
-    ns.await_status("agent", |status| status["summary"] == "OnDelete: 3 old pods to delete by hand");
+    ns.await_status("agent", |status| {
+        status["summary"] == "OnDelete: 3 old pods to delete by hand"
+    });
     agrees_with_kubectl(&ns, "ds/agent", 1);
-    ns.active("agent").iter().for_each(|pod| ns.delete(&format!("pods/{pod}"), Value::Null));
+    ns.active("agent")
+        .iter()
+        .for_each(|pod| ns.delete(&format!("pods/{pod}"), Value::Null));
     ns.run("wait ds/agent").succeeded();
 }
 
 fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
-    for (workload, object) in
-        [(Deployment::stateful_set("db", 1), "statefulsets/db"), (Deployment::daemon_set("agent"), "daemonsets/agent")]
-    {
+    for (workload, object) in [
+        (Deployment::stateful_set("db", 1), "statefulsets/db"),
+        (Deployment::daemon_set("agent"), "daemonsets/agent"),
+    ] {
         let (ours, theirs) = (cluster.namespace(), cluster.namespace());
         let stored = |ns: &Namespace| {
             ns.run(&format!("wait {object}")).succeeded();
             let mut stored = ns.get(object);
             let restarted =
                 stored["spec"]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"].take();
-            json!([stored["metadata"]["annotations"], stored["spec"], restarted.is_string()])
+            json!([
+                stored["metadata"]["annotations"],
+                stored["spec"],
+                restarted.is_string()
+            ])
         };
         for ns in [&ours, &theirs] {
             start(ns, workload.clone());
@@ -153,7 +249,10 @@ fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
             .never_said("$patch");
         for command in ["undo", "undo --to-revision=1", "restart", "undo"] {
             ours.run(&format!("{command} {object} --yes")).succeeded();
-            theirs.kubectl(&format!("rollout {command} {object}")).run().succeeded();
+            theirs
+                .kubectl(&format!("rollout {command} {object}"))
+                .run()
+                .succeeded();
             assert_eq!(stored(&ours), stored(&theirs), "{object} after {command}");
         }
     }
@@ -162,33 +261,59 @@ fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
 fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.create_workload(
-        &Deployment::job("batch").held().with("spec.parallelism", json!(2)).with("spec.completions", json!(5)),
+        &Deployment::job("batch")
+            .held()
+            .with("spec.parallelism", json!(2))
+            .with("spec.completions", json!(5)),
     );
     let first = ns.await_bound("batch", 2);
     if ns.plane.minor_version < 29 {
-        ns.run("policy job/batch termination-complete --yes").exited(1).said("1.29 or later");
+        ns.run("policy job/batch termination-complete --yes")
+            .exited(1)
+            .said("1.29 or later");
         return;
     }
     ns.delete(&format!("pods/{}", first[0]), Value::Null);
-    let status = ns.await_status("batch", |status| status["pods"]["ready"] == 2 && status["pods"]["terminating"] == 1);
-    assert_eq!(json!([status["footprint"], status["budget"], status["policy"]]), json!([3, 2, "TerminationStarted"]));
+    let status = ns.await_status("batch", |status| {
+        status["pods"]["ready"] == 2 && status["pods"]["terminating"] == 1
+    });
+    assert_eq!(
+        json!([status["footprint"], status["budget"], status["policy"]]),
+        json!([3, 2, "TerminationStarted"])
+    );
     ns.end_terminating("batch", 1);
     ns.await_terminating("batch", 0);
 
     let screen = ns.dashboard("");
     screen.expect_row(&["job/batch", "0 of 5 succeeded, 1 failed, 2 active"]);
-    screen.press("P").expect("podReplacementPolicy TerminatingOrFailed → Failed").press("\r").expect("── done");
+    screen
+        .press("P")
+        .expect("podReplacementPolicy TerminatingOrFailed → Failed")
+        .press("\r")
+        .expect("── done");
     ns.delete(&format!("pods/{}", first[1]), Value::Null);
     // The controller has seen the pod go, has nothing to back off from, and has made no other.
     eventually_eq(json!([1, 1, 1]), || {
-        json!(["active", "terminating", "failed"].map(|count| ns.get("jobs/batch")["status"][count].take()))
+        json!(
+            ["active", "terminating", "failed"]
+                .map(|count| ns.get("jobs/batch")["status"][count].take())
+        )
     });
-    assert_eq!((ns.active("batch").len(), &ns.status("batch")["footprint"]), (1, &json!(2)));
+    assert_eq!(
+        (ns.active("batch").len(), &ns.status("batch")["footprint"]),
+        (1, &json!(2))
+    );
     ns.set_status(&first[1], json!({"phase": "Succeeded"}));
     ns.await_bound("batch", 2);
-    ns.run("policy job/batch termination-started --yes").succeeded();
-    assert_eq!(ns.get("jobs/batch")["spec"]["podReplacementPolicy"], "TerminatingOrFailed");
-    ns.run("policy job/batch termination-complete --hold 4s --yes").exited(1).said("takes no --hold");
+    ns.run("policy job/batch termination-started --yes")
+        .succeeded();
+    assert_eq!(
+        ns.get("jobs/batch")["spec"]["podReplacementPolicy"],
+        "TerminatingOrFailed"
+    );
+    ns.run("policy job/batch termination-complete --hold 4s --yes")
+        .exited(1)
+        .said("takes no --hold");
     ns.run("policy job/batch recreate --yes").exited(1);
 }
 
@@ -196,18 +321,27 @@ fn finished_jobs_are_folded_away(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     for (name, phase, code) in [("good", "Succeeded", 0), ("bad", "Failed", 1)] {
-        ns.create_workload(&Deployment::job(name).tag("manual").with("spec.backoffLimit", json!(0)));
+        ns.create_workload(
+            &Deployment::job(name)
+                .tag("manual")
+                .with("spec.backoffLimit", json!(0)),
+        );
         let waiting = ns.program(&format!("wait job/{name}")).spawn();
         waiting.expect("progressing");
         ns.set_status(&ns.await_bound(name, 1)[0], json!({"phase": phase}));
         waiting.finish().exited(code);
     }
     ns.run("status").said("2 finished Jobs").never_said("job/");
-    ns.run("status --finished").said("BackoffLimitExceeded").said("1 of 1 succeeded");
-    ns.run("wait").succeeded().said("Left out: 2 finished Jobs (1 failed");
+    ns.run("status --finished")
+        .said("BackoffLimitExceeded")
+        .said("1 of 1 succeeded");
+    ns.run("wait")
+        .succeeded()
+        .said("Left out: 2 finished Jobs (1 failed");
     ns.run("wait -l app!=good").exited(1).said("job/bad failed");
     ns.run("wait -l app=good").succeeded();
-    ns.run("status -l app=bad").said("No unfinished workloads matching app=bad");
+    ns.run("status -l app=bad")
+        .said("No unfinished workloads matching app=bad");
     assert_eq!(ns.run("status -o json").json()["foldedJobs"], 2);
     ns.dashboard("")
         .expect("2 finished Jobs (1 failed; f shows them)")
@@ -224,42 +358,66 @@ fn terminating_pods_of_deleted_workloads_are_counted(cluster: &Cluster) {
     let screen = ns.dashboard("");
     screen.expect("3 workloads");
     ns.scale("api", 1);
-    ["deployments/web", "statefulsets/db"].iter().for_each(|workload| ns.delete(workload, Value::Null));
-    screen.expect_row(&["api", "draining"]).expect("Left out: 3 terminating pods with no workload here.");
+    ["deployments/web", "statefulsets/db"]
+        .iter()
+        .for_each(|workload| ns.delete(workload, Value::Null));
+    screen
+        .expect_row(&["api", "draining"])
+        .expect("Left out: 3 terminating pods with no workload here.");
     assert_eq!(ns.run("status -o json").json()["unclaimedTerminating"], 3);
     ns.run("status -l app=web").never_said("Left out");
-    ["web", "db"].iter().for_each(|name| ns.end_terminating(name, usize::MAX));
+    ["web", "db"]
+        .iter()
+        .for_each(|name| ns.end_terminating(name, usize::MAX));
     screen.expect_gone("Left out");
 }
 
 fn bare_replica_sets_and_replication_controllers(cluster: &Cluster) {
     let ns = cluster.namespace();
     let set = Deployment::new("set", 6).of_kind("apps/v1", "ReplicaSet");
-    let controller =
-        Deployment::new("old", 6).of_kind("v1", "ReplicationController").with("spec.selector", json!({"app": "old"}));
+    let controller = Deployment::new("old", 6)
+        .of_kind("v1", "ReplicationController")
+        .with("spec.selector", json!({"app": "old"}));
     for (workload, target) in [(set, "rs/set"), (controller, "rc/old")] {
         let name = name_of(&workload.0).to_owned();
         start(&ns, workload);
         // The newest pod is on the emptiest node, so it goes first only if crowding does not count.
         let mut pods = ns.pods(&name);
         pods.sort_by_key(|pod| {
-            ns.pods(&name).iter().filter(|other| other["spec"]["nodeName"] == pod["spec"]["nodeName"]).count()
+            ns.pods(&name)
+                .iter()
+                .filter(|other| other["spec"]["nodeName"] == pod["spec"]["nodeName"])
+                .count()
         });
         for (pod, hours) in pods.iter().zip([1, 4, 16, 64, 256, 1_024]) {
-            let since = format!("{:.0}", jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours));
+            let since = format!(
+                "{:.0}",
+                jiff::Timestamp::now() - jiff::SignedDuration::from_hours(hours)
+            );
             ns.set_status(
                 name_of(pod),
-                json!({"conditions": [{"type": "Ready", "status": "True", "lastTransitionTime": since}]}),
+                json!({"conditions": [{"type": "Ready", "status": "True",
+                    "lastTransitionTime": since}]}),
             );
         }
-        let victims =
-            ns.run(&format!("scale {target} --replicas 5 --yes -o json")).succeeded().json()["victims"].take();
-        assert_eq!([&victims["certain"], &victims["went"]], [&json!([name_of(&pods[0])]); 2]);
-        ns.run(&format!("cost {} --set -1 --yes", name_of(&pods[5]))).succeeded();
+        let victims = ns
+            .run(&format!("scale {target} --replicas 5 --yes -o json"))
+            .succeeded()
+            .json()["victims"]
+            .take();
+        assert_eq!(
+            [&victims["certain"], &victims["went"]],
+            [&json!([name_of(&pods[0])]); 2]
+        );
+        ns.run(&format!("cost {} --set -1 --yes", name_of(&pods[5])))
+            .succeeded();
         ns.run(&format!("scale {name} --replicas 4 --yes"))
             .succeeded()
             .said(&format!("went as predicted: {}", name_of(&pods[5])));
-        let removed = ns.run(&format!("remove {} --yes -o json", name_of(&pods[4]))).succeeded().json();
+        let removed = ns
+            .run(&format!("remove {} --yes -o json", name_of(&pods[4])))
+            .succeeded()
+            .json();
         assert_eq!(removed["victims"]["went"][0], name_of(&pods[4]));
         assert_eq!(ns.pods(&name).iter().filter(|pod| is_ready(pod)).count(), 3);
     }
@@ -274,17 +432,27 @@ fn bare_replica_sets_and_replication_controllers(cluster: &Cluster) {
     let screen = ns.dashboard("");
     screen.expect("rs/set");
     ns.deploy(Deployment::new("set", 3));
-    screen.expect_gone("rs/set").expect_row(&["set", "complete", "3/3"]);
+    screen
+        .expect_gone("rs/set")
+        .expect_row(&["set", "complete", "3/3"]);
 }
 
 fn a_replica_set_with_an_unknown_controller_names_it(cluster: &Cluster) {
     let ns = cluster.namespace();
     let owner = ns.post("configmaps", json!({"metadata": {"name": "boss"}}));
-    let reference = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "boss", "uid": owner["metadata"]["uid"], "controller": true}]);
-    start(&ns, Deployment::new("set", 2).of_kind("apps/v1", "ReplicaSet").with("metadata.ownerReferences", reference));
+    let reference = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "boss",
+        "uid": owner["metadata"]["uid"], "controller": true}]);
+    start(
+        &ns,
+        Deployment::new("set", 2)
+            .of_kind("apps/v1", "ReplicaSet")
+            .with("metadata.ownerReferences", reference),
+    );
     assert_eq!(ns.status("set")["controlledBy"], "ConfigMap boss");
     assert_eq!(
-        ns.run("scale set --replicas 3 --dry-run -o json").said("ConfigMap boss controls").warnings(),
+        ns.run("scale set --replicas 3 --dry-run -o json")
+            .said("ConfigMap boss controls")
+            .warnings(),
         ["controlled"]
     );
 }
@@ -293,7 +461,9 @@ fn a_quota_shows_for_kinds_with_no_condition_for_it(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.limit_pods(1);
     ns.create_workload(&Deployment::stateful_set("db", 2));
-    ns.await_status("db", |status| status["causes"][0]["id"] == "quota" && status["pods"]["ready"] == 1);
+    ns.await_status("db", |status| {
+        status["causes"][0]["id"] == "quota" && status["pods"]["ready"] == 1
+    });
 }
 
 fn forbidden_kinds_are_named_and_break_nothing(cluster: &Cluster) {
@@ -307,15 +477,24 @@ fn forbidden_kinds_are_named_and_break_nothing(cluster: &Cluster) {
         json!(["pods", "replicasets", "deployments", "statefulsets"]),
         json!(["list", "watch"]),
     );
-    let status = ns.run("status --as viewer").succeeded().said("daemonsets (not permitted)").never_said("ds/agent");
+    let status = ns
+        .run("status --as viewer")
+        .succeeded()
+        .said("daemonsets (not permitted)")
+        .never_said("ds/agent");
     assert!(
-        status
-            .stdout
-            .lines()
-            .any(|line| line.starts_with("sts/db") && line.contains("complete") && line.contains("2/2")),
+        status.stdout.lines().any(|line| line.starts_with("sts/db")
+            && line.contains("complete")
+            && line.contains("2/2")),
         "{status:?}"
     );
-    ns.run("wait --as viewer").succeeded().said("daemonsets (not permitted)");
-    ns.run("wait --as viewer -o json").succeeded().said(r#""unread":["daemonsets (not permitted)""#);
-    ns.run("wait ds/agent --as viewer").exited(4).said(r#"cannot list resource "daemonsets""#);
+    ns.run("wait --as viewer")
+        .succeeded()
+        .said("daemonsets (not permitted)");
+    ns.run("wait --as viewer -o json")
+        .succeeded()
+        .said(r#""unread":["daemonsets (not permitted)""#);
+    ns.run("wait ds/agent --as viewer")
+        .exited(4)
+        .said(r#"cannot list resource "daemonsets""#);
 }

@@ -21,24 +21,40 @@ fn side_by_side_with_kubectl(cluster: &Cluster) {
     let ns = cluster.namespace();
     let (plane, relays) = (&ns.plane, [ns.plane.relay(), ns.plane.relay()]);
     let file = |name: &str, content: Value| {
-        plane.write_file(&format!("{}-{name}", ns.name), content.to_string()).display().to_string()
+        plane
+            .write_file(&format!("{}-{name}", ns.name), content.to_string())
+            .display()
+            .to_string()
     };
-    let cluster_at = |name, relay: &Relay| json!({"name": name, "cluster": {"server": relay.url(), "certificate-authority": "ca.crt", "tls-server-name": ""}});
-    let context = |name, cluster, user, namespace| json!({"name": name, "context": {"cluster": cluster, "user": user, "namespace": namespace}});
+    let cluster_at = |name, relay: &Relay| {
+        json!({"name": name, "cluster": {"server": relay.url(),
+        "certificate-authority": "ca.crt", "tls-server-name": ""}})
+    };
+    let context = |name, cluster, user, namespace| {
+        json!({"name": name,
+        "context": {"cluster": cluster, "user": user, "namespace": namespace}})
+    };
     plane.write_file("operator.token", "operator-token\n");
     let first = file(
         "first",
-        json!({"current-context": "", "clusters": [cluster_at("a", &relays[0])], "contexts": [context("one", "a", "admin", "first")],
-        "users": [{"name": "admin", "user": {"token": "admin-token", "client-certificate": "", "as": ""}}]}),
+        json!({"current-context": "", "clusters": [cluster_at("a", &relays[0])],
+            "contexts": [context("one", "a", "admin", "first")],
+        "users": [{"name": "admin", "user": {"token": "admin-token", "client-certificate": "",
+        "as": ""}}]}),
     );
     let second = file(
         "second",
-        json!({"apiVersion": "v1", "kind": "Config", "current-context": "two", "clusters": [cluster_at("a", &relays[1]), cluster_at("b", &relays[1])],
+        json!({"apiVersion": "v1", "kind": "Config", "current-context": "two",
+            "clusters": [cluster_at("a", &relays[1]), cluster_at("b", &relays[1])],
         "contexts": [context("one", "b", "file", "shadowed"), context("two", "a", "file", ""), context("three", "b", "proxy", "third")],
-        "users": [{"name": "file", "user": {"tokenFile": "operator.token"}}, {"name": "proxy", "user": {"token": "admin-token", "as": "viewer", "as-groups": ["people"]}}]}),
+        "users": [{"name": "file", "user": {"tokenFile": "operator.token"}}, {"name": "proxy",
+        "user": {"token": "admin-token", "as": "viewer", "as-groups": ["people"]}}]}),
     );
     let list = format!("{first}::/nonexistent:{second}");
-    let (server, explicit) = (format!("-s {}", relays[1].url()), format!("--kubeconfig {second} --context one"));
+    let (server, explicit) = (
+        format!("-s {}", relays[1].url()),
+        format!("--kubeconfig {second} --context one"),
+    );
     let flags = [
         "",
         "--context one",
@@ -58,20 +74,22 @@ fn side_by_side_with_kubectl(cluster: &Cluster) {
             let is_ours = |request: &Request| request.resource() == "deployments";
             let before = relays.each_ref().map(|relay| relay.requests(is_ours).len());
             let outcome = program.variable("KUBECONFIG", &list).run();
-            let reached = relays
-                .iter()
-                .zip(before)
-                .find_map(|(relay, before)| Some((relay.url(), relay.requests(is_ours).get(before)?.1.clone())));
+            let reached = relays.iter().zip(before).find_map(|(relay, before)| {
+                Some((relay.url(), relay.requests(is_ours).get(before)?.1.clone()))
+            });
             let (url, request) = reached.unwrap_or_else(|| panic!("{flags}: {outcome:?}"));
-            let identity =
-                request.headers.iter().filter(|(name, _)| name == "authorization" || name.starts_with("impersonate"));
+            let identity = request
+                .headers
+                .iter()
+                .filter(|(name, _)| name == "authorization" || name.starts_with("impersonate"));
             (
                 url,
                 request.path.split('?').next().unwrap().to_owned(),
                 identity.cloned().collect::<std::collections::BTreeSet<_>>(),
             )
         };
-        // A forbidden run may end before its first list of Deployments goes out, so everyone may list here.
+        // A forbidden run may end before its first list of Deployments goes out, so everyone may
+        // list here.
         relays.iter().for_each(|relay| {
             relay.inject(|request| match request.path.contains("/namespaces/") && !request.is_watch() {
                 true => crate::harness::Fault::Answer(
@@ -93,7 +111,11 @@ fn files_as_people_save_them(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     let clean = std::fs::read_to_string(&ns.kubeconfig).unwrap();
-    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = "\u{feff}"
+        .encode_utf16()
+        .chain(clean.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let variants = [
         clean.replace('\n', "\r\n").into_bytes(),
         format!("\u{feff}{clean}").into_bytes(),
@@ -102,28 +124,54 @@ fn files_as_people_save_them(cluster: &Cluster) {
         utf16,
     ];
     for (index, variant) in variants.iter().enumerate() {
-        let path = ns.plane.write_file(&format!("{}-variant-{index}", ns.name), variant);
-        ns.program("status --kubeconfig").argument(path).run().succeeded().said("web");
+        let path = ns
+            .plane
+            .write_file(&format!("{}-variant-{index}", ns.name), variant);
+        ns.program("status --kubeconfig")
+            .argument(path)
+            .run()
+            .succeeded()
+            .said("web");
     }
 }
 
 fn start_up_failures_are_one_line_and_exit_4(cluster: &Cluster) {
     let ns = cluster.namespace();
-    let closed_port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed_port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let broken =
-        ns.plane.write_file(&format!("{}-broken", ns.name), "users:\n- name: me\n  user: {token: s3cret\n  x: [\n");
-    let misplaced = ns.plane.write_file(&format!("{}-misplaced", ns.name), "users:\n- name: me\n  user: s3cret\n");
+    let broken = ns.plane.write_file(
+        &format!("{}-broken", ns.name),
+        "users:\n- name: me\n  user: {token: s3cret\n  x: [\n",
+    );
+    let misplaced = ns.plane.write_file(
+        &format!("{}-misplaced", ns.name),
+        "users:\n- name: me\n  user: s3cret\n",
+    );
     let cases = [
         (Program::rollout_top(""), "no kubeconfig found"),
-        (ns.program("--kubeconfig /nonexistent"), "cannot read the kubeconfig /nonexistent"),
+        (
+            ns.program("--kubeconfig /nonexistent"),
+            "cannot read the kubeconfig /nonexistent",
+        ),
         (ns.program("--kubeconfig").argument(broken), "line"),
         (ns.program("--kubeconfig").argument(misplaced), "line 3"),
-        (ns.program("--context nope"), r#"no context "nope". It has: test"#),
-        (ns.program("--user nope"), r#"no user "nope""#),
-        (ns.program(&format!("-s https://{closed_port}")), "Connection refused"),
         (
-            ns.program(&format!("-s https://{} --request-timeout 1s", silent.local_addr().unwrap())),
+            ns.program("--context nope"),
+            r#"no context "nope". It has: test"#,
+        ),
+        (ns.program("--user nope"), r#"no user "nope""#),
+        (
+            ns.program(&format!("-s https://{closed_port}")),
+            "Connection refused",
+        ),
+        (
+            ns.program(&format!(
+                "-s https://{} --request-timeout 1s",
+                silent.local_addr().unwrap()
+            )),
             "no answer within 1s",
         ),
     ];
@@ -139,7 +187,12 @@ fn start_up_failures_are_one_line_and_exit_4(cluster: &Cluster) {
 fn certificates_and_tls_flags(cluster: &Cluster) {
     let ns = cluster.namespace();
     let plane = &ns.plane;
-    crate::access::grant(&ns, "holder", json!(["pods", "replicasets", "deployments"]), json!(["list", "watch"]));
+    crate::access::grant(
+        &ns,
+        "holder",
+        json!(["pods", "replicasets", "deployments"]),
+        json!(["list", "watch"]),
+    );
     let identity = plane.pki.issue("holder", &[]);
     let user = json!({"client-certificate-data": BASE64_STANDARD.encode(&identity.certificate), "client-key-data": BASE64_STANDARD.encode(&identity.key)});
     ns.program("status --kubeconfig")
@@ -153,13 +206,20 @@ fn certificates_and_tls_flags(cluster: &Cluster) {
     ];
     let [certificate, key, other_authority] =
         files.map(|(name, content)| plane.write_file(name, content).display().to_string());
-    let flags = format!("-s {} -n {} --client-certificate {certificate} --client-key {key}", plane.client.url, ns.name);
+    let flags = format!(
+        "-s {} -n {} --client-certificate {certificate} --client-key {key}",
+        plane.client.url, ns.name
+    );
     Program::rollout_top(&format!("status {flags} --certificate-authority"))
         .argument(plane.folder.join("ca.crt"))
         .run()
         .succeeded();
-    Program::rollout_top(&format!("status {flags} --insecure-skip-tls-verify")).run().succeeded();
-    ns.run(&format!("status --certificate-authority {other_authority}")).exited(4).said("must be the CA that signed");
+    Program::rollout_top(&format!("status {flags} --insecure-skip-tls-verify"))
+        .run()
+        .succeeded();
+    ns.run(&format!("status --certificate-authority {other_authority}"))
+        .exited(4)
+        .said("must be the CA that signed");
     ns.program("status --certificate-authority")
         .argument(plane.folder.join("server.crt"))
         .run()
@@ -167,27 +227,41 @@ fn certificates_and_tls_flags(cluster: &Cluster) {
         .said("must be the CA that signed");
 
     let by_name = Relay::start(&plane.client, &plane.pki, "api.cluster.test");
-    ns.program_via(&by_name, "status").run().exited(4).said("set tls-server-name");
-    ns.program_via(&by_name, "status --tls-server-name api.cluster.test").run().succeeded();
+    ns.program_via(&by_name, "status")
+        .run()
+        .exited(4)
+        .said("set tls-server-name");
+    ns.program_via(&by_name, "status --tls-server-name api.cluster.test")
+        .run()
+        .succeeded();
 }
 
-/// A CONNECT and SOCKS5 proxy that sends every connection to one loopback address, and reports each greeting.
+/// A CONNECT and SOCKS5 proxy that sends every connection to one loopback address, and reports each
+/// greeting.
 fn start_proxy(upstream: String) -> (String, std::sync::mpsc::Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (address, (sender, greetings)) = (listener.local_addr().unwrap().to_string(), std::sync::mpsc::channel());
+    let (address, (sender, greetings)) = (
+        listener.local_addr().unwrap().to_string(),
+        std::sync::mpsc::channel(),
+    );
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
             let mut reader = BufReader::new(client.try_clone().unwrap());
             let greeting = if reader.fill_buf().unwrap_or_default().first() == Some(&5) {
                 for reply in [&[5, 0][..], &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]] {
                     assert!(
-                        reader.read(&mut [0; 300]).is_ok_and(|length| length > 0) && client.write_all(reply).is_ok()
+                        reader.read(&mut [0; 300]).is_ok_and(|length| length > 0)
+                            && client.write_all(reply).is_ok()
                     );
                 }
                 "socks5".into()
             } else {
-                let head: String =
-                    reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                let head: String = reader
+                    .by_ref()
+                    .lines()
+                    .map_while(Result::ok)
+                    .take_while(|line| !line.is_empty())
+                    .collect();
                 client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").ok();
                 head
             };
@@ -209,11 +283,18 @@ fn proxies(cluster: &Cluster) {
             .unwrap()
             .replace("    server:", &format!("    proxy-url: {url}\n    server:"));
         ns.program("status --kubeconfig")
-            .argument(ns.plane.write_file(&format!("{}-proxy", ns.name), kubeconfig))
+            .argument(
+                ns.plane
+                    .write_file(&format!("{}-proxy", ns.name), kubeconfig),
+            )
             .variable("NO_PROXY", "*")
             .run()
     };
-    ns.program("status").variable("HTTPS_PROXY", &proxy).variable("NO_PROXY", "other.test,").run().succeeded();
+    ns.program("status")
+        .variable("HTTPS_PROXY", &proxy)
+        .variable("NO_PROXY", "other.test,")
+        .run()
+        .succeeded();
     assert_eq!(greetings.try_iter().count(), 0);
 
     // Only the proxy can resolve this name, and the certificate is for the address.
@@ -221,12 +302,23 @@ fn proxies(cluster: &Cluster) {
         .variable("https_proxy", &proxy)
         .run()
         .succeeded();
-    assert!(greetings.try_iter().any(|greeting| greeting.starts_with("CONNECT api.cluster.test:443")));
+    assert!(
+        greetings
+            .try_iter()
+            .any(|greeting| greeting.starts_with("CONNECT api.cluster.test:443"))
+    );
     with_proxy_url(format!("http://me:hunter2@{proxy}")).succeeded();
-    assert!(greetings.try_iter().any(|greeting| greeting.contains(&BASE64_STANDARD.encode("me:hunter2"))));
+    assert!(
+        greetings
+            .try_iter()
+            .any(|greeting| greeting.contains(&BASE64_STANDARD.encode("me:hunter2")))
+    );
     with_proxy_url(format!("socks5://{proxy}")).succeeded();
     assert!(greetings.try_iter().any(|greeting| greeting == "socks5"));
-    let closed_port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed_port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     with_proxy_url(format!("http://me:hunter2@{closed_port}"))
         .exited(4)
         .said("through http://***@")

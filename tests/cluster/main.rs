@@ -1,4 +1,5 @@
-//! The built binary against a real control plane. `-- --ignored` runs the long measurements behind the docs' figures.
+//! The built binary against a real control plane. `-- --ignored` runs the long measurements behind
+//! the docs' figures.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 #[path = "../harness/mod.rs"]
@@ -16,13 +17,17 @@ mod counts;
 mod credentials;
 mod dashboard;
 mod faults;
+mod interruptions;
+mod keys;
 mod kinds;
 mod kubeconfig;
 mod native_policy;
 mod owners;
 mod policy;
 mod prediction;
+mod printed;
 mod removal;
+mod reverts;
 mod revisions;
 mod terminal;
 mod wait;
@@ -40,6 +45,10 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 const SUITES: &[Suite] = &[
     ("policy", policy::TESTS),
     ("faults", faults::TESTS),
+    ("interruptions", interruptions::TESTS),
+    ("printed", printed::TESTS),
+    ("keys", keys::TESTS),
+    ("reverts", reverts::TESTS),
     ("removal", removal::TESTS),
     ("prediction", prediction::TESTS),
     ("kinds", kinds::TESTS),
@@ -64,7 +73,10 @@ pub struct Cluster(OnceLock<Arc<ControlPlane>>);
 
 impl Cluster {
     pub fn namespace(&self) -> Namespace {
-        Namespace::create(self.0.get_or_init(|| Arc::new(ControlPlane::start(Options::default()))))
+        Namespace::create(
+            self.0
+                .get_or_init(|| Arc::new(ControlPlane::start(Options::default()))),
+        )
     }
 }
 
@@ -73,20 +85,28 @@ fn main() -> ExitCode {
     // They spend their time waiting for controllers.
     arguments.test_threads.get_or_insert(4);
     let cluster = Arc::new(Cluster::default());
-    let trials = SUITES.iter().flat_map(|(suite, tests)| tests.iter().map(move |test| (suite, test))).map(
-        |(suite, (name, test))| {
+    let trials = SUITES
+        .iter()
+        .flat_map(|(suite, tests)| tests.iter().map(move |test| (suite, test)))
+        .map(|(suite, (name, test))| {
             let cluster = cluster.clone();
             let trial = Trial::test(format!("{suite}::{name}"), move || {
                 test(&cluster);
                 Ok(())
             });
             trial.with_ignored_flag(name.starts_with("measure_"))
-        },
-    );
+        });
     let trials: Vec<Trial> = trials.collect();
     if let Some(Err(why)) = (!arguments.list).then(harness::find_or_install) {
-        eprintln!("\nLEFT OUT: all {} tests against a real control plane, because {why}.\n", trials.len());
-        return if std::env::var("CI").is_ok_and(|ci| ci == "true") { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        eprintln!(
+            "\nLEFT OUT: all {} tests against a real control plane, because {why}.\n",
+            trials.len()
+        );
+        return if std::env::var("CI").is_ok_and(|ci| ci == "true") {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
+        };
     }
     libtest_mimic::run(&arguments, trials).exit_code()
 }

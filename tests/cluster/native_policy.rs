@@ -1,5 +1,5 @@
-//! No Kubernetes release has `spec.podReplacementPolicy` on Deployments. The real server gives the answer "unknown
-//! field", and a stand-in in front of it gives the other two.
+//! No Kubernetes release has `spec.podReplacementPolicy` on Deployments. The real server gives the
+//! answer "unknown field", and a stand-in in front of it gives the other two.
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,8 @@ tests![
 const FIELD: &str = "podReplacementPolicy";
 
 fn switch(ns: &Namespace, relay: &Relay) -> crate::harness::Finished {
-    ns.program_via(relay, "policy web termination-complete --yes -o json").run()
+    ns.program_via(relay, "policy web termination-complete --yes -o json")
+        .run()
 }
 
 fn answer_probe(relay: &Relay, spec: Value) {
@@ -34,11 +35,20 @@ fn unknown_to_the_real_server(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 4));
     let relay = ns.plane.relay();
     assert_eq!(
-        switch(&ns, &relay).succeeded().said("this cluster has no podReplacementPolicy").warnings(),
+        switch(&ns, &relay)
+            .succeeded()
+            .said("this cluster has no podReplacementPolicy")
+            .warnings(),
         ["emulated"]
     );
     let probes = relay.requests(|request| String::from_utf8_lossy(&request.body).contains(FIELD));
-    assert!(probes.len() == 1 && probes[0].1.path.contains("dryRun=All&fieldValidation=Strict"));
+    assert!(
+        probes.len() == 1
+            && probes[0]
+                .1
+                .path
+                .contains("dryRun=All&fieldValidation=Strict")
+    );
 }
 
 fn dropped_by_a_stand_in(cluster: &Cluster) {
@@ -46,7 +56,13 @@ fn dropped_by_a_stand_in(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 4));
     let relay = ns.plane.relay();
     answer_probe(&relay, json!({}));
-    assert_eq!(switch(&ns, &relay).succeeded().said("switched off").warnings(), ["emulated"]);
+    assert_eq!(
+        switch(&ns, &relay)
+            .succeeded()
+            .said("switched off")
+            .warnings(),
+        ["emulated"]
+    );
 }
 
 fn accepted_in_the_dry_run_and_then_not_stored(cluster: &Cluster) {
@@ -54,28 +70,44 @@ fn accepted_in_the_dry_run_and_then_not_stored(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 4));
     let relay = ns.plane.relay();
     answer_probe(&relay, json!({FIELD: "TerminationComplete"}));
-    switch(&ns, &relay).exited(1).said("stored podReplacementPolicy as unset");
+    switch(&ns, &relay)
+        .exited(1)
+        .said("stored podReplacementPolicy as unset");
 }
 
-/// The stand-in keeps the field in a label, and shows it in the spec of every Deployment that has that label.
+/// The stand-in keeps the field in a label, and shows it in the spec of every Deployment that has
+/// that label.
 fn kept_by_a_stand_in(cluster: &Cluster) {
     fn with_field(text: String) -> String {
         let field = format!(r#""spec":{{"{FIELD}":"TerminationComplete","replicas""#);
         text.split_inclusive('\n')
             .map(|line| {
-                if line.contains("native-policy") { line.replace(r#""spec":{"replicas""#, &field) } else { line.into() }
+                if line.contains("native-policy") {
+                    line.replace(r#""spec":{"replicas""#, &field)
+                } else {
+                    line.into()
+                }
             })
             .collect()
     }
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2).held());
-    let (relay, client, path) = (ns.plane.relay(), ns.plane.client.clone(), ns.path("deployments/web"));
+    let (relay, client, path) = (
+        ns.plane.relay(),
+        ns.plane.client.clone(),
+        ns.path("deployments/web"),
+    );
     relay.inject(move |request| match request.path.contains("/deployments") {
-        true if request.path.contains("dryRun") => {
-            Fault::Answer(200, json!({"spec": {FIELD: "TerminationComplete"}}).to_string())
-        }
+        true if request.path.contains("dryRun") => Fault::Answer(
+            200,
+            json!({"spec": {FIELD: "TerminationComplete"}}).to_string(),
+        ),
         true if request.is_write() => {
-            client.send("PATCH", &path, &json!({"metadata": {"labels": {"native-policy": "on"}}}));
+            client.send(
+                "PATCH",
+                &path,
+                &json!({"metadata": {"labels": {"native-policy": "on"}}}),
+            );
             Fault::Rewrite(with_field)
         }
         true => Fault::Rewrite(with_field),

@@ -18,21 +18,45 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 5));
     ns.autoscale("web", 5, 9);
-    eventually_eq(true, || ns.get("horizontalpodautoscalers/web")["status"]["conditions"].is_array());
-    assert_eq!(ns.status("web")["autoscaler"]["desired"], serde_json::Value::Null);
-    assert_eq!(ns.run("scale web --replicas 0 --dry-run -o json").warnings(), ["hpa-suspended"]);
+    eventually_eq(true, || {
+        ns.get("horizontalpodautoscalers/web")["status"]["conditions"].is_array()
+    });
+    assert_eq!(
+        ns.status("web")["autoscaler"]["desired"],
+        serde_json::Value::Null
+    );
+    assert_eq!(
+        ns.run("scale web --replicas 0 --dry-run -o json")
+            .warnings(),
+        ["hpa-suspended"]
+    );
     let screen = ns.dashboard("--field-manager on-call");
-    screen.expect("HPA 5–9: 5 now, no count computed").expect("held by FailedGetResourceMetric");
-    screen.press("s1").expect("will put this back to 5 within about 15 s").press("\r");
-    screen.expect("scaled 5 → 1 by on-call").expect("reverted by the HPA (kube-controller-manager): replicas is now 5");
+    screen
+        .expect("HPA 5–9: 5 now, no count computed")
+        .expect("held by FailedGetResourceMetric");
+    screen
+        .press("s1")
+        .expect("will put this back to 5 within about 15 s")
+        .press("\r");
+    screen
+        .expect("scaled 5 → 1 by on-call")
+        .expect("reverted by the HPA (kube-controller-manager): replicas is now 5");
 }
 
 fn an_apply_that_sets_replicas_fights_the_hpa(cluster: &Cluster) {
     let ns = cluster.namespace();
     let apply = |tag: &str| {
-        let manifest = Deployment::new("web", 6).tag(tag).limits("50%", 0).starts_in(1_500);
-        let file = ns.plane.write_file(&format!("{}.json", ns.name), manifest.0.to_string());
-        ns.kubectl("apply --validate=false -f").argument(file).run().succeeded();
+        let manifest = Deployment::new("web", 6)
+            .tag(tag)
+            .limits("50%", 0)
+            .starts_in(1_500);
+        let file = ns
+            .plane
+            .write_file(&format!("{}.json", ns.name), manifest.0.to_string());
+        ns.kubectl("apply --validate=false -f")
+            .argument(file)
+            .run()
+            .succeeded();
     };
     apply("1");
     ns.scale("web", 3);
@@ -47,16 +71,22 @@ fn an_apply_that_sets_replicas_fights_the_hpa(cluster: &Cluster) {
             .contains(&"apply-resets-replicas".into())
     );
     apply("2");
-    screen.expect("an apply (kubectl-client-side-apply) changed replicas 3 → 6").expect_row(&["web", "9/9"]);
+    screen
+        .expect("an apply (kubectl-client-side-apply) changed replicas 3 → 6")
+        .expect_row(&["web", "9/9"]);
     screen.expect_row(&["web", "complete", "6/6", "6/9"]);
 }
 
 fn bounds_are_the_change_that_holds(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
-    ns.run("bounds web --min 3 --yes").exited(1).said("no HorizontalPodAutoscaler");
+    ns.run("bounds web --min 3 --yes")
+        .exited(1)
+        .said("no HorizontalPodAutoscaler");
     ns.autoscale("web", 2, 4);
-    ns.run("bounds web --min 5 --yes").exited(1).said("above the maximum");
+    ns.run("bounds web --min 5 --yes")
+        .exited(1)
+        .said("above the maximum");
     ns.run("bounds web --max 8 --yes").succeeded();
     let screen = ns.dashboard("");
     screen
@@ -74,7 +104,9 @@ fn a_watch_prints_a_change_to_the_autoscaler_alone(cluster: &Cluster) {
     let watching = ns.program("status --watch -o json").spawn();
     watching.expect("workloads");
     ns.autoscale("web", 2, 4);
-    eventually_eq(json!(4), || watching.last_json()["workloads"][0]["autoscaler"]["max"].take());
+    eventually_eq(json!(4), || {
+        watching.last_json()["workloads"][0]["autoscaler"]["max"].take()
+    });
 }
 
 fn an_overwritten_cost_names_its_writer(cluster: &Cluster) {
@@ -82,24 +114,64 @@ fn an_overwritten_cost_names_its_writer(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 1));
     let pod = ns.active("web").remove(0);
     let screen = ns.dashboard("");
-    screen.press("\rC").expect("Deletion cost").press("p").expect("unset → 1000").press("\r").expect("done");
-    ns.run(&format!("cost {pod} --set 7 --yes --field-manager packer")).succeeded();
-    screen.expect(&format!("overwritten by packer: the cost of {pod} is now 7"));
+    screen
+        .press("\rC")
+        .expect("Deletion cost")
+        .press("p")
+        .expect("unset → 1000")
+        .press("\r")
+        .expect("done");
+    ns.run(&format!("cost {pod} --set 7 --yes --field-manager packer"))
+        .succeeded();
+    screen.expect(&format!(
+        "overwritten by packer: the cost of {pod} is now 7"
+    ));
 }
 
 fn keda_and_gitops_owners_are_named(cluster: &Cluster) {
     let ns = cluster.namespace();
     let owners = [
-        ("argo", "annotations", "argocd.argoproj.io/tracking-id", "shop:apps/Deployment:shop/argo", "Argo CD shop"),
-        ("flux", "labels", "kustomize.toolkit.fluxcd.io/name", "apps", "Flux Kustomization apps"),
-        ("release", "labels", "helm.toolkit.fluxcd.io/name", "shop", "Flux HelmRelease shop"),
-        ("helm", "annotations", "meta.helm.sh/release-name", "shop", "Helm release shop"),
+        (
+            "argo",
+            "annotations",
+            "argocd.argoproj.io/tracking-id",
+            "shop:apps/Deployment:shop/argo",
+            "Argo CD shop",
+        ),
+        (
+            "flux",
+            "labels",
+            "kustomize.toolkit.fluxcd.io/name",
+            "apps",
+            "Flux Kustomization apps",
+        ),
+        (
+            "release",
+            "labels",
+            "helm.toolkit.fluxcd.io/name",
+            "shop",
+            "Flux HelmRelease shop",
+        ),
+        (
+            "helm",
+            "annotations",
+            "meta.helm.sh/release-name",
+            "shop",
+            "Helm release shop",
+        ),
     ];
     for (name, section, key, value, owner) in owners {
-        ns.deploy(Deployment::new(name, 1).with(&format!("metadata.{section}"), json!({key: value})));
+        ns.deploy(
+            Deployment::new(name, 1).with(&format!("metadata.{section}"), json!({key: value})),
+        );
         assert_eq!(ns.status(name)["managedBy"], owner);
         for write in ["scale --replicas 2", "restart"] {
-            assert_eq!(ns.run(&format!("{write} {name} --dry-run -o json")).said(owner).warnings(), ["gitops"]);
+            assert_eq!(
+                ns.run(&format!("{write} {name} --dry-run -o json"))
+                    .said(owner)
+                    .warnings(),
+                ["gitops"]
+            );
         }
     }
     ns.deploy(Deployment::new("queue", 1));
@@ -108,6 +180,15 @@ fn keda_and_gitops_owners_are_named(cluster: &Cluster) {
         "horizontalpodautoscalers/queue",
         json!({"metadata": {"labels": {"scaledobject.keda.sh/name": "orders"}}}),
     );
-    assert_eq!(ns.run("scale queue --replicas 2 --dry-run -o json").warnings(), ["hpa", "keda"]);
-    assert_eq!(ns.run("bounds queue --min 2 --dry-run -o json").said("ScaledObject orders").warnings(), ["keda"]);
+    assert_eq!(
+        ns.run("scale queue --replicas 2 --dry-run -o json")
+            .warnings(),
+        ["hpa", "keda"]
+    );
+    assert_eq!(
+        ns.run("bounds queue --min 2 --dry-run -o json")
+            .said("ScaledObject orders")
+            .warnings(),
+        ["keda"]
+    );
 }

@@ -48,8 +48,13 @@ struct Run {
 }
 
 fn the_peak_stays_within_the_promise_when_armed_before(cluster: &Cluster) {
-    for (run, (_, surge, unavailable)) in roll_every_shape(cluster, Armed::Before).iter().zip(SHAPES) {
-        let no_room = matches!((surge, unavailable, run.floor), ("0", ..) | ("1", "0", _) | ("25%", _, 3));
+    for (run, (_, surge, unavailable)) in
+        roll_every_shape(cluster, Armed::Before).iter().zip(SHAPES)
+    {
+        let no_room = matches!(
+            (surge, unavailable, run.floor),
+            ("0", ..) | ("1", "0", _) | ("25%", _, 3)
+        );
         assert!(
             run.peak <= run.forecast["budget"].as_u64().unwrap() + u64::from(no_room),
             "{surge} {unavailable}: {}",
@@ -67,8 +72,13 @@ fn measure_peaks(cluster: &Cluster) {
         [Armed::Never, Armed::Before, Armed::During].map(|armed| roll_every_shape(cluster, armed));
     for (index, (replicas, surge, unavailable)) in SHAPES.iter().enumerate() {
         let (before, during) = (&before[index], &during[index]);
-        let against_promise = |run: &Run| format!("{} ({})", run.peak, run.forecast["worstFootprint"]);
-        let fewest = format!("{} ({})", before.fewest_ready.min(during.fewest_ready), before.floor);
+        let against_promise =
+            |run: &Run| format!("{} ({})", run.peak, run.forecast["worstFootprint"]);
+        let fewest = format!(
+            "{} ({})",
+            before.fewest_ready.min(during.fewest_ready),
+            before.floor
+        );
         let figures = [
             before.forecast["budget"].to_string(),
             stock[index].peak.to_string(),
@@ -76,17 +86,26 @@ fn measure_peaks(cluster: &Cluster) {
             against_promise(during),
             fewest,
         ];
-        println!("| {replicas}, {surge}, {unavailable} | {} |", figures.join(" | "));
+        println!(
+            "| {replicas}, {surge}, {unavailable} | {} |",
+            figures.join(" | ")
+        );
     }
 }
 
 fn roll_every_shape(cluster: &Cluster, armed: Armed) -> [Run; 12] {
     std::thread::scope(|scope| {
-        SHAPES.map(|shape| scope.spawn(move || roll(&cluster.namespace(), shape, armed))).map(|run| run.join().unwrap())
+        SHAPES
+            .map(|shape| scope.spawn(move || roll(&cluster.namespace(), shape, armed)))
+            .map(|run| run.join().unwrap())
     })
 }
 
-fn roll(ns: &Namespace, shape @ (replicas, surge, unavailable): (u32, &str, &str), armed: Armed) -> Run {
+fn roll(
+    ns: &Namespace,
+    shape @ (replicas, surge, unavailable): (u32, &str, &str),
+    armed: Armed,
+) -> Run {
     let amount = |text: &str| text.parse::<u32>().map_or(json!(text), Value::from);
     ns.deploy(
         Deployment::new("web", replicas)
@@ -96,24 +115,50 @@ fn roll(ns: &Namespace, shape @ (replicas, surge, unavailable): (u32, &str, &str
             .starts_in(1_000),
     );
     let floor = ns.status("web")["floor"].as_u64().unwrap();
-    let arm = || ns.run("policy web termination-complete --yes -o json").succeeded().json()["forecast"].take();
-    let mut forecast = if armed == Armed::Before { arm() } else { Value::Null };
+    let arm = || {
+        ns.run("policy web termination-complete --yes -o json")
+            .succeeded()
+            .json()["forecast"]
+            .take()
+    };
+    let mut forecast = if armed == Armed::Before {
+        arm()
+    } else {
+        Value::Null
+    };
     let listed = ns.get("pods");
-    // The first new pods wait for the test, so that the switch lands mid-rollout however busy the machine is.
-    ns.release("web", if armed == Armed::During { "manual" } else { "2" });
-    let mut changes = ns.plane.client.watch(&ns.path("pods"), listed["metadata"]["resourceVersion"].as_str().unwrap());
+    // The first new pods wait for the test, so that the switch lands mid-rollout however busy the
+    // machine is.
+    ns.release(
+        "web",
+        if armed == Armed::During {
+            "manual"
+        } else {
+            "2"
+        },
+    );
+    let mut changes = ns.plane.client.watch(
+        &ns.path("pods"),
+        listed["metadata"]["resourceVersion"].as_str().unwrap(),
+    );
     let is_new = |pod: &Value| pod["spec"]["containers"][0]["image"] != "app:1";
     if armed == Armed::During {
         let budget = ns.status("web")["budget"].clone();
         ns.await_status("web", |status| {
-            status["pods"]["ready"] == floor && json!(floor + status["pods"]["starting"].as_u64().unwrap()) == budget
+            status["pods"]["ready"] == floor
+                && json!(floor + status["pods"]["starting"].as_u64().unwrap()) == budget
         });
         forecast = arm();
     }
-    let mut pods: HashMap<String, Value> =
-        listed["items"].as_array().unwrap().iter().map(|pod| (name_of(pod).into(), pod.clone())).collect();
+    let mut pods: HashMap<String, Value> = listed["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|pod| (name_of(pod).into(), pod.clone()))
+        .collect();
     let (mut peak, mut fewest_ready) = (0, u64::MAX);
-    while !pods.values().all(|pod| is_new(pod) && is_ready(pod)) || pods.len() != replicas as usize {
+    while !pods.values().all(|pod| is_new(pod) && is_ready(pod)) || pods.len() != replicas as usize
+    {
         let (kind, pod) = changes.next().unwrap();
         if armed == Armed::During
             && is_new(&pod)
@@ -130,15 +175,24 @@ fn roll(ns: &Namespace, shape @ (replicas, surge, unavailable): (u32, &str, &str
         peak = peak.max(pods.len() as u64);
         fewest_ready = fewest_ready.min(pods.values().filter(|pod| is_ready(pod)).count() as u64);
     }
-    assert!(fewest_ready >= floor, "{shape:?}: {fewest_ready} ready, under the floor of {floor}");
+    assert!(
+        fewest_ready >= floor,
+        "{shape:?}: {fewest_ready} ready, under the floor of {floor}"
+    );
     if armed != Armed::Never {
-        let promised = ["worstFootprint", "fewestReady"].map(|figure| forecast[figure].as_u64().unwrap());
+        let promised =
+            ["worstFootprint", "fewestReady"].map(|figure| forecast[figure].as_u64().unwrap());
         assert!(
             peak <= promised[0] && fewest_ready >= promised[1],
             "{shape:?}: peak {peak}, fewest {fewest_ready}, against {forecast}"
         );
     }
-    Run { forecast, floor, peak, fewest_ready }
+    Run {
+        forecast,
+        floor,
+        peak,
+        fewest_ready,
+    }
 }
 
 fn stored(ns: &Namespace) -> Value {
@@ -161,9 +215,20 @@ fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {
         ["emulated"]
     );
     let armed = stored(&ns);
-    assert_eq!(armed[1]["strategy"]["rollingUpdate"], json!({"maxSurge": 0, "maxUnavailable": "25%"}));
-    assert_eq!([&armed[1]["minReadySeconds"], &armed[1]["progressDeadlineSeconds"]], [35, 55]);
-    ns.run("policy web termination-complete --yes").succeeded().said("Nothing to change");
+    assert_eq!(
+        armed[1]["strategy"]["rollingUpdate"],
+        json!({"maxSurge": 0, "maxUnavailable": "25%"})
+    );
+    assert_eq!(
+        [
+            &armed[1]["minReadySeconds"],
+            &armed[1]["progressDeadlineSeconds"]
+        ],
+        [35, 55]
+    );
+    ns.run("policy web termination-complete --yes")
+        .succeeded()
+        .said("Nothing to change");
     ns.scale("web", 12);
     let status = ns.status("web");
     assert_eq!(
@@ -175,10 +240,14 @@ fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {
     assert_eq!(stored(&ns), armed);
     ns.run("policy web termination-started --yes").succeeded();
     assert_eq!(stored(&ns), original);
-    ns.run("policy web termination-started --yes").succeeded().said("Nothing to change");
+    ns.run("policy web termination-started --yes")
+        .succeeded()
+        .said("Nothing to change");
 
     ns.run("policy web termination-complete --yes").succeeded();
-    ns.run("undo web --dry-run").succeeded().said("holds each step for 35s");
+    ns.run("undo web --dry-run")
+        .succeeded()
+        .said("holds each step for 35s");
     ns.run("undo web --lift-policy --yes").succeeded();
     assert_eq!(stored(&ns), original);
 }
@@ -189,18 +258,31 @@ fn edits_by_others_are_shown_and_not_overwritten(cluster: &Cluster) {
     let original = stored(&ns);
     let arm_and_edit = || {
         ns.run("policy web termination-complete --yes").succeeded();
-        ns.patch("deployments/web", json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": 6}}}}));
+        ns.patch(
+            "deployments/web",
+            json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": 6}}}}),
+        );
     };
     arm_and_edit();
     assert_eq!(ns.status("web")["policy"], "TerminationStarted");
-    ns.run("policy web termination-started --yes").exited(1).said("it is now RollingUpdate +6 −2");
-    ns.dashboard("").press("P").expect("someone has edited the pacing").expect("[keep]");
-    ns.run("policy web termination-started --overwrite --yes").succeeded();
+    ns.run("policy web termination-started --yes")
+        .exited(1)
+        .said("it is now RollingUpdate +6 −2");
+    ns.dashboard("")
+        .press("P")
+        .expect("someone has edited the pacing")
+        .expect("[keep]");
+    ns.run("policy web termination-started --overwrite --yes")
+        .succeeded();
     assert_eq!(stored(&ns), original);
     arm_and_edit();
-    ns.run("policy web termination-started --keep-edits --yes").succeeded();
+    ns.run("policy web termination-started --keep-edits --yes")
+        .succeeded();
     assert_eq!(
-        json!([stored(&ns)[1]["strategy"]["rollingUpdate"]["maxSurge"], stored(&ns)[1]["minReadySeconds"]]),
+        json!([
+            stored(&ns)[1]["strategy"]["rollingUpdate"]["maxSurge"],
+            stored(&ns)[1]["minReadySeconds"]
+        ]),
         json!([6, null])
     );
 }
@@ -217,10 +299,18 @@ fn the_dialog_compares_the_choices(cluster: &Cluster) {
         .expect("fewest ready 6 6 0")
         // Seven holds of 605 s. The last digit depends on how fast the pods were seen to start.
         .expect("about 1h1");
-    screen.press("\t\t\t20").expect("does not outlast the grace period of 10m00s").press("\r");
-    screen.expect("TerminationComplete (emulated, short hold)").expect("── done");
+    screen
+        .press("\t\t\t20")
+        .expect("does not outlast the grace period of 10m00s")
+        .press("\r");
+    screen
+        .expect("TerminationComplete (emulated, short hold)")
+        .expect("── done");
     assert_eq!(stored(&ns)[1]["minReadySeconds"], 20);
-    screen.press("U").expect("minReadySeconds 20 → 0").press("\r");
+    screen
+        .press("U")
+        .expect("minReadySeconds 20 → 0")
+        .press("\r");
     eventually_eq(original, || stored(&ns));
 }
 
@@ -231,10 +321,17 @@ fn scale_ups_go_in_instalments(cluster: &Cluster) {
     ns.await_terminating("web", 6);
     ns.run("policy web termination-complete --yes").succeeded();
     let screen = ns.dashboard("");
-    screen.press("s8").expect("4 now, and the rest in instalments").press("\r").expect("at 4 of 8");
+    screen
+        .press("s8")
+        .expect("4 now, and the rest in instalments")
+        .press("\r")
+        .expect("at 4 of 8");
     assert_eq!(ns.await_bound("web", 4).len() + 6, 10);
     ns.end_terminating("web", 1);
-    screen.expect("at 5 of 8").press("W").expect("replicas 5 → 8");
+    screen
+        .expect("at 5 of 8")
+        .press("W")
+        .expect("replicas 5 → 8");
 
     let mut command = ns.program("scale web --replicas 14 --yes").spawn();
     command.expect("at 11 of 14");
@@ -250,11 +347,19 @@ fn recreate_mid_rollout_says_what_it_does(cluster: &Cluster) {
     let original = stored(&ns);
     ns.release("web", "manual");
     ns.await_bound("web", 5);
-    ns.run("policy web recreate --yes").succeeded().said("stops every old pod at once");
+    ns.run("policy web recreate --yes")
+        .succeeded()
+        .said("stops every old pod at once");
     ns.await_terminating("web", 4);
     ns.run("policy web rolling-update --yes").succeeded();
     assert_eq!(stored(&ns), original);
-    ns.run("policy web rolling-update --max-surge 0 --yes").exited(1).said("cannot both be 0");
-    ns.run("policy web rolling-update --max-surge 50% --max-unavailable 1 --yes").succeeded();
-    assert_eq!(stored(&ns)[1]["strategy"]["rollingUpdate"], json!({"maxSurge": "50%", "maxUnavailable": 1}));
+    ns.run("policy web rolling-update --max-surge 0 --yes")
+        .exited(1)
+        .said("cannot both be 0");
+    ns.run("policy web rolling-update --max-surge 50% --max-unavailable 1 --yes")
+        .succeeded();
+    assert_eq!(
+        stored(&ns)[1]["strategy"]["rollingUpdate"],
+        json!({"maxSurge": "50%", "maxUnavailable": 1})
+    );
 }

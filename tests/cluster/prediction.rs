@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{
-    Deployment, Namespace, container_status, eventually, is_ready, is_terminating, name_of, pod_status,
+    Deployment, Namespace, container_status, eventually, is_ready, is_terminating, name_of,
+    pod_status,
 };
 
 tests![
@@ -44,26 +45,45 @@ fn run_seeds(cluster: &Cluster, count: u64) -> Figures {
         for worker in 0..3 {
             let figures = &figures;
             scope.spawn(move || {
-                (worker..count).step_by(3).for_each(|seed| scale_down(&cluster.namespace(), seed, figures))
+                (worker..count)
+                    .step_by(3)
+                    .for_each(|seed| scale_down(&cluster.namespace(), seed, figures))
             });
         }
     });
     let figures = figures.into_inner().unwrap();
-    assert!(figures.wrong.is_empty() && figures.certain > figures.tied, "{figures:#?}");
+    assert!(
+        figures.wrong.is_empty() && figures.certain > figures.tied,
+        "{figures:#?}"
+    );
     figures
 }
 
 fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
     let mut random = Rng::with_seed(seed);
     let replicas = random.u32(3..14);
-    let (surge, unavailable) =
-        (json!(["25%", "50%", 2, 3])[random.usize(..4)].take(), json!(["25%", 0, 1])[random.usize(..3)].take());
-    ns.create_workload(&Deployment::new("web", replicas).tag("unbound").limits(surge, unavailable));
+    let (surge, unavailable) = (
+        json!(["25%", "50%", 2, 3])[random.usize(..4)].take(),
+        json!(["25%", 0, 1])[random.usize(..3)].take(),
+    );
+    ns.create_workload(
+        &Deployment::new("web", replicas)
+            .tag("unbound")
+            .limits(surge, unavailable),
+    );
     let mut shaped = BTreeSet::new();
     for revision in 0..[1, 1, 2, 2, 3][random.usize(..5)] {
         ns.patch("deployments/web", json!({"spec": {"template": {"metadata": {"annotations": {"revision": (revision > 0).then(|| revision.to_string())}}}}}));
-        for pod in at_rest(ns).into_iter().filter(|pod| shaped.insert(pod.clone())) {
-            shape(ns, &pod, &mut random, if revision == 0 { 0.8 } else { 0.35 });
+        for pod in at_rest(ns)
+            .into_iter()
+            .filter(|pod| shaped.insert(pod.clone()))
+        {
+            shape(
+                ns,
+                &pod,
+                &mut random,
+                if revision == 0 { 0.8 } else { 0.35 },
+            );
         }
         at_rest(ns);
     }
@@ -71,12 +91,20 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
         ns.patch("deployments/web", json!({"spec": {"paused": true}}));
     }
     let (before, target) = (at_rest(ns), random.u32(1..replicas));
-    let live_sets = ns.list("replicasets").iter().filter(|set| set["spec"]["replicas"] != 0).count();
-    let plan = ns.run(&format!("scale web --replicas {target} --dry-run -o json")).succeeded().json();
+    let live_sets = ns
+        .list("replicasets")
+        .iter()
+        .filter(|set| set["spec"]["replicas"] != 0)
+        .count();
+    let plan = ns
+        .run(&format!("scale web --replicas {target} --dry-run -o json"))
+        .succeeded()
+        .json();
     ns.scale("web", target);
     let went: BTreeSet<String> = before.difference(&at_rest(ns)).cloned().collect();
-    let names =
-        |key: &str| serde_json::from_value::<BTreeSet<String>>(plan["victims"][key].clone()).unwrap_or_default();
+    let names = |key: &str| {
+        serde_json::from_value::<BTreeSet<String>>(plan["victims"][key].clone()).unwrap_or_default()
+    };
     let (certain, tied) = (names("certain"), names("tied"));
     ns.delete("deployments/web", Value::Null);
 
@@ -84,8 +112,11 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
     figures.scale_downs += 1;
     figures.with_several_replica_sets += usize::from(live_sets > 1);
     figures.with_no_tie += usize::from(tied.is_empty());
-    (figures.went, figures.certain, figures.tied) =
-        (figures.went + went.len(), figures.certain + certain.len(), figures.tied + tied.len());
+    (figures.went, figures.certain, figures.tied) = (
+        figures.went + went.len(),
+        figures.certain + certain.len(),
+        figures.tied + tied.len(),
+    );
     if !certain.is_subset(&went) || !went.is_subset(&(&certain | &tied)) {
         figures.wrong.push(format!(
             "seed {seed}: {replicas} → {target} took {went:?}, against {} {}",
@@ -98,12 +129,21 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
 fn shape(ns: &Namespace, pod: &str, random: &mut Rng, chance_of_ready: f32) {
     // The rollout may take the pod at any moment.
     let send = |method, suffix: &str, body| {
-        ns.plane.client.try_send(method, &ns.path(&format!("pods/{pod}{suffix}")), &body).ok()
+        ns.plane
+            .client
+            .try_send(method, &ns.path(&format!("pods/{pod}{suffix}")), &body)
+            .ok()
     };
-    let (ready, cost, node) =
-        (random.f32() < chance_of_ready, [0, 0, 0, 0, -5, 5, 100][random.usize(..7)], random.char('a'..='d'));
-    let (restarts, ready_for, luck) =
-        (random.u32(..3), [3, 40, 41, 300, 300, 4_000, 90_000][random.usize(..7)], random.f32());
+    let (ready, cost, node) = (
+        random.f32() < chance_of_ready,
+        [0, 0, 0, 0, -5, 5, 100][random.usize(..7)],
+        random.char('a'..='d'),
+    );
+    let (restarts, ready_for, luck) = (
+        random.u32(..3),
+        [3, 40, 41, 300, 300, 4_000, 90_000][random.usize(..7)],
+        random.f32(),
+    );
     send(
         "PATCH",
         "",
@@ -112,33 +152,61 @@ fn shape(ns: &Namespace, pod: &str, random: &mut Rng, chance_of_ready: f32) {
     if !ready && luck < 0.15 {
         return;
     }
-    send("POST", "/binding", json!({"metadata": {"name": pod}, "target": {"name": format!("node-{node}")}}));
-    let mut status = pod_status(ready, vec![container_status("app", ready, restarts, json!({"running": {}}))]);
-    status["conditions"][0]["lastTransitionTime"] =
-        json!(format!("{:.0}", jiff::Timestamp::now() - jiff::SignedDuration::from_secs(ready_for)));
-    status["phase"] = json!(if ready || luck > 0.4 { "Running" } else { "Pending" });
+    send(
+        "POST",
+        "/binding",
+        json!({"metadata": {"name": pod}, "target": {"name": format!("node-{node}")}}),
+    );
+    let mut status = pod_status(
+        ready,
+        vec![container_status(
+            "app",
+            ready,
+            restarts,
+            json!({"running": {}}),
+        )],
+    );
+    status["conditions"][0]["lastTransitionTime"] = json!(format!(
+        "{:.0}",
+        jiff::Timestamp::now() - jiff::SignedDuration::from_secs(ready_for)
+    ));
+    status["phase"] = json!(if ready || luck > 0.4 {
+        "Running"
+    } else {
+        "Pending"
+    });
     send("PATCH", "/status", json!({"status": status}));
 }
 
-/// Waits until both controllers have seen everything and have nothing left to do. Returns the active pods.
+/// Waits until both controllers have seen everything and have nothing left to do. Returns the
+/// active pods.
 fn at_rest(ns: &Namespace) -> BTreeSet<String> {
     let mut last = Value::Null;
     eventually(|| {
-        let (deployment, sets, pods) = (ns.get("deployments/web"), ns.list("replicasets"), ns.pods("web"));
+        let (deployment, sets, pods) = (
+            ns.get("deployments/web"),
+            ns.list("replicasets"),
+            ns.pods("web"),
+        );
         let count = |value: &Value| value.as_u64().unwrap_or(0) as usize;
         let active: Vec<&Value> = pods.iter().filter(|pod| !is_terminating(pod)).collect();
         let is_seen = |object: &Value, pods: Vec<&&Value>| {
             let status = &object["status"];
             status["observedGeneration"] == object["metadata"]["generation"]
                 && count(&status["replicas"]) == pods.len()
-                && count(&status["availableReplicas"]) == pods.iter().filter(|pod| is_ready(pod)).count()
+                && count(&status["availableReplicas"])
+                    == pods.iter().filter(|pod| is_ready(pod)).count()
         };
         let is_settled = |set: &Value| {
-            let own = active.iter().filter(|pod| pod["metadata"]["ownerReferences"][0]["name"] == name_of(set));
-            is_seen(set, own.collect()) && count(&set["spec"]["replicas"]) == count(&set["status"]["replicas"])
+            let own = active
+                .iter()
+                .filter(|pod| pod["metadata"]["ownerReferences"][0]["name"] == name_of(set));
+            is_seen(set, own.collect())
+                && count(&set["spec"]["replicas"]) == count(&set["status"]["replicas"])
         };
-        let settled =
-            !active.is_empty() && is_seen(&deployment, active.iter().collect()) && sets.iter().all(is_settled);
+        let settled = !active.is_empty()
+            && is_seen(&deployment, active.iter().collect())
+            && sets.iter().all(is_settled);
         let unchanged = std::mem::replace(&mut last, json!([deployment, sets])) == last;
         (settled && unchanged)
             .then(|| active.iter().map(|pod| name_of(pod).into()).collect())
@@ -149,10 +217,15 @@ fn at_rest(ns: &Namespace) -> BTreeSet<String> {
 fn an_unready_pod_outranks_a_cheap_one(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
-    let [cheap, unready] = &ns.active("web")[..] else { panic!() };
+    let [cheap, unready] = &ns.active("web")[..] else {
+        panic!()
+    };
     ns.set_status(unready, pod_status(false, Vec::new()));
     assert_eq!(
-        ns.run(&format!("cost {cheap} --set -1 --yes -o json")).succeeded().said(unready).warnings(),
+        ns.run(&format!("cost {cheap} --set -1 --yes -o json"))
+            .succeeded()
+            .said(unready)
+            .warnings(),
         ["cost-outranked"]
     );
     ns.dashboard("")
@@ -162,7 +235,10 @@ fn an_unready_pod_outranks_a_cheap_one(cluster: &Cluster) {
         .expect(&format!("Will go: {unready}"))
         .expect("not being ready outranks any cost");
     let result = ns.run("scale web --replicas 1 --yes -o json").succeeded();
-    assert_eq!(result.json()["victims"], json!({"certain": [unready], "tied": [], "fromTied": 0, "went": [unready]}));
+    assert_eq!(
+        result.json()["victims"],
+        json!({"certain": [unready], "tied": [], "fromTied": 0, "went": [unready]})
+    );
     assert_eq!(ns.active("web"), [cheap.as_str()]);
 }
 
@@ -171,24 +247,48 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 3));
     let pods = ns.active("web");
     let screen = ns.dashboard("");
-    screen.press("\rCf").expect("unset → -1000").press("\r").expect("done");
-    screen.press("-").expect("A deletion cost was just edited").press("\r").expect("giving the controller time");
+    screen
+        .press("\rCf")
+        .expect("unset → -1000")
+        .press("\r")
+        .expect("done");
+    screen
+        .press("-")
+        .expect("A deletion cost was just edited")
+        .press("\r")
+        .expect("giving the controller time");
     screen.expect(&format!("went as predicted: {}", pods[0]));
 
     // A pod that turns unready between our last look and our write is taken instead.
-    ns.run(&format!("cost {} --set -1 --yes", pods[1])).succeeded();
-    let (relay, client, path) =
-        (ns.plane.relay(), ns.plane.client.clone(), ns.path(&format!("pods/{}/status", pods[2])));
+    ns.run(&format!("cost {} --set -1 --yes", pods[1]))
+        .succeeded();
+    let (relay, client, path) = (
+        ns.plane.relay(),
+        ns.plane.client.clone(),
+        ns.path(&format!("pods/{}/status", pods[2])),
+    );
     let deployment = ns.path("deployments/web");
     relay.inject(move |request| {
         if request.is_write() {
-            client.send("PATCH", &path, &json!({"status": pod_status(false, Vec::new())}));
-            crate::harness::eventually_eq(json!(1), || client.get(&deployment)["status"]["readyReplicas"].take());
+            client.send(
+                "PATCH",
+                &path,
+                &json!({"status": pod_status(false, Vec::new())}),
+            );
+            crate::harness::eventually_eq(json!(1), || {
+                client.get(&deployment)["status"]["readyReplicas"].take()
+            });
         }
         crate::harness::Fault::None
     });
-    let missed = format!("missed the prediction. Went unforeseen: {}. Stayed: {}", pods[2], pods[1]);
-    ns.program_via(&relay, "scale web --replicas 1 --yes").run().exited(1).said(&missed);
+    let missed = format!(
+        "missed the prediction. Went unforeseen: {}. Stayed: {}",
+        pods[2], pods[1]
+    );
+    ns.program_via(&relay, "scale web --replicas 1 --yes")
+        .run()
+        .exited(1)
+        .said(&missed);
 }
 
 fn mid_rollout_the_spread_is_shown_and_is_right(cluster: &Cluster) {
@@ -203,9 +303,18 @@ fn mid_rollout_the_spread_is_shown_and_is_right(cluster: &Cluster) {
             .said("the controller spreads the change");
         at_rest(&ns);
         for set in ns.list("replicasets") {
-            let line =
-                plan.stdout.lines().find(|line| line.trim_start().starts_with(&format!("{} ", name_of(&set)))).unwrap();
-            let last_figure = line.split([' ', ',']).filter_map(|word| word.parse::<u64>().ok()).next_back();
+            let line = plan
+                .stdout
+                .lines()
+                .find(|line| {
+                    line.trim_start()
+                        .starts_with(&format!("{} ", name_of(&set)))
+                })
+                .unwrap();
+            let last_figure = line
+                .split([' ', ','])
+                .filter_map(|word| word.parse::<u64>().ok())
+                .next_back();
             assert_eq!(last_figure, set["spec"]["replicas"].as_u64(), "{line}");
         }
     }

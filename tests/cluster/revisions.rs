@@ -5,20 +5,29 @@ use serde_json::{Value, json};
 use crate::Cluster;
 use crate::harness::{Deployment, Namespace};
 
-tests![undo_stores_what_kubectl_stores, refusals_match_kubectls, history_and_undo_by_key];
+tests![
+    undo_stores_what_kubectl_stores,
+    refusals_match_kubectls,
+    history_and_undo_by_key
+];
 
 fn three_revisions(ns: &Namespace) {
-    let deployment =
-        Deployment::new("web", 1).with("spec.template.spec.containers.0.args", json!(["a < b && c > d", "日本"]));
-    ns.deploy(
-        deployment.with("metadata.annotations", json!({"kubernetes.io/change-cause": "first", "only-first": "<1>"})),
+    let deployment = Deployment::new("web", 1).with(
+        "spec.template.spec.containers.0.args",
+        json!(["a < b && c > d", "日本"]),
     );
+    ns.deploy(deployment.with(
+        "metadata.annotations",
+        json!({"kubernetes.io/change-cause": "first", "only-first": "<1>"}),
+    ));
     for (tag, cause) in [("2", "second"), ("3", "third")] {
-        let template =
-            json!({"spec": {"containers": [{"name": "app", "image": format!("app:{tag}"), "args": ["x && y"]}]}});
-        let annotations =
-            json!({"kubernetes.io/change-cause": cause, "only-first": null, format!("since-{cause}"): "yes"});
-        ns.patch("deployments/web", json!({"metadata": {"annotations": annotations}, "spec": {"template": template}}));
+        let template = json!({"spec": {"containers": [{"name": "app", "image": format!("app:{tag}"),
+            "args": ["x && y"]}]}});
+        let annotations = json!({"kubernetes.io/change-cause": cause, "only-first": null, format!("since-{cause}"): "yes"});
+        ns.patch(
+            "deployments/web",
+            json!({"metadata": {"annotations": annotations}, "spec": {"template": template}}),
+        );
         ns.await_available("web");
     }
 }
@@ -26,18 +35,33 @@ fn three_revisions(ns: &Namespace) {
 fn stored(ns: &Namespace) -> Value {
     ns.await_available("web");
     let deployment = ns.get("deployments/web");
-    json!([deployment["metadata"]["annotations"], deployment["metadata"]["labels"], deployment["spec"]])
+    json!([
+        deployment["metadata"]["annotations"],
+        deployment["metadata"]["labels"],
+        deployment["spec"]
+    ])
 }
 
 fn undo_stores_what_kubectl_stores(cluster: &Cluster) {
     let (ours, theirs) = (cluster.namespace(), cluster.namespace());
     three_revisions(&ours);
     three_revisions(&theirs);
-    for (flag, image) in [("", "app:2"), ("--to-revision=1", "app:1"), ("", "app:2"), ("--to-revision=6", "app:2")] {
+    for (flag, image) in [
+        ("", "app:2"),
+        ("--to-revision=1", "app:1"),
+        ("", "app:2"),
+        ("--to-revision=6", "app:2"),
+    ] {
         ours.run(&format!("undo web {flag} --yes")).succeeded();
-        theirs.kubectl(&format!("rollout undo deployment/web {flag}")).run().succeeded();
+        theirs
+            .kubectl(&format!("rollout undo deployment/web {flag}"))
+            .run()
+            .succeeded();
         assert_eq!(stored(&ours), stored(&theirs));
-        assert_eq!(stored(&ours)[2]["template"]["spec"]["containers"][0]["image"], image);
+        assert_eq!(
+            stored(&ours)[2]["template"]["spec"]["containers"][0]["image"],
+            image
+        );
     }
 }
 
@@ -58,26 +82,49 @@ fn refusals_match_kubectls(cluster: &Cluster) {
         ("undo", 0),
     ];
     for (command, code) in commands {
-        theirs.kubectl(&format!("rollout {command} deployment/web")).run().exited(code);
-        ours.run(&format!("{command} deployment/web --yes")).exited(code);
+        theirs
+            .kubectl(&format!("rollout {command} deployment/web"))
+            .run()
+            .exited(code);
+        ours.run(&format!("{command} deployment/web --yes"))
+            .exited(code);
         let without_time = |ns| {
             let mut object = stored(ns);
             let restarted =
                 object[2]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"].take();
             (object, restarted.as_str().map(str::len))
         };
-        assert_eq!(without_time(&ours), without_time(&theirs), "after {command}");
+        assert_eq!(
+            without_time(&ours),
+            without_time(&theirs),
+            "after {command}"
+        );
     }
-    assert_eq!(ours.run("pause web --dry-run -o json").said("Pause is not a freeze").warnings(), ["paused"]);
+    assert_eq!(
+        ours.run("pause web --dry-run -o json")
+            .said("Pause is not a freeze")
+            .warnings(),
+        ["paused"]
+    );
 }
 
 fn history_and_undo_by_key(cluster: &Cluster) {
     let ns = cluster.namespace();
     three_revisions(&ns);
-    ns.run("history web").succeeded().said("3 current").said("second");
-    ns.run("history web --diff 1 3").succeeded().said("-     image: app:1").said("+     image: app:3");
+    ns.run("history web")
+        .succeeded()
+        .said("3 current")
+        .said("second");
+    ns.run("history web --diff 1 3")
+        .succeeded()
+        .said("-     image: app:1")
+        .said("+     image: app:3");
     let screen = ns.dashboard("");
-    screen.press("h").expect_row(&["3", "current", "app:3", "third"]).expect("2 → 3").expect("+ image: app:3");
+    screen
+        .press("h")
+        .expect_row(&["3", "current", "app:3", "third"])
+        .expect("2 → 3")
+        .expect("+ image: app:3");
     screen
         .press(" jj")
         .expect("3 → 1")

@@ -5,7 +5,9 @@ use std::io::{BufRead, BufReader};
 use serde_json::json;
 
 use crate::Cluster;
-use crate::harness::{Deployment, Program, container_status, eventually, eventually_eq, pod_status};
+use crate::harness::{
+    Deployment, Program, container_status, eventually, eventually_eq, pod_status,
+};
 
 tests![
     restored_after_every_way_out,
@@ -21,7 +23,13 @@ tests![
 
 fn restored_after_every_way_out(cluster: &Cluster) {
     let ns = cluster.namespace();
-    for (way, code) in [("q", 0), ("/\x03", 0), ("TERM", 143), ("INT", 130), ("HUP", 129)] {
+    for (way, code) in [
+        ("q", 0),
+        ("/\x03", 0),
+        ("TERM", 143),
+        ("INT", 130),
+        ("HUP", 129),
+    ] {
         let mut screen = ns.dashboard("");
         assert!(!screen.is_restored());
         if code == 0 {
@@ -41,27 +49,47 @@ fn suspended_and_resumed(cluster: &Cluster) {
     screen.press("\x1a");
     eventually_eq(true, || {
         screen.is_restored()
-            && std::fs::read_to_string(format!("/proc/{}/stat", screen.pid())).unwrap().contains(") T ")
+            && std::fs::read_to_string(format!("/proc/{}/stat", screen.pid()))
+                .unwrap()
+                .contains(") T ")
     });
     ns.scale("web", 2);
     screen.signal("CONT");
-    screen.expect_row(&["web", "2/2"]).expect("● live").press("?").expect("why it is stuck");
+    screen
+        .expect_row(&["web", "2/2"])
+        .expect("● live")
+        .press("?")
+        .expect("why it is stuck");
 }
 
 fn ends_with_its_terminal_or_its_pipe(cluster: &Cluster) {
     let ns = cluster.namespace();
     let mut piped = ns.program("status --watch").command().spawn().unwrap();
-    assert!(BufReader::new(piped.stdout.take().unwrap()).lines().next().unwrap().unwrap().starts_with("No workloads"));
-    assert_eq!(eventually(|| piped.try_wait().unwrap().ok_or("still running".into())).code(), Some(141));
+    assert!(
+        BufReader::new(piped.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap()
+            .starts_with("No workloads")
+    );
+    assert_eq!(
+        eventually(|| piped.try_wait().unwrap().ok_or("still running".into())).code(),
+        Some(141)
+    );
 
     // With no controlling terminal there is no SIGHUP, and only the failing terminal can tell it.
     for controlling in [true, false] {
-        let pair = portable_pty::native_pty_system().openpty(portable_pty::PtySize::default()).unwrap();
+        let pair = portable_pty::native_pty_system()
+            .openpty(portable_pty::PtySize::default())
+            .unwrap();
         let mut command = portable_pty::CommandBuilder::new(Program::rollout_top("").path);
         command.arg("demo");
         command.set_controlling_tty(controlling);
         let mut child = pair.slave.spawn_command(command).unwrap();
-        BufReader::new(pair.master.try_clone_reader().unwrap()).read_until(b'W', &mut Vec::new()).unwrap();
+        BufReader::new(pair.master.try_clone_reader().unwrap())
+            .read_until(b'W', &mut Vec::new())
+            .unwrap();
         drop(pair);
         assert!(!eventually(|| child.try_wait().unwrap().ok_or("still running".into())).success());
     }
@@ -71,7 +99,9 @@ fn keys_answer_while_loading(cluster: &Cluster) {
     let ns = cluster.namespace();
     let relay = ns.plane.relay();
     relay.silence(true);
-    let mut screen = ns.program_via(&relay, "--request-timeout 1h").in_terminal(100, 30);
+    let mut screen = ns
+        .program_via(&relay, "--request-timeout 1h")
+        .in_terminal(100, 30);
     screen
         .expect("○ loading")
         .expect("Loading…")
@@ -84,19 +114,39 @@ fn keys_answer_while_loading(cluster: &Cluster) {
 }
 
 fn any_size_is_safe(_: &Cluster) {
-    let screen = Program::rollout_top("demo").in_terminal(80, 24);
-    screen.expect("checkout").press("P").expect("worst footprint");
-    for (columns, rows) in [(1, 1), (300, 2), (2, 90), (0, 0), (200, 60)] {
+    let mut screen = Program::rollout_top("demo").in_terminal(80, 24);
+    screen
+        .expect("checkout")
+        .press("P")
+        .expect("worst footprint");
+    for (columns, rows) in [(1, 1), (300, 2), (2, 90), (0, 0)] {
         screen.resize(columns, rows);
+        screen.press("\t");
+        screen.resize(200, 60);
+        screen
+            .expect("worst footprint")
+            .expect("PODS")
+            .expect_row(&["enter apply", "esc cancel"]);
+        screen.resize(30, 3);
+        screen.expect_that("the header, and no more than fits", |text| {
+            text.lines().count() == 3
+                && text.lines().next().unwrap().contains("● live")
+                && text.contains("enter needs")
+        });
     }
-    screen.escape().expect_gone("worst footprint").expect("PODS");
+    screen.escape().press("q");
+    assert_eq!(screen.exit_code(), 0);
+    screen.expect_gone("Changes made");
+    assert!(screen.is_restored());
 }
 
 fn a_paste_never_writes(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
     let screen = ns.dashboard("");
-    screen.press("\x1b[200~s5\r\x1b[201~").expect("Pasted text was ignored");
+    screen
+        .press("\x1b[200~s5\r\x1b[201~")
+        .expect("Pasted text was ignored");
     screen
         .press("s")
         .expect("Replicas 2")
@@ -105,21 +155,38 @@ fn a_paste_never_writes(cluster: &Cluster) {
         .escape()
         .expect_gone("Replicas");
     // A terminal that does not mark pastes sends them as one burst of keys.
-    screen.press("r\r\r").expect("Nothing was sent").escape().press("m").expect("You have changed nothing.");
+    screen
+        .press("r\r\r")
+        .expect("Nothing was sent")
+        .escape()
+        .press("m")
+        .expect("You have changed nothing.");
     assert_eq!(ns.get("deployments/web")["metadata"]["generation"], 1);
 }
 
 fn text_from_the_cluster_stays_text(cluster: &Cluster) {
     let ns = cluster.namespace();
     let nasty = "日本\x1b[2J\x1b]0;title\x07\u{9b}31m\u{202e}\nend";
-    let annotations = json!({"kubernetes.io/change-cause": nasty, "meta.helm.sh/release-name": nasty});
-    ns.deploy(Deployment::new("web", 1).with("metadata.annotations", annotations).tag(nasty));
+    let annotations =
+        json!({"kubernetes.io/change-cause": nasty, "meta.helm.sh/release-name": nasty});
+    ns.deploy(
+        Deployment::new("web", 1)
+            .with("metadata.annotations", annotations)
+            .tag(nasty),
+    );
     let state = json!({"waiting": {"reason": "CreateContainerConfigError", "message": nasty}});
-    ns.set_status(&ns.active("web")[0], pod_status(false, vec![container_status("app", false, 0, state)]));
-    // Each control character becomes a replacement character, which this terminal emulator leaves out.
+    ns.set_status(
+        &ns.active("web")[0],
+        pod_status(false, vec![container_status("app", false, 0, state)]),
+    );
+    // Each control character becomes a replacement character, which this terminal emulator leaves
+    // out.
     let shown = "日本[2J]0;title31m end";
     ns.await_state("web", "degraded");
-    ns.dashboard("").expect(&format!("app:{shown}")).press("x").expect(&format!("in app: {shown}"));
+    ns.dashboard("")
+        .expect(&format!("app:{shown}"))
+        .press("x")
+        .expect(&format!("in app: {shown}"));
     ns.release("web", "2");
     ns.await_available("web");
     for command in [
@@ -132,8 +199,10 @@ fn text_from_the_cluster_stays_text(cluster: &Cluster) {
     ] {
         let output = ns.run(command).succeeded().said("日本").stdout;
         assert!(
-            !output
-                .contains(|character: char| (character.is_control() && character != '\n') || character == '\u{202e}'),
+            !output.contains(
+                |character: char| (character.is_control() && character != '\n')
+                    || character == '\u{202e}'
+            ),
             "{command}: {output:?}"
         );
     }
@@ -145,18 +214,32 @@ fn no_color_and_ascii(_: &Cluster) {
         screen.expect("stalled");
         let cells = (0..30).flat_map(|row| (0..120).map(move |column| (row, column)));
         screen.inspect(|screen| {
-            cells.filter(|(row, column)| screen.cell(*row, *column).unwrap().fgcolor() != vt100::Color::Default).count()
+            cells
+                .filter(|(row, column)| {
+                    screen.cell(*row, *column).unwrap().fgcolor() != vt100::Color::Default
+                })
+                .count()
         })
     };
     let demo = Program::rollout_top;
     assert_eq!(
-        [coloured_cells(demo("demo").variable("NO_COLOR", "1")), coloured_cells(demo("demo --color never"))],
+        [
+            coloured_cells(demo("demo").variable("NO_COLOR", "1")),
+            coloured_cells(demo("demo --color never"))
+        ],
         [0, 0]
     );
     assert!(coloured_cells(demo("demo --color always").variable("NO_COLOR", "1")) > 0);
     for program in [demo("demo --ascii"), demo("demo").variable("LC_ALL", "C")] {
         let screen = program.in_terminal(120, 30);
-        assert!(screen.expect(">checkout stalled").press("P").expect("worst footprint").text().is_ascii());
+        assert!(
+            screen
+                .expect(">checkout stalled")
+                .press("P")
+                .expect("worst footprint")
+                .text()
+                .is_ascii()
+        );
     }
 }
 
@@ -166,15 +249,38 @@ fn the_demo_needs_no_cluster_and_takes_writes(_: &Cluster) {
         .expect_row(&["checkout", "stalled", "OOMKilled"])
         .expect_row(&["search", "draining"])
         .expect_row(&["api", "progressing"]);
-    screen.press("l").expect("preloading price cache").press("e").expect("Back-off restarting");
+    screen
+        .press("l")
+        .expect("preloading price cache")
+        .press("e")
+        .expect("Back-off restarting");
     screen
         .press("u")
         .expect("+ - image: shop/checkout:2.3.1")
         .press("\r")
         .expect("revision 3 started")
         .expect_gone("1 stalled");
-    screen.press("H").expect("Minimum").press("12").expect("minReplicas 10 → 12").press("\r").expect("HPA 12–40");
-    screen.press("/cart\r+").expect("replicas 6 → 7").press("\r").expect_row(&["cart", "complete", "7/7"]);
-    screen.press("\rX").expect("replicas 7 → 6").press("\r").expect("removed cart-").escape();
-    screen.press("P").expect("Emulated").press("\r").expect("TerminationComplete (emulated) ── done");
+    screen
+        .press("H")
+        .expect("Minimum")
+        .press("12")
+        .expect("minReplicas 10 → 12")
+        .press("\r")
+        .expect("HPA 12–40");
+    screen
+        .press("/cart\r+")
+        .expect("replicas 6 → 7")
+        .press("\r")
+        .expect_row(&["cart", "complete", "7/7"]);
+    screen
+        .press("\rX")
+        .expect("replicas 7 → 6")
+        .press("\r")
+        .expect("removed cart-")
+        .escape();
+    screen
+        .press("P")
+        .expect("Emulated")
+        .press("\r")
+        .expect("TerminationComplete (emulated) ── done");
 }

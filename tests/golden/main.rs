@@ -53,8 +53,15 @@ const COMMANDS: [&str; 17] = [
 #[test]
 fn the_whole_namespace() {
     let recorded = Recorded::serve();
-    let commands = ["status", "status --finished", "cost --node node-a --set 9 --dry-run"];
-    insta::assert_snapshot!("namespace", transcript(&recorded, commands.map(String::from)));
+    let commands = [
+        "status",
+        "status --finished",
+        "cost --node node-a --set 9 --dry-run",
+    ];
+    insta::assert_snapshot!(
+        "namespace",
+        transcript(&recorded, commands.map(String::from))
+    );
 }
 
 #[test]
@@ -63,8 +70,15 @@ fn every_command_on_every_kind() {
     for target in TARGETS {
         let (_, name) = target.split_once('/').unwrap();
         let pods = recorded.objects["pods"].as_array().unwrap();
-        let pod = pods.iter().find(|pod| pod["metadata"]["labels"]["app"] == name).unwrap();
-        let commands = COMMANDS.map(|command| command.replace("TARGET", target).replace("POD", name_of(pod)));
+        let pod = pods
+            .iter()
+            .find(|pod| pod["metadata"]["labels"]["app"] == name)
+            .unwrap();
+        let commands = COMMANDS.map(|command| {
+            command
+                .replace("TARGET", target)
+                .replace("POD", name_of(pod))
+        });
         insta::assert_snapshot!(target.replace('/', "_"), transcript(&recorded, commands));
     }
 }

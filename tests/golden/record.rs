@@ -41,9 +41,14 @@ fn record() {
     ns.await_status("quota", |status| status["causes"][0]["id"] == "quota");
 
     // Ages are then in whole hours, and far from the edge of one.
-    let whole_minute = TimestampRound::new().smallest(Unit::Minute).mode(RoundMode::Trunc);
+    let whole_minute = TimestampRound::new()
+        .smallest(Unit::Minute)
+        .mode(RoundMode::Trunc);
     let date = Timestamp::now().round(whole_minute).unwrap() + SignedDuration::from_mins(150);
-    let mut lines = vec![format!(r#""date": "{}""#, date.strftime("%a, %d %b %Y %H:%M:%S GMT"))];
+    let mut lines = vec![format!(
+        r#""date": "{}""#,
+        date.strftime("%a, %d %b %Y %H:%M:%S GMT")
+    )];
     for resource in RESOURCES {
         let items: Vec<String> = ns.list(resource).into_iter().map(slim).collect();
         let name = resource.split('?').next().unwrap();
@@ -55,7 +60,10 @@ fn record() {
 /// Only a workload's managers are read.
 fn slim(mut object: Value) -> String {
     if object["metadata"]["ownerReferences"].is_array() || object["involvedObject"].is_object() {
-        object["metadata"].as_object_mut().unwrap().remove("managedFields");
+        object["metadata"]
+            .as_object_mut()
+            .unwrap()
+            .remove("managedFields");
     }
     object.to_string()
 }
@@ -76,14 +84,18 @@ fn deployments(ns: &Namespace) {
         ns.release(name, "2");
         ns.await_available(name);
     }
-    ns.run("policy held termination-complete --hold 1s --yes").succeeded();
+    ns.run("policy held termination-complete --hold 1s --yes")
+        .succeeded();
     ns.await_state("held", "complete");
     ns.release("stuck", "oom");
     ns.await_status("stuck", |status| status["pods"]["failing"] == 2);
     ns.patch("deployments/paused", json!({"spec": {"paused": true}}));
     ns.autoscale("web", 2, 5);
     let spec = json!({"minAvailable": 3, "selector": {"matchLabels": {"app": "web"}}});
-    ns.post("poddisruptionbudgets", json!({"metadata": {"name": "web"}, "spec": spec}));
+    ns.post(
+        "poddisruptionbudgets",
+        json!({"metadata": {"name": "web"}, "spec": spec}),
+    );
 }
 
 fn built_in_kinds(ns: &Namespace) {
@@ -111,7 +123,8 @@ fn add_on_kinds(ns: &Namespace) {
     let shift = Deployment::new("shift", 2).of_kind("apps.openshift.io/v1", "DeploymentConfig");
     let shift = ns.create_workload(&shift.with("spec.selector", json!({"app": "shift"})));
     let number = json!({"openshift.io/deployment-config.latest-version": "1"});
-    let child = Deployment::child_of(&shift, "shift-1", 2, number).of_kind("v1", "ReplicationController");
+    let child =
+        Deployment::child_of(&shift, "shift-1", 2, number).of_kind("v1", "ReplicationController");
     ns.create_workload(&child.with("spec.selector", json!({"revision": "shift-1"})));
     let status = json!({
         "observedGeneration": 1, "latestVersion": 1,

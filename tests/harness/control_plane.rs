@@ -40,22 +40,44 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     pub fn start(options: Options) -> Self {
-        let folder = tempfile::Builder::new().prefix("rollout-top-").tempdir().unwrap().keep();
+        let folder = tempfile::Builder::new()
+            .prefix("rollout-top-")
+            .tempdir()
+            .unwrap()
+            .keep();
         let folder_guard = Guard::folder(&folder);
         let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [etcd_port, peer_port, api_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
-        let (store, peer, path) =
-            (format!("http://127.0.0.1:{etcd_port}"), format!("http://127.0.0.1:{peer_port}"), folder.display());
+        let [etcd_port, peer_port, api_port] =
+            listeners.map(|listener| listener.local_addr().unwrap().port());
+        let (store, peer, path) = (
+            format!("http://127.0.0.1:{etcd_port}"),
+            format!("http://127.0.0.1:{peer_port}"),
+            folder.display(),
+        );
         let etcd = words(&format!(
             "--data-dir={path}/etcd --unsafe-no-fsync --listen-client-urls={store} --advertise-client-urls={store} \
              --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
         ));
-        let etcd = Guard::server(&program_folder().join("etcd"), &etcd, &folder.join("etcd.log"));
+        let etcd = Guard::server(
+            &program_folder().join("etcd"),
+            &etcd,
+            &folder.join("etcd.log"),
+        );
 
         let pki = Pki::generate();
-        let (serving, signing) = (pki.issue("kube-apiserver", &["127.0.0.1"]), rcgen::KeyPair::generate().unwrap());
+        let (serving, signing) = (
+            pki.issue("kube-apiserver", &["127.0.0.1"]),
+            rcgen::KeyPair::generate().unwrap(),
+        );
         let tokens = USERS.map(|user| {
-            format!("{user}-token,{user},{user},{}\n", if user == "admin" { "system:masters" } else { "people" })
+            format!(
+                "{user}-token,{user},{user},{}\n",
+                if user == "admin" {
+                    "system:masters"
+                } else {
+                    "people"
+                }
+            )
         });
         let files = [
             ("ca.crt", pki.authority()),
@@ -63,10 +85,10 @@ impl ControlPlane {
             ("server.key", serving.key),
             ("tokens.csv", tokens.concat()),
         ];
-        for (name, content) in files
-            .into_iter()
-            .chain([("signing.key", signing.serialize_pem()), ("signing.pub", signing.public_key_pem())])
-        {
+        for (name, content) in files.into_iter().chain([
+            ("signing.key", signing.serialize_pem()),
+            ("signing.pub", signing.public_key_pem()),
+        ]) {
             std::fs::write(folder.join(name), content).unwrap();
         }
         let minor_version = minor_version();
@@ -106,11 +128,23 @@ impl ControlPlane {
 
     pub fn start_api_server(&self) {
         let log = self.folder.join("kube-apiserver.log");
-        *self.api_server.lock().unwrap() =
-            Some(Guard::server(&program_folder().join("kube-apiserver"), &self.api_arguments, &log));
-        let last_words = || std::fs::read_to_string(&log).unwrap().lines().last().unwrap_or_default().to_owned();
+        *self.api_server.lock().unwrap() = Some(Guard::server(
+            &program_folder().join("kube-apiserver"),
+            &self.api_arguments,
+            &log,
+        ));
+        let last_words = || {
+            std::fs::read_to_string(&log)
+                .unwrap()
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .to_owned()
+        };
         eventually(|| {
-            self.client.try_send("GET", "/readyz", &Value::Null).map_err(|error| format!("{error}\n{}", last_words()))
+            self.client
+                .try_send("GET", "/readyz", &Value::Null)
+                .map_err(|error| format!("{error}\n{}", last_words()))
         });
     }
 
@@ -118,13 +152,21 @@ impl ControlPlane {
         let relay = pod_watch_lag.map(|lag| {
             let relay = self.relay();
             relay.inject(move |request| {
-                if request.is_watch() && request.resource() == "pods" { Fault::Lag(lag) } else { Fault::None }
+                if request.is_watch() && request.resource() == "pods" {
+                    Fault::Lag(lag)
+                } else {
+                    Fault::None
+                }
             });
             relay
         });
         let server = relay.as_ref().map_or(self.client.url.clone(), Relay::url);
-        let kubeconfig =
-            self.write_kubeconfig("controller-manager", &server, "default", json!({"token": "admin-token"}));
+        let kubeconfig = self.write_kubeconfig(
+            "controller-manager",
+            &server,
+            "default",
+            json!({"token": "admin-token"}),
+        );
         let arguments = words(&format!(
             "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000 --controllers={CONTROLLERS} {}",
             kubeconfig.display(),
@@ -148,14 +190,31 @@ impl ControlPlane {
 
     fn install(&self, group: &str, version: &str, kind: &str) {
         let plural = kind.to_lowercase() + "s";
-        let scale = json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
-        let served = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}, "scale": scale},
-        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}});
-        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [served]});
+        let scale =
+            json!({"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"});
+        let served = json!({"name": version, "served": true, "storage": true,
+            "subresources": {"status": {}, "scale": scale},
+        "schema": {"openAPIV3Schema": {"type": "object",
+        "x-kubernetes-preserve-unknown-fields": true}}});
+        let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind,
+            "plural": plural}, "versions": [served]});
         let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
-        self.client.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
-        eventually(|| self.client.try_send("GET", &format!("/apis/{group}/{version}/{plural}"), &Value::Null));
-        eventually(|| self.client.try_send("GET", &format!("/apis/{group}/{version}"), &Value::Null));
+        self.client.send(
+            "POST",
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+            &definition,
+        );
+        eventually(|| {
+            self.client.try_send(
+                "GET",
+                &format!("/apis/{group}/{version}/{plural}"),
+                &Value::Null,
+            )
+        });
+        eventually(|| {
+            self.client
+                .try_send("GET", &format!("/apis/{group}/{version}"), &Value::Null)
+        });
     }
 
     pub fn relay(&self) -> Relay {
@@ -167,12 +226,23 @@ impl ControlPlane {
         self.minor_version >= 33
     }
 
-    pub fn write_kubeconfig(&self, file: &str, server: &str, namespace: &str, user: Value) -> PathBuf {
+    pub fn write_kubeconfig(
+        &self,
+        file: &str,
+        server: &str,
+        namespace: &str,
+        user: Value,
+    ) -> PathBuf {
         let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": server, "certificate-authority": self.folder.join("ca.crt")}}],
+            "clusters": [{"name": "test", "cluster": {"server": server,
+            "certificate-authority": self.folder.join("ca.crt")}}],
             "users": [{"name": "test", "user": user}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test", "namespace": namespace}}]});
-        self.write_file(&format!("{file}.kubeconfig"), serde_saphyr::to_string(&kubeconfig).unwrap())
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test",
+            "namespace": namespace}}]});
+        self.write_file(
+            &format!("{file}.kubeconfig"),
+            serde_saphyr::to_string(&kubeconfig).unwrap(),
+        )
     }
 
     pub fn write_file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -187,10 +257,23 @@ fn words(text: &str) -> Vec<String> {
 }
 
 fn minor_version() -> u32 {
-    let output = std::process::Command::new(program_folder().join("kube-apiserver")).arg("--version").output().unwrap();
-    String::from_utf8(output.stdout).unwrap().split('.').nth(1).unwrap().parse().unwrap()
+    let output = std::process::Command::new(program_folder().join("kube-apiserver"))
+        .arg("--version")
+        .output()
+        .unwrap();
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .split('.')
+        .nth(1)
+        .unwrap()
+        .parse()
+        .unwrap()
 }
 
 fn feature_gates(minor_version: u32) -> &'static str {
-    if minor_version >= 33 { "--feature-gates=DeploymentReplicaSetTerminatingReplicas=true" } else { "" }
+    if minor_version >= 33 {
+        "--feature-gates=DeploymentReplicaSetTerminatingReplicas=true"
+    } else {
+        ""
+    }
 }

@@ -1,4 +1,5 @@
-//! Just enough of an HTTPS server to answer badly on purpose: a thread for each connection, and chunked bodies.
+//! Just enough of an HTTPS server to answer badly on purpose: a thread for each connection, and
+//! chunked bodies.
 
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -27,11 +28,20 @@ impl Request {
 
     /// The last segment of the path.
     pub fn resource(&self) -> &str {
-        self.path.split('?').next().unwrap().rsplit('/').next().unwrap()
+        self.path
+            .split('?')
+            .next()
+            .unwrap()
+            .rsplit('/')
+            .next()
+            .unwrap()
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -47,31 +57,45 @@ impl Connection {
         let mut headers = [httparse::EMPTY_HEADER; 64];
         let mut parsed = httparse::Request::new(&mut headers);
         parsed.parse(&head).ok()?;
-        let headers = parsed
-            .headers
-            .iter()
-            .map(|header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into()));
+        let headers = parsed.headers.iter().map(|header| {
+            (
+                header.name.to_lowercase(),
+                String::from_utf8_lossy(header.value).into(),
+            )
+        });
         let mut request = Request {
             method: parsed.method?.into(),
             path: parsed.path?.into(),
             headers: headers.collect(),
             body: Vec::new(),
         };
-        request.body = vec![0; request.header("content-length").map_or(0, |length| length.parse().unwrap())];
+        request.body = vec![
+            0;
+            request
+                .header("content-length")
+                .map_or(0, |length| length.parse().unwrap())
+        ];
         self.0.read_exact(&mut request.body).ok()?;
         Some(request)
     }
 
     pub fn begin(&mut self, status: u16, headers: &[(&str, &str)]) -> io::Result<()> {
-        let headers: String = headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        self.0.write_all(format!("HTTP/1.1 {status} Status\r\ntransfer-encoding: chunked\r\n{headers}\r\n").as_bytes())
+        let headers: String = headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        self.0.write_all(
+            format!("HTTP/1.1 {status} Status\r\ntransfer-encoding: chunked\r\n{headers}\r\n")
+                .as_bytes(),
+        )
     }
 
     pub fn chunk(&mut self, bytes: &[u8]) -> io::Result<()> {
         if bytes.is_empty() {
             Ok(())
         } else {
-            self.0.write_all(&[format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat())
+            self.0
+                .write_all(&[format!("{:x}\r\n", bytes.len()).as_bytes(), bytes, b"\r\n"].concat())
         }
     }
 
@@ -98,15 +122,29 @@ impl Server {
         handler: impl Fn(Request, &mut Connection) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { port: listener.local_addr().unwrap().port(), stopped: Arc::default() };
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            stopped: Arc::default(),
+        };
         let (handler, stopped) = (Arc::new(handler), server.stopped.clone());
         std::thread::spawn(move || {
-            for socket in listener.incoming().flatten().take_while(|_| !stopped.load(Ordering::Relaxed)) {
+            for socket in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stopped.load(Ordering::Relaxed))
+            {
                 socket.set_nodelay(true).ok();
-                let mut connection = Connection(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), socket));
+                let mut connection = Connection(StreamOwned::new(
+                    ServerConnection::new(tls.clone()).unwrap(),
+                    socket,
+                ));
                 let handler = handler.clone();
                 std::thread::spawn(move || {
-                    while connection.request().is_some_and(|request| handler(request, &mut connection).is_ok()) {}
+                    while connection
+                        .request()
+                        .is_some_and(|request| handler(request, &mut connection).is_ok())
+                    {
+                    }
                 });
             }
         });

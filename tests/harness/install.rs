@@ -5,31 +5,58 @@ use std::process::Command;
 
 const FOLDER_VARIABLE: &str = "ROLLOUT_TOP_CONTROL_PLANE";
 const VERSION_VARIABLE: &str = "ROLLOUT_TOP_KUBERNETES";
-const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];
+const PROGRAMS: [&str; 4] = [
+    "etcd",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kubectl",
+];
 
 fn version() -> String {
     std::env::var(VERSION_VARIABLE).unwrap_or("1.34.3".into())
 }
 
 fn prefix() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("target/control-plane").join(version())
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("target/control-plane")
+        .join(version())
 }
 
 pub fn program_folder() -> PathBuf {
     std::env::var_os(FOLDER_VARIABLE).map_or(prefix().join("bin"), PathBuf::from)
 }
 
-/// The error says why there is no control plane to be had. A folder that was named and is wrong is a panic.
+/// The error says why there is no control plane to be had. A folder that was named and is wrong is
+/// a panic.
 pub fn find_or_install() -> Result<(), String> {
-    let missing = PROGRAMS.into_iter().find(|program| !program_folder().join(program).exists());
-    let Some(missing) = missing else { return Ok(()) };
-    assert!(std::env::var_os(FOLDER_VARIABLE).is_none(), "{FOLDER_VARIABLE} names a folder with no {missing}");
-    let packages = ["kubernetes-server", "kubernetes-client"].map(|package| format!("{package}={}", version()));
+    let missing = PROGRAMS
+        .into_iter()
+        .find(|program| !program_folder().join(program).exists());
+    let Some(missing) = missing else {
+        return Ok(());
+    };
+    assert!(
+        std::env::var_os(FOLDER_VARIABLE).is_none(),
+        "{FOLDER_VARIABLE} names a folder with no {missing}"
+    );
+    let packages = ["kubernetes-server", "kubernetes-client"]
+        .map(|package| format!("{package}={}", version()));
     let mut install = Command::new("micromamba");
-    install.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
+    install.args([
+        "create",
+        "--yes",
+        "--quiet",
+        "--override-channels",
+        "--channel",
+        "conda-forge",
+        "--prefix",
+    ]);
     match install.arg(prefix()).args(packages).arg("etcd").status() {
         Ok(status) if status.success() => Ok(()),
-        Ok(status) => panic!("micromamba could not install Kubernetes {}: {status}", version()),
+        Ok(status) => panic!(
+            "micromamba could not install Kubernetes {}: {status}",
+            version()
+        ),
         Err(_) => Err(format!(
             "micromamba is not installed, and {FOLDER_VARIABLE} does not name a folder with {}",
             PROGRAMS.join(", ")

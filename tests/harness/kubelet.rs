@@ -1,8 +1,9 @@
 //! The only simulated part: binds pods, reports their status, ends them, and serves their logs.
 //!
-//! A pod's image tag says what it does: `oom`, `crash` and `missing` fail, `manual` is bound and then left to the test,
-//! `unbound` is not even bound, and any other turns ready. The annotations `test/start` and `test/stop` give the
-//! milliseconds that each takes, and a stop of `hold` waits for the test.
+//! A pod's image tag says what it does: `oom`, `crash` and `missing` fail, `manual` is bound and
+//! then left to the test, `unbound` is not even bound, and any other turns ready. The annotations
+//! `test/start` and `test/stop` give the milliseconds that each takes, and a stop of `hold` waits
+//! for the test.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -37,15 +38,23 @@ impl Kubelet {
     pub fn start(client: &Client, pki: &Pki) -> Self {
         let logs = Server::start(pki.server_config("127.0.0.1"), serve_logs);
         for node in NODES {
-            let status = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}], "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port}}});
-            client.send("POST", "/api/v1/nodes", &json!({"metadata": {"name": node}, "status": status}));
+            let status = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+                "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port}}});
+            client.send(
+                "POST",
+                "/api/v1/nodes",
+                &json!({"metadata": {"name": node}, "status": status}),
+            );
         }
         let shared = Arc::<Shared>::default();
         for task in [Shared::watch, Shared::work, Shared::work, Shared::work] {
             let (shared, client) = (shared.clone(), client.clone());
             std::thread::spawn(move || task(&shared, &client));
         }
-        Self { shared, _logs: logs }
+        Self {
+            shared,
+            _logs: logs,
+        }
     }
 }
 
@@ -59,11 +68,17 @@ impl Shared {
     fn watch(&self, client: &Client) {
         let mut planned = HashSet::new();
         while !self.stopped.load(Relaxed) {
-            for (_, pod) in client.watch("/api/v1/pods", "").filter(|(kind, _)| kind == "ADDED" || kind == "MODIFIED") {
+            for (_, pod) in client
+                .watch("/api/v1/pods", "")
+                .filter(|(kind, _)| kind == "ADDED" || kind == "MODIFIED")
+            {
                 if let Some((duty, delay)) = next_duty(&pod)
                     && planned.insert((pod["metadata"]["uid"].to_string(), duty))
                 {
-                    self.due.lock().unwrap().insert((Instant::now() + delay, planned.len()), (duty, pod));
+                    self.due
+                        .lock()
+                        .unwrap()
+                        .insert((Instant::now() + delay, planned.len()), (duty, pod));
                 }
             }
             std::thread::sleep(Duration::from_millis(100));
@@ -83,24 +98,43 @@ impl Shared {
                 std::thread::sleep(Duration::from_millis(10));
                 continue;
             };
-            // The pod may be gone, which is fine. The server may be restarting, which is worth another try.
-            if perform(client, duty, &pod)
-                .is_err_and(|error| !error.contains(": 404") && !error.contains(": 409") && !error.contains(": 422"))
-            {
-                self.due.lock().unwrap().insert((Instant::now() + Duration::from_millis(500), order), (duty, pod));
+            // The pod may be gone, which is fine. The server may be restarting, which is worth
+            // another try.
+            if perform(client, duty, &pod).is_err_and(|error| {
+                !error.contains(": 404") && !error.contains(": 409") && !error.contains(": 422")
+            }) {
+                self.due.lock().unwrap().insert(
+                    (Instant::now() + Duration::from_millis(500), order),
+                    (duty, pod),
+                );
             }
         }
     }
 }
 
 fn tag(pod: &Value) -> &str {
-    pod["spec"]["containers"][0]["image"].as_str().unwrap_or_default().rsplit(':').next().unwrap()
+    pod["spec"]["containers"][0]["image"]
+        .as_str()
+        .unwrap_or_default()
+        .rsplit(':')
+        .next()
+        .unwrap()
 }
 
 fn next_duty(pod: &Value) -> Option<(Duty, Duration)> {
-    let delay =
-        |key: &str| pod["metadata"]["annotations"][key].as_str().unwrap_or("0").parse().ok().map(Duration::from_millis);
-    match (is_terminating(pod), pod["spec"]["nodeName"].is_string(), tag(pod)) {
+    let delay = |key: &str| {
+        pod["metadata"]["annotations"][key]
+            .as_str()
+            .unwrap_or("0")
+            .parse()
+            .ok()
+            .map(Duration::from_millis)
+    };
+    match (
+        is_terminating(pod),
+        pod["spec"]["nodeName"].is_string(),
+        tag(pod),
+    ) {
         (true, ..) => Some((Duty::End, delay("test/stop")?)),
         (_, _, "unbound") | (_, true, "manual") => None,
         (_, false, _) => Some((Duty::Bind, Duration::ZERO)),
@@ -110,7 +144,10 @@ fn next_duty(pod: &Value) -> Option<(Duty, Duration)> {
 
 fn perform(client: &Client, duty: Duty, pod: &Value) -> Result<Value, String> {
     let (metadata, name) = (&pod["metadata"], name_of(pod));
-    let path = format!("/api/v1/namespaces/{}/pods/{name}", metadata["namespace"].as_str().unwrap());
+    let path = format!(
+        "/api/v1/namespaces/{}/pods/{name}",
+        metadata["namespace"].as_str().unwrap()
+    );
     let report = |status: Value| {
         client.try_send(
             "PATCH",
@@ -166,7 +203,10 @@ fn scripted_status(pod: &Value) -> Value {
         }
     });
     let statuses: Vec<Value> = statuses.collect();
-    pod_status(statuses.iter().all(|status| status["ready"] == true), statuses)
+    pod_status(
+        statuses.iter().all(|status| status["ready"] == true),
+        statuses,
+    )
 }
 
 fn now() -> String {
@@ -174,18 +214,30 @@ fn now() -> String {
 }
 
 pub fn container_status(name: &str, ready: bool, restarts: u32, state: Value) -> Value {
-    json!({"name": name, "image": "image", "imageID": "", "ready": ready, "restartCount": restarts, "state": state})
+    json!({"name": name, "image": "image", "imageID": "", "ready": ready, "restartCount": restarts,
+        "state": state})
 }
 
 pub fn pod_status(ready: bool, containers: Vec<Value>) -> Value {
-    let condition = |kind: &str, holds: bool| json!({"type": kind, "status": if holds { "True" } else { "False" }, "lastTransitionTime": now()});
-    let conditions = [condition("Ready", ready), condition("ContainersReady", ready), condition("PodScheduled", true)];
+    let condition = |kind: &str, holds: bool| {
+        json!({"type": kind,
+        "status": if holds { "True" } else { "False" }, "lastTransitionTime": now()})
+    };
+    let conditions = [
+        condition("Ready", ready),
+        condition("ContainersReady", ready),
+        condition("PodScheduled", true),
+    ];
     json!({"phase": "Running", "conditions": conditions, "containerStatuses": containers})
 }
 
 /// Says whose log it is, tries some tricks, and then ticks for a minute if it is followed.
 fn serve_logs(request: Request, connection: &mut Connection) -> std::io::Result<()> {
-    let instance = if request.path.contains("previous=true") { "previous" } else { "current" };
+    let instance = if request.path.contains("previous=true") {
+        "previous"
+    } else {
+        "current"
+    };
     connection.begin(200, &[])?;
     let long_line = format!("long {} the-end", "word ".repeat(40));
     let lines = format!(

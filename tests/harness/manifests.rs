@@ -7,35 +7,51 @@ pub struct Deployment(pub Value);
 
 impl Deployment {
     pub fn new(name: &str, replicas: u32) -> Self {
-        let container = json!({"name": "app", "image": "app:1", "resources": {"limits": {"memory": "512Mi"}}});
-        Self(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name, "labels": {"app": name}},
+        let container =
+            json!({"name": "app", "image": "app:1", "resources": {"limits": {"memory": "512Mi"}}});
+        Self(
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name,
+                "labels": {"app": name}},
             "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}},
-                "template": {"metadata": {"labels": {"app": name}}, "spec": {"containers": [container]}}}}))
+                "template": {"metadata": {"labels": {"app": name}},
+                "spec": {"containers": [container]}}}}),
+        )
     }
 
     pub fn stateful_set(name: &str, replicas: u32) -> Self {
-        Self::new(name, replicas).of_kind("apps/v1", "StatefulSet").with("spec.serviceName", json!(name))
+        Self::new(name, replicas)
+            .of_kind("apps/v1", "StatefulSet")
+            .with("spec.serviceName", json!(name))
     }
 
     pub fn daemon_set(name: &str) -> Self {
-        Self::new(name, 0).of_kind("apps/v1", "DaemonSet").without("replicas")
+        Self::new(name, 0)
+            .of_kind("apps/v1", "DaemonSet")
+            .without("replicas")
     }
 
     pub fn job(name: &str) -> Self {
-        let job = Self::new(name, 0).of_kind("batch/v1", "Job").without("replicas").without("selector");
+        let job = Self::new(name, 0)
+            .of_kind("batch/v1", "Job")
+            .without("replicas")
+            .without("selector");
         job.with("spec.template.spec.restartPolicy", json!("Never"))
     }
 
     /// A revision of a workload whose controller is not run.
     pub fn child_of(parent: &Value, name: &str, replicas: u32, annotations: Value) -> Self {
         let (metadata, app) = (&parent["metadata"], &parent["metadata"]["name"]);
-        let owner = json!([{"apiVersion": parent["apiVersion"], "kind": parent["kind"], "name": app, "uid": metadata["uid"], "controller": true}]);
+        let owner = json!([{"apiVersion": parent["apiVersion"], "kind": parent["kind"], "name": app,
+            "uid": metadata["uid"], "controller": true}]);
         let labels = json!({"app": app, "revision": name});
         let child = Self::new(name, replicas).with(
             "metadata",
-            json!({"name": name, "labels": labels, "annotations": annotations, "ownerReferences": owner}),
+            json!({"name": name, "labels": labels, "annotations": annotations,
+                "ownerReferences": owner}),
         );
-        child.with("spec.template.metadata.labels", labels.clone()).with("spec.selector.matchLabels", labels)
+        child
+            .with("spec.template.metadata.labels", labels.clone())
+            .with("spec.selector.matchLabels", labels)
     }
 
     /// `path` is dotted, and a number in it is an index.
@@ -49,30 +65,47 @@ impl Deployment {
     }
 
     pub fn tag(self, tag: &str) -> Self {
-        self.with("spec.template.spec.containers.0.image", json!(format!("app:{tag}")))
+        self.with(
+            "spec.template.spec.containers.0.image",
+            json!(format!("app:{tag}")),
+        )
     }
 
     pub fn starts_in(self, milliseconds: u32) -> Self {
-        self.with("spec.template.metadata.annotations.test/start", json!(milliseconds.to_string()))
+        self.with(
+            "spec.template.metadata.annotations.test/start",
+            json!(milliseconds.to_string()),
+        )
     }
 
     pub fn stops_in(self, milliseconds: u32) -> Self {
-        self.with("spec.template.metadata.annotations.test/stop", json!(milliseconds.to_string()))
+        self.with(
+            "spec.template.metadata.annotations.test/stop",
+            json!(milliseconds.to_string()),
+        )
     }
 
     /// Its pods stay terminating until the test ends them.
     pub fn held(self) -> Self {
-        self.with("spec.template.metadata.annotations.test/stop", json!("hold")).grace(600)
+        self.with(
+            "spec.template.metadata.annotations.test/stop",
+            json!("hold"),
+        )
+        .grace(600)
     }
 
     pub fn grace(self, seconds: u32) -> Self {
-        self.with("spec.template.spec.terminationGracePeriodSeconds", json!(seconds))
+        self.with(
+            "spec.template.spec.terminationGracePeriodSeconds",
+            json!(seconds),
+        )
     }
 
     pub fn limits(self, surge: impl Into<Value>, unavailable: impl Into<Value>) -> Self {
         self.with(
             "spec.strategy",
-            json!({"rollingUpdate": {"maxSurge": surge.into(), "maxUnavailable": unavailable.into()}}),
+            json!({"rollingUpdate": {"maxSurge": surge.into(),
+                "maxUnavailable": unavailable.into()}}),
         )
     }
 
@@ -82,7 +115,8 @@ impl Deployment {
 
     /// The same pods under another kind of workload.
     pub fn of_kind(self, api_version: &str, kind: &str) -> Self {
-        self.with("apiVersion", json!(api_version)).with("kind", json!(kind))
+        self.with("apiVersion", json!(api_version))
+            .with("kind", json!(kind))
     }
 
     pub fn without(mut self, field: &str) -> Self {

@@ -26,7 +26,7 @@ pub use manifests::Deployment;
 pub use namespace::{Namespace, is_ready, is_terminating, name_of};
 pub use pki::Pki;
 pub use process::resident_kib;
-pub use program::{Finished, Program, Running};
+pub use program::{Finished, Program, Running, send_signal};
 pub use relay::{Fault, Relay};
 pub use terminal::Terminal;
 
@@ -52,6 +52,8 @@ pub fn eventually_eq<T: PartialEq + std::fmt::Debug>(expected: T, mut actual: im
     eventually(|| {
         Some(actual())
             .filter(|actual| *actual != expected)
-            .map_or(Ok(()), |actual| Err(format!("{actual:?} is not {expected:?}")))
+            .map_or(Ok(()), |actual| {
+                Err(format!("{actual:?} is not {expected:?}"))
+            })
     });
 }

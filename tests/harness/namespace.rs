@@ -7,7 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{ControlPlane, Deployment, Finished, Program, Relay, Terminal, eventually, eventually_eq, program_folder};
+use super::{
+    ControlPlane, Deployment, Finished, Program, Relay, Terminal, eventually, eventually_eq,
+    program_folder,
+};
 
 pub struct Namespace {
     pub plane: Arc<ControlPlane>,
@@ -25,25 +28,46 @@ pub fn is_terminating(pod: &Value) -> bool {
 
 pub fn is_ready(pod: &Value) -> bool {
     let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
-    !is_terminating(pod) && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+    !is_terminating(pod)
+        && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
 impl Namespace {
     pub fn create(plane: &Arc<ControlPlane>) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        Self::named(plane, &format!("test-{}", COUNT.fetch_add(1, Ordering::Relaxed)))
+        Self::named(
+            plane,
+            &format!("test-{}", COUNT.fetch_add(1, Ordering::Relaxed)),
+        )
     }
 
     pub fn named(plane: &Arc<ControlPlane>, name: &str) -> Self {
-        plane.client.send("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
-        let kubeconfig = plane.write_kubeconfig(name, &plane.client.url, name, json!({"token": "admin-token"}));
-        Self { plane: plane.clone(), name: name.into(), kubeconfig }
+        plane.client.send(
+            "POST",
+            "/api/v1/namespaces",
+            &json!({"metadata": {"name": name}}),
+        );
+        let kubeconfig = plane.write_kubeconfig(
+            name,
+            &plane.client.url,
+            name,
+            json!({"token": "admin-token"}),
+        );
+        Self {
+            plane: plane.clone(),
+            name: name.into(),
+            kubeconfig,
+        }
     }
 
     /// `object` is `pods`, `deployments/web` or `pods/web-1/status`.
     pub fn path(&self, object: &str) -> String {
         let root = match object.split(['/', '?']).next().unwrap() {
-            "deployments" | "replicasets" | "statefulsets" | "daemonsets" | "controllerrevisions" => "apis/apps/v1",
+            "deployments"
+            | "replicasets"
+            | "statefulsets"
+            | "daemonsets"
+            | "controllerrevisions" => "apis/apps/v1",
             "horizontalpodautoscalers" => "apis/autoscaling/v2",
             "poddisruptionbudgets" => "apis/policy/v1",
             "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
@@ -67,7 +91,9 @@ impl Namespace {
 
     #[track_caller]
     pub fn post(&self, resource: &str, object: Value) -> Value {
-        self.plane.client.send("POST", &self.path(resource), &object)
+        self.plane
+            .client
+            .send("POST", &self.path(resource), &object)
     }
 
     #[track_caller]
@@ -77,11 +103,17 @@ impl Namespace {
 
     /// Whether or not it is still there.
     pub fn delete(&self, object: &str, options: Value) {
-        self.plane.client.try_send("DELETE", &self.path(object), &options).ok();
+        self.plane
+            .client
+            .try_send("DELETE", &self.path(object), &options)
+            .ok();
     }
 
     pub fn create_workload(&self, workload: &Deployment) -> Value {
-        self.post(&(workload.0["kind"].as_str().unwrap().to_lowercase() + "s"), workload.0.clone())
+        self.post(
+            &(workload.0["kind"].as_str().unwrap().to_lowercase() + "s"),
+            workload.0.clone(),
+        )
     }
 
     /// Creates it, and waits until it is complete.
@@ -95,7 +127,10 @@ impl Namespace {
     pub fn await_available(&self, name: &str) {
         eventually(|| {
             let deployment = self.get(&format!("deployments/{name}"));
-            let (status, replicas) = (&deployment["status"], deployment["spec"]["replicas"].as_u64());
+            let (status, replicas) = (
+                &deployment["status"],
+                deployment["spec"]["replicas"].as_u64(),
+            );
             let all = ["replicas", "updatedReplicas", "availableReplicas"]
                 .iter()
                 .all(|count| status[count].as_u64().or(Some(0)) == replicas);
@@ -108,18 +143,30 @@ impl Namespace {
     /// `workload` is `deployments/web`, or just `web`.
     #[track_caller]
     pub fn release(&self, workload: &str, tag: &str) {
-        let workload = if workload.contains('/') { workload.into() } else { format!("deployments/{workload}") };
+        let workload = if workload.contains('/') {
+            workload.into()
+        } else {
+            format!("deployments/{workload}")
+        };
         let mut containers = self.get(&workload)["spec"]["template"]["spec"]["containers"].take();
         containers[0]["image"] = json!(format!("app:{tag}"));
-        self.patch(&workload, json!({"spec": {"template": {"spec": {"containers": containers}}}}));
+        self.patch(
+            &workload,
+            json!({"spec": {"template": {"spec": {"containers": containers}}}}),
+        );
     }
 
     pub fn replicas(&self, name: &str) -> u64 {
-        self.get(&format!("deployments/{name}"))["spec"]["replicas"].as_u64().unwrap()
+        self.get(&format!("deployments/{name}"))["spec"]["replicas"]
+            .as_u64()
+            .unwrap()
     }
 
     pub fn scale(&self, name: &str, replicas: u32) {
-        self.patch(&format!("deployments/{name}/scale"), json!({"spec": {"replicas": replicas}}));
+        self.patch(
+            &format!("deployments/{name}/scale"),
+            json!({"spec": {"replicas": replicas}}),
+        );
     }
 
     pub fn pods(&self, app: &str) -> Vec<Value> {
@@ -128,27 +175,47 @@ impl Namespace {
 
     /// In name order.
     pub fn active(&self, app: &str) -> Vec<String> {
-        self.pods(app).iter().filter(|pod| !is_terminating(pod)).map(|pod| name_of(pod).into()).collect()
+        self.pods(app)
+            .iter()
+            .filter(|pod| !is_terminating(pod))
+            .map(|pod| name_of(pod).into())
+            .collect()
     }
 
     /// Waits until so many are bound, and names them.
     #[track_caller]
     pub fn await_bound(&self, app: &str, count: usize) -> Vec<String> {
         eventually_eq(count, || {
-            self.pods(app).iter().filter(|pod| !is_terminating(pod) && pod["spec"]["nodeName"].is_string()).count()
+            self.pods(app)
+                .iter()
+                .filter(|pod| !is_terminating(pod) && pod["spec"]["nodeName"].is_string())
+                .count()
         });
         self.active(app)
     }
 
     #[track_caller]
     pub fn await_terminating(&self, app: &str, count: usize) {
-        eventually_eq(count, || self.pods(app).iter().filter(|pod| is_terminating(pod)).count());
+        eventually_eq(count, || {
+            self.pods(app)
+                .iter()
+                .filter(|pod| is_terminating(pod))
+                .count()
+        });
     }
 
     /// Ends up to so many of its terminating pods.
     pub fn end_terminating(&self, app: &str, limit: usize) {
-        for pod in self.pods(app).iter().filter(|pod| is_terminating(pod)).take(limit) {
-            self.delete(&format!("pods/{}", name_of(pod)), json!({"gracePeriodSeconds": 0}));
+        for pod in self
+            .pods(app)
+            .iter()
+            .filter(|pod| is_terminating(pod))
+            .take(limit)
+        {
+            self.delete(
+                &format!("pods/{}", name_of(pod)),
+                json!({"gracePeriodSeconds": 0}),
+            );
         }
     }
 
@@ -163,7 +230,11 @@ impl Namespace {
 
     pub fn autoscale(&self, name: &str, min: u32, max: u32) {
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name});
-        self.post("horizontalpodautoscalers", json!({"metadata": {"name": name}, "spec": {"scaleTargetRef": target, "minReplicas": min, "maxReplicas": max}}));
+        self.post(
+            "horizontalpodautoscalers",
+            json!({"metadata": {"name": name},
+            "spec": {"scaleTargetRef": target, "minReplicas": min, "maxReplicas": max}}),
+        );
     }
 
     /// Returns once the quota is in force.
@@ -172,7 +243,9 @@ impl Namespace {
             "resourcequotas",
             json!({"metadata": {"name": "pods"}, "spec": {"hard": {"pods": pods.to_string()}}}),
         );
-        eventually_eq(true, || self.get("resourcequotas/pods")["status"]["used"]["pods"].is_string());
+        eventually_eq(true, || {
+            self.get("resourcequotas/pods")["status"]["used"]["pods"].is_string()
+        });
     }
 
     /// rollout-top as the administrator, with this namespace as its context's.
@@ -194,6 +267,16 @@ impl Namespace {
             .variable("HOME", &self.plane.folder)
     }
 
+    /// With kubectl on its path, and no kubeconfig of its own.
+    pub fn paste_in_another_shell(&self, line: &str) -> Finished {
+        let path = format!("{}:/usr/bin:/bin", program_folder().display());
+        let shell = Program::new("/bin/sh", "-c").argument(format!("cd / && {line}"));
+        shell
+            .variable("PATH", path)
+            .variable("HOME", &self.plane.folder)
+            .run()
+    }
+
     /// The dashboard, once it is live.
     #[track_caller]
     pub fn dashboard(&self, arguments: &str) -> Terminal {
@@ -205,12 +288,19 @@ impl Namespace {
     /// One workload from `status -o json`.
     #[track_caller]
     pub fn status(&self, target: &str) -> Value {
-        self.run(&format!("status {target} -o json")).succeeded().json()["workloads"][0].take()
+        self.run(&format!("status {target} -o json"))
+            .succeeded()
+            .json()["workloads"][0]
+            .take()
     }
 
     #[track_caller]
     pub fn await_status(&self, target: &str, wanted: impl Fn(&Value) -> bool) -> Value {
-        eventually(|| Some(self.status(target)).filter(&wanted).ok_or_else(|| self.status(target).to_string()))
+        eventually(|| {
+            Some(self.status(target))
+                .filter(&wanted)
+                .ok_or_else(|| self.status(target).to_string())
+        })
     }
 
     #[track_caller]

@@ -17,7 +17,9 @@ impl Pki {
     pub fn generate() -> Self {
         let mut parameters = CertificateParams::default();
         parameters.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        parameters.distinguished_name.push(DnType::CommonName, "test CA");
+        parameters
+            .distinguished_name
+            .push(DnType::CommonName, "test CA");
         Self(CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap())
     }
 
@@ -27,23 +29,37 @@ impl Pki {
 
     /// `names` are for a server, and `user` for a client.
     pub fn issue(&self, user: &str, names: &[&str]) -> Identity {
-        let mut parameters = CertificateParams::new(names.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap();
+        let mut parameters =
+            CertificateParams::new(names.iter().map(ToString::to_string).collect::<Vec<_>>())
+                .unwrap();
         parameters.distinguished_name.push(DnType::CommonName, user);
         let key = KeyPair::generate().unwrap();
-        Identity { certificate: parameters.signed_by(&key, &self.0).unwrap().pem(), key: key.serialize_pem() }
+        Identity {
+            certificate: parameters.signed_by(&key, &self.0).unwrap().pem(),
+            key: key.serialize_pem(),
+        }
     }
 
     pub fn server_config(&self, name: &str) -> Arc<rustls::ServerConfig> {
         let identity = self.issue("server", &[name]);
         let certificate = CertificateDer::from_pem_slice(identity.certificate.as_bytes()).unwrap();
         let key = PrivateKeyDer::from_pem_slice(identity.key.as_bytes()).unwrap();
-        let builder =
-            rustls::ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
-        Arc::new(builder.with_no_client_auth().with_single_cert(vec![certificate], key).unwrap())
+        let builder = rustls::ServerConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .unwrap();
+        Arc::new(
+            builder
+                .with_no_client_auth()
+                .with_single_cert(vec![certificate], key)
+                .unwrap(),
+        )
     }
 }
 
-#[expect(deprecated, reason = "it lacks post-quantum key exchange, and is the one that kube builds anyway")]
+#[expect(
+    deprecated,
+    reason = "it lacks post-quantum key exchange, and is the one that kube builds anyway"
+)]
 pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }

@@ -13,18 +13,31 @@ impl Guard {
         let log = File::options().create(true).append(true).open(log).unwrap();
         let mut shell = Self::shell(r#""$@" & read _; kill -9 $!; wait"#);
         // Nothing that we start may use a proxy from the environment.
-        shell.env_clear().arg(program).args(arguments).stdout(log.try_clone().unwrap()).stderr(log);
+        shell
+            .env_clear()
+            .arg(program)
+            .args(arguments)
+            .stdout(log.try_clone().unwrap())
+            .stderr(log);
         Self(shell.spawn().unwrap())
     }
 
     pub fn folder(path: &Path) -> Self {
-        Self(Self::shell(r#"read _; rm -rf "$1" 2>/dev/null || { sleep 1; rm -rf "$1"; }"#).arg(path).spawn().unwrap())
+        Self(
+            Self::shell(r#"read _; rm -rf "$1" 2>/dev/null || { sleep 1; rm -rf "$1"; }"#)
+                .arg(path)
+                .spawn()
+                .unwrap(),
+        )
     }
 
     fn shell(script: &str) -> Command {
         let mut shell = Command::new("/bin/sh");
         // A group of its own, so that Ctrl-C does not end it before it has cleaned up.
-        shell.args(["-c", script, "guard"]).stdin(Stdio::piped()).process_group(0);
+        shell
+            .args(["-c", script, "guard"])
+            .stdin(Stdio::piped())
+            .process_group(0);
         shell
     }
 }
@@ -41,5 +54,7 @@ pub fn resident_kib(pid: u32, figure: &str) -> u64 {
     status
         .lines()
         .find(|line| line.starts_with(figure))
-        .map_or(0, |line| line.split_whitespace().nth(1).unwrap().parse().unwrap())
+        .map_or(0, |line| {
+            line.split_whitespace().nth(1).unwrap().parse().unwrap()
+        })
 }

@@ -33,7 +33,10 @@ impl Program {
     }
 
     pub fn rollout_top(arguments: &str) -> Self {
-        Self::new(option_env!("CARGO_BIN_EXE_rollout-top").unwrap_or("rollout-top"), arguments)
+        Self::new(
+            option_env!("CARGO_BIN_EXE_rollout-top").unwrap_or("rollout-top"),
+            arguments,
+        )
     }
 
     pub fn argument(mut self, argument: impl AsRef<OsStr>) -> Self {
@@ -48,15 +51,28 @@ impl Program {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.args(&self.arguments).env_clear().envs(self.variables.clone());
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(&self.arguments)
+            .env_clear()
+            .envs(self.variables.clone());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
     pub fn spawn(&self) -> Running {
         let mut child = self.command().spawn().unwrap();
-        let (stdout, stderr) = (Capture::of(child.stdout.take().unwrap()), Capture::of(child.stderr.take().unwrap()));
-        Running { child, stdout, stderr }
+        let (stdout, stderr) = (
+            Capture::of(child.stdout.take().unwrap()),
+            Capture::of(child.stderr.take().unwrap()),
+        );
+        Running {
+            child,
+            stdout,
+            stderr,
+        }
     }
 
     #[track_caller]
@@ -102,6 +118,10 @@ impl Running {
         self.stdout.text()
     }
 
+    pub fn errors(&self) -> String {
+        self.stderr.text()
+    }
+
     pub fn last_json(&self) -> Value {
         self.stdout
             .0
@@ -130,11 +150,18 @@ impl Running {
     #[track_caller]
     pub fn finish(mut self) -> Finished {
         let status = eventually(|| {
-            let ended =
-                self.child.try_wait().unwrap().filter(|_| self.stdout.1.is_finished() && self.stderr.1.is_finished());
+            let ended = self
+                .child
+                .try_wait()
+                .unwrap()
+                .filter(|_| self.stdout.1.is_finished() && self.stderr.1.is_finished());
             ended.ok_or_else(|| format!("still running:\n{}", self.output()))
         });
-        Finished { code: status.code().unwrap_or(-1), stdout: self.stdout.text(), stderr: self.stderr.text() }
+        Finished {
+            code: status.code().unwrap_or(-1),
+            stdout: self.stdout.text(),
+            stderr: self.stderr.text(),
+        }
     }
 }
 
@@ -188,7 +215,8 @@ impl Finished {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}{}", self.stdout, self.stderr))
     }
 
     /// The ids of a write's warnings.
@@ -200,4 +228,9 @@ impl Finished {
             .map(|warning| warning["id"].as_str().unwrap().into())
             .collect()
     }
+}
+
+pub fn send_signal(pid: u32, name: &str) {
+    let kill = Program::new("/bin/sh", "-c").argument(format!("kill -{name} {pid}"));
+    assert!(kill.command().status().unwrap().success());
 }

@@ -30,7 +30,10 @@ pub enum Fault {
 
 impl Fault {
     pub fn status(code: u16) -> Self {
-        Self::Answer(code, format!(r#"{{"kind":"Status","code":{code},"message":"injected {code}"}}"#))
+        Self::Answer(
+            code,
+            format!(r#"{{"kind":"Status","code":{code},"message":"injected {code}"}}"#),
+        )
     }
 
     /// How a watch learns that its version is too old.
@@ -60,9 +63,10 @@ impl Relay {
         let (upstream, shared) = (upstream.clone(), Arc::<Shared>::default());
         let state = shared.clone();
         Self {
-            server: Server::start(pki.server_config(certificate_name), move |request, connection| {
-                state.serve(&upstream, request, connection)
-            }),
+            server: Server::start(
+                pki.server_config(certificate_name),
+                move |request, connection| state.serve(&upstream, request, connection),
+            ),
             shared,
         }
     }
@@ -87,7 +91,14 @@ impl Relay {
     }
 
     pub fn requests(&self, wanted: impl Fn(&Request) -> bool) -> Vec<(Instant, Request)> {
-        self.shared.requests.lock().unwrap().iter().filter(|(_, request)| wanted(request)).cloned().collect()
+        self.shared
+            .requests
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|(_, request)| wanted(request))
+            .cloned()
+            .collect()
     }
 
     /// Body bytes sent to clients.
@@ -103,33 +114,60 @@ impl Drop for Relay {
 }
 
 impl Shared {
-    fn serve(&self, upstream: &Client, request: Request, connection: &mut Connection) -> io::Result<()> {
+    fn serve(
+        &self,
+        upstream: &Client,
+        request: Request,
+        connection: &mut Connection,
+    ) -> io::Result<()> {
         let cuts = self.cuts.load(Relaxed);
-        self.requests.lock().unwrap().push((Instant::now(), request.clone()));
+        self.requests
+            .lock()
+            .unwrap()
+            .push((Instant::now(), request.clone()));
         self.check(cuts)?;
-        let fault = self.rule.lock().unwrap().as_mut().map_or(Fault::None, |rule| rule(&request));
+        let fault = self
+            .rule
+            .lock()
+            .unwrap()
+            .as_mut()
+            .map_or(Fault::None, |rule| rule(&request));
         let response = match &fault {
-            Fault::Answer(429, body) => return connection.answer(429, &[("retry-after", "1")], body.as_bytes()),
+            Fault::Answer(429, body) => {
+                return connection.answer(429, &[("retry-after", "1")], body.as_bytes());
+            }
             Fault::Answer(code, body) => return connection.answer(*code, &[], body.as_bytes()),
             Fault::LoseRequest => return Err(io::Error::other("lost")),
             _ => forward(upstream, &request)?,
         };
-        let mut headers: Vec<(String, String)> = ["content-type", "content-encoding", "date", "retry-after"]
-            .iter()
-            .filter_map(|name| Some((name.to_string(), response.headers().get(*name)?.to_str().ok()?.to_owned())))
-            .collect();
+        let mut headers: Vec<(String, String)> =
+            ["content-type", "content-encoding", "date", "retry-after"]
+                .iter()
+                .filter_map(|name| {
+                    Some((
+                        name.to_string(),
+                        response.headers().get(*name)?.to_str().ok()?.to_owned(),
+                    ))
+                })
+                .collect();
         match fault {
             Fault::LoseAnswer => return Err(io::Error::other("lost")),
             Fault::ShiftClock(seconds) => {
                 let shifted = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
                 headers.retain(|(name, _)| name != "date");
-                headers.push(("date".into(), shifted.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string()));
+                headers.push((
+                    "date".into(),
+                    shifted.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string(),
+                ));
             }
             _ => {}
         }
         connection.begin(
             response.status().as_u16(),
-            &headers.iter().map(|(name, value)| (&**name, &**value)).collect::<Vec<_>>(),
+            &headers
+                .iter()
+                .map(|(name, value)| (&**name, &**value))
+                .collect::<Vec<_>>(),
         )?;
         self.copy_body(read_ahead(response), &fault, cuts, connection)
     }
@@ -149,18 +187,27 @@ impl Shared {
                 Ok((arrived, piece)) => (arrived, piece?),
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => {
-                    return connection.chunk(&unfinished).and_then(|()| connection.end());
+                    return connection
+                        .chunk(&unfinished)
+                        .and_then(|()| connection.end());
                 }
             };
             match fault {
                 Fault::Lag(lag) => std::thread::sleep(lag.saturating_sub(arrived.elapsed())),
                 Fault::CutAfter(limit) if sent + piece.len() > *limit => {
-                    return connection.chunk(&piece[..limit - sent]).and(Err(io::Error::other("cut")));
+                    return connection
+                        .chunk(&piece[..limit - sent])
+                        .and(Err(io::Error::other("cut")));
                 }
                 Fault::Rewrite(rewrite) => {
                     unfinished.append(&mut piece);
-                    let whole = unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-                    piece = rewrite(String::from_utf8(unfinished.drain(..whole).collect()).unwrap()).into_bytes();
+                    let whole = unfinished
+                        .iter()
+                        .rposition(|byte| *byte == b'\n')
+                        .map_or(0, |end| end + 1);
+                    piece =
+                        rewrite(String::from_utf8(unfinished.drain(..whole).collect()).unwrap())
+                            .into_bytes();
                 }
                 _ => {}
             }
@@ -183,10 +230,13 @@ impl Shared {
 }
 
 fn forward(upstream: &Client, request: &Request) -> io::Result<http::Response<ureq::Body>> {
-    let mut builder =
-        http::Request::builder().method(&*request.method).uri(format!("{}{}", upstream.url, request.path));
-    for (name, value) in
-        request.headers.iter().filter(|(name, _)| !["host", "content-length", "connection"].contains(&&**name))
+    let mut builder = http::Request::builder()
+        .method(&*request.method)
+        .uri(format!("{}{}", upstream.url, request.path));
+    for (name, value) in request
+        .headers
+        .iter()
+        .filter(|(name, _)| !["host", "content-length", "connection"].contains(&&**name))
     {
         builder = builder.header(name, value);
     }
@@ -203,9 +253,14 @@ fn read_ahead(response: http::Response<ureq::Body>) -> Receiver<(Instant, io::Re
     std::thread::spawn(move || {
         let (mut reader, mut buffer) = (response.into_body().into_reader(), vec![0; 64 << 10]);
         loop {
-            let piece = reader.read(&mut buffer).map(|length| buffer[..length].to_vec());
+            let piece = reader
+                .read(&mut buffer)
+                .map(|length| buffer[..length].to_vec());
             let failed = piece.is_err();
-            if piece.as_ref().is_ok_and(Vec::is_empty) || sender.send((Instant::now(), piece)).is_err() || failed {
+            if piece.as_ref().is_ok_and(Vec::is_empty)
+                || sender.send((Instant::now(), piece)).is_err()
+                || failed
+            {
                 return;
             }
         }

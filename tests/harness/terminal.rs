@@ -22,15 +22,31 @@ fn nonzero(size: u16) -> NonZeroU16 {
 
 impl Terminal {
     pub fn spawn(program: &Program, columns: u16, rows: u16) -> Self {
-        let pair = native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         let mut command = CommandBuilder::new(&program.path);
         command.args(&program.arguments);
         command.env_clear();
         command.cwd(std::env::temp_dir());
-        program.variables.iter().for_each(|(name, value)| command.env(name, value));
-        let screen = Arc::new((Mutex::new(vt100::Parser::new(nonzero(rows), nonzero(columns), 0)), Condvar::new()));
+        program
+            .variables
+            .iter()
+            .for_each(|(name, value)| command.env(name, value));
+        let screen = Arc::new((
+            Mutex::new(vt100::Parser::new(nonzero(rows), nonzero(columns), 0)),
+            Condvar::new(),
+        ));
         let writer = Arc::new(Mutex::new(pair.master.take_writer().unwrap()));
-        let (mut reader, shared, answers) = (pair.master.try_clone_reader().unwrap(), screen.clone(), writer.clone());
+        let (mut reader, shared, answers) = (
+            pair.master.try_clone_reader().unwrap(),
+            screen.clone(),
+            writer.clone(),
+        );
         std::thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
@@ -44,7 +60,12 @@ impl Terminal {
                 shared.1.notify_all();
             }
         });
-        Self { child: pair.slave.spawn_command(command).unwrap(), master: pair.master, writer, screen }
+        Self {
+            child: pair.slave.spawn_command(command).unwrap(),
+            master: pair.master,
+            writer,
+            screen,
+        }
     }
 
     pub fn inspect<T>(&self, look: impl FnOnce(&vt100::Screen) -> T) -> T {
@@ -61,18 +82,25 @@ impl Terminal {
     pub fn expect_that(&self, what: &str, passes: impl Fn(&str) -> bool) -> &Self {
         let (parser, changed) = &*self.screen;
         let (parser, outcome) = changed
-            .wait_timeout_while(parser.lock().unwrap(), PATIENCE, |parser| !passes(&squeezed(parser.screen())))
+            .wait_timeout_while(parser.lock().unwrap(), PATIENCE, |parser| {
+                !passes(&squeezed(parser.screen()))
+            })
             .unwrap();
         let contents = parser.screen().contents();
         drop(parser);
-        assert!(!outcome.timed_out(), "gave up waiting for {what} on:\n{contents}");
+        assert!(
+            !outcome.timed_out(),
+            "gave up waiting for {what} on:\n{contents}"
+        );
         self
     }
 
     /// Text that a dialog has wrapped counts too.
     #[track_caller]
     pub fn expect(&self, text: &str) -> &Self {
-        self.expect_that(&format!("{text:?}"), |screen| screen.contains(text) || unwrapped(screen).contains(text))
+        self.expect_that(&format!("{text:?}"), |screen| {
+            screen.contains(text) || unwrapped(screen).contains(text)
+        })
     }
 
     #[track_caller]
@@ -84,12 +112,18 @@ impl Terminal {
     #[track_caller]
     pub fn expect_row(&self, cells: &[&str]) -> &Self {
         self.expect_that(&format!("a row with {cells:?}"), |screen| {
-            screen.lines().any(|line| cells.iter().all(|cell| line.contains(cell)))
+            screen
+                .lines()
+                .any(|line| cells.iter().all(|cell| line.contains(cell)))
         })
     }
 
     pub fn press(&self, keys: &str) -> &Self {
-        self.writer.lock().unwrap().write_all(keys.as_bytes()).unwrap();
+        self.writer
+            .lock()
+            .unwrap()
+            .write_all(keys.as_bytes())
+            .unwrap();
         self
     }
 
@@ -99,8 +133,19 @@ impl Terminal {
     }
 
     pub fn resize(&self, columns: u16, rows: u16) {
-        self.screen.0.lock().unwrap().screen_mut().set_size(nonzero(rows.max(2)), nonzero(columns.max(2)));
-        self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        self.screen
+            .0
+            .lock()
+            .unwrap()
+            .screen_mut()
+            .set_size(nonzero(rows.max(2)), nonzero(columns.max(2)));
+        self.master
+            .resize(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
     }
 
     pub fn pid(&self) -> u32 {
@@ -108,27 +153,28 @@ impl Terminal {
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(
-            Program::new("/bin/sh", "-c")
-                .argument(format!("kill -{name} {}", self.pid()))
-                .command()
-                .status()
-                .unwrap()
-                .success()
-        );
+        super::send_signal(self.pid(), name);
     }
 
     #[track_caller]
     pub fn exit_code(&mut self) -> u32 {
-        eventually(|| self.child.try_wait().unwrap().ok_or_else(|| format!("still running:\n{}", self.text())))
-            .exit_code()
+        eventually(|| {
+            self.child
+                .try_wait()
+                .unwrap()
+                .ok_or_else(|| format!("still running:\n{}", self.text()))
+        })
+        .exit_code()
     }
 
     /// Whether the terminal is as a shell needs it.
     pub fn is_restored(&self) -> bool {
-        let cooked = format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON");
+        let cooked =
+            format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON");
         cooked
-            && self.inspect(|screen| !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste())
+            && self.inspect(|screen| {
+                !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste()
+            })
     }
 }
 
@@ -143,12 +189,23 @@ impl Drop for Terminal {
 
 fn squeezed(screen: &vt100::Screen) -> String {
     let rows = screen.rows(0, screen.size().1.into());
-    rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+    rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ") + "\n")
+        .collect()
 }
 
 /// The text inside a dialog's frame, or else all of it, as one line.
 fn unwrapped(screen: &str) -> String {
-    let framed = screen.lines().skip_while(|line| !line.contains('╭')).take_while(|line| !line.contains('╰'));
-    let framed: Vec<&str> = framed.filter_map(|line| line.rsplit('│').nth(1)).map(str::trim).collect();
-    if framed.is_empty() { screen.replace('\n', " ") } else { framed.join(" ") }
+    let framed = screen
+        .lines()
+        .skip_while(|line| !line.contains('╭'))
+        .take_while(|line| !line.contains('╰'));
+    let framed: Vec<&str> = framed
+        .filter_map(|line| line.rsplit('│').nth(1))
+        .map(str::trim)
+        .collect();
+    if framed.is_empty() {
+        screen.replace('\n', " ")
+    } else {
+        framed.join(" ")
+    }
 }

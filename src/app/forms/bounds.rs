@@ -15,7 +15,9 @@ struct BoundsForm {
 }
 
 pub fn open(on: &Selection) -> Opened {
-    Ok(Box::new(BoundsForm { from: Bounds::of(on.subject)? }))
+    Ok(Box::new(BoundsForm {
+        from: Bounds::of(on.subject)?,
+    }))
 }
 
 impl Form for BoundsForm {
@@ -24,11 +26,20 @@ impl Form for BoundsForm {
     }
 
     fn fields(&self, _: Subject) -> Vec<Field> {
-        vec![Field::text(MIN, self.from.min), Field::text(MAX, self.from.max)]
+        vec![
+            Field::text(MIN, self.from.min),
+            Field::text(MAX, self.from.max),
+        ]
     }
 
     fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
-        let to = Bounds { min: parse_count(values.text(MIN))?, max: parse_count(values.text(MAX))? };
-        Ok(Rc::new(SetBounds { from: self.from, to }))
+        let to = Bounds {
+            min: parse_count(values.text(MIN))?,
+            max: parse_count(values.text(MAX))?,
+        };
+        Ok(Rc::new(SetBounds {
+            from: self.from,
+            to,
+        }))
     }
 }

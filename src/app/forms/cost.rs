@@ -20,7 +20,11 @@ struct CostForm {
 }
 
 pub fn open(on: &Selection) -> Opened {
-    let chosen: Vec<&Pod> = on.pods.iter().filter_map(|uid| on.subject.model.pod(*uid)).collect();
+    let chosen: Vec<&Pod> = on
+        .pods
+        .iter()
+        .filter_map(|uid| on.subject.model.pod(*uid))
+        .collect();
     let mut form = CostForm {
         suggested: chosen.first().map_or(0, |pod| pod.effective_cost()),
         chosen: chosen.iter().map(|pod| CostEdit::new(pod, None)).collect(),
@@ -46,7 +50,11 @@ impl Form for CostForm {
         let mut fields = vec![Field::text(COST, self.suggested)];
         if let Some((node, all)) = &self.on_node {
             let chosen = format!("the {} chosen", count_of(self.chosen.len(), "pod"));
-            fields.push(Field::choice(PODS, [chosen, format!("all {} on {node}", all.len())], 0));
+            fields.push(Field::choice(
+                PODS,
+                [chosen, format!("all {} on {node}", all.len())],
+                0,
+            ));
         }
         fields
     }

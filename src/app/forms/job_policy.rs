@@ -14,7 +14,9 @@ struct JobPolicyForm {
 }
 
 pub fn open(on: &Selection) -> Opened {
-    Ok(Box::new(JobPolicyForm { from: on.subject.workload.native_policy }))
+    Ok(Box::new(JobPolicyForm {
+        from: on.subject.workload.native_policy,
+    }))
 }
 
 impl Form for JobPolicyForm {
@@ -24,11 +26,18 @@ impl Form for JobPolicyForm {
 
     fn fields(&self, _: Subject) -> Vec<Field> {
         let the_other = usize::from(self.from != Some(NativePolicy::TerminationComplete));
-        vec![Field::choice(POLICY, NativePolicy::ALL.map(NativePolicy::name), the_other)]
+        vec![Field::choice(
+            POLICY,
+            NativePolicy::ALL.map(NativePolicy::name),
+            the_other,
+        )]
     }
 
     fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
         let to = NativePolicy::ALL[values.choice(POLICY).unwrap_or(0)];
-        Ok(Rc::new(SetJobPolicy { from: self.from, to }))
+        Ok(Rc::new(SetJobPolicy {
+            from: self.from,
+            to,
+        }))
     }
 }

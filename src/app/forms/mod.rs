@@ -13,8 +13,16 @@ mod scale;
 mod undo;
 
 pub fn of(key: WriteKey) -> Opener {
-    let on_workload = |ability, open| Opener { ability, takes_pods: false, open };
-    let on_pods = |ability, open| Opener { ability, takes_pods: true, open };
+    let on_workload = |ability, open| Opener {
+        ability,
+        takes_pods: false,
+        open,
+    };
+    let on_pods = |ability, open| Opener {
+        ability,
+        takes_pods: true,
+        open,
+    };
     match key {
         WriteKey::Scale => on_workload(Ability::Scale, |on| scale::open(on, 0)),
         WriteKey::ScaleUp => on_workload(Ability::Scale, |on| scale::open(on, 1)),
@@ -30,11 +38,21 @@ pub fn of(key: WriteKey) -> Opener {
 }
 
 fn remove(on: &Selection) -> Opened {
-    Fixed::open("Remove pods", Remove { from: on.subject.workload.desired, pods: on.pods.clone() })
+    Fixed::open(
+        "Remove pods",
+        Remove {
+            from: on.subject.workload.desired,
+            pods: on.pods.clone(),
+        },
+    )
 }
 
 fn replacement_policy(on: &Selection) -> Opened {
-    if on.subject.workload.job().is_some() { job_policy::open(on) } else { policy::open(on) }
+    if on.subject.workload.job().is_some() {
+        job_policy::open(on)
+    } else {
+        policy::open(on)
+    }
 }
 
 fn restart(on: &Selection) -> Opened {
@@ -43,5 +61,8 @@ fn restart(on: &Selection) -> Opened {
 
 fn pause(on: &Selection) -> Opened {
     let is_paused = on.subject.workload.paused;
-    Fixed::open(if is_paused { "Resume" } else { "Pause" }, SetPaused(!is_paused))
+    Fixed::open(
+        if is_paused { "Resume" } else { "Pause" },
+        SetPaused(!is_paused),
+    )
 }

@@ -3,7 +3,9 @@
 use crate::app::field::{Field, Values};
 use crate::app::form::{Comparison, Form, Hold, Opened, Selection};
 use crate::app::message::{Fetch, Fetched};
-use crate::change::{Change, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, SetPace, Subject};
+use crate::change::{
+    Change, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, SetPace, Subject,
+};
 use crate::model::{NativePolicy, Policy, Strategy, Workload, parse_count};
 use std::rc::Rc;
 
@@ -24,8 +26,15 @@ struct PolicyForm {
 
 pub fn open(on: &Selection) -> Opened {
     let from = PaceFields::of(on.subject.workload);
-    let comparison = Comparison { choices: CHOICES.map(|choice| (choice, None)), edit: from.edited_since() };
-    Ok(Box::new(PolicyForm { from, support: None, comparison }))
+    let comparison = Comparison {
+        choices: CHOICES.map(|choice| (choice, None)),
+        edit: from.edited_since(),
+    };
+    Ok(Box::new(PolicyForm {
+        from,
+        support: None,
+        comparison,
+    }))
 }
 
 impl Form for PolicyForm {
@@ -35,10 +44,12 @@ impl Form for PolicyForm {
 
     /// It opens on the other policy, since that is what the key is for.
     fn fields(&self, Subject { rollout, .. }: Subject) -> Vec<Field> {
-        let Some(support) = &self.support else { return Vec::new() };
+        let Some(support) = &self.support else {
+            return Vec::new();
+        };
         let (surge, unavailable) = self.from.original_with_edits().strategy.limits();
-        let starts_early =
-            rollout.policy == Policy::TerminationStarted && self.from.pacing.strategy != Strategy::Recreate;
+        let starts_early = rollout.policy == Policy::TerminationStarted
+            && self.from.pacing.strategy != Strategy::Recreate;
         let mut fields = vec![
             Field::choice(POLICY, CHOICES, starts_early.into()),
             Field::text(SURGE, surge),
@@ -54,9 +65,16 @@ impl Form for PolicyForm {
     }
 
     fn change(&mut self, values: &Values, subject: Subject) -> Result<Rc<dyn Change>, Hold> {
-        let Subject { workload, rollout, model, .. } = subject;
+        let Subject {
+            workload,
+            rollout,
+            model,
+            ..
+        } = subject;
         let Some(support) = self.support.clone() else {
-            return Err(Hold::Waiting("Asking the server whether it has podReplacementPolicy"));
+            return Err(Hold::Waiting(
+                "Asking the server whether it has podReplacementPolicy",
+            ));
         };
         let rolling = PolicyRequest {
             policy: None,
@@ -67,16 +85,37 @@ impl Form for PolicyForm {
             on_edit: [OnEdit::Keep, OnEdit::Overwrite][values.choice(EDITS).unwrap_or(0)],
         };
         let requests = [
-            PolicyRequest { policy: Some(NativePolicy::TerminationStarted), ..rolling },
-            PolicyRequest { policy: Some(NativePolicy::TerminationComplete), ..rolling },
-            PolicyRequest { recreate: Some(true), max_surge: None, max_unavailable: None, ..rolling },
+            PolicyRequest {
+                policy: Some(NativePolicy::TerminationStarted),
+                ..rolling
+            },
+            PolicyRequest {
+                policy: Some(NativePolicy::TerminationComplete),
+                ..rolling
+            },
+            PolicyRequest {
+                recreate: Some(true),
+                max_surge: None,
+                max_unavailable: None,
+                ..rolling
+            },
         ];
-        let switched = requests.map(|request| self.from.switched(request, rollout, workload.desired, &support));
+        let switched = requests.map(|request| {
+            self.from
+                .switched(request, rollout, workload.desired, &support)
+        });
         for ((_, forecast), to) in self.comparison.choices.iter_mut().zip(&switched) {
-            *forecast = to.as_ref().ok().map(|to| Forecast::of(to, workload, rollout, model));
+            *forecast = to
+                .as_ref()
+                .ok()
+                .map(|to| Forecast::of(to, workload, rollout, model));
         }
         let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
-        Ok(Rc::new(SetPace { from: self.from.clone(), to, support }))
+        Ok(Rc::new(SetPace {
+            from: self.from.clone(),
+            to,
+            support,
+        }))
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {

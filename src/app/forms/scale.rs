@@ -16,7 +16,10 @@ struct ScaleForm {
 
 pub fn open(on: &Selection, step: i32) -> Opened {
     let from = on.subject.workload.desired;
-    Ok(Box::new(ScaleForm { from, suggested: from.saturating_add_signed(step) }))
+    Ok(Box::new(ScaleForm {
+        from,
+        suggested: from.saturating_add_signed(step),
+    }))
 }
 
 impl Form for ScaleForm {
@@ -30,7 +33,11 @@ impl Form for ScaleForm {
 
     fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
         let to = parse_count(values.text(REPLICAS))?;
-        Ok(Rc::new(Scale { from: self.from, to, at_once: false }))
+        Ok(Rc::new(Scale {
+            from: self.from,
+            to,
+            at_once: false,
+        }))
     }
 
     fn shortcuts(&self) -> &'static [(&'static str, &'static str)] {

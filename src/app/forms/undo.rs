@@ -17,7 +17,10 @@ struct UndoForm {
 }
 
 pub fn open(on: &Selection) -> Opened {
-    Ok(Box::new(UndoForm { history: Loadable::Loading, preferred: on.revision }))
+    Ok(Box::new(UndoForm {
+        history: Loadable::Loading,
+        preferred: on.revision,
+    }))
 }
 
 impl Form for UndoForm {
@@ -27,11 +30,17 @@ impl Form for UndoForm {
 
     fn fields(&self, subject: Subject) -> Vec<Field> {
         let mut fields = Vec::new();
-        let Loadable::Loaded(history) = &self.history else { return fields };
+        let Loadable::Loaded(history) = &self.history else {
+            return fields;
+        };
         let revisions = &history.revisions;
         if revisions.len() > 1 {
-            let options = revisions.iter().map(|revision| format!("{} {}", revision.number, revision.images));
-            let preferred = revisions.iter().position(|revision| Some(revision.number) == self.preferred);
+            let options = revisions
+                .iter()
+                .map(|revision| format!("{} {}", revision.number, revision.images));
+            let preferred = revisions
+                .iter()
+                .position(|revision| Some(revision.number) == self.preferred);
             fields.push(Field::choice(REVISION, options, preferred.unwrap_or(1)));
         }
         if subject.rollout.policy.is_emulated() {
@@ -46,9 +55,16 @@ impl Form for UndoForm {
             Loadable::Failed(why) => return Err(Refusal(state(why.clone())).into()),
             Loadable::Loaded(history) => history,
         };
-        let target = values.choice(REVISION).and_then(|index| history.revisions.get(index));
+        let target = values
+            .choice(REVISION)
+            .and_then(|index| history.revisions.get(index));
         let lift = values.choice(EMULATION) == Some(0);
-        Ok(Rc::new(Undo::new(subject, history.clone(), target.map(|target| target.number), lift)))
+        Ok(Rc::new(Undo::new(
+            subject,
+            history.clone(),
+            target.map(|target| target.number),
+            lift,
+        )))
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {

@@ -25,15 +25,26 @@ pub struct Bounds {
 
 #[derive(Debug)]
 pub enum BoundsFact {
-    Summary { reference: String, from: Bounds, to: Bounds },
+    Summary {
+        reference: String,
+        from: Bounds,
+        to: Bounds,
+    },
     AutoscalerUnknown(Unread),
-    NoAutoscaler { reference: String },
+    NoAutoscaler {
+        reference: String,
+    },
     MinAboveMax(Bounds),
     MinIsZero,
     StaysOff,
     Within(u32),
-    WillScale { from: u32, to: u32 },
-    KedaPutsBack { scaled_object: Text },
+    WillScale {
+        from: u32,
+        to: u32,
+    },
+    KedaPutsBack {
+        scaled_object: Text,
+    },
 }
 
 impl Bounds {
@@ -49,7 +60,9 @@ fn autoscaler_of(subject: Subject<'_>) -> Result<&Autoscaler, Refusal> {
     }
     match subject.model.autoscaler_of(subject.workload) {
         Some(autoscaler) => Ok(autoscaler),
-        None => refuse(BoundsFact::NoAutoscaler { reference: subject.workload.reference() }),
+        None => refuse(BoundsFact::NoAutoscaler {
+            reference: subject.workload.reference(),
+        }),
     }
 }
 
@@ -90,14 +103,21 @@ impl Change for SetBounds {
             name: autoscaler.name.clone(),
             uid: autoscaler.uid,
         };
-        let summary = BoundsFact::Summary { reference, from, to };
+        let summary = BoundsFact::Summary {
+            reference,
+            from,
+            to,
+        };
         let mut plan = Plan::new(subject, summary, vec![Write::Patch(object, fields)]);
         plan.commands.push(command);
         let replicas = subject.workload.desired;
         plan.note(match replicas.clamp(to.min, to.max) {
             _ if replicas == 0 => BoundsFact::StaysOff,
             clamped if clamped == replicas => BoundsFact::Within(replicas),
-            clamped => BoundsFact::WillScale { from: replicas, to: clamped },
+            clamped => BoundsFact::WillScale {
+                from: replicas,
+                to: clamped,
+            },
         });
         if let Some(scaled_object) = autoscaler.scaled_object.clone() {
             plan.warn(WarningId::Keda, BoundsFact::KedaPutsBack { scaled_object });
@@ -106,6 +126,9 @@ impl Change for SetBounds {
     }
 
     fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
-        Some(Rc::new(Self { from: self.to, to: self.from }))
+        Some(Rc::new(Self {
+            from: self.to,
+            to: self.from,
+        }))
     }
 }

@@ -9,7 +9,9 @@ use crate::change::step::Step;
 use crate::change::subject::Subject;
 use crate::change::warnings::{Warning, WarningId};
 use crate::change::write::{FieldChange, Receipt, Write};
-use crate::model::{Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost};
+use crate::model::{
+    Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost,
+};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
@@ -29,11 +31,19 @@ pub struct CostEdit {
 
 impl CostEdit {
     pub fn new(pod: &Pod, to: Option<i32>) -> Self {
-        Self { pod: pod.uid, from: pod.cost_text().cloned(), to: to.map(|cost| cost.to_string().into()) }
+        Self {
+            pod: pod.uid,
+            from: pod.cost_text().cloned(),
+            to: to.map(|cost| cost.to_string().into()),
+        }
     }
 
     pub fn reversed(&self) -> Self {
-        Self { pod: self.pod, from: self.to.clone(), to: self.from.clone() }
+        Self {
+            pod: self.pod,
+            from: self.to.clone(),
+            to: self.from.clone(),
+        }
     }
 
     pub fn write(&self, subject: Subject, pod: &Pod) -> Write {
@@ -43,7 +53,10 @@ impl CostEdit {
     }
 
     fn effective(&self) -> i32 {
-        self.to.as_ref().and_then(|to| parse_cost(to).ok()).unwrap_or(0)
+        self.to
+            .as_ref()
+            .and_then(|to| parse_cost(to).ok())
+            .unwrap_or(0)
     }
 }
 
@@ -87,7 +100,10 @@ impl Change for SetCosts {
         let mut edited = self.of_active_pods(subject).into_iter();
         let (pod, edit) = edited.find(|(pod, edit)| pod.cost_text() != edit.from.as_ref())?;
         Some(Moved {
-            found: Found::Cost { pod: name(pod), cost: pod.cost_text().cloned() },
+            found: Found::Cost {
+                pod: name(pod),
+                cost: pod.cost_text().cloned(),
+            },
             has_arrived: pod.cost_text() == edit.to.as_ref(),
             by: pod.cost.as_ref().and_then(|cost| cost.manager.clone()),
         })
@@ -100,7 +116,10 @@ impl Change for SetCosts {
         }
         let mut by_value: BTreeMap<Option<Text>, BTreeSet<&str>> = BTreeMap::new();
         for (pod, edit) in &edited {
-            by_value.entry(edit.to.clone()).or_default().insert(&pod.name);
+            by_value
+                .entry(edit.to.clone())
+                .or_default()
+                .insert(&pod.name);
         }
         let summary = CostFact::Summary {
             pods: edited.iter().map(|(pod, _)| name(pod)).collect(),
@@ -118,13 +137,17 @@ impl Change for SetCosts {
             plan.warn(WarningId::CostOutranked, fact);
         }
         for (cost, pods) in by_value {
-            plan.commands.push(cost_command(subject, pods, cost.as_ref()));
+            plan.commands
+                .push(cost_command(subject, pods, cost.as_ref()));
         }
         Ok(plan)
     }
 
     fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
-        let written: HashSet<Uid> = stored.iter().map(|receipt| receipt.write.object().uid).collect();
+        let written: HashSet<Uid> = stored
+            .iter()
+            .map(|receipt| receipt.write.object().uid)
+            .collect();
         let edits = self.0.iter().filter(|edit| written.contains(&edit.pod));
         Some(Rc::new(Self(edits.map(CostEdit::reversed).collect())))
     }
@@ -153,27 +176,39 @@ fn readiness(pod: &Pod) -> (bool, Phase, bool) {
 }
 
 fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<CostFact> {
-    let resizes = subject.predict(subject.workload.desired.saturating_sub(1)).resizes;
+    let resizes = subject
+        .predict(subject.workload.desired.saturating_sub(1))
+        .resizes;
     let is_spread = subject.rollout.has_old_pods() && !resizes.is_empty();
     let edited_pods: HashSet<Uid> = edited.iter().map(|(pod, _)| pod.uid).collect();
     let mut facts = Vec::new();
     for revision in &subject.rollout.revisions {
         let own = || edited.iter().filter(|(pod, _)| pod.owner == revision.uid);
-        let siblings = || subject.model.pods_of_revision(revision.uid).filter(|pod| pod.is_active());
+        let siblings = || {
+            subject
+                .model
+                .pods_of_revision(revision.uid)
+                .filter(|pod| pod.is_active())
+        };
         let cheapened = own().filter(|(_, edit)| edit.effective() < 0);
         if let Some(readiest) = cheapened.map(|(pod, _)| readiness(pod)).max() {
-            let is_ahead = |pod: &&Pod| readiness(pod) < readiest && !edited_pods.contains(&pod.uid);
+            let is_ahead =
+                |pod: &&Pod| readiness(pod) < readiest && !edited_pods.contains(&pod.uid);
             let ahead: Vec<Text> = siblings().filter(is_ahead).map(name).collect();
             if !ahead.is_empty() {
                 facts.push(CostFact::UnreadyGoFirst(ahead));
             }
-            let shrinks = |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
+            let shrinks =
+                |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
             if is_spread && !resizes.iter().any(shrinks) {
-                facts.push(CostFact::WillNotShrink { revision: revision.name.clone() });
+                facts.push(CostFact::WillNotShrink {
+                    revision: revision.name.clone(),
+                });
             }
         }
         let best = siblings().map(readiness).max();
-        let exposed = own().filter(|(pod, edit)| edit.effective() > 0 && Some(readiness(pod)) < best);
+        let exposed =
+            own().filter(|(pod, edit)| edit.effective() > 0 && Some(readiness(pod)) < best);
         let exposed: Vec<Text> = exposed.map(|(pod, _)| name(pod)).collect();
         if !exposed.is_empty() {
             facts.push(CostFact::Unprotected(exposed));
@@ -188,7 +223,9 @@ pub fn outranked_in(subject: Subject, prediction: &Prediction) -> Option<Warning
     let victims = going().filter_map(|uid| subject.model.pod(*uid));
     let dearest = victims.max_by_key(|pod| pod.effective_cost())?;
     let going: HashSet<&Uid> = going().collect();
-    let spared = subject.active_pods().filter(|pod| !going.contains(&pod.uid));
+    let spared = subject
+        .active_pods()
+        .filter(|pod| !going.contains(&pod.uid));
     let cheapest = spared.min_by_key(|pod| (pod.effective_cost(), &pod.name))?;
     if cheapest.effective_cost() >= dearest.effective_cost() {
         return None;

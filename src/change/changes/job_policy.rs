@@ -48,7 +48,11 @@ impl Change for SetJobPolicy {
         if job.has_failure_policy && to == NativePolicy::TerminationStarted {
             return refuse(JobPolicyFact::HasFailurePolicy);
         }
-        let fields = vec![FieldChange::new(&NATIVE_FIELD, from.name_for_jobs(), to.name_for_jobs())];
+        let fields = vec![FieldChange::new(
+            &NATIVE_FIELD,
+            from.name_for_jobs(),
+            to.name_for_jobs(),
+        )];
         let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(subject, JobPolicyFact::Summary { reference, to }, fields);
         plan.commands.push(command);
@@ -57,6 +61,9 @@ impl Change for SetJobPolicy {
     }
 
     fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
-        Some(Rc::new(Self { from: Some(self.to), to: self.from? }))
+        Some(Rc::new(Self {
+            from: Some(self.to),
+            to: self.from?,
+        }))
     }
 }

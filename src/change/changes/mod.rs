@@ -17,7 +17,9 @@ pub use job_policy::{JobPolicyFact, SetJobPolicy};
 pub use new_revision::RolloutFact;
 pub use pace::{PaceFact, SetPace};
 pub use pause::{PauseEffect, PauseFact, SetPaused};
-pub use remove::{Evictions, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, TakeReplacements};
+pub use remove::{
+    Evictions, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, TakeReplacements,
+};
 pub use restart::{Restart, RestartFact};
 pub use restore::RestoreFact;
 pub use scale::{CostsSettling, Instalments, Scale, ScaleDown, ScaleFact};

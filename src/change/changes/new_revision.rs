@@ -19,24 +19,41 @@ pub enum RolloutFact {
 }
 
 /// Whether the template is no longer the one that was read or written.
-pub fn template_moved(subject: Subject, seen: &TemplateState, wanted: Option<&Template>) -> Option<Moved> {
+pub fn template_moved(
+    subject: Subject,
+    seen: &TemplateState,
+    wanted: Option<&Template>,
+) -> Option<Moved> {
     let now = &subject.workload.template;
     // The watch can be behind a direct read.
     if subject.workload.version < seen.version || now.fingerprint == seen.summary.fingerprint {
         return None;
     }
     let has_arrived = wanted.is_some_and(|wanted| wanted.fingerprint == now.fingerprint);
-    Some(subject.spec_moved(Found::Template { images: now.images.clone() }, has_arrived))
+    Some(subject.spec_moved(
+        Found::Template {
+            images: now.images.clone(),
+        },
+        has_arrived,
+    ))
 }
 
 pub fn undo_command(subject: Subject, revision: i64) -> ShellCommand {
-    let (reference, flag) = (subject.workload.reference(), format!("--to-revision={revision}"));
+    let (reference, flag) = (
+        subject.workload.reference(),
+        format!("--to-revision={revision}"),
+    );
     subject.command(&["rollout", "undo", &reference, &flag])
 }
 
 /// What the pacing means for the rollout that a change starts.
 pub fn describe_rollout(subject: Subject, plan: &mut Plan) {
-    let Subject { workload, rollout, model, .. } = subject;
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
     if workload.pacing.strategy == Strategy::Recreate {
         plan.note(RolloutFact::Recreates);
     }

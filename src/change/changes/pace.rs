@@ -43,11 +43,19 @@ impl SetPace {
     /// Ends the emulated policy, and keeps other people's edits.
     pub fn lifting(workload: &Workload) -> Self {
         let from = PaceFields::of(workload);
-        Self { to: from.lifted(), from, support: NativeSupport::UnknownField }
+        Self {
+            to: from.lifted(),
+            from,
+            support: NativeSupport::UnknownField,
+        }
     }
 
     pub fn reversed(&self) -> Self {
-        Self { from: self.to.clone(), to: self.from.clone(), support: self.support.clone() }
+        Self {
+            from: self.to.clone(),
+            to: self.from.clone(),
+            support: self.support.clone(),
+        }
     }
 
     pub fn fields(&self) -> Vec<FieldChange> {
@@ -56,8 +64,12 @@ impl SetPace {
 
     /// A longer `minReadySeconds` applies to the pods that are there already.
     fn young_pods(&self, subject: Subject) -> usize {
-        let newly_held = u64::from(self.from.pacing.min_ready_seconds)..self.to.pacing.min_ready_seconds.into();
-        let ready_since = subject.active_pods().filter(|pod| pod.ready).filter_map(|pod| pod.ready_changed);
+        let newly_held =
+            u64::from(self.from.pacing.min_ready_seconds)..self.to.pacing.min_ready_seconds.into();
+        let ready_since = subject
+            .active_pods()
+            .filter(|pod| pod.ready)
+            .filter_map(|pod| pod.ready_changed);
         let ages = ready_since.map(|since| subject.now.since(since).as_secs());
         ages.filter(|age| newly_held.contains(age)).count()
     }
@@ -75,17 +87,32 @@ impl Change for SetPace {
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
-        let Subject { workload, rollout, model, .. } = subject;
+        let Subject {
+            workload,
+            rollout,
+            model,
+            ..
+        } = subject;
         let (reference, strategy) = (workload.reference(), self.to.pacing.strategy);
         let policy = Policy::of(&self.to.applied_to(workload), rollout.grace);
         let command = subject.patch_command(&reference, &self.fields());
-        let mut plan = Plan::patching(subject, PaceFact::Summary { reference, strategy, policy }, self.fields());
+        let mut plan = Plan::patching(
+            subject,
+            PaceFact::Summary {
+                reference,
+                strategy,
+                policy,
+            },
+            self.fields(),
+        );
         plan.commands.push(command);
         plan.forecast = Some(Forecast::of(&self.to, workload, rollout, model));
 
         if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
             plan.confirm_by_name = Some(workload.name.clone());
-            plan.note(PaceFact::RecreateStopsAll { mid_rollout: rollout.has_old_pods() });
+            plan.note(PaceFact::RecreateStopsAll {
+                mid_rollout: rollout.has_old_pods(),
+            });
         }
         if let young @ 1.. = self.young_pods(subject) {
             plan.note(PaceFact::YoungPods(young));

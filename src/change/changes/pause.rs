@@ -38,11 +38,21 @@ impl Change for SetPaused {
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
-        let Subject { workload, rollout, .. } = subject;
+        let Subject {
+            workload, rollout, ..
+        } = subject;
         let (reference, paused) = (workload.reference(), self.0);
-        let command = subject.command(&["rollout", if paused { "pause" } else { "resume" }, &reference]);
+        let command = subject.command(&[
+            "rollout",
+            if paused { "pause" } else { "resume" },
+            &reference,
+        ]);
         let field = FieldChange::new(&["spec", "paused"], !paused, paused);
-        let mut plan = Plan::patching(subject, PauseFact::Summary { reference, paused }, vec![field]);
+        let mut plan = Plan::patching(
+            subject,
+            PauseFact::Summary { reference, paused },
+            vec![field],
+        );
         plan.commands.push(command);
         if !paused {
             plan.note(PauseFact::GoesOn);

@@ -33,13 +33,25 @@ pub struct Remove {
 
 #[derive(Debug)]
 pub enum RemoveFact {
-    Summary { pods: Vec<String>, reference: String, from: u32, to: u32 },
+    Summary {
+        pods: Vec<String>,
+        reference: String,
+        from: u32,
+        to: u32,
+    },
     Method,
     KubectlPromisesLess,
     AlreadyGoing,
     MidRollout,
-    CannotCreate { active: u32, desired: u32, cause: Box<Cause> },
-    ControllerBehind { active: u32, desired: u32 },
+    CannotCreate {
+        active: u32,
+        desired: u32,
+        cause: Box<Cause>,
+    },
+    ControllerBehind {
+        active: u32,
+        desired: u32,
+    },
     OthersUnready(Vec<String>),
     NoReplacement,
     ReplacementRefused,
@@ -67,13 +79,23 @@ impl Change for Remove {
         let (workload, from, to) = (subject.workload, self.from, self.to());
         let chosen = removable(subject, &self.pods)?;
         let names = subject.names(&self.pods);
-        let evictions = chosen.iter().map(|pod| Write::Evict(workload.pod_object(pod)));
+        let evictions = chosen
+            .iter()
+            .map(|pod| Write::Evict(workload.pod_object(pod)));
         let writes = evictions.chain([Write::scale(workload.object(), from, to)]);
-        let summary = RemoveFact::Summary { pods: names.clone(), reference: workload.reference(), from, to };
+        let summary = RemoveFact::Summary {
+            pods: names.clone(),
+            reference: workload.reference(),
+            from,
+            to,
+        };
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(RemoveFact::Method);
         plan.note(RemoveFact::KubectlPromisesLess);
-        plan.victims = Some(Victims { certain: names, ..Victims::default() });
+        plan.victims = Some(Victims {
+            certain: names,
+            ..Victims::default()
+        });
         plan.confirm_by_name = (to == 0).then(|| workload.name.clone());
         plan.warnings = opposition_to_replicas(subject, to, true);
 
@@ -87,7 +109,8 @@ impl Change for Remove {
             let pods = batch.iter().map(|pod| pod.uid).collect();
             plan.steps.push(Step::decide(Evictions { replicas, pods }));
             for pod in batch {
-                plan.commands.push(subject.command(&["delete", "pod", &pod.name, "--wait=false"]));
+                plan.commands
+                    .push(subject.command(&["delete", "pod", &pod.name, "--wait=false"]));
             }
             let fewer = replicas - batch.len() as u32;
             plan.commands.push(scale_command(subject, replicas, fewer));
@@ -103,7 +126,9 @@ impl Change for Remove {
 
 /// Refuses wherever the scale-down could take a pod other than the replacement.
 fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, Refusal> {
-    let Subject { workload, rollout, .. } = subject;
+    let Subject {
+        workload, rollout, ..
+    } = subject;
     let Some(pods) = chosen.iter().map(|uid| subject.active_pod(*uid)).collect() else {
         return refuse(RemoveFact::AlreadyGoing);
     };
@@ -111,14 +136,21 @@ fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, R
         return refuse(RemoveFact::MidRollout);
     }
     let (active, desired) = (rollout.pods.active(), workload.desired);
-    let stops_creation = |cause: &&Cause| matches!(cause.id, CauseId::Quota | CauseId::CreateDenied);
+    let stops_creation =
+        |cause: &&Cause| matches!(cause.id, CauseId::Quota | CauseId::CreateDenied);
     if let Some(cause) = rollout.causes.iter().find(stops_creation) {
-        return refuse(RemoveFact::CannotCreate { active, desired, cause: Box::new(cause.clone()) });
+        return refuse(RemoveFact::CannotCreate {
+            active,
+            desired,
+            cause: Box::new(cause.clone()),
+        });
     }
     if !workload.is_observed() || active != desired {
         return refuse(RemoveFact::ControllerBehind { active, desired });
     }
-    let unready = subject.active_pods().filter(|pod| !pod.ready && !chosen.contains(&pod.uid));
+    let unready = subject
+        .active_pods()
+        .filter(|pod| !pod.ready && !chosen.contains(&pod.uid));
     let unready: Vec<String> = unready.map(|pod| pod.name.to_string()).collect();
     if !unready.is_empty() {
         return refuse(RemoveFact::OthersUnready(unready));
@@ -140,7 +172,10 @@ struct Batch {
 impl Batch {
     /// The established pods, and the new ones.
     fn pods<'a>(&self, subject: Subject<'a>) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-        let active = subject.model.pods_of_revision(self.revision).filter(|pod| pod.is_active());
+        let active = subject
+            .model
+            .pods_of_revision(self.revision)
+            .filter(|pod| pod.is_active());
         active.partition(|pod| self.known.contains(&pod.uid))
     }
 }
@@ -158,17 +193,25 @@ impl Decision for Evictions {
     }
 
     fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
-        let settled = subject.expect_replicas(self.replicas).and_then(|()| removable(subject, &self.pods));
+        let settled = subject
+            .expect_replicas(self.replicas)
+            .and_then(|()| removable(subject, &self.pods));
         if settled.is_err() && so_far.has_written && so_far.waited < BETWEEN_BATCHES {
             return Ok(Turn::Wait);
         }
         let pods = settled?;
-        let Some((first, others)) = pods.split_first() else { return Ok(Turn::Next(Vec::new())) };
+        let Some((first, others)) = pods.split_first() else {
+            return Ok(Turn::Next(Vec::new()));
+        };
         let batch = Rc::new(Batch {
             revision: first.owner,
             replicas: self.replicas,
             evicted: subject.names(&self.pods),
-            known: subject.model.pods_of(subject.rollout).map(|pod| pod.uid).collect(),
+            known: subject
+                .model
+                .pods_of(subject.rollout)
+                .map(|pod| pod.uid)
+                .collect(),
             began: subject.now,
         });
         let evict = |pod: &&Pod| Write::Evict(subject.workload.pod_object(pod));
@@ -193,28 +236,51 @@ impl Decision for Replacements {
         let (established, new) = batch.pods(subject);
         // Where creation is refused, the fall in the ReplicaSet's own count is
         // the same proof.
-        let is_blocked = subject.model.revision(batch.revision).is_some_and(|revision| {
-            revision.create_failure.is_some() && revision.counted as usize == established.len() + new.len()
-        });
+        let is_blocked = subject
+            .model
+            .revision(batch.revision)
+            .is_some_and(|revision| {
+                revision.create_failure.is_some()
+                    && revision.counted as usize == established.len() + new.len()
+            });
         let have_left = established.len() + batch.evicted.len() <= batch.replicas as usize;
         let are_replaced = new.len() >= batch.evicted.len() || is_blocked;
         if !have_left || !are_replaced {
             let is_late = so_far.waited > REPLACEMENT_TIMEOUT;
-            return if is_late { refuse(RemoveFact::NoReplacement) } else { Ok(Turn::Wait) };
+            return if is_late {
+                refuse(RemoveFact::NoReplacement)
+            } else {
+                Ok(Turn::Wait)
+            };
         }
 
-        let below_each = established.iter().map(|pod| pod.effective_cost().saturating_sub(1));
+        let below_each = established
+            .iter()
+            .map(|pod| pod.effective_cost().saturating_sub(1));
         let cheapest = below_each.fold(GOES_FIRST, i32::min);
-        let mut then: Vec<Step> = new.iter().map(|pod| cheapen(subject, pod, cheapest)).collect();
+        let mut then: Vec<Step> = new
+            .iter()
+            .map(|pod| cheapen(subject, pod, cheapest))
+            .collect();
         let (line, lag) = if new.is_empty() {
             (RemoveFact::ReplacementRefused, Duration::ZERO)
         } else {
             then.push(Step::Confirm);
             let names = new.iter().map(|pod| pod.name.to_string()).collect();
-            (RemoveFact::Replaced(names), subject.now.since(batch.began) + LAG_MARGIN)
+            (
+                RemoveFact::Replaced(names),
+                subject.now.since(batch.began) + LAG_MARGIN,
+            )
         };
-        then.push(Step::decide(TakeReplacements { batch: batch.clone(), lag }));
-        let report = Report { line: state(line), ending: Ending::Done, went: Vec::new() };
+        then.push(Step::decide(TakeReplacements {
+            batch: batch.clone(),
+            lag,
+        }));
+        let report = Report {
+            line: state(line),
+            ending: Ending::Done,
+            went: Vec::new(),
+        };
         Ok(Turn::Report(report, then))
     }
 }

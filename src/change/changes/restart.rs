@@ -11,7 +11,13 @@ use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, Time};
 use std::rc::Rc;
 
-const RESTARTED_AT: [&str; 5] = ["spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"];
+const RESTARTED_AT: [&str; 5] = [
+    "spec",
+    "template",
+    "metadata",
+    "annotations",
+    "kubectl.kubernetes.io/restartedAt",
+];
 
 #[derive(Debug)]
 pub struct Restart {
@@ -46,7 +52,11 @@ impl Change for Restart {
         let mut plan = Plan::patching(subject, RestartFact::Summary { reference }, vec![field]);
         plan.commands.push(command);
         let spares_some = workload.updates_on_delete() || workload.to_update() < workload.desired;
-        plan.note(if spares_some { RestartFact::ReplacesSome } else { RestartFact::ReplacesAll });
+        plan.note(if spares_some {
+            RestartFact::ReplacesSome
+        } else {
+            RestartFact::ReplacesAll
+        });
         describe_rollout(subject, &mut plan);
         Ok(plan)
     }

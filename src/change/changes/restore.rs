@@ -42,20 +42,34 @@ impl Restore {
     /// `pace` is the switch that was made in the same write.
     pub fn taking_back(stored: &[Receipt], pace: Option<&SetPace>) -> Option<Rc<dyn Change>> {
         let (before, after) = stored.first()?.templates.clone()?;
-        Some(Rc::new(Self { from: after, to: before, pace: pace.map(SetPace::reversed) }))
+        Some(Rc::new(Self {
+            from: after,
+            to: before,
+            pace: pace.map(SetPace::reversed),
+        }))
     }
 
     /// Key by key, so that what others have added since stays.
     fn annotations(&self) -> Vec<FieldChange> {
         let (from, to) = (&self.from.annotations, &self.to.annotations);
         let keys: BTreeSet<&String> = from.keys().chain(to.keys()).collect();
-        let keys = keys.into_iter().filter(|key| !is_controllers_annotation(key));
-        keys.map(|key| FieldChange::new(&["metadata", "annotations", key], from.get(key), to.get(key))).collect()
+        let keys = keys
+            .into_iter()
+            .filter(|key| !is_controllers_annotation(key));
+        keys.map(|key| {
+            FieldChange::new(
+                &["metadata", "annotations", key],
+                from.get(key),
+                to.get(key),
+            )
+        })
+        .collect()
     }
 
     fn revision(&self, subject: Subject) -> Option<i64> {
         let revisions = subject.model.existing_revisions_of(subject.workload.uid);
-        let same = revisions.filter(|revision| revision.template.fingerprint == self.to.summary.fingerprint);
+        let same = revisions
+            .filter(|revision| revision.template.fingerprint == self.to.summary.fingerprint);
         same.filter_map(|revision| revision.number).max()
     }
 }
@@ -75,18 +89,26 @@ impl Change for Restore {
         if workload.paused {
             return refuse(RestoreFact::Paused { reference });
         }
-        let mut fields = vec![FieldChange::new(&TEMPLATE, &self.from.template, &self.to.template)];
+        let mut fields = vec![FieldChange::new(
+            &TEMPLATE,
+            &self.from.template,
+            &self.to.template,
+        )];
         fields.extend(self.annotations());
         fields.extend(self.pace.iter().flat_map(SetPace::fields));
         let revision = self.revision(subject);
-        let summary =
-            RestoreFact::Summary { reference: reference.clone(), revision, images: self.to.summary.images.clone() };
+        let summary = RestoreFact::Summary {
+            reference: reference.clone(),
+            revision,
+            images: self.to.summary.images.clone(),
+        };
         let mut plan = Plan::patching(subject, summary, fields);
         plan.diff = template_diff(&self.from.template, &self.to.template);
         if let Some(pace) = &self.pace {
             let policy = Policy::of(&pace.to.applied_to(workload), subject.rollout.grace);
             plan.note(RestoreFact::Policy(policy));
-            plan.commands.push(subject.patch_command(&reference, &pace.fields()));
+            plan.commands
+                .push(subject.patch_command(&reference, &pace.fields()));
         }
         match revision {
             Some(revision) => plan.commands.push(undo_command(subject, revision)),

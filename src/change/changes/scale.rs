@@ -29,7 +29,11 @@ pub struct Scale {
 
 #[derive(Debug)]
 pub enum ScaleFact {
-    Summary { reference: String, from: u32, to: u32 },
+    Summary {
+        reference: String,
+        from: u32,
+        to: u32,
+    },
     EveryPodStops,
     InOrdinalOrder,
     DeletesClaims,
@@ -38,7 +42,10 @@ pub enum ScaleFact {
     Share(Resize),
     SpreadUnknown(Kind),
     CostJustEdited,
-    InInstalments { first: u32, terminating: u32 },
+    InInstalments {
+        first: u32,
+        terminating: u32,
+    },
     OtherVictims(Vec<String>),
 }
 
@@ -54,8 +61,16 @@ impl Change for Scale {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let Self { from, to, at_once } = *self;
         let workload = subject.workload;
-        let summary = ScaleFact::Summary { reference: workload.reference(), from, to };
-        let mut plan = Plan::new(subject, summary, vec![Write::scale(workload.object(), from, to)]);
+        let summary = ScaleFact::Summary {
+            reference: workload.reference(),
+            from,
+            to,
+        };
+        let mut plan = Plan::new(
+            subject,
+            summary,
+            vec![Write::scale(workload.object(), from, to)],
+        );
         if from == to {
             return Ok(plan);
         }
@@ -69,12 +84,20 @@ impl Change for Scale {
         self.describe_order(subject, &prediction, &mut plan);
         if prediction.removes_pods() {
             self.plan_victims(subject, prediction, &mut plan);
-        } else if to > from && !at_once && waits_for_termination(subject) && instalment(subject, to) < to {
+        } else if to > from
+            && !at_once
+            && waits_for_termination(subject)
+            && instalment(subject, to) < to
+        {
             let first = instalment(subject, to).max(from);
-            plan.note(ScaleFact::InInstalments { first, terminating: subject.rollout.pods.terminating });
+            plan.note(ScaleFact::InInstalments {
+                first,
+                terminating: subject.rollout.pods.terminating,
+            });
             plan.steps = vec![Step::decide(Instalments { from, to })];
         }
-        plan.warnings.extend(opposition_to_replicas(subject, to, false));
+        plan.warnings
+            .extend(opposition_to_replicas(subject, to, false));
         Ok(plan)
     }
 
@@ -122,18 +145,33 @@ impl Scale {
             }
         }
         let (from, to, shown_at) = (self.from, self.to, subject.now);
-        plan.steps.push(Step::decide(ScaleDown { from, to, shown, shown_at }));
+        plan.steps.push(Step::decide(ScaleDown {
+            from,
+            to,
+            shown,
+            shown_at,
+        }));
     }
 }
 
 /// From the last count that was stored, back to `original`.
 pub fn scale_back(original: u32, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
-    let reached = stored.iter().rev().find_map(|receipt| receipt.write.replicas())?;
-    Some(Rc::new(Scale { from: reached, to: original, at_once: false }))
+    let reached = stored
+        .iter()
+        .rev()
+        .find_map(|receipt| receipt.write.replicas())?;
+    Some(Rc::new(Scale {
+        from: reached,
+        to: original,
+        at_once: false,
+    }))
 }
 
 pub fn scale_command(subject: Subject, from: u32, to: u32) -> ShellCommand {
-    let (current, replicas) = (format!("--current-replicas={from}"), format!("--replicas={to}"));
+    let (current, replicas) = (
+        format!("--current-replicas={from}"),
+        format!("--replicas={to}"),
+    );
     subject.command(&["scale", &subject.workload.reference(), &current, &replicas])
 }
 
@@ -141,7 +179,8 @@ pub fn scale_command(subject: Subject, from: u32, to: u32) -> ShellCommand {
 /// passes over only one that is not ready.
 fn warn_of_broken_pods(subject: Subject, prediction: &Prediction, plan: &mut Plan) {
     let broken = subject.broken_ordered_pods().into_iter();
-    let (going, mut blocking): (Vec<Uid>, Vec<Uid>) = broken.partition(|pod| prediction.allows(*pod));
+    let (going, mut blocking): (Vec<Uid>, Vec<Uid>) =
+        broken.partition(|pod| prediction.allows(*pod));
     if going.len() > 1 {
         blocking.extend(going);
     }
@@ -163,7 +202,11 @@ impl Decision for CostsSettling {
 
     fn decide(&self, subject: Subject, _: SoFar) -> Result<Turn, Refusal> {
         let has_settled = subject.now >= costs_settle_at(subject);
-        Ok(if has_settled { Turn::Next(Vec::new()) } else { Turn::Wait })
+        Ok(if has_settled {
+            Turn::Next(Vec::new())
+        } else {
+            Turn::Wait
+        })
     }
 }
 
@@ -173,7 +216,9 @@ fn costs_settle_at(subject: Subject) -> Time {
     // Edits from before we started show only in managed fields, whose times are
     // rounded down to the second.
     let pods = subject.model.pods_of(subject.rollout);
-    let recorded = pods.filter_map(|pod| pod.cost.as_ref()?.manager.as_ref()?.at).max();
+    let recorded = pods
+        .filter_map(|pod| pod.cost.as_ref()?.manager.as_ref()?.at)
+        .max();
     let recorded = recorded.map(|at| at + Duration::from_secs(1));
     seen.or(recorded).unwrap_or_default() + COST_SETTLE
 }
@@ -197,8 +242,15 @@ impl Decision for ScaleDown {
         let fresh = subject.predict(self.to);
         // Pods tie for a moment whenever one nears the end of an age bucket.
         // Only ties that a change of the pods has brought are news.
-        let with_ages_as_shown = Subject { now: self.shown_at, ..subject }.predict(self.to);
-        let newly_tied = fresh.tied.iter().filter(|pod| with_ages_as_shown.allows(**pod));
+        let with_ages_as_shown = Subject {
+            now: self.shown_at,
+            ..subject
+        }
+        .predict(self.to);
+        let newly_tied = fresh
+            .tied
+            .iter()
+            .filter(|pod| with_ages_as_shown.allows(**pod));
         let mut surprises: Vec<Uid> = fresh.certain.iter().chain(newly_tied).copied().collect();
         surprises.retain(|pod| !self.shown.allows(*pod));
         if !surprises.is_empty() && self.to > 0 {
@@ -209,7 +261,10 @@ impl Decision for ScaleDown {
         if subject.workload.kind.can(Ability::Remove) {
             then.push(Step::decide(Tally::begin(subject, &fresh, Vec::new())));
         }
-        Ok(Turn::Send(Write::scale(subject.workload.object(), self.from, self.to), then))
+        Ok(Turn::Send(
+            Write::scale(subject.workload.object(), self.from, self.to),
+            then,
+        ))
     }
 }
 
@@ -228,7 +283,11 @@ impl Decision for Instalments {
     fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
         let Self { from, to } = *self;
         subject.expect_replicas(from)?;
-        let next = if so_far.skips_the_wait { to } else { instalment(subject, to) };
+        let next = if so_far.skips_the_wait {
+            to
+        } else {
+            instalment(subject, to)
+        };
         if next <= from {
             return Ok(Turn::Wait);
         }
@@ -236,7 +295,10 @@ impl Decision for Instalments {
         if next < to {
             then.push(Step::decide(Self { from: next, to }));
         }
-        Ok(Turn::Send(Write::scale(subject.workload.object(), from, next), then))
+        Ok(Turn::Send(
+            Write::scale(subject.workload.object(), from, next),
+            then,
+        ))
     }
 }
 
@@ -250,13 +312,19 @@ fn waits_for_termination(subject: Subject) -> bool {
 /// The most replicas, up to `target`, that keep the footprint within the budget
 /// at `target`.
 fn instalment(subject: Subject, target: u32) -> u32 {
-    let Subject { workload, rollout, .. } = subject;
+    let Subject {
+        workload, rollout, ..
+    } = subject;
     let live = workload.pacing.strategy;
     let budgeted = match workload.saved_pacing.read() {
         Some((original, _)) if rollout.policy.is_emulated() => original.strategy,
         _ => live,
     };
-    let surging = if rollout.has_old_pods() { live.step(target).surge } else { 0 };
+    let surging = if rollout.has_old_pods() {
+        live.step(target).surge
+    } else {
+        0
+    };
     let spare = budgeted.step(target).surge.saturating_sub(surging);
     target.saturating_sub(rollout.pods.terminating.saturating_sub(spare))
 }

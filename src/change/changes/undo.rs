@@ -35,19 +35,37 @@ pub struct Undo {
 
 #[derive(Debug)]
 pub enum UndoFact {
-    Summary { reference: String, revision: i64, images: Text },
-    NoRevision { reference: String, asked: Option<i64> },
-    Paused { reference: String },
+    Summary {
+        reference: String,
+        revision: i64,
+        images: Text,
+    },
+    NoRevision {
+        reference: String,
+        asked: Option<i64>,
+    },
+    Paused {
+        reference: String,
+    },
     AlreadyMatches(i64),
     LiftsPolicy,
 }
 
 impl Undo {
     /// `lift` also ends an emulated policy, so that the rollback is fast.
-    pub fn new(subject: Subject, history: Rc<RevisionHistory>, to_revision: Option<i64>, lift: bool) -> Self {
+    pub fn new(
+        subject: Subject,
+        history: Rc<RevisionHistory>,
+        to_revision: Option<i64>,
+        lift: bool,
+    ) -> Self {
         let lifts = lift && subject.rollout.policy.is_emulated();
         let lifting = lifts.then(|| SetPace::lifting(subject.workload));
-        Self { history, to_revision, lifting }
+        Self {
+            history,
+            to_revision,
+            lifting,
+        }
     }
 
     fn target(&self) -> Option<&StoredRevision> {
@@ -80,13 +98,19 @@ impl Change for Undo {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (reference, present) = (subject.workload.reference(), &self.history.present.template);
         let Some(target) = self.target() else {
-            return refuse(UndoFact::NoRevision { reference, asked: self.to_revision });
+            return refuse(UndoFact::NoRevision {
+                reference,
+                asked: self.to_revision,
+            });
         };
         if subject.workload.paused {
             return refuse(UndoFact::Paused { reference });
         }
-        let summary =
-            UndoFact::Summary { reference: reference.clone(), revision: target.number, images: target.images.clone() };
+        let summary = UndoFact::Summary {
+            reference: reference.clone(),
+            revision: target.number,
+            images: target.images.clone(),
+        };
         if target.template == *present {
             let mut plan = Plan::new(subject, summary, Vec::new());
             plan.note(UndoFact::AlreadyMatches(target.number));
@@ -100,7 +124,8 @@ impl Change for Undo {
         let mut plan = Plan::patching(subject, summary, fields);
         plan.diff = template_diff(present, &target.template);
         if let Some(lifting) = &self.lifting {
-            plan.commands.push(subject.patch_command(&reference, &lifting.fields()));
+            plan.commands
+                .push(subject.patch_command(&reference, &lifting.fields()));
             plan.note(UndoFact::LiftsPolicy);
         } else {
             describe_rollout(subject, &mut plan);

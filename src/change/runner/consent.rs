@@ -36,8 +36,15 @@ impl Approved {
     /// One answer for each of [`Question::about`].
     pub fn by_answers(proposals: Vec<Proposal>, answers: &[String]) -> Option<Self> {
         let mut answers = answers.iter();
-        let is_answered = |question: &Question| answers.next().is_some_and(|answer| question.accepts(answer));
-        Question::about(&proposals).iter().all(is_answered).then_some(Self(proposals))
+        let is_answered = |question: &Question| {
+            answers
+                .next()
+                .is_some_and(|answer| question.accepts(answer))
+        };
+        Question::about(&proposals)
+            .iter()
+            .all(is_answered)
+            .then_some(Self(proposals))
     }
 
     /// As with `--yes`.

@@ -111,7 +111,11 @@ struct Search {
 
 impl Delivery {
     pub fn new(write: Write, now: Time) -> Self {
-        Self { write, stage: Stage::Reading, due: Some(now) }
+        Self {
+            write,
+            stage: Stage::Reading,
+            due: Some(now),
+        }
     }
 
     /// Whether dropping it now would leave the cluster untouched.
@@ -133,7 +137,8 @@ impl Delivery {
 
     pub fn errand(&mut self, now: Time) -> Option<Errand> {
         // The clock can be corrected backwards.
-        self.due.take_if(|due| *due <= now || due.since(now) > RETRY_AFTER)?;
+        self.due
+            .take_if(|due| *due <= now || due.since(now) > RETRY_AFTER)?;
         let write = self.write.clone();
         Some(match &self.stage {
             Stage::Sending(live) => Errand::Send(write, live.clone()),
@@ -157,7 +162,9 @@ impl Delivery {
 
     fn after_reading(&mut self, answer: Answer) -> Option<Outcome> {
         let obstacle = match answer {
-            Err(Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { code: 429, why }) => {
+            Err(
+                Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { code: 429, why },
+            ) => {
                 return Some(Outcome::Unreachable(why));
             }
             Err(Setback::Refused { why, .. }) => Obstacle::Refused(why),
@@ -172,16 +179,29 @@ impl Delivery {
         Some(Outcome::NotDone(obstacle))
     }
 
-    fn after_sending(&mut self, before: Rc<Observed>, answer: Answer, now: Time) -> Option<Outcome> {
+    fn after_sending(
+        &mut self,
+        before: Rc<Observed>,
+        answer: Answer,
+        now: Time,
+    ) -> Option<Outcome> {
         self.stage = match answer {
             Ok(after) => return Some(self.accepted(&before, &after)),
             Err(Setback::NotFound) => return Some(Outcome::NotDone(Obstacle::Gone)),
             Err(Setback::Unsent(why)) => return Some(Outcome::Unreachable(why)),
-            Err(Setback::Refused { code: 409 | 422, why }) => Stage::Explaining(why),
-            Err(Setback::Refused { why, .. }) => return Some(Outcome::NotDone(Obstacle::Refused(why))),
-            Err(Setback::Lost(lost)) => {
-                Stage::Verifying(Search { before, lost, until: now + LINK_PATIENCE, misses: 0 })
+            Err(Setback::Refused {
+                code: 409 | 422,
+                why,
+            }) => Stage::Explaining(why),
+            Err(Setback::Refused { why, .. }) => {
+                return Some(Outcome::NotDone(Obstacle::Refused(why)));
             }
+            Err(Setback::Lost(lost)) => Stage::Verifying(Search {
+                before,
+                lost,
+                until: now + LINK_PATIENCE,
+                misses: 0,
+            }),
         };
         None
     }
@@ -193,24 +213,40 @@ impl Delivery {
             // whole template is admission's doing.
             let was_amended = field.to.is_object() && field.conflicts_with(&after.json);
             if !field.holds_in(&after.json) && !was_amended {
-                return Outcome::Unknown(Doubt::Altered { field: field.clone(), stored: stored.clone() });
+                return Outcome::Unknown(Doubt::Altered {
+                    field: field.clone(),
+                    stored: stored.clone(),
+                });
             }
         }
         Outcome::Stored(self.receipt(before, after))
     }
 
-    fn after_verifying(&mut self, mut search: Search, answer: Answer, now: Time) -> Option<Outcome> {
+    fn after_verifying(
+        &mut self,
+        mut search: Search,
+        answer: Answer,
+        now: Time,
+    ) -> Option<Outcome> {
         let (before, lost) = (&search.before, search.lost.clone());
         match answer {
-            Ok(live) if self.is_shown_by(&live) => return Some(Outcome::FoundStored(self.receipt(before, &live))),
+            Ok(live) if self.is_shown_by(&live) => {
+                return Some(Outcome::FoundStored(self.receipt(before, &live)));
+            }
             Err(Setback::NotFound) if matches!(self.write, Write::Evict(_)) => {
                 return Some(Outcome::FoundStored(self.receipt(before, before)));
             }
             Err(Setback::NotFound) => {
-                return Some(Outcome::Unknown(Doubt::NotShown { lost, instead: Some(Obstacle::Gone) }));
+                return Some(Outcome::Unknown(Doubt::NotShown {
+                    lost,
+                    instead: Some(Obstacle::Gone),
+                }));
             }
             Ok(live) if search.misses + 1 == READS_TO_MISS => {
-                return Some(Outcome::Unknown(Doubt::NotShown { lost, instead: self.conflict(&live) }));
+                return Some(Outcome::Unknown(Doubt::NotShown {
+                    lost,
+                    instead: self.conflict(&live),
+                }));
             }
             Ok(_) => search.misses += 1,
             Err(Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { why, .. }) => {
@@ -232,14 +268,25 @@ impl Delivery {
         if !self.is_the_same_object(live) {
             return Some(Obstacle::Replaced);
         }
-        let field = self.write.fields().iter().find(|field| field.conflicts_with(&live.json))?;
-        Some(Obstacle::Conflict { field: field.clone(), now: field.value_in(&live.json).clone() })
+        let field = self
+            .write
+            .fields()
+            .iter()
+            .find(|field| field.conflicts_with(&live.json))?;
+        Some(Obstacle::Conflict {
+            field: field.clone(),
+            now: field.value_in(&live.json).clone(),
+        })
     }
 
     fn is_shown_by(&self, live: &Observed) -> bool {
         let holds = match &self.write {
             Write::Evict(_) => !live.json["metadata"]["deletionTimestamp"].is_null(),
-            Write::Patch(..) | Write::Scale(..) => self.write.fields().iter().all(|field| field.holds_in(&live.json)),
+            Write::Patch(..) | Write::Scale(..) => self
+                .write
+                .fields()
+                .iter()
+                .all(|field| field.holds_in(&live.json)),
         };
         holds && self.is_the_same_object(live)
     }
@@ -247,7 +294,9 @@ impl Delivery {
     fn receipt(&self, before: &Observed, after: &Observed) -> Receipt {
         let version_of = |object: &Observed| {
             let version = object.json["metadata"]["resourceVersion"].as_str();
-            version.and_then(|version| version.parse().ok()).unwrap_or(0)
+            version
+                .and_then(|version| version.parse().ok())
+                .unwrap_or(0)
         };
         let version = match self.write {
             // Its answer is a bare Status. Any later version will show it.
@@ -255,6 +304,10 @@ impl Delivery {
             Write::Patch(..) | Write::Scale(..) => version_of(after),
         };
         let templates = before.template.clone().zip(after.template.clone());
-        Receipt { write: self.write.clone(), version, templates }
+        Receipt {
+            write: self.write.clone(),
+            version,
+            templates,
+        }
     }
 }

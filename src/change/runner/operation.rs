@@ -1,7 +1,9 @@
 //! One plan under way. A stop, a lost link and a failure each end in
 //! [`Operation::abandon`], which cleans up and says what was not done.
 
-use super::delivery::{Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER};
+use super::delivery::{
+    Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER,
+};
 use super::record::{Activity, Record, RunFact};
 use crate::change::fact::{Fact, Refusal, state};
 use crate::change::intent::{Intent, Proposal};
@@ -58,7 +60,11 @@ enum Request {
 }
 
 impl Operation {
-    pub(super) fn new(Proposal { intent, mut plan }: Proposal, follows_another: bool, now: Time) -> Self {
+    pub(super) fn new(
+        Proposal { intent, mut plan }: Proposal,
+        follows_another: bool,
+        now: Time,
+    ) -> Self {
         Self {
             steps: std::mem::take(&mut plan.steps).into(),
             intent,
@@ -78,7 +84,9 @@ impl Operation {
 
     /// `None` while it is still under way.
     pub fn ending(&self) -> Option<Ending> {
-        self.steps.is_empty().then(|| self.record.trouble.unwrap_or(Ending::Done))
+        self.steps
+            .is_empty()
+            .then(|| self.record.trouble.unwrap_or(Ending::Done))
     }
 
     /// Whether it has more to write, as opposed to only watching for the result.
@@ -115,12 +123,17 @@ impl Operation {
             return;
         }
         self.stop();
-        if let Some((delivery, _)) = self.delivery.take().filter(|(delivery, _)| delivery.is_in_doubt()) {
+        if let Some((delivery, _)) = self
+            .delivery
+            .take()
+            .filter(|(delivery, _)| delivery.is_in_doubt())
+        {
             if let Some(Step::Borrow(_, debt)) = self.steps.front() {
                 self.debts.push(debt.clone());
             }
             self.record.tried.push(delivery.write.clone());
-            self.record.fail(Ending::Unknown, RunFact::Unanswered(delivery.write));
+            self.record
+                .fail(Ending::Unknown, RunFact::Unanswered(delivery.write));
         }
         if self.phase != OperationPhase::CleaningUp {
             self.abandon(Ending::Stopped, RunFact::Stopped);
@@ -133,7 +146,9 @@ impl Operation {
             _ if self.outage.is_some() => Activity::AwaitingLink,
             _ if self.phase == OperationPhase::Queued => Activity::Queued,
             (_, Some((delivery, _))) => Activity::Sending(&delivery.write),
-            (Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _), None) => Activity::Sending(write),
+            (Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _), None) => {
+                Activity::Sending(write)
+            }
             (Step::Repay(debt), None) => Activity::Sending(&debt.write),
             (Step::Confirm, None) => Activity::Confirming,
             (Step::Decide(decision), None) => Activity::Deciding(&**decision),
@@ -147,8 +162,14 @@ impl Operation {
                 self.forget_confirmed(world.model);
                 return None;
             };
-            let must_stop = self.request == Some(Request::Stop) && self.phase != OperationPhase::CleaningUp;
-            if must_stop && self.delivery.as_ref().is_none_or(|(delivery, _)| delivery.is_unsent()) {
+            let must_stop =
+                self.request == Some(Request::Stop) && self.phase != OperationPhase::CleaningUp;
+            if must_stop
+                && self
+                    .delivery
+                    .as_ref()
+                    .is_none_or(|(delivery, _)| delivery.is_unsent())
+            {
                 self.abandon(Ending::Stopped, RunFact::Stopped);
             } else if let Some((delivery, _)) = &mut self.delivery {
                 return delivery.errand(world.now);
@@ -156,7 +177,10 @@ impl Operation {
                 if self.await_link(&step, world.now) {
                     return None;
                 }
-            } else if self.outage.is_some_and(|outage| world.now.since(outage.last_tried) < RETRY_AFTER) {
+            } else if self
+                .outage
+                .is_some_and(|outage| world.now.since(outage.last_tried) < RETRY_AFTER)
+            {
                 return None;
             } else {
                 match self.take(step, world) {
@@ -165,7 +189,9 @@ impl Operation {
                         return None;
                     }
                     Ok(Turn::Next(steps)) => self.finish_step(steps, world.now),
-                    Ok(Turn::Send(write, then)) => self.delivery = Some((Delivery::new(write, world.now), then)),
+                    Ok(Turn::Send(write, then)) => {
+                        self.delivery = Some((Delivery::new(write, world.now), then))
+                    }
                     Ok(Turn::Report(report, then)) => self.report(report, then, world.now),
                     Err(Refusal(why)) => {
                         self.outage = None;
@@ -179,11 +205,14 @@ impl Operation {
     fn take(&mut self, step: Step, world: World) -> Result<Turn, Refusal> {
         if self.phase == OperationPhase::Queued {
             self.intent.check(world)?;
-            (self.phase, self.started, self.step_began) = (OperationPhase::Running, world.now, world.now);
+            (self.phase, self.started, self.step_began) =
+                (OperationPhase::Running, world.now, world.now);
         }
         let waited = world.now.since(self.step_began);
         match step {
-            Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _) => Ok(Turn::Send(write, Vec::new())),
+            Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _) => {
+                Ok(Turn::Send(write, Vec::new()))
+            }
             Step::Repay(debt) => Ok(Turn::Send(debt.write, Vec::new())),
             Step::Confirm => Ok(self.confirm(world.model, waited)),
             Step::Decide(decision) => {
@@ -203,14 +232,22 @@ impl Operation {
             Turn::Next(Vec::new())
         } else if waited > CONFIRM_TIMEOUT {
             let line = state(RunFact::Unconfirmed(self.unconfirmed.len()));
-            Turn::Report(Report { line, ending: Ending::TimedOut, went: Vec::new() }, Vec::new())
+            Turn::Report(
+                Report {
+                    line,
+                    ending: Ending::TimedOut,
+                    went: Vec::new(),
+                },
+                Vec::new(),
+            )
         } else {
             Turn::Wait
         }
     }
 
     fn forget_confirmed(&mut self, model: &Model) {
-        self.unconfirmed.retain(|(uid, version)| model.version_of(*uid).is_some_and(|seen| seen < *version));
+        self.unconfirmed
+            .retain(|(uid, version)| model.version_of(*uid).is_some_and(|seen| seen < *version));
     }
 
     fn report(&mut self, report: Report, then: Vec<Step>, now: Time) {
@@ -233,31 +270,51 @@ impl Operation {
 
     fn finish_step(&mut self, then: Vec<Step>, now: Time) {
         self.steps.pop_front();
-        then.into_iter().rev().for_each(|step| self.steps.push_front(step));
+        then.into_iter()
+            .rev()
+            .for_each(|step| self.steps.push_front(step));
         (self.step_began, self.outage) = (now, None);
     }
 
     /// Returns whether it goes on waiting.
     fn await_link(&mut self, step: &Step, now: Time) -> bool {
         self.step_began = now;
-        let outage = self.outage.get_or_insert(Outage { since: now, last_tried: Time::default() });
+        let outage = self.outage.get_or_insert(Outage {
+            since: now,
+            last_tried: Time::default(),
+        });
         let is_patient = self.is_midway && now.since(outage.since) < LINK_PATIENCE;
         let is_open_ended = step.role() == Role::Postpones && self.phase != OperationPhase::Queued;
         if is_patient || is_open_ended {
             return true;
         }
-        let ending = if self.is_writing() { Ending::Failed } else { Ending::TimedOut };
-        self.abandon(ending, if self.is_midway { RunFact::LinkStayedDown } else { RunFact::NotLive });
+        let ending = if self.is_writing() {
+            Ending::Failed
+        } else {
+            Ending::TimedOut
+        };
+        self.abandon(
+            ending,
+            if self.is_midway {
+                RunFact::LinkStayedDown
+            } else {
+                RunFact::NotLive
+            },
+        );
         false
     }
 
     pub(super) fn answer(&mut self, answer: Answer, now: Time) {
-        let Some((mut delivery, then)) = self.delivery.take() else { return };
+        let Some((mut delivery, then)) = self.delivery.take() else {
+            return;
+        };
         let Some(outcome) = delivery.answer(answer, now) else {
             self.delivery = Some((delivery, then));
             return;
         };
-        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else { return };
+        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else {
+            return;
+        };
         match (&step, outcome) {
             (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
             (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
@@ -279,7 +336,10 @@ impl Operation {
                     self.debts.push(debt.clone());
                 }
                 if let Doubt::Unreadable { .. } = doubt {
-                    self.outage = Some(Outage { since: now - LINK_PATIENCE, last_tried: now });
+                    self.outage = Some(Outage {
+                        since: now - LINK_PATIENCE,
+                        last_tried: now,
+                    });
                     return self.abandon(Ending::Unknown, RunFact::Unknown(write, doubt));
                 }
                 self.after_failing(step, Ending::Unknown, RunFact::Unknown(write, doubt), now);
@@ -289,7 +349,10 @@ impl Operation {
 
     fn retry(&mut self, write: Write, why: Text, now: Time) {
         let since = self.outage.map_or(now, |outage| outage.since);
-        self.outage = Some(Outage { since, last_tried: now });
+        self.outage = Some(Outage {
+            since,
+            last_tried: now,
+        });
         if self.is_midway && now.since(since) < LINK_PATIENCE {
             return;
         }
@@ -297,7 +360,10 @@ impl Operation {
             return self.leave_debts();
         }
         self.record.tried.push(write.clone());
-        self.abandon(Ending::Failed, RunFact::NotDone(write, Obstacle::Refused(why)));
+        self.abandon(
+            Ending::Failed,
+            RunFact::NotDone(write, Obstacle::Refused(why)),
+        );
     }
 
     fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
@@ -307,7 +373,8 @@ impl Operation {
             self.phase = OperationPhase::ScalingDown;
         }
         self.is_midway = true;
-        self.unconfirmed.push((receipt.write.object().uid, receipt.version));
+        self.unconfirmed
+            .push((receipt.write.object().uid, receipt.version));
         self.record.tried.push(receipt.write.clone());
         self.record.stored.push(receipt);
         self.finish_step(then, now);
@@ -325,12 +392,19 @@ impl Operation {
 
     fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
         match outcome {
-            Outcome::Stored(_) | Outcome::FoundStored(_) => self.record.note(RunFact::CleanedUp(debt.write)),
+            Outcome::Stored(_) | Outcome::FoundStored(_) => {
+                self.record.note(RunFact::CleanedUp(debt.write))
+            }
             // Our value is no longer there.
             Outcome::NotDone(
-                Obstacle::Gone | Obstacle::Replaced | Obstacle::Conflict { .. } | Obstacle::AlreadyDone,
+                Obstacle::Gone
+                | Obstacle::Replaced
+                | Obstacle::Conflict { .. }
+                | Obstacle::AlreadyDone,
             ) => {}
-            Outcome::NotDone(Obstacle::Refused(_)) | Outcome::Unreachable(_) | Outcome::Unknown(_) => self.leave(debt),
+            Outcome::NotDone(Obstacle::Refused(_))
+            | Outcome::Unreachable(_)
+            | Outcome::Unknown(_) => self.leave(debt),
         }
         self.finish_step(Vec::new(), now);
     }
@@ -341,7 +415,13 @@ impl Operation {
         if record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
             record.fail(ending, RunFact::EvictedOnly);
         }
-        let unsent: Vec<Write> = self.plan.writes.iter().filter(|write| !record.has_tried(write)).cloned().collect();
+        let unsent: Vec<Write> = self
+            .plan
+            .writes
+            .iter()
+            .filter(|write| !record.has_tried(write))
+            .cloned()
+            .collect();
         if !unsent.is_empty() {
             record.fail(ending, RunFact::NotSent(unsent));
         }
@@ -361,7 +441,8 @@ impl Operation {
     }
 
     fn leave(&mut self, debt: Debt) {
-        self.record.fail(Ending::Stopped, RunFact::LeftBehind(debt.clone()));
+        self.record
+            .fail(Ending::Stopped, RunFact::LeftBehind(debt.clone()));
         self.record.left_behind.push(debt);
     }
 }

@@ -44,7 +44,13 @@ impl Runner {
         for (index, proposal) in approved.0.into_iter().enumerate() {
             let follows = index > 0;
             let operation = Operation::new(proposal, follows, now);
-            self.0.push(Entry { operation, overwritten: None, news_at: None, follows, reverts });
+            self.0.push(Entry {
+                operation,
+                overwritten: None,
+                news_at: None,
+                follows,
+                reverts,
+            });
         }
     }
 
@@ -64,7 +70,11 @@ impl Runner {
             if let (Some(ending), None) = (batch_ending, operation.ending()) {
                 operation.abandon(ending, RunFact::NotStarted);
             }
-            errands.extend(operation.advance(world).map(|errand| (OperationId(index), errand)));
+            errands.extend(
+                operation
+                    .advance(world)
+                    .map(|errand| (OperationId(index), errand)),
+            );
             let Some(ending) = operation.ending() else {
                 is_blocked = true;
                 continue;
@@ -86,7 +96,9 @@ impl Runner {
 
     /// Nothing more is sent, except to clean up.
     pub fn stop_writing(&mut self) {
-        let writing = self.running_mut().filter(|operation| operation.is_writing());
+        let writing = self
+            .running_mut()
+            .filter(|operation| operation.is_writing());
         writing.for_each(Operation::stop);
     }
 
@@ -104,7 +116,8 @@ impl Runner {
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Operation> {
-        self.operations().filter(|operation| operation.ending().is_none())
+        self.operations()
+            .filter(|operation| operation.ending().is_none())
     }
 
     pub fn running_mut(&mut self) -> impl Iterator<Item = &mut Operation> {
@@ -129,7 +142,9 @@ impl Runner {
             match inverse_of(operation) {
                 Some(inverse) => return Ok((id, inverse)),
                 // Passing over it would take back a change that was not meant.
-                None if operation.record.trouble == Some(Ending::Unknown) => return refuse(Irreversible::InDoubt),
+                None if operation.record.trouble == Some(Ending::Unknown) => {
+                    return refuse(Irreversible::InDoubt);
+                }
                 None => {}
             }
         }
@@ -146,11 +161,17 @@ impl Runner {
             return;
         }
         for index in 0..self.0.len() {
-            let Some((entry, later)) = self.0[index..].split_first_mut() else { break };
+            let Some((entry, later)) = self.0[index..].split_first_mut() else {
+                break;
+            };
             let operation = &entry.operation;
-            let is_watched = entry.overwritten.is_none() && operation.ending().is_some() && operation.is_confirmed();
+            let is_watched = entry.overwritten.is_none()
+                && operation.ending().is_some()
+                && operation.is_confirmed();
             if is_watched
-                && !later.iter().any(|later| supersedes(&later.operation, operation))
+                && !later
+                    .iter()
+                    .any(|later| supersedes(&later.operation, operation))
                 && let Some(inverse) = inverse_of(operation)
                 && let Ok(subject) = world.subject(inverse.workload)
                 && let Some(moved) = inverse.change.stale(subject)
@@ -167,7 +188,10 @@ fn inverse_of(operation: &Operation) -> Option<Intent> {
     if stored.is_empty() {
         return None;
     }
-    Some(Intent { workload: intent.workload, change: intent.change.inverse(stored)? })
+    Some(Intent {
+        workload: intent.workload,
+        change: intent.change.inverse(stored)?,
+    })
 }
 
 /// Whether the earlier one is no longer the last word on its fields.
@@ -175,5 +199,11 @@ fn supersedes(later: &Operation, earlier: &Operation) -> bool {
     // Replicas are apart from every other field of a workload.
     let target = |write: &Write| (write.object().uid, write.replicas().is_some());
     let mut theirs = later.plan.writes.iter().chain(&later.record.tried);
-    theirs.any(|write| earlier.record.stored.iter().any(|ours| target(&ours.write) == target(write)))
+    theirs.any(|write| {
+        earlier
+            .record
+            .stored
+            .iter()
+            .any(|ours| target(&ours.write) == target(write))
+    })
 }

@@ -67,7 +67,9 @@ impl Record {
 
     /// Whether the net effect that a plan lists has been reached.
     pub fn has_applied(&self, planned: &Write) -> bool {
-        self.stored.iter().any(|receipt| reaches(&receipt.write, planned))
+        self.stored
+            .iter()
+            .any(|receipt| reaches(&receipt.write, planned))
     }
 
     pub fn has_tried(&self, planned: &Write) -> bool {

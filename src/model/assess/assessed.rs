@@ -102,8 +102,12 @@ impl Model {
     }
 
     /// Those that the scope does not fold away.
-    pub fn shown<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = (&'a Workload, &'a Rollout)> {
-        self.rollouts().filter(|(workload, _)| !scope.folds(workload))
+    pub fn shown<'a>(
+        &'a self,
+        scope: &'a Scope,
+    ) -> impl Iterator<Item = (&'a Workload, &'a Rollout)> {
+        self.rollouts()
+            .filter(|(workload, _)| !scope.folds(workload))
     }
 
     pub fn rollout(&self, uid: Uid) -> Option<(&Workload, &Rollout)> {

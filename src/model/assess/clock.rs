@@ -11,12 +11,16 @@ pub struct Clock {
 
 impl Clock {
     pub fn at(now: Time) -> Self {
-        Self { now, holds_until: None.into() }
+        Self {
+            now,
+            holds_until: None.into(),
+        }
     }
 
     pub fn is_past(&self, moment: Time) -> bool {
         if self.now <= moment {
-            self.holds_until.update(|soonest| Some(soonest.unwrap_or(moment).min(moment)));
+            self.holds_until
+                .update(|soonest| Some(soonest.unwrap_or(moment).min(moment)));
         }
         self.now > moment
     }

@@ -14,7 +14,9 @@ impl Rollout {
         let revisions = summarize(workload, store);
         let mut pods = Counts::default();
         revisions.iter().for_each(|revision| pods += revision.pods);
-        let graces = revisions.iter().filter_map(|revision| Some(store.revision(revision.uid)?.template.grace));
+        let graces = revisions
+            .iter()
+            .filter_map(|revision| Some(store.revision(revision.uid)?.template.grace));
         let grace = graces.fold(workload.template.grace, Duration::max);
         let policy = Policy::of(workload, grace);
         let step = workload.pacing.strategy.step(workload.desired);
@@ -28,12 +30,19 @@ impl Rollout {
             Some(current) => current.pods.ready >= workload.to_update(),
             None => workload.kind.knows_current_only_by_revisions(),
         };
-        let available = workload.is_rolled_out() && updated && [pods.ready, pods.active()] == [workload.desired; 2];
+        let available = workload.is_rolled_out()
+            && updated
+            && [pods.ready, pods.active()] == [workload.desired; 2];
         let (budget, floor) = match workload.job() {
             Some(job) => (job.parallelism, 0),
-            None => (workload.desired.saturating_add(surge), workload.desired - step.unavailable),
+            None => (
+                workload.desired.saturating_add(surge),
+                workload.desired - step.unavailable,
+            ),
         };
-        let draining = revisions.iter().filter(|revision| revision.pods.terminating > 0);
+        let draining = revisions
+            .iter()
+            .filter(|revision| revision.pods.terminating > 0);
         let unsettled = draining.flat_map(|revision| store.pods.unsettled(revision.uid));
         let mut rollout = Self {
             uid: workload.uid,
@@ -65,7 +74,11 @@ impl Rollout {
         } else if self.has_failed() {
             State::Failed
         } else if self.available {
-            if self.pods.terminating > 0 { State::Draining } else { State::Complete }
+            if self.pods.terminating > 0 {
+                State::Draining
+            } else {
+                State::Complete
+            }
         } else if !blocked {
             State::Progressing
         } else if self.is_rolling(workload) {

@@ -26,14 +26,24 @@ pub enum BlindSpot {
 
 impl Omissions {
     pub fn of(model: &Model, scope: &Scope) -> Self {
-        let folded: Vec<&Workload> = model.workloads().filter(|workload| scope.folds(workload)).collect();
+        let folded: Vec<&Workload> = model
+            .workloads()
+            .filter(|workload| scope.folds(workload))
+            .collect();
         // A narrower scope leaves other workloads' pods unclaimed on purpose.
-        let is_whole = scope.targets.is_empty() && scope.selector.is_none() && model.health() == Health::Live;
-        let draining = model.pods.groups().filter(|(_, group)| is_whole && group.counts.terminating > 0);
+        let is_whole =
+            scope.targets.is_empty() && scope.selector.is_none() && model.health() == Health::Live;
+        let draining = model
+            .pods
+            .groups()
+            .filter(|(_, group)| is_whole && group.counts.terminating > 0);
         let unclaimed = draining.filter(|(uid, _)| model.rollout_of_group(*uid).is_none());
         Self {
             finished_jobs: folded.len(),
-            failed_jobs: folded.iter().filter(|job| job.status.failure.is_some()).count(),
+            failed_jobs: folded
+                .iter()
+                .filter(|job| job.status.failure.is_some())
+                .count(),
             unclaimed_terminating: unclaimed.map(|(_, group)| group.counts.terminating).sum(),
             unread: model.blind_spots(),
         }

@@ -23,16 +23,24 @@ impl Policy {
     pub fn of(workload: &Workload, grace: Duration) -> Self {
         match (workload.native_policy, workload.pacing.strategy) {
             // A pod's name or node is its own until it has gone.
-            (_, strategy) if workload.kind.owns_pods_of_revisions() && strategy.step(workload.desired).surge == 0 => {
+            (_, strategy)
+                if workload.kind.owns_pods_of_revisions()
+                    && strategy.step(workload.desired).surge == 0 =>
+            {
                 Self::TerminationComplete
             }
-            (Some(NativePolicy::TerminationComplete), _) | (None, Strategy::Recreate) => Self::TerminationComplete,
-            (Some(NativePolicy::TerminationStarted), Strategy::Recreate) => Self::TerminationStarted,
+            (Some(NativePolicy::TerminationComplete), _) | (None, Strategy::Recreate) => {
+                Self::TerminationComplete
+            }
+            (Some(NativePolicy::TerminationStarted), Strategy::Recreate) => {
+                Self::TerminationStarted
+            }
             _ => Self::emulation(workload, grace).unwrap_or(Self::TerminationStarted),
         }
     }
 
-    /// The labels only say what was meant. It holds while the live step and hold are as tight as we left them.
+    /// The labels only say what was meant. It holds while the live step and hold are as tight as we
+    /// left them.
     fn emulation(workload: &Workload, grace: Duration) -> Option<Self> {
         let (original, applied) = workload.saved_pacing.read()?;
         let (live, replicas) = (workload.pacing, workload.desired);
@@ -45,11 +53,18 @@ impl Policy {
         let holds = applied.strategy != Strategy::Recreate
             && excess(live) <= excess(applied).max(surge_budget)
             && (!short_hold || live.min_ready_seconds >= applied.min_ready_seconds);
-        holds.then_some(Self::Emulated { surge_budget, short_hold })
+        holds.then_some(Self::Emulated {
+            surge_budget,
+            short_hold,
+        })
     }
 
     pub fn name(self) -> &'static str {
-        if self == Self::TerminationStarted { "TerminationStarted" } else { "TerminationComplete" }
+        if self == Self::TerminationStarted {
+            "TerminationStarted"
+        } else {
+            "TerminationComplete"
+        }
     }
 
     pub fn is_emulated(self) -> bool {

@@ -60,18 +60,31 @@ pub struct Rollout {
 impl Rollout {
     /// Whether a change of template is under way, as opposed to scaling or pods failing later.
     pub fn is_rolling(&self, workload: &Workload) -> bool {
-        let declared = workload.status.progress.is_some_and(|progress| progress.reason != ProgressReason::Finished)
-            || workload.ordinals().is_some_and(|ordinals| ordinals.updating);
-        !self.available && (declared || workload.job().is_some() || self.has_old_pods() || self.current().is_none())
+        let declared = workload
+            .status
+            .progress
+            .is_some_and(|progress| progress.reason != ProgressReason::Finished)
+            || workload
+                .ordinals()
+                .is_some_and(|ordinals| ordinals.updating);
+        !self.available
+            && (declared
+                || workload.job().is_some()
+                || self.has_old_pods()
+                || self.current().is_none())
     }
 
     /// True when paused too, where the state says only that.
     pub fn has_failed(&self) -> bool {
-        self.causes.iter().any(|cause| matches!(cause.id, CauseId::Deadline | CauseId::Failed))
+        self.causes
+            .iter()
+            .any(|cause| matches!(cause.id, CauseId::Deadline | CauseId::Failed))
     }
 
     pub fn has_old_pods(&self) -> bool {
-        self.revisions.iter().any(|revision| !revision.current && (revision.desired > 0 || revision.pods.active() > 0))
+        self.revisions.iter().any(|revision| {
+            !revision.current && (revision.desired > 0 || revision.pods.active() > 0)
+        })
     }
 
     /// None of its pods can be a cause.
@@ -87,28 +100,46 @@ impl Rollout {
         self.revisions.iter().find(|revision| revision.uid == uid)
     }
 
+    /// By all its revisions together.
+    pub fn wanted(&self) -> u32 {
+        let each = self.revisions.iter().map(|revision| revision.desired);
+        each.fold(0, u32::saturating_add)
+    }
+
     pub fn over_budget(&self) -> u32 {
         self.pods.footprint().saturating_sub(self.budget)
     }
 
     /// When the controller will declare this rollout failed, unless it makes progress first.
     pub fn deadline(&self, workload: &Workload) -> Option<Time> {
-        let progress = workload.status.progress.filter(|progress| progress.reason == ProgressReason::Underway)?;
+        let progress = workload
+            .status
+            .progress
+            .filter(|progress| progress.reason == ProgressReason::Underway)?;
         let seconds = workload.pacing.progress_deadline_seconds;
-        let running = matches!(self.state, State::Progressing | State::Stalled) && seconds != Pacing::NO_DEADLINE;
+        let running = matches!(self.state, State::Progressing | State::Stalled)
+            && seconds != Pacing::NO_DEADLINE;
         running.then(|| progress.updated + Duration::from_secs(seconds.into()))
     }
 
-    /// When the last new pod should be ready, at the pace so far. It takes two ready pods to have a pace.
+    /// When the last new pod should be ready, at the pace so far. It takes two ready pods to have a
+    /// pace.
     pub fn estimated_finish(&self, workload: &Workload, store: &Store, now: Time) -> Option<Time> {
         let current = self.current().filter(|current| current.pods.ready >= 2)?;
         if self.state != State::Progressing
             || !self.has_old_pods()
-            || matches!(workload.pacing.strategy, Strategy::Recreate | Strategy::Unpaced)
+            || matches!(
+                workload.pacing.strategy,
+                Strategy::Recreate | Strategy::Unpaced
+            )
         {
             return None;
         }
-        let ready = || store.pods_of_revision(current.uid).filter(|pod| pod.is_active() && pod.ready);
+        let ready = || {
+            store
+                .pods_of_revision(current.uid)
+                .filter(|pod| pod.is_active() && pod.ready)
+        };
         let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
         let first = ready().map(|pod| pod.created).min()?;
         let latest = ready().filter_map(|pod| pod.ready_changed).max()? + hold;
@@ -131,6 +162,9 @@ impl Rollout {
 
 impl Store {
     pub fn pods_of<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = &'a Pod> {
-        rollout.revisions.iter().flat_map(|revision| self.pods.members(revision.uid))
+        rollout
+            .revisions
+            .iter()
+            .flat_map(|revision| self.pods.members(revision.uid))
     }
 }

@@ -35,19 +35,35 @@ pub struct Sample {
 }
 
 impl Sample {
-    /// What stands for two samples that must share a slot: a gap is never hidden, and nor is a peak.
+    /// What stands for two samples that must share a slot: a gap is never hidden, and nor is a
+    /// peak.
     pub fn merge(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        Some(std::cmp::max_by_key(first?, second?, |sample| sample.pods.footprint()))
+        Some(std::cmp::max_by_key(first?, second?, |sample| {
+            sample.pods.footprint()
+        }))
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
-    RevisionStarted { number: i64, images: Text },
-    Scaled { from: u32, to: u32, by: Option<FieldManager> },
+    RevisionStarted {
+        number: i64,
+        images: Text,
+    },
+    Scaled {
+        from: u32,
+        to: u32,
+        by: Option<FieldManager>,
+    },
     Paused(bool),
-    Repaced { to: Pacing, by: Option<FieldManager> },
-    Peak { footprint: u32, budget: u32 },
+    Repaced {
+        to: Pacing,
+        by: Option<FieldManager>,
+    },
+    Peak {
+        footprint: u32,
+        budget: u32,
+    },
     FirstFailure(Box<Cause>),
     Became(State),
 }
@@ -59,13 +75,19 @@ impl Timeline {
 
     /// Oldest first, with the peak so far of a rollout that is still under way.
     pub fn entries(&self) -> Vec<(Time, Happening)> {
-        let mut entries: Vec<_> = self.happenings.iter().cloned().chain(self.peak_entry()).collect();
+        let mut entries: Vec<_> = self
+            .happenings
+            .iter()
+            .cloned()
+            .chain(self.peak_entry())
+            .collect();
         entries.sort_by_key(|(at, _)| *at);
         entries
     }
 
     fn peak_entry(&self) -> Option<(Time, Happening)> {
-        self.peak.map(|(footprint, budget, at)| (at, Happening::Peak { footprint, budget }))
+        self.peak
+            .map(|(footprint, budget, at)| (at, Happening::Peak { footprint, budget }))
     }
 
     fn note(&mut self, at: Time, happening: Happening) {
@@ -80,16 +102,34 @@ impl Timeline {
     pub fn note_edits(&mut self, before: &Workload, after: &Workload, now: Time) {
         if before.desired != after.desired && after.kind.can(Ability::Scale) {
             let by = after.replicas_manager.clone();
-            self.note(now, Happening::Scaled { from: before.desired, to: after.desired, by });
+            self.note(
+                now,
+                Happening::Scaled {
+                    from: before.desired,
+                    to: after.desired,
+                    by,
+                },
+            );
         }
         if before.paused != after.paused {
             self.note(now, Happening::Paused(after.paused));
         }
         if before.pacing != after.pacing && after.kind.is_deployment() {
-            // A write that only removes fields leaves no mark, and the last mark is then somebody else's.
+            // A write that only removes fields leaves no mark, and the last mark is then somebody
+            // else's.
             let left_a_mark = after.spec_manager != before.spec_manager;
-            let by = if left_a_mark { after.spec_manager.clone() } else { None };
-            self.note(now, Happening::Repaced { to: after.pacing, by });
+            let by = if left_a_mark {
+                after.spec_manager.clone()
+            } else {
+                None
+            };
+            self.note(
+                now,
+                Happening::Repaced {
+                    to: after.pacing,
+                    by,
+                },
+            );
         }
     }
 
@@ -102,18 +142,37 @@ impl Timeline {
             _ => return self.sample(now, None),
         }
         let (pods, budget, floor) = (rollout.pods, rollout.budget, rollout.floor);
-        self.sample(now, Some(Sample { pods, budget, floor }));
+        self.sample(
+            now,
+            Some(Sample {
+                pods,
+                budget,
+                floor,
+            }),
+        );
 
         // After an undo, the current revision has its old number until the controller renumbers it.
         if let Some(number) = rollout.current().and_then(|current| current.number)
-            && rollout.revisions.iter().all(|revision| revision.number <= Some(number))
+            && rollout
+                .revisions
+                .iter()
+                .all(|revision| revision.number <= Some(number))
             && self.revision.replace(number) != Some(number)
             && self.state.is_some()
         {
-            self.note(now, Happening::RevisionStarted { number, images: workload.template.images.clone() });
+            self.note(
+                now,
+                Happening::RevisionStarted {
+                    number,
+                    images: workload.template.images.clone(),
+                },
+            );
             self.failure_noted = false;
         }
-        if pods.footprint() > self.peak.map_or(workload.desired, |(footprint, ..)| footprint)
+        if pods.footprint()
+            > self
+                .peak
+                .map_or(workload.desired, |(footprint, ..)| footprint)
             && (rollout.is_rolling(workload) || self.peak.is_some())
         {
             self.peak = Some((pods.footprint(), budget, now));
@@ -148,9 +207,11 @@ impl Timeline {
         match *self.samples.as_mut_slice() {
             [.., (_, last)] if last == sample => {}
             // A burst within one second leaves two samples: its peak, and where it ended.
-            [.., (earlier, ref mut peak @ Some(_)), ref mut last @ (_, Some(_))]
-                if at.since(earlier) < Duration::from_secs(1) =>
-            {
+            [
+                ..,
+                (earlier, ref mut peak @ Some(_)),
+                ref mut last @ (_, Some(_)),
+            ] if at.since(earlier) < Duration::from_secs(1) => {
                 *peak = Sample::merge(*peak, last.1);
                 *last = (at.max(last.0), sample);
             }
@@ -168,7 +229,9 @@ impl Timeline {
         let latest = self.samples.last().map(|(at, _)| *at).unwrap_or_default();
         if latest.since(self.samples[1].0) > Self::SPAN {
             self.samples.remove(0);
-        } else if let Some(index) = (0..self.samples.len() - 2).min_by_key(|index| stands_for(*index)) {
+        } else if let Some(index) =
+            (0..self.samples.len() - 2).min_by_key(|index| stands_for(*index))
+        {
             let (_, second) = self.samples.remove(index + 1);
             self.samples[index].1 = Sample::merge(self.samples[index].1, second);
         }

@@ -60,7 +60,13 @@ impl Cause {
     /// The evidence that the gist has no room for.
     pub fn further_evidence(&self) -> &[Text] {
         match (&self.gist, &*self.evidence) {
-            (Gist::Pods { detail: Detail::None, .. }, [_, further @ ..]) => further,
+            (
+                Gist::Pods {
+                    detail: Detail::None,
+                    ..
+                },
+                [_, further @ ..],
+            ) => further,
             (Gist::Quoted(quoted), [first, further @ ..]) if quoted == first => further,
             (_, all) => all,
         }

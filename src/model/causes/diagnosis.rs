@@ -25,7 +25,10 @@ pub enum Course {
     Held,
     /// Any healthy start goes through this. It has been so since this time,
     /// and the pod's own probes allow it this long.
-    Starting { since: Option<Time>, allowance: Duration },
+    Starting {
+        since: Option<Time>,
+        allowance: Duration,
+    },
 }
 
 /// The figure or name that matters.
@@ -63,7 +66,10 @@ impl Diagnosis {
     }
 
     pub fn in_container(self, container: &ContainerEvidence) -> Self {
-        Self { container: clean(container.name), ..self }
+        Self {
+            container: clean(container.name),
+            ..self
+        }
     }
 
     pub fn with(self, detail: Detail) -> Self {

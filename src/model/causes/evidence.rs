@@ -79,36 +79,52 @@ pub struct Waiting<'a> {
 
 impl Evidence<'_> {
     pub fn waiting_for(&self, reasons: &[&str]) -> Option<Waiting<'_>> {
-        self.containers.iter().find_map(|container| match container.state {
-            ContainerState::Waiting { reason, message } if reasons.contains(&reason) => {
-                Some(Waiting { container, reason, message })
-            }
-            _ => None,
-        })
+        self.containers
+            .iter()
+            .find_map(|container| match container.state {
+                ContainerState::Waiting { reason, message } if reasons.contains(&reason) => {
+                    Some(Waiting {
+                        container,
+                        reason,
+                        message,
+                    })
+                }
+                _ => None,
+            })
     }
 
     /// The first container that runs and is not ready, and since when it runs.
     pub fn first_unready(&self) -> Option<(&ContainerEvidence<'_>, Option<Time>)> {
-        self.containers.iter().find_map(|container| match container.state {
-            ContainerState::Running { since } if !container.ready => Some((container, since)),
-            _ => None,
-        })
+        self.containers
+            .iter()
+            .find_map(|container| match container.state {
+                ContainerState::Running { since } if !container.ready => Some((container, since)),
+                _ => None,
+            })
     }
 
     /// Ready turned False well after this container started, so it was ready in between.
     pub fn lost_readiness(&self, container: &ContainerEvidence) -> bool {
-        let ContainerState::Running { since: Some(started) } = container.state else { return false };
+        let ContainerState::Running {
+            since: Some(started),
+        } = container.state
+        else {
+            return false;
+        };
         let changed = self.ready.and_then(|ready| ready.changed);
         changed.is_some_and(|changed| changed.since(started) > Duration::from_secs(5))
     }
 
     /// The scheduler's refusal, which is empty if there is none.
     pub fn not_scheduled(&self) -> Condition<'_> {
-        self.scheduled.filter(|scheduled| !scheduled.holds).unwrap_or_default()
+        self.scheduled
+            .filter(|scheduled| !scheduled.holds)
+            .unwrap_or_default()
     }
 
     /// The Ready condition, if only a readiness gate holds it back.
     pub fn held_by_gate(&self) -> Option<Condition<'_>> {
-        self.ready.filter(|ready| ready.reason == "ReadinessGatesNotReady")
+        self.ready
+            .filter(|ready| ready.reason == "ReadinessGatesNotReady")
     }
 }

@@ -19,9 +19,21 @@ const SHORTEST_START: Duration = Duration::from_secs(30);
 const EVIDENCE_LIMIT: usize = 4;
 
 /// What really blocks comes first.
-pub fn find_causes(workload: &Workload, rollout: &Rollout, store: &Store, clock: &Clock) -> Vec<Cause> {
-    let inquiry = Inquiry { workload, rollout, store, clock };
-    let of_workload = CauseId::ALL.iter().filter_map(|id| inquiry.workload_cause(*id));
+pub fn find_causes(
+    workload: &Workload,
+    rollout: &Rollout,
+    store: &Store,
+    clock: &Clock,
+) -> Vec<Cause> {
+    let inquiry = Inquiry {
+        workload,
+        rollout,
+        store,
+        clock,
+    };
+    let of_workload = CauseId::ALL
+        .iter()
+        .filter_map(|id| inquiry.workload_cause(*id));
     let mut causes: Vec<Cause> = of_workload.collect();
     if !rollout.is_at_rest() {
         causes.extend(inquiry.pod_causes());
@@ -54,20 +66,30 @@ impl<'a> Inquiry<'a> {
         for revision in &self.rollout.revisions {
             // Looked up in a loop of their own, the cache misses overlap.
             for pod in Vec::from_iter(self.store.pods.unsettled(revision.uid)) {
-                let Some((id, finding)) = self.examine(pod) else { continue };
-                let Some(mut finding) = self.with_patience(id, finding, start) else { continue };
+                let Some((id, finding)) = self.examine(pod) else {
+                    continue;
+                };
+                let Some(mut finding) = self.with_patience(id, finding, start) else {
+                    continue;
+                };
                 // An old pod is on its way out, however badly it is doing.
                 finding.blocking &= revision.current || awaits_old_pods || pod.deletion.is_some();
-                groups.entry((id, finding.container)).or_default().push(finding);
+                groups
+                    .entry((id, finding.container))
+                    .or_default()
+                    .push(finding);
             }
         }
-        let causes = groups.into_iter().map(|((id, _), findings)| self.group(id, findings));
+        let causes = groups
+            .into_iter()
+            .map(|((id, _), findings)| self.group(id, findings));
         causes.flatten().collect()
     }
 
     fn awaits_old_pods(&self) -> bool {
         let kind = self.workload.kind;
-        let cannot_tell_old_from_new = kind.knows_current_only_by_revisions() && self.rollout.current().is_none();
+        let cannot_tell_old_from_new =
+            kind.knows_current_only_by_revisions() && self.rollout.current().is_none();
         kind.spec().controller == Controller::AwaitsOldPods
             || self.workload.updates_on_delete()
             || cannot_tell_old_from_new
@@ -81,11 +103,20 @@ impl<'a> Inquiry<'a> {
             let finding = Finding::diagnosed(pod, diagnosis);
             return Some((id, rule_of(id).corroborate(finding, self)?));
         }
-        CauseId::ALL.iter().find_map(|id| Some((*id, rule_of(*id).in_pod(pod, self)?)))
+        CauseId::ALL
+            .iter()
+            .find_map(|id| Some((*id, rule_of(*id).in_pod(pod, self)?)))
     }
 
-    fn with_patience(&self, id: CauseId, mut finding: Finding<'a>, start: Duration) -> Option<Finding<'a>> {
-        let Some(Onset { since, allowance }) = finding.onset else { return Some(finding) };
+    fn with_patience(
+        &self,
+        id: CauseId,
+        mut finding: Finding<'a>,
+        start: Duration,
+    ) -> Option<Finding<'a>> {
+        let Some(Onset { since, allowance }) = finding.onset else {
+            return Some(finding);
+        };
         let has_lasted = |length: Duration| self.clock.is_past(since + length.max(allowance));
         match rule_of(id).patience() {
             Patience::None => Some(finding),
@@ -127,8 +158,15 @@ impl<'a> Inquiry<'a> {
             },
             blocking: first.blocking,
             pod_count: pods.len(),
-            pods: pods[..named].iter().map(|pod| Text::from(&*pod.name)).collect(),
-            evidence: evidence.into_iter().take(EVIDENCE_LIMIT).map(Text::from).collect(),
+            pods: pods[..named]
+                .iter()
+                .map(|pod| Text::from(&*pod.name))
+                .collect(),
+            evidence: evidence
+                .into_iter()
+                .take(EVIDENCE_LIMIT)
+                .map(Text::from)
+                .collect(),
             confined_to: confined_to.into_iter().flatten().collect(),
             remedy: self.remedy_for(id, &pods),
         })
@@ -136,21 +174,30 @@ impl<'a> Inquiry<'a> {
 
     fn remedy_for(&self, id: CauseId, pods: &[&Pod]) -> Remedy {
         let workload = self.workload;
-        let Some(current) = self.rollout.current() else { return self.available_remedy(id) };
+        let Some(current) = self.rollout.current() else {
+            return self.available_remedy(id);
+        };
         if pods.iter().any(|pod| pod.owner == current.uid) {
             return self.available_remedy(id);
         }
         // Only old pods have it, so an undo would bring it back.
-        let stops_in_order = workload.ordinals().is_some_and(|ordinals| ordinals.ordered && ordinals.partition == 0);
+        let stops_in_order = workload
+            .ordinals()
+            .is_some_and(|ordinals| ordinals.ordered && ordinals.partition == 0);
         let is_never_replaced = workload.updates_on_delete() || stops_in_order;
         let would_go = !matches!(id, CauseId::Overdue | CauseId::NodeNotReady);
-        if is_never_replaced && would_go { Remedy::DeletePods(workload.kind) } else { Remedy::Elsewhere }
+        if is_never_replaced && would_go {
+            Remedy::DeletePods(workload.kind)
+        } else {
+            Remedy::Elsewhere
+        }
     }
 
     fn available_remedy(&self, id: CauseId) -> Remedy {
         let current = self.rollout.current().map(|current| current.uid);
         let mut revisions = self.store.existing_revisions_of(self.workload.uid);
-        let can_undo = self.workload.kind.can(Ability::History) && revisions.any(|other| Some(other.uid) != current);
+        let can_undo = self.workload.kind.can(Ability::History)
+            && revisions.any(|other| Some(other.uid) != current);
         match rule_of(id).remedy() {
             Remedy::Undo if !can_undo => Remedy::Elsewhere,
             remedy => remedy,
@@ -160,11 +207,21 @@ impl<'a> Inquiry<'a> {
     /// Worth saying only where another revision has pods that are well.
     fn only_revision(&self, pods: &[&Pod]) -> Option<Confinement> {
         let revision = self.rollout.revision(pods.first()?.owner)?;
-        let mut others = self.rollout.revisions.iter().filter(|other| other.uid != revision.uid);
+        let mut others = self
+            .rollout
+            .revisions
+            .iter()
+            .filter(|other| other.uid != revision.uid);
         let is_confined = revision.presence == Presence::Exists
             && others.any(|other| other.pods.ready > 0)
-            && pods.iter().all(|pod| pod.owner == revision.uid && pod.is_active());
-        let which = if revision.current { Confinement::NewRevision } else { Confinement::OldRevision };
+            && pods
+                .iter()
+                .all(|pod| pod.owner == revision.uid && pod.is_active());
+        let which = if revision.current {
+            Confinement::NewRevision
+        } else {
+            Confinement::OldRevision
+        };
         is_confined.then_some(which)
     }
 

@@ -11,6 +11,8 @@ mod rules;
 pub use cause::{Cause, Confinement, Gist, Remedy};
 pub use cause_id::CauseId;
 pub use diagnosis::{Course, Detail, Diagnosis};
-pub use evidence::{Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence, Waiting};
+pub use evidence::{
+    Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence, Waiting,
+};
 pub use find::find_causes;
 pub use rule::{Finding, Inquiry, Onset, Patience, Rule};

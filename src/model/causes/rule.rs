@@ -85,7 +85,10 @@ impl<'a> Finding<'a> {
     pub fn diagnosed(pod: &'a Pod, diagnosis: &'a Diagnosis) -> Self {
         let onset = match diagnosis.course {
             Course::Failing | Course::Held => None,
-            Course::Starting { since, allowance } => Some(Onset { since: since.unwrap_or(pod.created), allowance }),
+            Course::Starting { since, allowance } => Some(Onset {
+                since: since.unwrap_or(pod.created),
+                allowance,
+            }),
         };
         Self {
             pod,

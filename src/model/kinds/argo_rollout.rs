@@ -1,6 +1,8 @@
 //! Argo Rollouts' own kind.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, Served,
+};
 use crate::model::objects::Text;
 
 pub const SPEC: KindSpec = KindSpec {
@@ -8,7 +10,9 @@ pub const SPEC: KindSpec = KindSpec {
     short_name: "ro",
     api: ApiPath::new("argoproj.io", "v1alpha1", "rollouts"),
     served: Served::AddOn,
-    revisions: Revisions::ReplicaSets { numbered_by: "rollout.argoproj.io/revision" },
+    revisions: HeldBy::ReplicaSets {
+        numbered_by: "rollout.argoproj.io/revision",
+    },
     current: CurrentRevision::NamedInStatus,
     controller: Controller::Other,
     abilities: Abilities {

@@ -1,13 +1,17 @@
 //! DaemonSets.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, PodLabel, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, PodLabel, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "DaemonSet",
     short_name: "ds",
     api: ApiPath::new("apps", "v1", "daemonsets"),
     served: Served::BuiltIn,
-    revisions: Revisions::ControllerRevisions { pod_label: PodLabel::Hash },
+    revisions: HeldBy::ControllerRevisions {
+        pod_label: PodLabel::Hash,
+    },
     current: CurrentRevision::HighestNumber,
     controller: Controller::Other,
     abilities: Abilities {

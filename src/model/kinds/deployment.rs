@@ -1,13 +1,15 @@
 //! Deployments.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Revisions, Served};
+use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Served};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "Deployment",
     short_name: "deploy",
     api: ApiPath::new("apps", "v1", "deployments"),
     served: Served::Required,
-    revisions: Revisions::ReplicaSets { numbered_by: DEPLOYMENT_REVISION },
+    revisions: HeldBy::ReplicaSets {
+        numbered_by: DEPLOYMENT_REVISION,
+    },
     current: CurrentRevision::SameTemplate,
     controller: Controller::Deployment,
     abilities: Abilities {

@@ -1,13 +1,17 @@
 //! OpenShift's DeploymentConfigs.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "DeploymentConfig",
     short_name: "dc",
     api: ApiPath::new("apps.openshift.io", "v1", "deploymentconfigs"),
     served: Served::AddOn,
-    revisions: Revisions::ReplicationControllers { numbered_by: "openshift.io/deployment-config.latest-version" },
+    revisions: HeldBy::ReplicationControllers {
+        numbered_by: "openshift.io/deployment-config.latest-version",
+    },
     current: CurrentRevision::NamedInStatus,
     controller: Controller::Other,
     abilities: Abilities {

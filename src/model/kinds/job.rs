@@ -1,13 +1,15 @@
 //! Jobs.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "Job",
     short_name: "job",
     api: ApiPath::new("batch", "v1", "jobs"),
     served: Served::BuiltIn,
-    revisions: Revisions::Itself,
+    revisions: HeldBy::Itself,
     current: CurrentRevision::NamedInStatus,
     controller: Controller::Other,
     abilities: Abilities {

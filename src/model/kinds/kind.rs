@@ -1,6 +1,6 @@
 //! The list of kinds.
 
-use super::spec::{Ability, Controller, CurrentRevision, KindSpec, Lack, Revisions};
+use super::spec::{Ability, Controller, CurrentRevision, HeldBy, KindSpec, Lack};
 
 macro_rules! kinds {
     ($($kind:ident in $file:ident,)*) => {
@@ -54,12 +54,12 @@ impl Kind {
 
     /// Whether it is its own, and only, revision.
     pub fn is_standalone(self) -> bool {
-        self.spec().revisions == Revisions::Itself
+        self.spec().revisions == HeldBy::Itself
     }
 
     /// Whether its pods are its own, and not its revisions'.
     pub fn owns_pods_of_revisions(self) -> bool {
-        matches!(self.spec().revisions, Revisions::ControllerRevisions { .. })
+        matches!(self.spec().revisions, HeldBy::ControllerRevisions { .. })
     }
 
     /// If so, and they cannot be read, new pods cannot be told from old.

@@ -1,13 +1,15 @@
 //! ReplicaSets with no controller that we know.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "ReplicaSet",
     short_name: "rs",
     api: ApiPath::new("apps", "v1", "replicasets"),
     served: Served::Required,
-    revisions: Revisions::Itself,
+    revisions: HeldBy::Itself,
     current: CurrentRevision::NamedInStatus,
     controller: Controller::Other,
     abilities: Abilities {

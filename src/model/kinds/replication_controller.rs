@@ -1,13 +1,15 @@
 //! ReplicationControllers with no controller that we know.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "ReplicationController",
     short_name: "rc",
     api: ApiPath::new("", "v1", "replicationcontrollers"),
     served: Served::BuiltIn,
-    revisions: Revisions::Itself,
+    revisions: HeldBy::Itself,
     current: CurrentRevision::NamedInStatus,
     controller: Controller::Other,
     abilities: Abilities {

@@ -1,7 +1,7 @@
 //! What we watch, and where the API serves it.
 
 use super::kind::Kind;
-use super::spec::{ApiPath, Revisions, Served};
+use super::spec::{ApiPath, HeldBy, Served};
 use crate::model::objects::{Text, Uid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,7 +48,10 @@ impl Resource {
         match self {
             Self::Of(kind) => kind.spec().served,
             Self::Pods => Served::Required,
-            Self::ControllerRevisions | Self::Autoscalers | Self::DisruptionBudgets | Self::Events => Served::BuiltIn,
+            Self::ControllerRevisions
+            | Self::Autoscalers
+            | Self::DisruptionBudgets
+            | Self::Events => Served::BuiltIn,
         }
     }
 
@@ -68,10 +71,10 @@ impl Kind {
 
     pub fn revision_resource(self) -> Resource {
         match self.spec().revisions {
-            Revisions::Itself => self.resource(),
-            Revisions::ReplicaSets { .. } => Resource::Of(Self::ReplicaSet),
-            Revisions::ReplicationControllers { .. } => Resource::Of(Self::ReplicationController),
-            Revisions::ControllerRevisions { .. } => Resource::ControllerRevisions,
+            HeldBy::Itself => self.resource(),
+            HeldBy::ReplicaSets { .. } => Resource::Of(Self::ReplicaSet),
+            HeldBy::ReplicationControllers { .. } => Resource::Of(Self::ReplicationController),
+            HeldBy::ControllerRevisions { .. } => Resource::ControllerRevisions,
         }
     }
 

@@ -6,7 +6,7 @@ pub struct KindSpec {
     pub short_name: &'static str,
     pub api: ApiPath,
     pub served: Served,
-    pub revisions: Revisions,
+    pub revisions: HeldBy,
     pub current: CurrentRevision,
     pub controller: Controller,
     pub abilities: Abilities,
@@ -21,7 +21,11 @@ pub struct ApiPath {
 
 impl ApiPath {
     pub const fn new(group: &'static str, version: &'static str, plural: &'static str) -> Self {
-        Self { group, version, plural }
+        Self {
+            group,
+            version,
+            plural,
+        }
     }
 }
 
@@ -37,7 +41,7 @@ pub enum Served {
 
 /// What holds a workload's revisions. `numbered_by` is an annotation.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Revisions {
+pub enum HeldBy {
     /// It is its own, and only, revision.
     Itself,
     ReplicaSets {

@@ -1,13 +1,17 @@
 //! StatefulSets.
 
-use super::spec::{Abilities, ApiPath, Controller, CurrentRevision, KindSpec, Lack, PodLabel, Revisions, Served};
+use super::spec::{
+    Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, PodLabel, Served,
+};
 
 pub const SPEC: KindSpec = KindSpec {
     name: "StatefulSet",
     short_name: "sts",
     api: ApiPath::new("apps", "v1", "statefulsets"),
     served: Served::BuiltIn,
-    revisions: Revisions::ControllerRevisions { pod_label: PodLabel::Name },
+    revisions: HeldBy::ControllerRevisions {
+        pod_label: PodLabel::Name,
+    },
     current: CurrentRevision::NamedInStatus,
     controller: Controller::AwaitsOldPods,
     abilities: Abilities {

@@ -11,7 +11,11 @@ pub fn clean(raw: &str) -> Text {
     }
     let visible = |character: char| match character {
         '\n' | '\r' | '\t' | '\u{2028}' | '\u{2029}' => ' ',
-        '\u{061c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        '\u{061c}'
+        | '\u{200e}'
+        | '\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2066}'..='\u{2069}' => '\u{fffd}',
         _ if character.is_control() => '\u{fffd}',
         _ => character,
     };
@@ -31,7 +35,10 @@ mod tests {
 
     #[test]
     fn escapes_and_direction_overrides_become_visible() {
-        assert_eq!(clean("a\x1b[2Jb\u{9b}c\u{202e}d\ne 日本"), "a�[2Jb�c�d e 日本");
+        assert_eq!(
+            clean("a\x1b[2Jb\u{9b}c\u{202e}d\ne 日本"),
+            "a�[2Jb�c�d e 日本"
+        );
     }
 
     #[test]

@@ -45,10 +45,26 @@ mod tests {
 
     #[test]
     fn costs_are_validated_as_the_api_server_does() {
-        for (text, cost) in [("0", 0), ("-0", 0), ("-08", -8), ("10", 10), ("-2147483648", i32::MIN)] {
+        for (text, cost) in [
+            ("0", 0),
+            ("-0", 0),
+            ("-08", -8),
+            ("10", 10),
+            ("-2147483648", i32::MIN),
+        ] {
             assert_eq!(parse_cost(text), Ok(cost));
         }
-        for text in ["+10", "008", "", " 1", "1 ", "2147483648", "-", "1.5", "1e3"] {
+        for text in [
+            "+10",
+            "008",
+            "",
+            " 1",
+            "1 ",
+            "2147483648",
+            "-",
+            "1.5",
+            "1e3",
+        ] {
             assert!(parse_cost(text).is_err(), "{text:?}");
         }
     }

@@ -17,7 +17,9 @@ pub use clean::{Text, clean, clean_message};
 pub use input::{InvalidInput, check_name, parse_cost, parse_count};
 pub use manager::{FieldManager, GitOps};
 pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
-pub use pacing::{APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, StepSize, Strategy};
+pub use pacing::{
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, StepSize, Strategy,
+};
 pub use pod::{COST_ANNOTATION, Class, Cost, Counts, Deletion, Owner, Phase, Pod};
 pub use revision::Revision;
 pub use revision_history::{ContainerChoice, RevisionHistory, StoredRevision, TemplateState};

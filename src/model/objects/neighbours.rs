@@ -57,7 +57,10 @@ pub struct DisruptionBudget {
 impl DisruptionBudget {
     pub fn covers(&self, workload: &Workload) -> bool {
         self.namespace == workload.namespace
-            && self.selector.as_ref().is_some_and(|selector| selector.matches(&workload.template_labels))
+            && self
+                .selector
+                .as_ref()
+                .is_some_and(|selector| selector.matches(&workload.template_labels))
     }
 }
 

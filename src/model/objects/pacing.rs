@@ -29,7 +29,8 @@ impl Amount {
         match self {
             Self::Pods(pods) => pods,
             Self::Percent(percent) => {
-                u32::try_from((u64::from(percent) * u64::from(replicas) + rounding) / 100).unwrap_or(u32::MAX)
+                u32::try_from((u64::from(percent) * u64::from(replicas) + rounding) / 100)
+                    .unwrap_or(u32::MAX)
             }
         }
     }
@@ -47,7 +48,9 @@ impl FromStr for Amount {
             None => (text, Self::Pods),
         };
         let number = parse_count(digits);
-        number.map(amount).map_err(|_| InvalidInput::Amount(clean(text)))
+        number
+            .map(amount)
+            .map_err(|_| InvalidInput::Amount(clean(text)))
     }
 }
 
@@ -85,23 +88,45 @@ impl StepSize {
 }
 
 impl Strategy {
-    pub const DEFAULT: Self =
-        Self::RollingUpdate { max_surge: Amount::Percent(25), max_unavailable: Amount::Percent(25) };
+    pub const DEFAULT: Self = Self::RollingUpdate {
+        max_surge: Amount::Percent(25),
+        max_unavailable: Amount::Percent(25),
+    };
 
-    /// `maxSurge` and `maxUnavailable`. For Recreate, those that a switch to RollingUpdate starts from.
+    /// `maxSurge` and `maxUnavailable`. For Recreate, those that a switch to RollingUpdate starts
+    /// from.
     pub fn limits(self) -> (Amount, Amount) {
         match self {
-            Self::RollingUpdate { max_surge, max_unavailable } => (max_surge, max_unavailable),
+            Self::RollingUpdate {
+                max_surge,
+                max_unavailable,
+            } => (max_surge, max_unavailable),
             Self::Recreate | Self::Unpaced => Self::DEFAULT.limits(),
         }
     }
 
     /// Resolved as the Deployment controller resolves it.
     pub fn step(self, replicas: u32) -> StepSize {
-        let Self::RollingUpdate { max_surge, max_unavailable } = self else { return StepSize::default() };
-        let (surge, unavailable) = (max_surge.rounded_up(replicas), max_unavailable.rounded_down(replicas));
-        let unavailable = if surge == 0 { unavailable.max(1) } else { unavailable };
-        StepSize { surge, unavailable: unavailable.min(replicas) }
+        let Self::RollingUpdate {
+            max_surge,
+            max_unavailable,
+        } = self
+        else {
+            return StepSize::default();
+        };
+        let (surge, unavailable) = (
+            max_surge.rounded_up(replicas),
+            max_unavailable.rounded_down(replicas),
+        );
+        let unavailable = if surge == 0 {
+            unavailable.max(1)
+        } else {
+            unavailable
+        };
+        StepSize {
+            surge,
+            unavailable: unavailable.min(replicas),
+        }
     }
 }
 
@@ -119,12 +144,18 @@ impl Pacing {
     /// Stored format 1. Later releases must go on reading it: see docs/replacement-policy.md.
     pub fn to_label(self) -> Text {
         let strategy = match self.strategy {
-            Strategy::RollingUpdate { max_surge, max_unavailable } => format!("{max_surge}_{max_unavailable}"),
+            Strategy::RollingUpdate {
+                max_surge,
+                max_unavailable,
+            } => format!("{max_surge}_{max_unavailable}"),
             Strategy::Recreate | Strategy::Unpaced => "recreate".into(),
         };
-        format!("v1_{strategy}_{}_{}", self.min_ready_seconds, self.progress_deadline_seconds)
-            .replace('%', "pct")
-            .into()
+        format!(
+            "v1_{strategy}_{}_{}",
+            self.min_ready_seconds, self.progress_deadline_seconds
+        )
+        .replace('%', "pct")
+        .into()
     }
 
     pub fn from_label(label: &str) -> Option<Self> {
@@ -133,7 +164,14 @@ impl Pacing {
             ["v1", "recreate", min_ready, deadline] => (Strategy::Recreate, min_ready, deadline),
             ["v1", surge, unavailable, min_ready, deadline] => {
                 let (max_surge, max_unavailable) = (surge.parse().ok()?, unavailable.parse().ok()?);
-                (Strategy::RollingUpdate { max_surge, max_unavailable }, min_ready, deadline)
+                (
+                    Strategy::RollingUpdate {
+                        max_surge,
+                        max_unavailable,
+                    },
+                    min_ready,
+                    deadline,
+                )
             }
             _ => return None,
         };
@@ -190,20 +228,61 @@ mod tests {
 
     #[test]
     fn surge_rounds_up_and_unavailable_rounds_down() {
-        assert_eq!(Strategy::DEFAULT.step(15), StepSize { surge: 4, unavailable: 3 });
-        let tight = Strategy::RollingUpdate { max_surge: Amount::Pods(0), max_unavailable: Amount::Percent(10) };
-        assert_eq!(tight.step(3), StepSize { surge: 0, unavailable: 1 });
+        assert_eq!(
+            Strategy::DEFAULT.step(15),
+            StepSize {
+                surge: 4,
+                unavailable: 3
+            }
+        );
+        let tight = Strategy::RollingUpdate {
+            max_surge: Amount::Pods(0),
+            max_unavailable: Amount::Percent(10),
+        };
+        assert_eq!(
+            tight.step(3),
+            StepSize {
+                surge: 0,
+                unavailable: 1
+            }
+        );
         assert_eq!(tight.step(0), StepSize::default());
     }
 
     #[test]
     fn labels_of_format_1_read_and_write_unchanged() {
-        let rolling = Strategy::RollingUpdate { max_surge: Amount::Percent(25), max_unavailable: Amount::Pods(2) };
-        for (label, strategy) in [("v1_25pct_2_5_600", rolling), ("v1_recreate_5_600", Strategy::Recreate)] {
-            let pacing = Pacing { strategy, min_ready_seconds: 5, progress_deadline_seconds: 600 };
+        let rolling = Strategy::RollingUpdate {
+            max_surge: Amount::Percent(25),
+            max_unavailable: Amount::Pods(2),
+        };
+        for (label, strategy) in [
+            ("v1_25pct_2_5_600", rolling),
+            ("v1_recreate_5_600", Strategy::Recreate),
+        ] {
+            let pacing = Pacing {
+                strategy,
+                min_ready_seconds: 5,
+                progress_deadline_seconds: 600,
+            };
             assert_eq!(Pacing::from_label(label), Some(pacing));
             assert_eq!(pacing.to_label(), label);
         }
         assert_eq!(Pacing::from_label("v2_25pct_2_5_600"), None);
+    }
+
+    #[test]
+    fn fuzzed_labels_read_back_and_resolve_within_their_replicas() {
+        let samples = [
+            "v1_25pct_2_5_600",
+            "v1_recreate_5_600",
+            "v1_2147483647pct_100pct_0_2147483647",
+        ];
+        crate::fuzz::cases(5_000, |random| {
+            if let Some(pacing) = Pacing::from_label(&crate::fuzz::damaged_text(&samples, random)) {
+                assert_eq!(Pacing::from_label(&pacing.to_label()), Some(pacing));
+                let replicas = random.u32(..) >> random.u32(..32);
+                assert!(pacing.strategy.step(replicas).unavailable <= replicas);
+            }
+        });
     }
 }

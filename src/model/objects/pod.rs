@@ -101,7 +101,11 @@ impl Pod {
             Class::Terminating
         } else if self.ready {
             Class::Ready
-        } else if self.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.is_failure()) {
+        } else if self
+            .diagnosis
+            .as_ref()
+            .is_some_and(|diagnosis| diagnosis.is_failure())
+        {
             Class::Failing
         } else {
             Class::Starting
@@ -115,7 +119,8 @@ impl Pod {
 
     /// The deadline of a terminating pod.
     pub fn due(&self) -> Option<Time> {
-        self.deletion.as_ref().filter(|_| self.class() == Class::Terminating).map(|deletion| deletion.deadline)
+        let deletion = self.deletion.as_ref()?;
+        (self.class() == Class::Terminating).then_some(deletion.deadline)
     }
 
     /// Of a StatefulSet's pod.
@@ -129,7 +134,9 @@ impl Pod {
 
     /// The controller reads a missing or invalid cost as 0.
     pub fn effective_cost(&self) -> i32 {
-        self.cost_text().and_then(|text| parse_cost(text).ok()).unwrap_or(0)
+        self.cost_text()
+            .and_then(|text| parse_cost(text).ok())
+            .unwrap_or(0)
     }
 }
 
@@ -179,7 +186,13 @@ impl IndexMut<Class> for Counts {
 
 impl AddAssign for Counts {
     fn add_assign(&mut self, other: Self) {
-        for class in [Class::Ready, Class::Starting, Class::Failing, Class::Terminating, Class::Finished] {
+        for class in [
+            Class::Ready,
+            Class::Starting,
+            Class::Failing,
+            Class::Terminating,
+            Class::Finished,
+        ] {
             self[class] += other[class];
         }
     }

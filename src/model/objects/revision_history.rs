@@ -36,7 +36,9 @@ pub struct StoredRevision {
 
 impl RevisionHistory {
     pub fn revision(&self, number: i64) -> Option<&StoredRevision> {
-        self.revisions.iter().find(|revision| revision.number == number)
+        self.revisions
+            .iter()
+            .find(|revision| revision.number == number)
     }
 
     /// The second-highest revision, as `kubectl rollout undo` chooses it.

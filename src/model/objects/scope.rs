@@ -35,7 +35,11 @@ impl Scope {
     }
 
     pub fn includes_kind(&self, kind: Kind) -> bool {
-        self.targets.is_empty() || self.targets.iter().any(|target| target.kind.is_none_or(|wanted| wanted == kind))
+        self.targets.is_empty()
+            || self
+                .targets
+                .iter()
+                .any(|target| target.kind.is_none_or(|wanted| wanted == kind))
     }
 
     /// A finished Job is folded away unless it was asked for.

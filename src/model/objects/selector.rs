@@ -20,7 +20,10 @@ pub enum Requirement {
 impl Selector {
     pub fn matches(&self, labels: &[(Text, Text)]) -> bool {
         self.0.iter().all(|(key, requirement)| {
-            let value = labels.iter().find(|(name, _)| name == key).map(|(_, value)| value);
+            let value = labels
+                .iter()
+                .find(|(name, _)| name == key)
+                .map(|(_, value)| value);
             match requirement {
                 Requirement::In(values) => value.is_some_and(|value| values.contains(value)),
                 Requirement::NotIn(values) => value.is_none_or(|value| !values.contains(value)),
@@ -60,11 +63,20 @@ impl FromStr for Selector {
 
 fn parse_term(term: &str) -> Option<(Text, Requirement)> {
     let word = |text: &str| {
-        let is_plain = text.trim().bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
+        let is_plain = text
+            .trim()
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte));
         is_plain.then(|| Text::from(text.trim()))
     };
-    let list =
-        |text: &str| text.trim().strip_prefix('(')?.strip_suffix(')')?.split(',').map(word).collect::<Option<_>>();
+    let list = |text: &str| {
+        text.trim()
+            .strip_prefix('(')?
+            .strip_suffix(')')?
+            .split(',')
+            .map(word)
+            .collect::<Option<_>>()
+    };
     let (key, requirement) = if let Some((key, value)) = term.split_once("!=") {
         (key, Requirement::NotIn([word(value)?].into()))
     } else if let Some((key, value)) = term.split_once("==").or(term.split_once('=')) {
@@ -74,7 +86,10 @@ fn parse_term(term: &str) -> Option<(Text, Requirement)> {
     } else if let Some((key, values)) = term.split_once(" in") {
         (key, Requirement::In(list(values)?))
     } else {
-        term.strip_prefix('!').map_or((term, Requirement::Exists), |key| (key, Requirement::DoesNotExist))
+        term.strip_prefix('!')
+            .map_or((term, Requirement::Exists), |key| {
+                (key, Requirement::DoesNotExist)
+            })
     };
     Some((word(key).filter(|key| !key.is_empty())?, requirement))
 }
@@ -85,10 +100,31 @@ mod tests {
 
     #[test]
     fn every_form_of_requirement_parses() {
-        let selector: Selector = "a==1, b!=2,c in (3, 4),d notin(5),example.com/e,!f".parse().unwrap();
-        assert_eq!(selector.to_string(), "a=1,b notin (2),c in (3,4),d notin (5),example.com/e,!f");
+        let selector: Selector = "a==1, b!=2,c in (3, 4),d notin(5),example.com/e,!f"
+            .parse()
+            .unwrap();
+        assert_eq!(
+            selector.to_string(),
+            "a=1,b notin (2),c in (3,4),d notin (5),example.com/e,!f"
+        );
         for bad in ["=1", "a=b c", "a in 1", "a in (1", "a&b"] {
             assert!(bad.parse::<Selector>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn fuzzed_selectors_print_as_they_parse() {
+        let samples = [
+            "a==1, b!=2,c in (3, 4)",
+            "d notin(5),example.com/e,!f",
+            "app=",
+            "x in ()",
+        ];
+        crate::fuzz::cases(5_000, |random| {
+            match crate::fuzz::damaged_text(&samples, random).parse::<Selector>() {
+                Ok(selector) => assert_eq!(selector.to_string().parse(), Ok(selector)),
+                Err(why) => assert!(!why.to_string().contains(char::is_control)),
+            }
+        });
     }
 }

@@ -22,20 +22,29 @@ impl Time {
     }
 
     pub fn rfc3339(self) -> String {
-        format!("{:.0}", jiff::Timestamp::from_millisecond(self.0).unwrap_or_default())
+        format!(
+            "{:.0}",
+            jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
+        )
     }
 }
 
 impl Add<Duration> for Time {
     type Output = Self;
     fn add(self, span: Duration) -> Self {
-        Self(self.0.saturating_add(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_add(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)),
+        )
     }
 }
 
 impl Sub<Duration> for Time {
     type Output = Self;
     fn sub(self, span: Duration) -> Self {
-        Self(self.0.saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)))
+        Self(
+            self.0
+                .saturating_sub(i64::try_from(span.as_millis()).unwrap_or(i64::MAX)),
+        )
     }
 }

@@ -2,7 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// An object's UID in 16 bytes. UUIDs order as their text does, which the scale-down order relies on.
+/// An object's UID in 16 bytes. UUIDs order as their text does, which the scale-down order relies
+/// on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Uid(u64, u64);
 

@@ -51,7 +51,12 @@ impl Workload {
 
     pub fn object(&self) -> ObjectRef {
         let (namespace, name) = (self.namespace.clone(), self.name.clone());
-        ObjectRef { resource: self.kind.resource(), namespace, name, uid: self.uid }
+        ObjectRef {
+            resource: self.kind.resource(),
+            namespace,
+            name,
+            uid: self.uid,
+        }
     }
 
     pub fn pod_object(&self, pod: &Pod) -> ObjectRef {
@@ -78,11 +83,19 @@ impl Workload {
     }
 
     pub fn job(&self) -> Option<&Job> {
-        if let Specifics::Job(job) = &self.specifics { Some(job) } else { None }
+        if let Specifics::Job(job) = &self.specifics {
+            Some(job)
+        } else {
+            None
+        }
     }
 
     pub fn ordinals(&self) -> Option<&Ordinals> {
-        if let Specifics::StatefulSet(ordinals) = &self.specifics { Some(ordinals) } else { None }
+        if let Specifics::StatefulSet(ordinals) = &self.specifics {
+            Some(ordinals)
+        } else {
+            None
+        }
     }
 
     pub fn is_ordered(&self) -> bool {
@@ -91,7 +104,8 @@ impl Workload {
 
     /// How many pods a rollout replaces: all, short of a partition.
     pub fn to_update(&self) -> u32 {
-        self.desired.saturating_sub(self.ordinals().map_or(0, |ordinals| ordinals.partition))
+        self.desired
+            .saturating_sub(self.ordinals().map_or(0, |ordinals| ordinals.partition))
     }
 
     /// Whether the status describes the present spec.

@@ -1,17 +1,19 @@
 //! The order in which a ReplicaSet deletes its pods.
 //!
-//! The controller's comparison has ties and cycles, so it cannot be handed to a sort. Instead each pod's losses are
-//! counted as in a round-robin tournament. Pods then fall into blocks: every pod of one block goes before every pod of
-//! the next, and inside a block the outcome depends on the order of the controller's cache.
+//! The controller's comparison has ties and cycles, so it cannot be handed to a sort. Instead each
+//! pod's losses are counted as in a round-robin tournament. Pods then fall into blocks: every pod
+//! of one block goes before every pod of the next, and inside a block the outcome depends on the
+//! order of the controller's cache.
 
 use crate::model::assess::{Model, Rollout};
-use crate::model::kinds::{Ability, Kind, Revisions, Specifics};
+use crate::model::kinds::{Ability, HeldBy, Kind, Specifics};
 use crate::model::objects::{Phase, Pod, Time, Uid, Workload};
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-/// Age buckets are read by the controller's clock, a moment after we predict. We allow for this much either way.
+/// Age buckets are read by the controller's clock, a moment after we predict. We allow for this
+/// much either way.
 const CLOCK_ERROR: Duration = Duration::from_secs(1);
 const REACTION_TIME: Duration = Duration::from_secs(2);
 
@@ -58,22 +60,37 @@ pub enum Criterion {
 pub type Standing = (bool, Phase, bool, i32);
 
 pub fn standing(pod: &Pod) -> Standing {
-    (!pod.node.is_empty(), pod.phase, pod.ready, pod.effective_cost())
+    (
+        !pod.node.is_empty(),
+        pod.phase,
+        pod.ready,
+        pod.effective_cost(),
+    )
 }
 
-/// Active pods per node, over every ReplicaSet with the same controller. The count is skipped for a ReplicaSet with no
-/// controller, and for ReplicationControllers.
-pub fn crowding<'a>(workload: &Workload, rollout: &'a Rollout, model: &'a Model) -> HashMap<&'a str, u32> {
+/// Active pods per node, over every ReplicaSet with the same controller. The count is skipped for a
+/// ReplicaSet with no controller, and for ReplicationControllers.
+pub fn crowding<'a>(
+    workload: &Workload,
+    rollout: &'a Rollout,
+    model: &'a Model,
+) -> HashMap<&'a str, u32> {
     let related: Vec<&Rollout> = match (workload.kind.spec().revisions, &workload.specifics) {
-        (Revisions::ReplicaSets { .. }, _) => vec![rollout],
+        (HeldBy::ReplicaSets { .. }, _) => vec![rollout],
         (_, controller @ Specifics::Controlled { .. }) if workload.kind == Kind::ReplicaSet => {
-            let siblings = model.rollouts().filter(|(other, _)| other.specifics == *controller);
+            let siblings = model
+                .rollouts()
+                .filter(|(other, _)| other.specifics == *controller);
             siblings.map(|(_, sibling)| sibling).collect()
         }
         _ => Vec::new(),
     };
     let mut counts = HashMap::new();
-    for pod in related.into_iter().flat_map(|rollout| model.pods_of(rollout)).filter(|pod| pod.is_active()) {
+    for pod in related
+        .into_iter()
+        .flat_map(|rollout| model.pods_of(rollout))
+        .filter(|pod| pod.is_active())
+    {
         *counts.entry(pod.node.as_str()).or_default() += 1;
     }
     counts
@@ -81,16 +98,30 @@ pub fn crowding<'a>(workload: &Workload, rollout: &'a Rollout, model: &'a Model)
 
 /// floor(log2(age in nanoseconds)). A missing time comes before all.
 fn age_bucket(time: Option<Time>, now: Time) -> Option<i64> {
-    time.map(|time| now.since(time).as_nanos().checked_ilog2().map_or(-1, i64::from))
+    time.map(|time| {
+        now.since(time)
+            .as_nanos()
+            .checked_ilog2()
+            .map_or(-1, i64::from)
+    })
 }
 
 fn ready_time(pod: &Pod) -> Option<Time> {
-    pod.ready_changed.filter(|_| pod.ready)
+    if pod.ready { pod.ready_changed } else { None }
 }
 
-/// For each item, how many come before it by `order` among those equal to it by `group`, and the group's size.
-fn positions<T, G: Ord, O: Ord>(items: &[T], group: impl Fn(&T) -> G, order: impl Fn(&T) -> O) -> Vec<(usize, usize)> {
-    let mut keyed: Vec<_> = items.iter().enumerate().map(|(index, item)| (group(item), order(item), index)).collect();
+/// For each item, how many come before it by `order` among those equal to it by `group`, and the
+/// group's size.
+fn positions<T, G: Ord, O: Ord>(
+    items: &[T],
+    group: impl Fn(&T) -> G,
+    order: impl Fn(&T) -> O,
+) -> Vec<(usize, usize)> {
+    let mut keyed: Vec<_> = items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| (group(item), order(item), index))
+        .collect();
     keyed.sort_unstable();
     let mut found = vec![(0, 0); items.len()];
     for members in keyed.chunk_by(|a, b| a.0 == b.0) {
@@ -102,33 +133,51 @@ fn positions<T, G: Ord, O: Ord>(items: &[T], group: impl Fn(&T) -> G, order: imp
 }
 
 fn ranges_at(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range> {
-    let leading = |pod: &&Pod| (standing(pod), Reverse(rank(pod)), age_bucket(ready_time(pod), now));
+    let leading = |pod: &&Pod| {
+        (
+            standing(pod),
+            Reverse(rank(pod)),
+            age_bucket(ready_time(pod), now),
+        )
+    };
     let restarts = |pod: &&Pod| Reverse((pod.restarts, pod.sidecar_restarts));
-    // Pods that turned ready in different seconds are settled by UID. The others go on to restarts and age,
+    // Pods that turned ready in different seconds are settled by UID. The others go on to restarts
+    // and age,
     let same_second = |pod: &&Pod| (leading(pod), ready_time(pod));
     // and those that were also created in the same second tie.
     let twins = |pod: &&Pod| (same_second(pod), restarts(pod), pod.created);
 
     let overall = positions(pods, |_| (), |pod| (leading(pod), pod.uid));
     let by_uid = positions(pods, same_second, |pod| pod.uid);
-    let by_later_rules =
-        positions(pods, same_second, |pod| (restarts(pod), age_bucket(Some(pod.created), now), pod.uid));
+    let by_later_rules = positions(pods, same_second, |pod| {
+        (restarts(pod), age_bucket(Some(pod.created), now), pod.uid)
+    });
     let among_twins = positions(pods, twins, |pod| pod.uid);
     // In half points, a tie being half a loss.
     let losses = |index: usize| {
         let (twins_ahead, twin_count) = among_twins[index];
-        2 * (overall[index].0 - by_uid[index].0 + by_later_rules[index].0 - twins_ahead) + twin_count - 1
+        2 * (overall[index].0 - by_uid[index].0 + by_later_rules[index].0 - twins_ahead)
+            + twin_count
+            - 1
     };
 
     let mut order: Vec<usize> = (0..pods.len()).collect();
     order.sort_unstable_by_key(|index| losses(*index));
-    let mut ranges = vec![Range { earliest: 0, latest: 0 }; pods.len()];
+    let mut ranges = vec![
+        Range {
+            earliest: 0,
+            latest: 0
+        };
+        pods.len()
+    ];
     let (mut earliest, mut total) = (0, 0);
     for (latest, index) in order.iter().enumerate() {
         total += losses(*index);
         // A block ends where the pods so far have lost only to each other.
         if total == latest * (latest + 1) {
-            order[earliest..=latest].iter().for_each(|member| ranges[*member] = Range { earliest, latest });
+            order[earliest..=latest]
+                .iter()
+                .for_each(|member| ranges[*member] = Range { earliest, latest });
             earliest = latest + 1;
         }
     }
@@ -138,16 +187,25 @@ fn ranges_at(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range>
 /// Where each pod can come, whenever in the next moments the controller sorts them.
 pub fn ranges(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range> {
     let (from, until) = (now - CLOCK_ERROR, now + CLOCK_ERROR + REACTION_TIME);
-    let times: BTreeSet<Time> = pods.iter().flat_map(|pod| [Some(pod.created), ready_time(pod)]).flatten().collect();
+    let times: BTreeSet<Time> = pods
+        .iter()
+        .flat_map(|pod| [Some(pod.created), ready_time(pod)])
+        .flatten()
+        .collect();
     let edges = times.into_iter().flat_map(|time| {
-        let later_buckets =
-            (20..62).map(move |power| time + Duration::from_nanos(1 << power) + Duration::from_millis(1));
-        later_buckets.skip_while(move |edge| *edge <= from).take_while(move |edge| *edge <= until)
+        let later_buckets = (20..62)
+            .map(move |power| time + Duration::from_nanos(1 << power) + Duration::from_millis(1));
+        later_buckets
+            .skip_while(move |edge| *edge <= from)
+            .take_while(move |edge| *edge <= until)
     });
     let mut widest = ranges_at(pods, rank, from);
     for edge in edges.collect::<BTreeSet<Time>>() {
         for (range, at_edge) in widest.iter_mut().zip(ranges_at(pods, rank, edge)) {
-            *range = Range { earliest: range.earliest.min(at_edge.earliest), latest: range.latest.max(at_edge.latest) };
+            *range = Range {
+                earliest: range.earliest.min(at_edge.earliest),
+                latest: range.latest.max(at_edge.latest),
+            };
         }
     }
     widest
@@ -181,13 +239,27 @@ fn deciding(first: &Pod, second: &Pod, rank: &dyn Fn(&Pod) -> u32, now: Time) ->
 
 impl Rollout {
     /// Each active pod's place in the order of its own ReplicaSet.
-    pub fn scale_down_order(&self, workload: &Workload, model: &Model, now: Time) -> HashMap<Uid, Place> {
+    pub fn scale_down_order(
+        &self,
+        workload: &Workload,
+        model: &Model,
+        now: Time,
+    ) -> HashMap<Uid, Place> {
         if workload.ordinals().is_some() {
             let mut pods: Vec<&Pod> = model.pods_of(self).filter(|pod| pod.is_active()).collect();
             pods.sort_by_key(|pod| Reverse(pod.ordinal()));
-            let place =
-                |position| Place { range: Range { earliest: position, latest: position }, reason: Placing::ByOrdinal };
-            return pods.iter().enumerate().map(|(position, pod)| (pod.uid, place(position))).collect();
+            let place = |position| Place {
+                range: Range {
+                    earliest: position,
+                    latest: position,
+                },
+                reason: Placing::ByOrdinal,
+            };
+            return pods
+                .iter()
+                .enumerate()
+                .map(|(position, pod)| (pod.uid, place(position)))
+                .collect();
         } else if !workload.kind.can(Ability::Cost) {
             return HashMap::new();
         }
@@ -195,17 +267,29 @@ impl Rollout {
         let rank = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
         let mut places = HashMap::new();
         for revision in &self.revisions {
-            let pods: Vec<&Pod> = model.pods_of_revision(revision.uid).filter(|pod| pod.is_active()).collect();
-            let mut ordered: Vec<(Range, &Pod)> = ranges(&pods, &rank, now).into_iter().zip(pods).collect();
+            let pods: Vec<&Pod> = model
+                .pods_of_revision(revision.uid)
+                .filter(|pod| pod.is_active())
+                .collect();
+            let mut ordered: Vec<(Range, &Pod)> =
+                ranges(&pods, &rank, now).into_iter().zip(pods).collect();
             ordered.sort_by_key(|(range, _)| (range.earliest, range.latest));
             for (position, (range, pod)) in ordered.iter().enumerate() {
                 let reason = match (ordered.get(range.latest + 1), ordered[..position].last()) {
                     _ if range.earliest != range.latest => Placing::Tied,
                     (Some((_, next)), _) => Placing::Ahead(deciding(pod, next, &rank, now)),
-                    (None, Some((_, previous))) => Placing::Behind(deciding(previous, pod, &rank, now)),
+                    (None, Some((_, previous))) => {
+                        Placing::Behind(deciding(previous, pod, &rank, now))
+                    }
                     (None, None) => Placing::Alone,
                 };
-                places.insert(pod.uid, Place { range: *range, reason });
+                places.insert(
+                    pod.uid,
+                    Place {
+                        range: *range,
+                        reason,
+                    },
+                );
             }
         }
         places
@@ -219,8 +303,9 @@ mod tests {
 
     /// The controller's rules, pair by pair.
     fn goes_before(a: &Pod, b: &Pod, rank: &dyn Fn(&Pod) -> u32) -> bool {
-        let by_age =
-            |of_a: Option<Time>, of_b: Option<Time>| (age_bucket(of_a, NOW), a.uid) < (age_bucket(of_b, NOW), b.uid);
+        let by_age = |of_a: Option<Time>, of_b: Option<Time>| {
+            (age_bucket(of_a, NOW), a.uid) < (age_bucket(of_b, NOW), b.uid)
+        };
         if standing(a) != standing(b) {
             standing(a) < standing(b)
         } else if rank(a) != rank(b) {
@@ -239,11 +324,15 @@ mod tests {
         let rank = |pod: &Pod| u32::from(pod.node == "a");
         for seed in 0..2_000 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let pods: Vec<Pod> = (0..random.usize(1..9)).map(|_| random_pod(&mut random)).collect();
+            let pods: Vec<Pod> = (0..random.usize(1..9))
+                .map(|_| random_pod(&mut random))
+                .collect();
             let pods: Vec<&Pod> = pods.iter().collect();
             let all = 0..pods.len();
-            let mut may_precede: Vec<Vec<bool>> =
-                pods.iter().map(|a| pods.iter().map(|b| !goes_before(b, a, &rank)).collect()).collect();
+            let mut may_precede: Vec<Vec<bool>> = pods
+                .iter()
+                .map(|a| pods.iter().map(|b| !goes_before(b, a, &rank)).collect())
+                .collect();
             for via in all.clone() {
                 for (a, b) in all.clone().flat_map(|a| all.clone().map(move |b| (a, b))) {
                     may_precede[a][b] |= may_precede[a][via] && may_precede[via][b];
@@ -253,21 +342,44 @@ mod tests {
                 earliest: all.clone().filter(|b| !may_precede[a][*b]).count(),
                 latest: all.clone().filter(|b| may_precede[*b][a]).count() - 1,
             });
-            assert_eq!(ranges_at(&pods, &rank, NOW), expected.collect::<Vec<_>>(), "seed {seed}");
+            assert_eq!(
+                ranges_at(&pods, &rank, NOW),
+                expected.collect::<Vec<_>>(),
+                "seed {seed}"
+            );
         }
     }
 
     #[test]
     fn a_pod_about_to_change_age_bucket_ties_with_the_one_it_would_swap_with() {
         let mut random = fastrand::Rng::with_seed(1);
-        let base = Pod { ready: true, ..random_pod(&mut random) };
+        let base = Pod {
+            ready: true,
+            ..random_pod(&mut random)
+        };
         let ready_for = |uid: &str, seconds| {
             let uid = Uid::parse(&format!("00000000-0000-0000-0000-00000000000{uid}"));
-            Pod { uid, ready_changed: Some(NOW - Duration::from_secs(seconds)), ..base.clone() }
+            Pod {
+                uid,
+                ready_changed: Some(NOW - Duration::from_secs(seconds)),
+                ..base.clone()
+            }
         };
         let older = ready_for("1", 200);
         let spread = |younger: Pod| ranges(&[&younger, &older], &|_| 1, NOW)[0];
-        assert_eq!(spread(ready_for("2", 100)), Range { earliest: 0, latest: 0 });
-        assert_eq!(spread(ready_for("2", 136)), Range { earliest: 0, latest: 1 });
+        assert_eq!(
+            spread(ready_for("2", 100)),
+            Range {
+                earliest: 0,
+                latest: 0
+            }
+        );
+        assert_eq!(
+            spread(ready_for("2", 136)),
+            Range {
+                earliest: 0,
+                latest: 1
+            }
+        );
     }
 }

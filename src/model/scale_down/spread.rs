@@ -1,6 +1,7 @@
 //! How the Deployment controller shares a new replica count among the ReplicaSets.
 //!
-//! This replays its scale path and then its rolling steps until they rest, with no pod changing readiness meanwhile.
+//! This replays its scale path and then its rolling steps until they rest, with no pod changing
+//! readiness meanwhile.
 
 use crate::model::assess::{Model, Presence, Rollout};
 use crate::model::objects::{Strategy, Text, Time, Uid, Workload};
@@ -52,8 +53,13 @@ struct Controller {
 
 pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u32) -> Vec<Resize> {
     if !workload.kind.is_deployment() {
-        // Other controllers have rules of their own for sharing, so only a lone revision can be foreseen.
-        let only = rollout.current().filter(|_| !rollout.has_old_pods());
+        // Other controllers have rules of their own for sharing, so only a lone revision can be
+        // foreseen.
+        let only = if rollout.has_old_pods() {
+            None
+        } else {
+            rollout.current()
+        };
         return Vec::from_iter(only.map(|only| {
             let lowest = only.desired.min(replicas);
             let (revision, name) = (only.uid, only.name.clone());
@@ -69,8 +75,13 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
             }
         }));
     }
-    let existing = rollout.revisions.iter().filter(|summary| summary.presence == Presence::Exists);
-    let mut revisions: Vec<_> = existing.filter_map(|summary| Some((summary, model.revision(summary.uid)?))).collect();
+    let existing = rollout
+        .revisions
+        .iter()
+        .filter(|summary| summary.presence == Presence::Exists);
+    let mut revisions: Vec<_> = existing
+        .filter_map(|summary| Some((summary, model.revision(summary.uid)?)))
+        .collect();
     revisions.sort_by_key(|(_, revision)| (revision.created, &revision.name));
     let sets = revisions.iter().map(|(summary, revision)| Set {
         current: summary.current,
@@ -86,7 +97,11 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
     let mut controller = Controller {
         sets: sets.collect(),
         replicas,
-        ceiling: if replicas == 0 { 0 } else { i64::from(replicas) + i64::from(step.surge) },
+        ceiling: if replicas == 0 {
+            0
+        } else {
+            i64::from(replicas) + i64::from(step.surge)
+        },
         floor: i64::from(replicas - step.unavailable),
         rolling: workload.pacing.strategy != Strategy::Recreate,
         paused: workload.paused,
@@ -96,32 +111,45 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
     let shared = controller.clone();
     let mut hasty = controller.clone();
     for _ in 0..SYNC_LIMIT {
-        controller.sets.iter_mut().for_each(|set| set.available = set.available.min(set.size));
+        controller
+            .sets
+            .iter_mut()
+            .for_each(|set| set.available = set.available.min(set.size));
         controller.sync();
-        // It refuses to act on an old ReplicaSet whose status lags, so only the new one's can mislead it.
-        hasty.sets.iter_mut().filter(|set| !set.current).for_each(|set| set.available = set.available.min(set.size));
+        // It refuses to act on an old ReplicaSet whose status lags, so only the new one's can
+        // mislead it.
+        hasty
+            .sets
+            .iter_mut()
+            .filter(|set| !set.current)
+            .for_each(|set| set.available = set.available.min(set.size));
         hasty.sync();
     }
     let count = |size: i64| u32::try_from(size).unwrap_or(u32::MAX);
-    let resizes = revisions.iter().enumerate().rev().map(|(index, (_, revision))| {
-        let (set, hasty) = (&controller.sets[index], &hasty.sets[index]);
-        Resize {
-            revision: revision.uid,
-            name: revision.name.clone(),
-            from: revision.desired,
-            shared: count(shared.sets[index].size),
-            to: count(set.size),
-            lowest: count(set.lowest),
-            lowest_if_hasty: count(set.lowest.min(hasty.lowest)),
-            cuts: set.cuts.max(hasty.cuts),
-        }
-    });
+    let resizes = revisions
+        .iter()
+        .enumerate()
+        .rev()
+        .map(|(index, (_, revision))| {
+            let (set, hasty) = (&controller.sets[index], &hasty.sets[index]);
+            Resize {
+                revision: revision.uid,
+                name: revision.name.clone(),
+                from: revision.desired,
+                shared: count(shared.sets[index].size),
+                to: count(set.size),
+                lowest: count(set.lowest),
+                lowest_if_hasty: count(set.lowest.min(hasty.lowest)),
+                cuts: set.cuts.max(hasty.cuts),
+            }
+        });
     resizes.collect()
 }
 
 impl Controller {
     fn sync(&mut self) {
-        let is_scaling = |set: &Set| set.size > 0 && set.sized_for.is_some_and(|count| count != self.replicas);
+        let is_scaling =
+            |set: &Set| set.size > 0 && set.sized_for.is_some_and(|count| count != self.replicas);
         if self.paused || self.sets.iter().any(is_scaling) {
             self.scale();
         } else if self.rolling {
@@ -146,32 +174,51 @@ impl Controller {
 
     fn scale(&mut self) {
         let replicas = i64::from(self.replicas);
-        let mut live: Vec<usize> = (0..self.sets.len()).filter(|index| self.sets[*index].size > 0).collect();
+        let mut live: Vec<usize> = (0..self.sets.len())
+            .filter(|index| self.sets[*index].size > 0)
+            .collect();
         if live.len() <= 1 {
-            if let Some(only) = live.first().copied().or(self.current()).or(self.sets.len().checked_sub(1)) {
+            if let Some(only) = live
+                .first()
+                .copied()
+                .or(self.current())
+                .or(self.sets.len().checked_sub(1))
+            {
                 self.resize(only, replicas);
             }
             return;
         }
-        let saturated =
-            |set: &Set| set.size == replicas && set.available == replicas && set.sized_for == Some(self.replicas);
+        let saturated = |set: &Set| {
+            set.size == replicas
+                && set.available == replicas
+                && set.sized_for == Some(self.replicas)
+        };
         if let Some(current) = self.current().filter(|index| saturated(&self.sets[*index])) {
-            return live.into_iter().filter(|index| *index != current).for_each(|index| self.resize(index, 0));
+            return live
+                .into_iter()
+                .filter(|index| *index != current)
+                .for_each(|index| self.resize(index, 0));
         }
         if !self.rolling {
             return;
         }
         let delta = self.ceiling - self.total();
         match delta.signum() {
-            1 => live.sort_by_key(|index| Reverse((self.sets[*index].size, &self.sets[*index].created))),
+            1 => live
+                .sort_by_key(|index| Reverse((self.sets[*index].size, &self.sets[*index].created))),
             -1 => live.sort_by_key(|index| Reverse(self.sets[*index].size)),
             _ => {}
         }
         let mut left = delta;
         let mut shares: Vec<i64> = Vec::new();
         for set in live.iter().map(|index| &self.sets[*index]) {
-            let before = set.sized_within.filter(|ceiling| *ceiling > 0).map_or(self.status_replicas, i64::from).max(1);
-            let proportional = (set.size as f64 * self.ceiling as f64 / before as f64).round() as i64 - set.size;
+            let before = set
+                .sized_within
+                .filter(|ceiling| *ceiling > 0)
+                .map_or(self.status_replicas, i64::from)
+                .max(1);
+            let proportional =
+                (set.size as f64 * self.ceiling as f64 / before as f64).round() as i64 - set.size;
             let share = match delta.signum() {
                 _ if left == 0 => 0,
                 1 => proportional.min(left),
@@ -187,7 +234,9 @@ impl Controller {
     }
 
     fn roll(&mut self) {
-        let Some(current) = self.current() else { return };
+        let Some(current) = self.current() else {
+            return;
+        };
         let (replicas, size) = (i64::from(self.replicas), self.sets[current].size);
         let wanted = (size + (self.ceiling - self.total()).max(0)).min(replicas);
         if wanted != size {

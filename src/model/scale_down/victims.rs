@@ -7,7 +7,8 @@ use super::spread::{Resize, spread};
 use crate::model::assess::{Model, Rollout};
 use crate::model::objects::{Pod, Time, Uid, Workload};
 
-/// Beyond this many pod-and-node pairs, uncertain crowding is treated as a tie and not worked out node by node.
+/// Beyond this many pod-and-node pairs, uncertain crowding is treated as a tie and not worked out
+/// node by node.
 const CROWDING_WORK_LIMIT: usize = 20_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,25 +31,46 @@ struct Shrinking<'a> {
 }
 
 impl Prediction {
-    pub fn of(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u32, now: Time) -> Self {
+    pub fn of(
+        workload: &Workload,
+        rollout: &Rollout,
+        model: &Model,
+        replicas: u32,
+        now: Time,
+    ) -> Self {
         if let Some(ordinals) = workload.ordinals() {
             let kept = ordinals.first..ordinals.first.saturating_add(replicas);
-            let going = model
-                .pods_of(rollout)
-                .filter(|pod| pod.is_active() && pod.ordinal().is_some_and(|ordinal| !kept.contains(&ordinal)));
+            let going = model.pods_of(rollout).filter(|pod| {
+                pod.is_active()
+                    && pod
+                        .ordinal()
+                        .is_some_and(|ordinal| !kept.contains(&ordinal))
+            });
             let mut going: Vec<&Pod> = going.collect();
             going.sort_by_key(|pod| std::cmp::Reverse(pod.ordinal()));
-            return Self { certain: going.iter().map(|pod| pod.uid).collect(), ..Self::default() };
+            return Self {
+                certain: going.iter().map(|pod| pod.uid).collect(),
+                ..Self::default()
+            };
         }
         let resizes = spread(workload, rollout, model, replicas);
-        let shrinking: Vec<Shrinking> = resizes.iter().filter_map(|resize| Shrinking::of(resize, model)).collect();
-        let arrivals: u32 =
-            resizes.iter().map(|resize| resize.to.max(resize.shared).saturating_sub(resize.lowest)).sum();
+        let shrinking: Vec<Shrinking> = resizes
+            .iter()
+            .filter_map(|resize| Shrinking::of(resize, model))
+            .collect();
+        let arrivals: u32 = resizes
+            .iter()
+            .map(|resize| resize.to.max(resize.shared).saturating_sub(resize.lowest))
+            .sum();
         let crowding = order::crowding(workload, rollout, model);
 
-        // Crowding is counted when each ReplicaSet sorts, and other victims may or may not have left by then.
-        // Start from every pod being a possible victim, and narrow.
-        let mut possible: HashSet<Uid> = shrinking.iter().flat_map(|set| &set.pods).map(|pod| pod.uid).collect();
+        // Crowding is counted when each ReplicaSet sorts, and other victims may or may not have
+        // left by then. Start from every pod being a possible victim, and narrow.
+        let mut possible: HashSet<Uid> = shrinking
+            .iter()
+            .flat_map(|set| &set.pods)
+            .map(|pod| pod.uid)
+            .collect();
         let mut certain = HashSet::new();
         let contended = shrinking.len() > 1 || shrinking.iter().any(|set| !set.in_one_pass);
         for _ in 0..if contended { 3 } else { 1 } {
@@ -65,7 +87,11 @@ impl Prediction {
                     };
                     other.add_departures(&possible, limit, &mut departures);
                 }
-                for (pod, range) in set.pods.iter().zip(set.ranges(&crowding, &departures, arrivals, now)) {
+                for (pod, range) in
+                    set.pods
+                        .iter()
+                        .zip(set.ranges(&crowding, &departures, arrivals, now))
+                {
                     certain.extend((range.latest < set.fewest).then_some(pod.uid));
                     narrowed.extend((range.earliest < set.most).then_some(pod.uid));
                 }
@@ -79,7 +105,11 @@ impl Prediction {
             uids
         };
         Self {
-            from_tied: shrinking.iter().map(|set| set.fewest).sum::<usize>().saturating_sub(certain.len()),
+            from_tied: shrinking
+                .iter()
+                .map(|set| set.fewest)
+                .sum::<usize>()
+                .saturating_sub(certain.len()),
             tied: by_name(&mut possible.difference(&certain)),
             certain: by_name(&mut certain.iter()),
             resizes,
@@ -97,15 +127,28 @@ impl Prediction {
 
 impl<'a> Shrinking<'a> {
     fn of(resize: &Resize, model: &'a Model) -> Option<Self> {
-        let pods: Vec<&Pod> = model.pods_of_revision(resize.revision).filter(|pod| pod.is_active()).collect();
+        let pods: Vec<&Pod> = model
+            .pods_of_revision(resize.revision)
+            .filter(|pod| pod.is_active())
+            .collect();
         let excess = |size: u32| pods.len().saturating_sub(size as usize);
         let (fewest, most) = (excess(resize.lowest), excess(resize.lowest_if_hasty));
         // The controller deletes at most 500 pods in a pass.
-        (most > 0).then_some(Self { fewest, most, in_one_pass: resize.cuts <= 1 && most <= 500, pods })
+        (most > 0).then_some(Self {
+            fewest,
+            most,
+            in_one_pass: resize.cuts <= 1 && most <= 500,
+            pods,
+        })
     }
 
     /// Adds the most pods that can have left each node, if at most `limit` of this set have gone.
-    fn add_departures(&self, possible: &HashSet<Uid>, limit: usize, departures: &mut HashMap<&'a str, u32>) {
+    fn add_departures(
+        &self,
+        possible: &HashSet<Uid>,
+        limit: usize,
+        departures: &mut HashMap<&'a str, u32>,
+    ) {
         let mut own: HashMap<&str, usize> = HashMap::new();
         for pod in self.pods.iter().filter(|pod| possible.contains(&pod.uid)) {
             *own.entry(&pod.node).or_default() += 1;
@@ -115,7 +158,8 @@ impl<'a> Shrinking<'a> {
         }
     }
 
-    /// Each pod's range, between its own node being as full as it can be and the others as empty, and the reverse.
+    /// Each pod's range, between its own node being as full as it can be and the others as empty,
+    /// and the reverse.
     fn ranges(
         &self,
         crowding: &HashMap<&str, u32>,
@@ -125,7 +169,9 @@ impl<'a> Shrinking<'a> {
     ) -> Vec<Range> {
         let present = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
         let fullest = |pod: &Pod| present(pod).saturating_add(arrivals);
-        let emptiest = |pod: &Pod| present(pod).saturating_sub(departures.get(pod.node.as_str()).copied().unwrap_or(0));
+        let emptiest = |pod: &Pod| {
+            present(pod).saturating_sub(departures.get(pod.node.as_str()).copied().unwrap_or(0))
+        };
         if self.pods.iter().all(|pod| fullest(pod) == emptiest(pod)) {
             return order::ranges(&self.pods, &present, now);
         }
@@ -133,12 +179,33 @@ impl<'a> Shrinking<'a> {
         let mut ranges = self.ranges_by_standing();
         if nodes.len() * self.pods.len() <= CROWDING_WORK_LIMIT {
             for node in nodes {
-                let soonest =
-                    order::ranges(&self.pods, &|pod| if pod.node == node { fullest(pod) } else { emptiest(pod) }, now);
-                let last =
-                    order::ranges(&self.pods, &|pod| if pod.node == node { emptiest(pod) } else { fullest(pod) }, now);
+                let soonest = order::ranges(
+                    &self.pods,
+                    &|pod| {
+                        if pod.node == node {
+                            fullest(pod)
+                        } else {
+                            emptiest(pod)
+                        }
+                    },
+                    now,
+                );
+                let last = order::ranges(
+                    &self.pods,
+                    &|pod| {
+                        if pod.node == node {
+                            emptiest(pod)
+                        } else {
+                            fullest(pod)
+                        }
+                    },
+                    now,
+                );
                 for index in (0..self.pods.len()).filter(|index| self.pods[*index].node == node) {
-                    ranges[index] = Range { earliest: soonest[index].earliest, latest: last[index].latest };
+                    ranges[index] = Range {
+                        earliest: soonest[index].earliest,
+                        latest: last[index].latest,
+                    };
                 }
             }
         }
@@ -152,6 +219,9 @@ impl<'a> Shrinking<'a> {
             earliest: standings.partition_point(|other| *other < own),
             latest: standings.partition_point(|other| *other <= own) - 1,
         };
-        self.pods.iter().map(|pod| range(order::standing(pod))).collect()
+        self.pods
+            .iter()
+            .map(|pod| range(order::standing(pod)))
+            .collect()
     }
 }

@@ -2,7 +2,9 @@
 
 use super::link::Link;
 use crate::model::kinds::Resource;
-use crate::model::objects::{Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Revision, Text, Uid, Workload};
+use crate::model::objects::{
+    Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Revision, Text, Uid, Workload,
+};
 
 #[derive(Clone, Debug)]
 pub enum Event {

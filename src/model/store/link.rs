@@ -56,24 +56,61 @@ impl Links {
     /// Whether a link is down for want of credentials.
     pub fn needs_login(&self) -> bool {
         let mut links = self.0.values();
-        links.any(|link| matches!(link, Link::Down { needs_login: true, .. }))
+        links.any(|link| {
+            matches!(
+                link,
+                Link::Down {
+                    needs_login: true,
+                    ..
+                }
+            )
+        })
     }
 
     pub fn health(&self) -> Health {
-        let mut health = if self.0.is_empty() { Health::Loading } else { Health::Live };
-        for (resource, link) in self.iter().filter(|(resource, _)| resource.feeds_the_counts()) {
+        let mut health = if self.0.is_empty() {
+            Health::Loading
+        } else {
+            Health::Live
+        };
+        for (resource, link) in self
+            .iter()
+            .filter(|(resource, _)| resource.feeds_the_counts())
+        {
             match (link, &health) {
-                // A kind that we never had is a blind spot. One that we had and lost makes the view stale.
-                (Link::Forbidden(_) | Link::Absent | Link::Down { since: None, .. }, _) if !resource.is_required() => {}
+                // A kind that we never had is a blind spot. One that we had and lost makes the view
+                // stale.
+                (Link::Forbidden(_) | Link::Absent | Link::Down { since: None, .. }, _)
+                    if !resource.is_required() => {}
                 (Link::Forbidden(why), _) => return Health::Forbidden(why.clone()),
                 (Link::Absent, _) => {
                     return Health::Unserved(resource);
                 }
-                (Link::Down { since: None, why, .. }, _) => health = Health::Unreachable(why.clone()),
+                (
+                    Link::Down {
+                        since: None, why, ..
+                    },
+                    _,
+                ) => health = Health::Unreachable(why.clone()),
                 (Link::Down { since: Some(_), .. }, Health::Unreachable(_)) => {}
-                (Link::Down { since: Some(since), .. }, Health::Stale { since: earlier, .. }) if earlier <= since => {}
-                (Link::Down { since: Some(since), why, .. }, _) => {
-                    health = Health::Stale { since: *since, why: why.clone() }
+                (
+                    Link::Down {
+                        since: Some(since), ..
+                    },
+                    Health::Stale { since: earlier, .. },
+                ) if earlier <= since => {}
+                (
+                    Link::Down {
+                        since: Some(since),
+                        why,
+                        ..
+                    },
+                    _,
+                ) => {
+                    health = Health::Stale {
+                        since: *since,
+                        why: why.clone(),
+                    }
                 }
                 (Link::Loading, Health::Live) => health = Health::Loading,
                 (Link::Loading | Link::Live, _) => {}

@@ -8,7 +8,9 @@ use super::index::{NameIndex, named, related};
 use super::link::{Health, Link, Links};
 use super::pod_table::PodTable;
 use crate::model::kinds::Resource;
-use crate::model::objects::{Autoscaler, ClusterEvent, DisruptionBudget, Pod, Revision, Time, Uid, Workload};
+use crate::model::objects::{
+    Autoscaler, ClusterEvent, DisruptionBudget, Pod, Revision, Time, Uid, Workload,
+};
 use foldhash::{HashMap, HashSet};
 
 /// How long a deleted ReplicaSet with no pods is remembered, in case the pod watch is behind.
@@ -84,9 +86,18 @@ impl Store {
             Resource::DisruptionBudgets => self.disruption_budgets.keys().copied().collect(),
             Resource::Events => self.warnings.keys().copied().collect(),
             Resource::Of(_) | Resource::ControllerRevisions => {
-                let workloads = self.workloads.values().filter(|workload| workload.kind.resource() == resource);
-                let revisions = self.revisions.values().filter(|revision| revision.resource == resource);
-                workloads.map(|workload| workload.uid).chain(revisions.map(|revision| revision.uid)).collect()
+                let workloads = self
+                    .workloads
+                    .values()
+                    .filter(|workload| workload.kind.resource() == resource);
+                let revisions = self
+                    .revisions
+                    .values()
+                    .filter(|revision| revision.resource == resource);
+                workloads
+                    .map(|workload| workload.uid)
+                    .chain(revisions.map(|revision| revision.uid))
+                    .collect()
             }
         }
     }
@@ -95,10 +106,16 @@ impl Store {
         match object {
             Object::Workload(workload) => {
                 self.changed_workloads.insert(workload.uid);
-                self.workloads_by_name.insert((workload.namespace.clone(), workload.name.clone(), workload.uid));
+                self.workloads_by_name.insert((
+                    workload.namespace.clone(),
+                    workload.name.clone(),
+                    workload.uid,
+                ));
                 self.workloads.insert(workload.uid, workload);
             }
-            Object::Standalone { workload, revision, .. } => {
+            Object::Standalone {
+                workload, revision, ..
+            } => {
                 self.insert(Object::Revision(revision), now);
                 self.insert(Object::Workload(workload), now);
             }
@@ -110,7 +127,8 @@ impl Store {
                 self.forget_revision(revision.uid);
                 self.changed_groups.insert(revision.uid);
                 self.changed_workloads.insert(revision.owner);
-                self.revisions_by_owner.insert((revision.owner, revision.uid));
+                self.revisions_by_owner
+                    .insert((revision.owner, revision.uid));
                 self.revisions.insert(revision.uid, revision);
             }
             Object::Pod(pod, owner) => {
@@ -120,15 +138,22 @@ impl Store {
             }
             Object::Autoscaler(autoscaler) => {
                 self.remove(Resource::Autoscalers, autoscaler.uid, now);
-                let target = (autoscaler.namespace.clone(), autoscaler.target_name.clone(), autoscaler.uid);
+                let target = (
+                    autoscaler.namespace.clone(),
+                    autoscaler.target_name.clone(),
+                    autoscaler.uid,
+                );
                 self.autoscalers_by_target.insert(target);
                 self.autoscalers.insert(autoscaler.uid, autoscaler);
             }
-            Object::DisruptionBudget(budget) => drop(self.disruption_budgets.insert(budget.uid, budget)),
+            Object::DisruptionBudget(budget) => {
+                drop(self.disruption_budgets.insert(budget.uid, budget))
+            }
             Object::ClusterEvent(warning) => {
                 self.remove(Resource::Events, warning.uid, now);
                 self.note_warnings_changed(warning.about);
-                self.warnings_by_subject.insert((warning.about, warning.uid));
+                self.warnings_by_subject
+                    .insert((warning.about, warning.uid));
                 self.warnings.insert(warning.uid, warning);
             }
         }
@@ -161,13 +186,16 @@ impl Store {
     }
 
     fn note_warnings_changed(&mut self, subject: Uid) {
-        self.changed_groups.extend(self.pods.get(subject).map(|pod| pod.owner));
-        self.changed_workloads.extend(self.workloads.contains_key(&subject).then_some(subject));
+        self.changed_groups
+            .extend(self.pods.get(subject).map(|pod| pod.owner));
+        self.changed_workloads
+            .extend(self.workloads.contains_key(&subject).then_some(subject));
     }
 
     fn remove_workload(&mut self, uid: Uid) {
         if let Some(workload) = self.workloads.remove(&uid) {
-            self.workloads_by_name.remove(&(workload.namespace, workload.name, uid));
+            self.workloads_by_name
+                .remove(&(workload.namespace, workload.name, uid));
             self.changed_workloads.insert(uid);
         }
     }
@@ -191,11 +219,16 @@ impl Store {
     /// The workloads whose rows a group of pods can appear in.
     pub fn claimants(&self, group: Uid) -> impl Iterator<Item = Uid> {
         let owner = self.pods.group(group).map(|group| &group.owner);
-        let namesake = owner.and_then(|owner| Some((&owner.namespace, owner.named_after.as_ref()?)));
-        let namesakes =
-            namesake.into_iter().flat_map(|(namespace, name)| named(&self.workloads_by_name, namespace, name));
-        let parent =
-            self.revisions.get(&group).map(|revision| revision.owner).or(owner.and_then(|owner| owner.workload));
+        let namesake =
+            owner.and_then(|owner| Some((&owner.namespace, owner.named_after.as_ref()?)));
+        let namesakes = namesake
+            .into_iter()
+            .flat_map(|(namespace, name)| named(&self.workloads_by_name, namespace, name));
+        let parent = self
+            .revisions
+            .get(&group)
+            .map(|revision| revision.owner)
+            .or(owner.and_then(|owner| owner.workload));
         parent.into_iter().chain(namesakes)
     }
 
@@ -260,7 +293,8 @@ impl Store {
     }
 
     pub fn existing_revisions_of(&self, workload: Uid) -> impl Iterator<Item = &Revision> {
-        self.revisions_of(workload).filter(|revision| !self.is_deleted(revision.uid))
+        self.revisions_of(workload)
+            .filter(|revision| !self.is_deleted(revision.uid))
     }
 
     pub fn is_deleted(&self, revision: Uid) -> bool {
@@ -276,23 +310,41 @@ impl Store {
     }
 
     pub fn warnings_about(&self, pod: Uid) -> impl Iterator<Item = &ClusterEvent> {
-        related(&self.warnings_by_subject, pod).filter_map(|uid| self.warnings.get(&uid)).map(AsRef::as_ref)
+        related(&self.warnings_by_subject, pod)
+            .filter_map(|uid| self.warnings.get(&uid))
+            .map(AsRef::as_ref)
     }
 
     pub fn autoscaler_of(&self, workload: &Workload) -> Option<&Autoscaler> {
-        let candidates = named(&self.autoscalers_by_target, &workload.namespace, &workload.name);
+        let candidates = named(
+            &self.autoscalers_by_target,
+            &workload.namespace,
+            &workload.name,
+        );
         let mut candidates = candidates.filter_map(|uid| self.autoscalers.get(&uid));
-        candidates.find(|autoscaler| autoscaler.scales(workload)).map(AsRef::as_ref)
+        candidates
+            .find(|autoscaler| autoscaler.scales(workload))
+            .map(AsRef::as_ref)
     }
 
-    pub fn disruption_budgets_of<'a>(&'a self, workload: &'a Workload) -> impl Iterator<Item = &'a DisruptionBudget> {
-        self.disruption_budgets.values().map(AsRef::as_ref).filter(|budget| budget.covers(workload))
+    pub fn disruption_budgets_of<'a>(
+        &'a self,
+        workload: &'a Workload,
+    ) -> impl Iterator<Item = &'a DisruptionBudget> {
+        self.disruption_budgets
+            .values()
+            .map(AsRef::as_ref)
+            .filter(|budget| budget.covers(workload))
     }
 
     /// The resource version at which the watch last showed an object that we can write to.
     pub fn version_of(&self, uid: Uid) -> Option<u64> {
         (self.workloads.get(&uid).map(|workload| workload.version))
             .or_else(|| self.pod(uid).map(|pod| pod.version))
-            .or_else(|| self.autoscalers.get(&uid).map(|autoscaler| autoscaler.version))
+            .or_else(|| {
+                self.autoscalers
+                    .get(&uid)
+                    .map(|autoscaler| autoscaler.version)
+            })
     }
 }

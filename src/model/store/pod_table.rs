@@ -1,4 +1,5 @@
-//! Every pod, grouped by controller UID whether or not that controller is known. Totals are kept as pods change.
+//! Every pod, grouped by controller UID whether or not that controller is known. Totals are kept as
+//! pods change.
 
 use std::collections::BTreeSet;
 
@@ -43,11 +44,17 @@ impl PodTable {
     }
 
     pub fn members(&self, owner: Uid) -> impl Iterator<Item = &Pod> {
-        self.group(owner).into_iter().flat_map(|group| &group.members).filter_map(|uid| self.get(*uid))
+        self.group(owner)
+            .into_iter()
+            .flat_map(|group| &group.members)
+            .filter_map(|uid| self.get(*uid))
     }
 
     pub fn unsettled(&self, owner: Uid) -> impl Iterator<Item = &Pod> {
-        self.group(owner).into_iter().flat_map(|group| &group.unsettled).filter_map(|uid| self.get(*uid))
+        self.group(owner)
+            .into_iter()
+            .flat_map(|group| &group.unsettled)
+            .filter_map(|uid| self.get(*uid))
     }
 
     pub fn groups_named_after(&self, namespace: &Text, name: &Text) -> impl Iterator<Item = Uid> {
@@ -62,8 +69,14 @@ impl PodTable {
     pub fn insert(&mut self, mut pod: Box<Pod>, owner: Owner) {
         let group = self.groups.entry(pod.owner).or_insert_with(|| {
             self.namesakes.extend(namesake_key(&owner, pod.owner));
-            self.owned.extend(owner.workload.map(|workload| (workload, pod.owner)));
-            PodGroup { owner, counts: Counts::default(), members: BTreeSet::new(), unsettled: BTreeSet::new() }
+            self.owned
+                .extend(owner.workload.map(|workload| (workload, pod.owner)));
+            PodGroup {
+                owner,
+                counts: Counts::default(),
+                members: BTreeSet::new(),
+                unsettled: BTreeSet::new(),
+            }
         });
         group.counts[pod.class()] += 1;
         group.members.insert(pod.uid);
@@ -88,7 +101,8 @@ impl PodTable {
             if let Some(key) = namesake_key(&group.owner, pod.owner) {
                 self.namesakes.remove(&key);
             }
-            self.owned.remove(&(group.owner.workload.unwrap_or_default(), pod.owner));
+            self.owned
+                .remove(&(group.owner.workload.unwrap_or_default(), pod.owner));
             self.groups.remove(&pod.owner);
         }
         Some(pod)

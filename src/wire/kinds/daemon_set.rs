@@ -13,13 +13,25 @@ struct Status {
     desired_number_scheduled: u32,
 }
 
-pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+pub fn read(
+    manifest: &Manifest,
+    source: &[u8],
+    workload: &mut Workload,
+) -> Result<(), DecodeError> {
     let (Particulars::<IgnoredAny, Status> { status, .. }, _) = first_value(source)?;
     let desired = status.desired_number_scheduled;
-    let (surge, unavailable) = manifest.spec.strategy.amounts(Amount::Pods(0), Amount::Pods(1));
-    set_limits(workload, surge.rounded_up(desired), unavailable.rounded_up(desired));
+    let (surge, unavailable) = manifest
+        .spec
+        .strategy
+        .amounts(Amount::Pods(0), Amount::Pods(1));
+    set_limits(
+        workload,
+        surge.rounded_up(desired),
+        unavailable.rounded_up(desired),
+    );
     workload.desired = desired;
     let counts = &manifest.status;
-    workload.status.rolled_out = counts.updated_replicas >= desired && counts.available_replicas >= desired;
+    workload.status.rolled_out =
+        counts.updated_replicas >= desired && counts.available_replicas >= desired;
     Ok(())
 }

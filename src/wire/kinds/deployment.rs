@@ -1,13 +1,21 @@
 //! What only a Deployment has.
 
-use crate::model::{APPLIED_LABEL, DEPLOYMENT_REVISION, NativePolicy, ORIGINAL_LABEL, SavedPacing, Workload};
+use crate::model::{
+    APPLIED_LABEL, DEPLOYMENT_REVISION, NativePolicy, ORIGINAL_LABEL, SavedPacing, Workload,
+};
 use crate::wire::error::DecodeError;
 use crate::wire::workload::Manifest;
 
-pub fn read(manifest: &Manifest, _source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+pub fn read(
+    manifest: &Manifest,
+    _source: &[u8],
+    workload: &mut Workload,
+) -> Result<(), DecodeError> {
     let Manifest { metadata, spec, .. } = manifest;
-    workload.saved_pacing =
-        SavedPacing { original: metadata.label(ORIGINAL_LABEL), applied: metadata.label(APPLIED_LABEL) };
+    workload.saved_pacing = SavedPacing {
+        original: metadata.label(ORIGINAL_LABEL),
+        applied: metadata.label(APPLIED_LABEL),
+    };
     let is_set = |policy: &NativePolicy| policy.name() == &*spec.pod_replacement_policy;
     workload.native_policy = NativePolicy::ALL.into_iter().find(is_set);
     workload.revision = metadata.number(DEPLOYMENT_REVISION);

@@ -15,16 +15,24 @@ struct Status {
     latest_version: i64,
 }
 
-pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+pub fn read(
+    manifest: &Manifest,
+    source: &[u8],
+    workload: &mut Workload,
+) -> Result<(), DecodeError> {
     let (Particulars::<IgnoredAny, Status> { status: own, .. }, _) = first_value(source)?;
     let Manifest { spec, status, .. } = manifest;
     workload.desired = spec.replicas.unwrap_or(0);
-    workload.status.rolled_out =
-        [status.replicas, status.updated_replicas, status.available_replicas] == [workload.desired; 3];
+    workload.status.rolled_out = [
+        status.replicas,
+        status.updated_replicas,
+        status.available_replicas,
+    ] == [workload.desired; 3];
     workload.status.current_revision = format_compact!("{}-{}", workload.name, own.latest_version);
-    let stopped = condition(&status.conditions, "Progressing").filter(|progressing| &*progressing.status == "False");
-    workload.status.failure =
-        stopped.map(|stopped| clean_message(&format!("{}: {}", &*stopped.reason, &*stopped.message)));
+    let stopped = condition(&status.conditions, "Progressing")
+        .filter(|progressing| &*progressing.status == "False");
+    workload.status.failure = stopped
+        .map(|stopped| clean_message(&format!("{}: {}", &*stopped.reason, &*stopped.message)));
     if stopped.is_some() {
         workload.status.progress = None;
     }

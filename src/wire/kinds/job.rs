@@ -23,20 +23,31 @@ struct Status {
     failed: u32,
 }
 
-pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+pub fn read(
+    manifest: &Manifest,
+    source: &[u8],
+    workload: &mut Workload,
+) -> Result<(), DecodeError> {
     let (Particulars::<Spec, Status> { spec, status }, _) = first_value(source)?;
     let holding = |kind| condition(&manifest.status.conditions, kind).filter(|found| found.holds());
     let (complete, failure) = (holding("Complete").is_some(), holding("Failed"));
     let (parallelism, finished) = (spec.parallelism.unwrap_or(1), complete || failure.is_some());
-    let remaining = spec.completions.map_or(parallelism, |completions| completions.saturating_sub(status.succeeded));
-    workload.desired = if finished || workload.paused { 0 } else { parallelism.min(remaining) };
-    workload.native_policy =
-        NativePolicy::ALL.into_iter().find(|policy| policy.name_for_jobs() == &*manifest.spec.pod_replacement_policy);
+    let remaining = spec.completions.map_or(parallelism, |completions| {
+        completions.saturating_sub(status.succeeded)
+    });
+    workload.desired = if finished || workload.paused {
+        0
+    } else {
+        parallelism.min(remaining)
+    };
+    workload.native_policy = NativePolicy::ALL
+        .into_iter()
+        .find(|policy| policy.name_for_jobs() == &*manifest.spec.pod_replacement_policy);
     // A Job's status does not say which spec it has seen.
     workload.status.observed_generation = workload.generation;
     workload.status.rolled_out = complete;
-    workload.status.failure =
-        failure.map(|failure| clean_message(&format!("{}: {}", &*failure.reason, &*failure.message)));
+    workload.status.failure = failure
+        .map(|failure| clean_message(&format!("{}: {}", &*failure.reason, &*failure.message)));
     workload.specifics = Specifics::Job(Job {
         parallelism,
         completions: spec.completions,

@@ -38,7 +38,14 @@ pub fn item(manifest: &Manifest, source: &[u8], kind: Kind) -> Result<Item, Deco
     workload.status.current_revision = workload.name.clone();
     let mut revision = Box::new(revision::of(manifest, kind, workload.uid)?);
     revision.desired = workload.desired;
-    let labels = metadata.labels.iter().map(|(key, value)| (key.text(), value.text()));
-    let standalone = Object::Standalone { workload, revision, labels: labels.collect() };
+    let labels = metadata
+        .labels
+        .iter()
+        .map(|(key, value)| (key.text(), value.text()));
+    let standalone = Object::Standalone {
+        workload,
+        revision,
+        labels: labels.collect(),
+    };
     Ok(Item::new(metadata, Some(standalone)))
 }

@@ -51,10 +51,17 @@ struct Status<'a> {
     update_revision: Str<'a>,
 }
 
-pub fn read(manifest: &Manifest, source: &[u8], workload: &mut Workload) -> Result<(), DecodeError> {
+pub fn read(
+    manifest: &Manifest,
+    source: &[u8],
+    workload: &mut Workload,
+) -> Result<(), DecodeError> {
     let (Particulars::<Spec, Status> { spec, status }, _) = first_value(source)?;
     let desired = workload.desired;
-    let (_, unavailable) = manifest.spec.strategy.amounts(Amount::Pods(0), Amount::Pods(1));
+    let (_, unavailable) = manifest
+        .spec
+        .strategy
+        .amounts(Amount::Pods(0), Amount::Pods(1));
     set_limits(workload, 0, unavailable.rounded_down(desired));
 
     let rolls = workload.pacing.strategy != Strategy::Unpaced;

@@ -16,20 +16,41 @@ impl Forecast {
     }
 
     pub fn duration_in_words(&self) -> String {
-        self.duration.map_or("unknown".into(), |duration| format!("about {}", span(duration)))
+        self.duration.map_or("unknown".into(), |duration| {
+            format!("about {}", span(duration))
+        })
     }
 
     pub fn sentences(&self) -> [String; 2] {
-        let why = self.why_over().map(|why| format!(": {why}")).unwrap_or_default();
-        let (Self { budget, fewest_ready, .. }, not_covered) =
-            (self, self.not_covered.iter().map(ToString::to_string).collect::<Vec<_>>().join(", "));
+        let why = self
+            .why_over()
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
+        let (
+            Self {
+                budget,
+                fewest_ready,
+                ..
+            },
+            not_covered,
+        ) = (
+            self,
+            self.not_covered
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
         [
             format!(
                 "Worst footprint {}{} against a budget of {budget}{why}.",
                 self.worst_footprint,
                 self.excess_in_words()
             ),
-            format!("Fewest ready {fewest_ready}. Duration {}. Not covered: {not_covered}.", self.duration_in_words()),
+            format!(
+                "Fewest ready {fewest_ready}. Duration {}. Not covered: {not_covered}.",
+                self.duration_in_words()
+            ),
         ]
     }
 }

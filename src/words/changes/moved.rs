@@ -7,7 +7,10 @@ use std::fmt::{Display, Formatter};
 impl Display for Unchangeable {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::NotLive => write!(out, "the view is not live, so nothing is written until it is"),
+            Self::NotLive => write!(
+                out,
+                "the view is not live, so nothing is written until it is"
+            ),
             Self::Gone => write!(out, "the workload no longer exists"),
             Self::BeingDeleted { reference } => write!(out, "{reference} is being deleted"),
         }
@@ -16,7 +19,9 @@ impl Display for Unchangeable {
 
 impl Moved {
     fn culprit(&self) -> String {
-        self.by.as_ref().map_or("someone else".into(), ToString::to_string)
+        self.by
+            .as_ref()
+            .map_or("someone else".into(), ToString::to_string)
     }
 }
 
@@ -24,17 +29,36 @@ impl Display for Moved {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match &self.found {
             Found::Replicas { seen, now } => {
-                write!(out, "{} changed replicas from {seen} to {now} meanwhile", self.culprit())
+                write!(
+                    out,
+                    "{} changed replicas from {seen} to {now} meanwhile",
+                    self.culprit()
+                )
             }
-            Found::Bounds { min, max } => write!(out, "the bounds were changed to {min}–{max} meanwhile"),
+            Found::Bounds { min, max } => {
+                write!(out, "the bounds were changed to {min}–{max} meanwhile")
+            }
             Found::Pacing(pacing, _) => write!(out, "the pacing was changed to {pacing} meanwhile"),
             Found::JobPolicy(policy) => write!(out, "the policy was changed to {policy} meanwhile"),
-            Found::Paused { reference, paused: true } => write!(out, "{reference} is already paused"),
-            Found::Paused { reference, paused: false } => write!(out, "{reference} is not paused"),
+            Found::Paused {
+                reference,
+                paused: true,
+            } => write!(out, "{reference} is already paused"),
+            Found::Paused {
+                reference,
+                paused: false,
+            } => write!(out, "{reference} is not paused"),
             Found::Cost { pod, cost } => {
-                write!(out, "the cost of {pod} was changed to {} meanwhile", cost.as_deref().unwrap_or("unset"))
+                write!(
+                    out,
+                    "the cost of {pod} was changed to {} meanwhile",
+                    cost.as_deref().unwrap_or("unset")
+                )
             }
-            Found::Template { images } => write!(out, "the template was changed meanwhile, and now runs {images}"),
+            Found::Template { images } => write!(
+                out,
+                "the template was changed meanwhile, and now runs {images}"
+            ),
         }
     }
 }
@@ -42,7 +66,11 @@ impl Display for Moved {
 impl Display for Drift {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self(moved) = self;
-        let how = if moved.has_arrived { "reverted" } else { "overwritten" };
+        let how = if moved.has_arrived {
+            "reverted"
+        } else {
+            "overwritten"
+        };
         write!(out, "{how} by {}: ", moved.culprit())?;
         match &moved.found {
             Found::Replicas { now, .. } => write!(out, "replicas is now {now}"),
@@ -51,7 +79,11 @@ impl Display for Drift {
             Found::JobPolicy(policy) => write!(out, "it is now {policy}"),
             Found::Paused { paused: true, .. } => write!(out, "it is now paused"),
             Found::Paused { paused: false, .. } => write!(out, "it is now resumed"),
-            Found::Cost { pod, cost } => write!(out, "the cost of {pod} is now {}", cost.as_deref().unwrap_or("unset")),
+            Found::Cost { pod, cost } => write!(
+                out,
+                "the cost of {pod} is now {}",
+                cost.as_deref().unwrap_or("unset")
+            ),
             Found::Template { images } => write!(out, "the template is back to {images}"),
         }
     }

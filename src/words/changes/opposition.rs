@@ -8,56 +8,101 @@ use std::fmt::{Display, Formatter};
 impl Display for Opposition {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::AutoscalerUnknown(why) => write!(out, "An autoscaler may undo this. It is unknown, because {why}."),
-            Self::Autoscaler { name, min, max, reaction } => {
-                describe_reaction(&format!("HPA {name} ({min}–{max})"), reaction, out)
-            }
+            Self::AutoscalerUnknown(why) => write!(
+                out,
+                "An autoscaler may undo this. It is unknown, because {why}."
+            ),
+            Self::Autoscaler {
+                name,
+                min,
+                max,
+                reaction,
+            } => describe_reaction(&format!("HPA {name} ({min}–{max})"), reaction, out),
             Self::KedaScales { scaled_object } => write!(
                 out,
                 "KEDA checks every 30 s, from zero too. To hold a count, set \
                  autoscaling.keda.sh/paused-replicas on ScaledObject {scaled_object}."
             ),
             Self::Controlled { by, kind } => {
-                write!(out, "{by} controls this {}, and may put the count back. Scale that instead.", kind.name())
+                write!(
+                    out,
+                    "{by} controls this {}, and may put the count back. Scale that instead.",
+                    kind.name()
+                )
             }
-            Self::AppliedUnderAutoscaler { applied, min, max, now, edit } => write!(
+            Self::AppliedUnderAutoscaler {
+                applied,
+                min,
+                max,
+                now,
+                edit,
+            } => write!(
                 out,
                 "The applied manifest sets replicas: {applied} under an HPA of \
                  {min}–{max}, so each apply resets it (now {now}). Remove it with \
                  `{edit}` first and from the manifest after, or the next apply scales to \
                  1."
             ),
-            Self::ManagedUnderAutoscaler { manager, replicas, min, max } => write!(
+            Self::ManagedUnderAutoscaler {
+                manager,
+                replicas,
+                min,
+                max,
+            } => write!(
                 out,
                 "{manager} applies replicas: {replicas} under an HPA of {min}–{max}. \
                  Remove it from the manifest once the HPA has scaled, or that apply \
                  scales to 1."
             ),
             Self::ApplyResets { applied } => {
-                write!(out, "The next kubectl apply of its manifest sets replicas back to {applied}.")
+                write!(
+                    out,
+                    "The next kubectl apply of its manifest sets replicas back to {applied}."
+                )
             }
             Self::NoDisruptionAllowed { budget } => write!(
                 out,
                 "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
                  ready pod will be refused."
             ),
-            Self::BudgetUnmet { budget, min, evicts: true } => write!(
+            Self::BudgetUnmet {
+                budget,
+                min,
+                evicts: true,
+            } => write!(
                 out,
                 "PodDisruptionBudget {budget} wants {min} available, and will stop this \
                  there."
             ),
-            Self::BudgetUnmet { budget, min, evicts: false } => write!(
+            Self::BudgetUnmet {
+                budget,
+                min,
+                evicts: false,
+            } => write!(
                 out,
                 "PodDisruptionBudget {budget} wants {min} available. It does not stop a \
                  scale-down, and will then block drains."
             ),
             Self::PausedMidRollout => {
-                write!(out, "Paused mid-rollout: the old revision takes its share of the change too.")
+                write!(
+                    out,
+                    "Paused mid-rollout: the old revision takes its share of the change too."
+                )
             }
-            Self::GitOps { tool, replaces_template: true } => {
-                write!(out, "Managed by {tool}. It will bring back the template in its source {}.", next_sync(tool))
+            Self::GitOps {
+                tool,
+                replaces_template: true,
+            } => {
+                write!(
+                    out,
+                    "Managed by {tool}. It will bring back the template in its source {}.",
+                    next_sync(tool)
+                )
             }
-            Self::GitOps { tool, replaces_template: false } => write!(
+            Self::GitOps {
+                tool,
+                replaces_template: false,
+            } => write!(
                 out,
                 "Managed by {tool}. If its source sets what you are changing, it will put \
                  that back {}.",
@@ -70,12 +115,24 @@ impl Display for Opposition {
 fn describe_reaction(hpa: &str, reaction: &Reaction, out: &mut Formatter) -> fmt::Result {
     let remedy = "Change its bounds to hold it.";
     match reaction {
-        Reaction::SwitchedOff => write!(out, "Scaling to 0 switches {hpa} off until someone scales up again."),
-        Reaction::Clamps(count) => write!(out, "{hpa} will put this back to {count} within about 15 s. {remedy}"),
+        Reaction::SwitchedOff => write!(
+            out,
+            "Scaling to 0 switches {hpa} off until someone scales up again."
+        ),
+        Reaction::Clamps(count) => write!(
+            out,
+            "{hpa} will put this back to {count} within about 15 s. {remedy}"
+        ),
         Reaction::Wants(count) => {
-            write!(out, "{hpa} last wanted {count}, and can undo this within about 15 s. {remedy}")
+            write!(
+                out,
+                "{hpa} last wanted {count}, and can undo this within about 15 s. {remedy}"
+            )
         }
-        Reaction::Idle => write!(out, "{hpa} is not computing a count now. It can undo this once it does."),
+        Reaction::Idle => write!(
+            out,
+            "{hpa} is not computing a count now. It can undo this once it does."
+        ),
     }
 }
 
@@ -91,7 +148,10 @@ fn next_sync(tool: &GitOps) -> &'static str {
 impl Display for Unread {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Forbidden => write!(out, "you are not permitted to list and watch HorizontalPodAutoscalers"),
+            Self::Forbidden => write!(
+                out,
+                "you are not permitted to list and watch HorizontalPodAutoscalers"
+            ),
             Self::Loading => write!(out, "HorizontalPodAutoscalers are still loading"),
             Self::Failing => write!(out, "HorizontalPodAutoscalers cannot be read"),
         }

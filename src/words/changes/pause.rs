@@ -7,8 +7,14 @@ use std::fmt::{Display, Formatter};
 impl Display for PauseFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { reference, paused: true } => write!(out, "pause {reference}"),
-            Self::Summary { reference, paused: false } => write!(out, "resume {reference}"),
+            Self::Summary {
+                reference,
+                paused: true,
+            } => write!(out, "pause {reference}"),
+            Self::Summary {
+                reference,
+                paused: false,
+            } => write!(out, "resume {reference}"),
             Self::GoesOn => write!(
                 out,
                 "The rollout goes on, with every template change made while it was \

@@ -11,7 +11,9 @@ impl Plan {
     /// Old → new: a line for each field of a single object, or else for each object.
     pub fn change_lines(&self) -> Vec<String> {
         match &*self.writes {
-            [only @ (Write::Patch(..) | Write::Scale(..))] => only.fields().iter().map(ToString::to_string).collect(),
+            [only @ (Write::Patch(..) | Write::Scale(..))] => {
+                only.fields().iter().map(ToString::to_string).collect()
+            }
             writes => writes.iter().map(ToString::to_string).collect(),
         }
     }
@@ -41,7 +43,9 @@ impl Display for Write {
         let (resource, name) = (self.object().resource.singular(), &self.object().name);
         match self {
             Self::Evict(_) => write!(out, "evict {resource}/{name}"),
-            Self::Patch(..) | Self::Scale(..) => write!(out, "{resource}/{name} {}", self.describe_fields()),
+            Self::Patch(..) | Self::Scale(..) => {
+                write!(out, "{resource}/{name} {}", self.describe_fields())
+            }
         }
     }
 }
@@ -50,7 +54,8 @@ impl Write {
     /// Our own labels only record the other fields, so they are left out unless
     /// they are the whole change.
     pub fn describe_fields(&self) -> String {
-        let is_our_label = |field: &&FieldChange| [ORIGINAL_LABEL, APPLIED_LABEL].contains(&field.key());
+        let is_our_label =
+            |field: &&FieldChange| [ORIGINAL_LABEL, APPLIED_LABEL].contains(&field.key());
         let (labels, others): (Vec<_>, Vec<_>) = self.fields().iter().partition(is_our_label);
         let shown = if others.is_empty() { labels } else { others };
         let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();

@@ -1,6 +1,8 @@
 //! A switch of the replacement policy or the strategy.
 
-use crate::change::{ForeignEdit, HoldTooLong, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal};
+use crate::change::{
+    ForeignEdit, HoldTooLong, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal,
+};
 use crate::model::{APPLIED_LABEL, NativePolicy, ORIGINAL_LABEL};
 use crate::words::phrases::count_of;
 use crate::words::time::span;
@@ -10,25 +12,38 @@ use std::fmt::{Display, Formatter};
 impl Display for PaceFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { reference, strategy, policy } => write!(out, "set {reference} to {strategy}, {policy}"),
+            Self::Summary {
+                reference,
+                strategy,
+                policy,
+            } => write!(out, "set {reference} to {strategy}, {policy}"),
             Self::RecreateStopsAll { mid_rollout: true } => {
                 write!(out, "Mid-rollout, this stops every old pod at once.")
             }
             Self::RecreateStopsAll { mid_rollout: false } => {
-                write!(out, "The next rollout stops every pod before it starts any.")
+                write!(
+                    out,
+                    "The next rollout stops every pod before it starts any."
+                )
             }
             Self::YoungPods(pods) => write!(
                 out,
                 "{} younger than the hold will count as unavailable, and keep serving.",
                 count_of(*pods, "pod")
             ),
-            Self::Emulated { support, hold, outlasted_by } => {
+            Self::Emulated {
+                support,
+                hold,
+                outlasted_by,
+            } => {
                 write!(
                     out,
                     "Emulated: {support}. The step is narrowed, and each new pod counts as available only after {}.",
                     span(*hold)
                 )?;
-                let Some(grace) = outlasted_by else { return Ok(()) };
+                let Some(grace) = outlasted_by else {
+                    return Ok(());
+                };
                 write!(
                     out,
                     " That does not outlast the grace period of {}, so slow pods can pass the \
@@ -51,7 +66,10 @@ impl Display for NativeSupport {
                 "whether this cluster has podReplacementPolicy is unknown (this run is \
                  read-only)"
             ),
-            Self::Undetermined(why) => write!(out, "whether this cluster has podReplacementPolicy is unknown ({why})"),
+            Self::Undetermined(why) => write!(
+                out,
+                "whether this cluster has podReplacementPolicy is unknown ({why})"
+            ),
         }
     }
 }
@@ -104,12 +122,21 @@ impl Display for JobPolicyFact {
                  later"
             ),
             Self::Finished { reference } => write!(out, "{reference} has finished"),
-            Self::HasFailurePolicy => write!(out, "a Job with a podFailurePolicy always waits for its pods to end"),
+            Self::HasFailurePolicy => write!(
+                out,
+                "a Job with a podFailurePolicy always waits for its pods to end"
+            ),
             Self::Effect(NativePolicy::TerminationComplete) => {
-                write!(out, "A replacement starts only once the pod that it replaces has ended.")
+                write!(
+                    out,
+                    "A replacement starts only once the pod that it replaces has ended."
+                )
             }
             Self::Effect(NativePolicy::TerminationStarted) => {
-                write!(out, "A replacement starts as soon as a pod begins terminating.")
+                write!(
+                    out,
+                    "A replacement starts as soon as a pod begins terminating."
+                )
             }
         }
     }

@@ -8,8 +8,17 @@ use std::fmt::{Display, Formatter};
 impl Display for RemoveFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { pods, reference, from, to } => {
-                write!(out, "remove {} and scale {reference} {from} → {to}", name_list(pods, 3))
+            Self::Summary {
+                pods,
+                reference,
+                from,
+                to,
+            } => {
+                write!(
+                    out,
+                    "remove {} and scale {reference} {from} → {to}",
+                    name_list(pods, 3)
+                )
             }
             Self::Method => write!(
                 out,
@@ -21,13 +30,19 @@ impl Display for RemoveFact {
                 "kubectl's nearest commands skip the disruption budget and the wait, so \
                  they promise less."
             ),
-            Self::AlreadyGoing => write!(out, "a chosen pod is already terminating, finished or gone"),
+            Self::AlreadyGoing => {
+                write!(out, "a chosen pod is already terminating, finished or gone")
+            }
             Self::MidRollout => write!(
                 out,
                 "a rollout is under way, and the controller may shrink another \
                  ReplicaSet: wait for it or undo it"
             ),
-            Self::CannotCreate { active, desired, cause } => write!(
+            Self::CannotCreate {
+                active,
+                desired,
+                cause,
+            } => write!(
                 out,
                 "it has {active} of {desired} pods, and no more can be made ({}): scale \
                  to {active} first",
@@ -51,13 +66,24 @@ impl Display for RemoveFact {
                 REPLACEMENT_TIMEOUT.as_secs()
             ),
             Self::ReplacementRefused => {
-                write!(out, "the replacement is refused, and the ReplicaSet has seen the eviction")
+                write!(
+                    out,
+                    "the replacement is refused, and the ReplicaSet has seen the eviction"
+                )
             }
             Self::Replaced(pods) => {
-                write!(out, "{} appeared: {}", count_of(pods.len(), "replacement"), name_list(pods, 3))
+                write!(
+                    out,
+                    "{} appeared: {}",
+                    count_of(pods.len(), "replacement"),
+                    name_list(pods, 3)
+                )
             }
             Self::RolloutBegan => write!(out, "a rollout began meanwhile"),
-            Self::CouldTake(pod) => write!(out, "the scale-down could now take {pod} in place of the replacement"),
+            Self::CouldTake(pod) => write!(
+                out,
+                "the scale-down could now take {pod} in place of the replacement"
+            ),
         }
     }
 }

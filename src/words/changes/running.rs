@@ -2,7 +2,8 @@
 
 use super::plan::show_value;
 use crate::change::{
-    Activity, Debt, Doubt, Ending, Irreversible, LINK_PATIENCE, Obstacle, Operation, Question, RunFact, StepState,
+    Activity, Debt, Doubt, Ending, Irreversible, LINK_PATIENCE, Obstacle, Operation, Question,
+    RunFact, StepState,
 };
 use crate::words::phrases::{count_of, name_list};
 use serde_json::Value;
@@ -16,11 +17,16 @@ impl Display for RunFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::Stored(write) => write!(out, "{write}"),
-            Self::FoundStored(write) => write!(out, "{write} (the answer was lost; a fresh read shows it)"),
+            Self::FoundStored(write) => {
+                write!(out, "{write} (the answer was lost; a fresh read shows it)")
+            }
             Self::CleanedUp(write) => write!(out, "cleaned up: {write}"),
             Self::NotDone(write, why) => write!(out, "not done: {write}: {why}"),
             Self::Unknown(write, why) => write!(out, "outcome unknown: {write}: {why}"),
-            Self::Unanswered(write) => write!(out, "outcome unknown: {write}: it was sent, and the answer not awaited"),
+            Self::Unanswered(write) => write!(
+                out,
+                "outcome unknown: {write}: it was sent, and the answer not awaited"
+            ),
             Self::NotSent(writes) => {
                 let writes: Vec<String> = writes.iter().map(ToString::to_string).collect();
                 write!(out, "not sent: {}", name_list(&writes, UNSENT_LIMIT))
@@ -29,12 +35,22 @@ impl Display for RunFact {
             Self::NotStarted => write!(out, "not started"),
             Self::NotLive => write!(out, "the view is no longer live, so this went no further"),
             Self::LinkStayedDown => {
-                write!(out, "the link was down for {} s, so this went no further", LINK_PATIENCE.as_secs())
+                write!(
+                    out,
+                    "the link was down for {} s, so this went no further",
+                    LINK_PATIENCE.as_secs()
+                )
             }
             Self::Unconfirmed(writes) => {
-                write!(out, "the server stored {} that the watch has not shown", count_of(*writes, "write"))
+                write!(
+                    out,
+                    "the server stored {} that the watch has not shown",
+                    count_of(*writes, "write")
+                )
             }
-            Self::EvictedOnly => write!(out, "the last eviction was not followed by its scale-down"),
+            Self::EvictedOnly => {
+                write!(out, "the last eviction was not followed by its scale-down")
+            }
             Self::LeftBehind(Debt { write, command }) => {
                 write!(out, "not cleaned up: {write}. To do it, run: {command}")
             }
@@ -47,11 +63,19 @@ impl Display for Obstacle {
         match self {
             Self::Gone => write!(out, "it no longer exists"),
             Self::Replaced => write!(out, "it has been replaced by another of the same name"),
-            Self::Conflict { field, now: Value::Object(_) } => {
+            Self::Conflict {
+                field,
+                now: Value::Object(_),
+            } => {
                 write!(out, "someone else changed the {} meanwhile", field.name())
             }
             Self::Conflict { field, now } => {
-                write!(out, "someone else changed {} to {} meanwhile", field.name(), show_value(now))
+                write!(
+                    out,
+                    "someone else changed {} to {} meanwhile",
+                    field.name(),
+                    show_value(now)
+                )
             }
             Self::AlreadyDone => write!(out, "it has just been done already"),
             Self::Refused(why) => write!(out, "{why}"),
@@ -63,15 +87,35 @@ impl Display for Doubt {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::Altered { field, stored } => {
-                write!(out, "the server accepted it, and stored {} as {}", field.name(), show_value(stored))
+                write!(
+                    out,
+                    "the server accepted it, and stored {} as {}",
+                    field.name(),
+                    show_value(stored)
+                )
             }
-            Self::NotShown { lost, instead: None } => {
-                write!(out, "{lost}. A fresh read does not show it. It was not sent again")
+            Self::NotShown {
+                lost,
+                instead: None,
+            } => {
+                write!(
+                    out,
+                    "{lost}. A fresh read does not show it. It was not sent again"
+                )
             }
-            Self::NotShown { lost, instead: Some(instead) } => {
-                write!(out, "{lost}. A fresh read does not show it: {instead}. It was not sent again")
+            Self::NotShown {
+                lost,
+                instead: Some(instead),
+            } => {
+                write!(
+                    out,
+                    "{lost}. A fresh read does not show it: {instead}. It was not sent again"
+                )
             }
-            Self::Unreadable { lost, why } => write!(out, "{lost}. A fresh read failed ({why}). It was not sent again"),
+            Self::Unreadable { lost, why } => write!(
+                out,
+                "{lost}. A fresh read failed ({why}). It was not sent again"
+            ),
         }
     }
 }
@@ -101,7 +145,10 @@ impl Display for Irreversible {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::NoChange => write!(out, "You have no change to revert."),
-            Self::UnderWay => write!(out, "Your last change is still under way. Wait for it, or press K to stop it."),
+            Self::UnderWay => write!(
+                out,
+                "Your last change is still under way. Wait for it, or press K to stop it."
+            ),
             Self::InDoubt => write!(
                 out,
                 "The outcome of your last change is unknown, so there is nothing exact to \

@@ -1,6 +1,8 @@
 //! A change of the replica count.
 
-use crate::change::{CostsSettling, Counted, Instalments, ScaleDown, ScaleFact, TALLY_TIMEOUT, Tally};
+use crate::change::{
+    CostsSettling, Counted, Instalments, ScaleDown, ScaleFact, TALLY_TIMEOUT, Tally,
+};
 use crate::model::Resize;
 use crate::words::phrases::{count_of, name_list};
 use std::fmt;
@@ -9,7 +11,11 @@ use std::fmt::{Display, Formatter};
 impl Display for ScaleFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { reference, from, to } => write!(out, "scale {reference} {from} → {to}"),
+            Self::Summary {
+                reference,
+                from,
+                to,
+            } => write!(out, "scale {reference} {from} → {to}"),
             Self::EveryPodStops => write!(out, "Every pod stops."),
             Self::InOrdinalOrder => write!(
                 out,
@@ -24,7 +30,13 @@ impl Display for ScaleFact {
                 name_list(pods, 4)
             ),
             Self::Spreads => write!(out, "Mid-rollout, the controller spreads the change:"),
-            Self::Share(Resize { name, from, shared, to, .. }) => {
+            Self::Share(Resize {
+                name,
+                from,
+                shared,
+                to,
+                ..
+            }) => {
                 write!(out, "  {name} {from} → {shared}")?;
                 if shared != to {
                     write!(out, ", then {to} as the rollout goes on")?;
@@ -49,7 +61,11 @@ impl Display for ScaleFact {
                 count_of(*terminating, "terminating pod")
             ),
             Self::OtherVictims(pods) => {
-                write!(out, "the pods changed meanwhile, and it would now take {}", name_list(pods, 3))
+                write!(
+                    out,
+                    "the pods changed meanwhile, and it would now take {}",
+                    name_list(pods, 3)
+                )
             }
         }
     }
@@ -69,7 +85,11 @@ impl Display for ScaleDown {
 
 impl Display for Instalments {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "at {} of {}, waiting for terminating pods to leave", self.from, self.to)
+        write!(
+            out,
+            "at {} of {}, waiting for terminating pods to leave",
+            self.from, self.to
+        )
     }
 }
 
@@ -89,7 +109,10 @@ impl Display for Counted {
                 TALLY_TIMEOUT.as_secs(),
                 list(went)
             ),
-            Self::Removed { evicted, replacements } => {
+            Self::Removed {
+                evicted,
+                replacements,
+            } => {
                 write!(out, "removed {}", list(evicted))?;
                 if !replacements.is_empty() {
                     let them = if evicted.len() == 1 { "it" } else { "them" };
@@ -106,12 +129,21 @@ impl Display for Counted {
                 list(unforeseen)
             ),
             Self::Missed { unforeseen, stayed } => {
-                write!(out, "missed the prediction. Went unforeseen: {}. Stayed: {}", list(unforeseen), list(stayed))
+                write!(
+                    out,
+                    "missed the prediction. Went unforeseen: {}. Stayed: {}",
+                    list(unforeseen),
+                    list(stayed)
+                )
             }
         }
     }
 }
 
 fn list(pods: &[String]) -> String {
-    if pods.is_empty() { "none".into() } else { name_list(pods, 6) }
+    if pods.is_empty() {
+        "none".into()
+    } else {
+        name_list(pods, 6)
+    }
 }

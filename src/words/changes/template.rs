@@ -8,17 +8,31 @@ use std::fmt::{Display, Formatter};
 impl Display for UndoFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { reference, revision, images } => {
+            Self::Summary {
+                reference,
+                revision,
+                images,
+            } => {
                 write!(out, "undo {reference} to revision {revision} ({images})")
             }
-            Self::NoRevision { reference, asked: Some(number) } => {
+            Self::NoRevision {
+                reference,
+                asked: Some(number),
+            } => {
                 write!(out, "{reference} has no revision {number} in its history")
             }
-            Self::NoRevision { reference, asked: None } => {
+            Self::NoRevision {
+                reference,
+                asked: None,
+            } => {
                 write!(out, "{reference} has no earlier revision to go back to")
             }
-            Self::Paused { reference } => write!(out, "{reference} is paused: resume it before an undo"),
-            Self::AlreadyMatches(revision) => write!(out, "The template already matches revision {revision}."),
+            Self::Paused { reference } => {
+                write!(out, "{reference} is paused: resume it before an undo")
+            }
+            Self::AlreadyMatches(revision) => {
+                write!(out, "The template already matches revision {revision}.")
+            }
             Self::LiftsPolicy => write!(
                 out,
                 "The emulated TerminationComplete is lifted too, so that the rollback is \
@@ -32,7 +46,9 @@ impl Display for RestartFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::Summary { reference } => write!(out, "restart {reference}"),
-            Self::Paused { reference } => write!(out, "{reference} is paused: resume it before a restart"),
+            Self::Paused { reference } => {
+                write!(out, "{reference} is paused: resume it before a restart")
+            }
             Self::ReplacesAll => write!(out, "Every pod is replaced, as a new revision."),
             Self::ReplacesSome => write!(out, "This makes a new revision."),
         }
@@ -42,13 +58,26 @@ impl Display for RestartFact {
 impl Display for RestoreFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Summary { reference, revision: Some(number), images } => {
+            Self::Summary {
+                reference,
+                revision: Some(number),
+                images,
+            } => {
                 write!(out, "restore {reference} to revision {number} ({images})")
             }
-            Self::Summary { reference, revision: None, images } => {
-                write!(out, "restore {reference} to the template that you replaced ({images})")
+            Self::Summary {
+                reference,
+                revision: None,
+                images,
+            } => {
+                write!(
+                    out,
+                    "restore {reference} to the template that you replaced ({images})"
+                )
             }
-            Self::Paused { reference } => write!(out, "{reference} is paused: resume it before a revert"),
+            Self::Paused { reference } => {
+                write!(out, "{reference} is paused: resume it before a revert")
+            }
             Self::Policy(policy) => write!(out, "The policy goes back to {policy} too."),
         }
     }
@@ -57,10 +86,20 @@ impl Display for RestoreFact {
 impl Display for RolloutFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Recreates => write!(out, "The strategy is Recreate: every pod stops before any starts."),
-            Self::OnDelete => write!(out, "The strategy is OnDelete: no pod changes until you delete it."),
+            Self::Recreates => write!(
+                out,
+                "The strategy is Recreate: every pod stops before any starts."
+            ),
+            Self::OnDelete => write!(
+                out,
+                "The strategy is OnDelete: no pod changes until you delete it."
+            ),
             Self::Partition(pods) => {
-                write!(out, "The partition keeps the first {} as they are.", count_of(*pods, "pod"))
+                write!(
+                    out,
+                    "The partition keeps the first {} as they are.",
+                    count_of(*pods, "pod")
+                )
             }
             Self::BrokenPods { delete } => write!(
                 out,

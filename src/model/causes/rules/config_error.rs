@@ -1,11 +1,21 @@
 //! The pod refers to something that is missing, or cannot be set up.
 
-use crate::model::causes::{Course, Diagnosis, Evidence, Finding, Inquiry, Patience, Remedy, Rule, Waiting};
+use crate::model::causes::{
+    Course, Diagnosis, Evidence, Finding, Inquiry, Patience, Remedy, Rule, Waiting,
+};
 use crate::model::objects::Pod;
 
-const REASONS: &[&str] =
-    &["CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PostStartHookError"];
-const SETUP_FAILURES: &[&str] = &["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+const REASONS: &[&str] = &[
+    "CreateContainerConfigError",
+    "CreateContainerError",
+    "RunContainerError",
+    "PostStartHookError",
+];
+const SETUP_FAILURES: &[&str] = &[
+    "FailedMount",
+    "FailedAttachVolume",
+    "FailedCreatePodSandBox",
+];
 
 pub struct ConfigError;
 
@@ -23,7 +33,11 @@ impl Rule for ConfigError {
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
-        let Waiting { container, reason, message } = pod.waiting_for(REASONS)?;
+        let Waiting {
+            container,
+            reason,
+            message,
+        } = pod.waiting_for(REASONS)?;
         Some(Diagnosis::new(Course::Failing, reason, message).in_container(container))
     }
 

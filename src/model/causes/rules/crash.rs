@@ -1,7 +1,8 @@
 //! What the rules about crashes share.
 
 use crate::model::causes::{
-    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Course, Detail, Diagnosis, Evidence,
+    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Course, Detail, Diagnosis,
+    Evidence,
 };
 
 pub struct Crash<'a> {
@@ -17,9 +18,16 @@ impl<'a> Crash<'a> {
         unready.find_map(|container| {
             let is_init = container.role == ContainerRole::Init;
             let exit = match container.state {
-                ContainerState::Waiting { reason: "CrashLoopBackOff", .. } => container.last_exit,
+                ContainerState::Waiting {
+                    reason: "CrashLoopBackOff",
+                    ..
+                } => container.last_exit,
                 ContainerState::Terminated(exit) if exit.code == 0 && is_init => return None,
-                ContainerState::Terminated(exit) if is_oom(exit) || is_init || container.restarts > 0 => Some(exit),
+                ContainerState::Terminated(exit)
+                    if is_oom(exit) || is_init || container.restarts > 0 =>
+                {
+                    Some(exit)
+                }
                 ContainerState::Running { .. } if !pod.lost_readiness(container) => {
                     let repeats = |exit: &ContainerExit| container.restarts > 1 || is_oom(*exit);
                     Some(container.last_exit.filter(repeats)?)
@@ -36,8 +44,12 @@ impl<'a> Crash<'a> {
 
     pub fn diagnosis(&self, reason: &str) -> Diagnosis {
         let message = self.exit.map_or("", |exit| exit.message);
-        let code = self.exit.map_or(Detail::None, |exit| Detail::ExitCode(exit.code));
-        Diagnosis::new(Course::Failing, reason, message).in_container(self.container).with(code)
+        let code = self
+            .exit
+            .map_or(Detail::None, |exit| Detail::ExitCode(exit.code));
+        Diagnosis::new(Course::Failing, reason, message)
+            .in_container(self.container)
+            .with(code)
     }
 }
 

@@ -23,7 +23,11 @@ impl Rule for CrashLoop {
     }
 
     /// A kill by the liveness probe looks like any crash, except in the Events.
-    fn corroborate<'a>(&self, mut finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn corroborate<'a>(
+        &self,
+        mut finding: Finding<'a>,
+        inquiry: &Inquiry<'a>,
+    ) -> Option<Finding<'a>> {
         if let Some(probe) = inquiry.latest_warning(finding.pod.uid, self.event_reasons()) {
             finding.evidence = &probe.message;
         }

@@ -12,7 +12,12 @@ impl<'a> CreateFailure<'a> {
     /// The ReplicaSets come first, since the Deployment's copy is not refreshed
     /// while it is paused.
     pub fn find(inquiry: &Inquiry<'a>) -> Option<Self> {
-        let Inquiry { workload, rollout, store, .. } = *inquiry;
+        let Inquiry {
+            workload,
+            rollout,
+            store,
+            ..
+        } = *inquiry;
         for summary in &rollout.revisions {
             if summary.pods.active() < summary.desired
                 && let Some(revision) = store.revision(summary.uid)
@@ -29,18 +34,27 @@ impl<'a> CreateFailure<'a> {
 
     /// Kinds that make their own pods have no condition for it.
     fn in_events(inquiry: &Inquiry<'a>) -> Option<Self> {
-        let Inquiry { workload, rollout, store, .. } = *inquiry;
+        let Inquiry {
+            workload,
+            rollout,
+            store,
+            ..
+        } = *inquiry;
         if rollout.pods.active() >= workload.desired {
             return None;
         }
         let latest = inquiry.latest_warning(workload.uid, FAILED_CREATE)?;
-        let is_old_news = store.pods_of(rollout).any(|pod| pod.created > latest.last_seen);
+        let is_old_news = store
+            .pods_of(rollout)
+            .any(|pod| pod.created > latest.last_seen);
         (!is_old_news).then_some(Self(&latest.message))
     }
 
     /// The rest names a pod that never existed, and changes on every attempt.
     fn reason(&self) -> &str {
-        self.0.split_once("is forbidden: ").map_or(self.0, |(_, reason)| reason)
+        self.0
+            .split_once("is forbidden: ")
+            .map_or(self.0, |(_, reason)| reason)
     }
 
     pub fn is_quota(&self) -> bool {

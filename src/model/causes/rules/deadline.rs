@@ -17,7 +17,12 @@ impl Rule for Deadline {
     }
 
     fn in_workload(&self, inquiry: &Inquiry) -> Option<(Gist, Option<Text>)> {
-        let Inquiry { workload, rollout, clock, .. } = *inquiry;
+        let Inquiry {
+            workload,
+            rollout,
+            clock,
+            ..
+        } = *inquiry;
         let progress = workload.status.progress?;
         if progress.reason != ProgressReason::DeadlineExceeded || !workload.is_observed() {
             return None;
@@ -32,7 +37,8 @@ impl Rule for Deadline {
             return None;
         }
         // The native policy keeps the deadline running until the last pod has gone.
-        let counts_draining = workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;
+        let counts_draining =
+            workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;
         let is_unfinished = !rollout.available || (counts_draining && rollout.pods.terminating > 0);
         is_unfinished.then_some((Gist::Deadline { seconds }, None))
     }

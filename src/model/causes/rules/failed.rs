@@ -17,6 +17,8 @@ impl Rule for Failed {
     fn in_workload(&self, inquiry: &Inquiry) -> Option<(Gist, Option<Text>)> {
         let workload = inquiry.workload;
         let failure = workload.status.failure.as_ref()?;
-        workload.is_observed().then(|| (Gist::Quoted(failure.clone()), None))
+        workload
+            .is_observed()
+            .then(|| (Gist::Quoted(failure.clone()), None))
     }
 }

@@ -2,8 +2,13 @@
 
 use crate::model::causes::{Course, Detail, Diagnosis, Evidence, Patience, Remedy, Rule, Waiting};
 
-const REASONS: &[&str] =
-    &["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"];
+const REASONS: &[&str] = &[
+    "ErrImagePull",
+    "ImagePullBackOff",
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "ImageInspectError",
+];
 
 pub struct ImagePull;
 
@@ -17,7 +22,11 @@ impl Rule for ImagePull {
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
-        let Waiting { container, reason, message } = pod.waiting_for(REASONS)?;
+        let Waiting {
+            container,
+            reason,
+            message,
+        } = pod.waiting_for(REASONS)?;
         let diagnosis = Diagnosis::new(Course::Failing, reason, message).in_container(container);
         Some(diagnosis.with(Detail::names(&[container.image])))
     }

@@ -30,7 +30,10 @@ impl Rule for Overdue {
         let rollout = inquiry.rollout;
         Some(Finding {
             detail: Cow::Owned(detail),
-            onset: Some(Onset { since: deletion.deadline, allowance: Duration::ZERO }),
+            onset: Some(Onset {
+                since: deletion.deadline,
+                allowance: Duration::ZERO,
+            }),
             blocking: rollout.policy == Policy::TerminationComplete && !rollout.available,
             ..Finding::about(pod)
         })

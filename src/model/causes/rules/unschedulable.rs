@@ -18,6 +18,10 @@ impl Rule for Unschedulable {
         if refusal.reason != "Unschedulable" {
             return None;
         }
-        Some(Diagnosis::new(Course::Failing, refusal.reason, refusal.message))
+        Some(Diagnosis::new(
+            Course::Failing,
+            refusal.reason,
+            refusal.message,
+        ))
     }
 }
