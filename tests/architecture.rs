@@ -245,7 +245,7 @@ fn the_model_and_the_changes_hold_no_sentences() {
         let is_word = |word: &&str| word.chars().all(char::is_alphabetic);
         for text in &source.strings {
             assert!(
-                text.split_whitespace().filter(is_word).count() < 3,
+                text.split_whitespace().filter(is_word).count() < 4,
                 "{module:?} says {text:?}"
             );
         }

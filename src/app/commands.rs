@@ -168,7 +168,7 @@ impl App {
         let troubled = || {
             model
                 .pods_of(rollout)
-                .min_by_key(|pod| (pod.class(), is_old(pod.owner), &pod.name))
+                .min_by_key(|pod| (rollout.class_of(pod), is_old(pod.owner), &pod.name))
         };
         let Some(pod) = self.selected_pod().or_else(troubled) else {
             return self.complain("There is no pod to read logs from.");

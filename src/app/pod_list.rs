@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::keymap::Movement;
-use crate::model::{Model, Place, Pod, Time, Uid};
+use crate::model::{Model, Place, Pod, Rollout, Time, Uid};
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -111,14 +111,14 @@ impl PodList {
                     format!(
                         "{} {} {} {}",
                         pod.name,
-                        pod.class().name(),
+                        rollout.class_of(pod).name(),
                         pod.node,
                         pod.reason(now)
                     )
                 })
             });
             let mut shown: Vec<&Pod> = shown.collect();
-            shown.sort_unstable_by(|a, b| self.compare(a, b));
+            shown.sort_unstable_by(|a, b| self.compare(a, b, rollout));
             self.rows.push(PodRow::Revision(revision.uid));
             self.rows
                 .extend(shown.iter().map(|pod| PodRow::Pod(pod.uid)));
@@ -126,7 +126,7 @@ impl PodList {
         self.cursor.follow(&self.rows, PodRow::pod, assessment, now);
     }
 
-    fn compare(&self, a: &Pod, b: &Pod) -> Ordering {
+    fn compare(&self, a: &Pod, b: &Pod, rollout: &Rollout) -> Ordering {
         let place = |pod: &Pod| {
             self.places
                 .get(&pod.uid)
@@ -135,7 +135,7 @@ impl PodList {
         let order = match self.order {
             PodOrder::Name => Ordering::Equal,
             PodOrder::ScaleDown => place(a).cmp(&place(b)),
-            PodOrder::Class => a.class().cmp(&b.class()),
+            PodOrder::Class => rollout.class_of(a).cmp(&rollout.class_of(b)),
             PodOrder::Age => b.created.cmp(&a.created),
             PodOrder::Restarts => b.restarts.cmp(&a.restarts),
             PodOrder::Cost => a.effective_cost().cmp(&b.effective_cost()),

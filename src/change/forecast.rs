@@ -1,7 +1,7 @@
 //! What a pacing promises for the rollout under way, or else for the next.
 
 use super::pace_fields::PaceFields;
-use crate::model::{Counts, Model, NativePolicy, Policy, Rollout, Strategy, Workload};
+use crate::model::{CauseId, Counts, Model, NativePolicy, Policy, Rollout, Strategy, Workload};
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -11,9 +11,11 @@ pub struct Forecast {
     pub fewest_ready: u32,
     /// Absent until a ready pod shows how long a start takes.
     pub duration: Option<Duration>,
+    /// What the rollout under way is stuck on. No pacing gets it past that in a known time.
+    pub blocked_by: Option<CauseId>,
     pub not_covered: &'static [Uncovered],
     /// Why the worst footprint is above the budget although the policy waits.
-    excess: Option<Excess>,
+    pub excess: Option<Excess>,
 }
 
 /// What can still take the footprint past the forecast.
@@ -29,6 +31,8 @@ pub enum Uncovered {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Excess {
     StepUnderWay,
+    PodsLeaving,
+    ShortHold,
     NoRoom,
 }
 
@@ -108,14 +112,22 @@ impl Forecast {
             };
             each.checked_mul(steps)?.checked_add(once)
         });
+        let from_rest = replicas
+            .saturating_add(step.surge)
+            .saturating_add(step.width());
         let excess = match policy {
-            Policy::TerminationStarted
-            | Policy::Emulated {
+            Policy::TerminationStarted => None,
+            Policy::Emulated {
                 short_hold: true, ..
-            } => None,
-            _ if rolling || rollout.pods.terminating > 0 => Some(Excess::StepUnderWay),
-            _ => Some(Excess::NoRoom),
+            } => Some(Excess::ShortHold),
+            Policy::Emulated { .. } if worst_footprint <= from_rest => Some(Excess::NoRoom),
+            _ if rolling => Some(Excess::StepUnderWay),
+            _ => Some(Excess::PodsLeaving),
         };
+        let blocked_by = rollout
+            .causes
+            .iter()
+            .find(|cause| cause.blocking && rollout.is_rolling(workload));
         Self {
             worst_footprint,
             budget,
@@ -123,6 +135,7 @@ impl Forecast {
             duration,
             not_covered,
             excess,
+            blocked_by: blocked_by.map(|cause| cause.id),
         }
     }
 

@@ -10,7 +10,9 @@ use futures::{Stream, StreamExt};
 use super::api::Api;
 use super::producer::produced;
 use super::watch::{Query, follow};
-use crate::model::{Event, Kind, Link, Object, Resource, Scope, Target};
+use crate::model::{
+    Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Situation, Target,
+};
 
 const BACKLOG: usize = 32;
 /// No pod has this label. It stands in for the selector of a target that does not exist yet.
@@ -157,8 +159,40 @@ impl Feed {
             }
         }
         self.narrow(&batch);
+        self.watch_for_help(&batch);
         batch.append(&mut self.announcements);
         batch
+    }
+
+    /// Opens the watches for Normal Events that a pod in this batch makes worth reading.
+    fn watch_for_help(&mut self, batch: &[Event]) {
+        if !self.watches.contains_key(&Resource::Events) {
+            return;
+        }
+        let is_unschedulable = |pod: &Pod| {
+            pod.diagnosis
+                .as_ref()
+                .is_some_and(|diagnosis| diagnosis.situation() == Some(Situation::NoNodeFits))
+        };
+        for event in batch {
+            let reasons: &[NormalReason] = match event {
+                Event::Applied(_, Object::Pod(pod, _)) if is_unschedulable(pod) => {
+                    &NormalReason::ABOUT_NODES
+                }
+                Event::Applied(_, Object::ClusterEvent(event))
+                    if event.reason == "FailedAttachVolume" =>
+                {
+                    &[NormalReason::SuccessfulAttachVolume]
+                }
+                _ => &[],
+            };
+            for reason in reasons {
+                let resource = Resource::NormalEvents(*reason);
+                if !self.watches.contains_key(&resource) {
+                    self.watch(resource, "", &format!("reason={}", reason.name()));
+                }
+            }
+        }
     }
 
     fn is_wanted(&self, object: &Object) -> bool {

@@ -20,7 +20,9 @@ const RELAXED_WATCH_SECONDS: u64 = 60;
 const LATENESS: Duration = Duration::from_secs(3);
 /// After an outage the backlog comes first. The view is live once that pauses.
 const BACKLOG_PAUSE: Duration = Duration::from_millis(200);
-const LIST_PAUSE: Duration = Duration::from_millis(2);
+const LIST_PAUSE: Duration = Duration::from_millis(10);
+/// A shorter page has more to lose from a pause than to gain.
+const LONG_PAGE: usize = 1 << 20;
 const PAGE_SIZE: &str = "5000";
 const FORBIDDEN_RETRY: Duration = Duration::from_secs(30);
 
@@ -74,13 +76,14 @@ pub async fn follow(api: Api, query: Query, deliver: impl AsyncFn(Vec<Event>)) {
 async fn next_of_list(
     answer: &mut AnswerBody,
     patience: Duration,
+    received: usize,
 ) -> Result<Option<Bytes>, ApiError> {
     let times_idle = || Handle::current().metrics().worker_park_count(0);
     let before = times_idle();
     let chunk = timeout(patience, answer.chunk())
         .await
         .unwrap_or(Err(ApiError::TimedOut(patience)))?;
-    if chunk.is_some() && times_idle() > before {
+    if received > LONG_PAGE && chunk.is_some() && times_idle() > before {
         sleep(LIST_PAUSE).await;
     }
     Ok(chunk)
@@ -166,7 +169,9 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
                 Request::get(self.path(&[("limit", PAGE_SIZE), ("continue", &next_page)]));
             let mut answer = self.api.send(&request, patience).await?;
             let mut decoder = ListDecoder::new(resource);
-            while let Some(chunk) = next_of_list(&mut answer, patience).await? {
+            let mut received = 0;
+            while let Some(chunk) = next_of_list(&mut answer, patience, received).await? {
+                received += chunk.len();
                 decoder.push(&chunk, &mut events)?;
                 self.emit(&mut events).await;
             }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::store::{Store, name, number, seconds, time};
+use super::story::Moment;
 
 /// Its pods run out of memory.
 pub const BAD_IMAGE: &str = "shop/checkout:2.4.0";
@@ -12,7 +13,8 @@ pub fn is_active(pod: &Value) -> bool {
 }
 
 pub fn ready_since(pod: &Value) -> Option<i64> {
-    let ready = &pod["status"]["conditions"][0];
+    let mut conditions = pod["status"]["conditions"].as_array()?.iter();
+    let ready = conditions.find(|condition| condition["type"] == "Ready")?;
     if ready["status"] == "True" {
         seconds(&ready["lastTransitionTime"])
     } else {
@@ -34,10 +36,8 @@ pub fn create(store: &mut Store, replica_set: &Value) {
         .filter_map(|_| store.random.choice(*b"bcdfghjklmnpqrstvwxz2456789"))
         .map(char::from)
         .collect();
-    let waiting = json!([{"name": "app", "state": {"waiting": {"reason": "ContainerCreating"}}}]);
     let mut pod = json!({"metadata": {"name": format!("{}-{suffix}", name(replica_set))},
-        "spec": replica_set["spec"]["template"]["spec"], "status": {"phase": "Pending",
-        "containerStatuses": waiting}});
+        "spec": replica_set["spec"]["template"]["spec"], "status": {"phase": "Pending"}});
     pod["spec"]["nodeName"] = json!(format!("node-{}", store.random.char('a'..='f')));
     let pod = store.create("pods", pod, Some(("ReplicaSet", replica_set)));
     store.announce(
@@ -59,49 +59,42 @@ pub fn terminate(store: &mut Store, mut pod: Value) {
     store.put("pods", pod);
 }
 
+fn script(pod: &Value) -> String {
+    if crashes(pod) {
+        "pull 3; crash forever oom".into()
+    } else {
+        format!("pull 2; start {}", 2 + temperament(pod))
+    }
+}
+
 pub fn tick(store: &mut Store) {
-    for mut pod in store.list("pods") {
-        let age = store.now - seconds(&pod["metadata"]["creationTimestamp"]).unwrap_or(0);
+    for pod in store.list("pods") {
         if let Some(deadline) = seconds(&pod["metadata"]["deletionTimestamp"]) {
-            if store.now
-                >= deadline
-                    - 1
-                    - temperament(&pod) * number(&pod["spec"]["terminationGracePeriodSeconds"]) / 8
-            {
+            let early =
+                1 + temperament(&pod) * number(&pod["spec"]["terminationGracePeriodSeconds"]) / 8;
+            if store.now >= deadline - early {
                 store.delete("pods", pod);
             }
-            continue;
-        } else if age < 4 + temperament(&pod) || ready_since(&pod).is_some() {
-            continue;
-        }
-        let (ready, restarts) = (
-            !crashes(&pod),
-            if crashes(&pod) { (age / 4).ilog2() } else { 0 },
-        );
-        let mut container = json!({"name": "app", "ready": ready, "restartCount": restarts,
-            "state": {"running": {}}});
-        if !ready {
-            container["state"] = json!({"waiting": {"reason": "CrashLoopBackOff"}});
-            container["lastState"] =
-                json!({"terminated": {"reason": "OOMKilled", "exitCode": 137}});
-        }
-        if pod["status"]["containerStatuses"][0] != container {
-            let condition = json!({"type": "Ready", "status": if ready { "True" } else { "False" },
-                "lastTransitionTime": time(store.now)});
-            pod["status"] = json!({"phase": "Running", "conditions": [condition],
-                "containerStatuses": [container]});
-            if !ready {
-                store.announce(
-                    "Pod",
-                    &pod,
-                    "Warning",
-                    "BackOff",
-                    "Back-off restarting failed container app",
-                );
-            }
-            store.put("pods", pod);
+        } else if ready_since(&pod).is_none() {
+            play(store, pod);
         }
     }
+}
+
+fn play(store: &mut Store, mut pod: Value) {
+    let created = seconds(&pod["metadata"]["creationTimestamp"]).unwrap_or(0);
+    let moment = Moment::of(&script(&pod), &pod["spec"], (store.now - created) as f64);
+    let stamp = |second: f64| time(created + second as i64);
+    let status = moment.status(&stamp);
+    if pod["status"] == status || !moment.is_scheduled() {
+        return;
+    }
+    for mut event in moment.events(&pod, &stamp) {
+        event["metadata"]["uid"] = event["metadata"]["name"].clone();
+        store.put("events", event);
+    }
+    pod["status"] = status;
+    store.put("pods", pod);
 }
 
 /// What the pod has written so far, and whether it goes on writing.

@@ -7,6 +7,7 @@ mod scenario;
 mod server;
 mod start;
 mod store;
+mod story;
 
 pub use start::start;
 pub use store::NAMESPACE;

@@ -19,6 +19,7 @@ fn template(version: u64) -> Template {
         fingerprint: version,
         images: format!("app:{version}").into(),
         grace: Duration::from_secs(30),
+        ..Template::default()
     }
 }
 
@@ -93,12 +94,14 @@ pub fn pod(name: &str, class: Class) -> Pod {
     let oom = ContainerExit {
         code: 137,
         reason: "OOMKilled",
-        message: "",
+        ..ContainerExit::default()
     };
     let container = ContainerEvidence {
         name: "app",
         state: ContainerState::Terminated(oom),
         memory_limit: Some("512Mi"),
+        restarts: 4,
+        last_exit: Some(oom),
         ..Default::default()
     };
     let evidence = Evidence {
@@ -120,6 +123,7 @@ pub fn pod(name: &str, class: Class) -> Pod {
         },
         ready,
         ready_changed: Some(ago(3_000 - index % 7)),
+        has_been_ready: ready,
         containers_ready: ready.into(),
         containers: 1,
         restarts: 0,

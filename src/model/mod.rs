@@ -12,23 +12,25 @@ mod store;
 #[cfg(test)]
 mod tests;
 pub use assess::{
-    BlindSpot, Happening, Model, Omissions, Policy, Presence, RevisionSummary, Rollout, Sample,
-    State, Timeline,
+    BlindSpot, Happening, Intervention, Model, Omissions, Policy, Presence, RevisionSummary,
+    Rollout, Sample, State, Timeline,
 };
+#[cfg(test)]
+pub use causes::Patience;
 pub use causes::{
     Cause, CauseId, Condition, Confinement, ContainerEvidence, ContainerExit, ContainerRole,
-    ContainerState, Detail, Diagnosis, Evidence, Gist, Remedy,
+    ContainerState, Detail, Diagnosis, Evidence, Gist, Remedy, Situation,
 };
 pub use kinds::{
     Ability, ApiPath, ArgoProgress, DEPLOYMENT_REVISION, HeldBy, Job, Kind, Lack, Lacking,
-    ObjectRef, Ordinals, PodLabel, Resource, Specifics,
+    NormalReason, ObjectRef, Ordinals, PodLabel, Resource, Specifics,
 };
 pub use objects::{
-    APPLIED_LABEL, Amount, Autoscaler, COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, Cost,
-    Counts, Deletion, DisruptionBudget, FieldManager, GitOps, InvalidInput, NativePolicy,
-    ORIGINAL_LABEL, Owner, Pacing, Phase, Pod, Progress, ProgressReason, Requirement, Revision,
-    RevisionHistory, SavedPacing, Scope, Selector, StepSize, StoredRevision, Strategy, Target,
-    Template, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
+    APPLIED_LABEL, Alteration, Amount, Autoscaler, COST_ANNOTATION, Class, ClusterEvent,
+    ContainerChoice, Cost, Counts, Deletion, DisruptionBudget, FieldManager, GitOps, InvalidInput,
+    NativePolicy, ORIGINAL_LABEL, Owner, Pacing, Phase, Pod, Progress, ProgressReason, Requirement,
+    Revision, RevisionHistory, SavedPacing, Scope, Selector, StepSize, StoredRevision, Strategy,
+    Target, Template, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
     clean_message, parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};

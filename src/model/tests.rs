@@ -61,6 +61,7 @@ fn refusal(workload: &Workload) -> Object {
         reason: "FailedCreate".into(),
         message: "exceeded quota".into(),
         count: 1,
+        first_seen: NOW,
         last_seen: NOW,
     }))
 }

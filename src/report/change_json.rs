@@ -2,6 +2,7 @@
 
 use super::json::{VERSION, warnings_json};
 use crate::change::{Ending, FieldChange, Operation, Plan, Runner, Write};
+use crate::model::CauseId;
 use serde_json::{Value, json};
 
 /// `runner` is `None` for a dry run.
@@ -39,7 +40,8 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             "worstFootprint": forecast.worst_footprint,
             "budget": forecast.budget,
             "fewestReady": forecast.fewest_ready,
-            "seconds": forecast.duration.map(|duration| duration.as_secs()),
+            "seconds": if forecast.blocked_by.is_some() { None } else { forecast.duration.map(|duration| duration.as_secs()) },
+            "blockedBy": forecast.blocked_by.map(CauseId::name),
             "notCovered": texts(forecast.not_covered),
         });
     }

@@ -70,8 +70,16 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         ..
     } = subject;
     let causes = rollout.causes.iter().map(|cause| {
-        json!({"id": cause.id.name(), "message": cause.sentence(), "blocking": cause.blocking,
-            "pods": cause.pods, "evidence": cause.evidence, "nextStep": cause.next_step()})
+        json!({
+            "id": cause.id.name(),
+            "message": cause.sentence(),
+            "blocking": cause.blocking,
+            "waitingFor": cause.wait.and_then(|wait| wait.situation.awaits()),
+            "blocksAt": cause.blocks_at().map(Time::rfc3339),
+            "pods": cause.pods,
+            "evidence": cause.evidence,
+            "nextStep": cause.next_step(),
+        })
     });
     let revisions = rollout.revisions.iter().map(|revision| {
         json!({"name": revision.name, "revision": revision.number, "current": revision.current,

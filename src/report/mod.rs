@@ -1,5 +1,6 @@
 //! Text and JSON for pipes and people, from the same model and plans as the screen.
 
+mod awaited;
 mod change_json;
 mod format;
 mod history;
@@ -8,10 +9,11 @@ mod plan;
 mod status;
 mod wait;
 
+pub use awaited::{Goal, Terms};
 pub use change_json::change_json;
 pub use format::Format;
 pub use history::{history_diff, history_list};
 pub use json::status_json;
 pub use plan::{journal_text, plan_text};
 pub use status::{standing_line, status_text};
-pub use wait::{Goal, Verdict, Wait};
+pub use wait::{Verdict, Wait};

@@ -11,7 +11,7 @@ use super::output::{self, Output, PIPE_CLOSED};
 use crate::cli::{Exit, Failure, WaitArgs, only_workload};
 use crate::cluster::parse_duration;
 use crate::model::{Resource, Uid};
-use crate::report::{self, Format, Verdict, Wait};
+use crate::report::{self, Format, Terms, Verdict, Wait};
 
 pub async fn status(
     connection: &Connection,
@@ -136,12 +136,16 @@ pub async fn wait(
             ))
         })?
         .map_err(|failure| with_fail_fast_hint(failure, arguments))?;
-    let mut wait = Wait::new(&live.session.model, &connection.scope, arguments.output);
-    (wait.goal, wait.fail_fast) = (arguments.goal, arguments.fail_fast);
-    wait.revision = (arguments.revision > 0).then_some(arguments.revision.into());
-    if let Some(why) = wait.nothing_found() {
+    let revision = (arguments.revision > 0).then_some(arguments.revision.into());
+    let terms = Terms {
+        goal: arguments.goal,
+        revision,
+        fail_fast: arguments.fail_fast,
+    };
+    let mut wait = Wait::new(&live.session, terms, arguments.output);
+    if let Some(why) = wait.nothing_found(&connection.scope) {
         return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
-    } else if wait.revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
+    } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
         return Err(Exit::Usage.because("--revision takes exactly one workload"));
     }
     let mut closed = std::pin::pin!(output::closed());
@@ -155,9 +159,12 @@ pub async fn wait(
             break verdict;
         }
         tokio::select! {
-            () = live.advance() => {}
-            () = &mut closed => return Ok(PIPE_CLOSED),
-            () = &mut time_is_up => break live.session.model.health().trouble().map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())),
+                    () = live.advance() => {}
+                    () = &mut closed => return Ok(PIPE_CLOSED),
+                    () = &mut time_is_up => {
+                        let trouble = live.session.model.health().trouble();
+                        break trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into()));
+                    }
         }
     };
     output.print(&wait.conclusion(&verdict, &live.session))?;
@@ -165,7 +172,7 @@ pub async fn wait(
         Verdict::Reached => Exit::Done,
         Verdict::Failed(_) => Exit::Failed,
         Verdict::TimedOut => Exit::TimedOut,
-        Verdict::Unreadable(_) => Exit::Unreadable,
+        Verdict::Unreadable(_) | Verdict::Blind => Exit::Unreadable,
     })
 }
 

@@ -1,6 +1,6 @@
 //! The operator's own changes: the latest as it happens, and all on request.
 
-use super::lines::{line, paragraph, rule, span, fit};
+use super::lines::{fit, line, paragraph, rule, span};
 use super::page::page;
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
 use crate::app::{App, Panel, PanelKind};

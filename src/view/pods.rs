@@ -93,7 +93,7 @@ pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer:
 fn standing(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Line<'static> {
     let (pods, over) = (rollout.pods, rollout.over_budget() > 0);
     let mut line = line(
-        format!("{}  ", rollout.state_with_age(workload, app.session.now)),
+        format!("{}  ", rollout.state_with_age(app.session.now)),
         theme::of_state(rollout.state),
     );
     line.extend(bar::draw(
@@ -160,7 +160,8 @@ fn cells(
     name_width: usize,
     node_width: usize,
 ) -> [Line<'static>; 9] {
-    let class = pod.class();
+    let rollout = app.session.model.rollout(list.workload);
+    let class = rollout.map_or(pod.class(), |(_, rollout)| rollout.class_of(pod));
     let overdue = pod.due().is_some_and(|due| due <= app.session.now);
     let mark = span(
         if list.marked.contains(&pod.uid) {

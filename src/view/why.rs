@@ -9,7 +9,8 @@ use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Panel};
 use crate::change::{Subject, standing_warnings};
-use crate::model::{Cause, Link, Resource};
+use crate::model::{Cause, Link, Resource, Time};
+use crate::words::countdown;
 
 pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut Buffer) {
     let Subject {
@@ -21,7 +22,7 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
     }
     let (width, pods) = (area.width, rollout.pods);
     let state = span(
-        format!(" {}  ", rollout.state_with_age(workload, app.session.now)),
+        format!(" {}  ", rollout.state_with_age(app.session.now)),
         theme::of_state(rollout.state).bold(),
     );
     let figures = format!(
@@ -45,8 +46,13 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
         ]
         .concat(),
     ];
-    sections.extend(rollout.causes.iter().map(|cause| cause_lines(cause, width)));
-    if !rollout.causes.iter().any(|cause| cause.blocking) {
+    sections.extend(
+        rollout
+            .causes
+            .iter()
+            .map(|cause| cause_lines(cause, subject.now, width)),
+    );
+    if !rollout.causes.iter().any(Cause::holds_up) {
         let why = Some(rollout.why(workload, &app.session.model, app.session.now))
             .filter(|why| !why.is_empty() && rollout.causes.is_empty());
         sections.push(text(
@@ -78,6 +84,7 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
     );
     let unread = app.session.model.links().filter_map(|(resource, link)| {
         let why = match link {
+            _ if matches!(resource, Resource::NormalEvents(_)) => return None,
             Link::Forbidden(_) => "not permitted",
             Link::Down { .. } if !resource.is_required() => "not readable just now",
             _ => return None,
@@ -104,10 +111,10 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
     );
 }
 
-fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
+fn cause_lines(cause: &Cause, now: Time, width: u16) -> Vec<Line<'static>> {
     let style = if cause.blocking { BAD } else { CAUTION };
     let sentence = cause.sentence()
-        + if cause.blocking {
+        + if cause.holds_up() {
             ""
         } else {
             " (not what blocks it)"
@@ -126,6 +133,13 @@ fn cause_lines(cause: &Cause, width: u16) -> Vec<Line<'static>> {
     }
     if !cause.pods.is_empty() {
         lines.extend(detail("pods", &cause.pod_names(), PLAIN));
+    }
+    if let Some(at) = cause.blocks_at() {
+        let outlook = format!(
+            "This usually heals. It counts as stuck in {}.",
+            countdown(at.since(now))
+        );
+        lines.extend(detail("outlook", &outlook, PLAIN));
     }
     lines.extend(detail("next", &cause.next_step(), ACCENT));
     lines

@@ -183,7 +183,7 @@ fn cells(
     [
         name,
         cell(
-            rollout.state_with_age(workload, app.session.now),
+            rollout.state_with_age(app.session.now),
             theme::of_state(rollout.state),
         ),
         bar::draw(pods, Some(rollout.budget), scale(rollout), bar_width),

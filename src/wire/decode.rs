@@ -24,7 +24,9 @@ impl Item {
             Resource::Pods => Self::decode_with(bytes, |pod: pod::Pod| Ok(pod.item(bytes))),
             Resource::Autoscalers => Self::decode_as::<neighbours::Autoscaler>(bytes),
             Resource::DisruptionBudgets => Self::decode_as::<neighbours::DisruptionBudget>(bytes),
-            Resource::Events => Self::decode_as::<neighbours::Event>(bytes),
+            Resource::Events | Resource::NormalEvents(_) => {
+                Self::decode_as::<neighbours::Event>(bytes)
+            }
         };
         match decoded {
             Err(DecodeError::Malformed | DecodeError::TooDeep) => Self::skip(bytes),

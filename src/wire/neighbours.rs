@@ -185,6 +185,7 @@ pub struct Event<'a> {
     reason: Str<'a>,
     message: Str<'a>,
     count: u32,
+    first_timestamp: Timestamp,
     last_timestamp: Timestamp,
     event_time: Timestamp,
     series: Option<Series>,
@@ -205,6 +206,7 @@ impl From<Event<'_>> for Item {
             .0
             .or(event.last_timestamp.0)
             .or(event.event_time.0);
+        let last_seen = last_seen.unwrap_or(event.metadata.created());
         let object = model::ClusterEvent {
             uid: event.metadata.uid(),
             about: Uid::parse(&event.involved_object.uid),
@@ -214,7 +216,12 @@ impl From<Event<'_>> for Item {
             reason: event.reason.text(),
             message: clean_message(&event.message),
             count: series.count.max(event.count).max(1),
-            last_seen: last_seen.unwrap_or(event.metadata.created()),
+            first_seen: event
+                .first_timestamp
+                .0
+                .or(event.event_time.0)
+                .unwrap_or(last_seen),
+            last_seen,
         };
         Self::new(
             &event.metadata,

@@ -10,7 +10,7 @@ use super::managed_fields::ManagedFields;
 use super::meta::{Condition, Metadata, Str, Timestamp, condition};
 use crate::model::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
-    Evidence, HeldBy, Kind, Object, Owner, Phase, PodLabel, Uid,
+    Evidence, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
 };
 
 #[derive(Deserialize)]
@@ -45,6 +45,7 @@ struct Annotations<'a> {
 struct Spec<'a> {
     #[serde(borrow)]
     node_name: Str<'a>,
+    restart_policy: Str<'a>,
     containers: Vec<Container<'a>>,
     init_containers: Vec<Container<'a>>,
     scheduling_gates: Vec<Gate<'a>>,
@@ -108,6 +109,8 @@ struct Status<'a> {
     phase: Str<'a>,
     reason: Str<'a>,
     message: Str<'a>,
+    nominated_node_name: Str<'a>,
+    start_time: Str<'a>,
     conditions: Vec<Condition<'a>>,
     container_statuses: Vec<ContainerStatus<'a>>,
     init_container_statuses: Vec<ContainerStatus<'a>>,
@@ -146,6 +149,8 @@ struct StateDetail<'a> {
     reason: Str<'a>,
     message: Str<'a>,
     exit_code: i64,
+    started_at: Timestamp,
+    finished_at: Timestamp,
 }
 
 impl State<'_> {
@@ -155,6 +160,8 @@ impl State<'_> {
             code: ended.exit_code,
             reason: &ended.reason,
             message: &ended.message,
+            started: ended.started_at.0,
+            finished: ended.finished_at.0,
         })
     }
 
@@ -233,6 +240,10 @@ impl Pod<'_> {
         Evidence {
             containers: self.containers().collect(),
             scheduled: self.condition("PodScheduled"),
+            initialized: self.condition("Initialized"),
+            sandbox_ready: self.condition("PodReadyToStartContainers"),
+            is_nominated: !self.status.nominated_node_name.is_empty(),
+            runs_to_completion: ["Never", "OnFailure"].contains(&&*self.spec.restart_policy),
             ready: self.condition("Ready"),
             containers_ready: self.condition("ContainersReady"),
             scheduling_gates: self
@@ -247,6 +258,16 @@ impl Pod<'_> {
             reason: &self.status.reason,
             message: &self.status.message,
         }
+    }
+
+    /// The kubelet first sets Ready, to False, when it takes the pod on.
+    fn lost_readiness(&self, changed: Option<Time>) -> bool {
+        let started = self
+            .status
+            .start_time
+            .parse::<jiff::Timestamp>()
+            .map(|time| Time::from_millis(time.as_millisecond()));
+        changed > Some(started.unwrap_or(self.metadata.created()) + Duration::from_secs(1))
     }
 
     fn cost(&self, source: &[u8]) -> Option<Box<Cost>> {
@@ -329,6 +350,7 @@ impl Pod<'_> {
             },
             ready: ready.holds,
             ready_changed: ready.changed,
+            has_been_ready: ready.holds || self.lost_readiness(ready.changed),
             containers_ready: 0,
             containers: 0,
             restarts: 0,

@@ -9,7 +9,9 @@ use serde_json::value::RawValue;
 use super::error::DecodeError;
 use super::meta::{Str, StringMap};
 use crate::model::{self, Text};
+use serde::de::IgnoredAny;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 pub const HASH_LABEL: &str = "pod-template-hash";
 
@@ -49,13 +51,14 @@ impl Template<'_> {
         // The server writes equal templates as equal bytes, so there is no need to parse them to
         // compare them.
         let raw_spec = self.spec.map_or("{}", RawValue::get);
-        let mut hasher = DefaultHasher::new();
-        (raw_spec, self.metadata.annotations.map(RawValue::get)).hash(&mut hasher);
-        self.metadata
+        let raw_annotations = self.metadata.annotations.map_or("{}", RawValue::get);
+        let labels = self
+            .metadata
             .labels
             .iter()
-            .filter(|(key, _)| &***key != HASH_LABEL)
-            .for_each(|label| label.hash(&mut hasher));
+            .filter(|(key, _)| &***key != HASH_LABEL);
+        let (labels_hash, spec_hash) = (hash_of(Vec::from_iter(labels)), hash_of(raw_spec));
+        let annotations: BTreeMap<Str, IgnoredAny> = serde_json::from_str(raw_annotations)?;
         let spec: PodSpec = serde_json::from_str(raw_spec)?;
         let images: Vec<&str> = spec
             .containers
@@ -63,7 +66,10 @@ impl Template<'_> {
             .map(|container| &*container.image)
             .collect();
         Ok(model::Template {
-            fingerprint: hasher.finish(),
+            fingerprint: hash_of((labels_hash, spec_hash, raw_annotations)),
+            annotation_keys: annotations.keys().map(Str::text).collect(),
+            labels_hash: labels_hash as u32,
+            spec_hash: spec_hash as u32,
             images: images.join(", ").into(),
             grace: Duration::from_secs(
                 spec.termination_grace_period_seconds
@@ -95,4 +101,10 @@ impl Template<'_> {
             .map(|(key, value)| (key.text(), value.text()))
             .collect()
     }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
 }

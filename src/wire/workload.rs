@@ -67,6 +67,7 @@ pub struct Status<'a> {
     pub updated_replicas: u32,
     #[serde(alias = "numberAvailable")]
     pub available_replicas: u32,
+    pub collision_count: u32,
     pub conditions: Vec<Condition<'a>>,
 }
 
@@ -155,9 +156,9 @@ impl Status<'_> {
             current_revision: Text::default(),
             progress: progressing.map(|progressing| Progress {
                 reason: match &*progressing.reason {
-                    "NewReplicaSetAvailable" | "NewReplicationControllerAvailable" => {
-                        ProgressReason::Finished
-                    }
+                    "NewReplicaSetAvailable"
+                    | "RecreateCompleted"
+                    | "NewReplicationControllerAvailable" => ProgressReason::Finished,
                     "ProgressDeadlineExceeded" => ProgressReason::DeadlineExceeded,
                     _ => ProgressReason::Underway,
                 },
@@ -166,7 +167,7 @@ impl Status<'_> {
             create_failure: refused
                 .map(|refused| clean_message(&refused.message))
                 .or(create_failure(&self.conditions)),
-            failure: None,
+            ..WorkloadStatus::default()
         }
     }
 }
@@ -228,7 +229,7 @@ pub struct Particulars<Spec, Status> {
 
 /// For a kind whose strategy has other defaults than a Deployment's.
 pub fn set_limits(workload: &mut Workload, surge: u32, unavailable: u32) {
-    if workload.pacing.strategy != Strategy::Unpaced {
+    if let Strategy::RollingUpdate { .. } = workload.pacing.strategy {
         workload.pacing.strategy = Strategy::RollingUpdate {
             max_surge: Amount::Pods(surge),
             max_unavailable: Amount::Pods(unavailable),

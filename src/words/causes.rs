@@ -1,7 +1,10 @@
 //! Each cause in a line, and what to do about it.
 
-use super::phrases::count_of;
-use crate::model::{Cause, CauseId, Confinement, Detail, Diagnosis, Gist, Remedy};
+use super::phrases::{count_of, name_list};
+use crate::change::Subject;
+use crate::model::{
+    Ability, Alteration, Cause, CauseId, Confinement, Detail, Diagnosis, Gist, Intervention, Remedy,
+};
 use std::fmt;
 use std::fmt::{Display, Formatter};
 
@@ -13,6 +16,9 @@ impl Cause {
                 format!("creation denied: {why}")
             }
             Gist::Quoted(why) => why.to_string(),
+            Gist::Collisions { count, altered } => format!(
+                "admission alters each new ReplicaSet, and {count} have collided: {altered}"
+            ),
             Gist::Deadline { seconds } => format!("no progress within the deadline of {seconds}s"),
             Gist::Pods {
                 reason,
@@ -42,7 +48,10 @@ impl Cause {
 
     /// The message with what it is confined to.
     pub fn sentence(&self) -> String {
-        let mut sentence = self.message();
+        let mut sentence = match self.awaited() {
+            Some(awaited) => format!("{awaited}: {}", self.message()),
+            None => self.message(),
+        };
         for confinement in &self.confined_to {
             sentence += "; only on ";
             sentence += match confinement {
@@ -53,6 +62,12 @@ impl Cause {
             .as_str();
         }
         sentence
+    }
+
+    /// `waiting for a new node`, if the workload is.
+    pub fn awaited(&self) -> Option<String> {
+        let wait = self.wait.filter(|wait| wait.holds_up)?;
+        Some(format!("waiting for {}", wait.situation.awaits()?))
     }
 
     /// The first few, and how many more there are.
@@ -66,7 +81,8 @@ impl Cause {
     pub fn next_step(&self) -> String {
         match self.remedy {
             Remedy::Undo => format!("{}, or undo.", advice(self.id)),
-            Remedy::Elsewhere => format!("{}.", advice(self.id)),
+            Remedy::Recreate => "An old pod holds the volume until a new one is ready. Switch the strategy to Recreate.".into(),
+Remedy::Elsewhere => format!("{}.", advice(self.id)),
             Remedy::DeletePods(kind) => {
                 format!(
                     "Delete {}. The {} does not replace a broken pod by itself.",
@@ -81,6 +97,17 @@ impl Cause {
 /// Without its full stop.
 fn advice(id: CauseId) -> &'static str {
     match id {
+        CauseId::Collisions => {
+            "Pause it, and exempt ReplicaSets from the mutating webhook or policy"
+        }
+        CauseId::Rejected => "Mend what the node refuses, or cordon that node",
+        CauseId::Volume => "Check the claim, who else has its volume, and the storage driver",
+        CauseId::Sandbox => {
+            "Check the node's network plugin, and that the subnet has addresses left"
+        }
+        CauseId::Finalizer => {
+            "Check the finalizer's controller, or remove the finalizer from the pod"
+        }
         CauseId::Quota => {
             "Raise the ResourceQuota or free some of it. Terminating pods count against it. \
              The controller can then take minutes to retry: any new annotation on the workload \
@@ -123,6 +150,51 @@ impl Diagnosis {
         match self.container.as_str() {
             "" => self.reason.to_string(),
             container => format!("{} in {container}", self.reason),
+        }
+    }
+}
+
+impl Display for Alteration {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::AnnotationsAdded(keys) => {
+                write!(out, "it adds the annotation {}", name_list(keys, 3))
+            }
+            Self::Images(images) => write!(out, "it sets the images to {images}"),
+            Self::Spec => write!(out, "it changes the pod's spec"),
+            Self::Labels => write!(out, "it changes the pod's labels"),
+            Self::Annotations => write!(out, "it changes the pod's annotations"),
+        }
+    }
+}
+
+impl Intervention {
+    pub fn advice(self, subject: Subject) -> String {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        let reference = workload.reference();
+        let patch =
+            |patch: &str| subject.command(&["patch", &reference, "--type=merge", "-p", patch]);
+        match self {
+            Self::Resume if workload.job().is_some() => format!(
+                "it is suspended. To resume it: {}",
+                patch(r#"{"spec":{"suspend":false}}"#)
+            ),
+            Self::Resume if workload.kind.can(Ability::Pause) => format!(
+                "it is paused. To resume it: {}",
+                subject.command(&["rollout", "resume", &reference])
+            ),
+            Self::Resume => format!(
+                "it is paused. To resume it: {}",
+                patch(r#"{"spec":{"paused":false}}"#)
+            ),
+            Self::DeleteOldPods | Self::RaiseParallelism => rollout.summary(workload),
+            Self::Promote => format!(
+                "{}, until it is promoted with Argo's plugin",
+                rollout.summary(workload)
+            ),
+            Self::StartByHand => "it has no trigger, so it waits for oc rollout latest".into(),
         }
     }
 }

@@ -1,31 +1,28 @@
 //! A workload's standing in the words that the screen and the text output share.
 
 use super::phrases::count_of;
-use super::time::{age, countdown, span};
+use super::time::{age, countdown, span, stopwatch};
 use crate::model::{
-    Autoscaler, Class, Link, Model, Ordinals, Pod, Presence, Resource, RevisionSummary, Rollout,
-    Specifics, State, Strategy, Time, Workload,
+    Autoscaler, Class, Detail, Link, Model, Ordinals, Pod, Presence, Resource, RevisionSummary,
+    Rollout, Specifics, State, Strategy, Time, Workload,
 };
 
 impl Rollout {
     /// `stalled 3m`: how long it has made no progress.
-    pub fn state_with_age(&self, workload: &Workload, now: Time) -> String {
-        match (self.state, workload.status.progress) {
-            (State::Stalled | State::Failed, Some(progress)) => {
-                format!("{} {}", self.state.name(), age(now.since(progress.updated)))
-            }
-            (state, _) => state.name().into(),
+    pub fn state_with_age(&self, now: Time) -> String {
+        match self.stalled_since {
+            Some(since) => format!("{} {}", self.state.name(), age(now.since(since))),
+            None => self.state.name().into(),
         }
     }
 
     /// The one line that explains the state. It does not change as time passes.
     pub fn summary(&self, workload: &Workload) -> String {
-        let (desired, new) = (
-            workload.desired,
-            self.current()
-                .map(|current| current.pods)
-                .unwrap_or_default(),
-        );
+        let desired = workload.desired;
+        let new = self
+            .current()
+            .map(|current| current.pods)
+            .unwrap_or_default();
         match (self.state, self.causes.first()) {
             _ if workload.deleting => "being deleted".into(),
             (State::Pending, _) => "waiting for the controller to see the latest change".into(),
@@ -34,8 +31,14 @@ impl Rollout {
             {
                 format!("the scale-down to {desired} waits: {}", cause.sentence())
             }
-            (_, Some(cause)) if cause.blocking || self.state != State::Progressing => {
+            (_, Some(cause)) if cause.holds_up() || self.state != State::Progressing => {
                 cause.sentence()
+            }
+            (State::Progressing, _) if let Some(diagnosis) = &self.unfamiliar => {
+                match diagnosis.message.as_str() {
+                    "" => diagnosis.headline(),
+                    message => format!("{}: {message}", diagnosis.headline()),
+                }
             }
             (State::Draining, _) => format!(
                 "{} still terminating",
@@ -48,7 +51,8 @@ impl Rollout {
                 "waiting for the old pods to end".into()
             }
             (_, _) if self.has_old_pods() || self.current().is_none() => {
-                format!("{} of {} new pods ready", new.ready, workload.to_update())
+                let wanted = workload.to_update();
+                format!("{} of {wanted} new pods ready", new.ready.min(wanted))
             }
             (_, _) if self.pods.active() > desired => format!("scaling down to {desired}"),
             (_, _) if new.ready >= desired && workload.pacing.min_ready_seconds > 0 => {
@@ -63,12 +67,15 @@ impl Rollout {
                     count_of(self.pods.terminating, "pod")
                 )
             }
-            (_, _) => format!("{} of {desired} pods ready", new.ready),
+            (_, _) if new.ready >= desired && !workload.is_rolled_out() => {
+                "ready, and its controller has yet to call it finished".into()
+            }
+            (_, _) => format!("{} of {desired} pods ready", new.ready.min(desired)),
         }
     }
 
     fn summary_for_kind(&self, workload: &Workload) -> Option<String> {
-        let old = self.pods.active() - self.current().map_or(0, |current| current.pods.active());
+        let old = self.old_pods();
         match &workload.specifics {
             Specifics::Job(job) => {
                 let of = job
@@ -92,17 +99,34 @@ impl Rollout {
                     .pause_reason
                     .as_ref()
                     .map(|reason| format!("paused by {reason}"));
-                let parts: Vec<String> = argo
+                let mut parts: Vec<String> = argo
                     .step
                     .iter()
                     .map(ToString::to_string)
                     .chain(pause)
                     .collect();
+                if parts.is_empty() && !argo.message.is_empty() {
+                    parts.push(argo.message.to_string());
+                } else if workload.is_rolled_out() && old > 0 {
+                    parts = vec![format!(
+                        "available, with {} kept for now",
+                        count_of(old, "old pod")
+                    )];
+                }
                 (!parts.is_empty()).then(|| parts.join(", "))
             }
-            _ if old > 0 && workload.updates_on_delete() && self.current().is_some() => Some(
-                format!("OnDelete: {} to delete by hand", count_of(old, "old pod")),
-            ),
+            _ if old > 0 && workload.updates_on_delete() => Some(format!(
+                "OnDelete: {} to delete by hand",
+                count_of(old, "old pod")
+            )),
+            _ if self.available
+                && let pods @ 1.. = workload.status.misscheduled =>
+            {
+                Some(format!(
+                    "{} left where it would no longer be placed",
+                    count_of(pods, "pod")
+                ))
+            }
             Specifics::StatefulSet(_) if old > 0 && self.available => {
                 Some(format!("the partition keeps {}", count_of(old, "old pod")))
             }
@@ -129,6 +153,17 @@ impl Rollout {
 
     /// The summary, or a countdown where that says more.
     pub fn why(&self, workload: &Workload, model: &Model, now: Time) -> String {
+        if let Some(cause) = self.causes.first()
+            && let Some(awaited) = cause.awaited()
+            && let Some(since) = cause.wait.and_then(|wait| wait.since)
+            && self.state == State::Progressing
+        {
+            return format!(
+                "{awaited}, {}: {}",
+                stopwatch(now.since(since)),
+                cause.message()
+            );
+        }
         let due = self
             .last_due
             .filter(|due| self.state == State::Draining && self.causes.is_empty() && *due > now);
@@ -281,6 +316,15 @@ impl Pod {
         match (self.due(), &self.diagnosis) {
             (Some(due), _) if due > now => format!("due in {}", countdown(due.since(now))),
             (Some(due), _) => format!("overdue {}", age(now.since(due))),
+            (None, _)
+                if let Some(deletion) = &self.deletion
+                    && !deletion.finalizers.is_empty() =>
+            {
+                Detail::Finalizers(deletion.finalizers.clone()).to_string()
+            }
+            (None, Some(diagnosis)) if diagnosis.recovers_at.is_some_and(|at| at < now) => {
+                format!("NotReady in {}", diagnosis.container)
+            }
             (None, Some(diagnosis))
                 if self.class() != Class::Finished || diagnosis.container.is_empty() =>
             {

@@ -44,6 +44,11 @@ pub fn countdown(left: Duration) -> String {
     }
 }
 
+/// `1:12`, rounded down.
+pub fn stopwatch(elapsed: Duration) -> String {
+    countdown(Duration::from_secs(elapsed.as_secs()))
+}
+
 #[test]
 fn an_age_keeps_to_two_digits() {
     let ages =

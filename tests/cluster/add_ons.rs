@@ -43,8 +43,9 @@ fn deployment_config(ns: &Namespace) {
         .of_kind("apps.openshift.io/v1", "DeploymentConfig")
         .with("spec.selector", json!({"app": "web"}));
     let parent = ns.create_workload(&parent.with("spec.strategy", strategy));
-    let observe = |generation: u32, counts: u32| {
+    let observe = |generation: u32, counts: u32, reason: &str| {
         let status = json!({"observedGeneration": generation, "latestVersion": 2,
+            "conditions": [{"type": "Progressing", "status": "True", "reason": reason}],
             "replicas": counts, "updatedReplicas": counts, "availableReplicas": counts});
         ns.patch("deploymentconfigs/web/status", json!({"status": status}));
     };
@@ -68,7 +69,7 @@ fn deployment_config(ns: &Namespace) {
             json!({"spec": {"replicas": replicas}}),
         )
     };
-    observe(1, 0);
+    observe(1, 0, "ReplicationControllerUpdated");
     let status = ns.status("dc/web");
     assert_eq!(
         json!([wants(&status), status["budget"], status["floor"]]),
@@ -109,7 +110,13 @@ fn deployment_config(ns: &Namespace) {
         wants(status) == json!([4, []]) && status["footprint"] == 0
     });
     create(2, 4);
-    observe(2, 4);
+    // The counts are reached while a post hook still runs.
+    observe(2, 4, "ReplicationControllerUpdated");
+    assert_eq!(
+        ns.await_status("web", |status| status["pods"]["ready"] == 4)["state"],
+        "progressing"
+    );
+    observe(2, 4, "NewReplicationControllerAvailable");
     ns.run("wait dc/web").succeeded();
     let pod = &ns.active("web")[2];
     ns.run(&format!("cost {pod} --set -1 --yes")).succeeded();

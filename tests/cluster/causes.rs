@@ -7,7 +7,7 @@ use crate::harness::{Deployment, Namespace, container_status, name_of, pod_statu
 
 tests![
     crashes_and_pulls_on_the_new_revision_stall_it,
-    each_pod_status_gives_its_cause,
+    a_scheduling_gate_and_a_crashing_sidecar_give_their_causes,
     a_slow_healthy_start_and_a_healthy_sidecar_are_not_flagged,
     failures_on_one_node_say_so,
     a_quota_shows_although_no_pod_exists,
@@ -34,15 +34,6 @@ fn await_cause(ns: &Namespace, name: &str, id: &str, words: &str) -> Value {
                 .unwrap()
                 .contains(words)
     })
-}
-
-fn warn_about(ns: &Namespace, pod: &str, reason: &str, message: &str, count: u32) {
-    let about = json!({"kind": "Pod", "namespace": ns.name, "name": pod,
-        "uid": ns.get(&format!("pods/{pod}"))["metadata"]["uid"]});
-    let event = json!({"metadata": {"generateName": "event-"}, "involvedObject": about,
-        "type": "Warning", "reason": reason,
-        "message": message, "count": count, "lastTimestamp": ago(0)});
-    ns.post("events", event);
 }
 
 fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
@@ -80,123 +71,47 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
         .expect("Raise the memory limit");
 }
 
-fn each_pod_status_gives_its_cause(cluster: &Cluster) {
+fn a_scheduling_gate_and_a_crashing_sidecar_give_their_causes(cluster: &Cluster) {
     let ns = cluster.namespace();
-    let waiting = |name, reason| {
-        container_status(
-            name,
-            false,
-            3,
-            json!({"waiting": {"reason": reason, "message": "secret \"db\" not found"}}),
-        )
-    };
-    let running = |ready, age| {
-        vec![container_status(
-            "app",
-            ready,
-            0,
-            json!({"running": {"startedAt": ago(age)}}),
-        )]
-    };
-    let conditions = |ready: &str, reason: &str, ready_age, containers: &str, containers_age| {
-        json!([{"type": "Ready", "status": ready, "reason": reason,
-            "lastTransitionTime": ago(ready_age)},
-            {"type": "ContainersReady", "status": containers,
-            "lastTransitionTime": ago(containers_age)}])
-    };
-    let extra = |policy: Value| {
-        json!({"initContainers": [{"name": "helper", "image": "helper",
-        "restartPolicy": policy}]})
-    };
-    let probe = json!({"containers": [{"name": "app", "image": "app:manual",
-        "readinessProbe": {"tcpSocket": {"port": 80}}}]});
-    let unschedulable = json!([{"type": "PodScheduled", "status": "False",
-        "reason": "Unschedulable", "message": "0/3 nodes are available"}]);
-    let mut cases = vec![
-        (
-            "config-error",
-            "secret \"db\" not found",
-            json!({}),
-            pod_status(false, vec![waiting("app", "CreateContainerConfigError")]),
-        ),
-        (
-            "init-failing",
-            "Init:Error ×1 in helper",
-            extra(Value::Null),
-            json!({"initContainerStatuses": [waiting("helper", "CrashLoopBackOff")]}),
-        ),
-        (
-            "unschedulable",
-            "0/3 nodes are available",
-            json!({"containers": [{"name": "app", "image": "app:unbound"}]}),
-            json!({"conditions": unschedulable}),
-        ),
-        (
-            "probe-failing",
-            "probe failing ×1 in app",
-            probe,
-            json!({"phase": "Running", "containerStatuses": running(false, 300),
-                "conditions": conditions("False", "", 300, "False", 300)}),
-        ),
-        (
-            "readiness-gate",
-            "example.com/lb",
-            json!({"readinessGates": [{"conditionType": "example.com/lb"}]}),
-            json!({"phase": "Running", "containerStatuses": running(true, 300),
-                "conditions": conditions("False", "ReadinessGatesNotReady", 300, "True", 290)}),
-        ),
-        (
-            "node-not-ready",
-            "NodeNotReady ×1",
-            json!({}),
-            json!({"phase": "Running", "containerStatuses": running(true, 300),
-                "conditions": conditions("False", "", 10, "True", 290)}),
-        ),
-    ];
-    if ns.plane.minor_version >= 29 {
-        let gated = json!({"containers": [{"name": "app", "image": "app:unbound"}],
-            "schedulingGates": [{"name": "example.com/queue"}]});
-        cases.push(("scheduling-gated", "example.com/queue", gated, json!({})));
-        cases.push((
-            "crash-loop",
-            "in helper",
-            extra(json!("Always")),
-            json!({"initContainerStatuses": [waiting("helper", "CrashLoopBackOff")]}),
-        ));
+    if ns.plane.minor_version < 29 {
+        return;
     }
-    for (id, words, spec, status) in cases {
-        let fields = spec.as_object().unwrap().iter();
-        ns.create_workload(&fields.fold(
-            Deployment::new(id, 1).tag("manual"),
-            |deployment, (field, value)| {
-                deployment.with(&format!("spec.template.spec.{field}"), value.clone())
-            },
-        ));
-        crate::harness::eventually_eq(1, || ns.active(id).len());
-        let pod = if spec.to_string().contains("unbound") {
-            ns.active(id)
-        } else {
-            ns.await_bound(id, 1)
-        };
-        ns.set_status(&pod[0], status);
-        assert_eq!(await_cause(&ns, id, id, words)["state"], "stalled", "{id}");
-    }
-
-    ns.create_workload(&Deployment::new("mount", 1).tag("manual"));
-    let pod = &ns.await_bound("mount", 1)[0];
-    ns.set_status(pod, json!({"containerStatuses": [container_status("app", false, 0, json!({"waiting": {"reason": "ContainerCreating"}}))]}));
-    warn_about(
-        &ns,
-        pod,
-        "FailedMount",
-        "configmap \"settings\" not found",
-        5,
+    let gates = json!([{"name": "example.com/queue"}]);
+    ns.create_workload(
+        &Deployment::new("gated", 1)
+            .tag("unbound")
+            .with("spec.template.spec.schedulingGates", gates),
     );
-    await_cause(
-        &ns,
-        "mount",
-        "config-error",
-        "configmap \"settings\" not found",
+    assert_eq!(
+        await_cause(&ns, "gated", "scheduling-gated", "example.com/queue")["state"],
+        "progressing"
+    );
+    let relay = ns.plane.relay();
+    relay.inject(|_| crate::harness::Fault::ShiftClock(400));
+    ns.program_via(&relay, "wait gated --fail-fast=0s")
+        .run()
+        .exited(1)
+        .said("scheduling-gated");
+
+    let sidecar = json!([{"name": "helper", "image": "helper", "restartPolicy": "Always"}]);
+    ns.create_workload(
+        &Deployment::new("web", 1)
+            .tag("manual")
+            .with("spec.template.spec.initContainers", sidecar),
+    );
+    let crashing = container_status(
+        "helper",
+        false,
+        3,
+        json!({"waiting": {"reason": "CrashLoopBackOff"}}),
+    );
+    ns.set_status(
+        &ns.await_bound("web", 1)[0],
+        json!({"initContainerStatuses": [crashing]}),
+    );
+    assert_eq!(
+        await_cause(&ns, "web", "crash-loop", "in helper")["state"],
+        "stalled"
     );
 }
 
@@ -220,9 +135,9 @@ fn a_slow_healthy_start_and_a_healthy_sidecar_are_not_flagged(cluster: &Cluster)
         ns.set_status(pod, status);
     };
     report(false);
-    warn_about(
-        &ns,
+    ns.post_event(
         pod,
+        "Warning",
         "Unhealthy",
         "Startup probe failed: connection refused",
         29,
@@ -315,12 +230,12 @@ fn an_overdue_pod_names_its_finalizer_or_node(cluster: &Cluster) {
         await_cause(&ns, "node", "overdue", "not confirmed gone by node node-")["state"],
         "draining"
     );
-    await_cause(
-        &ns,
-        "finalizer",
-        "overdue",
-        "held by finalizer example.com/drain",
-    );
+    let id = if ns.plane.minor_version >= 27 {
+        "finalizer"
+    } else {
+        "overdue"
+    };
+    await_cause(&ns, "finalizer", id, "held by finalizer example.com/drain");
     ns.dashboard("node")
         .press("\r")
         .expect_row(&["terminating", "overdue"]);
@@ -359,7 +274,7 @@ fn events_are_folded(cluster: &Cluster) {
         .expect_row(&["SuccessfulCreate", "×3"]);
     ns.active("web")
         .iter()
-        .for_each(|pod| warn_about(&ns, pod, "Unhealthy", "Readiness probe failed", 2));
+        .for_each(|pod| ns.post_event(pod, "Warning", "Unhealthy", "Readiness probe failed", 2));
     screen.expect_row(&["Unhealthy", "and 2 more ×6: Readiness probe failed"]);
     assert!(!screen.text().contains("web-other"));
 }

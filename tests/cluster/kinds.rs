@@ -488,11 +488,16 @@ fn forbidden_kinds_are_named_and_break_nothing(cluster: &Cluster) {
             && line.contains("2/2")),
         "{status:?}"
     );
+    ns.run("wait web db --as viewer").succeeded();
+    ns.run("wait sts -l app=db --as viewer").succeeded();
+    ns.run("wait db --revision 1 --as viewer")
+        .exited(1)
+        .said("no revision number");
     ns.run("wait --as viewer")
-        .succeeded()
+        .exited(4)
         .said("daemonsets (not permitted)");
     ns.run("wait --as viewer -o json")
-        .succeeded()
+        .exited(4)
         .said(r#""unread":["daemonsets (not permitted)""#);
     ns.run("wait ds/agent --as viewer")
         .exited(4)

@@ -23,6 +23,7 @@ mod kinds;
 mod kubeconfig;
 mod native_policy;
 mod owners;
+mod owners_rules;
 mod policy;
 mod prediction;
 mod printed;
@@ -30,6 +31,7 @@ mod removal;
 mod reverts;
 mod revisions;
 mod terminal;
+mod verdicts;
 mod wait;
 mod writes;
 
@@ -43,6 +45,8 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 
 /// The slowest first.
 const SUITES: &[Suite] = &[
+    ("owners_rules", owners_rules::TESTS),
+    ("verdicts", verdicts::TESTS),
     ("policy", policy::TESTS),
     ("faults", faults::TESTS),
     ("interruptions", interruptions::TESTS),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::Deployment;
+use crate::harness::{Deployment, eventually_eq, pod_status};
 
 tests![
     available_agrees_with_kubectl_and_complete_waits_for_the_old_pods,
@@ -12,6 +12,12 @@ tests![
     no_verdict_comes_from_an_earlier_spec,
     revisions_deletions_and_empty_selections_fail,
     status_watch_prints_each_change,
+    what_has_finished_stays_finished_and_the_last_line_names_the_rest,
+    what_cannot_finish_by_itself_is_said_at_once,
+    replica_sets_without_end_are_collisions,
+    a_rollback_by_someone_else_is_named,
+    a_healthy_rollout_takes_few_plain_lines,
+    other_kinds_are_complete_and_stalled_when_they_are,
 ];
 
 fn available_agrees_with_kubectl_and_complete_waits_for_the_old_pods(cluster: &Cluster) {
@@ -156,4 +162,140 @@ fn status_watch_prints_each_change(cluster: &Cluster) {
     });
     ns.delete("deployments/web", Value::Null);
     text.expect("web deleted");
+}
+
+fn what_has_finished_stays_finished_and_the_last_line_names_the_rest(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    for (name, seconds) in [("seed", 0), ("warm", 2)] {
+        ns.create_workload(
+            &Deployment::job(name)
+                .tag("manual")
+                .with("spec.ttlSecondsAfterFinished", json!(seconds)),
+        );
+    }
+    ns.create_workload(&Deployment::new("till", 1).tag("manual"));
+    ns.deploy(Deployment::new("web", 1));
+    let late = ns
+        .run("wait web till job/seed --timeout 3s")
+        .exited(3)
+        .stdout;
+    assert!(late.ends_with("Not complete: job/seed, till\n"), "{late}");
+    ns.run("wait job/seed --revision 99")
+        .exited(1)
+        .said("has no revision number");
+
+    let waiting = ns.program("wait job/seed job/warm till web").spawn();
+    waiting.expect("web complete");
+    ns.release("web", "manual");
+    for job in ["seed", "warm"] {
+        ns.set_status(&ns.await_bound(job, 1)[0], json!({"phase": "Succeeded"}));
+    }
+    eventually_eq(0, || ns.list("jobs").len());
+    ns.set_status(&ns.active("till")[0], pod_status(true, Vec::new()));
+    waiting
+        .finish()
+        .succeeded()
+        .said("4 workloads complete")
+        .never_said("deleted");
+}
+
+fn what_cannot_finish_by_itself_is_said_at_once(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    for (name, replicas) in [("till", 1), ("idle", 0)] {
+        ns.deploy(Deployment::new(name, replicas));
+        ns.run(&format!("pause {name} --yes")).succeeded();
+        ns.release(name, "2");
+    }
+    ns.run("wait idle --fail-fast=2s").succeeded();
+    let told = ns
+        .run("wait till --fail-fast=2s")
+        .exited(1)
+        .said("blocked for 2s: it is paused")
+        .stdout;
+    ns.paste_in_another_shell(told.rsplit_once("To resume it: ").unwrap().1)
+        .succeeded();
+    ns.run("wait till --fail-fast=2s").succeeded();
+
+    ns.create_workload(&Deployment::job("seed").with("spec.suspend", json!(true)));
+    ns.program("wait job/seed")
+        .spawn()
+        .expect("it is suspended. To resume it: kubectl");
+    ns.create_workload(
+        &Deployment::stateful_set("db", 1).with("spec.updateStrategy.type", json!("OnDelete")),
+    );
+    ns.run("wait db").succeeded();
+    ns.release("statefulsets/db", "2");
+    ns.run("wait db --fail-fast=1s")
+        .exited(1)
+        .said("1 old pod to delete by hand");
+}
+
+fn replica_sets_without_end_are_collisions(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    let webhook = ns.mutate(
+        "replicasets",
+        json!([{"op": "add",
+        "path": "/spec/template/metadata/annotations", "value": {"example.com/injected": "yes"}}]),
+    );
+    eventually_eq(true, || {
+        let probe = Deployment::new("probe", 0).of_kind("apps/v1", "ReplicaSet");
+        ns.post("replicasets?dryRun=All", probe.0)
+            .to_string()
+            .contains("injected")
+    });
+    ns.release("web", "2");
+    let told = ns.run("wait web --fail-fast=1s");
+    ns.delete("deployments/web", Value::Null);
+    drop(webhook);
+    told.exited(1)
+        .said("collisions: admission alters each new ReplicaSet")
+        .said("it adds the annotation example.com/injected");
+}
+
+fn a_rollback_by_someone_else_is_named(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.release("web", "crash");
+    let waiting = ns.program("wait web").spawn();
+    waiting.expect("stalled");
+    ns.kubectl("rollout undo deployment/web").run().succeeded();
+    waiting.finish().succeeded().said("web finished on revision 3 (app:1), not on revision 2 that the wait began with. --revision pins it.");
+}
+
+fn a_healthy_rollout_takes_few_plain_lines(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 3).starts_in(400));
+    ns.release("web", "2");
+    let told = ns
+        .run("wait web")
+        .succeeded()
+        .never_said("4/3")
+        .never_said("4 of 3")
+        .stdout;
+    assert!((2..=5).contains(&told.lines().count()), "{told}");
+}
+
+fn other_kinds_are_complete_and_stalled_when_they_are(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.create_workload(&Deployment::stateful_set("db", 1).with("spec.minReadySeconds", json!(600)));
+    ns.run("wait db --for available").succeeded();
+    assert_eq!(
+        ns.await_status("db", |status| status["pods"]["ready"] == 1)["state"],
+        "progressing"
+    );
+
+    ns.create_workload(&Deployment::stateful_set("first", 2).tag("crash"));
+    ns.await_state("first", "stalled");
+    let on_one_node = json!({"nodeSelectorTerms": [{"matchFields": [{"key": "metadata.name",
+        "operator": "In", "values": ["node-a"]}]}]});
+    ns.create_workload(&Deployment::daemon_set("agent").with(
+        "spec.template.spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution",
+        on_one_node,
+    ));
+    ns.run("wait ds/agent").succeeded();
+    ns.release("daemonsets/agent", "crash");
+    ns.await_status("agent", |status| {
+        status["state"] == "stalled" && status["revisions"].as_array().unwrap().len() == 1
+    });
 }

@@ -129,6 +129,10 @@ fn add_on_kinds(ns: &Namespace) {
     let status = json!({
         "observedGeneration": 1, "latestVersion": 1,
         "replicas": 2, "updatedReplicas": 2, "availableReplicas": 2,
+        "conditions": [
+            {"type": "Progressing", "status": "True",
+            "reason": "NewReplicationControllerAvailable"},
+        ],
     });
     ns.patch("deploymentconfigs/shift/status", json!({"status": status}));
 

@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::kubelet::Kubelet;
+use super::kubelet::{Behaviour, Kubelet};
 use super::process::Guard;
 use super::{Client, Fault, Pki, Relay, eventually, program_folder};
 
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
-    horizontalpodautoscaling,disruption,resourcequota,namespace";
+    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished";
 
 #[derive(Default)]
 pub struct Options {
@@ -22,6 +22,8 @@ pub struct Options {
     pub pod_watch_lag: Option<Duration>,
     /// Only etcd and the API server, for objects that are written by hand.
     pub without_controllers: bool,
+    /// Otherwise the kubelet binds pods itself, whatever they ask for.
+    pub with_scheduler: bool,
 }
 
 pub struct ControlPlane {
@@ -32,6 +34,7 @@ pub struct ControlPlane {
     api_arguments: Vec<String>,
     // Dropped in this order.
     kubelet: Option<Kubelet>,
+    scheduler: Option<Guard>,
     controller_manager: Option<(Guard, Option<Relay>)>,
     api_server: Mutex<Option<Guard>>,
     _etcd: Guard,
@@ -109,6 +112,7 @@ impl ControlPlane {
             minor_version,
             api_arguments,
             kubelet: None,
+            scheduler: None,
             controller_manager: None,
             api_server: Mutex::default(),
             _etcd: etcd,
@@ -117,7 +121,12 @@ impl ControlPlane {
         plane.start_api_server();
         if !options.without_controllers {
             plane.controller_manager = Some(plane.start_controller_manager(options.pod_watch_lag));
-            plane.kubelet = Some(Kubelet::start(&plane.client, &plane.pki));
+            let behaviour = Behaviour {
+                binds: !options.with_scheduler,
+                ends_in_a_phase: minor_version >= 27,
+            };
+            plane.kubelet = Some(Kubelet::start(&plane.client, &plane.pki, behaviour));
+            plane.scheduler = options.with_scheduler.then(|| plane.start_scheduler());
         }
         plane
     }
@@ -179,6 +188,20 @@ impl ControlPlane {
                 &self.folder.join("kube-controller-manager.log"),
             ),
             relay,
+        )
+    }
+
+    fn start_scheduler(&self) -> Guard {
+        let user = json!({"token": "admin-token"});
+        let kubeconfig = self.write_kubeconfig("scheduler", &self.client.url, "default", user);
+        let arguments = format!(
+            "--kubeconfig={} --leader-elect=false --secure-port=0",
+            kubeconfig.display()
+        );
+        Guard::server(
+            &program_folder().join("kube-scheduler"),
+            &words(&arguments),
+            &self.folder.join("kube-scheduler.log"),
         )
     }
 

@@ -5,10 +5,11 @@ use std::process::Command;
 
 const FOLDER_VARIABLE: &str = "ROLLOUT_TOP_CONTROL_PLANE";
 const VERSION_VARIABLE: &str = "ROLLOUT_TOP_KUBERNETES";
-const PROGRAMS: [&str; 4] = [
+const PROGRAMS: [&str; 5] = [
     "etcd",
     "kube-apiserver",
     "kube-controller-manager",
+    "kube-scheduler",
     "kubectl",
 ];
 

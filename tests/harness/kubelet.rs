@@ -1,31 +1,53 @@
-//! The only simulated part: binds pods, reports their status, ends them, and serves their logs.
+//! The only simulated part: binds pods, plays their stories, ends them, and serves their logs.
 //!
-//! A pod's image tag says what it does: `oom`, `crash` and `missing` fail, `manual` is bound and
-//! then left to the test, `unbound` is not even bound, and any other turns ready. The annotations
-//! `test/start` and `test/stop` give the milliseconds that each takes, and a stop of `hold` waits
-//! for the test.
+//! A pod's annotations direct it:
+//! - `test/story`: its script, as `src/demo/story` describes
+//! - `test/speed`: how many of the story's seconds pass in one. Its times are dated back to match
+//! - `test/start`, `test/stop`: milliseconds. A stop of `hold` waits for the test
+//!
+//! Without a script the image's tag decides: `oom`, `crash` and `missing` have been failing for
+//! minutes, `manual` is bound and then left to the test, `unbound` is not even bound, and any other
+//! turns ready.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
+use super::story::Moment;
 use super::{Client, Connection, Pki, Request, Server, is_terminating, name_of};
 
 pub const NODES: [&str; 3] = ["node-a", "node-b", "node-c"];
+/// A story that has not ended by this second stands still.
+const LAST_SECOND: f64 = 900.0;
+/// How often a fast story's times are dated back afresh.
+const FAST_TICK: f64 = 0.5;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Duty {
-    Bind,
-    Start,
-    End,
+#[derive(Clone, Copy)]
+pub struct Behaviour {
+    /// Otherwise a real scheduler does.
+    pub binds: bool,
+    /// From 1.27 a deleted pod gets a terminal phase before it goes.
+    pub ends_in_a_phase: bool,
 }
 
-#[derive(Default)]
+struct Duty {
+    pod: Value,
+    began: Instant,
+    is_bound: bool,
+    /// The Events as they were last sent.
+    sent: Vec<Value>,
+}
+
 struct Shared {
-    due: Mutex<BTreeMap<(Instant, usize), (Duty, Value)>>,
+    client: Client,
+    behaviour: Behaviour,
+    due: Mutex<BTreeMap<(Instant, usize), Duty>>,
+    queued: AtomicUsize,
+    /// By UID, and whether terminating.
+    seen: Mutex<HashSet<(String, bool)>>,
     stopped: AtomicBool,
 }
 
@@ -35,21 +57,31 @@ pub struct Kubelet {
 }
 
 impl Kubelet {
-    pub fn start(client: &Client, pki: &Pki) -> Self {
+    pub fn start(client: &Client, pki: &Pki, behaviour: Behaviour) -> Self {
         let logs = Server::start(pki.server_config("127.0.0.1"), serve_logs);
         for node in NODES {
-            let status = json!({"addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
-                "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port}}});
+            let status = json!({
+                "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+                "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port}},
+                "capacity": {"cpu": "1", "memory": "64Gi", "pods": "110"},
+            });
             client.send(
                 "POST",
                 "/api/v1/nodes",
                 &json!({"metadata": {"name": node}, "status": status}),
             );
         }
-        let shared = Arc::<Shared>::default();
+        let shared = Arc::new(Shared {
+            client: client.clone(),
+            behaviour,
+            due: Mutex::default(),
+            queued: AtomicUsize::new(0),
+            seen: Mutex::default(),
+            stopped: AtomicBool::new(false),
+        });
         for task in [Shared::watch, Shared::work, Shared::work, Shared::work] {
-            let (shared, client) = (shared.clone(), client.clone());
-            std::thread::spawn(move || task(&shared, &client));
+            let shared = shared.clone();
+            std::thread::spawn(move || task(&shared));
         }
         Self {
             shared,
@@ -64,149 +96,205 @@ impl Drop for Kubelet {
     }
 }
 
+fn key(pod: &Value, is_terminating: bool) -> (String, bool) {
+    (pod["metadata"]["uid"].to_string(), is_terminating)
+}
+
+fn annotation<'a>(pod: &'a Value, name: &str) -> Option<&'a str> {
+    pod["metadata"]["annotations"][name].as_str()
+}
+
+fn tag(pod: &Value) -> &str {
+    let image = pod["spec"]["containers"][0]["image"]
+        .as_str()
+        .unwrap_or_default();
+    image.rsplit(':').next().unwrap()
+}
+
+/// With the second at which it begins.
+fn script(pod: &Value) -> (String, f64) {
+    // Early in a back-off of five minutes.
+    const SETTLED: f64 = 340.0;
+    let start: f64 = annotation(pod, "test/start").map_or(0.0, |start| start.parse().unwrap());
+    match (annotation(pod, "test/story"), tag(pod)) {
+        (Some(script), _) => (script.into(), 0.0),
+        (None, "oom") => ("crash forever oom".into(), SETTLED),
+        (None, "crash") => ("crash forever".into(), SETTLED),
+        (None, "missing") => ("pull-error forever missing".into(), SETTLED),
+        (None, _) => (format!("pull {}", start / 1_000.0), 0.0),
+    }
+}
+
 impl Shared {
-    fn watch(&self, client: &Client) {
-        let mut planned = HashSet::new();
+    fn watch(&self) {
         while !self.stopped.load(Relaxed) {
-            for (_, pod) in client
-                .watch("/api/v1/pods", "")
-                .filter(|(kind, _)| kind == "ADDED" || kind == "MODIFIED")
-            {
-                if let Some((duty, delay)) = next_duty(&pod)
-                    && planned.insert((pod["metadata"]["uid"].to_string(), duty))
-                {
-                    self.due
+            for (kind, pod) in self.client.watch("/api/v1/pods", "") {
+                let is_bound = pod["spec"]["nodeName"].is_string();
+                let is_ours = is_bound
+                    || is_terminating(&pod)
+                    || (self.behaviour.binds && tag(&pod) != "unbound");
+                if ["ADDED", "MODIFIED"].contains(&&*kind)
+                    && is_ours
+                    && self
+                        .seen
                         .lock()
                         .unwrap()
-                        .insert((Instant::now() + delay, planned.len()), (duty, pod));
+                        .insert(key(&pod, is_terminating(&pod)))
+                {
+                    let stop = if is_terminating(&pod) {
+                        annotation(&pod, "test/stop")
+                    } else {
+                        None
+                    };
+                    let Ok(delay) = stop.unwrap_or("0").parse() else {
+                        continue;
+                    };
+                    self.queue(
+                        Duration::from_millis(delay),
+                        Duty {
+                            pod,
+                            began: Instant::now(),
+                            is_bound,
+                            sent: Vec::new(),
+                        },
+                    );
                 }
             }
             std::thread::sleep(Duration::from_millis(100));
         }
     }
 
-    fn work(&self, client: &Client) {
+    fn queue(&self, delay: Duration, duty: Duty) {
+        let place = (Instant::now() + delay, self.queued.fetch_add(1, Relaxed));
+        self.due.lock().unwrap().insert(place, duty);
+    }
+
+    fn next_due(&self) -> Option<Duty> {
+        let mut due = self.due.lock().unwrap();
+        let first = due
+            .first_entry()
+            .filter(|entry| entry.key().0 <= Instant::now())?;
+        Some(first.remove())
+    }
+
+    fn work(&self) {
         while !self.stopped.load(Relaxed) {
-            let next = self
-                .due
-                .lock()
-                .unwrap()
-                .first_entry()
-                .filter(|entry| entry.key().0 <= Instant::now())
-                .map(|entry| entry.remove_entry());
-            let Some(((_, order), (duty, pod))) = next else {
+            let Some(mut duty) = self.next_due() else {
                 std::thread::sleep(Duration::from_millis(10));
                 continue;
             };
-            // The pod may be gone, which is fine. The server may be restarting, which is worth
-            // another try.
-            if perform(client, duty, &pod).is_err_and(|error| {
-                !error.contains(": 404") && !error.contains(": 409") && !error.contains(": 422")
-            }) {
-                self.due.lock().unwrap().insert(
-                    (Instant::now() + Duration::from_millis(500), order),
-                    (duty, pod),
-                );
+            let done = if is_terminating(&duty.pod) {
+                self.end(&duty.pod)
+            } else {
+                self.play(&mut duty)
+            };
+            match done {
+                Ok(None) => {}
+                Ok(Some(delay)) => self.queue(delay, duty),
+                // The pod is gone, or its phase final.
+                Err(error)
+                    if [": 404", ": 409", ": 422"]
+                        .iter()
+                        .any(|code| error.contains(code)) => {}
+                // The server may be restarting.
+                Err(_) => self.queue(Duration::from_millis(500), duty),
             }
         }
     }
-}
 
-fn tag(pod: &Value) -> &str {
-    pod["spec"]["containers"][0]["image"]
-        .as_str()
-        .unwrap_or_default()
-        .rsplit(':')
-        .next()
-        .unwrap()
-}
-
-fn next_duty(pod: &Value) -> Option<(Duty, Duration)> {
-    let delay = |key: &str| {
-        pod["metadata"]["annotations"][key]
-            .as_str()
-            .unwrap_or("0")
-            .parse()
-            .ok()
-            .map(Duration::from_millis)
-    };
-    match (
-        is_terminating(pod),
-        pod["spec"]["nodeName"].is_string(),
-        tag(pod),
-    ) {
-        (true, ..) => Some((Duty::End, delay("test/stop")?)),
-        (_, _, "unbound") | (_, true, "manual") => None,
-        (_, false, _) => Some((Duty::Bind, Duration::ZERO)),
-        (_, true, _) => Some((Duty::Start, delay("test/start")?)),
-    }
-}
-
-fn perform(client: &Client, duty: Duty, pod: &Value) -> Result<Value, String> {
-    let (metadata, name) = (&pod["metadata"], name_of(pod));
-    let path = format!(
-        "/api/v1/namespaces/{}/pods/{name}",
-        metadata["namespace"].as_str().unwrap()
-    );
-    let report = |status: Value| {
-        client.try_send(
-            "PATCH",
-            &format!("{path}/status"),
-            &json!({"metadata": {"uid": metadata["uid"]}, "status": status}),
+    fn send(&self, method: &str, pod: &Value, path: &str, body: &Value) -> Result<Value, String> {
+        let namespace = pod["metadata"]["namespace"].as_str().unwrap();
+        self.client.try_send(
+            method,
+            &format!("/api/v1/namespaces/{namespace}/{path}"),
+            body,
         )
-    };
-    match duty {
-        Duty::Bind => {
-            let pinned = pod.pointer("/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms/0/matchFields/0/values/0");
-            let node = pinned
-                .and_then(Value::as_str)
-                .unwrap_or(NODES[name.bytes().map(usize::from).sum::<usize>() % NODES.len()]);
-            client.try_send(
-                "POST",
-                &format!("{path}/binding"),
-                &json!({"metadata": {"name": name}, "target": {"name": node}}),
-            )
-        }
-        Duty::Start => report(scripted_status(pod)),
-        Duty::End => {
-            // The Job controller lets go of a pod only once it has ended.
-            if metadata["ownerReferences"][0]["kind"] == "Job" {
-                report(json!({"phase": "Failed"}))?;
-            }
-            client.try_send(
-                "DELETE",
-                &path,
-                &json!({"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}),
-            )
-        }
     }
-}
 
-fn scripted_status(pod: &Value) -> Value {
-    let statuses = pod["spec"]["containers"].as_array().unwrap().iter().enumerate().map(|(index, container)| {
-        let name = container["name"].as_str().unwrap();
-        let backing_off = |exit: Value| {
-            let mut status = container_status(name, false, 4, json!({"waiting": {"reason": "CrashLoopBackOff"}}));
-            status["lastState"] = json!({"terminated": exit});
-            status
-        };
-        match (index, tag(pod)) {
-            (0, "oom") => backing_off(json!({"reason": "OOMKilled", "exitCode": 137})),
-            (0, "crash") => backing_off(json!({"reason": "Error", "exitCode": 1})),
-            (0, "missing") => container_status(
-                name,
-                false,
-                0,
-                json!({"waiting": {"reason": "ImagePullBackOff", "message": "manifest unknown"}}),
-            ),
-            _ => container_status(name, true, 0, json!({"running": {"startedAt": now()}})),
+    fn report(&self, pod: &Value, status: Value) -> Result<Value, String> {
+        let patch = json!({"metadata": {"uid": pod["metadata"]["uid"]}, "status": status});
+        self.send(
+            "PATCH",
+            pod,
+            &format!("pods/{}/status", name_of(pod)),
+            &patch,
+        )
+    }
+
+    fn bind(&self, pod: &Value) -> Result<Value, String> {
+        let name = name_of(pod);
+        let required = &pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
+        let pinned = required["nodeSelectorTerms"][0]["matchFields"][0]["values"][0].as_str();
+        let node =
+            pinned.unwrap_or(NODES[name.bytes().map(usize::from).sum::<usize>() % NODES.len()]);
+        let binding = json!({"metadata": {"name": name}, "target": {"name": node}});
+        self.send("POST", pod, &format!("pods/{name}/binding"), &binding)
+    }
+
+    /// Returns how long until there is more to report.
+    fn play(&self, duty: &mut Duty) -> Result<Option<Duration>, String> {
+        let pod = &duty.pod;
+        if self.seen.lock().unwrap().contains(&key(pod, true)) {
+            return Ok(None);
         }
-    });
-    let statuses: Vec<Value> = statuses.collect();
-    pod_status(
-        statuses.iter().all(|status| status["ready"] == true),
-        statuses,
-    )
+        let (script, first_second) = script(pod);
+        let speed: f64 = annotation(pod, "test/speed").map_or(1.0, |speed| speed.parse().unwrap());
+        let second = first_second + duty.began.elapsed().as_secs_f64() * speed;
+        let moment = Moment::of(&script, &pod["spec"], second);
+        if moment.is_scheduled() && !duty.is_bound {
+            self.bind(pod)?;
+            duty.is_bound = true;
+        }
+        if tag(pod) == "manual" {
+            return Ok(None);
+        }
+        let now = jiff::Timestamp::now();
+        let stamp = |at: f64| format!("{:.0}", now - Duration::from_secs_f64(second - at));
+        // Events first, so that a status never seems to have lasted longer than its Events say.
+        let events = moment.events(pod, &stamp);
+        for event in events.iter().filter(|event| !duty.sent.contains(event)) {
+            self.send("PUT", pod, &format!("events/{}", name_of(event)), event)?;
+        }
+        duty.sent = events;
+        let status = self.report(pod, moment.status(&stamp))?;
+
+        let is_over = super::is_ready(&status) || status["status"]["phase"] == "Failed";
+        let until_next = moment.next_change.map(|next| (next - second) / speed);
+        let delay = if speed > 1.0 && !is_over {
+            Some(
+                until_next
+                    .unwrap_or(FAST_TICK)
+                    .clamp(FAST_TICK / 2.0, FAST_TICK),
+            )
+        } else {
+            until_next
+        };
+        Ok(if second < LAST_SECOND {
+            delay.map(Duration::from_secs_f64)
+        } else {
+            None
+        })
+    }
+
+    fn end(&self, pod: &Value) -> Result<Option<Duration>, String> {
+        if script(pod).0.contains("silence") {
+            return Ok(None);
+        }
+        // The Job controller lets go of a pod only once it has ended.
+        let is_of_a_job = pod["metadata"]["ownerReferences"][0]["kind"] == "Job";
+        let has_ended = ["Failed", "Succeeded"]
+            .iter()
+            .any(|phase| pod["status"]["phase"] == *phase);
+        if (self.behaviour.ends_in_a_phase || is_of_a_job) && !has_ended {
+            let unready = json!([{"type": "Ready", "status": "False", "reason": "PodFailed",
+                "lastTransitionTime": now()}]);
+            self.report(pod, json!({"phase": "Failed", "conditions": unready}))?;
+        }
+        let options =
+            json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+        self.send("DELETE", pod, &format!("pods/{}", name_of(pod)), &options)?;
+        Ok(None)
+    }
 }
 
 fn now() -> String {
@@ -245,7 +333,12 @@ fn serve_logs(request: Request, connection: &mut Connection) -> std::io::Result<
         request.resource()
     );
     connection.chunk(lines.as_bytes())?;
-    for tick in (1..300).filter(|_| request.path.contains("follow=true")) {
+    let ticks = if request.path.contains("follow=true") {
+        300
+    } else {
+        0
+    };
+    for tick in 1..ticks {
         std::thread::sleep(Duration::from_millis(200));
         connection.chunk(format!("tick {tick}\n").as_bytes())?;
     }

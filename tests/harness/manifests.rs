@@ -71,6 +71,18 @@ impl Deployment {
         )
     }
 
+    /// So many of the script's seconds pass in one.
+    pub fn story(self, script: &str, speed: u32) -> Self {
+        self.with(
+            "spec.template.metadata.annotations.test/story",
+            json!(script),
+        )
+        .with(
+            "spec.template.metadata.annotations.test/speed",
+            json!(speed.to_string()),
+        )
+    }
+
     pub fn starts_in(self, milliseconds: u32) -> Self {
         self.with(
             "spec.template.metadata.annotations.test/start",

@@ -13,6 +13,9 @@ mod pki;
 mod process;
 mod program;
 mod relay;
+mod stories;
+#[path = "../../src/demo/story/mod.rs"]
+mod story;
 mod terminal;
 
 use std::time::{Duration, Instant};
@@ -28,6 +31,7 @@ pub use pki::Pki;
 pub use process::resident_kib;
 pub use program::{Finished, Program, Running, send_signal};
 pub use relay::{Fault, Relay};
+pub use stories::{BROKEN, HEALTHY, Story};
 pub use terminal::Terminal;
 
 /// Long enough for a busy machine. No test is meant to come near it.

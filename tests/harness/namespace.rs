@@ -224,6 +224,22 @@ impl Namespace {
         self.patch(&format!("pods/{pod}/status"), json!({"status": status}));
     }
 
+    pub fn post_event(&self, pod: &str, severity: &str, reason: &str, message: &str, count: u32) {
+        let uid = self.get(&format!("pods/{pod}"))["metadata"]["uid"].take();
+        self.post(
+            "events",
+            json!({
+                "metadata": {"generateName": "event-"},
+                "involvedObject": {"kind": "Pod", "namespace": self.name, "name": pod, "uid": uid},
+                "type": severity,
+                "reason": reason,
+                "message": message,
+                "count": count,
+                "lastTimestamp": format!("{:.0}", jiff::Timestamp::now()),
+            }),
+        );
+    }
+
     pub fn cost_of(&self, pod: &str) -> Value {
         self.get(&format!("pods/{pod}"))["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"].take()
     }
@@ -235,6 +251,43 @@ impl Namespace {
             json!({"metadata": {"name": name},
             "spec": {"scaleTargetRef": target, "minReplicas": min, "maxReplicas": max}}),
         );
+    }
+
+    /// A mutating webhook for new objects of this namespace. Once it is dropped, they pass as they
+    /// are.
+    pub fn mutate(&self, resource: &str, patch: Value) -> super::Server {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+        let server = super::Server::start(
+            self.plane.pki.server_config("127.0.0.1"),
+            move |request, connection| {
+                let mut review: Value = serde_json::from_slice(&request.body).unwrap();
+                review["response"] = json!({"uid": review["request"]["uid"], "allowed": true,
+                    "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string())});
+                connection.answer(
+                    200,
+                    &[("content-type", "application/json")],
+                    review.to_string().as_bytes(),
+                )
+            },
+        );
+        let webhook = json!({
+            "name": "mutate.example.com",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "failurePolicy": "Ignore",
+            "clientConfig": {"url": server.url(),
+            "caBundle": BASE64_STANDARD.encode(self.plane.pki.authority())},
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}},
+            "rules": [{"operations": ["CREATE"], "apiGroups": ["*"], "apiVersions": ["*"],
+            "resources": [resource]}],
+        });
+        let path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+        self.plane.client.send(
+            "POST",
+            path,
+            &json!({"metadata": {"name": self.name}, "webhooks": [webhook]}),
+        );
+        server
     }
 
     /// Returns once the quota is in force.

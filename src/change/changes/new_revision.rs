@@ -72,7 +72,11 @@ pub fn describe_rollout(subject: Subject, plan: &mut Plan) {
         }
     }
     if rollout.policy.is_emulated() {
-        let forecast = Forecast::of(&PaceFields::of(workload), workload, rollout, model);
+        // A new revision leaves behind what blocks this one.
+        let forecast = Forecast {
+            blocked_by: None,
+            ..Forecast::of(&PaceFields::of(workload), workload, rollout, model)
+        };
         let seconds = workload.pacing.min_ready_seconds;
         plan.warn(WarningId::Emulated, RolloutFact::Held { seconds, forecast });
     }

@@ -4,19 +4,25 @@ use std::ops::Deref;
 
 use super::rollout::Rollout;
 use super::timeline::Timeline;
-use crate::model::objects::{Pod, Scope, Time, Uid, Workload};
+use crate::model::kinds::Resource;
+use crate::model::objects::{Pod, Scope, Time, Uid, Workload, WorkloadStatus};
 use crate::model::store::{Event, Object, Store};
 use foldhash::HashMap;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 /// Verdicts that depend on the time, such as overdue, are checked this often.
 const REASSESS_EVERY: Duration = Duration::from_millis(500);
+
+const DEPARTED_JOBS_LIMIT: usize = 256;
 
 #[derive(Debug, Default)]
 pub struct Model {
     store: Store,
     rollouts: HashMap<Uid, Rollout>,
     timelines: HashMap<Uid, Timeline>,
+    /// A Job can finish and be cleaned up between two assessments.
+    departed_jobs: VecDeque<(Uid, WorkloadStatus)>,
     reassessed: Time,
     changes: u64,
 }
@@ -39,9 +45,27 @@ impl Model {
                 self.note_edits(workload, now)
             }
             Event::Applied(_, Object::Pod(pod, _)) => self.note_cost_edit(pod, now),
+            Event::Deleted(Resource::Of(_), uid) => self.note_departure(*uid),
             _ => {}
         }
         self.store.apply(event, now);
+    }
+
+    fn note_departure(&mut self, uid: Uid) {
+        if let Some(job) = self
+            .store
+            .workload(uid)
+            .filter(|workload| workload.is_finished_job())
+        {
+            self.departed_jobs.push_front((uid, job.status.clone()));
+            self.departed_jobs.truncate(DEPARTED_JOBS_LIMIT);
+        }
+    }
+
+    /// The last status of a Job that had finished when it was deleted.
+    pub fn departed_job(&self, uid: Uid) -> Option<&WorkloadStatus> {
+        let departed = self.departed_jobs.iter().find(|(job, _)| *job == uid);
+        departed.map(|(_, status)| status)
     }
 
     fn note_edits(&mut self, workload: &Workload, now: Time) {

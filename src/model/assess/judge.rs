@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{Rollout, State};
-use crate::model::causes::find_causes;
+use crate::model::causes::{CauseId, Findings, find_causes};
 use crate::model::objects::{Counts, Pod, Time, Workload};
 use crate::model::store::Store;
 use std::time::Duration;
@@ -28,11 +28,14 @@ impl Rollout {
         // The status and the pods come by different watches, so both must say so.
         let updated = match current {
             Some(current) => current.pods.ready >= workload.to_update(),
-            None => workload.kind.knows_current_only_by_revisions(),
+            None => workload.kind.knows_current_only_by_revisions() || workload.desired == 0,
         };
-        let available = workload.is_rolled_out()
-            && updated
-            && [pods.ready, pods.active()] == [workload.desired; 2];
+        let (status, desired) = (&workload.status, workload.desired);
+        let has_all_and_no_more =
+            pods.ready >= desired && pods.active() <= desired.saturating_add(status.misscheduled);
+        let available =
+            workload.is_rolled_out() && !status.is_settling && updated && has_all_and_no_more;
+        let surge = surge.saturating_add(status.misscheduled);
         let (budget, floor) = match workload.job() {
             Some(job) => (job.parallelism, 0),
             None => (
@@ -56,18 +59,98 @@ impl Rollout {
             revisions,
             causes: Vec::new(),
             available,
+            stalled_since: None,
+            given_up: Vec::new(),
+            unfamiliar: None,
+            is_arriving: false,
             holds_until: None,
         };
         let clock = Clock::at(now);
-        rollout.causes = find_causes(workload, &rollout, store, &clock);
+        rollout.is_arriving = !available
+            && workload.kind.owns_pods_of_revisions()
+            && rollout.is_first_arrival(workload, store);
+        let findings = find_causes(workload, &rollout, store, &clock);
+        rollout.adopt(findings);
         rollout.holds_until = clock.holds_until();
         rollout.state = rollout.judge(workload);
+        if rollout.state <= State::Stalled && workload.job().is_none() {
+            rollout.stalled_since = rollout.last_progress(workload, store);
+        }
         rollout
+    }
+
+    fn adopt(&mut self, findings: Findings) {
+        for (pod, owner) in findings.given_up {
+            let revision = self
+                .revisions
+                .iter_mut()
+                .find(|revision| revision.uid == owner);
+            for counts in revision
+                .map(|revision| &mut revision.pods)
+                .into_iter()
+                .chain([&mut self.pods])
+            {
+                counts.starting -= 1;
+                counts.failing += 1;
+            }
+            self.given_up.push(pod);
+        }
+        self.given_up.sort_unstable();
+        (self.causes, self.unfamiliar) = (findings.causes, findings.unfamiliar);
+    }
+
+    /// Whether a pod that has never been ready came with the current revision, as opposed to with a
+    /// node or an eviction long after.
+    fn is_first_arrival(&self, workload: &Workload, store: &Store) -> bool {
+        const BETWEEN_STEPS: Duration = Duration::from_secs(600);
+        let Some(current) = self.current() else {
+            return false;
+        };
+        let pods = || {
+            store
+                .pods_of_revision(current.uid)
+                .filter(|pod| pod.is_active())
+        };
+        let began = store
+            .revision(current.uid)
+            .map(|revision| revision.created)
+            .max(workload.template_written);
+        let last_step = pods()
+            .filter(|pod| pod.ready)
+            .filter_map(|pod| pod.ready_changed)
+            .max();
+        let until = began.max(last_step).unwrap_or(workload.created) + BETWEEN_STEPS;
+        pods().any(|pod| !pod.has_been_ready && pod.created <= until)
+    }
+
+    /// By its own pods, since a scale makes the controller's condition start afresh.
+    fn last_progress(&self, workload: &Workload, store: &Store) -> Option<Time> {
+        let pods = || {
+            self.current()
+                .into_iter()
+                .flat_map(|current| store.pods_of_revision(current.uid))
+        };
+        let last_ready = pods()
+            .filter(|pod| pod.ready)
+            .filter_map(|pod| pod.ready_changed)
+            .max();
+        let declared = workload.status.progress.map(|progress| progress.updated);
+        let signs_of_its_start = [
+            workload.template_written,
+            declared,
+            pods().map(|pod| pod.created).min(),
+        ];
+        last_ready.max(signs_of_its_start.into_iter().flatten().min())
     }
 
     fn judge(&self, workload: &Workload) -> State {
         let blocked = self.causes.iter().any(|cause| cause.blocking);
-        if !workload.is_observed() {
+        // A controller that is caught in collisions never gets as far as saying what it has seen.
+        let collides = self
+            .causes
+            .iter()
+            .any(|cause| cause.id == CauseId::Collisions);
+        if !workload.is_observed() && !collides {
             State::Pending
         } else if workload.paused {
             State::Paused

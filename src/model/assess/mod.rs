@@ -2,6 +2,7 @@
 
 mod assessed;
 mod clock;
+mod intervention;
 mod judge;
 mod omissions;
 mod policy;
@@ -10,6 +11,7 @@ mod rollout;
 mod timeline;
 pub use assessed::Model;
 pub use clock::Clock;
+pub use intervention::Intervention;
 pub use omissions::{BlindSpot, Omissions};
 pub use policy::Policy;
 pub use revisions::{Presence, RevisionSummary};

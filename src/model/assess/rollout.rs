@@ -2,9 +2,12 @@
 
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
-use crate::model::causes::{Cause, CauseId};
-use crate::model::objects::{Counts, Pacing, Pod, ProgressReason, Strategy, Time, Uid, Workload};
+use crate::model::causes::{Cause, CauseId, Diagnosis};
+use crate::model::objects::{
+    Class, Counts, Pacing, Pod, ProgressReason, Strategy, Time, Uid, Workload,
+};
 use crate::model::store::Store;
+use std::rc::Rc;
 use std::time::Duration;
 
 /// Declared in the order in which they need attention.
@@ -53,6 +56,14 @@ pub struct Rollout {
     pub available: bool,
     /// The latest deadline among the terminating pods.
     pub last_due: Option<Time>,
+    /// Since when the current revision has got no further, if it is stalled or failed.
+    pub stalled_since: Option<Time>,
+    /// Pods that count as failing because their patience has run out. Sorted.
+    pub given_up: Vec<Uid>,
+    /// Of a pod that waits for a reason that no rule knows.
+    pub unfamiliar: Option<Rc<Diagnosis>>,
+    /// For the kinds that do not record it: the current revision has yet to be ready everywhere.
+    pub(super) is_arriving: bool,
     /// After this, time alone may change the assessment.
     pub holds_until: Option<Time>,
 }
@@ -69,6 +80,7 @@ impl Rollout {
                 .is_some_and(|ordinals| ordinals.updating);
         !self.available
             && (declared
+                || self.is_arriving
                 || workload.job().is_some()
                 || self.has_old_pods()
                 || self.current().is_none())
@@ -87,9 +99,11 @@ impl Rollout {
         })
     }
 
-    /// None of its pods can be a cause.
-    pub fn is_at_rest(&self) -> bool {
-        (self.available || self.has_failed()) && self.pods.footprint() == self.pods.ready
+    pub fn class_of(&self, pod: &Pod) -> Class {
+        match pod.class() {
+            Class::Starting if self.given_up.binary_search(&pod.uid).is_ok() => Class::Failing,
+            class => class,
+        }
     }
 
     pub fn current(&self) -> Option<&RevisionSummary> {
@@ -127,6 +141,7 @@ impl Rollout {
     pub fn estimated_finish(&self, workload: &Workload, store: &Store, now: Time) -> Option<Time> {
         let current = self.current().filter(|current| current.pods.ready >= 2)?;
         if self.state != State::Progressing
+            || self.causes.iter().any(Cause::holds_up)
             || !self.has_old_pods()
             || matches!(
                 workload.pacing.strategy,

@@ -2,8 +2,9 @@
 
 use super::cause_id::CauseId;
 use super::diagnosis::Detail;
+use super::situation::Situation;
 use crate::model::kinds::Kind;
-use crate::model::objects::Text;
+use crate::model::objects::{Alteration, Text, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
@@ -12,6 +13,8 @@ pub struct Cause {
     /// Whether it keeps the workload from finishing. A failing pod that is
     /// about to be replaced does not.
     pub blocking: bool,
+    /// Set while it is expected to heal. It does not block meanwhile.
+    pub wait: Option<Waited>,
     pub pod_count: usize,
     /// The first few, by name.
     pub pods: Vec<Text>,
@@ -21,8 +24,22 @@ pub struct Cause {
     pub remedy: Remedy,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Waited {
+    pub situation: Situation,
+    /// Of the pod that has waited longest.
+    pub since: Option<Time>,
+    pub blocks_at: Option<Time>,
+    /// Whether the workload cannot finish before it has healed.
+    pub holds_up: bool,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gist {
+    Collisions {
+        count: u32,
+        altered: Alteration,
+    },
     Pods {
         /// Kubernetes' word for it. Empty where it has none.
         reason: Text,
@@ -52,11 +69,23 @@ pub enum Remedy {
     Undo,
     /// This kind waits for the broken pods, and never replaces them.
     DeletePods(Kind),
+    /// The old pod must go before the new one starts.
+    Recreate,
     /// No change of ours cures it.
     Elsewhere,
 }
 
 impl Cause {
+    /// When it will block, unless it heals first.
+    pub fn blocks_at(&self) -> Option<Time> {
+        self.wait.filter(|wait| wait.holds_up)?.blocks_at
+    }
+
+    /// Whether the workload cannot finish while it lasts, blocking or not.
+    pub fn holds_up(&self) -> bool {
+        self.blocking || self.wait.is_some_and(|wait| wait.holds_up)
+    }
+
     /// The evidence that the gist has no room for.
     pub fn further_evidence(&self) -> &[Text] {
         match (&self.gist, &*self.evidence) {

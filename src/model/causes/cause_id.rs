@@ -22,10 +22,14 @@ macro_rules! cause_ids {
 // In the order in which a pod meets them. Their rules are tried in this order,
 // and their findings are ranked by it.
 cause_ids! {
+    Collisions = "collisions",
     Quota = "quota",
     CreateDenied = "create-denied",
     SchedulingGated = "scheduling-gated",
     Unschedulable = "unschedulable",
+    Rejected = "rejected",
+    Volume = "volume",
+    Sandbox = "sandbox",
     ImagePull = "image-pull",
     ConfigError = "config-error",
     InitFailing = "init-failing",
@@ -34,6 +38,7 @@ cause_ids! {
     NodeNotReady = "node-not-ready",
     ProbeFailing = "probe-failing",
     ReadinessGate = "readiness-gate",
+    Finalizer = "finalizer",
     Overdue = "overdue",
     Deadline = "deadline",
     Failed = "failed",

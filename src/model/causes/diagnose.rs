@@ -1,40 +1,77 @@
 //! Runs the rules over one pod's status, as it is decoded.
 
 use super::cause_id::CauseId;
-use super::diagnosis::{Course, Diagnosis};
-use super::evidence::Evidence;
+use super::diagnosis::{Diagnosis, Symptom};
+use super::evidence::{ContainerEvidence, ContainerState, Evidence};
 use super::rules::rule_of;
+use super::situation::Situation;
 use crate::model::objects::ClusterEvent;
+
+const ORDINARY_WAITS: &[&str] = &["ContainerCreating", "PodInitializing"];
 
 impl Evidence<'_> {
     /// The first rule that fits wins.
     pub fn diagnose(&self) -> Option<Diagnosis> {
         if !self.reason.is_empty() {
-            return Some(Diagnosis::new(Course::Held, self.reason, self.message));
+            return Some(Diagnosis::new(
+                Symptom::Unfamiliar,
+                self.reason,
+                self.message,
+            ));
         }
-        for id in CauseId::ALL {
-            if let Some(diagnosis) = rule_of(*id).in_status(self) {
-                return Some(Diagnosis {
-                    cause: Some(*id),
-                    ..diagnosis
-                });
+        let known = CauseId::ALL
+            .iter()
+            .find_map(|id| rule_of(*id).in_status(self));
+        // A container that is merely starting must not hide another's trouble.
+        match known {
+            Some(diagnosis) if diagnosis.situation() != Some(Situation::SlowStart) => {
+                Some(diagnosis)
             }
+            starting => self.unfamiliar().or(starting).or_else(|| self.progress()),
         }
-        self.progress()
+    }
+
+    fn unfamiliar(&self) -> Option<Diagnosis> {
+        self.containers
+            .iter()
+            .find_map(|container| match container.state {
+                ContainerState::Waiting { reason, message }
+                    if !reason.is_empty() && !ORDINARY_WAITS.contains(&reason) =>
+                {
+                    Some(
+                        Diagnosis::new(Symptom::Unfamiliar, reason, message)
+                            .in_container(container),
+                    )
+                }
+                _ => None,
+            })
     }
 
     /// How far a pod has come that has nothing wrong with it.
     fn progress(&self) -> Option<Diagnosis> {
         if let Some((container, _)) = self.first_unready() {
-            let running = Diagnosis::new(Course::Held, "Init:Running", "");
-            return Some(running.in_container(container));
+            return Some(
+                Diagnosis::new(Symptom::Proceeding, "Init:Running", "").in_container(container),
+            );
         }
-        let waiting = self.waiting_for(&["ContainerCreating", "PodInitializing"])?;
-        Some(Diagnosis::new(
-            Course::Held,
-            waiting.reason,
-            waiting.message,
-        ))
+        let waiting = self.waiting_for(ORDINARY_WAITS)?;
+        let has_begun = |container: &ContainerEvidence| {
+            matches!(
+                container.state,
+                ContainerState::Running { .. } | ContainerState::Terminated(_)
+            )
+        };
+        let is_set_up = self
+            .sandbox_ready
+            .map_or(self.containers.iter().any(has_begun), |sandbox| {
+                sandbox.holds
+            });
+        let symptom = if is_set_up {
+            Symptom::Proceeding
+        } else {
+            Symptom::SettingUp
+        };
+        Some(Diagnosis::new(symptom, waiting.reason, waiting.message).since(self.last_step()))
     }
 }
 
@@ -51,37 +88,30 @@ impl ClusterEvent {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{
-        Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Time,
-    };
+    use crate::model::{ContainerExit, ContainerRole, Time};
 
-    const BACKOFF: ContainerState = ContainerState::Waiting {
-        reason: "CrashLoopBackOff",
-        message: "",
-    };
-    const ERROR: ContainerExit = ContainerExit {
-        code: 1,
-        reason: "Error",
-        message: "",
-    };
-    const OOM: ContainerExit = ContainerExit {
-        code: 137,
-        reason: "OOMKilled",
-        message: "",
-    };
+    fn exit(code: i64, reason: &str) -> ContainerExit<'_> {
+        ContainerExit {
+            code,
+            reason,
+            ..ContainerExit::default()
+        }
+    }
+
+    fn waiting<'a>(reason: &'a str, message: &'a str) -> ContainerState<'a> {
+        ContainerState::Waiting { reason, message }
+    }
+
     const RUNNING: ContainerState = ContainerState::Running {
         since: Some(Time::from_millis(100_000)),
     };
 
-    fn cause(
-        role: ContainerRole,
+    fn situation(
         state: ContainerState,
         restarts: u32,
         last_exit: Option<ContainerExit>,
-    ) -> Option<CauseId> {
+    ) -> Option<Situation> {
         let container = ContainerEvidence {
-            name: "app",
-            role,
             state,
             restarts,
             last_exit,
@@ -92,69 +122,89 @@ mod tests {
             ..Default::default()
         }
         .diagnose()?
-        .cause
+        .situation()
     }
 
     #[test]
-    fn a_crash_loop_is_one_failure_in_each_of_its_states() {
-        for state in [BACKOFF, RUNNING, ContainerState::Terminated(ERROR)] {
-            assert_eq!(
-                cause(ContainerRole::Regular, state, 4, Some(ERROR)),
-                Some(CauseId::CrashLoop)
-            );
-            assert_eq!(
-                cause(ContainerRole::Sidecar, state, 4, Some(ERROR)),
-                Some(CauseId::CrashLoop)
-            );
-            assert_eq!(
-                cause(ContainerRole::Init, state, 4, Some(ERROR)),
-                Some(CauseId::InitFailing)
-            );
+    fn a_crash_loop_is_one_failure_in_each_of_its_states_and_roles() {
+        let error = exit(1, "Error");
+        let roles = [
+            (ContainerRole::Regular, Situation::CrashLoop),
+            (ContainerRole::Sidecar, Situation::CrashLoop),
+            (ContainerRole::Init, Situation::InitLoop),
+        ];
+        for state in [
+            waiting("CrashLoopBackOff", ""),
+            RUNNING,
+            ContainerState::Terminated(error),
+        ] {
+            for (role, expected) in roles {
+                let container = ContainerEvidence {
+                    role,
+                    state,
+                    restarts: 4,
+                    last_exit: Some(error),
+                    ..Default::default()
+                };
+                let pod = Evidence {
+                    containers: vec![container],
+                    ..Default::default()
+                };
+                assert_eq!(pod.diagnose().unwrap().situation(), Some(expected));
+            }
         }
     }
 
     #[test]
-    fn an_out_of_memory_kill_outranks_the_loop_it_causes() {
+    fn only_crashes_in_a_row_make_a_loop() {
+        let (error, oom) = (Some(exit(1, "Error")), Some(exit(137, "OOMKilled")));
+        let first_back_off = waiting(
+            "CrashLoopBackOff",
+            "back-off 10s restarting failed container",
+        );
         assert_eq!(
-            cause(ContainerRole::Regular, BACKOFF, 1, Some(OOM)),
-            Some(CauseId::OomKilled)
+            situation(first_back_off, 40, error),
+            Some(Situation::Crashed)
+        );
+        assert_eq!(situation(first_back_off, 1, oom), Some(Situation::OomLoop));
+        assert_eq!(situation(RUNNING, 2, error), Some(Situation::SlowStart));
+        assert_eq!(
+            situation(RUNNING, 9, Some(exit(255, "Unknown"))),
+            Some(Situation::SlowStart)
         );
     }
 
     #[test]
-    fn one_restart_and_a_finished_init_container_are_no_failure() {
-        assert_eq!(
-            cause(ContainerRole::Regular, RUNNING, 1, Some(ERROR)),
-            Some(CauseId::ProbeFailing)
-        );
-        assert_eq!(
-            cause(
-                ContainerRole::Init,
-                ContainerState::Terminated(ContainerExit::default()),
-                3,
-                Some(ERROR)
+    fn the_registrys_answer_decides_and_not_the_images_name() {
+        let cases = [
+            (
+                r#"failed to resolve reference "a:1": a:1: not found"#,
+                Situation::ImageUnobtainable,
             ),
-            None
-        );
-    }
-
-    #[test]
-    fn old_restarts_do_not_make_lost_readiness_a_crash_loop() {
-        let container = ContainerEvidence {
-            state: RUNNING,
-            restarts: 9,
-            last_exit: Some(ERROR),
-            ..Default::default()
-        };
-        let ready = Condition {
-            changed: Some(Time::from_millis(900_000)),
-            ..Default::default()
-        };
-        let pod = Evidence {
-            containers: vec![container],
-            ready: Some(ready),
-            ..Default::default()
-        };
-        assert_eq!(pod.diagnose().unwrap().cause, Some(CauseId::ProbeFailing));
+            (
+                "manifest unknown: manifest unknown",
+                Situation::ImageUnobtainable,
+            ),
+            (
+                "pull access denied, repository does not exist",
+                Situation::ImageUnobtainable,
+            ),
+            ("pull QPS exceeded", Situation::PullFailing),
+            (
+                "429 Too Many Requests: denied: rate limit",
+                Situation::PullFailing,
+            ),
+            (
+                r#"Back-off pulling image "errors/not-found:1""#,
+                Situation::PullFailing,
+            ),
+        ];
+        for (message, expected) in cases {
+            assert_eq!(
+                situation(waiting("ErrImagePull", message), 0, None),
+                Some(expected),
+                "{message}"
+            );
+        }
     }
 }

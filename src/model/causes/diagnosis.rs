@@ -1,15 +1,19 @@
 //! Why one pod is not ready, as far as its own status says.
 
-use super::cause_id::CauseId;
 use super::evidence::ContainerEvidence;
+use super::situation::{Patience, Situation};
 use crate::model::objects::{Text, Time, clean, clean_message};
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
-    /// Absent where nothing is known to be wrong.
-    pub cause: Option<CauseId>,
-    pub course: Course,
+    pub symptom: Symptom,
+    /// Since when, where the status says and patience depends on it.
+    pub since: Option<Time>,
+    /// How long the container's own probes allow it to start.
+    pub allowance: Duration,
+    /// A container that is running again has left its crashes behind by then.
+    pub recovers_at: Option<Time>,
     /// Kubernetes' word for it, such as `CrashLoopBackOff`.
     pub reason: Text,
     pub container: Text,
@@ -18,17 +22,14 @@ pub struct Diagnosis {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Course {
-    /// Waiting will not help, so the pod counts as failing.
-    Failing,
-    /// The pod counts as starting, and has no claim to patience.
-    Held,
-    /// Any healthy start goes through this. It has been so since this time,
-    /// and the pod's own probes allow it this long.
-    Starting {
-        since: Option<Time>,
-        allowance: Duration,
-    },
+pub enum Symptom {
+    Known(Situation),
+    /// Its volumes and network are being set up. What fails there shows only in Events.
+    SettingUp,
+    /// It is past that, and nothing is wrong.
+    Proceeding,
+    /// A reason that no rule knows.
+    Unfamiliar,
 }
 
 /// The figure or name that matters.
@@ -53,11 +54,19 @@ impl Detail {
     }
 }
 
+impl From<Situation> for Symptom {
+    fn from(situation: Situation) -> Self {
+        Self::Known(situation)
+    }
+}
+
 impl Diagnosis {
-    pub fn new(course: Course, reason: &str, message: &str) -> Self {
+    pub fn new(symptom: impl Into<Symptom>, reason: &str, message: &str) -> Self {
         Self {
-            cause: None,
-            course,
+            symptom: symptom.into(),
+            since: None,
+            allowance: Duration::ZERO,
+            recovers_at: None,
             reason: clean(reason),
             container: Text::default(),
             detail: Detail::None,
@@ -76,7 +85,28 @@ impl Diagnosis {
         Self { detail, ..self }
     }
 
+    /// A failure keeps no time, so that the pods of an outage can share one diagnosis.
+    pub fn since(self, since: Option<Time>) -> Self {
+        if self.is_failure() {
+            self
+        } else {
+            Self { since, ..self }
+        }
+    }
+
+    pub fn situation(&self) -> Option<Situation> {
+        if let Symptom::Known(situation) = self.symptom {
+            Some(situation)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the status alone shows that waiting will not help.
     pub fn is_failure(&self) -> bool {
-        self.course == Course::Failing
+        self.recovers_at.is_none()
+            && self
+                .situation()
+                .is_some_and(|situation| situation.patience() == Patience::None)
     }
 }

@@ -11,6 +11,13 @@ pub struct Evidence<'a> {
     pub scheduled: Option<Condition<'a>>,
     pub ready: Option<Condition<'a>>,
     pub containers_ready: Option<Condition<'a>>,
+    pub initialized: Option<Condition<'a>>,
+    /// Its volumes are mounted and its network is up. Reported from 1.29.
+    pub sandbox_ready: Option<Condition<'a>>,
+    /// The scheduler is evicting other pods to make room for it.
+    pub is_nominated: bool,
+    /// Its containers are not restarted once they have succeeded.
+    pub runs_to_completion: bool,
     pub scheduling_gates: Vec<&'a str>,
     pub unmet_readiness_gates: Vec<&'a str>,
     /// `status.reason` and `status.message`, set on evicted pods.
@@ -68,6 +75,14 @@ pub struct ContainerExit<'a> {
     pub code: i64,
     pub reason: &'a str,
     pub message: &'a str,
+    pub started: Option<Time>,
+    pub finished: Option<Time>,
+}
+
+impl ContainerExit<'_> {
+    pub fn length(self) -> Option<Duration> {
+        Some(self.finished?.since(self.started?))
+    }
 }
 
 /// A container that has not started, and Kubernetes' words for why.
@@ -113,6 +128,25 @@ impl Evidence<'_> {
         };
         let changed = self.ready.and_then(|ready| ready.changed);
         changed.is_some_and(|changed| changed.since(started) > Duration::from_secs(5))
+    }
+
+    /// When the pod last got further: scheduled, set up, or past an init container.
+    pub fn last_step(&self) -> Option<Time> {
+        let steps = [self.scheduled, self.sandbox_ready, self.initialized]
+            .into_iter()
+            .flatten();
+        let ends = self
+            .containers
+            .iter()
+            .filter_map(|container| match container.state {
+                ContainerState::Terminated(exit) if exit.code == 0 => exit.finished,
+                _ => None,
+            });
+        steps
+            .filter(|step| step.holds)
+            .filter_map(|step| step.changed)
+            .chain(ends)
+            .max()
     }
 
     /// The scheduler's refusal, which is empty if there is none.

@@ -1,89 +1,161 @@
 //! Runs the rules over a workload, and groups and ranks what they find.
 
-use super::cause::{Cause, Confinement, Gist, Remedy};
+use super::cause::{Cause, Confinement, Gist, Remedy, Waited};
 use super::cause_id::CauseId;
-use super::diagnosis::Detail;
-use super::rule::{Finding, Inquiry, Onset, Patience};
+use super::diagnosis::{Detail, Diagnosis, Symptom};
+use super::rule::{Finding, Inquiry, WorkloadFinding};
 use super::rules::rule_of;
+use super::situation::{Patience, Situation};
 use crate::model::assess::{Clock, Presence, Rollout};
 use crate::model::kinds::{Ability, Controller};
-use crate::model::objects::{Pod, Text, Workload};
+use crate::model::objects::{Class, Pod, Text, Time, Uid, Workload};
 use crate::model::store::Store;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Duration;
 
-/// The least that a start may take before we call it stuck.
-const SHORTEST_START: Duration = Duration::from_secs(30);
 /// How many pod names and distinct messages a cause keeps as evidence.
 const EVIDENCE_LIMIT: usize = 4;
 
-/// What really blocks comes first.
+#[derive(Default)]
+pub struct Findings {
+    /// What really blocks comes first.
+    pub causes: Vec<Cause>,
+    /// Starting pods whose patience has run out, each with its revision.
+    pub given_up: Vec<(Uid, Uid)>,
+    /// Of a pod that waits for a reason that no rule knows.
+    pub unfamiliar: Option<Rc<Diagnosis>>,
+}
+
 pub fn find_causes(
     workload: &Workload,
     rollout: &Rollout,
     store: &Store,
     clock: &Clock,
-) -> Vec<Cause> {
+) -> Findings {
+    let is_at_rest = rollout.pods.footprint() == rollout.pods.ready && rollout.pods.finished == 0;
+    let typical_start = if is_at_rest {
+        None
+    } else {
+        rollout.typical_start(store)
+    };
     let inquiry = Inquiry {
         workload,
         rollout,
         store,
         clock,
+        typical_start,
     };
-    let of_workload = CauseId::ALL
-        .iter()
-        .filter_map(|id| inquiry.workload_cause(*id));
-    let mut causes: Vec<Cause> = of_workload.collect();
-    if !rollout.is_at_rest() {
-        causes.extend(inquiry.pod_causes());
-    }
-    causes.sort_by_key(|cause| (!cause.blocking, cause.id, Reverse(cause.pod_count)));
+    let mut findings = if is_at_rest {
+        Findings::default()
+    } else {
+        inquiry.among_pods()
+    };
+    let causes = &mut findings.causes;
+    causes.extend(
+        CauseId::ALL
+            .iter()
+            .filter_map(|id| inquiry.workload_cause(*id)),
+    );
+    causes.sort_by_key(|cause| {
+        (
+            !cause.blocking,
+            !cause.holds_up(),
+            cause.id,
+            Reverse(cause.pod_count),
+        )
+    });
     causes.shrink_to_fit();
-    causes
+    findings
 }
 
 impl<'a> Inquiry<'a> {
     fn workload_cause(&self, id: CauseId) -> Option<Cause> {
-        let (gist, evidence) = rule_of(id).in_workload(self)?;
+        let WorkloadFinding {
+            situation,
+            gist,
+            evidence,
+            pods,
+        } = rule_of(id).in_workload(self)?;
+        let blocking = situation.patience() == Patience::None;
+        let names: BTreeSet<&str> = pods.iter().map(|pod| &*pod.name).collect();
         Some(Cause {
             id,
             gist,
-            blocking: true,
-            pod_count: 0,
-            pods: Vec::new(),
+            blocking,
+            wait: (!blocking).then_some(Waited {
+                situation,
+                since: None,
+                blocks_at: None,
+                holds_up: true,
+            }),
+            pod_count: pods.len(),
+            pods: names
+                .into_iter()
+                .take(EVIDENCE_LIMIT)
+                .map(Text::from)
+                .collect(),
             evidence: Vec::from_iter(evidence),
-            confined_to: Vec::new(),
+            confined_to: Vec::from_iter(self.only_node(&pods)),
             remedy: self.available_remedy(id),
         })
     }
 
-    fn pod_causes(&self) -> Vec<Cause> {
-        let typical_start = self.rollout.typical_start(self.store).unwrap_or_default();
-        let start = SHORTEST_START.max(typical_start * 2);
+    fn among_pods(&self) -> Findings {
         let awaits_old_pods = self.awaits_old_pods();
-        let mut groups: BTreeMap<(CauseId, &str), Vec<Finding>> = BTreeMap::new();
+        let mut findings = Findings::default();
+        // By cause and container, and apart for each situation that is still being waited out.
+        let mut groups: BTreeMap<(CauseId, &str, Option<Situation>), Vec<Finding>> =
+            BTreeMap::new();
         for revision in &self.rollout.revisions {
             // Looked up in a loop of their own, the cache misses overlap.
             for pod in Vec::from_iter(self.store.pods.unsettled(revision.uid)) {
-                let Some((id, finding)) = self.examine(pod) else {
-                    continue;
-                };
-                let Some(mut finding) = self.with_patience(id, finding, start) else {
+                let Some(mut finding) = self.examine(pod) else {
+                    let unfamiliar =
+                        |diagnosis: &&Rc<Diagnosis>| diagnosis.symptom == Symptom::Unfamiliar;
+                    if findings.unfamiliar.is_none() && pod.is_active() {
+                        findings.unfamiliar = pod.diagnosis.as_ref().filter(unfamiliar).cloned();
+                    }
                     continue;
                 };
                 // An old pod is on its way out, however badly it is doing.
-                finding.blocking &= revision.current || awaits_old_pods || pod.deletion.is_some();
-                groups
-                    .entry((id, finding.container))
-                    .or_default()
-                    .push(finding);
+                finding.holds_up &= revision.current || awaits_old_pods || pod.deletion.is_some();
+                let is_patient = self
+                    .blocks_at(&finding)
+                    .is_none_or(|at| !self.clock.is_past(at));
+                if !is_patient && pod.class() == Class::Starting {
+                    findings.given_up.push((pod.uid, revision.uid));
+                }
+                let key = (
+                    finding.situation.cause(),
+                    finding.container,
+                    is_patient.then_some(finding.situation),
+                );
+                groups.entry(key).or_default().push(finding);
             }
         }
         let causes = groups
             .into_iter()
-            .map(|((id, _), findings)| self.group(id, findings));
-        causes.flatten().collect()
+            .map(|((id, _, waiting), group)| self.group(id, waiting, group));
+        findings.causes = causes.flatten().collect();
+        findings
+    }
+
+    /// `None` if it never does.
+    fn blocks_at(&self, finding: &Finding) -> Option<Time> {
+        let patience = match finding.situation.patience() {
+            Patience::None => return Some(Time::default()),
+            Patience::WhileItLasts => return None,
+            Patience::Seconds(seconds) => Duration::from_secs(seconds),
+            Patience::Start(seconds) => {
+                let by_siblings = self.typical_start.unwrap_or_default() * 2;
+                Duration::from_secs(seconds)
+                    .max(by_siblings)
+                    .max(finding.allowance)
+            }
+        };
+        Some(finding.since + patience)
     }
 
     fn awaits_old_pods(&self) -> bool {
@@ -95,44 +167,28 @@ impl<'a> Inquiry<'a> {
             || cannot_tell_old_from_new
     }
 
-    fn examine(&self, pod: &'a Pod) -> Option<(CauseId, Finding<'a>)> {
+    fn examine(&self, pod: &'a Pod) -> Option<Finding<'a>> {
         if pod.deletion.is_none()
             && let Some(diagnosis) = pod.diagnosis.as_deref()
-            && let Some(id) = diagnosis.cause
+            && let Some(situation) = diagnosis.situation()
         {
-            let finding = Finding::diagnosed(pod, diagnosis);
-            return Some((id, rule_of(id).corroborate(finding, self)?));
+            let finding = Finding::diagnosed(pod, situation, diagnosis);
+            return rule_of(situation.cause()).corroborate(finding, self);
         }
         CauseId::ALL
             .iter()
-            .find_map(|id| Some((*id, rule_of(*id).in_pod(pod, self)?)))
+            .find_map(|id| rule_of(*id).in_pod(pod, self))
     }
 
-    fn with_patience(
+    fn group(
         &self,
         id: CauseId,
-        mut finding: Finding<'a>,
-        start: Duration,
-    ) -> Option<Finding<'a>> {
-        let Some(Onset { since, allowance }) = finding.onset else {
-            return Some(finding);
-        };
-        let has_lasted = |length: Duration| self.clock.is_past(since + length.max(allowance));
-        match rule_of(id).patience() {
-            Patience::None => Some(finding),
-            Patience::ShownDuringAStart => {
-                finding.blocking &= has_lasted(start);
-                Some(finding)
-            }
-            Patience::HiddenDuringAStart => has_lasted(start).then_some(finding),
-            Patience::HiddenFor(length) => has_lasted(length).then_some(finding),
-        }
-    }
-
-    fn group(&self, id: CauseId, mut findings: Vec<Finding<'a>>) -> Option<Cause> {
+        waiting: Option<Situation>,
+        mut findings: Vec<Finding<'a>>,
+    ) -> Option<Cause> {
         // Only the first few are named, and there can be thousands.
         let named = EVIDENCE_LIMIT.min(findings.len());
-        let order = |finding: &Finding<'a>| (!finding.blocking, &finding.pod.name);
+        let order = |finding: &Finding<'a>| (!finding.holds_up, &finding.pod.name);
         findings.select_nth_unstable_by_key(named.checked_sub(1)?, order);
         findings[..named].sort_by_key(order);
 
@@ -146,6 +202,9 @@ impl<'a> Inquiry<'a> {
             }
         }
         let first = findings.first()?;
+        let longest = findings
+            .iter()
+            .min_by_key(|finding| (!finding.holds_up, finding.since))?;
         let pods: Vec<&Pod> = findings.iter().map(|finding| finding.pod).collect();
         let confined_to = [self.only_revision(&pods), self.only_node(&pods)];
         Some(Cause {
@@ -156,7 +215,13 @@ impl<'a> Inquiry<'a> {
                 detail: first.detail.as_ref().clone(),
                 other_details: details.len().saturating_sub(1),
             },
-            blocking: first.blocking,
+            blocking: first.holds_up && waiting.is_none(),
+            wait: waiting.map(|situation| Waited {
+                situation,
+                since: Some(longest.since),
+                blocks_at: self.blocks_at(longest),
+                holds_up: first.holds_up,
+            }),
             pod_count: pods.len(),
             pods: pods[..named]
                 .iter()
@@ -168,7 +233,13 @@ impl<'a> Inquiry<'a> {
                 .map(Text::from)
                 .collect(),
             confined_to: confined_to.into_iter().flatten().collect(),
-            remedy: self.remedy_for(id, &pods),
+            remedy: if first.situation == Situation::VolumeDeadlock
+                && self.workload.kind.is_deployment()
+            {
+                Remedy::Recreate
+            } else {
+                self.remedy_for(id, &pods)
+            },
         })
     }
 
@@ -185,7 +256,10 @@ impl<'a> Inquiry<'a> {
             .ordinals()
             .is_some_and(|ordinals| ordinals.ordered && ordinals.partition == 0);
         let is_never_replaced = workload.updates_on_delete() || stops_in_order;
-        let would_go = !matches!(id, CauseId::Overdue | CauseId::NodeNotReady);
+        let would_go = !matches!(
+            id,
+            CauseId::Overdue | CauseId::Finalizer | CauseId::NodeNotReady
+        );
         if is_never_replaced && would_go {
             Remedy::DeletePods(workload.kind)
         } else {

@@ -8,11 +8,15 @@ mod evidence;
 mod find;
 mod rule;
 mod rules;
+mod situation;
 pub use cause::{Cause, Confinement, Gist, Remedy};
 pub use cause_id::CauseId;
-pub use diagnosis::{Course, Detail, Diagnosis};
+pub use diagnosis::{Detail, Diagnosis, Symptom};
 pub use evidence::{
     Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence, Waiting,
 };
-pub use find::find_causes;
-pub use rule::{Finding, Inquiry, Onset, Patience, Rule};
+pub use find::{Findings, find_causes};
+pub use rule::{Finding, Inquiry, Reports, Rule, WorkloadFinding};
+#[cfg(test)]
+pub use situation::Patience;
+pub use situation::Situation;

@@ -36,4 +36,6 @@ pub struct ArgoProgress {
     /// `step 2/5: pause 10m`.
     pub step: Option<Text>,
     pub pause_reason: Option<Text>,
+    /// Its controller's words for what it is waiting for.
+    pub message: Text,
 }

@@ -16,7 +16,7 @@ pub use argo_rollout::ArgoProgress;
 pub use deployment::DEPLOYMENT_REVISION;
 pub use job::Job;
 pub use kind::{Kind, Lacking};
-pub use resource::{ObjectRef, Resource};
+pub use resource::{NormalReason, ObjectRef, Resource};
 pub use spec::{Ability, ApiPath, Controller, CurrentRevision, HeldBy, Lack, PodLabel};
 pub use specifics::Specifics;
 pub use stateful_set::Ordinals;

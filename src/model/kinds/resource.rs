@@ -11,7 +11,37 @@ pub enum Resource {
     Pods,
     Autoscalers,
     DisruptionBudgets,
+    /// The Warnings.
     Events,
+    /// A selector cannot name several reasons, so each has a watch of its own, which is opened once
+    /// a pod needs it.
+    NormalEvents(NormalReason),
+}
+
+/// The Normal Events that say whether help is coming.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum NormalReason {
+    TriggeredScaleUp,
+    NotTriggerScaleUp,
+    Nominated,
+    SuccessfulAttachVolume,
+}
+
+impl NormalReason {
+    pub const ABOUT_NODES: [Self; 3] = [
+        Self::TriggeredScaleUp,
+        Self::NotTriggerScaleUp,
+        Self::Nominated,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TriggeredScaleUp => "TriggeredScaleUp",
+            Self::NotTriggerScaleUp => "NotTriggerScaleUp",
+            Self::Nominated => "Nominated",
+            Self::SuccessfulAttachVolume => "SuccessfulAttachVolume",
+        }
+    }
 }
 
 impl Resource {
@@ -22,7 +52,7 @@ impl Resource {
             Self::Pods => ApiPath::new("", "v1", "pods"),
             Self::Autoscalers => ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
             Self::DisruptionBudgets => ApiPath::new("policy", "v1", "poddisruptionbudgets"),
-            Self::Events => ApiPath::new("", "v1", "events"),
+            Self::Events | Self::NormalEvents(_) => ApiPath::new("", "v1", "events"),
         }
     }
 
@@ -51,7 +81,8 @@ impl Resource {
             Self::ControllerRevisions
             | Self::Autoscalers
             | Self::DisruptionBudgets
-            | Self::Events => Served::BuiltIn,
+            | Self::Events
+            | Self::NormalEvents(_) => Served::BuiltIn,
         }
     }
 

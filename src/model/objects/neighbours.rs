@@ -75,5 +75,6 @@ pub struct ClusterEvent {
     pub reason: Text,
     pub message: Text,
     pub count: u32,
+    pub first_seen: Time,
     pub last_seen: Time,
 }

@@ -8,7 +8,7 @@ use super::input::parse_cost;
 use super::manager::FieldManager;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::causes::Diagnosis;
+use crate::model::causes::{Diagnosis, Symptom};
 use serde::Serialize;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +25,8 @@ pub struct Pod {
     pub ready: bool,
     /// When the Ready condition last changed.
     pub ready_changed: Option<Time>,
+    /// Whether that was later than its start, so that it has been ready.
+    pub has_been_ready: bool,
     pub containers_ready: u16,
     pub containers: u16,
     /// The highest restart count among regular containers, as the scale-down order reads it.
@@ -115,6 +117,14 @@ impl Pod {
     /// Whether the ReplicaSet controller counts this pod.
     pub fn is_active(&self) -> bool {
         !matches!(self.class(), Class::Finished | Class::Terminating)
+    }
+
+    /// Whether its node refused or evicted it, as opposed to a container failing.
+    pub fn is_rejected(&self) -> bool {
+        let is_the_nodes_word = |diagnosis: &Diagnosis| {
+            diagnosis.symptom == Symptom::Unfamiliar && diagnosis.container.is_empty()
+        };
+        self.phase == Phase::Failed && self.diagnosis.as_deref().is_some_and(is_the_nodes_word)
     }
 
     /// The deadline of a terminating pod.

@@ -1,9 +1,9 @@
 //! The slim revision record: a ReplicaSet, a ReplicationController or a ControllerRevision.
 
 use super::clean::Text;
+use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
-use super::workload::Template;
 use crate::model::kinds::Resource;
 
 #[derive(Clone, Debug, PartialEq)]

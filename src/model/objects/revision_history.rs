@@ -1,8 +1,8 @@
 //! What is fetched when asked for and not kept: whole templates, and a pod's containers.
 
 use super::clean::Text;
+use super::template::Template;
 use super::time::Time;
-use super::workload::Template;
 use serde_json::{Map, Value};
 
 /// A workload's template as it stands, and every revision that it could go back to.

@@ -5,10 +5,10 @@ use super::manager::{FieldManager, GitOps};
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
 use super::selector::Selector;
+use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
 use crate::model::kinds::{Job, Kind, ObjectRef, Ordinals, Resource, Specifics};
-use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
@@ -121,6 +121,14 @@ pub struct WorkloadStatus {
     pub updated: u32,
     /// By these counts, as `kubectl rollout status` reads them for this kind.
     pub rolled_out: bool,
+    /// Its controller is still waiting for something that this verdict leaves out.
+    pub is_settling: bool,
+    /// Pods of a DaemonSet that run on where it would no longer put them.
+    pub misscheduled: u32,
+    /// How often a Deployment's new ReplicaSet had a name that was taken.
+    pub collisions: u32,
+    pub awaits_promotion: bool,
+    pub awaits_first_trigger: bool,
     /// The name of the revision being rolled out, for the kinds that state it.
     pub current_revision: Text,
     /// Why its controller has given up, in the controller's words.
@@ -142,13 +150,4 @@ pub enum ProgressReason {
     Underway,
     Finished,
     DeadlineExceeded,
-}
-
-/// What we keep of a pod template.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Template {
-    /// Equal for equal templates, leaving out the `pod-template-hash` label.
-    pub fingerprint: u64,
-    pub images: Text,
-    pub grace: Duration,
 }

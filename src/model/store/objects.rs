@@ -16,6 +16,8 @@ use foldhash::{HashMap, HashSet};
 /// How long a deleted ReplicaSet with no pods is remembered, in case the pod watch is behind.
 const DELETED_REVISION_MEMORY: Duration = Duration::from_secs(60);
 
+const REJECTED_PODS_LIMIT: usize = 3;
+
 #[derive(Debug, Default)]
 pub struct Store {
     pub pods: PodTable,
@@ -25,11 +27,13 @@ pub struct Store {
     revisions_by_owner: BTreeSet<(Uid, Uid)>,
     /// Deleted ReplicaSets stay in `revisions` while their pods terminate.
     deleted_revisions: HashMap<Uid, Time>,
+    /// By workload, newest first: a StatefulSet or DaemonSet deletes them at once.
+    rejected_pods: HashMap<Uid, Vec<Pod>>,
     autoscalers: HashMap<Uid, Box<Autoscaler>>,
     autoscalers_by_target: NameIndex,
     disruption_budgets: BTreeMap<Uid, Box<DisruptionBudget>>,
-    warnings: HashMap<Uid, Box<ClusterEvent>>,
-    warnings_by_subject: BTreeSet<(Uid, Uid)>,
+    events: HashMap<Uid, Box<ClusterEvent>>,
+    events_by_subject: BTreeSet<(Uid, Uid)>,
     links: Links,
     /// During a list: the objects that it has not yet shown to exist still.
     unconfirmed: HashMap<Resource, HashSet<Uid>>,
@@ -65,7 +69,8 @@ impl Store {
             Event::Link(resource, link) => {
                 let before = self.health();
                 self.links.set(resource, link);
-                if before != self.health() {
+                // Patience depends on whether these can be read.
+                if before != self.health() || matches!(resource, Resource::NormalEvents(_)) {
                     self.changed_workloads.extend(self.workloads.keys());
                 }
             }
@@ -84,7 +89,10 @@ impl Store {
             Resource::Pods => self.pods.iter().map(|pod| pod.uid).collect(),
             Resource::Autoscalers => self.autoscalers.keys().copied().collect(),
             Resource::DisruptionBudgets => self.disruption_budgets.keys().copied().collect(),
-            Resource::Events => self.warnings.keys().copied().collect(),
+            Resource::Events => self.event_uids(|event| event.warning),
+            Resource::NormalEvents(reason) => {
+                self.event_uids(|event| event.reason == reason.name())
+            }
             Resource::Of(_) | Resource::ControllerRevisions => {
                 let workloads = self
                     .workloads
@@ -100,6 +108,11 @@ impl Store {
                     .collect()
             }
         }
+    }
+
+    fn event_uids(&self, is_wanted: impl Fn(&ClusterEvent) -> bool) -> HashSet<Uid> {
+        let wanted = self.events.values().filter(|event| is_wanted(event));
+        wanted.map(|event| event.uid).collect()
     }
 
     fn insert(&mut self, object: Object, now: Time) {
@@ -149,19 +162,21 @@ impl Store {
             Object::DisruptionBudget(budget) => {
                 drop(self.disruption_budgets.insert(budget.uid, budget))
             }
-            Object::ClusterEvent(warning) => {
-                self.remove(Resource::Events, warning.uid, now);
-                self.note_warnings_changed(warning.about);
-                self.warnings_by_subject
-                    .insert((warning.about, warning.uid));
-                self.warnings.insert(warning.uid, warning);
+            Object::ClusterEvent(event) => {
+                self.remove(Resource::Events, event.uid, now);
+                self.note_events_changed(event.about);
+                self.events_by_subject.insert((event.about, event.uid));
+                self.events.insert(event.uid, event);
             }
         }
     }
 
     fn remove(&mut self, resource: Resource, uid: Uid, now: Time) {
         match resource {
-            Resource::Pods => drop(self.remove_pod(uid)),
+            Resource::Pods => {
+                self.remember_if_rejected(uid);
+                self.remove_pod(uid);
+            }
             Resource::Autoscalers => {
                 if let Some(autoscaler) = self.autoscalers.remove(&uid) {
                     let target = (autoscaler.namespace, autoscaler.target_name, uid);
@@ -169,10 +184,10 @@ impl Store {
                 }
             }
             Resource::DisruptionBudgets => drop(self.disruption_budgets.remove(&uid)),
-            Resource::Events => {
-                if let Some(warning) = self.warnings.remove(&uid) {
-                    self.warnings_by_subject.remove(&(warning.about, uid));
-                    self.note_warnings_changed(warning.about);
+            Resource::Events | Resource::NormalEvents(_) => {
+                if let Some(event) = self.events.remove(&uid) {
+                    self.events_by_subject.remove(&(event.about, uid));
+                    self.note_events_changed(event.about);
                 }
             }
             Resource::Of(_) | Resource::ControllerRevisions => {
@@ -185,14 +200,29 @@ impl Store {
         }
     }
 
-    fn note_warnings_changed(&mut self, subject: Uid) {
+    fn note_events_changed(&mut self, subject: Uid) {
         self.changed_groups
             .extend(self.pods.get(subject).map(|pod| pod.owner));
         self.changed_workloads
             .extend(self.workloads.contains_key(&subject).then_some(subject));
     }
 
+    fn remember_if_rejected(&mut self, pod: Uid) {
+        if let Some(pod) = self.pods.get(pod).filter(|pod| pod.is_rejected())
+            && let Some(workload) = self
+                .pods
+                .group(pod.owner)
+                .and_then(|group| group.owner.workload)
+            && self.workloads.contains_key(&workload)
+        {
+            let rejected = self.rejected_pods.entry(workload).or_default();
+            rejected.insert(0, pod.clone());
+            rejected.truncate(REJECTED_PODS_LIMIT);
+        }
+    }
+
     fn remove_workload(&mut self, uid: Uid) {
+        self.rejected_pods.remove(&uid);
         if let Some(workload) = self.workloads.remove(&uid) {
             self.workloads_by_name
                 .remove(&(workload.namespace, workload.name, uid));
@@ -309,9 +339,14 @@ impl Store {
         self.pods.members(revision)
     }
 
-    pub fn warnings_about(&self, pod: Uid) -> impl Iterator<Item = &ClusterEvent> {
-        related(&self.warnings_by_subject, pod)
-            .filter_map(|uid| self.warnings.get(&uid))
+    /// The last few that were deleted after their node had refused them.
+    pub fn rejected_pods_of(&self, workload: Uid) -> &[Pod] {
+        self.rejected_pods.get(&workload).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn events_about(&self, subject: Uid) -> impl Iterator<Item = &ClusterEvent> {
+        related(&self.events_by_subject, subject)
+            .filter_map(|uid| self.events.get(&uid))
             .map(AsRef::as_ref)
     }
 

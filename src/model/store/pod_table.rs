@@ -22,7 +22,7 @@ pub struct PodGroup {
     pub owner: Owner,
     pub counts: Counts,
     members: BTreeSet<Uid>,
-    /// Starting, failing and terminating pods: the only ones that a diagnosis has to visit.
+    /// Starting, failing and deleted pods: the only ones that a diagnosis has to visit.
     unsettled: BTreeSet<Uid>,
 }
 
@@ -80,7 +80,7 @@ impl PodTable {
         });
         group.counts[pod.class()] += 1;
         group.members.insert(pod.uid);
-        if !matches!(pod.class(), Class::Ready | Class::Finished) {
+        if pod.deletion.is_some() || !matches!(pod.class(), Class::Ready | Class::Finished) {
             // In an outage, thousands of pods fail in the same words.
             let sibling = group.unsettled.first().and_then(|uid| self.pods.get(uid));
             if let Some(sibling) = sibling.filter(|sibling| sibling.diagnosis == pod.diagnosis) {

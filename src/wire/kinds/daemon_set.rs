@@ -11,6 +11,7 @@ use serde::de::IgnoredAny;
 #[serde(rename_all = "camelCase", default)]
 struct Status {
     desired_number_scheduled: u32,
+    number_misscheduled: u32,
 }
 
 pub fn read(
@@ -30,6 +31,7 @@ pub fn read(
         unavailable.rounded_up(desired),
     );
     workload.desired = desired;
+    workload.status.misscheduled = status.number_misscheduled;
     let counts = &manifest.status;
     workload.status.rolled_out =
         counts.updated_replicas >= desired && counts.available_replicas >= desired;

@@ -18,6 +18,7 @@ pub fn read(
     };
     let is_set = |policy: &NativePolicy| policy.name() == &*spec.pod_replacement_policy;
     workload.native_policy = NativePolicy::ALL.into_iter().find(is_set);
+    workload.status.collisions = manifest.status.collision_count;
     workload.revision = metadata.number(DEPLOYMENT_REVISION);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! What only a DeploymentConfig has.
+//! What only a DeploymentConfig has, read as `oc rollout status` reads it.
 
 use crate::model::{Workload, clean_message};
 use crate::wire::error::DecodeError;
@@ -8,6 +8,12 @@ use crate::wire::workload::{Manifest, Particulars};
 use compact_str::format_compact;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec {
+    triggers: Option<Vec<IgnoredAny>>,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -20,22 +26,25 @@ pub fn read(
     source: &[u8],
     workload: &mut Workload,
 ) -> Result<(), DecodeError> {
-    let (Particulars::<IgnoredAny, Status> { status: own, .. }, _) = first_value(source)?;
-    let Manifest { spec, status, .. } = manifest;
-    workload.desired = spec.replicas.unwrap_or(0);
-    workload.status.rolled_out = [
-        status.replicas,
-        status.updated_replicas,
-        status.available_replicas,
-    ] == [workload.desired; 3];
-    workload.status.current_revision = format_compact!("{}-{}", workload.name, own.latest_version);
-    let stopped = condition(&status.conditions, "Progressing")
-        .filter(|progressing| &*progressing.status == "False");
-    workload.status.failure = stopped
-        .map(|stopped| clean_message(&format!("{}: {}", &*stopped.reason, &*stopped.message)));
-    if stopped.is_some() {
-        workload.status.progress = None;
-    }
+    let (Particulars::<Spec, Status> { spec, status }, _) = first_value(source)?;
+    workload.desired = manifest.spec.replicas.unwrap_or(0);
+    workload.revision = Some(status.latest_version);
+    let ours = &mut workload.status;
+    ours.current_revision = format_compact!("{}-{}", workload.name, status.latest_version);
+    ours.awaits_first_trigger =
+        status.latest_version == 0 && spec.triggers.is_none_or(|triggers| triggers.is_empty());
 
+    // The counts are all reached while the deployer pod or a post hook still runs.
+    let progressing = condition(&manifest.status.conditions, "Progressing");
+    let reason = progressing.map_or("", |progressing| &progressing.reason);
+    ours.rolled_out = reason == "NewReplicationControllerAvailable" && status.latest_version > 0;
+    ours.is_settling = manifest.status.available_replicas < workload.desired;
+    if let Some(stopped) = progressing
+        && (&*stopped.status == "False"
+            || ["ProgressDeadlineExceeded", "RolloutCancelled"].contains(&reason))
+    {
+        ours.failure = Some(clean_message(&format!("{reason}: {}", &*stopped.message)));
+        ours.progress = None;
+    }
     Ok(())
 }

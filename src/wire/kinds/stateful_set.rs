@@ -74,6 +74,8 @@ pub fn read(
         manifest.status.updated_replicas >= desired.saturating_sub(partition)
     };
     workload.status.rolled_out = updated && status.ready_replicas >= desired;
+    // kubectl does not wait for minReadySeconds.
+    workload.status.is_settling = manifest.status.available_replicas < desired;
     workload.status.current_revision = status.update_revision.text();
     workload.specifics = Specifics::StatefulSet(Ordinals {
         first: spec.ordinals.start,

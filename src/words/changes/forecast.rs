@@ -16,6 +16,9 @@ impl Forecast {
     }
 
     pub fn duration_in_words(&self) -> String {
+        if let Some(cause) = self.blocked_by {
+            return format!("held by {}", cause.name());
+        }
         self.duration.map_or("unknown".into(), |duration| {
             format!("about {}", span(duration))
         })
@@ -71,6 +74,11 @@ impl Display for Excess {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::StepUnderWay => write!(out, "it inherits the step already under way"),
+            Self::PodsLeaving => write!(
+                out,
+                "the pods of a scale-down or the last rollout have yet to leave"
+            ),
+            Self::ShortHold => write!(out, "the hold is shorter than the grace period"),
             Self::NoRoom => write!(out, "these limits leave no room"),
         }
     }

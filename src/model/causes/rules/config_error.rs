@@ -1,7 +1,9 @@
-//! The pod refers to something that is missing, or cannot be set up.
+//! The pod refers to something that is missing, or its container cannot be made. An operator
+//! that creates Secrets can be a few seconds behind.
 
+use super::setup::{FAILED_MOUNT, lacks_an_object, still_failing};
 use crate::model::causes::{
-    Course, Diagnosis, Evidence, Finding, Inquiry, Patience, Remedy, Rule, Waiting,
+    Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Waiting,
 };
 use crate::model::objects::Pod;
 
@@ -11,25 +13,16 @@ const REASONS: &[&str] = &[
     "RunContainerError",
     "PostStartHookError",
 ];
-const SETUP_FAILURES: &[&str] = &[
-    "FailedMount",
-    "FailedAttachVolume",
-    "FailedCreatePodSandBox",
-];
 
 pub struct ConfigError;
 
 impl Rule for ConfigError {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Undo
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
-        SETUP_FAILURES
+        &["Failed", "FailedMount"]
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
@@ -38,22 +31,32 @@ impl Rule for ConfigError {
             reason,
             message,
         } = pod.waiting_for(REASONS)?;
-        Some(Diagnosis::new(Course::Failing, reason, message).in_container(container))
+        Some(
+            Diagnosis::new(Situation::Misconfigured, reason, message)
+                .in_container(container)
+                .since(pod.last_step()),
+        )
     }
 
-    /// A missing Secret or volume leaves the pod in ContainerCreating, and shows
-    /// only in the Events.
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
-        let is_being_created = pod.is_active() && pod.diagnosis.as_ref()?.container.is_empty();
-        if !is_being_created {
-            return None;
+    /// A pull may have taken most of the time since the pod's last step.
+    fn corroborate<'a>(
+        &self,
+        mut finding: Finding<'a>,
+        inquiry: &Inquiry<'a>,
+    ) -> Option<Finding<'a>> {
+        let failures = inquiry
+            .events(finding.pod.uid, &["Failed"])
+            .filter(|event| event.message.ends_with(finding.evidence));
+        if let Some(reports) = Reports::sum(failures) {
+            finding.since = reports.first_seen;
         }
-        let warning = inquiry.latest_warning(pod.uid, SETUP_FAILURES)?;
-        // One such failure is common in a healthy start.
-        (warning.count > 2).then(|| Finding {
-            reason: &warning.reason,
-            evidence: &warning.message,
-            ..Finding::about(pod)
-        })
+        Some(finding)
+    }
+
+    /// One that is mounted leaves the pod in ContainerCreating.
+    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+        let reports = still_failing(pod, FAILED_MOUNT, inquiry)
+            .filter(|reports| lacks_an_object(*reports))?;
+        Some(Finding::reported(pod, Situation::Misconfigured, reports))
     }
 }

@@ -1,16 +1,11 @@
 //! Admission refuses new pods.
 
 use super::creation::{CreateFailure, FAILED_CREATE};
-use crate::model::causes::{Gist, Inquiry, Patience, Remedy, Rule};
-use crate::model::objects::Text;
+use crate::model::causes::{Inquiry, Remedy, Rule, Situation, WorkloadFinding};
 
 pub struct CreateDenied;
 
 impl Rule for CreateDenied {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Undo
     }
@@ -19,8 +14,8 @@ impl Rule for CreateDenied {
         FAILED_CREATE
     }
 
-    fn in_workload(&self, inquiry: &Inquiry) -> Option<(Gist, Option<Text>)> {
+    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
         let failure = CreateFailure::find(inquiry)?;
-        (!failure.is_quota()).then(|| failure.quoted())
+        (!failure.is_quota()).then(|| failure.finding(Situation::CreationDenied))
     }
 }

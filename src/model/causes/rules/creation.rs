@@ -1,7 +1,6 @@
 //! What the rules about refused pods share.
 
-use crate::model::causes::{Gist, Inquiry};
-use crate::model::objects::Text;
+use crate::model::causes::{Gist, Inquiry, Situation, WorkloadFinding};
 
 pub const FAILED_CREATE: &[&str] = &["FailedCreate"];
 
@@ -43,7 +42,7 @@ impl<'a> CreateFailure<'a> {
         if rollout.pods.active() >= workload.desired {
             return None;
         }
-        let latest = inquiry.latest_warning(workload.uid, FAILED_CREATE)?;
+        let latest = inquiry.reports(workload.uid, FAILED_CREATE)?.latest;
         let is_old_news = store
             .pods_of(rollout)
             .any(|pod| pod.created > latest.last_seen);
@@ -62,7 +61,11 @@ impl<'a> CreateFailure<'a> {
         signs.iter().any(|sign| self.reason().contains(sign))
     }
 
-    pub fn quoted(&self) -> (Gist, Option<Text>) {
-        (Gist::Quoted(self.reason().into()), Some(self.0.into()))
+    pub fn finding(&self, situation: Situation) -> WorkloadFinding<'a> {
+        let finding = WorkloadFinding::new(situation, Gist::Quoted(self.reason().into()));
+        WorkloadFinding {
+            evidence: Some(self.0.into()),
+            ..finding
+        }
     }
 }

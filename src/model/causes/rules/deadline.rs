@@ -1,22 +1,18 @@
 //! The controller says that the progress deadline has passed.
 
 use crate::model::assess::Policy;
-use crate::model::causes::{Gist, Inquiry, Patience, Remedy, Rule};
-use crate::model::objects::{ProgressReason, Text};
+use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+use crate::model::objects::ProgressReason;
 use std::time::Duration;
 
 pub struct Deadline;
 
 impl Rule for Deadline {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Undo
     }
 
-    fn in_workload(&self, inquiry: &Inquiry) -> Option<(Gist, Option<Text>)> {
+    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
         let Inquiry {
             workload,
             rollout,
@@ -40,6 +36,7 @@ impl Rule for Deadline {
         let counts_draining =
             workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;
         let is_unfinished = !rollout.available || (counts_draining && rollout.pods.terminating > 0);
-        is_unfinished.then_some((Gist::Deadline { seconds }, None))
+        is_unfinished
+            .then(|| WorkloadFinding::new(Situation::DeadlineExceeded, Gist::Deadline { seconds }))
     }
 }

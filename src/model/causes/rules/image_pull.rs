@@ -1,33 +1,104 @@
-//! An image cannot be pulled.
+//! An image cannot be pulled. The registry's answer tells whether another try can help.
 
-use crate::model::causes::{Course, Detail, Diagnosis, Evidence, Patience, Remedy, Rule, Waiting};
+use crate::model::causes::{
+    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Waiting,
+};
 
+const FINAL_REASONS: &[&str] = &[
+    "InvalidImageName",
+    "ErrImageNeverPull",
+    "SignatureValidationFailed",
+];
 const REASONS: &[&str] = &[
     "ErrImagePull",
     "ImagePullBackOff",
-    "InvalidImageName",
-    "ErrImageNeverPull",
     "ImageInspectError",
+    "RegistryUnavailable",
+];
+const FINAL_ANSWERS: &[&str] = &[
+    "not-found",
+    "notfound",
+    "manifest-unknown",
+    "name-unknown",
+    "does-not-exist",
+    "no-match-for-platform",
+    "no-matching-manifest",
+    "denied",
+    "unauthorized",
+    "403-forbidden",
+];
+const PASSING_ANSWERS: &[&str] = &[
+    "too-many-requests",
+    "toomanyrequests",
+    "qps-exceeded",
+    "i/o-timeout",
+    "dial-tcp",
 ];
 
 pub struct ImagePull;
 
 impl Rule for ImagePull {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Undo
     }
 
+    fn event_reasons(&self) -> &'static [&'static str] {
+        &["Failed"]
+    }
+
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
+        let final_wait = pod.waiting_for(FINAL_REASONS);
+        let is_hopeless = final_wait.is_some();
         let Waiting {
             container,
             reason,
             message,
-        } = pod.waiting_for(REASONS)?;
-        let diagnosis = Diagnosis::new(Course::Failing, reason, message).in_container(container);
-        Some(diagnosis.with(Detail::names(&[container.image])))
+        } = final_wait.or_else(|| pod.waiting_for(REASONS))?;
+        let situation = if is_hopeless || is_final(message) {
+            Situation::ImageUnobtainable
+        } else {
+            Situation::PullFailing
+        };
+        let diagnosis = Diagnosis::new(situation, reason, message).in_container(container);
+        Some(
+            diagnosis
+                .with(Detail::names(&[container.image]))
+                .since(pod.last_step()),
+        )
     }
+
+    /// Before 1.32, ImagePullBackOff leaves the registry's answer to the Events.
+    fn corroborate<'a>(
+        &self,
+        mut finding: Finding<'a>,
+        inquiry: &Inquiry<'a>,
+    ) -> Option<Finding<'a>> {
+        if finding.situation == Situation::ImageUnobtainable {
+            return Some(finding);
+        }
+        let failures = inquiry.events(finding.pod.uid, self.event_reasons());
+        // Those from before the pod's last step were another container's.
+        let failures = failures.filter(|event| {
+            event.message.starts_with("Failed to pull") && event.last_seen >= finding.since
+        });
+        if let Some(reports) = Reports::sum(failures) {
+            (finding.evidence, finding.since) = (&reports.latest.message, reports.first_seen);
+            if is_final(finding.evidence) {
+                finding.situation = Situation::ImageUnobtainable;
+            }
+        }
+        Some(finding)
+    }
+}
+
+/// The image's own name is in quotes, and may hold any of these words.
+fn is_final(message: &str) -> bool {
+    let unquoted = message
+        .split('"')
+        .step_by(2)
+        .collect::<String>()
+        .to_lowercase()
+        .replace([' ', '_'], "-");
+    let says = |signs: &[&str]| signs.iter().any(|sign| unquoted.contains(sign));
+    says(FINAL_ANSWERS) && !says(PASSING_ANSWERS)
 }

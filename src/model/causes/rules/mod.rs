@@ -1,5 +1,6 @@
 //! One small rule for each cause.
 
+mod collisions;
 mod config_error;
 mod crash;
 mod crash_loop;
@@ -7,6 +8,7 @@ mod create_denied;
 mod creation;
 mod deadline;
 mod failed;
+mod finalizer;
 mod image_pull;
 mod init_failing;
 mod node_not_ready;
@@ -15,8 +17,12 @@ mod overdue;
 mod probe_failing;
 mod quota;
 mod readiness_gate;
+mod rejected;
+mod sandbox;
 mod scheduling_gated;
+mod setup;
 mod unschedulable;
+mod volume;
 
 use super::cause_id::CauseId;
 use super::rule::Rule;
@@ -37,6 +43,11 @@ pub fn rule_of(id: CauseId) -> &'static dyn Rule {
         CauseId::ReadinessGate => &readiness_gate::ReadinessGate,
         CauseId::Overdue => &overdue::Overdue,
         CauseId::Deadline => &deadline::Deadline,
+        CauseId::Collisions => &collisions::Collisions,
+        CauseId::Rejected => &rejected::Rejected,
+        CauseId::Volume => &volume::Volume,
+        CauseId::Sandbox => &sandbox::Sandbox,
+        CauseId::Finalizer => &finalizer::Finalizer,
         CauseId::Failed => &failed::Failed,
     }
 }

@@ -1,14 +1,10 @@
 //! The node controller has overruled the kubelet's last report.
 
-use crate::model::causes::{Course, Diagnosis, Evidence, Patience, Remedy, Rule};
+use crate::model::causes::{Diagnosis, Evidence, Remedy, Rule, Situation};
 
 pub struct NodeNotReady;
 
 impl Rule for NodeNotReady {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Elsewhere
     }
@@ -19,6 +15,9 @@ impl Rule for NodeNotReady {
         if !is_overruled || pod.held_by_gate().is_some() {
             return None;
         }
-        Some(Diagnosis::new(Course::Held, "NodeNotReady", ready.message))
+        Some(
+            Diagnosis::new(Situation::NodeSilent, "NodeNotReady", ready.message)
+                .since(ready.changed),
+        )
     }
 }

@@ -1,27 +1,23 @@
 //! A terminating pod is still there after its deadline.
 
-use crate::model::assess::Policy;
-use crate::model::causes::{Detail, Finding, Inquiry, Onset, Patience, Remedy, Rule};
-use crate::model::objects::Pod;
+use crate::model::assess::{Clock, Policy};
+use crate::model::causes::{Detail, Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::objects::{Class, Deletion, Pod};
 use std::borrow::Cow;
 use std::time::Duration;
-
-/// Deadlines are whole seconds, and the kubelet needs a moment to report.
-const MARGIN: Duration = Duration::from_secs(2);
 
 pub struct Overdue;
 
 impl Rule for Overdue {
-    fn patience(&self) -> Patience {
-        Patience::HiddenFor(MARGIN)
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Elsewhere
     }
 
     fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
         let deletion = pod.deletion.as_ref()?;
+        if pod.class() != Class::Terminating || !deletion.is_overdue(inquiry.clock) {
+            return None;
+        }
         let detail = if deletion.finalizers.is_empty() {
             Detail::Unconfirmed(pod.node.clone())
         } else {
@@ -30,12 +26,15 @@ impl Rule for Overdue {
         let rollout = inquiry.rollout;
         Some(Finding {
             detail: Cow::Owned(detail),
-            onset: Some(Onset {
-                since: deletion.deadline,
-                allowance: Duration::ZERO,
-            }),
-            blocking: rollout.policy == Policy::TerminationComplete && !rollout.available,
-            ..Finding::about(pod)
+            holds_up: rollout.policy == Policy::TerminationComplete && !rollout.available,
+            ..Finding::new(pod, Situation::Overdue, deletion.deadline)
         })
+    }
+}
+
+impl Deletion {
+    /// Deadlines are whole seconds, and the kubelet needs a moment to report.
+    pub(super) fn is_overdue(&self, clock: &Clock) -> bool {
+        clock.is_past(self.deadline + Duration::from_secs(2))
     }
 }

@@ -1,17 +1,18 @@
-//! A container runs and is not ready. Probes fail during any healthy start, so
-//! it takes more than a failure: too long a wait, or a relapse.
+//! A container runs and is not ready. Probes fail during any healthy start, so it takes more than
+//! a failure: too long a wait, or a relapse.
 
 use crate::model::causes::{
-    ContainerRole, Course, Diagnosis, Evidence, Finding, Inquiry, Patience, Remedy, Rule,
+    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation,
 };
+use crate::model::objects::{ClusterEvent, Pod};
+use std::time::Duration;
+
+/// A start that has taken less is not worth a word.
+const ORDINARY_START: Duration = Duration::from_secs(30);
 
 pub struct ProbeFailing;
 
 impl Rule for ProbeFailing {
-    fn patience(&self) -> Patience {
-        Patience::HiddenDuringAStart
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Elsewhere
     }
@@ -21,35 +22,62 @@ impl Rule for ProbeFailing {
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
-        let (container, since) = pod.first_unready()?;
+        let (container, started) = pod.first_unready()?;
         if container.role == ContainerRole::Init || pod.held_by_gate().is_some() {
             return None;
         }
-        let course = if pod.lost_readiness(container) {
-            Course::Held
+        let diagnosis =
+            |situation| Diagnosis::new(situation, "NotReady", "").in_container(container);
+        Some(if pod.lost_readiness(container) {
+            diagnosis(Situation::LostReadiness).since(pod.ready?.changed)
         } else {
-            Course::Starting {
-                since,
+            Diagnosis {
                 allowance: container.probe_allowance,
+                ..diagnosis(Situation::SlowStart).since(started)
             }
-        };
-        Some(Diagnosis::new(course, "NotReady", "").in_container(container))
+        })
     }
 
-    fn corroborate<'a>(
-        &self,
-        mut finding: Finding<'a>,
-        inquiry: &Inquiry<'a>,
-    ) -> Option<Finding<'a>> {
-        let has_no_probe = finding.onset.is_some_and(|onset| onset.allowance.is_zero());
-        match inquiry.latest_warning(finding.pod.uid, self.event_reasons()) {
-            Some(warning) => finding.evidence = &warning.message,
-            None if has_no_probe => return None,
-            None => {}
+    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+        if finding.situation == Situation::SlowStart {
+            return slow_start(finding, inquiry);
         }
+        let evidence = latest_failure(finding.pod, inquiry).map_or("", |event| &event.message);
         Some(Finding {
             reason: "",
+            evidence,
             ..finding
         })
     }
+}
+
+pub fn slow_start<'a>(finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    // Those of an earlier run of the container are history.
+    let failure =
+        latest_failure(finding.pod, inquiry).filter(|event| event.last_seen >= finding.since);
+    let has_a_probe = failure.is_some() || !finding.allowance.is_zero();
+    let is_unusual = has_a_probe
+        && inquiry
+            .clock
+            .is_past(finding.since + finding.allowance.max(ORDINARY_START));
+    let situation = if inquiry.typical_start.is_some() {
+        Situation::SlowStart
+    } else {
+        Situation::SlowFirstStart
+    };
+    let evidence = failure.map_or("", |event| &event.message);
+    is_unusual.then_some(Finding {
+        situation,
+        reason: "",
+        evidence,
+        ..finding
+    })
+}
+
+fn latest_failure<'a>(pod: &Pod, inquiry: &Inquiry<'a>) -> Option<&'a ClusterEvent> {
+    Some(
+        inquiry
+            .reports(pod.uid, ProbeFailing.event_reasons())?
+            .latest,
+    )
 }

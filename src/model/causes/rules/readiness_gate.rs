@@ -1,15 +1,10 @@
 //! The containers are ready, and something outside the pod has yet to agree.
 
-use crate::model::causes::{Course, Detail, Diagnosis, Evidence, Patience, Remedy, Rule};
-use std::time::Duration;
+use crate::model::causes::{Detail, Diagnosis, Evidence, Remedy, Rule, Situation};
 
 pub struct ReadinessGate;
 
 impl Rule for ReadinessGate {
-    fn patience(&self) -> Patience {
-        Patience::ShownDuringAStart
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Elsewhere
     }
@@ -19,11 +14,11 @@ impl Rule for ReadinessGate {
         let containers_ready = pod
             .containers_ready
             .and_then(|containers| containers.changed);
-        let course = Course::Starting {
-            since: containers_ready.or(ready.changed),
-            allowance: Duration::ZERO,
-        };
-        let gates = Detail::names(&pod.unmet_readiness_gates);
-        Some(Diagnosis::new(course, ready.reason, ready.message).with(gates))
+        let diagnosis = Diagnosis::new(Situation::GatePending, ready.reason, ready.message);
+        Some(
+            diagnosis
+                .with(Detail::names(&pod.unmet_readiness_gates))
+                .since(containers_ready.or(ready.changed)),
+        )
     }
 }

@@ -1,14 +1,10 @@
 //! A gate keeps the pod from the scheduler.
 
-use crate::model::causes::{Course, Detail, Diagnosis, Evidence, Patience, Remedy, Rule};
+use crate::model::causes::{Detail, Diagnosis, Evidence, Remedy, Rule, Situation};
 
 pub struct SchedulingGated;
 
 impl Rule for SchedulingGated {
-    fn patience(&self) -> Patience {
-        Patience::None
-    }
-
     fn remedy(&self) -> Remedy {
         Remedy::Elsewhere
     }
@@ -18,7 +14,15 @@ impl Rule for SchedulingGated {
         if refusal.reason != "SchedulingGated" && pod.scheduling_gates.is_empty() {
             return None;
         }
-        let gated = Diagnosis::new(Course::Held, "SchedulingGated", refusal.message);
-        Some(gated.with(Detail::names(&pod.scheduling_gates)))
+        let gated = Diagnosis::new(
+            Situation::SchedulingGated,
+            "SchedulingGated",
+            refusal.message,
+        );
+        Some(
+            gated
+                .with(Detail::names(&pod.scheduling_gates))
+                .since(refusal.changed),
+        )
     }
 }

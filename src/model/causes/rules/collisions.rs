@@ -1,0 +1,41 @@
+//! Admission alters each new ReplicaSet's template, so that the controller never recognises its own
+//! and makes one after another.
+
+use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+
+pub struct Collisions;
+
+impl Rule for Collisions {
+    fn remedy(&self) -> Remedy {
+        Remedy::Elsewhere
+    }
+
+    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
+        let Inquiry {
+            workload,
+            rollout,
+            store,
+            ..
+        } = *inquiry;
+        let count = workload.status.collisions;
+        if count < 2 || workload.paused || rollout.current().is_some() {
+            return None;
+        }
+        // The count never falls, so it takes the ReplicaSets to show that it is climbing now.
+        let written = workload.template_written.unwrap_or(workload.created);
+        let made = || {
+            store
+                .existing_revisions_of(workload.uid)
+                .filter(|revision| revision.created >= written)
+        };
+        if made().count() < 3 {
+            return None;
+        }
+        let stored = &made().max_by_key(|revision| revision.number)?.template;
+        let altered = workload.template.alteration_in(stored);
+        Some(WorkloadFinding::new(
+            Situation::Collisions,
+            Gist::Collisions { count, altered },
+        ))
+    }
+}

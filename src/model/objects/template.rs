@@ -1,0 +1,47 @@
+//! What we keep of a pod template.
+
+use super::clean::Text;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Template {
+    /// Equal for equal templates, leaving out the `pod-template-hash` label.
+    pub fingerprint: u64,
+    pub images: Text,
+    pub grace: Duration,
+    /// Enough to say where two templates differ.
+    pub annotation_keys: Box<[Text]>,
+    pub labels_hash: u32,
+    pub spec_hash: u32,
+}
+
+/// Where a stored template differs from the one that was asked for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Alteration {
+    AnnotationsAdded(Vec<Text>),
+    Images(Text),
+    Spec,
+    Labels,
+    Annotations,
+}
+
+impl Template {
+    pub fn alteration_in(&self, stored: &Self) -> Alteration {
+        let added = stored
+            .annotation_keys
+            .iter()
+            .filter(|key| !self.annotation_keys.contains(key));
+        let added: Vec<Text> = added.cloned().collect();
+        if !added.is_empty() {
+            Alteration::AnnotationsAdded(added)
+        } else if self.images != stored.images {
+            Alteration::Images(stored.images.clone())
+        } else if self.spec_hash != stored.spec_hash {
+            Alteration::Spec
+        } else if self.labels_hash != stored.labels_hash {
+            Alteration::Labels
+        } else {
+            Alteration::Annotations
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a situation that usually heals is waiting for.
+
+use crate::model::Situation;
+
+impl Situation {
+    /// To follow "waiting for". Those that cannot heal wait for nothing.
+    pub fn awaits(self) -> Option<&'static str> {
+        Some(match self {
+            Self::QuotaInTurnover => "its own pods to free the quota",
+            Self::SchedulingGated => "its scheduling gate",
+            Self::NoNodeFits | Self::NoNodeComing | Self::NodeNewsUnread => "a node with room",
+            Self::NodeComing => "a new node",
+            Self::Preempting => "preempted pods to leave",
+            Self::RoomInTurnover => "its own pods to make room",
+            Self::VolumeElsewhere => "a volume to be released",
+            Self::VolumeFailing => "a volume",
+            Self::SandboxFailing => "the pod network",
+            Self::PullFailing => "the registry",
+            Self::Misconfigured => "its configuration",
+            Self::InitFailed | Self::OomKilledOnce | Self::Crashed => "a restart",
+            Self::NodeSilent => "its node to answer",
+            Self::SlowStart | Self::SlowFirstStart | Self::LostReadiness => "its probe to pass",
+            Self::GatePending => "its readiness gate",
+            Self::HeldByFinalizer => "a finalizer",
+            Self::Overdue => "a pod to end",
+            Self::Collisions
+            | Self::QuotaFull
+            | Self::CreationDenied
+            | Self::Rejected
+            | Self::VolumeDeadlock
+            | Self::ImageUnobtainable
+            | Self::InitLoop
+            | Self::OomLoop
+            | Self::CrashLoop
+            | Self::DeadlineExceeded
+            | Self::ControllerGaveUp => return None,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use crate::model::{Patience, Situation};
+    use crate::words::span;
+
+    /// The page describes each situation in its own words, in the table's order.
+    #[test]
+    fn the_manual_has_each_situations_cause_and_patience() {
+        let page = include_str!("../../docs/verdicts.md")
+            .split_once("| Cause | Blocks after |")
+            .unwrap()
+            .1;
+        let mut rows = page
+            .lines()
+            .skip(2)
+            .take_while(|line| line.starts_with('|'));
+        for situation in Situation::ALL {
+            let patience = match situation.patience() {
+                Patience::None => "at once".into(),
+                Patience::Seconds(seconds) => span(Duration::from_secs(seconds)),
+                Patience::Start(seconds) => span(Duration::from_secs(seconds)) + "*",
+                Patience::WhileItLasts => "never".into(),
+            };
+            assert_eq!(
+                situation.awaits().is_none(),
+                situation.patience() == Patience::None
+            );
+            let start = format!(
+                "| `{}` | {patience} | {} |",
+                situation.cause().name(),
+                situation.awaits().unwrap_or_default()
+            );
+            assert!(
+                rows.next().unwrap().starts_with(&start),
+                "{situation:?} needs: {start}"
+            );
+        }
+        assert_eq!(rows.next(), None);
+    }
+}
