@@ -80,17 +80,18 @@ fn the_reference_has_every_command_and_flag_and_no_other() {
         .filter_map(|line| line.split_whitespace().next())
         .collect();
     let commands: Vec<_> = rows(section(REFERENCE, "## Commands")).collect();
-    assert_eq!(
-        commands
-            .iter()
-            .filter_map(|cells| cells[0].split('`').nth(1))
-            .collect::<Vec<_>>(),
-        listed
-    );
+    let mut documented: Vec<&str> = commands
+        .iter()
+        .filter_map(|cells| cells[0].split(['`', ' ']).nth(2))
+        .collect();
+    documented.dedup();
+    assert_eq!(documented, listed);
     for cells in &commands {
         for name in quoted(cells[0]) {
             assert_eq!(
-                flags_in(&output_of(&[name, "--help"])),
+                flags_in(&output_of(&Vec::from_iter(
+                    name.split(' ').chain(["--help"])
+                ))),
                 &quoted(cells[2]) | &global_flags(),
                 "{name}"
             );
@@ -104,8 +105,11 @@ fn completions_and_the_manual_page_know_every_command() {
         ["bash", "zsh", "fish", "powershell"].map(|shell| output_of(&["completion", shell]));
     for text in shells.into_iter().chain([output_of(&["man"])]) {
         for cells in rows(section(REFERENCE, "## Commands")) {
-            let words = [cells[0].split('`').nth(1).unwrap()]
-                .into_iter()
+            let words = cells[0]
+                .split('`')
+                .nth(1)
+                .unwrap()
+                .split(' ')
                 .chain(quoted(cells[2]));
             words.for_each(|word| {
                 assert!(

@@ -17,14 +17,14 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts/scale]
     verbs: [get, patch]
-  # Deletion costs and remove.
+  # Deletion costs, annotations on pods, remove and replace.
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
-  # Policy, undo, restart, pause and resume.
+  # Policy, undo, restart, pause, resume, set, annotate and nudge.
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]
     verbs: [patch]

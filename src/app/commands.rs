@@ -19,6 +19,7 @@ impl App {
         match command {
             Command::Move(movement) => self.step(movement),
             Command::Write(key) => self.open_dialog(key),
+            Command::Fix => self.open_fix(),
             Command::Revert => self.open_revert(),
             Command::SkipWait => self.steer(Operation::can_skip_wait, Operation::skip_wait),
             Command::Stop => self.steer(|_| true, Operation::stop),
@@ -42,7 +43,11 @@ impl App {
             }
             Command::Help => self.toggle(PanelKind::Help),
             Command::Changes => self.toggle(PanelKind::Changes),
-            Command::Why => self.toggle(PanelKind::Why),
+            Command::Why => self.toggle(PanelKind::Why(Box::default())),
+            Command::Node => match self.node_in_view().cloned().or(self.node_to_show()) {
+                Some(node) => self.toggle(PanelKind::Node(node)),
+                None => self.complain("Choose a pod that has a node first: enter lists them."),
+            },
             Command::Timeline => self.toggle(PanelKind::Timeline),
             Command::Events => self.open(PanelKind::Events(EventLog::default()), Fetch::events),
             Command::History => self.open(PanelKind::History(Loadable::Loading), Fetch::history),
@@ -140,7 +145,13 @@ impl App {
             return self.close_panel();
         }
         let workload = match self.selected() {
-            _ if matches!(kind, PanelKind::Help | PanelKind::Changes) => None,
+            _ if matches!(
+                kind,
+                PanelKind::Help | PanelKind::Changes | PanelKind::Node(_)
+            ) =>
+            {
+                None
+            }
             Some(subject) => Some(subject.workload.uid),
             None => return,
         };
@@ -170,7 +181,11 @@ impl App {
                 .pods_of(rollout)
                 .min_by_key(|pod| (rollout.class_of(pod), is_old(pod.owner), &pod.name))
         };
-        let Some(pod) = self.selected_pod().or_else(troubled) else {
+        let Some(pod) = self
+            .selected_pod()
+            .or(rollout.pod_in_trouble(model))
+            .or_else(troubled)
+        else {
             return self.complain("There is no pod to read logs from.");
         };
         let mut logs = Logs::new(workload.pod_object(pod), previous);

@@ -61,13 +61,22 @@ impl Cursor {
     }
 
     pub(super) fn accepts(&self, haystack: impl FnOnce() -> String) -> bool {
+        self.accepts_or(haystack, |_| false)
+    }
+
+    /// Each term must be in the haystack, or else match in some other way.
+    pub(super) fn accepts_or(
+        &self,
+        haystack: impl FnOnce() -> String,
+        matches: impl Fn(&str) -> bool,
+    ) -> bool {
         let filter = self.filter.value();
         filter.is_empty() || {
             let haystack = haystack().to_lowercase();
             filter
                 .to_lowercase()
                 .split_whitespace()
-                .all(|term| haystack.contains(term))
+                .all(|term| haystack.contains(term) || matches(term))
         }
     }
 

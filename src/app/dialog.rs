@@ -6,9 +6,7 @@ use super::form::{Form, Hold};
 use super::message::Fetched;
 use super::paste::as_text;
 use super::{field, keymap};
-use crate::change::{
-    Approved, Intent, OperationId, Plan, Proposal, Question, Subject, Warning, World,
-};
+use crate::change::{Approved, OperationId, Plan, Proposal, Question, Subject, Warning, World};
 use crate::model::{Text, Time, Uid};
 use crossterm::event::KeyEvent;
 use std::cell::Cell;
@@ -28,7 +26,7 @@ pub struct Dialog {
     pub form: Box<dyn Form>,
     pub fields: Vec<Field>,
     pub stage: Stage,
-    pub preview: Result<Proposal, Hold>,
+    pub preview: Result<Vec<Proposal>, Hold>,
     /// The first line on screen. Drawing clamps it.
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
@@ -82,7 +80,7 @@ impl Dialog {
         Self {
             workload: subject.workload.uid,
             namespace: subject.workload.namespace.clone(),
-            reference: subject.workload.reference(),
+            reference: form.about().unwrap_or(subject.workload.reference()),
             fields: form.fields(subject),
             form,
             stage: Stage::Editing { focus: 0 },
@@ -95,8 +93,8 @@ impl Dialog {
         }
     }
 
-    pub fn plan(&self) -> Option<&Plan> {
-        Some(&self.preview.as_ref().ok()?.plan)
+    pub fn plans(&self) -> impl Iterator<Item = &Plan> {
+        self.preview.iter().flatten().map(|proposal| &proposal.plan)
     }
 
     pub fn focused(&self) -> Option<&Field> {
@@ -108,7 +106,7 @@ impl Dialog {
 
     pub(super) fn receive(&mut self, fetched: Fetched, world: World) {
         self.form.receive(fetched);
-        if let Ok(subject) = world.subject(self.workload) {
+        if let (Ok(subject), []) = (world.subject(self.workload), &*self.fields) {
             self.fields = self.form.fields(subject);
         }
         self.planned = None;
@@ -126,8 +124,9 @@ impl Dialog {
         }
         self.planned = Some((assessment, world.now));
         let preview = self.propose(world);
-        let is_the_same = match (self.plan(), &preview) {
-            (Some(before), Ok(after)) => asks_the_same(before, &after.plan),
+        let is_the_same = match (&self.preview, &preview) {
+            (Ok(before), Ok(after)) if before.len() == after.len() => std::iter::zip(before, after)
+                .all(|(before, after)| asks_the_same(&before.plan, &after.plan)),
             _ => false,
         };
         if !is_the_same {
@@ -136,21 +135,20 @@ impl Dialog {
         self.preview = preview;
     }
 
-    fn propose(&mut self, world: World) -> Result<Proposal, Hold> {
-        let change = self
+    fn propose(&mut self, world: World) -> Result<Vec<Proposal>, Hold> {
+        let intents = self
             .form
-            .change(&Values(&self.fields), world.subject(self.workload)?)?;
-        Ok(Intent {
-            workload: self.workload,
-            change,
-        }
-        .propose(world)?)
+            .intents(&Values(&self.fields), world.subject(self.workload)?)?;
+        intents
+            .into_iter()
+            .map(|intent| Ok(intent.propose(world)?))
+            .collect()
     }
 
     /// Enter counts only for a plan that has been on screen whole.
     pub(super) fn enter(&mut self, world: World) -> Result<Entered, &'static str> {
         self.refresh(world);
-        let Ok(proposal) = &self.preview else {
+        let Ok(proposals) = &self.preview else {
             return Err("Nothing was sent, for the reason shown. To start afresh, press esc.");
         };
         let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
@@ -172,7 +170,7 @@ impl Dialog {
             }
             Sight::Whole => {}
         }
-        let proposals = vec![proposal.clone()];
+        let proposals = proposals.clone();
         let answer = match (Question::about(&proposals).pop(), &self.stage) {
             (None, _) => return Ok(Entered::NothingToChange),
             (Some(Question::Apply), _) => "yes",
@@ -213,6 +211,9 @@ impl Dialog {
                     (None, Some(field)) => field.press(key),
                     (None, None) => false,
                 };
+                if let Some(fields) = self.form.refill(&Values(&self.fields)) {
+                    self.fields = fields;
+                }
                 self.follows_a_stray_key = !is_taken && as_text(key).is_some();
                 self.note_edit();
             }

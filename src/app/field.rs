@@ -4,10 +4,10 @@ use crossterm::event::{Event, KeyCode, KeyEvent};
 use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 
-use crate::model::clean;
+use crate::model::{InvalidInput, clean};
 
-/// Longer than any name or number that can be typed.
-const TEXT_LIMIT: usize = 256;
+/// Longer than any name, number or image.
+const TEXT_LIMIT: usize = 1_024;
 
 #[derive(Debug)]
 pub struct Field {
@@ -110,6 +110,16 @@ impl Values<'_> {
             input.value().trim()
         } else {
             ""
+        }
+    }
+
+    /// For text that would still be valid if its end had been cut off.
+    pub fn whole_text(&self, label: &str) -> Result<&str, InvalidInput> {
+        match self.get(label) {
+            Some(FieldValue::Text { input, .. }) if input.value().len() >= TEXT_LIMIT => {
+                Err(InvalidInput::TooLong(TEXT_LIMIT))
+            }
+            _ => Ok(self.text(label)),
         }
     }
 

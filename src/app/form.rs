@@ -1,9 +1,9 @@
 //! What a dialog needs to know of the change that it prepares.
 
 use super::field::{Field, Values};
-use super::message::{Fetch, Fetched};
-use crate::change::{Change, Forecast, ForeignEdit, Refusal, Subject};
-use crate::model::{Ability, Uid, Workload};
+use super::message::{Fetch, Fetched, Loadable};
+use crate::change::{Change, Forecast, ForeignEdit, Intent, Refusal, Subject, state};
+use crate::model::{Ability, Remedy, Text, Uid, Workload};
 use std::fmt::Debug;
 use std::rc::Rc;
 
@@ -12,10 +12,21 @@ use std::rc::Rc;
 pub trait Form: Debug {
     fn title(&self) -> &'static str;
 
-    /// Asked when the dialog opens, and again after [`Self::receive`].
+    /// Asked when the dialog opens, and again after [`Self::receive`] if there were none.
     fn fields(&self, subject: Subject) -> Vec<Field>;
 
-    fn change(&mut self, values: &Values, subject: Subject) -> Result<Rc<dyn Change>, Hold>;
+    /// Other fields in place of these, if a choice calls for them.
+    fn refill(&mut self, _values: &Values) -> Option<Vec<Field>> {
+        None
+    }
+
+    /// They are carried out in this order.
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold>;
+
+    /// What it acts on, if that is not the selected workload.
+    fn about(&self) -> Option<String> {
+        None
+    }
 
     /// What must be read from the cluster first.
     fn fetch(&self, _workload: &Workload) -> Option<Fetch> {
@@ -53,6 +64,21 @@ impl<Why: Into<Refusal>> From<Why> for Hold {
     }
 }
 
+impl<T> Loadable<T> {
+    pub(super) fn get(&self, activity: &'static str) -> Result<&T, Hold> {
+        match self {
+            Self::Loading => Err(Hold::Waiting(activity)),
+            Self::Failed(why) => Err(Refusal(state(why.clone())).into()),
+            Self::Loaded(loaded) => Ok(loaded),
+        }
+    }
+}
+
+/// One change, of the selected workload.
+pub fn only(subject: Subject, change: impl Change + 'static) -> Result<Vec<Intent>, Hold> {
+    Ok(vec![Intent::new(subject.workload.uid, change)])
+}
+
 /// Forecasts side by side, each under the name of its choice.
 #[derive(Debug)]
 pub struct Comparison {
@@ -66,14 +92,25 @@ pub struct Selection<'a> {
     pub pods: Vec<Uid>,
     /// An older revision, if the history is open on one.
     pub revision: Option<i64>,
+    pub node: Option<Text>,
+    /// For a form to fill itself in with, if it is the remedy's.
+    pub remedy: Option<Remedy>,
 }
 
 pub type Opened = Result<Box<dyn Form>, Refusal>;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Takes {
+    Workload,
+    Pods,
+    /// Pods while they are listed, and otherwise the workload.
+    Either,
+}
+
 /// How a key opens its form.
 pub struct Opener {
     pub ability: Ability,
-    pub takes_pods: bool,
+    pub takes: Takes,
     pub open: fn(&Selection) -> Opened,
 }
 
@@ -102,7 +139,10 @@ impl Form for Fixed {
         Vec::new()
     }
 
-    fn change(&mut self, _: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
-        Ok(self.change.clone())
+    fn intents(&mut self, _: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        Ok(vec![Intent {
+            workload: subject.workload.uid,
+            change: self.change.clone(),
+        }])
     }
 }

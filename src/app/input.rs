@@ -27,7 +27,7 @@ impl App {
         match (&mut self.keyboard, &mut self.panel) {
             (Keyboard::Dialog(dialog), _) => dialog.receive(fetched, self.session.world()),
             (Keyboard::Namespaces(picker), _) => picker.receive(fetched),
-            (_, Some(panel)) => panel.receive(fetched, &self.session.model),
+            (_, Some(panel)) => panel.receive(fetched, self.session.world()),
             (_, None) => {}
         }
     }

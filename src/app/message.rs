@@ -2,9 +2,10 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::change::{Errand, NativeSupport, OperationId};
+use crate::change::{Cordoning, Errand, NativeSupport, OperationId, Witness};
 use crate::model::{
-    ContainerChoice, Event, Kind, ObjectRef, RevisionHistory, Selector, Text, Workload,
+    Annotated, ContainerChoice, Event, Kind, LogTail, ObjectRef, RevisionHistory, Selector,
+    TemplateState, Text, Workload,
 };
 use crate::session::Update;
 
@@ -23,6 +24,8 @@ pub enum Effect {
     Dispatch(Vec<(OperationId, Errand)>),
     /// Replaces the fetch before it, whose answers are then never delivered.
     Fetch(Fetch),
+    /// The same, for several at once.
+    FetchAll(Vec<Fetch>),
     StopFetching,
     /// The scope has changed.
     Watch,
@@ -37,6 +40,10 @@ pub enum Fetch {
     Namespaces,
     History(ObjectRef, Kind, Selector),
     NativeSupport(ObjectRef),
+    Template(ObjectRef, Kind),
+    Annotations(Vec<ObjectRef>),
+    Cordoning(Text),
+    LogTail(Witness),
     Events {
         namespace: Text,
     },
@@ -65,6 +72,10 @@ pub enum Fetched {
     Namespaces(Vec<Text>),
     History(RevisionHistory),
     NativeSupport(NativeSupport),
+    Template(TemplateState),
+    Annotations(Vec<Annotated>),
+    Cordoning(Cordoning),
+    LogTail(Result<LogTail, Text>),
     Events(Vec<Event>),
     Containers(ContainerChoice),
     LogLines(Vec<Text>),

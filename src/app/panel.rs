@@ -8,7 +8,9 @@ use super::history_browser::HistoryBrowser;
 use super::keymap::Movement;
 use super::logs::Logs;
 use super::message::{Fetched, Loadable};
-use crate::model::{Model, Uid};
+use super::why::Why;
+use crate::change::World;
+use crate::model::{Text, Uid};
 
 #[derive(Debug)]
 pub struct Panel {
@@ -22,7 +24,8 @@ pub struct Panel {
 #[derive(Debug)]
 pub enum PanelKind {
     Help,
-    Why,
+    Why(Box<Why>),
+    Node(Text),
     Timeline,
     Changes,
     Events(EventLog),
@@ -61,13 +64,17 @@ impl Panel {
         self.scroll.set((top, height));
     }
 
-    pub(super) fn receive(&mut self, fetched: Fetched, model: &Model) {
+    pub(super) fn receive(&mut self, fetched: Fetched, world: World) {
+        let (workload, model) = (self.workload.unwrap_or_default(), world.model);
         match (&mut self.kind, fetched) {
             (PanelKind::Logs(logs), fetched) => logs.receive(fetched),
+            (PanelKind::Why(why), fetched) if let Ok(subject) = world.subject(workload) => {
+                why.receive(fetched, subject)
+            }
             (PanelKind::Events(log), Fetched::Events(events)) => {
                 events
                     .into_iter()
-                    .for_each(|event| log.apply(event, self.workload.unwrap_or_default(), model));
+                    .for_each(|event| log.apply(event, workload, model));
             }
             (PanelKind::History(state), Fetched::History(history)) => {
                 *state = Loadable::Loaded(HistoryBrowser::new(history))

@@ -76,6 +76,16 @@ impl App {
         if let Keyboard::Dialog(dialog) = &mut self.keyboard {
             dialog.refresh(self.session.world());
         }
+        if let Some(Panel {
+            kind: PanelKind::Why(why),
+            workload: Some(uid),
+            ..
+        }) = &mut self.panel
+            && let Ok(subject) = self.session.world().subject(*uid)
+        {
+            self.effects
+                .extend(why.refresh(subject).map(Effect::FetchAll));
+        }
         std::mem::take(&mut self.effects)
     }
 
@@ -150,7 +160,12 @@ impl App {
 
     pub(super) fn open_pods(&mut self) {
         if let Some(subject) = self.selected() {
-            self.pods = Some(PodList::new(subject.workload.uid));
+            let mut pods = PodList::new(subject.workload.uid);
+            pods.cursor.selected = subject
+                .rollout
+                .pod_in_trouble(subject.model)
+                .map(|pod| pod.uid);
+            self.pods = Some(pods);
         }
     }
 

@@ -86,7 +86,7 @@ pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
 pub fn random_keys(seed: u64, count: usize) -> String {
     let (mut random, keys) = (
         fastrand::Rng::with_seed(seed),
-        b"\n\n\n\x1b\x1b\x1b\tjkgG /oONxethlpmcs+-CXHPurZUWKwn?0159%",
+        b"\n\n\n\x1b\x1b\x1b\tjkgG /oONxethlpmcs+-CXHPurZUWKFRIMAvwn?0159%",
     );
     (0..count)
         .map(|_| char::from(keys[random.usize(..keys.len())]))
@@ -104,6 +104,33 @@ fn the_selection_follows_its_workload_as_rows_move() {
 }
 
 #[test]
+fn lost_capacity_ranks_above_a_stalled_rollout_that_still_serves() {
+    use Class::*;
+    let mut app = shop();
+    let more = [
+        rollout("api", 3, &[&[(Ready, 3)], &[(Failing, 1)]]),
+        rollout("mail", 1, &[&[(Failing, 1)]]),
+    ];
+    tell(&mut app, events(more.concat()));
+    assert_eq!(
+        app.workloads.rows[..3],
+        ["mail", "checkout", "api"].map(uid)
+    );
+}
+
+#[test]
+fn pods_of_bad_releases_that_share_a_node_do_not_make_it_a_bad_one() {
+    use Class::*;
+    let mut app = shop();
+    let releases = ["api", "mail"].map(|name| rollout(name, 3, &[&[(Ready, 3)], &[(Failing, 1)]]));
+    tell(&mut app, events(releases.concat()));
+    assert_eq!(app.session.model.bad_nodes(), []);
+    let on_node_1 = ["cart-r1-1", "search-r2-4"].map(|name| pod(name, Failing).into());
+    tell(&mut app, events(on_node_1.into()));
+    assert_eq!(app.session.model.bad_nodes()[0].name, "node-1");
+}
+
+#[test]
 fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
     let writes = |app: &mut App, keys: &str| {
         press(app, keys)
@@ -112,7 +139,7 @@ fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
             .count()
     };
     let mut written = 0;
-    for seed in 0..100 {
+    for seed in 0..160 {
         let (keys, mut read_only) = (random_keys(seed, 60), shop());
         read_only.session.setting.read_only = true;
         assert_eq!(

@@ -61,28 +61,28 @@ impl WorkloadList {
         self.omissions = Omissions::of(model, scope);
         let shown = model.shown(scope).filter(|(workload, rollout)| {
             *self.states.entry(rollout.state).or_default() += 1;
-            self.cursor.accepts(|| {
-                format!(
-                    "{} {} {}",
-                    workload.label(scope),
-                    rollout.state.name(),
-                    workload.template.images
-                )
-            })
+            let words = || {
+                let (label, state) = (workload.label(scope), rollout.state.name());
+                format!("{label} {state} {}", workload.template.images)
+            };
+            let has_node = |term: &str| model.pods_of(rollout).any(|pod| pod.node.contains(term));
+            self.cursor.accepts_or(words, has_node)
         });
-        let mut shown: Vec<_> = shown.map(|(_, rollout)| rollout).collect();
+        let mut shown: Vec<_> = shown.collect();
         match self.order {
             _ if !self.has_been_live => {}
-            WorkloadOrder::Trouble => shown.sort_by_key(|rollout| rollout.state),
+            WorkloadOrder::Trouble => {
+                shown.sort_by_cached_key(|(workload, rollout)| rollout.urgency(workload))
+            }
             WorkloadOrder::Name => {}
             WorkloadOrder::Footprint => {
-                shown.sort_by_key(|rollout| Reverse(rollout.pods.footprint()))
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.footprint()))
             }
             WorkloadOrder::Terminating => {
-                shown.sort_by_key(|rollout| Reverse(rollout.pods.terminating))
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.terminating))
             }
         }
-        self.rows = shown.iter().map(|rollout| rollout.uid).collect();
+        self.rows = shown.iter().map(|(_, rollout)| rollout.uid).collect();
         if self.cursor.reversed {
             self.rows.reverse();
         }

@@ -2,18 +2,21 @@
 //! Enter starts an operation.
 
 use super::dialog::{Dialog, Entered, Reaction};
-use super::form::{Fixed, Selection};
+use super::form::{Fixed, Selection, Takes};
 use super::keymap::{Command, Group, WriteKey, binding};
 use super::message::{Effect, Loadable};
 use super::panel::PanelKind;
 use super::pod_list::PodList;
 use super::state::{App, Keyboard};
 use crate::change::Operation;
-use crate::model::{Ability, Health};
+use crate::model::{Ability, Health, Text, Uid};
 use crate::session::Session;
 use crossterm::event::KeyEvent;
 
 use super::forms;
+
+const DISPLACED: &str =
+    "What you had selected has just gone. Check the selection, and press again.";
 
 impl App {
     /// Why a key would do nothing just now. The hints and the help grey it out.
@@ -30,6 +33,10 @@ impl App {
                 "The view is not live, so nothing is written until it is."
             }
             Command::History => return self.lacking(Ability::History),
+            Command::Fix if self.fixing_key().is_none() => {
+                "No remedy is known here. x says what is."
+            }
+            Command::Write(WriteKey::Replace) if self.node_in_view().is_some() => return None,
             Command::Write(key) => return self.lacking(forms::of(key).ability),
             _ => return None,
         };
@@ -52,30 +59,45 @@ impl App {
     }
 
     pub(super) fn open_dialog(&mut self, key: WriteKey) {
-        let opener = forms::of(key);
+        if let (WriteKey::Replace, Some(node)) = (key, self.node_in_view()) {
+            return self.open_form(key, Vec::new(), Some(node.clone()));
+        }
+        let takes_pods = match forms::of(key).takes {
+            Takes::Workload => false,
+            Takes::Pods => true,
+            Takes::Either => self.pods.is_some(),
+        };
+        let pods = self.pods.as_ref().map(PodList::chosen).unwrap_or_default();
+        if self.selected().is_none() || !takes_pods {
+            self.open_form(key, Vec::new(), None);
+        } else if self.was_just_displaced(true) {
+            self.complain(DISPLACED);
+        } else if self.pods.is_none() {
+            self.open_pods();
+            self.close_panel();
+            self.say("Choose the pods first: move to one, or mark several with space.");
+        } else if pods.is_empty() {
+            self.complain("No pod is selected.");
+        } else {
+            self.open_form(key, pods, None);
+        }
+    }
+
+    pub(super) fn open_form(&mut self, key: WriteKey, pods: Vec<Uid>, node: Option<Text>) {
         let Some(subject) = self.selected() else {
             return self.complain("No workload is selected.");
         };
-        if self.was_just_displaced(opener.takes_pods) {
-            return self.complain(
-                "What you had selected has just gone. Check the selection, and press again.",
-            );
-        }
-        let pods = self.pods.as_ref().map(PodList::chosen).unwrap_or_default();
-        if opener.takes_pods && self.pods.is_none() {
-            self.open_pods();
-            self.close_panel();
-            return self.say("Choose the pods first: move to one, or mark several with space.");
-        }
-        if opener.takes_pods && pods.is_empty() {
-            return self.complain("No pod is selected.");
+        if self.was_just_displaced(false) {
+            return self.complain(DISPLACED);
         }
         let selection = Selection {
             subject,
             pods,
             revision: self.revision_in_view(),
+            node,
+            remedy: self.remedy().map(|(_, remedy)| remedy),
         };
-        match (opener.open)(&selection) {
+        match (forms::of(key).open)(&selection) {
             Ok(form) => self.show(Dialog::new(form, subject, None)),
             Err(why) => self.complain(why),
         }
@@ -135,7 +157,7 @@ impl App {
             Reaction::Stay => {}
             Reaction::Close => self.close_dialog(),
             Reaction::CopyCommand => {
-                let commands = dialog.plan().into_iter().flat_map(|plan| &plan.commands);
+                let commands = dialog.plans().flat_map(|plan| &plan.commands);
                 let lines: Vec<String> = commands.map(ToString::to_string).collect();
                 if !lines.is_empty() {
                     self.copy(lines.join("\n"));
@@ -159,7 +181,10 @@ impl App {
             return Err("Nothing was sent: that looked like pasted text.");
         }
         let is_in_the_way = |operation: &Operation| {
-            operation.plan.workload == dialog.workload && operation.is_writing()
+            operation.is_writing()
+                && dialog
+                    .plans()
+                    .any(|plan| plan.workload == operation.plan.workload)
         };
         if session.runner.running().any(is_in_the_way) {
             return Err(

@@ -1,7 +1,10 @@
 //! What a pacing promises for the rollout under way, or else for the next.
 
 use super::pace_fields::PaceFields;
-use crate::model::{CauseId, Counts, Model, NativePolicy, Policy, Rollout, Strategy, Workload};
+use crate::model::{
+    Cause, CauseId, Counts, Headroom, Model, NativePolicy, Policy, Rollout, Strategy, Text,
+    Workload,
+};
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,12 +16,14 @@ pub struct Forecast {
     pub duration: Option<Duration>,
     /// What the rollout under way is stuck on. No pacing gets it past that in a known time.
     pub blocked_by: Option<CauseId>,
-    pub not_covered: &'static [Uncovered],
+    pub not_covered: Vec<Uncovered>,
+    /// The quota, if it admits fewer pods than the pacing would make.
+    pub capped_by: Option<Text>,
     /// Why the worst footprint is above the budget although the policy waits.
     pub excess: Option<Excess>,
 }
 
-/// What can still take the footprint past the forecast.
+/// What can still take the footprint or the duration past the forecast.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Uncovered {
     TerminatingPods,
@@ -26,6 +31,8 @@ pub enum Uncovered {
     OverduePods,
     Evictions,
     OthersScaleUps,
+    /// The controller retries ever more rarely once a quota has refused it.
+    Backoff,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,8 +110,16 @@ impl Forecast {
                     .div_ceil(step.width().max(1)),
             ),
         };
-        let duration = rollout.typical_start(model).and_then(|start| {
-            let hold = Duration::from_secs(fields.pacing.min_ready_seconds.into());
+        let floor = match fields.pacing.strategy {
+            Strategy::Recreate => 0,
+            _ => replicas - step.unavailable,
+        };
+        let (start, headroom) = (
+            rollout.typical_start(model),
+            Headroom::as_last_refused(workload, model),
+        );
+        let hold = Duration::from_secs(fields.pacing.min_ready_seconds.into());
+        let duration = start.and_then(|start| {
             let (each, once) = match policy {
                 Policy::TerminationComplete => (start + hold + rollout.grace, Duration::ZERO),
                 Policy::Emulated { .. } if step.surge == 0 => (start + hold, Duration::ZERO),
@@ -124,19 +139,45 @@ impl Forecast {
             _ if rolling => Some(Excess::StepUnderWay),
             _ => Some(Excess::PodsLeaving),
         };
-        let blocked_by = rollout
+        // A quota stands in the way only of a pacing that has no room in it.
+        let blocks =
+            |cause: &&Cause| cause.blocking && (cause.id != CauseId::Quota || headroom.is_none());
+        let blocker = rollout
             .causes
             .iter()
-            .find(|cause| cause.blocking && rollout.is_rolling(workload));
-        Self {
+            .find(blocks)
+            .filter(|_| rollout.is_rolling(workload));
+        let mut forecast = Self {
             worst_footprint,
             budget,
             fewest_ready,
             duration,
-            not_covered,
+            not_covered: not_covered.into(),
+            capped_by: None,
             excess,
-            blocked_by: blocked_by.map(|cause| cause.id),
+            blocked_by: blocker.map(|cause| cause.id),
+        };
+        if let Some(headroom) = headroom {
+            let capacity = headroom.capacity(rollout.pods.footprint());
+            if capacity < worst_footprint {
+                forecast.worst_footprint = capacity.max(rollout.pods.footprint());
+                forecast.capped_by = Some(headroom.quota);
+                forecast
+                    .not_covered
+                    .retain(|it| *it != Uncovered::TerminatingPods);
+                forecast.not_covered.push(Uncovered::Backoff);
+                // Each wave must wait for the last one's old pods to end.
+                let room = capacity.saturating_sub(floor);
+                let wave = start.map(|start| start + hold + rollout.grace);
+                if capacity < replicas || room == 0 {
+                    forecast.blocked_by = Some(CauseId::Quota);
+                } else {
+                    let waves = replicas.saturating_sub(new.ready).div_ceil(room);
+                    forecast.duration = duration.max(wave.and_then(|wave| wave.checked_mul(waves)));
+                }
+            }
         }
+        forecast
     }
 
     pub fn why_over(&self) -> Option<Excess> {

@@ -5,6 +5,7 @@ use super::moved::Moved;
 use super::opposition::opposition_to_writes;
 use super::plan::Plan;
 use super::subject::{Subject, Unchangeable, World};
+use super::warnings::WarningId;
 use super::write::Receipt;
 use crate::model::{Ability, Uid};
 use std::fmt::Debug;
@@ -65,10 +66,13 @@ impl Intent {
         let subject = self.check(world)?;
         let mut plan = self.change.plan(subject)?;
         if plan.writes.is_empty() {
-            let (summary, notes) = (plan.summary, plan.notes);
+            // What a plan leaves out is still worth a warning.
+            plan.warnings
+                .retain(|warning| warning.id == WarningId::Floor);
             plan = Plan {
-                notes,
-                ..Plan::new(subject, summary, Vec::new())
+                notes: plan.notes,
+                warnings: plan.warnings,
+                ..Plan::new(subject, plan.summary, Vec::new())
             };
         }
         plan.warnings

@@ -12,6 +12,8 @@ pub struct Kubectl {
     /// Several files cannot be given by a flag.
     pub kubeconfig_list: Option<String>,
     pub flags: Vec<String>,
+    /// Whether we were run as `kubectl rollout-top`.
+    pub is_our_host: bool,
 }
 
 /// Quoted for a POSIX shell.
@@ -26,15 +28,27 @@ impl Display for ShellCommand {
 
 impl Kubectl {
     pub fn command(&self, namespace: &str, arguments: &[&str]) -> ShellCommand {
-        let mut words = Vec::new();
-        if let Some(list) = &self.kubeconfig_list {
-            words.push(format!("KUBECONFIG={}", quoted(list)));
-        }
-        words.push("kubectl".into());
-        words.extend(self.flags.iter().map(|flag| quoted(flag)));
-        words.extend(["-n", namespace].map(quoted));
-        words.extend(arguments.iter().copied().map(quoted));
-        ShellCommand(words.join(" "))
+        self.line(&[&["kubectl"], &self.flags(), &["-n", namespace], arguments])
+    }
+
+    /// We take the same flags. Without a namespace it is for all of them.
+    pub fn own_command(&self, namespace: Option<&str>, arguments: &[&str]) -> ShellCommand {
+        let host: &[&str] = if self.is_our_host { &["kubectl"] } else { &[] };
+        let place = namespace.map_or(vec!["-A"], |namespace| vec!["-n", namespace]);
+        self.line(&[host, &["rollout-top"], arguments, &place, &self.flags()])
+    }
+
+    fn flags(&self) -> Vec<&str> {
+        self.flags.iter().map(String::as_str).collect()
+    }
+
+    fn line(&self, parts: &[&[&str]]) -> ShellCommand {
+        let variable = self
+            .kubeconfig_list
+            .iter()
+            .map(|list| format!("KUBECONFIG={}", quoted(list)));
+        let words = variable.chain(parts.concat().into_iter().map(quoted));
+        ShellCommand(Vec::from_iter(words).join(" "))
     }
 }
 
@@ -51,6 +65,7 @@ mod tests {
         let kubectl = Kubectl {
             kubeconfig_list: Some("/a b:/c".into()),
             flags: vec!["--context=it's $(prod)\n".into()],
+            is_our_host: false,
         };
         assert_eq!(
             kubectl.command("shop", &["get", "a;b"]).to_string(),

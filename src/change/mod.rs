@@ -3,7 +3,9 @@
 
 mod changes;
 mod diff;
+mod dossier;
 mod fact;
+mod field_diff;
 mod forecast;
 mod intent;
 mod kubectl;
@@ -12,6 +14,7 @@ mod opposition;
 mod pace_fields;
 mod plan;
 mod recipe;
+mod remedy_command;
 mod runner;
 mod step;
 mod subject;
@@ -21,14 +24,20 @@ mod tests;
 mod warnings;
 mod write;
 pub use changes::{
-    Bounds, BoundsFact, CostEdit, CostFact, CostsSettling, Evictions, GOES_FIRST, Instalments,
-    JobPolicyFact, PROTECTED, PaceFact, PauseEffect, PauseFact, REPLACEMENT_TIMEOUT, Remove,
-    RemoveFact, Replacements, Restart, RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown,
-    ScaleFact, SetBounds, SetCosts, SetJobPolicy, SetPace, SetPaused, TakeReplacements, Undo,
-    UndoFact,
+    ANNOTATIONS_LIMIT, Annotate, AnnotateFact, AtFloor, Besides, Bounds, BoundsFact, ContainerEdit,
+    ContainersFact, CordonFact, Cordoning, CostEdit, CostFact, CostsSettling, EVERY_CONTAINER,
+    Evictions, GOES_FIRST, Instalments, JobPolicyFact, NextEviction, Nudge, NudgeFact, PROTECTED,
+    PaceFact, PauseEffect, PauseFact, READY_TIMEOUT, REPLACEMENT_TIMEOUT, ReadyReplacements,
+    Remove, RemoveFact, Replace, ReplaceFact, Replacements, Restart, RestartFact, RestoreFact,
+    RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetContainers, SetCosts, SetJobPolicy,
+    SetPace, SetPaused, TakeReplacements, ToRevision, Undo, UndoFact, leave_node,
 };
 pub use diff::{DiffLine, template_diff};
+pub use dossier::{Release, Witness};
 pub use fact::{Refusal, state};
+pub use field_diff::FieldDiff;
+#[cfg(test)]
+pub use field_diff::changed_fields;
 pub use forecast::{Excess, Forecast, Uncovered};
 pub use intent::{Change, Intent, Proposal};
 pub use kubectl::Kubectl;
@@ -47,4 +56,4 @@ pub use step::{Debt, Ending};
 pub use subject::{Subject, Unchangeable, World};
 pub use tally::{Counted, TALLY_TIMEOUT, Tally};
 pub use warnings::Warning;
-pub use write::{FieldChange, Write};
+pub use write::{FieldChange, Write, value_at};

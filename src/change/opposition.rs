@@ -3,8 +3,8 @@
 use super::kubectl::ShellCommand;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
-use super::write::{TEMPLATE, Write};
-use crate::model::{Autoscaler, GitOps, Kind, Link, Model, Resource, Specifics, Text};
+use super::write::{FieldChange, TEMPLATE, Write};
+use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Kind, Link, Model, Resource, Specifics, Text};
 
 #[derive(Debug)]
 pub enum Opposition {
@@ -51,6 +51,8 @@ pub enum Opposition {
     GitOps {
         tool: GitOps,
         replaces_template: bool,
+        /// What makes it leave the workload alone.
+        switch: Option<ShellCommand>,
     },
 }
 
@@ -108,16 +110,30 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     vec![WarningId::ApplyResetsReplicas.says(fight)]
 }
 
-/// To any write of something that a manifest can hold, which a pod is not.
+/// To any write of something that a manifest is likely to hold.
 pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> {
     let mut warnings = Vec::new();
-    if writes
-        .iter()
-        .all(|write| write.object().resource == Resource::Pods)
-    {
+    let is_left_alone = |write: &Write| {
+        [Resource::Pods, Resource::Nodes].contains(&write.object().resource)
+            || write.fields().iter().all(FieldChange::is_an_annotation)
+    };
+    if writes.iter().all(is_left_alone) {
         return warnings;
     }
-    if let Some(tool) = subject.workload.gitops.clone() {
+    if let Some(tool) = subject.workload.gitops.clone()
+        && !matches!(tool, GitOps::FluxSwitchedOff(_))
+    {
+        let (key, off) = FLUX_SWITCH;
+        let arguments = [
+            "annotate",
+            &subject.workload.reference(),
+            &format!("{key}={off}"),
+        ];
+        let is_the_workloads = writes
+            .iter()
+            .any(|write| write.object().uid == subject.workload.uid);
+        let has_switch = matches!(tool, GitOps::FluxKustomization(_)) && is_the_workloads;
+        let switch = has_switch.then(|| subject.own_command(&arguments));
         let replaces_template = writes
             .iter()
             .flat_map(Write::fields)
@@ -125,6 +141,7 @@ pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> 
         warnings.push(WarningId::Gitops.says(Opposition::GitOps {
             tool,
             replaces_template,
+            switch,
         }));
     }
     warnings.extend(standing_warnings(subject));

@@ -28,6 +28,8 @@ pub struct Plan {
     pub commands: Vec<ShellCommand>,
     /// The workload's name, where a slip would cause an outage.
     pub confirm_by_name: Option<Text>,
+    /// Unless it succeeds, the rest of its batch does not start.
+    pub is_prerequisite: bool,
     pub steps: Vec<Step>,
 }
 
@@ -60,6 +62,7 @@ impl Plan {
             diff: Vec::new(),
             commands: Vec::new(),
             confirm_by_name: None,
+            is_prerequisite: false,
         }
     }
 

@@ -61,6 +61,20 @@ impl<'a> World<'a> {
 }
 
 impl<'a> Subject<'a> {
+    pub fn world(self) -> World<'a> {
+        let Self {
+            model,
+            kubectl,
+            now,
+            ..
+        } = self;
+        World {
+            model,
+            kubectl,
+            now,
+        }
+    }
+
     pub fn names(self, pods: &[Uid]) -> Vec<String> {
         let pods = pods.iter().filter_map(|uid| self.model.pod(*uid));
         pods.map(|pod| pod.name.to_string()).collect()
@@ -115,6 +129,11 @@ impl<'a> Subject<'a> {
 
     pub fn command(self, arguments: &[&str]) -> ShellCommand {
         self.kubectl.command(&self.workload.namespace, arguments)
+    }
+
+    pub fn own_command(self, arguments: &[&str]) -> ShellCommand {
+        self.kubectl
+            .own_command(Some(&self.workload.namespace), arguments)
     }
 
     pub fn patch_command(self, reference: &str, fields: &[FieldChange]) -> ShellCommand {

@@ -25,6 +25,10 @@ pub enum WarningId {
     Controlled,
     BrokenPod,
     DeletesClaims,
+    BadRevision,
+    Quota,
+    Floor,
+    Cordon,
 }
 
 impl WarningId {

@@ -1,6 +1,6 @@
 //! One write to the cluster, and the proof that it was stored.
 
-use crate::model::{ObjectRef, TemplateState, Text};
+use crate::model::{ObjectRef, Quantity, TemplateState, Text};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -14,6 +14,7 @@ pub enum Write {
 }
 
 pub const TEMPLATE: [&str; 2] = ["spec", "template"];
+pub const PAUSED: [&str; 2] = ["spec", "paused"];
 pub const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
 
 /// The Deployment controller rewrites these after any change of template.
@@ -69,6 +70,8 @@ pub struct FieldChange {
     /// The precondition: what the operator saw. `None` where any value will do.
     pub from: Option<Value>,
     pub to: Value,
+    /// The name of the container that the path gives by its index, if it does.
+    pub container: Text,
 }
 
 impl FieldChange {
@@ -84,6 +87,7 @@ impl FieldChange {
             path: path.iter().copied().map(Text::from).collect(),
             from: None,
             to: json!(to),
+            container: Text::default(),
         }
     }
 
@@ -91,14 +95,35 @@ impl FieldChange {
         self.path.last().map_or("", Text::as_str)
     }
 
+    pub fn reversed(&self) -> Option<Self> {
+        Some(Self {
+            from: Some(self.to.clone()),
+            to: self.from.clone()?,
+            ..self.clone()
+        })
+    }
+
     pub fn value_in<'a>(&self, object: &'a Value) -> &'a Value {
+        value_at(object, &self.path)
+    }
+
+    /// One key of an object's own annotations.
+    pub fn is_an_annotation(&self) -> bool {
         self.path
-            .iter()
-            .fold(object, |value, key| &value[key.as_str()])
+            .split_last()
+            .is_some_and(|(_, parent)| parent == ANNOTATIONS)
     }
 
     pub fn is_change(&self) -> bool {
-        self.from.as_ref().is_none_or(|from| !same(from, &self.to))
+        self.from.as_ref().is_none_or(|from| !self.is_wanted(from))
+    }
+
+    /// The server stores a quantity in a spelling of its own.
+    fn is_wanted(&self, value: &Value) -> bool {
+        let millis = |value: &Value| Some(value.as_str()?.parse::<Quantity>().ok()?.millis);
+        let is_quantity =
+            !self.container.is_empty() && self.path.iter().any(|key| key == "resources");
+        same(value, &self.to) || (is_quantity && millis(value) == millis(&self.to))
     }
 
     /// Whether the object no longer has what the operator saw.
@@ -112,7 +137,7 @@ impl FieldChange {
     pub fn holds_in(&self, object: &Value) -> bool {
         let stored = self.value_in(object);
         if self.path != ANNOTATIONS {
-            return same(stored, &self.to);
+            return self.is_wanted(stored);
         }
         let others = |annotations: &Value| {
             let mut others = annotations.as_object().cloned().unwrap_or_default();
@@ -121,6 +146,14 @@ impl FieldChange {
         };
         others(stored) == others(&self.to)
     }
+}
+
+pub fn value_at<'a>(object: &'a Value, path: &[Text]) -> &'a Value {
+    path.iter()
+        .fold(object, |value, key| match key.parse::<usize>() {
+            Ok(index) if value.is_array() => &value[index],
+            _ => &value[key.as_str()],
+        })
 }
 
 /// The server leaves out fields that hold their zero value.

@@ -11,6 +11,9 @@ use crate::cluster::ConnectionFlags;
 use crate::model::{Selector, check_name, clean};
 use crate::view::{Palette, Theme};
 
+/// Commands that open a workload of that name when they stand alone.
+const ALSO_NAMES: [&str; 4] = ["replace", "nudge", "set", "annotate"];
+
 const EXAMPLES: &str = "\
 Examples:
   PROGRAM demo                             try it with no cluster
@@ -19,6 +22,7 @@ Examples:
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
   PROGRAM scale web --replicas 4 --dry-run which pods would go
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
+  PROGRAM undo web --to-revision serving   back to the revision that has ready pods
   PROGRAM policy web termination-complete  make replacements wait for terminating pods
 
 Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the cluster.";
@@ -75,7 +79,24 @@ pub struct Options {
 impl Cli {
     /// The error is what to print instead: help, the version or a usage error.
     pub fn read() -> Result<Self, clap::Error> {
-        let mut command = Self::described();
+        Self::read_by(Self::described()).or_else(|error| Self::as_a_workloads_name().ok_or(error))
+    }
+
+    /// A command that lacks its arguments may be the name of a workload, which was there first.
+    fn as_a_workloads_name() -> Option<Self> {
+        let hide = |command: clap::Command, name: &&str| {
+            command.mut_subcommand(name, |found| found.name(" "))
+        };
+        let mut each = ALSO_NAMES
+            .iter()
+            .map(|name| (name, hide(Self::described(), name)));
+        each.find_map(|(name, command)| {
+            let cli = Self::read_by(command).ok()?;
+            (cli.targets.last()? == name).then_some(cli)
+        })
+    }
+
+    fn read_by(mut command: clap::Command) -> Result<Self, clap::Error> {
         let mut cli =
             Self::from_arg_matches(&command.try_get_matches_from_mut(std::env::args_os())?)?;
         cli.connection.drop_empty();
@@ -89,14 +110,16 @@ impl Cli {
         Ok(cli)
     }
 
-    /// With the name that it was called by: kubectl runs `kubectl-rollout_top` for `kubectl
-    /// rollout-top`.
-    pub fn described() -> clap::Command {
+    /// kubectl runs `kubectl-rollout_top` for `kubectl rollout-top`.
+    pub fn is_a_plugin() -> bool {
         let path = PathBuf::from(std::env::args_os().next().unwrap_or_default());
-        let is_plugin = path
-            .file_stem()
-            .is_some_and(|stem| stem == "kubectl-rollout_top");
-        let program = if is_plugin {
+        path.file_stem()
+            .is_some_and(|stem| stem == "kubectl-rollout_top")
+    }
+
+    /// With the name that it was called by.
+    pub fn described() -> clap::Command {
+        let program = if Self::is_a_plugin() {
             "kubectl rollout-top"
         } else {
             "rollout-top"

@@ -66,6 +66,9 @@ pub struct WaitArgs {
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]
     pub revision: u32,
+    /// On failure, print the last lines of a failing container's log. They may hold secrets
+    #[arg(long)]
+    pub logs: bool,
     /// The output format; json prints one object per line
     #[arg(long, short, default_value = "text")]
     pub output: Format,

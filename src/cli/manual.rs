@@ -2,6 +2,7 @@
 
 use std::io;
 
+use clap::Command;
 use clap_mangen::Man;
 
 use super::Cli;
@@ -13,8 +14,8 @@ pub fn manual_page() -> io::Result<String> {
     manual.render_name_section(&mut page)?;
     manual.render_synopsis_section(&mut page)?;
     manual.render_options_section(&mut page)?;
-    for command in program.get_subcommands() {
-        let (name, mut section) = (command.get_name(), Vec::new());
+    for (name, command) in program.get_subcommands().flat_map(with_full_names) {
+        let mut section = Vec::new();
         let manual = Man::new(
             command
                 .clone()
@@ -43,4 +44,16 @@ pub fn manual_page() -> io::Result<String> {
         "{}.SH EXAMPLES\n.nf\n{examples}\n.fi",
         String::from_utf8_lossy(&page)
     ))
+}
+
+/// The command itself, or else those under it.
+fn with_full_names(command: &Command) -> Vec<(String, &Command)> {
+    let name = command.get_name();
+    if !command.has_subcommands() {
+        return vec![(name.into(), command)];
+    }
+    let inner = command.get_subcommands();
+    inner
+        .map(|inner| (format!("{name} {}", inner.get_name()), inner))
+        .collect()
 }

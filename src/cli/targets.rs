@@ -1,6 +1,9 @@
 //! Workloads and pods as kubectl names them.
 
+use super::exit::{Exit, Failure};
 use crate::model::{ApiPath, InvalidInput, Kind, Target, check_name, clean};
+use std::collections::BTreeSet;
+use std::str::FromStr;
 
 fn kind_named(word: &str) -> Option<Kind> {
     let word = word.to_lowercase();
@@ -58,15 +61,51 @@ fn unknown_kind(word: &str) -> String {
     )
 }
 
-/// `web-1` and `pod/web-1`, each once.
-pub fn parse_pods(words: &[String]) -> Result<std::collections::BTreeSet<&str>, InvalidInput> {
-    let bare = |word| {
-        ["pod/", "pods/", "po/"]
-            .iter()
-            .find_map(|kind| str::strip_prefix(word, kind))
-            .unwrap_or(word)
+const POD_KINDS: [&str; 3] = ["pod", "pods", "po"];
+
+/// `web-1`, `pod/web-1` and `pod web-1`, each once.
+pub fn parse_pods(words: &[String]) -> Result<BTreeSet<&str>, InvalidInput> {
+    let names = match words {
+        [kind, names @ ..] if POD_KINDS.contains(&&**kind) && !names.is_empty() => names,
+        names => names,
     };
-    words.iter().map(|word| check_name(bare(word))).collect()
+    let bare = names.iter().map(|word| match word.split_once('/') {
+        Some((kind, name)) if POD_KINDS.contains(&kind) => name,
+        _ => word,
+    });
+    bare.map(check_name).collect()
+}
+
+/// Where a bare name would be a workload's.
+pub fn names_pods(words: &[String]) -> bool {
+    match words {
+        [kind, _, ..] if POD_KINDS.contains(&&**kind) => true,
+        _ => words.iter().any(|word| {
+            word.split_once('/')
+                .is_some_and(|(kind, _)| POD_KINDS.contains(&kind))
+        }),
+    }
+}
+
+/// What names objects, and the edits that follow it. No name holds `=` or ends in `-`.
+pub fn split_edits(words: &[String]) -> (&[String], &[String]) {
+    let first = words
+        .iter()
+        .position(|word| word.contains('=') || word.ends_with('-'));
+    words.split_at(first.unwrap_or(words.len()))
+}
+
+pub fn parse_edits<Edit: FromStr<Err = InvalidInput>>(
+    words: &[String],
+    form: &str,
+) -> Result<Vec<Edit>, Failure> {
+    match split_edits(words) {
+        ([], _) | (_, []) => Err(Exit::Usage.because(format!("give the target, and then {form}"))),
+        (_, edits) => {
+            let parsed: Result<_, _> = edits.iter().map(|edit| edit.parse()).collect();
+            parsed.map_err(|why| Exit::Usage.because(why))
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,20 +1,11 @@
-//! The write commands: their flags, and the changes that they ask for.
+//! The write commands: their names and flags.
 
-use super::chosen::{PodsByWorkload, named_pods, only_workload, pods_on};
-use super::exit::{Exit, Failure};
-use crate::change::{
-    Bounds, Change, CostEdit, Intent, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal,
-    Remove, Restart, Scale, SetBounds, SetCosts, SetJobPolicy, SetPace, SetPaused, Subject, Undo,
-};
-use crate::cluster::parse_duration;
-use crate::model::{
-    Ability, Amount, NativePolicy, Pod, RevisionHistory, Workload, parse_cost, parse_count,
-};
-use crate::report::Format;
-use crate::session::Session;
-use clap::{ArgGroup, Args, Subcommand, ValueEnum};
-use std::rc::Rc;
-use std::time::Duration;
+use super::flags::{OnWorkload, WriteFlags};
+use super::policy::PolicyArgs;
+use super::set::SetCommand;
+use crate::change::ToRevision;
+use crate::model::{InvalidInput, check_name, parse_cost, parse_count};
+use clap::{ArgGroup, Subcommand};
 
 #[derive(Subcommand)]
 pub enum WriteCommand {
@@ -76,9 +67,12 @@ pub enum WriteCommand {
     Undo {
         #[command(flatten)]
         on: OnWorkload,
-        /// The revision to go back to; 0 is the previous
-        #[arg(long, value_name = "N", default_value = "0", value_parser = parse_count)]
-        to_revision: u32,
+        /// The revision to go back to; 0 is the previous, and serving the one with ready pods
+        #[arg(long, value_name = "N|serving", default_value = "0", value_parser = parse_revision)]
+        to_revision: ToRevision,
+        /// If it is paused, resume it too
+        #[arg(long)]
+        resume: bool,
         /// Also lift an emulated TerminationComplete, so that the rollback is fast
         #[arg(long)]
         lift_policy: bool,
@@ -89,239 +83,48 @@ pub enum WriteCommand {
     Resume(OnWorkload),
     /// Replace every pod, as a new revision
     Restart(OnWorkload),
+    /// Evict pods and await their replacements, keeping the replica count
+    #[command(group(ArgGroup::new("which").required(true)))]
+    Replace {
+        /// The pods, by name
+        #[arg(value_name = "POD", group = "which")]
+        pods: Vec<String>,
+        /// Every pod on this node that can move, in place of names
+        #[arg(long, group = "which", value_parser = |name: &str| check_name(name).map(str::to_owned))]
+        node: Option<String>,
+        /// Cordon the node first
+        #[arg(long, conflicts_with = "pods")]
+        cordon: bool,
+        /// Evict a ready pod although that leaves fewer than the floor
+        #[arg(long)]
+        under_floor: bool,
+        #[command(flatten)]
+        flags: WriteFlags,
+    },
+    /// Wake a controller that is backing off
+    Nudge(OnWorkload),
+    /// Set a container's image or resources
+    #[command(subcommand)]
+    Set(SetCommand),
+    /// Set or remove annotations on a workload or on pods
+    Annotate {
+        /// A workload or pod/NAME, and then each KEY=VALUE, or KEY- to remove one
+        #[arg(value_names = ["TARGET", "KEY=VALUE"], required = true, num_args = 1..)]
+        words: Vec<String>,
+        /// Replace a value that is there
+        #[arg(long)]
+        overwrite: bool,
+        #[command(flatten)]
+        flags: WriteFlags,
+    },
 }
 
-#[derive(Args)]
-pub struct OnWorkload {
-    /// The workload: web, deploy/web, or deployment web
-    #[arg(value_name = "TARGET", required = true)]
-    pub target: Vec<String>,
-    #[command(flatten)]
-    pub flags: WriteFlags,
-}
-
-#[derive(Args, Clone, Copy)]
-pub struct WriteFlags {
-    /// Show the plan and send nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Do not ask first
-    #[arg(long, short)]
-    pub yes: bool,
-    /// The output format
-    #[arg(long, short, default_value = "text")]
-    pub output: Format,
-}
-
-#[derive(Args)]
-pub struct PolicyArgs {
-    /// The workload: web, deploy/web, or deployment web
-    #[arg(value_name = "TARGET", required = true)]
-    pub target: Vec<String>,
-    policy: PolicyName,
-    /// A number of pods or a percentage
-    #[arg(long, value_name = "AMOUNT")]
-    max_surge: Option<Amount>,
-    /// A number of pods or a percentage
-    #[arg(long, value_name = "AMOUNT")]
-    max_unavailable: Option<Amount>,
-    /// How long the emulated policy holds each step [default: the grace period + 5s]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    hold: Option<Duration>,
-    /// Keep what others have edited since the last switch
-    #[arg(long, conflicts_with = "overwrite")]
-    keep_edits: bool,
-    /// Discard what others have edited since the last switch
-    #[arg(long)]
-    overwrite: bool,
-    #[command(flatten)]
-    pub flags: WriteFlags,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum PolicyName {
-    /// Replacements wait until the old pods are gone
-    TerminationComplete,
-    /// Replacements start as soon as the old pods begin terminating
-    TerminationStarted,
-    Recreate,
-    RollingUpdate,
-}
-
-impl PolicyArgs {
-    fn change(&self, subject: Subject, support: NativeSupport) -> Result<Rc<dyn Change>, Failure> {
-        let (
-            Subject {
-                workload, rollout, ..
-            },
-            request,
-        ) = (subject, self.request());
-        workload
-            .kind
-            .check(Ability::Policy)
-            .map_err(Refusal::from)?;
-        if workload.job().is_none() {
-            let from = PaceFields::of(workload);
-            let to = from.switched(request, rollout, workload.desired, &support)?;
-            return Ok(Rc::new(SetPace { from, to, support }));
-        }
-        let Some(to) = request.policy else {
-            return Err(
-                Exit::Failed.because("a Job has only termination-complete and termination-started")
-            );
-        };
-        if self.max_surge.is_some() || self.max_unavailable.is_some() || self.hold.is_some() {
-            return Err(
-                Exit::Failed.because("a Job takes no --hold, --max-surge or --max-unavailable")
-            );
-        }
-        Ok(Rc::new(SetJobPolicy {
-            from: workload.native_policy,
-            to,
-        }))
+fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
+    if text == "serving" {
+        return Ok(ToRevision::Serving);
     }
-
-    fn request(&self) -> PolicyRequest {
-        let (policy, recreate) = match self.policy {
-            PolicyName::TerminationComplete => (Some(NativePolicy::TerminationComplete), None),
-            PolicyName::TerminationStarted => (Some(NativePolicy::TerminationStarted), None),
-            PolicyName::Recreate => (None, Some(true)),
-            PolicyName::RollingUpdate => (None, Some(false)),
-        };
-        PolicyRequest {
-            policy,
-            recreate,
-            max_surge: self.max_surge,
-            max_unavailable: self.max_unavailable,
-            hold_seconds: self.hold.map(|hold| hold.as_secs() as u32),
-            on_edit: match (self.keep_edits, self.overwrite) {
-                (true, _) => OnEdit::Keep,
-                (_, true) => OnEdit::Overwrite,
-                _ => OnEdit::Refuse,
-            },
-        }
-    }
-}
-
-/// What a command must read from the cluster before it can be planned.
-pub enum Lookup {
-    History,
-    NativeSupport,
-}
-
-#[derive(Default)]
-pub struct LookedUp {
-    pub history: RevisionHistory,
-    pub support: NativeSupport,
-}
-
-impl WriteCommand {
-    /// The words that name its workload. A command on pods has none.
-    pub fn targets(&self) -> &[String] {
-        self.common().0
-    }
-
-    pub fn flags(&self) -> WriteFlags {
-        self.common().1
-    }
-
-    pub fn lookup(&self) -> Option<Lookup> {
-        self.common().2
-    }
-
-    fn common(&self) -> (&[String], WriteFlags, Option<Lookup>) {
-        match self {
-            Self::Cost { flags, .. } | Self::Remove { flags, .. } => (&[], *flags, None),
-            Self::Policy(policy) => (&policy.target, policy.flags, Some(Lookup::NativeSupport)),
-            Self::Undo { on, .. } => (&on.target, on.flags, Some(Lookup::History)),
-            Self::Scale { on, .. }
-            | Self::Bounds { on, .. }
-            | Self::Pause(on)
-            | Self::Resume(on)
-            | Self::Restart(on) => (&on.target, on.flags, None),
-        }
-    }
-
-    /// One for each workload that it touches.
-    pub fn intents(&self, session: &Session, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
-        let subject = || only_workload(session);
-        let change: Rc<dyn Change> = match self {
-            Self::Cost {
-                pods, node, set, ..
-            } => {
-                let chosen = match node {
-                    Some(node) => pods_on(node, session)?,
-                    None => named_pods(pods, session)?,
-                };
-                let edit = |pod: &&Pod| CostEdit::new(pod, *set);
-                return Ok(for_each(chosen, |_, pods| {
-                    SetCosts(pods.iter().map(edit).collect())
-                }));
-            }
-            Self::Remove { pods, .. } => {
-                let remove = |workload: &Workload, pods: &[&Pod]| Remove {
-                    from: workload.desired,
-                    pods: pods.iter().map(|pod| pod.uid).collect(),
-                };
-                return Ok(for_each(named_pods(pods, session)?, remove));
-            }
-            Self::Scale {
-                replicas: to,
-                current_replicas,
-                at_once,
-                ..
-            } => {
-                let from = subject()?.workload.desired;
-                if let Some(expected) = current_replicas.filter(|expected| *expected != from) {
-                    return Err(Exit::Failed.because(format!(
-                        "not scaled to {to}: replicas is {from}, not {expected}"
-                    )));
-                }
-                Rc::new(Scale {
-                    from,
-                    to: *to,
-                    at_once: *at_once,
-                })
-            }
-            Self::Bounds { min, max, .. } => {
-                let from = Bounds::of(subject()?)?;
-                let to = Bounds {
-                    min: min.unwrap_or(from.min),
-                    max: max.unwrap_or(from.max),
-                };
-                Rc::new(SetBounds { from, to })
-            }
-            Self::Policy(arguments) => arguments.change(subject()?, looked_up.support)?,
-            Self::Undo {
-                to_revision,
-                lift_policy,
-                ..
-            } => {
-                let to_revision = (*to_revision > 0).then_some((*to_revision).into());
-                Rc::new(Undo::new(
-                    subject()?,
-                    Rc::new(looked_up.history),
-                    to_revision,
-                    *lift_policy,
-                ))
-            }
-            Self::Pause(_) => Rc::new(SetPaused(true)),
-            Self::Resume(_) => Rc::new(SetPaused(false)),
-            Self::Restart(_) => Rc::new(Restart { at: session.now }),
-        };
-        Ok(vec![Intent {
-            workload: subject()?.workload.uid,
-            change,
-        }])
-    }
-}
-
-fn for_each<Made: Change + 'static>(
-    chosen: PodsByWorkload,
-    change: impl Fn(&Workload, &[&Pod]) -> Made,
-) -> Vec<Intent> {
-    let intents = chosen
-        .iter()
-        .map(|(workload, pods)| Intent::new(workload.uid, change(workload, pods)));
-    intents.collect()
+    Ok(match parse_count(text)? {
+        0 => ToRevision::Previous,
+        number => ToRevision::Number(number.into()),
+    })
 }

@@ -338,9 +338,10 @@ pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
 }
 
 pub fn object_path(object: &ObjectRef) -> String {
+    let namespace = (object.resource != Resource::Nodes).then_some(&*object.namespace);
     format!(
         "{}/{}",
-        collection_path(object.resource, Some(&object.namespace)),
+        collection_path(object.resource, namespace),
         escape(&object.name)
     )
 }

@@ -1,14 +1,21 @@
 //! What is rarely needed, and so read only when asked for.
 
+use futures::{StreamExt, TryStreamExt, stream};
+
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
 use super::watch::{Query, follow};
+use crate::change::Witness;
 use crate::model::{
-    ApiPath, ContainerChoice, Event, Kind, ObjectRef, Resource, RevisionHistory, Selector, Text,
+    Annotated, ApiPath, ContainerChoice, Event, Kind, LogTail, ObjectRef, Resource,
+    RevisionHistory, Selector, TemplateState, Text, Uid,
 };
 use crate::wire::{self, LogDecoder, Status};
 
 const LOG_TAIL: &str = "2000";
+const EVIDENCE_LINES: usize = 12;
+const EVIDENCE_BYTES: &str = "262144";
+const READS_AT_ONCE: usize = 8;
 
 pub struct LogRequest<'a> {
     pub pod: &'a ObjectRef,
@@ -69,6 +76,77 @@ impl Api {
 
     pub async fn containers(&self, pod: &ObjectRef) -> Result<ContainerChoice, ApiError> {
         Ok(wire::container_choice(&self.get(object_path(pod)).await?)?)
+    }
+
+    pub async fn template(
+        &self,
+        workload: &ObjectRef,
+        kind: Kind,
+    ) -> Result<TemplateState, ApiError> {
+        Ok(wire::template_state(
+            kind,
+            &self.get(object_path(workload)).await?,
+        )?)
+    }
+
+    pub async fn annotations(&self, objects: Vec<ObjectRef>) -> Result<Vec<Annotated>, ApiError> {
+        let read = async |object| {
+            let annotations = wire::annotations(&self.get(object_path(&object)).await?)?;
+            Ok(Annotated {
+                object,
+                annotations,
+            })
+        };
+        stream::iter(objects)
+            .map(read)
+            .buffered(READS_AT_ONCE)
+            .try_collect()
+            .await
+    }
+
+    /// `None` if it is cordoned.
+    pub async fn schedulable_node(&self, name: &str) -> Result<Option<ObjectRef>, ApiError> {
+        let node = ObjectRef {
+            resource: Resource::Nodes,
+            namespace: Text::default(),
+            name: name.into(),
+            uid: Uid::default(),
+        };
+        let uid = wire::schedulable_node(&self.get(object_path(&node)).await?)?;
+        Ok(uid.map(|uid| ObjectRef { uid, ..node }))
+    }
+
+    /// A container that has crashed only once has no previous run.
+    pub async fn log_tail(&self, witness: &Witness) -> Result<LogTail, ApiError> {
+        match self.tail_of_run(witness, witness.has_crashed).await {
+            Err(error) if witness.has_crashed && error.code() == Some(400) => {
+                self.tail_of_run(witness, false).await
+            }
+            answer => answer,
+        }
+    }
+
+    async fn tail_of_run(&self, witness: &Witness, previous: bool) -> Result<LogTail, ApiError> {
+        let parameters = [
+            ("container", &*witness.container),
+            ("previous", if previous { "true" } else { "" }),
+            ("tailLines", &EVIDENCE_LINES.to_string()),
+            ("limitBytes", EVIDENCE_BYTES),
+        ];
+        let body = self
+            .get(with_query(
+                &(object_path(&witness.pod) + "/log"),
+                &parameters,
+            ))
+            .await?;
+        let mut decoder = LogDecoder::default();
+        let mut lines = decoder.push(&body);
+        lines.extend(decoder.finish());
+        lines.drain(..lines.len().saturating_sub(EVIDENCE_LINES));
+        Ok(LogTail {
+            lines,
+            is_of_previous_run: previous,
+        })
     }
 
     /// Every Event of a namespace, as it comes.

@@ -106,6 +106,7 @@ impl Endpoint {
         Kubectl {
             kubeconfig_list,
             flags: given.collect(),
+            is_our_host: false,
         }
     }
 

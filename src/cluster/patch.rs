@@ -3,33 +3,35 @@
 
 use serde_json::{Value, json};
 
-use crate::change::FieldChange;
+use crate::change::{FieldChange, value_at};
 
 pub fn build(fields: &[FieldChange], live: &Value) -> Value {
     let of_metadata = |key: &str| test(&["metadata", key], &live["metadata"][key]);
     let mut operations = vec![of_metadata("uid")];
-    let mut patched = live.clone();
+    let mut made = Vec::new();
     for field in fields {
-        let current = field.value_in(&patched).clone();
+        let current = field.value_in(live);
         if field.to.is_null() && current.is_null() {
             continue;
         }
-        let mut node = &mut patched;
-        for (depth, key) in field.path[..field.path.len() - 1].iter().enumerate() {
-            node = &mut node[key.as_str()];
-            if !node.is_object() {
+        for depth in 1..field.path.len() {
+            let path = &field.path[..depth];
+            if value_at(live, path).is_null() && !made.contains(&path) {
                 // Tested, or a map that someone has just created would be replaced.
-                let path = &field.path[..=depth];
                 operations.extend([
                     test(path, &Value::Null),
                     json!({"op": "add", "path": pointer(path), "value": {}}),
                 ]);
-                *node = json!({});
+                made.push(path);
             }
         }
-        // Any change to the spec or the annotations raises the generation.
-        operations.push(if is_testable(&current) {
-            test(&field.path, &current)
+        // Any change to the spec raises the generation, and on a Deployment so does one to the
+        // annotations.
+        let is_deployment = live["kind"] == "Deployment";
+        operations.push(if is_testable(current) {
+            test(&field.path, current)
+        } else if field.is_an_annotation() && !is_deployment {
+            of_metadata("resourceVersion")
         } else {
             of_metadata("generation")
         });

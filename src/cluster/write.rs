@@ -70,23 +70,28 @@ impl Writer {
         }
     }
 
-    /// A strict dry run, which changes nothing. Without strictness the server
-    /// would drop the field and say yes.
+    /// It changes nothing. Without strictness the server would drop an unknown field and say yes.
+    async fn dry_run(&self, object: &ObjectRef, spec: Value) -> Result<Vec<u8>, ApiError> {
+        let parameters = [("dryRun", "All"), ("fieldValidation", "Strict")];
+        let request = Request {
+            method: Method::PATCH,
+            path: with_query(&object_path(object), &parameters),
+            header: Some((CONTENT_TYPE, "application/merge-patch+json")),
+            body: json!({"spec": spec}).to_string().into_bytes(),
+        };
+        self.api.exchange(&request).await
+    }
+
+    pub async fn probe_cordon(&self, node: &ObjectRef) -> Result<(), ApiError> {
+        self.dry_run(node, json!({"unschedulable": true}))
+            .await
+            .map(drop)
+    }
+
     pub async fn probe_native_policy(&self, workload: &ObjectRef) -> NativeSupport {
         let field =
             FieldChange::unconditional(&NATIVE_FIELD, NativePolicy::TerminationComplete.name());
-        let request = Request {
-            method: Method::PATCH,
-            path: with_query(
-                &object_path(workload),
-                &[("dryRun", "All"), ("fieldValidation", "Strict")],
-            ),
-            header: Some((CONTENT_TYPE, "application/merge-patch+json")),
-            body: json!({"spec": {field.key(): field.to}})
-                .to_string()
-                .into_bytes(),
-        };
-        let answer = self.api.exchange(&request).await;
+        let answer = self.dry_run(workload, json!({field.key(): field.to})).await;
         match answer.and_then(|body| Ok(parse(&body)?)) {
             Ok(answer) if field.holds_in(&answer) => NativeSupport::Kept,
             Ok(_) => NativeSupport::Dropped,

@@ -19,6 +19,11 @@ fn template(version: u64) -> Template {
         fingerprint: version,
         images: format!("app:{version}").into(),
         grace: Duration::from_secs(30),
+        containers: Box::new([ContainerSummary {
+            name: "app".into(),
+            image: format!("app:{version}").into(),
+            memory_limit: "512Mi".parse().ok(),
+        }]),
         ..Template::default()
     }
 }
@@ -51,6 +56,7 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         selector: Selector::default(),
         template: template(version),
         template_labels: [].into(),
+        demand: Demand::default(),
         status: WorkloadStatus {
             observed_generation: 1,
             replicas: desired,
@@ -77,6 +83,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
         owner: owner.uid,
         created: ago(10_000 - version),
         number: Some(version as i64),
+        former_number: None,
         desired,
         template: template(version),
         counted: desired,

@@ -12,8 +12,8 @@ mod store;
 #[cfg(test)]
 mod tests;
 pub use assess::{
-    BlindSpot, Happening, Intervention, Model, Omissions, Policy, Presence, RevisionSummary,
-    Rollout, Sample, State, Timeline,
+    BadNode, BlindSpot, Happening, Headroom, Intervention, Model, Omissions, Policy, Presence,
+    RevisionSummary, Rollout, Sample, State, Timeline, TrackRecord, TrackRecords,
 };
 #[cfg(test)]
 pub use causes::Patience;
@@ -26,12 +26,14 @@ pub use kinds::{
     NormalReason, ObjectRef, Ordinals, PodLabel, Resource, Specifics,
 };
 pub use objects::{
-    APPLIED_LABEL, Alteration, Amount, Autoscaler, COST_ANNOTATION, Class, ClusterEvent,
-    ContainerChoice, Cost, Counts, Deletion, DisruptionBudget, FieldManager, GitOps, InvalidInput,
-    NativePolicy, ORIGINAL_LABEL, Owner, Pacing, Phase, Pod, Progress, ProgressReason, Requirement,
-    Revision, RevisionHistory, SavedPacing, Scope, Selector, StepSize, StoredRevision, Strategy,
-    Target, Template, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
-    clean_message, parse_cost, parse_count,
+    APPLIED_LABEL, Alteration, Amount, Amounts, Annotated, AnnotationEdit, Autoscaler,
+    COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, Cost, Counts,
+    Deletion, Demand, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, ImageEdit, InvalidInput,
+    LogTail, NativePolicy, ORIGINAL_LABEL, Owner, Pacing, Phase, Pod, Progress, ProgressReason,
+    Quantity, Quota, QuotaLimit, QuotaScope, Requirement, Revision, RevisionHistory, SavedPacing,
+    Scope, Selector, StepSize, StoredRevision, Strategy, Target, Template, TemplateContainer,
+    TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean, clean_message,
+    parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object};

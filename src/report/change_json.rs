@@ -42,7 +42,8 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             "fewestReady": forecast.fewest_ready,
             "seconds": if forecast.blocked_by.is_some() { None } else { forecast.duration.map(|duration| duration.as_secs()) },
             "blockedBy": forecast.blocked_by.map(CauseId::name),
-            "notCovered": texts(forecast.not_covered),
+            "notCovered": texts(&forecast.not_covered),
+            "cappedBy": forecast.capped_by,
         });
     }
     let victims = || plans.iter().filter_map(|plan| plan.victims.as_ref());

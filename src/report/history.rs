@@ -5,11 +5,15 @@ use serde_json::json;
 use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
-use crate::change::template_diff;
-use crate::model::{RevisionHistory, Time};
+use crate::change::{Subject, template_diff};
+use crate::model::{RevisionHistory, TrackRecords};
 use crate::words::age;
 
-pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> String {
+pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format) -> String {
+    let (records, now) = (
+        TrackRecords::of(subject.rollout, subject.model),
+        subject.now,
+    );
     let revisions = history
         .revisions
         .iter()
@@ -17,6 +21,7 @@ pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> Str
     if format == Format::Json {
         let revisions = revisions.map(|(revision, current)| {
             json!({"revision": revision.number, "name": revision.name, "current": current,
+                "trackRecord": records.get(revision.number).name(),
                 "created": revision.created.rfc3339(),
                 "images": revision.images, "changeCause": revision.change_cause})
         });
@@ -36,10 +41,11 @@ pub fn history_list(history: &RevisionHistory, format: Format, now: Time) -> Str
             revision.name.to_string(),
             age(now.since(revision.created)),
             revision.images.to_string(),
+            records.get(revision.number).name().into(),
             revision.change_cause.to_string(),
         ]
     });
-    let heading = ["REVISION", "NAME", "AGE", "IMAGE", "CHANGE CAUSE"].map(String::from);
+    let heading = ["REVISION", "NAME", "AGE", "IMAGE", "RECORD", "CHANGE CAUSE"].map(String::from);
     aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>()).join("\n")
 }
 

@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::change::{Subject, Warning, standing_warnings};
-use crate::model::{BlindSpot, Counts, Health, Link, Omissions, Resource, Specifics, Time};
+use crate::model::{
+    BadNode, BlindSpot, Counts, Health, Link, Omissions, Resource, Specifics, Time,
+};
 use crate::session::Session;
 
 pub(super) const VERSION: u32 = 1;
@@ -19,6 +21,7 @@ pub struct StatusJson<'a> {
     unread: Vec<BlindSpot>,
     folded_jobs: usize,
     unclaimed_terminating: u32,
+    bad_nodes: Vec<Value>,
     workloads: Vec<WorkloadJson<'a>>,
 }
 
@@ -51,6 +54,17 @@ pub(super) struct WorkloadJson<'a> {
 pub fn status_json(session: &Session) -> StatusJson<'_> {
     let Session { model, scope, .. } = session;
     let omissions = Omissions::of(model, scope);
+    let bad_node = |node: &BadNode| {
+        let remedy = session
+            .world()
+            .leave_node_command(scope.namespace.as_deref(), &node.name);
+        json!({
+            "name": node.name,
+            "pods": node.pods,
+            "workloads": node.workloads,
+            "remedy": remedy.to_string(),
+        })
+    };
     StatusJson {
         version: VERSION,
         live: model.health() == Health::Live,
@@ -58,6 +72,7 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
         unread: omissions.unread,
         folded_jobs: omissions.finished_jobs,
         unclaimed_terminating: omissions.unclaimed_terminating,
+        bad_nodes: model.bad_nodes().iter().map(bad_node).collect(),
         workloads: session.shown().map(workload_json).collect(),
     }
 }
@@ -72,13 +87,14 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
     let causes = rollout.causes.iter().map(|cause| {
         json!({
             "id": cause.id.name(),
-            "message": cause.sentence(),
+            "message": cause.sentence_at(subject.now),
             "blocking": cause.blocking,
             "waitingFor": cause.wait.and_then(|wait| wait.situation.awaits()),
             "blocksAt": cause.blocks_at().map(Time::rfc3339),
             "pods": cause.pods,
             "evidence": cause.evidence,
-            "nextStep": cause.next_step(),
+            "nextStep": cause.next_step(subject),
+            "remedy": subject.remedy_command(cause).map(|command| command.to_string()),
         })
     });
     let revisions = rollout.revisions.iter().map(|revision| {

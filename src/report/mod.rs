@@ -2,6 +2,7 @@
 
 mod awaited;
 mod change_json;
+mod evidence;
 mod format;
 mod history;
 mod json;
@@ -11,6 +12,7 @@ mod wait;
 
 pub use awaited::{Goal, Terms};
 pub use change_json::change_json;
+pub use evidence::Dossier;
 pub use format::Format;
 pub use history::{history_diff, history_list};
 pub use json::status_json;

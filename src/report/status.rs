@@ -3,13 +3,15 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::change::{Subject, standing_warnings};
-use crate::model::{Autoscaler, Counts, Omissions, Rollout, Scope, Workload};
+use crate::model::{
+    Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
+};
 use crate::session::Session;
 
 pub fn status_text(session: &Session) -> String {
     let (model, scope, now) = (&session.model, &session.scope, session.now);
     let mut rollouts: Vec<_> = model.shown(scope).collect();
-    rollouts.sort_by_key(|(_, rollout)| rollout.state);
+    rollouts.sort_by_key(|(workload, rollout)| rollout.urgency(workload));
     let in_full = !scope.targets.is_empty();
     let mut rows = vec![
         [
@@ -77,6 +79,17 @@ pub fn status_text(session: &Session) -> String {
                     .into_iter()
                     .map(|line| format!("  {line}")),
             );
+        } else if let Some(cause) = rollout.causes.first()
+            && model
+                .bad_nodes()
+                .iter()
+                .all(|node| model.remedy_for(cause) != Some(Remedy::LeaveNode(node.name.clone())))
+            && let Some(command) = session
+                .world()
+                .about(workload, rollout)
+                .remedy_command(cause)
+        {
+            details.push(format!("Remedy for {name}: {command}"));
         }
     }
     let omissions = Omissions::of(model, scope);
@@ -85,6 +98,7 @@ pub fn status_text(session: &Session) -> String {
     } else {
         aligned(&rows)
     };
+    lines.splice(..0, bad_node_lines(session));
     lines.extend(details);
     lines.extend(omissions.sentence("--finished shows them"));
     lines.join("\n")
@@ -133,16 +147,43 @@ pub(super) fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<S
         .collect()
 }
 
-pub(super) fn cause_lines(rollout: &Rollout) -> impl Iterator<Item = String> {
-    rollout.causes.iter().flat_map(|cause| {
-        let evidence = cause
-            .further_evidence()
-            .iter()
-            .map(|text| format!("  {text}"));
-        let next_step = format!("  Next: {}", cause.next_step());
-        std::iter::once(format!("{}: {}", cause.id.name(), cause.sentence()))
-            .chain(evidence)
-            .chain([next_step])
+pub(super) fn cause_lines(subject: Subject) -> Vec<String> {
+    let mut lines = Vec::new();
+    for cause in &subject.rollout.causes {
+        lines.push(format!(
+            "{}: {}",
+            cause.id.name(),
+            cause.sentence_at(subject.now)
+        ));
+        lines.extend(
+            cause
+                .further_evidence()
+                .iter()
+                .map(|text| format!("  {text}")),
+        );
+        if !cause.pods.is_empty() {
+            lines.push(format!("  Pods: {}", cause.pods_with_nodes(subject)));
+        }
+        if cause.id == CauseId::Quota && subject.model.link(Resource::Quotas) != Some(&Link::Live) {
+            lines.push("  ResourceQuotas cannot be read, so it may have room by now.".into());
+        }
+        lines.push(format!("  Next: {}", cause.next_step(subject)));
+        lines.extend(
+            subject
+                .remedy_command(cause)
+                .map(|command| format!("  Remedy: {command}")),
+        );
+    }
+    lines
+}
+
+pub(super) fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> {
+    session.model.bad_nodes().iter().map(|node| {
+        let namespace = session.scope.namespace.as_deref();
+        format!(
+            "{node} Remedy: {}",
+            session.world().leave_node_command(namespace, &node.name)
+        )
     })
 }
 
@@ -156,7 +197,7 @@ fn explanation(subject: Subject) -> Vec<String> {
     let mut lines = Vec::from_iter(rollout.excess());
     lines.extend(rollout.mismatch(workload));
     lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
-    lines.extend(cause_lines(rollout));
+    lines.extend(cause_lines(subject));
     lines.extend(
         standing_warnings(subject)
             .iter()

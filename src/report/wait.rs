@@ -1,9 +1,10 @@
 //! The verdict of `wait`, and the lines that it prints on the way.
 
 use super::awaited::{Awaited, Terms};
+use super::evidence::Dossier;
 use super::format::Format;
 use super::json::{VERSION, workload_json};
-use super::status::{cause_lines, standing_line};
+use super::status::{bad_node_lines, cause_lines, standing_line};
 use crate::change::Subject;
 use crate::model::{Omissions, Scope, Time, Uid};
 use crate::session::Session;
@@ -167,29 +168,42 @@ impl Wait {
         }
     }
 
+    /// Those that have not finished, and have a cause to show for it.
+    pub fn troubled<'a>(&'a self, session: &'a Session) -> impl Iterator<Item = Subject<'a>> {
+        let unfinished = self
+            .awaited
+            .iter()
+            .filter(|(_, awaited)| !awaited.is_finished);
+        let subjects = unfinished.filter_map(|(uid, _)| session.world().subject(*uid).ok());
+        subjects.filter(|subject| session.world().is_live() && !subject.rollout.causes.is_empty())
+    }
+
     /// The last output: the causes unless all went well, and then the verdict.
-    pub fn conclusion(&self, verdict: &Verdict, session: &Session) -> String {
+    pub fn conclusion(
+        &self,
+        verdict: &Verdict,
+        session: &Session,
+        dossiers: &HashMap<Uid, Dossier>,
+    ) -> String {
         let (result, message) = self.result(verdict);
         let notes = self
             .awaited
             .iter()
             .filter_map(|(_, awaited)| awaited.substitution.clone());
-        let mut present = Vec::new();
-        if session.world().is_live() {
-            for (uid, awaited) in &self.awaited {
-                present.extend(
-                    session
-                        .world()
-                        .subject(*uid)
-                        .map(|subject| (awaited, subject)),
-                );
-            }
-        }
+        let dossier_of = |subject: Subject| dossiers.get(&subject.workload.uid);
+        let label = |subject: Subject| subject.workload.label(&session.scope);
         if self.format == Format::Json {
-            let workloads: Vec<_> = present
-                .iter()
-                .map(|(_, subject)| workload_json(*subject))
-                .collect();
+            let mut workloads = Vec::new();
+            if session.world().is_live() {
+                let present = self
+                    .awaited
+                    .iter()
+                    .flat_map(|(uid, _)| session.world().subject(*uid));
+                workloads.extend(present.map(workload_json));
+            }
+            let evidence = self
+                .troubled(session)
+                .filter_map(|it| Some(dossier_of(it)?.json(&label(it))));
             let document = json!({
                 "version": VERSION,
                 "event": "result",
@@ -197,6 +211,7 @@ impl Wait {
                 "message": message,
                 "unfinished": self.unfinished(),
                 "notes": notes.collect::<Vec<_>>(),
+                "evidence": evidence.collect::<Vec<_>>(),
                 "unread": self.omissions.unread,
                 "foldedJobs": self.omissions.finished_jobs,
                 "workloads": workloads,
@@ -204,11 +219,14 @@ impl Wait {
             return document.to_string();
         }
         let mut lines = Vec::new();
-        for (awaited, Subject { rollout, .. }) in present {
-            if !awaited.is_finished && !rollout.causes.is_empty() {
-                lines.push(format!("{}:", awaited.name));
-                lines.extend(cause_lines(rollout).map(|line| format!("  {line}")));
-            }
+        if *verdict != Verdict::Reached {
+            lines.extend(bad_node_lines(session));
+        }
+        for subject in self.troubled(session) {
+            let mut details = cause_lines(subject);
+            details.extend(dossier_of(subject).into_iter().flat_map(Dossier::lines));
+            lines.push(format!("{}:", label(subject)));
+            lines.extend(details.iter().map(|line| format!("  {line}")));
         }
         lines.extend(notes);
         lines.extend(self.omissions.sentence(Self::HOW_TO_UNFOLD));

@@ -1,6 +1,6 @@
 //! A cluster to talk to, and what this run may do there.
 
-use crate::change::{Kubectl, NativeSupport, Refusal};
+use crate::change::{Cordoning, Kubectl, NativeSupport, Refusal};
 use crate::cli::{Cli, Command, Exit, Failure, parse_targets};
 use crate::cluster::{Api, ApiError, Endpoint, Writer};
 use crate::demo;
@@ -77,7 +77,10 @@ impl Connection {
         let setting = Setting {
             context: clean(context),
             server_version: None,
-            kubectl,
+            kubectl: Kubectl {
+                is_our_host: Cli::is_a_plugin(),
+                ..kubectl
+            },
             read_only,
             can_log_in: api.has_plugin(),
         };
@@ -127,4 +130,19 @@ pub async fn native_support(writer: Option<&Writer>, workload: &ObjectRef) -> Na
         Some(writer) => writer.probe_native_policy(workload).await,
         None => NativeSupport::NotAsked,
     }
+}
+
+pub async fn cordoning(api: &Api, writer: Option<&Writer>, node: &str) -> Cordoning {
+    let found = async {
+        let Some(node) = api.schedulable_node(node).await? else {
+            return Ok(Cordoning::Needless);
+        };
+        if let Some(writer) = writer {
+            writer.probe_cordon(&node).await?;
+        }
+        Ok(Cordoning::Possible(node))
+    };
+    found
+        .await
+        .unwrap_or_else(|error: ApiError| Cordoning::Impossible(error.text()))
 }

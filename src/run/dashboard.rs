@@ -83,9 +83,10 @@ fn optional_watches(connection: &Connection) -> &'static [Resource] {
         Some(_) => &[
             Resource::Autoscalers,
             Resource::Events,
+            Resource::Quotas,
             Resource::DisruptionBudgets,
         ],
-        None => &[Resource::Autoscalers, Resource::Events],
+        None => &[Resource::Autoscalers, Resource::Events, Resource::Quotas],
     }
 }
 
@@ -209,7 +210,8 @@ impl Dashboard<'_> {
         for effect in self.app.settle(self.source.now()) {
             match effect {
                 Effect::Dispatch(errands) => self.source.dispatch(errands),
-                Effect::Fetch(fetch) => self.fetching = start_fetch(fetch, self.connection),
+                Effect::Fetch(fetch) => self.fetching = start_fetch(vec![fetch], self.connection),
+                Effect::FetchAll(parts) => self.fetching = start_fetch(parts, self.connection),
                 Effect::StopFetching => self.fetching = stream::empty().boxed_local(),
                 Effect::Watch => self.watch(),
                 Effect::Copy(text) => screen.copy(&text)?,

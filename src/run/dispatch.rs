@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
-use super::{dashboard, read, write};
+use super::{dashboard, read, wait, write};
 use crate::cli::{Cli, Command, Exit, Failure, manual_page};
 use crate::report::Format;
 
@@ -74,7 +74,7 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
             ..
         }) => read::status(&connect(targets).await?, *format, *watch, output).await,
         Some(Command::Wait(arguments)) => {
-            read::wait(&connect(&arguments.targets).await?, arguments, output).await
+            wait::run(&connect(&arguments.targets).await?, arguments, output).await
         }
         Some(Command::History {
             target,
@@ -82,6 +82,7 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
             output: format,
         }) => read::history(&connect(target).await?, diff.as_deref(), *format, output).await,
         Some(Command::Write(command)) => {
+            command.check()?;
             write::run(&connect(command.targets()).await?, command, output).await
         }
         Some(Command::Completion { shell }) => {

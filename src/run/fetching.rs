@@ -1,18 +1,22 @@
 //! What the dashboard reads on request. Dropping the stream ends the fetch.
 
-use super::connection::{Connection, native_support};
+use super::connection::{Connection, cordoning, native_support};
 use crate::app::{Fetch, Fetched};
 use crate::cluster::{Api, ApiError, LogRequest, Writer, produced};
+use futures::future::join_all;
 use futures::stream::LocalBoxStream;
 
 pub type Fetching = LocalBoxStream<'static, Fetched>;
 
-pub fn start_fetch(fetch: Fetch, connection: &Connection) -> Fetching {
+pub fn start_fetch(parts: Vec<Fetch>, connection: &Connection) -> Fetching {
     let (api, writer) = (connection.api.clone(), connection.writer.clone());
     produced(8, async move |sender| {
         let deliver = async |fetched| drop(sender.send(fetched).await);
-        let last = perform(fetch, api, writer, &deliver).await;
-        deliver(last.unwrap_or_else(|error| Fetched::Failed(error.text()))).await;
+        let run = async |part| {
+            let last = perform(part, api.clone(), writer.clone(), &deliver).await;
+            deliver(last.unwrap_or_else(|error| Fetched::Failed(error.text()))).await;
+        };
+        join_all(parts.into_iter().map(run)).await;
     })
 }
 
@@ -29,6 +33,12 @@ async fn perform(
         }
         Fetch::NativeSupport(workload) => {
             Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await)
+        }
+        Fetch::Template(workload, kind) => Fetched::Template(api.template(&workload, kind).await?),
+        Fetch::Annotations(objects) => Fetched::Annotations(api.annotations(objects).await?),
+        Fetch::Cordoning(node) => Fetched::Cordoning(cordoning(&api, writer.as_ref(), &node).await),
+        Fetch::LogTail(witness) => {
+            Fetched::LogTail(api.log_tail(&witness).await.map_err(|error| error.text()))
         }
         Fetch::Events { namespace } => {
             api.follow_events(namespace, async |batch| {

@@ -12,6 +12,7 @@ mod read;
 mod signals;
 mod source;
 mod terminal;
+mod wait;
 mod write;
 
 pub use dispatch::main;

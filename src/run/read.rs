@@ -1,17 +1,13 @@
-//! The commands that only read: `status`, `wait` and `history`.
+//! The commands that only read: `status` and `history`.
 
 use std::collections::HashMap;
-use std::time::Duration;
-
-use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
 use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
-use crate::cli::{Exit, Failure, WaitArgs, only_workload};
-use crate::cluster::parse_duration;
+use crate::cli::{Exit, Failure, only_workload};
 use crate::model::{Resource, Uid};
-use crate::report::{self, Format, Terms, Verdict, Wait};
+use crate::report::{self, Format};
 
 pub async fn status(
     connection: &Connection,
@@ -22,7 +18,7 @@ pub async fn status(
     let output = output.for_format(format);
     let live = Live::load(
         connection,
-        &[Resource::Autoscalers, Resource::Events],
+        &[Resource::Autoscalers, Resource::Events, Resource::Quotas],
         connection.api.timeout(),
     )
     .await?;
@@ -111,85 +107,6 @@ async fn follow(
     }
 }
 
-pub async fn wait(
-    connection: &Connection,
-    arguments: &WaitArgs,
-    output: Output,
-) -> Result<Exit, Failure> {
-    let output = output.for_format(arguments.output);
-    let limit = if arguments.timeout.is_zero() {
-        Duration::MAX
-    } else {
-        arguments.timeout
-    };
-    let mut time_is_up = std::pin::pin!(sleep(limit));
-    let loaded = timeout(
-        limit,
-        Live::load(connection, &[Resource::Events], Duration::from_secs(60)),
-    )
-    .await;
-    let mut live = loaded
-        .map_err(|_| {
-            Exit::Unreadable.because(format!(
-                "timed out before {} could be read",
-                connection.address
-            ))
-        })?
-        .map_err(|failure| with_fail_fast_hint(failure, arguments))?;
-    let revision = (arguments.revision > 0).then_some(arguments.revision.into());
-    let terms = Terms {
-        goal: arguments.goal,
-        revision,
-        fail_fast: arguments.fail_fast,
-    };
-    let mut wait = Wait::new(&live.session, terms, arguments.output);
-    if let Some(why) = wait.nothing_found(&connection.scope) {
-        return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
-    } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
-        return Err(Exit::Usage.because("--revision takes exactly one workload"));
-    }
-    let mut closed = std::pin::pin!(output::closed());
-    let verdict = loop {
-        let mut lines = Vec::new();
-        let verdict = wait.update(&live.session, &mut lines);
-        if !lines.is_empty() {
-            output.print(&lines.join("\n"))?;
-        }
-        if let Some(verdict) = verdict {
-            break verdict;
-        }
-        tokio::select! {
-                    () = live.advance() => {}
-                    () = &mut closed => return Ok(PIPE_CLOSED),
-                    () = &mut time_is_up => {
-                        let trouble = live.session.model.health().trouble();
-                        break trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into()));
-                    }
-        }
-    };
-    output.print(&wait.conclusion(&verdict, &live.session))?;
-    Ok(match verdict {
-        Verdict::Reached => Exit::Done,
-        Verdict::Failed(_) => Exit::Failed,
-        Verdict::TimedOut => Exit::TimedOut,
-        Verdict::Unreadable(_) | Verdict::Blind => Exit::Unreadable,
-    })
-}
-
-/// `--fail-fast 30s` reads as a flag with no value, and a target.
-fn with_fail_fast_hint(mut failure: Failure, arguments: &WaitArgs) -> Failure {
-    if arguments.fail_fast.is_some()
-        && failure.exit == Exit::Failed
-        && let Some(duration) = arguments
-            .targets
-            .iter()
-            .find(|word| parse_duration(word).is_ok())
-    {
-        failure.message += &format!(". For a duration, write --fail-fast={duration}");
-    }
-    failure
-}
-
 pub async fn history(
     connection: &Connection,
     diff: Option<&[i64]>,
@@ -197,12 +114,11 @@ pub async fn history(
     output: Output,
 ) -> Result<Exit, Failure> {
     let live = Live::load(connection, &[], connection.api.timeout()).await?;
-    let history = connection
-        .revision_history(only_workload(&live.session)?.workload)
-        .await?;
+    let subject = only_workload(&live.session)?;
+    let history = connection.revision_history(subject.workload).await?;
     output.for_format(format).print(&match diff {
         Some([.., from, to]) => report::history_diff(&history, *from, *to, format)
             .map_err(|why| Exit::Failed.because(why))?,
-        _ => report::history_list(&history, format, live.session.now),
+        _ => report::history_list(&history, subject, format),
     })
 }

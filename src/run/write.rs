@@ -2,14 +2,15 @@
 
 use std::io::IsTerminal;
 
-use super::connection::{Connection, native_support};
+use super::connection::{Connection, cordoning, native_support};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
 use crate::change::{
     Activity, Approved, Ending, Operation, Plan, Proposal, Question, Runner, StepState,
 };
-use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand, only_workload};
+use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand};
+use crate::cluster::ApiError;
 use crate::model::Resource;
 use crate::report::{Format, change_json, plan_text};
 use crate::session::Session;
@@ -24,7 +25,11 @@ pub async fn run(
     if connection.writer.is_none() && !flags.dry_run {
         return Err(Exit::Failed.because("this run is read-only"));
     }
-    let optional = [Resource::Autoscalers, Resource::DisruptionBudgets];
+    let optional = [
+        Resource::Autoscalers,
+        Resource::DisruptionBudgets,
+        Resource::Quotas,
+    ];
     let mut live = Live::load(connection, &optional, connection.api.timeout()).await?;
     let looked_up = look_up(command, connection, &live.session).await?;
     let intents = command.intents(&live.session, looked_up)?;
@@ -101,17 +106,27 @@ async fn look_up(
     connection: &Connection,
     session: &Session,
 ) -> Result<LookedUp, Failure> {
-    let Some(lookup) = command.lookup() else {
-        return Ok(LookedUp::default());
-    };
-    let workload = only_workload(session)?.workload;
+    let (api, writer) = (&connection.api, connection.writer.as_ref());
+    let unreadable = |error: ApiError| Exit::Unreadable.because(error);
     let mut looked_up = LookedUp::default();
-    match lookup {
-        Lookup::History => looked_up.history = connection.revision_history(workload).await?,
-        Lookup::NativeSupport if workload.kind.is_deployment() => {
-            looked_up.support = native_support(connection.writer.as_ref(), &workload.object()).await
+    match command.lookup(session)? {
+        None => {}
+        Some(Lookup::History(workload)) => {
+            looked_up.history = connection.revision_history(workload).await?
         }
-        Lookup::NativeSupport => {}
+        Some(Lookup::NativeSupport(workload)) => {
+            looked_up.support = native_support(writer, &workload.object()).await
+        }
+        Some(Lookup::Template(workload)) => {
+            looked_up.template = api
+                .template(&workload.object(), workload.kind)
+                .await
+                .map_err(unreadable)?
+        }
+        Some(Lookup::Annotations(objects)) => {
+            looked_up.annotated = api.annotations(objects).await.map_err(unreadable)?
+        }
+        Some(Lookup::Cordoning(node)) => looked_up.cordoning = cordoning(api, writer, &node).await,
     }
     Ok(looked_up)
 }
@@ -189,7 +204,7 @@ impl Narrator {
         let writing = runner
             .running()
             .next()
-            .filter(|operation| operation.is_writing());
+            .filter(|operation| operation.is_writing() || operation.plan.victims.is_none());
         let waiting = writing
             .and_then(Operation::activity)
             .filter(|activity| matches!(activity, Activity::Deciding(_) | Activity::AwaitingLink));

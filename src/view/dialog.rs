@@ -26,12 +26,7 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     let width = column.width.saturating_sub(2);
     let mut lines = essentials(app, dialog, width);
     let essential = lines.len();
-    lines.extend(
-        dialog
-            .plan()
-            .map(|plan| appendix(plan, width))
-            .unwrap_or_default(),
-    );
+    lines.extend(dialog.plans().flat_map(|plan| appendix(plan, width)));
     let prompt = Vec::from_iter(name_prompt(dialog));
 
     // Anchored near the top, so that it does not jump as it grows.
@@ -121,7 +116,11 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
     }
     lines.push(Line::default());
     lines.extend(match &dialog.preview {
-        Ok(proposal) => plan_lines(dialog, &proposal.plan, width),
+        Ok(proposals) if let [only] = &**proposals => plan_lines(dialog, &only.plan, width),
+        Ok(_) => dialog
+            .plans()
+            .flat_map(|plan| brief_lines(dialog, plan, width))
+            .collect(),
         Err(Hold::Waiting(what)) => text(&format!("{what}…"), MUTED, width),
         Err(Hold::Refused(why)) => text(&why.to_string(), BAD, width),
     });
@@ -239,6 +238,36 @@ fn caution(fact: &impl ToString, width: u16) -> Vec<Line<'static>> {
         CAUTION,
         width,
     )
+}
+
+/// For one plan of several.
+fn brief_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
+    let mut summary = plan.summary.to_string();
+    if plan.namespace != dialog.namespace {
+        summary += &format!(" in {}", plan.namespace);
+    }
+    let mut lines = text(
+        &summary,
+        if plan.writes.is_empty() {
+            MUTED
+        } else {
+            STRONG
+        },
+        width,
+    );
+    if plan.is_prerequisite {
+        lines.extend(
+            plan.notes
+                .iter()
+                .flat_map(|note| text(&note.to_string(), PLAIN, width)),
+        );
+    }
+    lines.extend(
+        plan.warnings
+            .iter()
+            .flat_map(|warning| caution(&warning.message, width)),
+    );
+    lines
 }
 
 fn plan_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {

@@ -100,7 +100,7 @@ fn dialog_hints(dialog: &Dialog) -> Vec<Hint> {
             hints.extend(fixed(&[("tab", "next field")]));
         }
     }
-    let has_plan = dialog.plan().is_some();
+    let has_plan = dialog.preview.is_ok();
     let (label, can_enter) = match dialog.sight.get() {
         Sight::Partly(_) => ("read on", has_plan),
         Sight::TooSmall => ("needs more room", false),
@@ -149,7 +149,13 @@ fn command_hints(app: &App) -> Vec<Hint> {
             ],
             (Some(PanelKind::Changes), _) => &[(Revert, "revert the last"), (Back, "back")],
             (Some(PanelKind::Help), _) => &[(Move(Movement::Down), "scroll"), (Back, "back")],
+            (Some(PanelKind::Node(_)), _) => &[
+                (Write(WriteKey::Replace), "cordon and replace"),
+                (Move(Movement::Down), "scroll"),
+                (Back, "back"),
+            ],
             (Some(_), _) => &[
+                (Fix, "fix"),
                 (Write(WriteKey::Undo), "undo"),
                 (Logs, "logs"),
                 (PreviousLogs, "previous logs"),
@@ -161,6 +167,7 @@ fn command_hints(app: &App) -> Vec<Hint> {
             ],
             (None, Some(_)) => &[
                 (Mark, "mark"),
+                (Write(WriteKey::Replace), "replace"),
                 (Write(WriteKey::Cost), "cost"),
                 (Write(WriteKey::Remove), "remove"),
                 (Write(WriteKey::Scale), "scale"),
@@ -173,10 +180,11 @@ fn command_hints(app: &App) -> Vec<Hint> {
             ],
             (None, None) => &[
                 (Open, "pods"),
+                (Fix, "fix"),
+                (Why, "why"),
                 (Write(WriteKey::Scale), "scale"),
                 (Write(WriteKey::Policy), "policy"),
                 (Write(WriteKey::Undo), "undo"),
-                (Why, "why"),
                 (Filter, "filter"),
                 (Logs, "logs"),
                 (Events, "events"),
@@ -193,7 +201,8 @@ fn command_hints(app: &App) -> Vec<Hint> {
             available: app.why_unavailable(*command).is_none(),
         })
     };
-    let mut hints: Vec<Hint> = commands.iter().filter_map(hint).collect();
+    let has_a_use = |(command, _): &&(Command, _)| *command != Fix || app.fixing_key().is_some();
+    let mut hints: Vec<Hint> = commands.iter().filter(has_a_use).filter_map(hint).collect();
     if let Some(help) = hint(&(Help, "help")) {
         hints.insert(hints.len() - 1, help);
     }

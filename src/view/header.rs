@@ -1,6 +1,6 @@
 //! Where we are, whether it is live, and how much is in trouble.
 
-use super::lines::{span, tail, text};
+use super::lines::{line, span, tail, text};
 use super::theme;
 use super::theme::{BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::app::App;
@@ -25,6 +25,11 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
             sentence += " Press L to log in.";
         }
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
+    } else if app.workloads.has_counts() {
+        let hints = [" v lists its pods.", ""];
+        for (node, hint) in model.bad_nodes().iter().zip(hints) {
+            lines.push(line(node, BAD.bold()) + span(hint, MUTED));
+        }
     }
     lines
 }

@@ -9,19 +9,19 @@ use super::page::page;
 use super::table::{Column, Table, cell, gap};
 use super::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
 use crate::app::{App, HistoryBrowser, Loadable, Panel};
-use crate::change::DiffLine;
-use crate::model::Workload;
+use crate::change::{DiffLine, Subject};
+use crate::model::{StoredRevision, TrackRecords};
 use crate::words::{age, count_of};
 
 pub fn draw(
     app: &App,
     panel: &Panel,
     state: &Loadable<HistoryBrowser>,
-    workload: &Workload,
+    subject: Subject,
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let title = format!("history of {}", workload.label(&app.session.scope));
+    let title = format!("history of {}", subject.workload.label(&app.session.scope));
     let browser = match state {
         Loadable::Loading => {
             return page(
@@ -39,7 +39,14 @@ pub fn draw(
         Loadable::Loaded(browser) => browser,
     };
     let revisions = &browser.history.revisions;
-    let spare = usize::from(area.width).saturating_sub(1 + 5 + 4 + 7 + 4 * gap(area.width));
+    let records = TrackRecords::of(subject.rollout, subject.model);
+    let record_of = |revision: &StoredRevision| records.get(revision.number);
+    let record = revisions
+        .iter()
+        .map(|it| record_of(it).name().len())
+        .fold(0, usize::max);
+    let spare =
+        usize::from(area.width).saturating_sub(1 + 5 + 4 + 7 + record + 5 * gap(area.width));
     let image = revisions
         .iter()
         .map(|revision| revision.images.len())
@@ -51,6 +58,7 @@ pub fn draw(
         Column::right("REV", 5),
         Column::right("AGE", 4),
         Column::left("", 7),
+        Column::left("", record),
         Column::left("IMAGE", image),
         Column::left("CHANGE CAUSE", spare - image),
     ];
@@ -82,6 +90,14 @@ pub fn draw(
                         ""
                     },
                     ACCENT,
+                ),
+                cell(
+                    record_of(revision).name(),
+                    if record_of(revision).is_bad() {
+                        BAD
+                    } else {
+                        GOOD
+                    },
                 ),
                 cell(tail(&revision.images, image), PLAIN),
                 cell(&revision.change_cause, MUTED),

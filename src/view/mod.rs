@@ -12,6 +12,7 @@ mod history;
 mod lines;
 mod logs;
 mod namespaces;
+mod node;
 mod page;
 mod pods;
 mod revisions;

@@ -36,7 +36,7 @@ fn random_events(random: &mut Rng) -> Vec<Event> {
 fn random_burst(random: &mut Rng) -> String {
     let keys = [
         "\n", "\n", "\n", "\n", "\x1b", "\x1b", "j", "/", " ", "s", "+", "-", "r", "Z", "C", "X",
-        "U", "f", "0", "3", "cart",
+        "U", "R", "F", "n", "f", "0", "3", "cart",
     ];
     (0..[1, 1, 1, 3][random.usize(..4)])
         .map(|_| keys[random.usize(..keys.len())])

@@ -5,7 +5,7 @@ use ratatui::layout::Constraint::{Fill, Length};
 use super::lines::{height_of, put, text};
 use super::theme::{CAUTION, Theme};
 use super::{
-    activity, chart, dialog, events, footer, header, help, history, logs, namespaces, pods,
+    activity, chart, dialog, events, footer, header, help, history, logs, namespaces, node, pods,
     revisions, theme, timeline, why, workloads,
 };
 use crate::app::{App, Keyboard, Panel, PanelKind};
@@ -53,7 +53,7 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
     let shows_the_model = app
         .panel
         .as_ref()
-        .is_none_or(|panel| panel.workload.is_some());
+        .is_none_or(|panel| !matches!(panel.kind, PanelKind::Help | PanelKind::Changes));
     if shows_the_model && !app.session.world().is_live() {
         theme::dim(area, buffer);
     }
@@ -83,8 +83,11 @@ fn draw_panel(app: &App, panel: &Panel, subject: Option<Subject>, area: Rect, bu
         (PanelKind::Help, _) => help::draw(app, panel, area, buffer),
         (PanelKind::Changes, _) => activity::draw_journal(app, panel, area, buffer),
         (PanelKind::Logs(logs), _) => logs::draw(logs, area, buffer),
+        (PanelKind::Node(name), _) => node::draw(app, panel, name, area, buffer),
         (_, None) => draw_gone(area, buffer),
-        (PanelKind::Why, Some(subject)) => why::draw(app, panel, subject, area, buffer),
+        (PanelKind::Why(state), Some(subject)) => {
+            why::draw(app, panel, state, subject, area, buffer)
+        }
         (PanelKind::Timeline, Some(subject)) => {
             timeline::draw(app, panel, subject.workload, area, buffer)
         }
@@ -92,7 +95,7 @@ fn draw_panel(app: &App, panel: &Panel, subject: Option<Subject>, area: Rect, bu
             events::draw(app, panel, log, subject.workload, area, buffer)
         }
         (PanelKind::History(state), Some(subject)) => {
-            history::draw(app, panel, state, subject.workload, area, buffer)
+            history::draw(app, panel, state, subject, area, buffer)
         }
     }
 }

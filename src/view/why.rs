@@ -1,106 +1,45 @@
-//! Every cause, with its evidence and a next step.
+//! Every cause, with its evidence and its remedy.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::lines::{paragraph, span, text};
+use super::history::diff_lines;
+use super::lines::{line, paragraph, rule, span, text};
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{App, Panel};
+use crate::app::{App, Command, Loadable, Panel, Why};
 use crate::change::{Subject, standing_warnings};
-use crate::model::{Cause, Link, Resource, Time};
+use crate::model::{Cause, Link, Resource};
 use crate::words::countdown;
 
-pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut Buffer) {
-    let Subject {
-        workload, rollout, ..
-    } = subject;
-    let title = format!("why {}", workload.label(&app.session.scope));
+type Lines = Vec<Line<'static>>;
+
+pub fn draw(
+    app: &App,
+    panel: &Panel,
+    why: &Why,
+    subject: Subject,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let title = format!("why {}", subject.workload.label(&app.session.scope));
     if !app.workloads.has_counts() {
         return page(panel, &title, "loading", Vec::new(), area, buffer);
     }
-    let (width, pods) = (area.width, rollout.pods);
-    let state = span(
-        format!(" {}  ", rollout.state_with_age(app.session.now)),
-        theme::of_state(rollout.state).bold(),
-    );
-    let figures = format!(
-        "ready {}/{}, floor {} · footprint {}/{}",
-        pods.ready,
-        workload.desired,
-        rollout.floor,
-        pods.footprint(),
-        rollout.budget
-    );
-    let mut sections = vec![
-        [
-            paragraph(state, &figures, PLAIN, width),
-            text(
-                &rollout
-                    .facts(workload, &app.session.model, app.session.now)
-                    .join(" · "),
-                MUTED,
-                width,
-            ),
-        ]
-        .concat(),
-    ];
-    sections.extend(
-        rollout
-            .causes
-            .iter()
-            .map(|cause| cause_lines(cause, subject.now, width)),
-    );
-    if !rollout.causes.iter().any(Cause::holds_up) {
-        let why = Some(rollout.why(workload, &app.session.model, app.session.now))
-            .filter(|why| !why.is_empty() && rollout.causes.is_empty());
-        sections.push(text(
-            &format!(
-                "Nothing is known to block it{}.",
-                why.map(|why| format!(": {why}")).unwrap_or_default()
-            ),
-            PLAIN,
-            width,
-        ));
+    let width = area.width;
+    let mut sections = vec![standing(subject, width)];
+    for cause in &subject.rollout.causes {
+        sections.push(cause_lines(app, cause, subject, width));
     }
-    sections.extend(rollout.excess().map(|excess| {
-        text(
-            &format!("{excess}. P can make replacements wait for them."),
-            CAUTION,
-            width,
-        )
-    }));
-    sections.extend(
-        app.session
-            .model
-            .autoscaler_of(workload)
-            .map(|autoscaler| text(&autoscaler.describe(), PLAIN, width)),
-    );
-    sections.extend(
-        standing_warnings(subject)
-            .iter()
-            .map(|warning| text(&warning.message.to_string(), CAUTION, width)),
-    );
-    let unread = app.session.model.links().filter_map(|(resource, link)| {
-        let why = match link {
-            _ if matches!(resource, Resource::NormalEvents(_)) => return None,
-            Link::Forbidden(_) => "not permitted",
-            Link::Down { .. } if !resource.is_required() => "not readable just now",
-            _ => return None,
-        };
-        let loss = if resource == Resource::Events {
-            ", so failing probes and mounts may go unseen"
-        } else {
-            ""
-        };
-        Some(text(
-            &format!("{}: {why}{loss}", resource.plural()),
-            MUTED,
-            width,
-        ))
-    });
-    sections.push(unread.flatten().collect());
+    sections.extend([
+        remarks(subject, width),
+        log(why, width),
+        release(why, width),
+        unread(subject, width),
+    ]);
+    sections.retain(|section| !section.is_empty());
     page(
         panel,
         &title,
@@ -111,36 +50,169 @@ pub fn draw(app: &App, panel: &Panel, subject: Subject, area: Rect, buffer: &mut
     );
 }
 
-fn cause_lines(cause: &Cause, now: Time, width: u16) -> Vec<Line<'static>> {
-    let style = if cause.blocking { BAD } else { CAUTION };
-    let sentence = cause.sentence()
-        + if cause.holds_up() {
-            ""
-        } else {
-            " (not what blocks it)"
-        };
-    let mut lines = paragraph(
-        span(format!(" {}  ", cause.id.name()), style.bold()),
-        &sentence,
-        style,
-        width,
+fn standing(subject: Subject, width: u16) -> Lines {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
+    let state = span(
+        format!(" {}  ", rollout.state_with_age(now)),
+        theme::of_state(rollout.state).bold(),
     );
-    let detail = |label: &str, text: &str, style| {
-        paragraph(span(format!("   {label:9}"), MUTED), text, style, width)
-    };
+    let figures = format!(
+        "ready {}/{}, floor {} · footprint {}/{}",
+        rollout.pods.ready,
+        workload.desired,
+        rollout.floor,
+        rollout.pods.footprint(),
+        rollout.budget
+    );
+    let facts = rollout.facts(workload, model, now).join(" · ");
+    [
+        paragraph(state, &figures, PLAIN, width),
+        text(&facts, MUTED, width),
+    ]
+    .concat()
+}
+
+fn detail(label: &str, text: &str, style: Style, width: u16) -> Lines {
+    paragraph(span(format!("   {label:9}"), MUTED), text, style, width)
+}
+
+fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines {
+    let style = if cause.blocking { BAD } else { CAUTION };
+    let mut sentence = cause.sentence_at(subject.now);
+    if !cause.holds_up() && !subject.rollout.available {
+        sentence += " (not what blocks it)";
+    }
+    let id = span(format!(" {}  ", cause.id.name()), style.bold());
+    let mut lines = paragraph(id, &sentence, style, width);
     for evidence in cause.further_evidence() {
-        lines.extend(detail("evidence", evidence, PLAIN));
+        lines.extend(detail("evidence", evidence, PLAIN, width));
     }
     if !cause.pods.is_empty() {
-        lines.extend(detail("pods", &cause.pod_names(), PLAIN));
+        lines.extend(detail(
+            "pods",
+            &cause.pods_with_nodes(subject),
+            PLAIN,
+            width,
+        ));
     }
     if let Some(at) = cause.blocks_at() {
-        let outlook = format!(
-            "This usually heals. It counts as stuck in {}.",
-            countdown(at.since(now))
-        );
-        lines.extend(detail("outlook", &outlook, PLAIN));
+        let left = countdown(at.since(subject.now));
+        let outlook = format!("This usually heals. It counts as stuck in {left}.");
+        lines.extend(detail("outlook", &outlook, PLAIN, width));
     }
-    lines.extend(detail("next", &cause.next_step(), ACCENT));
+    lines.extend(detail("next", &cause.next_step(subject), PLAIN, width));
+    let Some(remedy) = subject.model.remedy_for(cause) else {
+        return lines;
+    };
+    let is_first = app
+        .remedy()
+        .is_some_and(|(first, _)| std::ptr::eq(first, cause));
+    if is_first && app.why_unavailable(Command::Fix).is_none() {
+        lines.extend(detail(
+            "remedy",
+            &format!("press F to {remedy}"),
+            ACCENT.bold(),
+            width,
+        ));
+    } else if let Some(command) = subject.remedy_command(cause) {
+        lines.extend(detail("remedy", &command.to_string(), ACCENT, width));
+    }
+    lines
+}
+
+fn remarks(subject: Subject, width: u16) -> Lines {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
+    let mut lines = Vec::new();
+    if !rollout.causes.iter().any(Cause::holds_up) && !rollout.is_capped() {
+        let mut sentence = String::from("Nothing is known to block it");
+        let why = rollout.why(workload, model, now);
+        if rollout.causes.is_empty() && !why.is_empty() {
+            sentence += &format!(": {why}");
+        }
+        lines.extend(text(&(sentence + "."), PLAIN, width));
+    }
+    if let Some(excess) = rollout.excess() {
+        let sentence = format!("{excess}. P can make replacements wait for them.");
+        lines.extend(text(&sentence, CAUTION, width));
+    }
+    if let Some(autoscaler) = model.autoscaler_of(workload) {
+        lines.extend(text(&autoscaler.describe(), PLAIN, width));
+    }
+    for warning in standing_warnings(subject) {
+        lines.extend(text(&warning.message.to_string(), CAUTION, width));
+    }
+    lines
+}
+
+fn log(why: &Why, width: u16) -> Lines {
+    let Some(witness) = &why.witness else {
+        return Vec::new();
+    };
+    let (title, body) = match &why.log {
+        Loadable::Loading => ("log", text("Loading…", MUTED, width)),
+        Loadable::Failed(why) => (
+            "log",
+            text(&format!("It cannot be read: {why}"), MUTED, width),
+        ),
+        Loadable::Loaded(tail) if tail.lines.is_empty() => {
+            (tail.title(), text("It is empty.", MUTED, width))
+        }
+        Loadable::Loaded(tail) => (
+            tail.title(),
+            tail.lines.iter().map(|it| line(it, PLAIN)).collect(),
+        ),
+    };
+    [vec![rule(title, &witness.to_string(), width)], body].concat()
+}
+
+fn release(why: &Why, width: u16) -> Lines {
+    match &why.release {
+        Loadable::Loading | Loadable::Loaded(None) => Vec::new(),
+        Loadable::Failed(why) => text(&format!("What changed cannot be read: {why}"), MUTED, width),
+        Loadable::Loaded(Some((release, diff))) => {
+            let since = format!("since revision {}", release.since.number);
+            let heading = vec![rule("what changed", &since, width)];
+            [
+                heading,
+                text(&release.digest(), PLAIN, width),
+                diff_lines(diff, width),
+            ]
+            .concat()
+        }
+    }
+}
+
+fn unread(subject: Subject, width: u16) -> Lines {
+    let mut lines = Vec::new();
+    for (resource, link) in subject.model.links() {
+        let why = match link {
+            _ if matches!(resource, Resource::NormalEvents(_)) => continue,
+            Link::Forbidden(_) => "not permitted",
+            Link::Down { .. } if !resource.is_required() => "not readable just now",
+            _ => continue,
+        };
+        let loss = match resource {
+            Resource::Events => ", so failing probes and mounts may go unseen",
+            Resource::Quotas => ", so a quota's figures can be old, and forecasts leave it out",
+            _ => "",
+        };
+        lines.extend(text(
+            &format!("{}: {why}{loss}", resource.plural()),
+            MUTED,
+            width,
+        ));
+    }
     lines
 }

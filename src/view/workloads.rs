@@ -175,6 +175,8 @@ fn cells(
             rollout.why(workload, &app.session.model, app.session.now),
             if rollout.state <= State::Degraded {
                 PLAIN
+            } else if rollout.is_capped() {
+                CAUTION
             } else {
                 MUTED
             },
@@ -184,7 +186,11 @@ fn cells(
         name,
         cell(
             rollout.state_with_age(app.session.now),
-            theme::of_state(rollout.state),
+            if rollout.state == State::Complete && rollout.is_capped() {
+                CAUTION
+            } else {
+                theme::of_state(rollout.state)
+            },
         ),
         bar::draw(pods, Some(rollout.budget), scale(rollout), bar_width),
         Line::from(vec![

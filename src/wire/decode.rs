@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use super::error::DecodeError;
 use super::item::{Content, Item};
 use super::json::first_value;
-use super::{kinds, meta, neighbours, pod, revision};
+use super::{kinds, meta, neighbours, pod, quota, revision};
 use crate::model::{Resource, Uid};
 use serde::Deserialize;
 
@@ -24,6 +24,8 @@ impl Item {
             Resource::Pods => Self::decode_with(bytes, |pod: pod::Pod| Ok(pod.item(bytes))),
             Resource::Autoscalers => Self::decode_as::<neighbours::Autoscaler>(bytes),
             Resource::DisruptionBudgets => Self::decode_as::<neighbours::DisruptionBudget>(bytes),
+            Resource::Quotas => Self::decode_as::<quota::Quota>(bytes),
+            Resource::Nodes => Self::skip(bytes),
             Resource::Events | Resource::NormalEvents(_) => {
                 Self::decode_as::<neighbours::Event>(bytes)
             }

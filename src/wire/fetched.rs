@@ -13,6 +13,7 @@ use crate::model::{
     ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory,
     StoredRevision, TemplateState, Text, Uid, clean_message,
 };
+use std::collections::BTreeMap;
 
 #[derive(Deserialize)]
 struct List<Item> {
@@ -153,4 +154,21 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
             .unwrap_or_default(),
         template,
     }))
+}
+
+/// As they are stored, since each becomes a write's precondition.
+pub fn annotations(body: &[u8]) -> Result<BTreeMap<String, String>, DecodeError> {
+    let mut object: Value = serde_json::from_slice(body)?;
+    let annotations: Option<_> =
+        serde_json::from_value(take(&mut object, "/metadata/annotations"))?;
+    Ok(annotations.unwrap_or_default())
+}
+
+/// Its UID, unless it is cordoned.
+pub fn schedulable_node(body: &[u8]) -> Result<Option<Uid>, DecodeError> {
+    let node: Value = serde_json::from_slice(body)?;
+    let uid = node["metadata"]["uid"]
+        .as_str()
+        .ok_or(DecodeError::Malformed)?;
+    Ok((node["spec"]["unschedulable"] != true).then(|| Uid::parse(uid)))
 }

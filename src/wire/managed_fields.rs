@@ -79,6 +79,10 @@ impl<'a> ManagedFields<'a> {
             .max()
     }
 
+    pub fn last_written(&self) -> Option<Time> {
+        self.0.iter().filter_map(|entry| entry.time.0).max()
+    }
+
     pub fn of_cost(&self) -> Option<FieldManager> {
         self.latest(|fields| {
             fields

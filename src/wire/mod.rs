@@ -2,6 +2,7 @@
 //! then dropped.
 
 mod decode;
+mod demand;
 mod error;
 mod fetched;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod managed_fields;
 mod meta;
 mod neighbours;
 mod pod;
+mod quota;
 mod revision;
 mod status;
 mod template;
@@ -25,7 +27,8 @@ mod workload;
 
 pub use error::{DecodeError, OBJECT_LIMIT};
 pub use fetched::{
-    container_choice, namespace_names, revision_history, server_version, serves, template_state,
+    annotations, container_choice, namespace_names, revision_history, schedulable_node,
+    server_version, serves, template_state,
 };
 pub use lines::LogDecoder;
 pub use list::ListDecoder;

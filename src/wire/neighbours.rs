@@ -10,7 +10,7 @@ use super::meta::{
     BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp,
     condition, group_of,
 };
-use crate::model::{self, Object, Text, Uid, clean, clean_message};
+use crate::model::{self, Object, Quantity, Text, Uid, clean, clean_message};
 
 #[derive(Deserialize)]
 pub struct Autoscaler<'a> {
@@ -56,31 +56,54 @@ fn metric_source(metric: &Value) -> &Value {
         .unwrap_or(&Value::Null)
 }
 
-fn describe_metric(spec: &Value, status: Option<&Value>) -> Text {
-    let (spec, current) = (
-        metric_source(spec),
-        status.map_or(&Value::Null, |status| &metric_source(status)["current"]),
-    );
-    let name = spec["name"]
-        .as_str()
-        .or(spec["metric"]["name"].as_str())
-        .unwrap_or("metric");
-    let measures = ["averageUtilization", "averageValue", "value"];
-    let measure = measures
-        .into_iter()
-        .find(|measure| spec["target"].get(measure).is_some())
-        .unwrap_or_default();
-    let figure = |of: &Value| match &of[measure] {
-        Value::Number(percent) => format_compact!("{percent}%"),
-        Value::String(quantity) => clean(quantity),
-        _ => "unknown".into(),
-    };
-    format_compact!(
-        "{} {}/{}",
-        clean(name),
-        figure(current),
-        figure(&spec["target"])
-    )
+/// One metric's figure beside its target.
+struct Reading<'a> {
+    name: &'a str,
+    current: &'a Value,
+    target: &'a Value,
+}
+
+impl<'a> Reading<'a> {
+    fn of(spec: &'a Value, status: Option<&'a Value>) -> Self {
+        let (spec, status) = (
+            metric_source(spec),
+            status.map_or(&Value::Null, metric_source),
+        );
+        let measures = ["averageUtilization", "averageValue", "value"];
+        let is_targeted = |measure: &&str| spec["target"].get(measure).is_some();
+        let measure = measures.into_iter().find(is_targeted).unwrap_or_default();
+        let name = spec["name"].as_str().or(spec["metric"]["name"].as_str());
+        Self {
+            name: name.unwrap_or("metric"),
+            current: &status["current"][measure],
+            target: &spec["target"][measure],
+        }
+    }
+
+    fn text(&self) -> Text {
+        let figure = |value: &Value| match value {
+            Value::Number(percent) => format_compact!("{percent}%"),
+            Value::String(quantity) => clean(quantity),
+            _ => "unknown".into(),
+        };
+        format_compact!(
+            "{} {}/{}",
+            clean(self.name),
+            figure(self.current),
+            figure(self.target)
+        )
+    }
+
+    /// How many replicas would bring it to its target.
+    fn calls_for(&self, replicas: u32) -> Option<u32> {
+        let size = |value: &Value| match value {
+            Value::String(quantity) => Some(quantity.parse::<Quantity>().ok()?.millis),
+            percent => percent.as_u64(),
+        };
+        let total = size(self.current)?.checked_mul(replicas.into())?;
+        let target = size(self.target).filter(|target| *target > 0)?;
+        i32::try_from(total.div_ceil(target)).ok()?.try_into().ok()
+    }
 }
 
 impl From<Autoscaler<'_>> for Item {
@@ -96,7 +119,10 @@ impl From<Autoscaler<'_>> for Item {
         // A count that was never worked out is stored as 0.
         let reported = |count: u32, proof| (count > 0 || holding(proof).is_some()).then_some(count);
         let current_metrics = status.current_metrics.as_deref().unwrap_or_default();
-        let metrics = spec.metrics.iter().enumerate();
+        let readings = || {
+            let metrics = spec.metrics.iter().enumerate();
+            metrics.map(|(index, metric)| Reading::of(metric, current_metrics.get(index)))
+        };
         let scaled_object = metadata
             .owner_references
             .iter()
@@ -113,9 +139,10 @@ impl From<Autoscaler<'_>> for Item {
             max: spec.max_replicas,
             current: reported(status.current_replicas, "AbleToScale"),
             desired: reported(status.desired_replicas, "ScalingActive"),
-            metrics: metrics
-                .map(|(index, metric)| describe_metric(metric, current_metrics.get(index)))
-                .collect(),
+            metrics: readings().map(|reading| reading.text()).collect(),
+            called_for: readings()
+                .filter_map(|reading| reading.calls_for(status.current_replicas))
+                .max(),
             limit: failing("AbleToScale")
                 .or(failing("ScalingActive"))
                 .or(holding("ScalingLimited"))

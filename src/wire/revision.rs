@@ -29,6 +29,13 @@ fn number(metadata: &FullMetadata) -> Option<i64> {
         })
 }
 
+fn former_number(metadata: &FullMetadata) -> Option<i64> {
+    let numbers = metadata
+        .annotations
+        .get("deployment.kubernetes.io/revision-history")?;
+    numbers.rsplit(',').next()?.parse().ok()
+}
+
 pub fn of(
     Manifest {
         metadata,
@@ -45,6 +52,7 @@ pub fn of(
         owner,
         created: metadata.created(),
         number: number(metadata),
+        former_number: former_number(metadata),
         desired: spec.replicas.unwrap_or(1),
         template: spec.template.to_model()?,
         counted: status.replicas,
@@ -95,6 +103,7 @@ impl ControllerRevision<'_> {
             owner,
             created: metadata.created(),
             number: Some(self.revision),
+            former_number: None,
             desired: 0,
             template: serde_json::from_str::<Patch>(data.get())?
                 .spec

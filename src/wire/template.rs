@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::demand::{self, Resources};
 use super::error::DecodeError;
 use super::meta::{Str, StringMap};
-use crate::model::{self, Text};
+use crate::model::{self, ContainerSummary, Demand, Text};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -36,6 +37,7 @@ struct TemplateMetadata<'a> {
 struct PodSpec<'a> {
     #[serde(borrow)]
     containers: Vec<Container<'a>>,
+    init_containers: Vec<Container<'a>>,
     termination_grace_period_seconds: Option<i64>,
 }
 
@@ -43,7 +45,20 @@ struct PodSpec<'a> {
 #[serde(default)]
 struct Container<'a> {
     #[serde(borrow)]
+    name: Str<'a>,
     image: Str<'a>,
+    resources: Resources<'a>,
+}
+
+impl Container<'_> {
+    fn to_model(&self) -> ContainerSummary {
+        let memory = self.resources.limits.get("memory");
+        ContainerSummary {
+            name: self.name.text(),
+            image: self.image.text(),
+            memory_limit: memory.and_then(|limit| limit.parse().ok()),
+        }
+    }
 }
 
 impl Template<'_> {
@@ -65,12 +80,14 @@ impl Template<'_> {
             .iter()
             .map(|container| &*container.image)
             .collect();
+        let containers = spec.containers.iter().chain(&spec.init_containers);
         Ok(model::Template {
             fingerprint: hash_of((labels_hash, spec_hash, raw_annotations)),
             annotation_keys: annotations.keys().map(Str::text).collect(),
             labels_hash: labels_hash as u32,
             spec_hash: spec_hash as u32,
             images: images.join(", ").into(),
+            containers: containers.map(Container::to_model).collect(),
             grace: Duration::from_secs(
                 spec.termination_grace_period_seconds
                     .unwrap_or(30)
@@ -92,6 +109,11 @@ impl Template<'_> {
             fingerprint: hasher.finish(),
             ..self.to_model()?
         })
+    }
+
+    pub fn demand(&self) -> Result<Demand, DecodeError> {
+        let spec: demand::PodSpec = serde_json::from_str(self.spec.map_or("{}", RawValue::get))?;
+        Ok(spec.demand())
     }
 
     pub fn labels(&self) -> Box<[(Text, Text)]> {

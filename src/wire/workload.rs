@@ -7,8 +7,8 @@ use super::managed_fields::ManagedFields;
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::template::Template;
 use crate::model::{
-    Amount, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text,
-    Workload, WorkloadStatus, clean_message,
+    Amount, FLUX_SWITCH, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics,
+    Strategy, Text, Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -129,6 +129,7 @@ impl Manifest<'_> {
                 spec.template.to_model()?
             },
             template_labels: spec.template.labels(),
+            demand: spec.template.demand()?,
             status: self.status.to_model(desired),
             replicas_manager: managers.of_replicas(),
             spec_manager: managers.of_spec(),
@@ -201,6 +202,13 @@ fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
             .label("app.kubernetes.io/instance")
             .unwrap_or_default()
     }));
+    let (switch, off) = FLUX_SWITCH;
+    let settings = [metadata.annotation(switch), metadata.label(switch)];
+    let kustomization = if settings.contains(&Some(off.into())) {
+        GitOps::FluxSwitchedOff
+    } else {
+        GitOps::FluxKustomization
+    };
     (application.map(GitOps::ArgoCd))
         .or_else(|| {
             metadata
@@ -210,7 +218,7 @@ fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
         .or_else(|| {
             metadata
                 .label("kustomize.toolkit.fluxcd.io/name")
-                .map(GitOps::FluxKustomization)
+                .map(kustomization)
         })
         .or_else(|| {
             metadata

@@ -1,9 +1,11 @@
-//! Each cause in a line, and what to do about it.
+//! Each cause in a line.
 
 use super::phrases::{count_of, name_list};
-use crate::change::Subject;
+use super::time::countdown;
+use crate::change::{Subject, Witness};
 use crate::model::{
-    Ability, Alteration, Cause, CauseId, Confinement, Detail, Diagnosis, Gist, Intervention, Remedy,
+    Ability, Alteration, Cause, CauseId, Confinement, Detail, Diagnosis, Gist, Headroom,
+    Intervention, LogTail, QuotaLimit, Text, Time,
 };
 use std::fmt;
 use std::fmt::{Display, Formatter};
@@ -19,6 +21,28 @@ impl Cause {
             Gist::Collisions { count, altered } => format!(
                 "admission alters each new ReplicaSet, and {count} have collided: {altered}"
             ),
+            Gist::Quota {
+                headroom,
+                held: None,
+            } => format!("exceeded quota: {headroom}"),
+            Gist::Quota {
+                headroom,
+                held: Some((pods, _)),
+            } => {
+                let hold = if *pods == 1 { "holds" } else { "hold" };
+                format!("exceeded quota: {headroom}; {pods} of your terminating pods {hold} it")
+            }
+            Gist::Backoff => "the quota has room and the controller is backing off".into(),
+            Gist::Capped(autoscaler) => {
+                let wants = match autoscaler.called_for {
+                    Some(count) if count > autoscaler.max => format!("about {count}"),
+                    _ => "more".into(),
+                };
+                let (max, metrics) = (autoscaler.max, autoscaler.metrics.join(", "));
+                let message =
+                    format!("the HPA is at its maximum of {max} and wants {wants}: {metrics}");
+                message.trim_end_matches([':', ' ']).into()
+            }
             Gist::Deadline { seconds } => format!("no progress within the deadline of {seconds}s"),
             Gist::Pods {
                 reason,
@@ -64,69 +88,70 @@ impl Cause {
         sentence
     }
 
-    /// `waiting for a new node`, if the workload is.
+    /// The sentence, with a countdown where it has one.
+    pub fn sentence_at(&self, now: Time) -> String {
+        match self.gist {
+            Gist::Quota {
+                held: Some((_, until)),
+                ..
+            } => {
+                format!(
+                    "{}, free within {}",
+                    self.sentence(),
+                    countdown(until.since(now))
+                )
+            }
+            _ => self.sentence(),
+        }
+    }
+
+    /// `waiting for a new node`, if the workload is and the message does not say so.
     pub fn awaited(&self) -> Option<String> {
+        if let Gist::Backoff | Gist::Quota { held: Some(_), .. } = self.gist {
+            return None;
+        }
         let wait = self.wait.filter(|wait| wait.holds_up)?;
         Some(format!("waiting for {}", wait.situation.awaits()?))
     }
 
-    /// The first few, and how many more there are.
-    pub fn pod_names(&self) -> String {
-        match self.pod_count - self.pods.len() {
-            0 => self.pods.join(", "),
-            more => format!("{} and {more} more", self.pods.join(", ")),
-        }
+    /// `web-1 on node-a, web-2 on node-b and 3 more`.
+    pub fn pods_with_nodes(&self, subject: Subject) -> String {
+        let with_node = |name: &Text| {
+            let mut pods = subject.model.pods_of(subject.rollout);
+            match pods.find(|pod| *name == *pod.name && !pod.node.is_empty()) {
+                Some(pod) => format!("{name} on {}", pod.node),
+                None => name.to_string(),
+            }
+        };
+        self.and_the_rest(Vec::from_iter(self.pods.iter().map(with_node)).join(", "))
     }
 
-    pub fn next_step(&self) -> String {
-        match self.remedy {
-            Remedy::Undo => format!("{}, or undo.", advice(self.id)),
-            Remedy::Recreate => "An old pod holds the volume until a new one is ready. Switch the strategy to Recreate.".into(),
-Remedy::Elsewhere => format!("{}.", advice(self.id)),
-            Remedy::DeletePods(kind) => {
-                format!(
-                    "Delete {}. The {} does not replace a broken pod by itself.",
-                    self.pod_names(),
-                    kind.name()
-                )
-            }
+    /// The first few, and how many more there are.
+    pub fn pod_names(&self) -> String {
+        self.and_the_rest(self.pods.join(", "))
+    }
+
+    fn and_the_rest(&self, named: String) -> String {
+        match self.pod_count - self.pods.len() {
+            0 => named,
+            more => format!("{named} and {more} more"),
         }
     }
 }
 
-/// Without its full stop.
-fn advice(id: CauseId) -> &'static str {
-    match id {
-        CauseId::Collisions => {
-            "Pause it, and exempt ReplicaSets from the mutating webhook or policy"
-        }
-        CauseId::Rejected => "Mend what the node refuses, or cordon that node",
-        CauseId::Volume => "Check the claim, who else has its volume, and the storage driver",
-        CauseId::Sandbox => {
-            "Check the node's network plugin, and that the subnet has addresses left"
-        }
-        CauseId::Finalizer => {
-            "Check the finalizer's controller, or remove the finalizer from the pod"
-        }
-        CauseId::Quota => {
-            "Raise the ResourceQuota or free some of it. Terminating pods count against it. \
-             The controller can then take minutes to retry: any new annotation on the workload \
-             wakes it"
-        }
-        CauseId::CreateDenied => "Mend what admission refused in the template",
-        CauseId::SchedulingGated => "Check the controller that is meant to remove the gate",
-        CauseId::Unschedulable => "Add capacity, or relax the requests, affinity or tolerations",
-        CauseId::ImagePull => "Check the image name and the pull secret",
-        CauseId::ConfigError => "Create what the pod refers to or mend the template",
-        CauseId::InitFailing => "Read the init container's logs",
-        CauseId::OomKilled => "Raise the memory limit",
-        CauseId::CrashLoop => "Read the previous container's logs",
-        CauseId::NodeNotReady => "Check the node. These pods are replaced once it is given up",
-        CauseId::ProbeFailing => "Read the logs, and check the probe's path, port and timing",
-        CauseId::ReadinessGate => "Check the controller that sets this condition",
-        CauseId::Overdue => "Check the finalizer's controller, or the node's kubelet",
-        CauseId::Deadline => "Kubernetes does not roll back by itself. Mend the cause",
-        CauseId::Failed => "Its controller has given up. Read its events and its pods' logs",
+/// `compute (requests.cpu 4/4)`.
+impl Display for Headroom {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let QuotaLimit {
+            resource,
+            hard,
+            used,
+        } = &self.limit;
+        write!(
+            out,
+            "{} ({resource} {}/{})",
+            self.quota, used.text, hard.text
+        )
     }
 }
 
@@ -183,7 +208,7 @@ impl Intervention {
             ),
             Self::Resume if workload.kind.can(Ability::Pause) => format!(
                 "it is paused. To resume it: {}",
-                subject.command(&["rollout", "resume", &reference])
+                subject.own_command(&["resume", &reference])
             ),
             Self::Resume => format!(
                 "it is paused. To resume it: {}",
@@ -195,6 +220,27 @@ impl Intervention {
                 rollout.summary(workload)
             ),
             Self::StartByHand => "it has no trigger, so it waits for oc rollout latest".into(),
+        }
+    }
+}
+
+/// `app in web-1 on node-a`.
+impl Display for Witness {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "{} in {} on {}",
+            self.container, self.pod.name, self.node
+        )
+    }
+}
+
+impl LogTail {
+    pub fn title(&self) -> &'static str {
+        if self.is_of_previous_run {
+            "last run's log"
+        } else {
+            "log"
         }
     }
 }

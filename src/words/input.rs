@@ -21,6 +21,32 @@ impl Display for InvalidInput {
                 "\"{text}\" is not a deletion cost: use a whole number from {min} to \
                  {max}, with no + sign or leading zero"
             ),
+            Self::Quantity(text) => write!(
+                out,
+                "\"{text}\" is not a quantity: use a form such as 500m, 2, 256Mi or 1Gi"
+            ),
+            Self::TooFewBytes(text) => write!(
+                out,
+                "\"{text}\" is less than 1Mi: a bare number is bytes, and m is thousandths"
+            ),
+            Self::Resource(text) => write!(
+                out,
+                "\"{text}\" is not a container's resource: use cpu, memory, ephemeral-storage, \
+                 or one such as nvidia.com/gpu"
+            ),
+            Self::Amounts(text) => write!(out, "\"{text}\" is not RESOURCE=QUANTITY"),
+            Self::Image(text) => write!(out, "\"{text}\" is not an image's name"),
+            Self::ImageEdit(text) => write!(out, "\"{text}\" is not CONTAINER=IMAGE"),
+            Self::Annotation(text) => write!(out, "\"{text}\" is neither KEY=VALUE nor KEY-"),
+            Self::Key(text) => write!(
+                out,
+                "\"{text}\" is not an annotation's key: after any prefix such as example.com/, use \
+                 up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+            ),
+            Self::TooLong(limit) => write!(
+                out,
+                "that does not fit in a field, which takes fewer than {limit} characters"
+            ),
             Self::Amount(text) => write!(out, "\"{text}\" is not a number of pods or a percentage"),
             Self::Selector(text) => write!(
                 out,

@@ -6,6 +6,8 @@ mod changes;
 mod input;
 mod objects;
 mod phrases;
+mod release;
+mod remedies;
 mod scale_down;
 mod scope;
 mod situations;

@@ -74,6 +74,9 @@ impl Display for GitOps {
         let (tool, name) = match self {
             Self::ArgoCd(name) => ("Argo CD", name),
             Self::FluxKustomization(name) => ("Flux Kustomization", name),
+            Self::FluxSwitchedOff(name) => {
+                return write!(out, "Flux Kustomization {name} (reconcile disabled)");
+            }
             Self::FluxHelmRelease(name) => ("Flux HelmRelease", name),
             Self::Helm(name) => ("Helm release", name),
         };
@@ -90,10 +93,11 @@ impl Display for Lacking {
             Lack::NoPolicy => "has no replacement policy",
             Lack::OnePerNode => "runs one pod on each node, and does not scale",
             Lack::RunsToCompletion => "runs to completion, and does not scale",
+            Lack::CountsEvictions => "counts an evicted pod as a failure",
             Lack::NoRollouts => "does not roll out",
-            Lack::LeftTo(tool) => {
-                &format!("can only be scaled and given costs here: use {tool} for the rest")
-            }
+            Lack::LeftTo(tool) => &format!(
+                "can only be scaled, annotated and given costs here: use {tool} for the rest"
+            ),
         };
         write!(out, "A {} {why}.", self.kind.name())
     }

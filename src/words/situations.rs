@@ -7,6 +7,7 @@ impl Situation {
     pub fn awaits(self) -> Option<&'static str> {
         Some(match self {
             Self::QuotaInTurnover => "its own pods to free the quota",
+            Self::BackingOff => "the controller to try again",
             Self::SchedulingGated => "its scheduling gate",
             Self::NoNodeFits | Self::NoNodeComing | Self::NodeNewsUnread => "a node with room",
             Self::NodeComing => "a new node",
@@ -33,6 +34,7 @@ impl Situation {
             | Self::OomLoop
             | Self::CrashLoop
             | Self::DeadlineExceeded
+            | Self::AutoscalerCapped
             | Self::ControllerGaveUp => return None,
         })
     }
@@ -61,11 +63,11 @@ mod tests {
                 Patience::None => "at once".into(),
                 Patience::Seconds(seconds) => span(Duration::from_secs(seconds)),
                 Patience::Start(seconds) => span(Duration::from_secs(seconds)) + "*",
-                Patience::WhileItLasts => "never".into(),
+                Patience::WhileItLasts | Patience::Aside => "never".into(),
             };
             assert_eq!(
                 situation.awaits().is_none(),
-                situation.patience() == Patience::None
+                matches!(situation.patience(), Patience::None | Patience::Aside)
             );
             let start = format!(
                 "| `{}` | {patience} | {} |",

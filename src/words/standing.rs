@@ -3,8 +3,8 @@
 use super::phrases::count_of;
 use super::time::{age, countdown, span, stopwatch};
 use crate::model::{
-    Autoscaler, Class, Detail, Link, Model, Ordinals, Pod, Presence, Resource, RevisionSummary,
-    Rollout, Specifics, State, Strategy, Time, Workload,
+    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, Pod, Presence, Resource,
+    RevisionSummary, Rollout, Specifics, State, Strategy, Time, Workload,
 };
 
 impl Rollout {
@@ -163,6 +163,12 @@ impl Rollout {
                 stopwatch(now.since(since)),
                 cause.message()
             );
+        }
+        if let Some(cause) = self.causes.first()
+            && matches!(cause.gist, Gist::Quota { .. })
+            && self.state <= State::Progressing
+        {
+            return cause.sentence_at(now);
         }
         let due = self
             .last_due

@@ -153,6 +153,9 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
         "policy web termination-complete",
         "restart web",
         "undo web",
+        "nudge web",
+        "annotate web note=1",
+        "set image web app=app:2",
         "pause web",
     ] {
         ns.run(&format!("{write} --yes --as viewer"))

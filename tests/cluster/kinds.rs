@@ -171,9 +171,9 @@ fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cl
     let next_step = |name| ns.await_state(name, "stalled")["causes"][0]["nextStep"].take();
     assert_eq!(
         next_step("db"),
-        "Read the previous container's logs, or undo."
+        "Mend what the container's log shows, or undo."
     );
-    assert_eq!(next_step("web"), "Read the previous container's logs.");
+    assert_eq!(next_step("web"), "Mend what the container's log shows.");
 }
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {

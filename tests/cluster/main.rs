@@ -16,6 +16,7 @@ mod causes;
 mod counts;
 mod credentials;
 mod dashboard;
+mod edits;
 mod faults;
 mod interruptions;
 mod keys;
@@ -27,6 +28,8 @@ mod owners_rules;
 mod policy;
 mod prediction;
 mod printed;
+mod quotas;
+mod remedies;
 mod removal;
 mod reverts;
 mod revisions;
@@ -47,6 +50,9 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 const SUITES: &[Suite] = &[
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("remedies", remedies::TESTS),
+    ("quotas", quotas::TESTS),
+    ("edits", edits::TESTS),
     ("policy", policy::TESTS),
     ("faults", faults::TESTS),
     ("interruptions", interruptions::TESTS),

@@ -36,6 +36,8 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
         .expect("held by FailedGetResourceMetric");
     screen
         .press("s1")
+        .expect("maxReplicas 9 → 1")
+        .press("\t ")
         .expect("will put this back to 5 within about 15 s")
         .press("\r");
     screen

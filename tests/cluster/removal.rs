@@ -68,7 +68,7 @@ fn by_key_with_its_steps_shown(cluster: &Cluster) {
     screen
         .press("\r")
         .expect_row(&[&pods[1], "starting"])
-        .press("  X")
+        .press("g  X")
         .expect("replicas 4 → 2")
         .press("\r");
     screen

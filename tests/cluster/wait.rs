@@ -212,7 +212,8 @@ fn what_cannot_finish_by_itself_is_said_at_once(cluster: &Cluster) {
         .exited(1)
         .said("blocked for 2s: it is paused")
         .stdout;
-    ns.paste_in_another_shell(told.rsplit_once("To resume it: ").unwrap().1)
+    let (_, command) = told.trim_end().rsplit_once("To resume it: ").unwrap();
+    ns.paste_in_another_shell(&format!("{command} --yes"))
         .succeeded();
     ns.run("wait till --fail-fast=2s").succeeded();
 

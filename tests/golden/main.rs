@@ -30,7 +30,7 @@ const TARGETS: [&str; 14] = [
     "ro/canary",
 ];
 
-const COMMANDS: [&str; 17] = [
+const COMMANDS: [&str; 22] = [
     "status TARGET",
     "history TARGET",
     "history TARGET --diff 1 2",
@@ -48,6 +48,11 @@ const COMMANDS: [&str; 17] = [
     "pause TARGET --dry-run",
     "resume TARGET --dry-run",
     "restart TARGET --dry-run",
+    "replace POD --dry-run",
+    "nudge TARGET --dry-run",
+    "annotate TARGET note=1 --dry-run",
+    "set image TARGET app=app:9 --dry-run",
+    "set resources TARGET --limits memory=1Gi --dry-run",
 ];
 
 #[test]

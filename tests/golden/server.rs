@@ -82,6 +82,7 @@ fn answer(objects: &Value, request: &Request) -> (u16, Value) {
         return (200, json!({"gitVersion": "v1.34.3", "resources": add_ons}));
     };
     match inside.split_once('/') {
+        None if objects[inside].is_null() => (403, json!({"message": "it was not recorded"})),
         None => (
             200,
             json!({"metadata": {"resourceVersion": "1"}, "items": objects[inside]}),

@@ -6,8 +6,8 @@
 //! - `test/start`, `test/stop`: milliseconds. A stop of `hold` waits for the test
 //!
 //! Without a script the image's tag decides: `oom`, `crash` and `missing` have been failing for
-//! minutes, `manual` is bound and then left to the test, `unbound` is not even bound, and any other
-//! turns ready.
+//! minutes, as has `hungry` under the usual memory limit, `manual` is bound and then left to the
+//! test, `unbound` is not even bound, and any other turns ready.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -60,6 +60,7 @@ impl Kubelet {
     pub fn start(client: &Client, pki: &Pki, behaviour: Behaviour) -> Self {
         let logs = Server::start(pki.server_config("127.0.0.1"), serve_logs);
         for node in NODES {
+            let labels = json!({"kubernetes.io/hostname": node});
             let status = json!({
                 "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
                 "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port}},
@@ -68,7 +69,7 @@ impl Kubelet {
             client.send(
                 "POST",
                 "/api/v1/nodes",
-                &json!({"metadata": {"name": node}, "status": status}),
+                &json!({"metadata": {"name": node, "labels": labels}, "status": status}),
             );
         }
         let shared = Arc::new(Shared {
@@ -116,9 +117,11 @@ fn script(pod: &Value) -> (String, f64) {
     // Early in a back-off of five minutes.
     const SETTLED: f64 = 340.0;
     let start: f64 = annotation(pod, "test/start").map_or(0.0, |start| start.parse().unwrap());
+    let memory_limit = &pod["spec"]["containers"][0]["resources"]["limits"]["memory"];
     match (annotation(pod, "test/story"), tag(pod)) {
         (Some(script), _) => (script.into(), 0.0),
         (None, "oom") => ("crash forever oom".into(), SETTLED),
+        (None, "hungry") if memory_limit == "512Mi" => ("crash forever oom".into(), SETTLED),
         (None, "crash") => ("crash forever".into(), SETTLED),
         (None, "missing") => ("pull-error forever missing".into(), SETTLED),
         (None, _) => (format!("pull {}", start / 1_000.0), 0.0),

@@ -8,6 +8,7 @@ mod http_server;
 mod install;
 mod kubelet;
 mod manifests;
+mod metrics;
 mod namespace;
 mod pki;
 mod process;

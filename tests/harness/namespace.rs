@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::{Value, json};
 
 use super::{
-    ControlPlane, Deployment, Finished, Program, Relay, Terminal, eventually, eventually_eq,
-    program_folder,
+    ControlPlane, Deployment, Finished, Program, Relay, Terminal, container_status, eventually,
+    eventually_eq, pod_status, program_folder,
 };
 
 pub struct Namespace {
@@ -224,6 +224,16 @@ impl Namespace {
         self.patch(&format!("pods/{pod}/status"), json!({"status": status}));
     }
 
+    /// A pod that was ready is now deep in a crash loop.
+    pub fn crash(&self, pod: &str) {
+        let waiting =
+            json!({"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 5m0s"}});
+        let mut container = container_status("app", false, 7, waiting);
+        container["state"]["running"] = Value::Null;
+        container["lastState"] = json!({"terminated": {"exitCode": 1, "reason": "Error"}});
+        self.set_status(pod, pod_status(false, vec![container]));
+    }
+
     pub fn post_event(&self, pod: &str, severity: &str, reason: &str, message: &str, count: u32) {
         let uid = self.get(&format!("pods/{pod}"))["metadata"]["uid"].take();
         self.post(
@@ -320,14 +330,27 @@ impl Namespace {
             .variable("HOME", &self.plane.folder)
     }
 
-    /// With kubectl on its path, and no kubeconfig of its own.
+    /// With kubectl and rollout-top on its path, and no kubeconfig of its own.
     pub fn paste_in_another_shell(&self, line: &str) -> Finished {
-        let path = format!("{}:/usr/bin:/bin", program_folder().display());
+        let ours = Program::rollout_top("").path.with_file_name("");
+        let path = format!(
+            "{}:{}:/usr/bin:/bin",
+            program_folder().display(),
+            ours.display()
+        );
         let shell = Program::new("/bin/sh", "-c").argument(format!("cd / && {line}"));
         shell
             .variable("PATH", path)
             .variable("HOME", &self.plane.folder)
             .run()
+    }
+
+    /// Runs the command that `status` gives for the first cause.
+    #[track_caller]
+    pub fn apply_remedy(&self, target: &str) {
+        let remedy = self.status(target)["causes"][0]["remedy"].take();
+        self.paste_in_another_shell(&format!("{} --yes", remedy.as_str().unwrap()))
+            .succeeded();
     }
 
     /// The dashboard, once it is live.

@@ -1,10 +1,9 @@
 //! An autoscaler's bounds.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Form, Hold, Opened, Selection};
-use crate::change::{Bounds, Change, SetBounds, Subject};
+use crate::app::form::{Form, Hold, Opened, Selection, only};
+use crate::change::{Bounds, Intent, SetBounds, Subject};
 use crate::model::parse_count;
-use std::rc::Rc;
 
 const MIN: &str = "Minimum";
 const MAX: &str = "Maximum";
@@ -12,11 +11,18 @@ const MAX: &str = "Maximum";
 #[derive(Debug)]
 struct BoundsForm {
     from: Bounds,
+    suggested_max: u32,
 }
 
 pub fn open(on: &Selection) -> Opened {
+    let from = Bounds::of(on.subject)?;
+    let suggested_max = match on.subject.model.autoscaler_of(on.subject.workload) {
+        Some(autoscaler) if autoscaler.is_capped() => autoscaler.roomier_maximum(),
+        _ => from.max,
+    };
     Ok(Box::new(BoundsForm {
-        from: Bounds::of(on.subject)?,
+        from,
+        suggested_max,
     }))
 }
 
@@ -28,18 +34,21 @@ impl Form for BoundsForm {
     fn fields(&self, _: Subject) -> Vec<Field> {
         vec![
             Field::text(MIN, self.from.min),
-            Field::text(MAX, self.from.max),
+            Field::text(MAX, self.suggested_max),
         ]
     }
 
-    fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
         let to = Bounds {
             min: parse_count(values.text(MIN))?,
             max: parse_count(values.text(MAX))?,
         };
-        Ok(Rc::new(SetBounds {
-            from: self.from,
-            to,
-        }))
+        only(
+            subject,
+            SetBounds {
+                from: self.from,
+                to,
+            },
+        )
     }
 }

@@ -1,11 +1,10 @@
 //! The deletion cost of the chosen pods, or of all on their node.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Form, Hold, Opened, Selection};
-use crate::change::{Change, CostEdit, GOES_FIRST, PROTECTED, SetCosts, Subject};
+use crate::app::form::{Form, Hold, Opened, Selection, only};
+use crate::change::{CostEdit, GOES_FIRST, Intent, PROTECTED, SetCosts, Subject};
 use crate::model::{Pod, Text, parse_cost};
 use crate::words::count_of;
-use std::rc::Rc;
 
 const COST: &str = "Cost";
 const PODS: &str = "Pods";
@@ -59,7 +58,7 @@ impl Form for CostForm {
         fields
     }
 
-    fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
         let to = match values.text(COST) {
             CLEAR => None,
             typed => Some(Text::from(parse_cost(typed)?.to_string())),
@@ -69,7 +68,7 @@ impl Form for CostForm {
             _ => self.chosen.clone(),
         };
         edits.iter_mut().for_each(|edit| edit.to.clone_from(&to));
-        Ok(Rc::new(SetCosts(edits)))
+        only(subject, SetCosts(edits))
     }
 
     fn shortcuts(&self) -> &'static [(&'static str, &'static str)] {

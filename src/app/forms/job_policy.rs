@@ -1,10 +1,9 @@
 //! A Job's replacement policy.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Form, Hold, Opened, Selection};
-use crate::change::{Change, SetJobPolicy, Subject};
+use crate::app::form::{Form, Hold, Opened, Selection, only};
+use crate::change::{Intent, SetJobPolicy, Subject};
 use crate::model::NativePolicy;
-use std::rc::Rc;
 
 const POLICY: &str = "Policy";
 
@@ -33,11 +32,14 @@ impl Form for JobPolicyForm {
         )]
     }
 
-    fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
         let to = NativePolicy::ALL[values.choice(POLICY).unwrap_or(0)];
-        Ok(Rc::new(SetJobPolicy {
-            from: self.from,
-            to,
-        }))
+        only(
+            subject,
+            SetJobPolicy {
+                from: self.from,
+                to,
+            },
+        )
     }
 }

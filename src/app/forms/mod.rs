@@ -1,26 +1,30 @@
 //! The form that each write key opens. One with fields has a file of its own.
 
-use crate::app::form::{Fixed, Opened, Opener, Selection};
+use crate::app::form::{Fixed, Opened, Opener, Selection, Takes};
 use crate::app::keymap::WriteKey;
-use crate::change::{Remove, Restart, SetPaused};
+use crate::change::{Nudge, Remove, Restart, SetPaused};
 use crate::model::Ability;
+use container::Part;
 
+mod annotate;
 mod bounds;
+mod container;
 mod cost;
 mod job_policy;
 mod policy;
+mod replace;
 mod scale;
 mod undo;
 
 pub fn of(key: WriteKey) -> Opener {
     let on_workload = |ability, open| Opener {
         ability,
-        takes_pods: false,
+        takes: Takes::Workload,
         open,
     };
     let on_pods = |ability, open| Opener {
         ability,
-        takes_pods: true,
+        takes: Takes::Pods,
         open,
     };
     match key {
@@ -29,6 +33,17 @@ pub fn of(key: WriteKey) -> Opener {
         WriteKey::ScaleDown => on_workload(Ability::Scale, |on| scale::open(on, -1)),
         WriteKey::Cost => on_pods(Ability::Cost, cost::open),
         WriteKey::Remove => on_pods(Ability::Remove, remove),
+        WriteKey::Replace => on_pods(Ability::Replace, replace::open),
+        WriteKey::Image => on_workload(Ability::History, |on| container::open(on, Part::Image)),
+        WriteKey::Resources => {
+            on_workload(Ability::History, |on| container::open(on, Part::Resources))
+        }
+        WriteKey::Nudge => on_workload(Ability::Nudge, nudge),
+        WriteKey::Annotate => Opener {
+            ability: Ability::Annotate,
+            takes: Takes::Either,
+            open: annotate::open,
+        },
         WriteKey::Bounds => on_workload(Ability::Scale, bounds::open),
         WriteKey::Policy => on_workload(Ability::Policy, replacement_policy),
         WriteKey::Undo => on_workload(Ability::History, undo::open),
@@ -57,6 +72,10 @@ fn replacement_policy(on: &Selection) -> Opened {
 
 fn restart(on: &Selection) -> Opened {
     Fixed::open("Restart", Restart { at: on.subject.now })
+}
+
+fn nudge(on: &Selection) -> Opened {
+    Fixed::open("Nudge", Nudge { at: on.subject.now })
 }
 
 fn pause(on: &Selection) -> Opened {

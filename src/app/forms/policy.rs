@@ -1,13 +1,12 @@
 //! A Deployment's policy and strategy, with the three choices compared.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Comparison, Form, Hold, Opened, Selection};
+use crate::app::form::{Comparison, Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched};
 use crate::change::{
-    Change, Forecast, NativeSupport, OnEdit, PaceFields, PolicyRequest, SetPace, Subject,
+    Forecast, Intent, NativeSupport, OnEdit, PaceFields, PolicyRequest, SetPace, Subject,
 };
-use crate::model::{NativePolicy, Policy, Strategy, Workload, parse_count};
-use std::rc::Rc;
+use crate::model::{NativePolicy, Policy, Remedy, Strategy, Workload, parse_count};
 
 const POLICY: &str = "Policy";
 const SURGE: &str = "maxSurge";
@@ -22,6 +21,7 @@ struct PolicyForm {
     /// Absent until the probe answers.
     support: Option<NativeSupport>,
     comparison: Comparison,
+    needs_recreate: bool,
 }
 
 pub fn open(on: &Selection) -> Opened {
@@ -33,6 +33,7 @@ pub fn open(on: &Selection) -> Opened {
     Ok(Box::new(PolicyForm {
         from,
         support: None,
+        needs_recreate: on.remedy == Some(Remedy::Recreate),
         comparison,
     }))
 }
@@ -51,7 +52,15 @@ impl Form for PolicyForm {
         let starts_early = rollout.policy == Policy::TerminationStarted
             && self.from.pacing.strategy != Strategy::Recreate;
         let mut fields = vec![
-            Field::choice(POLICY, CHOICES, starts_early.into()),
+            Field::choice(
+                POLICY,
+                CHOICES,
+                if self.needs_recreate {
+                    2
+                } else {
+                    starts_early.into()
+                },
+            ),
             Field::text(SURGE, surge),
             Field::text(UNAVAILABLE, unavailable),
         ];
@@ -64,7 +73,7 @@ impl Form for PolicyForm {
         fields
     }
 
-    fn change(&mut self, values: &Values, subject: Subject) -> Result<Rc<dyn Change>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
         let Subject {
             workload,
             rollout,
@@ -111,11 +120,14 @@ impl Form for PolicyForm {
                 .map(|to| Forecast::of(to, workload, rollout, model));
         }
         let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
-        Ok(Rc::new(SetPace {
-            from: self.from.clone(),
-            to,
-            support,
-        }))
+        only(
+            subject,
+            SetPace {
+                from: self.from.clone(),
+                to,
+                support,
+            },
+        )
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {

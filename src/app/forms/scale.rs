@@ -1,17 +1,19 @@
 //! The replica count.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Form, Hold, Opened, Selection};
-use crate::change::{Change, Scale, Subject};
+use crate::app::form::{Form, Hold, Opened, Selection, only};
+use crate::change::{Bounds, Intent, Scale, SetBounds, Subject};
 use crate::model::parse_count;
-use std::rc::Rc;
 
 const REPLICAS: &str = "Replicas";
+const THROUGH: &str = "Change";
 
 #[derive(Debug)]
 struct ScaleForm {
     from: u32,
     suggested: u32,
+    /// Of an autoscaler that would undo a plain scale.
+    bounds: Option<Bounds>,
 }
 
 pub fn open(on: &Selection, step: i32) -> Opened {
@@ -19,6 +21,11 @@ pub fn open(on: &Selection, step: i32) -> Opened {
     Ok(Box::new(ScaleForm {
         from,
         suggested: from.saturating_add_signed(step),
+        bounds: if from > 0 {
+            Bounds::of(on.subject).ok()
+        } else {
+            None
+        },
     }))
 }
 
@@ -28,16 +35,34 @@ impl Form for ScaleForm {
     }
 
     fn fields(&self, _: Subject) -> Vec<Field> {
-        vec![Field::text(REPLICAS, self.suggested)]
+        let mut fields = vec![Field::text(REPLICAS, self.suggested)];
+        if self.bounds.is_some() {
+            fields.push(Field::choice(
+                THROUGH,
+                ["the HPA's bounds", "only the replicas"],
+                0,
+            ));
+        }
+        fields
     }
 
-    fn change(&mut self, values: &Values, _: Subject) -> Result<Rc<dyn Change>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
         let to = parse_count(values.text(REPLICAS))?;
-        Ok(Rc::new(Scale {
-            from: self.from,
-            to,
-            at_once: false,
-        }))
+        // Zero switches the autoscaler off, and so holds by itself.
+        if let (Some(from), Some(0)) = (self.bounds, values.choice(THROUGH))
+            && ![0, self.from].contains(&to)
+        {
+            let to = from.forcing(self.from, to);
+            return only(subject, SetBounds { from, to });
+        }
+        only(
+            subject,
+            Scale {
+                from: self.from,
+                to,
+                at_once: false,
+            },
+        )
     }
 
     fn shortcuts(&self) -> &'static [(&'static str, &'static str)] {

@@ -1,13 +1,14 @@
 //! The revision to go back to.
 
 use crate::app::field::{Field, Values};
-use crate::app::form::{Form, Hold, Opened, Selection};
+use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched, Loadable};
-use crate::change::{Change, Refusal, Subject, Undo, state};
-use crate::model::{RevisionHistory, Workload};
+use crate::change::{Besides, Intent, Subject, ToRevision, Undo};
+use crate::model::{RevisionHistory, TrackRecords, Workload};
 use std::rc::Rc;
 
 const REVISION: &str = "Revision";
+const PAUSE: &str = "Pause";
 const EMULATION: &str = "Emulated policy";
 
 #[derive(Debug)]
@@ -35,13 +36,23 @@ impl Form for UndoForm {
         };
         let revisions = &history.revisions;
         if revisions.len() > 1 {
-            let options = revisions
-                .iter()
-                .map(|revision| format!("{} {}", revision.number, revision.images));
+            let records = TrackRecords::of(subject.rollout, subject.model);
+            let options = revisions.iter().map(|revision| {
+                let option = format!("{} {}", revision.number, revision.images);
+                match records.get(revision.number).name() {
+                    "" => option,
+                    record => format!("{option} ({record})"),
+                }
+            });
+            // With nowhere better to go, it opens on the present one.
+            let wanted = self.preferred.or(records.way_back());
             let preferred = revisions
                 .iter()
-                .position(|revision| Some(revision.number) == self.preferred);
-            fields.push(Field::choice(REVISION, options, preferred.unwrap_or(1)));
+                .position(|revision| Some(revision.number) == wanted);
+            fields.push(Field::choice(REVISION, options, preferred.unwrap_or(0)));
+        }
+        if subject.workload.paused {
+            fields.push(Field::choice(PAUSE, ["resume it", "keep it"], 0));
         }
         if subject.rollout.policy.is_emulated() {
             fields.push(Field::choice(EMULATION, ["lift it", "keep it"], 0));
@@ -49,22 +60,19 @@ impl Form for UndoForm {
         fields
     }
 
-    fn change(&mut self, values: &Values, subject: Subject) -> Result<Rc<dyn Change>, Hold> {
-        let history = match &self.history {
-            Loadable::Loading => return Err(Hold::Waiting("Reading the history")),
-            Loadable::Failed(why) => return Err(Refusal(state(why.clone())).into()),
-            Loadable::Loaded(history) => history,
-        };
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let history = self.history.get("Reading the history")?;
         let target = values
             .choice(REVISION)
             .and_then(|index| history.revisions.get(index));
-        let lift = values.choice(EMULATION) == Some(0);
-        Ok(Rc::new(Undo::new(
-            subject,
-            history.clone(),
-            target.map(|target| target.number),
-            lift,
-        )))
+        let to = target.map_or(ToRevision::Previous, |target| {
+            ToRevision::Number(target.number)
+        });
+        let besides = Besides {
+            lifts_policy: values.choice(EMULATION) == Some(0),
+            resumes: values.choice(PAUSE) == Some(0),
+        };
+        only(subject, Undo::new(subject, history.clone(), to, besides)?)
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {

@@ -48,6 +48,21 @@ pub enum BoundsFact {
 }
 
 impl Bounds {
+    /// Moved no further than it takes to bring the count from `now` to `wanted`.
+    pub fn forcing(self, now: u32, wanted: u32) -> Self {
+        if wanted > now {
+            Self {
+                min: wanted,
+                max: self.max.max(wanted),
+            }
+        } else {
+            Self {
+                min: self.min.min(wanted),
+                max: wanted,
+            }
+        }
+    }
+
     pub fn of(subject: Subject) -> Result<Self, Refusal> {
         let &Autoscaler { min, max, .. } = autoscaler_of(subject)?;
         Ok(Self { min, max })

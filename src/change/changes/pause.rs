@@ -6,7 +6,7 @@ use crate::change::moved::{Found, Moved};
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
-use crate::change::write::{FieldChange, Receipt};
+use crate::change::write::{FieldChange, PAUSED, Receipt};
 use crate::model::{Ability, Strategy};
 use std::rc::Rc;
 
@@ -47,7 +47,7 @@ impl Change for SetPaused {
             if paused { "pause" } else { "resume" },
             &reference,
         ]);
-        let field = FieldChange::new(&["spec", "paused"], !paused, paused);
+        let field = FieldChange::new(&PAUSED, !paused, paused);
         let mut plan = Plan::patching(
             subject,
             PauseFact::Summary { reference, paused },

@@ -11,7 +11,7 @@ use crate::change::intent::Change;
 use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
-use crate::change::write::{FieldChange, Receipt, TEMPLATE, is_controllers_annotation};
+use crate::change::write::{FieldChange, PAUSED, Receipt, TEMPLATE, is_controllers_annotation};
 use crate::model::{Ability, Policy, TemplateState, Text};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -22,6 +22,8 @@ pub struct Restore {
     from: Rc<TemplateState>,
     to: Rc<TemplateState>,
     pace: Option<SetPace>,
+    /// Whether the same write resumed it.
+    pauses: bool,
 }
 
 #[derive(Debug)]
@@ -36,16 +38,22 @@ pub enum RestoreFact {
         reference: String,
     },
     Policy(Policy),
+    Pauses,
 }
 
 impl Restore {
     /// `pace` is the switch that was made in the same write.
     pub fn taking_back(stored: &[Receipt], pace: Option<&SetPace>) -> Option<Rc<dyn Change>> {
-        let (before, after) = stored.first()?.templates.clone()?;
+        let Receipt {
+            write, templates, ..
+        } = stored.first()?;
+        let (before, after) = templates.clone()?;
+        let resumed = |field: &FieldChange| field.path == PAUSED && field.to == false;
         Some(Rc::new(Self {
             from: after,
             to: before,
             pace: pace.map(SetPace::reversed),
+            pauses: write.fields().iter().any(resumed),
         }))
     }
 
@@ -96,6 +104,7 @@ impl Change for Restore {
         )];
         fields.extend(self.annotations());
         fields.extend(self.pace.iter().flat_map(SetPace::fields));
+        fields.extend(self.pauses.then(|| FieldChange::new(&PAUSED, false, true)));
         let revision = self.revision(subject);
         let summary = RestoreFact::Summary {
             reference: reference.clone(),
@@ -110,7 +119,12 @@ impl Change for Restore {
             plan.commands
                 .push(subject.patch_command(&reference, &pace.fields()));
         }
+        if self.pauses {
+            plan.note(RestoreFact::Pauses);
+        }
         match revision {
+            // kubectl would start to roll it out before it could pause.
+            Some(_) if self.pauses => plan.commands.clear(),
             Some(revision) => plan.commands.push(undo_command(subject, revision)),
             // A patch would have to spell out the template, secrets and all.
             None => plan.commands.clear(),

@@ -12,7 +12,7 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid};
+use crate::model::{Ability, Headroom, Kind, Policy, Prediction, Resize, Time, Uid};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -47,6 +47,16 @@ pub enum ScaleFact {
         terminating: u32,
     },
     OtherVictims(Vec<String>),
+    PastTheQuota {
+        headroom: Headroom,
+        capacity: u32,
+        to: u32,
+    },
+    QuotaFreesLater {
+        headroom: Headroom,
+        later: u32,
+        within: Duration,
+    },
 }
 
 impl Change for Scale {
@@ -82,6 +92,7 @@ impl Change for Scale {
         let prediction = subject.predict(to);
         warn_of_broken_pods(subject, &prediction, &mut plan);
         self.describe_order(subject, &prediction, &mut plan);
+        self.describe_quota(subject, &mut plan);
         if prediction.removes_pods() {
             self.plan_victims(subject, prediction, &mut plan);
         } else if to > from
@@ -107,6 +118,47 @@ impl Change for Scale {
 }
 
 impl Scale {
+    fn describe_quota(&self, subject: Subject, plan: &mut Plan) {
+        let Subject {
+            workload,
+            rollout,
+            model,
+            now,
+            ..
+        } = subject;
+        let (to, pods) = (self.to, rollout.pods);
+        let Some(headroom) = Headroom::as_last_refused(workload, model) else {
+            return;
+        };
+        let (capacity, at_once) = (
+            headroom.capacity(pods.footprint()),
+            headroom.capacity(pods.active()),
+        );
+        if to <= pods.active() {
+            return;
+        }
+        if to > capacity {
+            plan.warn(
+                WarningId::Quota,
+                ScaleFact::PastTheQuota {
+                    headroom,
+                    capacity,
+                    to,
+                },
+            );
+        } else if let (true, Some(due)) = (to > at_once, rollout.last_due) {
+            let (later, within) = (to - at_once.max(pods.active()), due.since(now));
+            plan.warn(
+                WarningId::Quota,
+                ScaleFact::QuotaFreesLater {
+                    headroom,
+                    later,
+                    within,
+                },
+            );
+        }
+    }
+
     fn describe_order(&self, subject: Subject, prediction: &Prediction, plan: &mut Plan) {
         let workload = subject.workload;
         match workload.ordinals() {

@@ -9,15 +9,20 @@ use crate::change::intent::Change;
 use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
-use crate::change::write::{ANNOTATIONS, FieldChange, Receipt, TEMPLATE};
-use crate::model::{Ability, RevisionHistory, StoredRevision, Text};
+use crate::change::warnings::WarningId;
+use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, Receipt, TEMPLATE};
+use crate::model::{
+    Ability, FLUX_SWITCH, RevisionHistory, StoredRevision, Text, TrackRecord, TrackRecords,
+};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// An undo keeps these from the Deployment, and takes every other annotation
 /// from the ReplicaSet.
-const KEPT_ANNOTATIONS: [&str; 6] = [
+const KEPT_ANNOTATIONS: [&str; 7] = [
+    // kubectl drops this one, and Flux then takes the undo back.
+    FLUX_SWITCH.0,
     "kubectl.kubernetes.io/last-applied-configuration",
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",
@@ -31,6 +36,22 @@ pub struct Undo {
     history: Rc<RevisionHistory>,
     to_revision: Option<i64>,
     lifting: Option<SetPace>,
+    resumes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ToRevision {
+    Previous,
+    Number(i64),
+    Serving,
+}
+
+/// What an undo can do in the same write.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Besides {
+    /// End an emulated policy, so that the rollback is fast.
+    pub lifts_policy: bool,
+    pub resumes: bool,
 }
 
 #[derive(Debug)]
@@ -49,23 +70,49 @@ pub enum UndoFact {
     },
     AlreadyMatches(i64),
     LiftsPolicy,
+    Resumes,
+    NoneServes {
+        reference: String,
+    },
+    BadRevision {
+        revision: i64,
+        record: TrackRecord,
+        serving: Option<i64>,
+    },
 }
 
 impl Undo {
-    /// `lift` also ends an emulated policy, so that the rollback is fast.
     pub fn new(
         subject: Subject,
         history: Rc<RevisionHistory>,
-        to_revision: Option<i64>,
-        lift: bool,
-    ) -> Self {
-        let lifts = lift && subject.rollout.policy.is_emulated();
-        let lifting = lifts.then(|| SetPace::lifting(subject.workload));
-        Self {
+        to: ToRevision,
+        besides: Besides,
+    ) -> Result<Self, Refusal> {
+        let Subject {
+            workload,
+            rollout,
+            model,
+            ..
+        } = subject;
+        let to_revision = match to {
+            ToRevision::Previous => None,
+            ToRevision::Number(number) => Some(number),
+            ToRevision::Serving => match TrackRecords::of(rollout, model).serving() {
+                None => {
+                    return refuse(UndoFact::NoneServes {
+                        reference: workload.reference(),
+                    });
+                }
+                number => number,
+            },
+        };
+        let lifts = besides.lifts_policy && rollout.policy.is_emulated();
+        Ok(Self {
             history,
             to_revision,
-            lifting,
-        }
+            lifting: lifts.then(|| SetPace::lifting(workload)),
+            resumes: besides.resumes && workload.paused,
+        })
     }
 
     fn target(&self) -> Option<&StoredRevision> {
@@ -103,7 +150,7 @@ impl Change for Undo {
                 asked: self.to_revision,
             });
         };
-        if subject.workload.paused {
+        if subject.workload.paused && !self.resumes {
             return refuse(UndoFact::Paused { reference });
         }
         let summary = UndoFact::Summary {
@@ -121,7 +168,26 @@ impl Change for Undo {
             fields.push(self.annotations(target));
         }
         fields.extend(self.lifting.iter().flat_map(SetPace::fields));
+        fields.extend(self.resumes.then(|| FieldChange::new(&PAUSED, true, false)));
         let mut plan = Plan::patching(subject, summary, fields);
+        let records = TrackRecords::of(subject.rollout, subject.model);
+        let (revision, serving) = (target.number, records.serving());
+        let record = records.get(revision);
+        if record.is_bad() {
+            plan.warn(
+                WarningId::BadRevision,
+                UndoFact::BadRevision {
+                    revision,
+                    record,
+                    serving,
+                },
+            );
+        }
+        if self.resumes {
+            plan.note(UndoFact::Resumes);
+            plan.commands
+                .push(subject.command(&["rollout", "resume", &reference]));
+        }
         plan.diff = template_diff(present, &target.template);
         if let Some(lifting) = &self.lifting {
             plan.commands

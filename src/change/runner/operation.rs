@@ -412,7 +412,12 @@ impl Operation {
     pub(super) fn abandon(&mut self, ending: Ending, why: impl Fact + 'static) {
         let record = &mut self.record;
         record.fail(ending, why);
-        if record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
+        let scales = self
+            .plan
+            .writes
+            .iter()
+            .any(|write| write.replicas().is_some());
+        if scales && record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
             record.fail(ending, RunFact::EvictedOnly);
         }
         let unsent: Vec<Write> = self

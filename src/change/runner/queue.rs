@@ -80,7 +80,8 @@ impl Runner {
                 continue;
             };
             entry.news_at.get_or_insert(world.now);
-            if operation.was_cut_off() {
+            if operation.was_cut_off() || (operation.plan.is_prerequisite && ending != Ending::Done)
+            {
                 batch_ending = Some(ending.clamp(Ending::Stopped, Ending::Failed));
             }
         }

@@ -274,7 +274,10 @@ impl Moment {
         let image = self.first(Role::Regular)?.image.clone();
         let (reason, why) = match kind {
             "invalid" => return self.wait(f64::INFINITY, "InvalidImageName"),
-            "signature" => ("SignatureValidationFailed", "the signature is not valid"),
+            "signature" => (
+                "SignatureValidationFailed",
+                "SignatureValidationFailed: Source image rejected",
+            ),
             "unavailable" => ("RegistryUnavailable", "the registry is unavailable"),
             "qps" => ("ErrImagePull", "pull QPS exceeded"),
             "429" => ("ErrImagePull", "unexpected status: 429 Too Many Requests"),

@@ -2,10 +2,12 @@
 
 use std::ops::Deref;
 
+use super::bad_nodes::{BadNode, bad_nodes};
 use super::rollout::Rollout;
 use super::timeline::Timeline;
+use crate::model::causes::{Cause, Remedy};
 use crate::model::kinds::Resource;
-use crate::model::objects::{Pod, Scope, Time, Uid, Workload, WorkloadStatus};
+use crate::model::objects::{Pod, Scope, Text, Time, Uid, Workload, WorkloadStatus};
 use crate::model::store::{Event, Object, Store};
 use foldhash::HashMap;
 use std::collections::VecDeque;
@@ -23,6 +25,7 @@ pub struct Model {
     timelines: HashMap<Uid, Timeline>,
     /// A Job can finish and be cleaned up between two assessments.
     departed_jobs: VecDeque<(Uid, WorkloadStatus)>,
+    bad_nodes: Vec<BadNode>,
     reassessed: Time,
     changes: u64,
 }
@@ -88,6 +91,15 @@ impl Model {
     /// Reassesses the workloads that events or the passing of time have touched.
     pub fn settle(&mut self, now: Time) {
         let mut due = self.store.take_touched();
+        // A quota changes with every pod in its namespace, and matters only to those it has
+        // refused.
+        if self.store.quotas.take_changed() {
+            let refused = self
+                .rollouts
+                .values()
+                .filter(|rollout| rollout.is_short_of_pods());
+            due.extend(refused.map(|rollout| rollout.uid));
+        }
         let clock_went_back = now < self.reassessed;
         if clock_went_back || now.since(self.reassessed) >= REASSESS_EVERY {
             self.reassessed = now;
@@ -100,8 +112,13 @@ impl Model {
             self.store.forget_deleted_revisions(now);
         }
         let health = self.health();
+        let mut suspects_changed = false;
         for uid in due {
             self.changes += 1;
+            suspects_changed |= self
+                .rollouts
+                .get(&uid)
+                .is_some_and(Rollout::suspects_a_node);
             let Some(workload) = self.store.workload(uid) else {
                 self.rollouts.remove(&uid);
                 self.timelines.remove(&uid);
@@ -110,7 +127,11 @@ impl Model {
             let rollout = Rollout::assess(workload, &self.store, now);
             let timeline = self.timelines.entry(uid).or_default();
             timeline.record(workload, &rollout, &health, now);
+            suspects_changed |= rollout.suspects_a_node();
             self.rollouts.insert(uid, rollout);
+        }
+        if suspects_changed {
+            self.bad_nodes = bad_nodes(self.rollouts.values(), &self.store);
         }
     }
 
@@ -146,6 +167,20 @@ impl Model {
     pub(super) fn rollout_of_group(&self, group: Uid) -> Option<(&Workload, &Rollout)> {
         let mut claimants = self.claimants(group).filter_map(|uid| self.rollout(uid));
         claimants.find(|(_, rollout)| rollout.revision(group).is_some())
+    }
+
+    /// The worst first.
+    pub fn bad_nodes(&self) -> &[BadNode] {
+        &self.bad_nodes
+    }
+
+    /// The cause's own, unless its pods are on a node where other workloads fail too.
+    pub fn remedy_for(&self, cause: &Cause) -> Option<Remedy> {
+        let is_bad = |node: &Text| self.bad_nodes.iter().any(|bad| bad.name == *node);
+        match cause.suspect_nodes.iter().find(|(node, _)| is_bad(node)) {
+            Some((node, _)) => Some(Remedy::LeaveNode(node.clone())),
+            None => cause.remedy.clone(),
+        }
     }
 
     pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {

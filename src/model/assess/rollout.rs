@@ -93,6 +93,18 @@ impl Rollout {
             .any(|cause| matches!(cause.id, CauseId::Deadline | CauseId::Failed))
     }
 
+    pub(super) fn is_short_of_pods(&self) -> bool {
+        self.revisions
+            .iter()
+            .any(|revision| revision.pods.active() < revision.desired)
+    }
+
+    pub(super) fn suspects_a_node(&self) -> bool {
+        self.causes
+            .iter()
+            .any(|cause| !cause.suspect_nodes.is_empty())
+    }
+
     pub fn has_old_pods(&self) -> bool {
         self.revisions.iter().any(|revision| {
             !revision.current && (revision.desired > 0 || revision.pods.active() > 0)

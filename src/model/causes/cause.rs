@@ -2,9 +2,10 @@
 
 use super::cause_id::CauseId;
 use super::diagnosis::Detail;
+use super::remedy::Remedy;
 use super::situation::Situation;
-use crate::model::kinds::Kind;
-use crate::model::objects::{Alteration, Text, Time};
+use crate::model::assess::Headroom;
+use crate::model::objects::{Alteration, Autoscaler, Text, Time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
@@ -21,7 +22,10 @@ pub struct Cause {
     /// What Kubernetes said, in its own words.
     pub evidence: Vec<Text>,
     pub confined_to: Vec<Confinement>,
-    pub remedy: Remedy,
+    /// Where the fault may lie with the node, and how many of its pods are on each.
+    pub suspect_nodes: Vec<(Text, u32)>,
+    /// Ask the model, which also knows about other workloads.
+    pub(in crate::model) remedy: Option<Remedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,6 +57,13 @@ pub enum Gist {
     Deadline {
         seconds: u32,
     },
+    Quota {
+        headroom: Box<Headroom>,
+        /// By so many of its own terminating pods, until then at most.
+        held: Option<(u32, Time)>,
+    },
+    Backoff,
+    Capped(Box<Autoscaler>),
 }
 
 /// What the pods in trouble have in common, and those that are well do not.
@@ -61,18 +72,6 @@ pub enum Confinement {
     NewRevision,
     OldRevision,
     Node(Text),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Remedy {
-    /// The fault lies in the template, and the change that cures it is an undo.
-    Undo,
-    /// This kind waits for the broken pods, and never replaces them.
-    DeletePods(Kind),
-    /// The old pod must go before the new one starts.
-    Recreate,
-    /// No change of ours cures it.
-    Elsewhere,
 }
 
 impl Cause {
@@ -97,6 +96,8 @@ impl Cause {
                 [_, further @ ..],
             ) => further,
             (Gist::Quoted(quoted), [first, further @ ..]) if quoted == first => further,
+            // Its figures are out of date.
+            (Gist::Quota { .. }, _) => &[],
             (_, all) => all,
         }
     }

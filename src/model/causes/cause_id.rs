@@ -24,6 +24,7 @@ macro_rules! cause_ids {
 cause_ids! {
     Collisions = "collisions",
     Quota = "quota",
+    Backoff = "backoff",
     CreateDenied = "create-denied",
     SchedulingGated = "scheduling-gated",
     Unschedulable = "unschedulable",
@@ -42,4 +43,5 @@ cause_ids! {
     Overdue = "overdue",
     Deadline = "deadline",
     Failed = "failed",
+    HpaCapped = "hpa-capped",
 }

@@ -189,6 +189,10 @@ mod tests {
                 "pull access denied, repository does not exist",
                 Situation::ImageUnobtainable,
             ),
+            (
+                r#"Back-off pulling image "a:1": SignatureValidationFailed: rejected"#,
+                Situation::ImageUnobtainable,
+            ),
             ("pull QPS exceeded", Situation::PullFailing),
             (
                 "429 Too Many Requests: denied: rate limit",

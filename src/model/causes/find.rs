@@ -1,12 +1,13 @@
 //! Runs the rules over a workload, and groups and ranks what they find.
 
-use super::cause::{Cause, Confinement, Gist, Remedy, Waited};
+use super::cause::{Cause, Confinement, Gist, Waited};
 use super::cause_id::CauseId;
 use super::diagnosis::{Detail, Diagnosis, Symptom};
+use super::remedy::{Remedy, Trouble};
 use super::rule::{Finding, Inquiry, WorkloadFinding};
 use super::rules::rule_of;
 use super::situation::{Patience, Situation};
-use crate::model::assess::{Clock, Presence, Rollout};
+use crate::model::assess::{Clock, Rollout};
 use crate::model::kinds::{Ability, Controller};
 use crate::model::objects::{Class, Pod, Text, Time, Uid, Workload};
 use crate::model::store::Store;
@@ -75,19 +76,31 @@ impl<'a> Inquiry<'a> {
         let WorkloadFinding {
             situation,
             gist,
+            since,
             evidence,
             pods,
         } = rule_of(id).in_workload(self)?;
-        let blocking = situation.patience() == Patience::None;
+        let patience = situation.patience();
+        let blocks_at = match (patience, since) {
+            (Patience::None, _) => Some(Time::default()),
+            (Patience::Seconds(seconds), Some(since)) => Some(since + Duration::from_secs(seconds)),
+            _ => None,
+        };
+        let blocking = blocks_at.is_some_and(|at| self.clock.is_past(at));
+        let trouble = Trouble {
+            situation,
+            container: "",
+            pods: &pods,
+        };
         let names: BTreeSet<&str> = pods.iter().map(|pod| &*pod.name).collect();
         Some(Cause {
             id,
             gist,
             blocking,
-            wait: (!blocking).then_some(Waited {
+            wait: (!blocking && patience != Patience::Aside).then_some(Waited {
                 situation,
                 since: None,
-                blocks_at: None,
+                blocks_at,
                 holds_up: true,
             }),
             pod_count: pods.len(),
@@ -98,7 +111,8 @@ impl<'a> Inquiry<'a> {
                 .collect(),
             evidence: Vec::from_iter(evidence),
             confined_to: Vec::from_iter(self.only_node(&pods)),
-            remedy: self.available_remedy(id),
+            suspect_nodes: Vec::new(),
+            remedy: self.remedy_for(id, &trouble),
         })
     }
 
@@ -146,7 +160,7 @@ impl<'a> Inquiry<'a> {
     fn blocks_at(&self, finding: &Finding) -> Option<Time> {
         let patience = match finding.situation.patience() {
             Patience::None => return Some(Time::default()),
-            Patience::WhileItLasts => return None,
+            Patience::WhileItLasts | Patience::Aside => return None,
             Patience::Seconds(seconds) => Duration::from_secs(seconds),
             Patience::Start(seconds) => {
                 let by_siblings = self.typical_start.unwrap_or_default() * 2;
@@ -206,6 +220,14 @@ impl<'a> Inquiry<'a> {
             .iter()
             .min_by_key(|finding| (!finding.holds_up, finding.since))?;
         let pods: Vec<&Pod> = findings.iter().map(|finding| finding.pod).collect();
+        let trouble = Trouble {
+            situation: first.situation,
+            container: first.container,
+            pods: &pods,
+        };
+        let is_nodes_silence =
+            matches!(first.situation, Situation::NodeSilent | Situation::Overdue)
+                && !matches!(*first.detail, Detail::Finalizers(_));
         let confined_to = [self.only_revision(&pods), self.only_node(&pods)];
         Some(Cause {
             id,
@@ -233,79 +255,27 @@ impl<'a> Inquiry<'a> {
                 .map(Text::from)
                 .collect(),
             confined_to: confined_to.into_iter().flatten().collect(),
-            remedy: if first.situation == Situation::VolumeDeadlock
-                && self.workload.kind.is_deployment()
-            {
-                Remedy::Recreate
+            suspect_nodes: if waiting.is_none() || is_nodes_silence {
+                self.suspect_nodes(&pods, is_nodes_silence)
             } else {
-                self.remedy_for(id, &pods)
+                Vec::new()
             },
+            remedy: self.remedy_for(id, &trouble),
         })
     }
 
-    fn remedy_for(&self, id: CauseId, pods: &[&Pod]) -> Remedy {
-        let workload = self.workload;
-        let Some(current) = self.rollout.current() else {
-            return self.available_remedy(id);
+    fn remedy_for(&self, id: CauseId, trouble: &Trouble) -> Option<Remedy> {
+        let is_old = |pod: &&Pod| {
+            self.rollout
+                .current()
+                .is_some_and(|current| current.uid != pod.owner)
         };
-        if pods.iter().any(|pod| pod.owner == current.uid) {
-            return self.available_remedy(id);
-        }
-        // Only old pods have it, so an undo would bring it back.
-        let stops_in_order = workload
-            .ordinals()
-            .is_some_and(|ordinals| ordinals.ordered && ordinals.partition == 0);
-        let is_never_replaced = workload.updates_on_delete() || stops_in_order;
-        let would_go = !matches!(
-            id,
-            CauseId::Overdue | CauseId::Finalizer | CauseId::NodeNotReady
-        );
-        if is_never_replaced && would_go {
-            Remedy::DeletePods(workload.kind)
+        if let Some(Confinement::Node(node)) = self.only_node(trouble.pods) {
+            self.if_able(Ability::Replace, Remedy::LeaveNode(node))
+        } else if !trouble.pods.is_empty() && trouble.pods.iter().all(is_old) {
+            self.remedy_for_old_pods(id)
         } else {
-            Remedy::Elsewhere
+            rule_of(id).remedy(trouble, self)
         }
-    }
-
-    fn available_remedy(&self, id: CauseId) -> Remedy {
-        let current = self.rollout.current().map(|current| current.uid);
-        let mut revisions = self.store.existing_revisions_of(self.workload.uid);
-        let can_undo = self.workload.kind.can(Ability::History)
-            && revisions.any(|other| Some(other.uid) != current);
-        match rule_of(id).remedy() {
-            Remedy::Undo if !can_undo => Remedy::Elsewhere,
-            remedy => remedy,
-        }
-    }
-
-    /// Worth saying only where another revision has pods that are well.
-    fn only_revision(&self, pods: &[&Pod]) -> Option<Confinement> {
-        let revision = self.rollout.revision(pods.first()?.owner)?;
-        let mut others = self
-            .rollout
-            .revisions
-            .iter()
-            .filter(|other| other.uid != revision.uid);
-        let is_confined = revision.presence == Presence::Exists
-            && others.any(|other| other.pods.ready > 0)
-            && pods
-                .iter()
-                .all(|pod| pod.owner == revision.uid && pod.is_active());
-        let which = if revision.current {
-            Confinement::NewRevision
-        } else {
-            Confinement::OldRevision
-        };
-        is_confined.then_some(which)
-    }
-
-    /// Worth saying only of several pods, whose siblings elsewhere are well.
-    fn only_node(&self, pods: &[&Pod]) -> Option<Confinement> {
-        let [first, _, ..] = pods else { return None };
-        let mut siblings = self.store.pods_of_revision(first.owner);
-        let is_confined = !first.node.is_empty()
-            && pods.iter().all(|pod| pod.node == first.node)
-            && siblings.any(|pod| pod.ready && pod.node != first.node);
-        is_confined.then(|| Confinement::Node(first.node.clone()))
     }
 }

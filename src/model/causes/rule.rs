@@ -1,8 +1,9 @@
 //! What a cause's rule says: its evidence, the situation that sets its patience, and its remedy.
 
-use super::cause::{Gist, Remedy};
+use super::cause::Gist;
 use super::diagnosis::{Detail, Diagnosis};
 use super::evidence::Evidence;
+use super::remedy::{Remedy, Trouble};
 use super::situation::Situation;
 use crate::model::assess::{Clock, Rollout};
 use crate::model::objects::{ClusterEvent, Pod, Text, Time, Uid, Workload};
@@ -12,8 +13,10 @@ use std::time::Duration;
 
 /// A rule reads its evidence in whichever of these places it shows.
 pub trait Rule {
-    /// It is offered only where it can be had.
-    fn remedy(&self) -> Remedy;
+    /// `None` where no change of ours cures it.
+    fn remedy(&self, _trouble: &Trouble, _inquiry: &Inquiry) -> Option<Remedy> {
+        None
+    }
 
     /// The Events that it reads. No others are kept.
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -93,6 +96,8 @@ impl<'a> Finding<'a> {
 pub struct WorkloadFinding<'a> {
     pub situation: Situation,
     pub gist: Gist,
+    /// Where its patience depends on it.
+    pub since: Option<Time>,
     pub evidence: Option<Text>,
     pub pods: Vec<&'a Pod>,
 }
@@ -102,6 +107,7 @@ impl WorkloadFinding<'_> {
         Self {
             situation,
             gist,
+            since: None,
             evidence: None,
             pods: Vec::new(),
         }

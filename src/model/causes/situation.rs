@@ -13,6 +13,8 @@ pub enum Patience {
     Start(u64),
     /// What it waits for has a deadline of its own.
     WhileItLasts,
+    /// It is trouble, and in no rollout's way.
+    Aside,
 }
 
 macro_rules! situations {
@@ -46,6 +48,7 @@ situations! {
     Collisions         => Collisions,      None;
     QuotaFull          => Quota,           None;
     QuotaInTurnover    => Quota,           WhileItLasts;
+    BackingOff         => Backoff,         Seconds(30);
     CreationDenied     => CreateDenied,    None;
     SchedulingGated    => SchedulingGated, Seconds(300);
     NoNodeFits         => Unschedulable,   Seconds(90);
@@ -77,4 +80,5 @@ situations! {
     Overdue            => Overdue,         Seconds(60);
     DeadlineExceeded   => Deadline,        None;
     ControllerGaveUp   => Failed,          None;
+    AutoscalerCapped   => HpaCapped,       Aside;
 }

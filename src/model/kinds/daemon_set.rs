@@ -18,6 +18,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Err(Lack::OnePerNode),
         cost: Err(Lack::OnePerNode),
         remove: Err(Lack::OnePerNode),
+        replace: Ok(()),
+        nudge: Ok(()),
         policy: Err(Lack::NoPolicy),
         history: Ok(()),
         restart: Ok(()),

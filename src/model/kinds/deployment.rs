@@ -16,6 +16,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Ok(()),
         cost: Ok(()),
         remove: Ok(()),
+        replace: Ok(()),
+        nudge: Ok(()),
         policy: Ok(()),
         history: Ok(()),
         restart: Ok(()),

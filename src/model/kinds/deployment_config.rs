@@ -18,6 +18,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Ok(()),
         cost: Ok(()),
         remove: Err(ITS_OWN_TOOL),
+        replace: Err(ITS_OWN_TOOL),
+        nudge: Err(ITS_OWN_TOOL),
         policy: Err(ITS_OWN_TOOL),
         history: Err(ITS_OWN_TOOL),
         restart: Err(ITS_OWN_TOOL),

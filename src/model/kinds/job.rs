@@ -16,6 +16,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Err(Lack::RunsToCompletion),
         cost: Err(Lack::RunsToCompletion),
         remove: Err(Lack::RunsToCompletion),
+        replace: Err(Lack::CountsEvictions),
+        nudge: Ok(()),
         policy: Ok(()),
         history: Err(Lack::NoRollouts),
         restart: Err(Lack::NoRollouts),

@@ -16,6 +16,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Ok(()),
         cost: Ok(()),
         remove: Ok(()),
+        replace: Ok(()),
+        nudge: Ok(()),
         policy: Err(Lack::NoRollouts),
         history: Err(Lack::NoRollouts),
         restart: Err(Lack::NoRollouts),

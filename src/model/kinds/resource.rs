@@ -11,6 +11,9 @@ pub enum Resource {
     Pods,
     Autoscalers,
     DisruptionBudgets,
+    Quotas,
+    /// Never watched. One is read when it is to be cordoned.
+    Nodes,
     /// The Warnings.
     Events,
     /// A selector cannot name several reasons, so each has a watch of its own, which is opened once
@@ -52,6 +55,8 @@ impl Resource {
             Self::Pods => ApiPath::new("", "v1", "pods"),
             Self::Autoscalers => ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
             Self::DisruptionBudgets => ApiPath::new("policy", "v1", "poddisruptionbudgets"),
+            Self::Quotas => ApiPath::new("", "v1", "resourcequotas"),
+            Self::Nodes => ApiPath::new("", "v1", "nodes"),
             Self::Events | Self::NormalEvents(_) => ApiPath::new("", "v1", "events"),
         }
     }
@@ -81,6 +86,8 @@ impl Resource {
             Self::ControllerRevisions
             | Self::Autoscalers
             | Self::DisruptionBudgets
+            | Self::Quotas
+            | Self::Nodes
             | Self::Events
             | Self::NormalEvents(_) => Served::BuiltIn,
         }

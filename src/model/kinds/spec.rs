@@ -90,8 +90,11 @@ pub enum Ability {
     Scale,
     Cost,
     Remove,
+    Replace,
+    Nudge,
+    Annotate,
     Policy,
-    /// History, diff and undo.
+    /// History, diff, undo, and edits of the template.
     History,
     Restart,
     Pause,
@@ -101,6 +104,8 @@ pub struct Abilities {
     pub scale: Result<(), Lack>,
     pub cost: Result<(), Lack>,
     pub remove: Result<(), Lack>,
+    pub replace: Result<(), Lack>,
+    pub nudge: Result<(), Lack>,
     pub policy: Result<(), Lack>,
     pub history: Result<(), Lack>,
     pub restart: Result<(), Lack>,
@@ -113,6 +118,9 @@ impl Abilities {
             Ability::Scale => self.scale,
             Ability::Cost => self.cost,
             Ability::Remove => self.remove,
+            Ability::Replace => self.replace,
+            Ability::Nudge => self.nudge,
+            Ability::Annotate => Ok(()),
             Ability::Policy => self.policy,
             Ability::History => self.history,
             Ability::Restart => self.restart,
@@ -131,6 +139,7 @@ pub enum Lack {
     OnePerNode,
     RunsToCompletion,
     NoRollouts,
+    CountsEvictions,
     /// The tool that does it.
     LeftTo(&'static str),
 }

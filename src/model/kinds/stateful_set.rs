@@ -18,6 +18,8 @@ pub const SPEC: KindSpec = KindSpec {
         scale: Ok(()),
         cost: Err(Lack::ScalesByOrdinal),
         remove: Err(Lack::ScalesByOrdinal),
+        replace: Ok(()),
+        nudge: Ok(()),
         policy: Err(Lack::AlwaysWaits),
         history: Ok(()),
         restart: Ok(()),

@@ -10,6 +10,16 @@ pub enum InvalidInput {
     Cost(Text),
     Amount(Text),
     Selector(Text),
+    Quantity(Text),
+    TooFewBytes(Text),
+    Resource(Text),
+    Amounts(Text),
+    Image(Text),
+    ImageEdit(Text),
+    Annotation(Text),
+    Key(Text),
+    /// So many characters are all that a field takes.
+    TooLong(usize),
 }
 
 /// Names end up in URLs and selectors, so anything else is refused first.

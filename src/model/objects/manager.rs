@@ -16,6 +16,11 @@ pub struct FieldManager {
 pub enum GitOps {
     ArgoCd(Text),
     FluxKustomization(Text),
+    /// Its [`FLUX_SWITCH`] is off.
+    FluxSwitchedOff(Text),
     FluxHelmRelease(Text),
     Helm(Text),
 }
+
+/// The annotation, and the value, that make Flux leave an object of a Kustomization alone.
+pub const FLUX_SWITCH: (&str, &str) = ("kustomize.toolkit.fluxcd.io/reconcile", "disabled");

@@ -1,11 +1,14 @@
 //! The slim records that we keep of the cluster's objects, and their parts.
 
 mod clean;
+mod edits;
 mod input;
 mod manager;
 mod neighbours;
 mod pacing;
 mod pod;
+mod quantity;
+mod quota;
 mod revision;
 mod revision_history;
 mod scope;
@@ -15,18 +18,24 @@ mod time;
 mod uid;
 mod workload;
 pub use clean::{Text, clean, clean_message};
+pub use edits::{Amounts, AnnotationEdit, ImageEdit};
 pub use input::{InvalidInput, check_name, parse_cost, parse_count};
-pub use manager::{FieldManager, GitOps};
+pub use manager::{FLUX_SWITCH, FieldManager, GitOps};
 pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
 pub use pacing::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, StepSize, Strategy,
 };
 pub use pod::{COST_ANNOTATION, Class, Cost, Counts, Deletion, Owner, Phase, Pod};
+pub use quantity::Quantity;
+pub use quota::{Demand, Quota, QuotaLimit, QuotaScope};
 pub use revision::Revision;
-pub use revision_history::{ContainerChoice, RevisionHistory, StoredRevision, TemplateState};
+pub use revision_history::{
+    Annotated, ContainerChoice, LogTail, RevisionHistory, StoredRevision, TemplateContainer,
+    TemplateState,
+};
 pub use scope::{Scope, Target};
 pub use selector::{Requirement, Selector};
-pub use template::{Alteration, Template};
+pub use template::{Alteration, ContainerSummary, Template};
 pub use time::Time;
 pub use uid::Uid;
 pub use workload::{Progress, ProgressReason, Workload, WorkloadStatus};

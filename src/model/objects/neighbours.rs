@@ -23,6 +23,8 @@ pub struct Autoscaler {
     pub desired: Option<u32>,
     /// `cpu 72%/60%`, one for each metric.
     pub metrics: Vec<Text>,
+    /// What its metrics call for, whatever the bounds.
+    pub called_for: Option<u32>,
     /// The reason of the condition that holds it back, such as `TooManyReplicas`.
     pub limit: Option<Text>,
     /// False while it cannot compute a count. It still enforces its bounds.
@@ -33,6 +35,19 @@ pub struct Autoscaler {
 }
 
 impl Autoscaler {
+    /// Its conditions outlast a change of bounds until its next round, so the count must agree.
+    pub fn is_capped(&self) -> bool {
+        self.limit.as_deref() == Some("TooManyReplicas") && self.desired >= Some(self.max)
+    }
+
+    /// What its metrics call for, or else half as many again.
+    pub fn roomier_maximum(&self) -> u32 {
+        match self.called_for {
+            Some(count) if count > self.max => count,
+            _ => self.max.saturating_add(self.max.div_ceil(2)),
+        }
+    }
+
     pub fn scales(&self, workload: &Workload) -> bool {
         self.target_name == workload.name
             && self.namespace == workload.namespace

@@ -14,6 +14,8 @@ pub struct Revision {
     pub owner: Uid,
     pub created: Time,
     pub number: Option<i64>,
+    /// The number that it had before a rollback returned to it.
+    pub former_number: Option<i64>,
     pub desired: u32,
     pub template: Template,
     /// The controller's own counts, which lag the pods.

@@ -1,9 +1,12 @@
-//! What is fetched when asked for and not kept: whole templates, and a pod's containers.
+//! What is fetched when asked for and not kept: whole templates, annotations, and a pod's
+//! containers.
 
 use super::clean::Text;
 use super::template::Template;
 use super::time::Time;
+use crate::model::kinds::ObjectRef;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 
 /// A workload's template as it stands, and every revision that it could go back to.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,6 +37,33 @@ pub struct StoredRevision {
     pub annotations: Map<String, Value>,
 }
 
+/// A container, and where in the template it is.
+pub struct TemplateContainer<'a> {
+    pub name: &'a str,
+    pub list: &'static str,
+    pub index: usize,
+    pub spec: &'a Value,
+}
+
+impl TemplateState {
+    /// Init containers last.
+    pub fn containers(&self) -> impl Iterator<Item = TemplateContainer<'_>> {
+        ["containers", "initContainers"]
+            .into_iter()
+            .flat_map(|list| {
+                let specs = self.template["spec"][list].as_array().into_iter().flatten();
+                specs
+                    .enumerate()
+                    .map(move |(index, spec)| TemplateContainer {
+                        name: spec["name"].as_str().unwrap_or_default(),
+                        list,
+                        index,
+                        spec,
+                    })
+            })
+    }
+}
+
 impl RevisionHistory {
     pub fn revision(&self, number: i64) -> Option<&StoredRevision> {
         self.revisions
@@ -52,4 +82,17 @@ impl RevisionHistory {
 pub struct ContainerChoice {
     pub names: Vec<Text>,
     pub first: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Annotated {
+    pub object: ObjectRef,
+    pub annotations: BTreeMap<String, String>,
+}
+
+/// The last lines of a container's log.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogTail {
+    pub lines: Vec<Text>,
+    pub is_of_previous_run: bool,
 }

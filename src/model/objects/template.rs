@@ -1,6 +1,7 @@
 //! What we keep of a pod template.
 
 use super::clean::Text;
+use super::quantity::Quantity;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -9,10 +10,20 @@ pub struct Template {
     pub fingerprint: u64,
     pub images: Text,
     pub grace: Duration,
+    /// Init containers last.
+    pub containers: Box<[ContainerSummary]>,
     /// Enough to say where two templates differ.
     pub annotation_keys: Box<[Text]>,
     pub labels_hash: u32,
     pub spec_hash: u32,
+}
+
+/// What a remedy can put back.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ContainerSummary {
+    pub name: Text,
+    pub image: Text,
+    pub memory_limit: Option<Quantity>,
 }
 
 /// Where a stored template differs from the one that was asked for.
@@ -26,6 +37,12 @@ pub enum Alteration {
 }
 
 impl Template {
+    pub fn container(&self, name: &str) -> Option<&ContainerSummary> {
+        self.containers
+            .iter()
+            .find(|container| container.name == name)
+    }
+
     pub fn alteration_in(&self, stored: &Self) -> Alteration {
         let added = stored
             .annotation_keys

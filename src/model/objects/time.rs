@@ -21,6 +21,13 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).max(0).unsigned_abs())
     }
 
+    pub fn rfc3339_with_millis(self) -> String {
+        format!(
+            "{:.3}",
+            jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
+        )
+    }
+
     pub fn rfc3339(self) -> String {
         format!(
             "{:.0}",

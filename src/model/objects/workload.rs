@@ -4,6 +4,7 @@ use super::clean::Text;
 use super::manager::{FieldManager, GitOps};
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
+use super::quota::Demand;
 use super::selector::Selector;
 use super::template::Template;
 use super::time::Time;
@@ -30,6 +31,7 @@ pub struct Workload {
     pub selector: Selector,
     pub template: Template,
     pub template_labels: Box<[(Text, Text)]>,
+    pub demand: Demand,
     pub status: WorkloadStatus,
     /// Who last wrote `spec.replicas`.
     pub replicas_manager: Option<FieldManager>,

@@ -3,7 +3,7 @@
 use super::link::Link;
 use crate::model::kinds::Resource;
 use crate::model::objects::{
-    Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Revision, Text, Uid, Workload,
+    Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Quota, Revision, Text, Uid, Workload,
 };
 
 #[derive(Clone, Debug)]
@@ -31,6 +31,7 @@ pub enum Object {
     Pod(Box<Pod>, Owner),
     Autoscaler(Box<Autoscaler>),
     DisruptionBudget(Box<DisruptionBudget>),
+    Quota(Box<Quota>),
     ClusterEvent(Box<ClusterEvent>),
 }
 
@@ -42,6 +43,7 @@ impl Object {
             Self::Pod(pod, _) => pod.uid,
             Self::Autoscaler(autoscaler) => autoscaler.uid,
             Self::DisruptionBudget(budget) => budget.uid,
+            Self::Quota(quota) => quota.uid,
             Self::ClusterEvent(event) => event.uid,
         }
     }

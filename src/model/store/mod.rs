@@ -5,6 +5,7 @@ mod index;
 mod link;
 mod objects;
 mod pod_table;
+mod quota_table;
 pub use event::{Event, Object};
 pub use link::{Health, Link};
 pub use objects::Store;

@@ -7,6 +7,7 @@ use super::event::{Event, Object};
 use super::index::{NameIndex, named, related};
 use super::link::{Health, Link, Links};
 use super::pod_table::PodTable;
+use super::quota_table::QuotaTable;
 use crate::model::kinds::Resource;
 use crate::model::objects::{
     Autoscaler, ClusterEvent, DisruptionBudget, Pod, Revision, Time, Uid, Workload,
@@ -32,6 +33,7 @@ pub struct Store {
     autoscalers: HashMap<Uid, Box<Autoscaler>>,
     autoscalers_by_target: NameIndex,
     disruption_budgets: BTreeMap<Uid, Box<DisruptionBudget>>,
+    pub quotas: QuotaTable,
     events: HashMap<Uid, Box<ClusterEvent>>,
     events_by_subject: BTreeSet<(Uid, Uid)>,
     links: Links,
@@ -69,8 +71,10 @@ impl Store {
             Event::Link(resource, link) => {
                 let before = self.health();
                 self.links.set(resource, link);
-                // Patience depends on whether these can be read.
-                if before != self.health() || matches!(resource, Resource::NormalEvents(_)) {
+
+                let informs_causes =
+                    matches!(resource, Resource::NormalEvents(_) | Resource::Quotas);
+                if before != self.health() || informs_causes {
                     self.changed_workloads.extend(self.workloads.keys());
                 }
             }
@@ -89,6 +93,8 @@ impl Store {
             Resource::Pods => self.pods.iter().map(|pod| pod.uid).collect(),
             Resource::Autoscalers => self.autoscalers.keys().copied().collect(),
             Resource::DisruptionBudgets => self.disruption_budgets.keys().copied().collect(),
+            Resource::Quotas => self.quotas.uids().collect(),
+            Resource::Nodes => HashSet::default(),
             Resource::Events => self.event_uids(|event| event.warning),
             Resource::NormalEvents(reason) => {
                 self.event_uids(|event| event.reason == reason.name())
@@ -156,12 +162,14 @@ impl Store {
                     autoscaler.target_name.clone(),
                     autoscaler.uid,
                 );
+                self.note_autoscaler_changed(&autoscaler);
                 self.autoscalers_by_target.insert(target);
                 self.autoscalers.insert(autoscaler.uid, autoscaler);
             }
             Object::DisruptionBudget(budget) => {
                 drop(self.disruption_budgets.insert(budget.uid, budget))
             }
+            Object::Quota(quota) => self.quotas.insert(*quota),
             Object::ClusterEvent(event) => {
                 self.remove(Resource::Events, event.uid, now);
                 self.note_events_changed(event.about);
@@ -179,11 +187,14 @@ impl Store {
             }
             Resource::Autoscalers => {
                 if let Some(autoscaler) = self.autoscalers.remove(&uid) {
+                    self.note_autoscaler_changed(&autoscaler);
                     let target = (autoscaler.namespace, autoscaler.target_name, uid);
                     self.autoscalers_by_target.remove(&target);
                 }
             }
             Resource::DisruptionBudgets => drop(self.disruption_budgets.remove(&uid)),
+            Resource::Quotas => self.quotas.remove(uid, now),
+            Resource::Nodes => {}
             Resource::Events | Resource::NormalEvents(_) => {
                 if let Some(event) = self.events.remove(&uid) {
                     self.events_by_subject.remove(&(event.about, uid));
@@ -198,6 +209,12 @@ impl Store {
                 }
             }
         }
+    }
+
+    fn note_autoscaler_changed(&mut self, autoscaler: &Autoscaler) {
+        let (namespace, name) = (&autoscaler.namespace, &autoscaler.target_name);
+        self.changed_workloads
+            .extend(named(&self.workloads_by_name, namespace, name));
     }
 
     fn note_events_changed(&mut self, subject: Uid) {

@@ -6,9 +6,10 @@ use std::fmt;
 use std::fmt::{Display, Formatter};
 
 impl Forecast {
-    /// Nothing, or ` (one over)`, to follow the worst footprint.
+    /// Nothing, ` (one over)` or ` (quota)`, to follow the worst footprint.
     pub fn excess_in_words(&self) -> String {
         match self.worst_footprint.saturating_sub(self.budget) {
+            _ if self.capped_by.is_some() => " (quota)".into(),
             0 => String::new(),
             1 => " (one over)".into(),
             over => format!(" ({over} over)"),
@@ -64,6 +65,7 @@ impl Display for Uncovered {
             Self::TerminatingPods => write!(out, "terminating pods"),
             Self::SlowPods => write!(out, "slow-stopping pods"),
             Self::OverduePods => write!(out, "overdue pods"),
+            Self::Backoff => write!(out, "the quota's back-off"),
             Self::Evictions => write!(out, "evictions"),
             Self::OthersScaleUps => write!(out, "others' scale-ups"),
         }

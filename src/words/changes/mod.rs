@@ -1,5 +1,6 @@
 //! The sentences for what changes and the runner have to say.
 
+mod annotate;
 mod bounds;
 mod cost;
 mod forecast;
@@ -9,6 +10,9 @@ mod pause;
 mod plan;
 mod policy;
 mod remove;
+mod replace;
 mod running;
 mod scale;
+mod set_containers;
 mod template;
+pub use plan::show_value;

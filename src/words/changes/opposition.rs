@@ -91,23 +91,19 @@ impl Display for Opposition {
             }
             Self::GitOps {
                 tool,
-                replaces_template: true,
+                replaces_template,
+                switch,
             } => {
-                write!(
-                    out,
-                    "Managed by {tool}. It will bring back the template in its source {}.",
-                    next_sync(tool)
-                )
+                let what = if *replaces_template {
+                    "It will bring back the template in its source"
+                } else {
+                    "If its source sets what you are changing, it will put that back"
+                };
+                write!(out, "Managed by {tool}. {what} {}.", next_sync(tool))?;
+                switch.iter().try_for_each(|switch| {
+                    write!(out, " To stop that, press A first, or run: {switch}")
+                })
             }
-            Self::GitOps {
-                tool,
-                replaces_template: false,
-            } => write!(
-                out,
-                "Managed by {tool}. If its source sets what you are changing, it will put \
-                 that back {}.",
-                next_sync(tool)
-            ),
         }
     }
 }
@@ -140,6 +136,7 @@ fn next_sync(tool: &GitOps) -> &'static str {
     match tool {
         GitOps::ArgoCd(_) => "within seconds under self-heal, or else at the next sync",
         GitOps::FluxKustomization(_) => "at its next interval",
+        GitOps::FluxSwitchedOff(_) => "once it reconciles again",
         GitOps::FluxHelmRelease(_) => "at the next upgrade, or sooner with drift detection",
         GitOps::Helm(_) => "at the next upgrade or rollback",
     }

@@ -3,6 +3,7 @@
 use crate::change::{FieldChange, Plan, Victims, Write};
 use crate::model::{APPLIED_LABEL, COST_ANNOTATION, ORIGINAL_LABEL, Text, clean, clean_message};
 use crate::words::phrases::name_list;
+use compact_str::format_compact;
 use serde_json::Value;
 use std::fmt;
 use std::fmt::{Display, Formatter};
@@ -65,10 +66,15 @@ impl Write {
 
 impl FieldChange {
     pub fn name(&self) -> Text {
-        match self.key() {
-            COST_ANNOTATION => "deletion cost".into(),
-            "type" => "strategy".into(),
-            key => clean(key),
+        let container = &self.container;
+        match &*self.path {
+            [.., key] if key == COST_ANNOTATION => "deletion cost".into(),
+            [.., key] if key == "type" && !self.is_an_annotation() => "strategy".into(),
+            [.., parent, side, resource] if parent == "resources" => {
+                format_compact!("{container} {resource} {}", side.trim_end_matches('s'))
+            }
+            [.., key] if !container.is_empty() => format_compact!("{container} {key}"),
+            _ => clean(self.key()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The changes of a pod template.
 
 use crate::change::{DiffLine, RestartFact, RestoreFact, RolloutFact, UndoFact};
+use crate::model::TrackRecord;
 use crate::words::phrases::count_of;
 use std::fmt;
 use std::fmt::{Display, Formatter};
@@ -28,7 +29,33 @@ impl Display for UndoFact {
                 write!(out, "{reference} has no earlier revision to go back to")
             }
             Self::Paused { reference } => {
-                write!(out, "{reference} is paused: resume it before an undo")
+                write!(
+                    out,
+                    "{reference} is paused: resume it before an undo, or with it by --resume"
+                )
+            }
+            Self::Resumes => write!(out, "It is resumed too, so that the rollback can run."),
+            Self::NoneServes { reference } => write!(
+                out,
+                "no revision of {reference} is serving: choose one by its number"
+            ),
+            Self::BadRevision {
+                revision,
+                record,
+                serving,
+            } => {
+                let verb = match record {
+                    TrackRecord::Failing => "is ",
+                    TrackRecord::RolledBackFrom => "was ",
+                    _ => "",
+                };
+                write!(out, "Revision {revision} {verb}{}.", record.name())?;
+                serving.iter().try_for_each(|serving| {
+                    write!(
+                        out,
+                        " Revision {serving} is serving (--to-revision serving)."
+                    )
+                })
             }
             Self::AlreadyMatches(revision) => {
                 write!(out, "The template already matches revision {revision}.")
@@ -78,6 +105,7 @@ impl Display for RestoreFact {
             Self::Paused { reference } => {
                 write!(out, "{reference} is paused: resume it before a revert")
             }
+            Self::Pauses => write!(out, "It is paused again too."),
             Self::Policy(policy) => write!(out, "The policy goes back to {policy} too."),
         }
     }

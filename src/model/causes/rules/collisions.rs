@@ -1,15 +1,11 @@
 //! Admission alters each new ReplicaSet's template, so that the controller never recognises its own
 //! and makes one after another.
 
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+use crate::model::causes::{Gist, Inquiry, Rule, Situation, WorkloadFinding};
 
 pub struct Collisions;
 
 impl Rule for Collisions {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
         let Inquiry {
             workload,

@@ -3,7 +3,7 @@
 
 use super::setup::{FAILED_MOUNT, lacks_an_object, still_failing};
 use crate::model::causes::{
-    Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Waiting,
+    Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble, Waiting,
 };
 use crate::model::objects::Pod;
 
@@ -17,8 +17,8 @@ const REASONS: &[&str] = &[
 pub struct ConfigError;
 
 impl Rule for ConfigError {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.undo()
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

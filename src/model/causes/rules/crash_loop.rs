@@ -1,13 +1,15 @@
 //! A container exits.
 
 use super::crash::{Crash, UNHEALTHY, unless_recovered};
-use crate::model::causes::{Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::causes::{
+    Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
+};
 
 pub struct CrashLoop;
 
 impl Rule for CrashLoop {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.replace_or_undo(trouble)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

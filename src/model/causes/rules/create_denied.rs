@@ -1,13 +1,13 @@
 //! Admission refuses new pods.
 
 use super::creation::{CreateFailure, FAILED_CREATE};
-use crate::model::causes::{Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+use crate::model::causes::{Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
 
 pub struct CreateDenied;
 
 impl Rule for CreateDenied {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.undo()
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

@@ -1,11 +1,21 @@
 //! What the rules about refused pods share.
 
+use crate::model::assess::{Headroom, Overrun};
 use crate::model::causes::{Gist, Inquiry, Situation, WorkloadFinding};
+use crate::model::kinds::Resource;
+use crate::model::objects::Time;
+use crate::model::store::Link;
 
 pub const FAILED_CREATE: &[&str] = &["FailedCreate"];
 
 /// Why the controller cannot create a pod, in the API server's words.
 pub struct CreateFailure<'a>(&'a str);
+
+/// How the quotas stand now, which can be long after the refusal.
+pub enum Room {
+    Full(Headroom),
+    Free { since: Time },
+}
 
 impl<'a> CreateFailure<'a> {
     /// The ReplicaSets come first, since the Deployment's copy is not refreshed
@@ -59,6 +69,25 @@ impl<'a> CreateFailure<'a> {
     pub fn is_quota(&self) -> bool {
         let signs = ["exceeded quota", "failed quota"];
         signs.iter().any(|sign| self.reason().contains(sign))
+    }
+
+    /// `None` if no quota was exceeded, or quotas cannot be read.
+    pub fn room(&self, inquiry: &Inquiry) -> Option<Room> {
+        let Inquiry {
+            workload, store, ..
+        } = *inquiry;
+        let overrun = Overrun::in_message(self.0)?;
+        if store.link(Resource::Quotas) != Some(&Link::Live) {
+            return None;
+        }
+        let deleted = store.quotas.last_deletion;
+        Some(match Headroom::of(workload, Some(&overrun), store) {
+            Some(headroom) if headroom.pods < 1 => Room::Full(headroom),
+            Some(headroom) => Room::Free {
+                since: headroom.updated.max(deleted),
+            },
+            None => Room::Free { since: deleted },
+        })
     }
 
     pub fn finding(&self, situation: Situation) -> WorkloadFinding<'a> {

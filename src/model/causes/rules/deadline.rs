@@ -1,15 +1,15 @@
 //! The controller says that the progress deadline has passed.
 
 use crate::model::assess::Policy;
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
 use crate::model::objects::ProgressReason;
 use std::time::Duration;
 
 pub struct Deadline;
 
 impl Rule for Deadline {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.undo()
     }
 
     fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {

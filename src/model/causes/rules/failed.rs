@@ -1,14 +1,10 @@
 //! The controller has given up.
 
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, WorkloadFinding};
+use crate::model::causes::{Gist, Inquiry, Rule, Situation, WorkloadFinding};
 
 pub struct Failed;
 
 impl Rule for Failed {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
         let workload = inquiry.workload;
         let failure = workload.status.failure.as_ref()?;

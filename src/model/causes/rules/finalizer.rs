@@ -1,16 +1,12 @@
 //! A deleted pod has ended, and a finalizer keeps it and its name.
 
-use crate::model::causes::{Detail, Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::causes::{Detail, Finding, Inquiry, Rule, Situation};
 use crate::model::objects::{Class, Pod};
 use std::borrow::Cow;
 
 pub struct Finalizer;
 
 impl Rule for Finalizer {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
         let deletion = pod
             .deletion

@@ -1,8 +1,10 @@
 //! An image cannot be pulled. The registry's answer tells whether another try can help.
 
 use crate::model::causes::{
-    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Waiting,
+    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble,
+    Waiting,
 };
+use crate::model::kinds::Ability;
 
 const FINAL_REASONS: &[&str] = &[
     "InvalidImageName",
@@ -23,6 +25,8 @@ const FINAL_ANSWERS: &[&str] = &[
     "does-not-exist",
     "no-match-for-platform",
     "no-matching-manifest",
+    "signaturevalidationfailed",
+    "signature-validation-failed",
     "denied",
     "unauthorized",
     "403-forbidden",
@@ -38,8 +42,14 @@ const PASSING_ANSWERS: &[&str] = &[
 pub struct ImagePull;
 
 impl Rule for ImagePull {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        let (now, before) = inquiry.now_and_before(trouble.container)?;
+        let other = before.filter(|before| before.image != now.image);
+        let remedy = Remedy::SetImage {
+            container: now.name.clone(),
+            image: other.map(|before| before.image.clone()),
+        };
+        inquiry.if_able(Ability::History, remedy)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

@@ -2,14 +2,14 @@
 
 use super::crash::{Crash, unless_recovered};
 use crate::model::causes::{
-    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation,
+    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
 };
 
 pub struct InitFailing;
 
 impl Rule for InitFailing {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.replace_or_undo(trouble)
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {

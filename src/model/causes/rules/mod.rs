@@ -1,5 +1,6 @@
 //! One small rule for each cause.
 
+mod backoff;
 mod collisions;
 mod config_error;
 mod crash;
@@ -9,6 +10,7 @@ mod creation;
 mod deadline;
 mod failed;
 mod finalizer;
+mod hpa_capped;
 mod image_pull;
 mod init_failing;
 mod node_not_ready;
@@ -48,6 +50,8 @@ pub fn rule_of(id: CauseId) -> &'static dyn Rule {
         CauseId::Volume => &volume::Volume,
         CauseId::Sandbox => &sandbox::Sandbox,
         CauseId::Finalizer => &finalizer::Finalizer,
+        CauseId::Backoff => &backoff::Backoff,
+        CauseId::HpaCapped => &hpa_capped::HpaCapped,
         CauseId::Failed => &failed::Failed,
     }
 }

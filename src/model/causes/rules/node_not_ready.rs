@@ -1,12 +1,13 @@
 //! The node controller has overruled the kubelet's last report.
 
-use crate::model::causes::{Diagnosis, Evidence, Remedy, Rule, Situation};
+use crate::model::causes::{Diagnosis, Evidence, Inquiry, Remedy, Rule, Situation, Trouble};
+use crate::model::kinds::Ability;
 
 pub struct NodeNotReady;
 
 impl Rule for NodeNotReady {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.if_able(Ability::Replace, Remedy::ReplacePods)
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {

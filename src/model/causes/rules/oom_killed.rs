@@ -2,15 +2,25 @@
 
 use super::crash::{Crash, unless_recovered};
 use crate::model::causes::{
-    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation,
+    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
 };
+use crate::model::kinds::Ability;
 use crate::model::objects::clean;
 
 pub struct OomKilled;
 
 impl Rule for OomKilled {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        let (now, before) = inquiry.now_and_before(trouble.container)?;
+        let Some(present) = &now.memory_limit else {
+            return inquiry.undo();
+        };
+        let limit = match before.and_then(|before| before.memory_limit.as_ref()) {
+            Some(earlier) if earlier.millis > present.millis => earlier.clone(),
+            _ => present.doubled(),
+        };
+        let container = now.name.clone();
+        inquiry.if_able(Ability::History, Remedy::SetMemory { container, limit })
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {

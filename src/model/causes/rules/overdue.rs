@@ -1,7 +1,7 @@
 //! A terminating pod is still there after its deadline.
 
 use crate::model::assess::{Clock, Policy};
-use crate::model::causes::{Detail, Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::causes::{Detail, Finding, Inquiry, Rule, Situation};
 use crate::model::objects::{Class, Deletion, Pod};
 use std::borrow::Cow;
 use std::time::Duration;
@@ -9,10 +9,6 @@ use std::time::Duration;
 pub struct Overdue;
 
 impl Rule for Overdue {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
         let deletion = pod.deletion.as_ref()?;
         if pod.class() != Class::Terminating || !deletion.is_overdue(inquiry.clock) {

@@ -2,7 +2,7 @@
 //! a failure: too long a wait, or a relapse.
 
 use crate::model::causes::{
-    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation,
+    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
 };
 use crate::model::objects::{ClusterEvent, Pod};
 use std::time::Duration;
@@ -13,8 +13,8 @@ const ORDINARY_START: Duration = Duration::from_secs(30);
 pub struct ProbeFailing;
 
 impl Rule for ProbeFailing {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.replace_or_undo(trouble)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

@@ -1,14 +1,10 @@
 //! The containers are ready, and something outside the pod has yet to agree.
 
-use crate::model::causes::{Detail, Diagnosis, Evidence, Remedy, Rule, Situation};
+use crate::model::causes::{Detail, Diagnosis, Evidence, Rule, Situation};
 
 pub struct ReadinessGate;
 
 impl Rule for ReadinessGate {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
         let ready = pod.held_by_gate()?;
         let containers_ready = pod

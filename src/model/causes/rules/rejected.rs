@@ -2,7 +2,7 @@
 
 use crate::model::assess::RevisionSummary;
 use crate::model::causes::{
-    Detail, Gist, Inquiry, Remedy, Reports, Rule, Situation, WorkloadFinding,
+    Detail, Gist, Inquiry, Remedy, Reports, Rule, Situation, Trouble, WorkloadFinding,
 };
 use crate::model::objects::{Pod, Text, Time};
 use std::time::Duration;
@@ -14,8 +14,8 @@ const RECENT: Duration = Duration::from_secs(300);
 pub struct Rejected;
 
 impl Rule for Rejected {
-    fn remedy(&self) -> Remedy {
-        Remedy::Undo
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.undo()
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -92,6 +92,7 @@ fn if_repeated<'a>(
     let evidence = Some(latest.message.clone()).filter(|message| !message.is_empty());
     (recent.len() >= REPEATS as usize).then_some(WorkloadFinding {
         situation: Situation::Rejected,
+        since: None,
         gist,
         evidence,
         pods: recent,

@@ -1,14 +1,15 @@
 //! The pod's network cannot be set up.
 
 use super::setup::still_failing;
-use crate::model::causes::{Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::causes::{Finding, Inquiry, Remedy, Rule, Situation, Trouble};
+use crate::model::kinds::Ability;
 use crate::model::objects::Pod;
 
 pub struct Sandbox;
 
 impl Rule for Sandbox {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.if_able(Ability::Replace, Remedy::ReplacePods)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

@@ -1,14 +1,10 @@
 //! A gate keeps the pod from the scheduler.
 
-use crate::model::causes::{Detail, Diagnosis, Evidence, Remedy, Rule, Situation};
+use crate::model::causes::{Detail, Diagnosis, Evidence, Rule, Situation};
 
 pub struct SchedulingGated;
 
 impl Rule for SchedulingGated {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
         let refusal = pod.not_scheduled();
         if refusal.reason != "SchedulingGated" && pod.scheduling_gates.is_empty() {

@@ -1,6 +1,6 @@
 //! No node fits the pod. Whether that lasts depends on who is making room.
 
-use crate::model::causes::{Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation};
+use crate::model::causes::{Diagnosis, Evidence, Finding, Inquiry, Rule, Situation};
 use crate::model::kinds::{NormalReason, Resource};
 use crate::model::store::Link;
 
@@ -11,10 +11,6 @@ const NO_HELP: &[&str] = &["NotTriggerScaleUp"];
 pub struct Unschedulable;
 
 impl Rule for Unschedulable {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
-    }
-
     fn event_reasons(&self) -> &'static [&'static str] {
         &["TriggeredScaleUp", "Nominated", "NotTriggerScaleUp"]
     }

@@ -1,7 +1,7 @@
 //! A volume cannot be attached or mounted.
 
 use super::setup::{FAILED_MOUNT, lacks_an_object, setting_up_since, still_failing};
-use crate::model::causes::{Finding, Inquiry, Remedy, Reports, Rule, Situation};
+use crate::model::causes::{Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble};
 use crate::model::objects::{Class, Pod};
 
 const ATTACHED: &[&str] = &["SuccessfulAttachVolume"];
@@ -9,8 +9,9 @@ const ATTACHED: &[&str] = &["SuccessfulAttachVolume"];
 pub struct Volume;
 
 impl Rule for Volume {
-    fn remedy(&self) -> Remedy {
-        Remedy::Elsewhere
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        let is_deadlock = trouble.situation == Situation::VolumeDeadlock;
+        (is_deadlock && inquiry.workload.kind.is_deployment()).then_some(Remedy::Recreate)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {

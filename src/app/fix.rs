@@ -1,0 +1,79 @@
+//! From the selected workload's trouble to the dialog that cures it.
+
+use super::keymap::WriteKey;
+use super::panel::PanelKind;
+use super::state::App;
+use crate::model::{Ability, Cause, Intervention, Pod, Remedy, Text, Uid};
+
+impl App {
+    /// Of the first cause that has one.
+    pub fn remedy(&self) -> Option<(&Cause, Remedy)> {
+        let mut causes = self.selected()?.rollout.causes.iter();
+        causes.find_map(|cause| Some((cause, self.session.model.remedy_for(cause)?)))
+    }
+
+    /// The key whose dialog holds the remedy.
+    pub fn fixing_key(&self) -> Option<WriteKey> {
+        if self.node_in_view().is_some() {
+            return Some(WriteKey::Replace);
+        }
+        let Some((_, remedy)) = self.remedy() else {
+            let subject = self.selected()?;
+            let awaits_resuming =
+                subject.rollout.intervention(subject.workload) == Some(Intervention::Resume);
+            return (awaits_resuming && subject.workload.kind.can(Ability::Pause))
+                .then_some(WriteKey::Pause);
+        };
+        Some(match remedy {
+            Remedy::Undo { .. } => WriteKey::Undo,
+            Remedy::SetImage { .. } => WriteKey::Image,
+            Remedy::SetMemory { .. } => WriteKey::Resources,
+            Remedy::ReplacePods | Remedy::Unblock | Remedy::LeaveNode(_) => WriteKey::Replace,
+            Remedy::Recreate | Remedy::AwaitTermination => WriteKey::Policy,
+            Remedy::Nudge => WriteKey::Nudge,
+            Remedy::RaiseMaximum(_) => WriteKey::Bounds,
+        })
+    }
+
+    pub(super) fn open_fix(&mut self) {
+        let Some(key) = self.fixing_key() else { return };
+        let (pods, node) = match (self.remedy(), self.selected()) {
+            (Some((_, Remedy::LeaveNode(node))), _) => (Vec::new(), Some(node)),
+            (Some((cause, _)), Some(subject)) => {
+                let is_named = |pod: &&Pod| cause.pods.iter().any(|name| name == &*pod.name);
+                let named: Vec<Uid> = subject
+                    .active_pods()
+                    .filter(is_named)
+                    .map(|pod| pod.uid)
+                    .collect();
+                (named, None)
+            }
+            _ => (Vec::new(), None),
+        };
+        self.open_form(key, pods, self.node_in_view().cloned().or(node));
+    }
+
+    pub(super) fn node_in_view(&self) -> Option<&Text> {
+        match &self.panel.as_ref()?.kind {
+            PanelKind::Node(node) => Some(node),
+            _ => None,
+        }
+    }
+
+    /// The selected pod's, or else the one most under suspicion.
+    pub(super) fn node_to_show(&self) -> Option<Text> {
+        let model = &self.session.model;
+        let troubled = || self.selected()?.rollout.pod_in_trouble(model);
+        let node = match (
+            self.selected_pod(),
+            self.remedy(),
+            model.bad_nodes().first(),
+        ) {
+            (Some(pod), ..) => pod.node.clone(),
+            (None, Some((_, Remedy::LeaveNode(node))), _) => node,
+            (None, _, Some(bad)) => bad.name.clone(),
+            (None, _, None) => troubled()?.node.clone(),
+        };
+        (!node.is_empty()).then_some(node)
+    }
+}

@@ -1,0 +1,62 @@
+//! What the why panel has read from the cluster, beyond the model.
+
+use super::message::{Fetch, Fetched, Loadable};
+use crate::change::{DiffLine, Release, Subject, Witness, template_diff};
+use crate::model::{Ability, LogTail};
+
+#[derive(Debug, Default)]
+pub struct Why {
+    pub witness: Option<Witness>,
+    pub log: Loadable<LogTail>,
+    /// `None` if there is no earlier template to compare with.
+    pub release: Loadable<Option<(Release, Vec<DiffLine>)>>,
+    /// The template that was asked about.
+    fingerprint: Option<u64>,
+}
+
+impl Why {
+    /// Reads again once the template or the container in trouble is another.
+    pub(super) fn refresh(&mut self, subject: Subject) -> Option<Vec<Fetch>> {
+        let (witness, fingerprint) = (
+            subject.witness(),
+            Some(subject.workload.template.fingerprint),
+        );
+        if (&witness, fingerprint) == (&self.witness, self.fingerprint) {
+            return None;
+        }
+        let has_history = subject.workload.kind.can(Ability::History);
+        if fingerprint != self.fingerprint {
+            self.release = if has_history {
+                Loadable::Loading
+            } else {
+                Loadable::Loaded(None)
+            };
+        }
+        (self.witness, self.fingerprint, self.log) =
+            (witness.clone(), fingerprint, Loadable::Loading);
+        let history =
+            matches!(self.release, Loadable::Loading).then(|| Fetch::history(subject.workload));
+        Some(
+            history
+                .into_iter()
+                .chain(witness.map(Fetch::LogTail))
+                .collect(),
+        )
+    }
+
+    pub(super) fn receive(&mut self, fetched: Fetched, subject: Subject) {
+        match fetched {
+            Fetched::LogTail(Ok(tail)) => self.log = Loadable::Loaded(tail),
+            Fetched::LogTail(Err(why)) => self.log = Loadable::Failed(why),
+            Fetched::History(history) => {
+                let with_diff = |release: Release| {
+                    let diff = template_diff(&release.since.template, &history.present.template);
+                    (release, diff)
+                };
+                self.release = Loadable::Loaded(subject.release(&history).map(with_diff));
+            }
+            Fetched::Failed(why) => self.release = Loadable::Failed(why),
+            _ => {}
+        }
+    }
+}

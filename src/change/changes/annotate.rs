@@ -1,0 +1,158 @@
+//! Setting and removing annotations on a workload or its pods, and never on its template.
+
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::step::Step;
+use crate::change::subject::Subject;
+use crate::change::write::{FieldChange, Receipt, Write, is_controllers_annotation};
+use crate::model::{
+    Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, Text,
+    clean, parse_cost,
+};
+use serde_json::Value;
+use std::rc::Rc;
+
+/// The API server's limit on all of an object's keys and values together.
+pub const ANNOTATIONS_LIMIT: usize = 256 << 10;
+
+#[derive(Debug)]
+pub struct Annotate(Vec<(ObjectRef, Vec<FieldChange>)>);
+
+#[derive(Debug)]
+pub enum AnnotateFact {
+    Summary(Vec<String>),
+    Twice(Text),
+    Controllers(Text),
+    Exists { reference: String, key: Text },
+    TooLarge { reference: String },
+    NoPodRestarts,
+    GoesWithThePod,
+    FluxStaysAway,
+}
+
+fn reference(object: &ObjectRef) -> String {
+    format!("{}/{}", object.resource.singular(), object.name)
+}
+
+impl Annotate {
+    pub fn new(
+        objects: &[Annotated],
+        edits: &[AnnotationEdit],
+        overwrites: bool,
+    ) -> Result<Self, Refusal> {
+        for (index, AnnotationEdit { key, value }) in edits.iter().enumerate() {
+            if edits[..index].iter().any(|earlier| earlier.key == *key) {
+                return refuse(AnnotateFact::Twice(key.clone()));
+            } else if is_controllers_annotation(key) {
+                return refuse(AnnotateFact::Controllers(key.clone()));
+            } else if let (COST_ANNOTATION, Some(cost)) = (key.as_str(), value) {
+                parse_cost(cost)?;
+            }
+        }
+        let each = objects
+            .iter()
+            .map(|it| Ok((it.object.clone(), fields(it, edits, overwrites)?)));
+        each.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+fn fields(
+    annotated: &Annotated,
+    edits: &[AnnotationEdit],
+    overwrites: bool,
+) -> Result<Vec<FieldChange>, Refusal> {
+    let (reference, mut after) = (reference(&annotated.object), annotated.annotations.clone());
+    let mut fields = Vec::new();
+    for AnnotationEdit { key, value } in edits {
+        let before = match value {
+            Some(value) => after.insert(key.to_string(), value.clone()),
+            None => after.remove(key.as_str()),
+        };
+        if !overwrites && before.is_some() && value.is_some() && before != *value {
+            return refuse(AnnotateFact::Exists {
+                reference,
+                key: key.clone(),
+            });
+        }
+        fields.push(FieldChange::new(
+            &["metadata", "annotations", key],
+            before,
+            value,
+        ));
+    }
+    let size: usize = after
+        .iter()
+        .map(|(key, value)| key.len() + value.len())
+        .sum();
+    if size > ANNOTATIONS_LIMIT {
+        return refuse(AnnotateFact::TooLarge { reference });
+    }
+    Ok(fields)
+}
+
+/// `None` for a value that cannot be printed as it is.
+fn as_argument(field: &FieldChange) -> Option<String> {
+    match &field.to {
+        Value::String(value) => (clean(value) == value).then(|| format!("{}={value}", field.key())),
+        _ => Some(format!("{}-", field.key())),
+    }
+}
+
+impl Change for Annotate {
+    fn ability(&self) -> Ability {
+        Ability::Annotate
+    }
+
+    /// Annotations are not kept in the model. Each write has a precondition of its own.
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let references = self.0.iter().map(|(object, _)| reference(object));
+        let writes = self
+            .0
+            .iter()
+            .cloned()
+            .map(|(object, fields)| Write::Patch(object, fields));
+        let mut plan = Plan::new(
+            subject,
+            AnnotateFact::Summary(references.collect()),
+            writes.collect(),
+        );
+        let attempts = plan.writes.iter().cloned().map(Step::Attempt);
+        plan.steps = attempts.chain([Step::Confirm]).collect();
+        for write in &plan.writes {
+            let edits: Option<Vec<String>> = write.fields().iter().map(as_argument).collect();
+            let Some(edits) = edits else { continue };
+            let reference = reference(write.object());
+            let mut arguments = vec!["annotate", "--overwrite", &reference];
+            arguments.extend(edits.iter().map(String::as_str));
+            plan.commands.push(subject.command(&arguments));
+        }
+        let (switch, off) = FLUX_SWITCH;
+        let mut fields = plan.writes.iter().flat_map(Write::fields);
+        if self
+            .0
+            .iter()
+            .any(|(object, _)| object.resource == Resource::Pods)
+        {
+            plan.note(AnnotateFact::GoesWithThePod);
+        } else if fields.any(|field| field.key() == switch && field.to == off) {
+            plan.note(AnnotateFact::FluxStaysAway);
+        } else {
+            plan.note(AnnotateFact::NoPodRestarts);
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        let reversed = |Receipt { write, .. }: &Receipt| {
+            let fields = write.fields().iter().filter_map(FieldChange::reversed);
+            (write.object().clone(), fields.collect())
+        };
+        Some(Rc::new(Self(stored.iter().map(reversed).collect())))
+    }
+}

@@ -1,0 +1,59 @@
+//! Waking a controller that is backing off. Any change to the object does, and a Deployment's
+//! annotations are copied to its current ReplicaSet.
+
+use crate::change::fact::Refusal;
+use crate::change::intent::Change;
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::write::{FieldChange, Receipt};
+use crate::model::{Ability, CauseId, Time};
+use std::rc::Rc;
+
+/// Its value only has to be new. Nothing reads it.
+const NUDGED_AT: &str = "rollout-top/nudged-at";
+
+#[derive(Debug)]
+pub struct Nudge {
+    pub at: Time,
+}
+
+#[derive(Debug)]
+pub enum NudgeFact {
+    Summary { reference: String },
+    Wakes,
+    QuotaStillFull,
+}
+
+impl Change for Nudge {
+    fn ability(&self) -> Ability {
+        Ability::Nudge
+    }
+
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (reference, at) = (subject.workload.reference(), self.at.rfc3339_with_millis());
+        let assignment = format!("{NUDGED_AT}={at}");
+        let command = subject.command(&["annotate", "--overwrite", &reference, &assignment]);
+        let field = FieldChange::unconditional(&["metadata", "annotations", NUDGED_AT], at);
+        let mut plan = Plan::patching(subject, NudgeFact::Summary { reference }, vec![field]);
+        plan.commands.push(command);
+        plan.note(NudgeFact::Wakes);
+        if subject
+            .rollout
+            .causes
+            .iter()
+            .any(|cause| cause.id == CauseId::Quota)
+        {
+            plan.note(NudgeFact::QuotaStillFull);
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        None
+    }
+}

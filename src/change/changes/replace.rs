@@ -1,0 +1,283 @@
+//! Replacing chosen pods: evict, and await each replacement. The replica count stays.
+
+use crate::change::fact::{Refusal, refuse, state};
+use crate::change::intent::Change;
+use crate::change::kubectl::ShellCommand;
+use crate::change::moved::Moved;
+use crate::change::opposition::Opposition;
+use crate::change::plan::Plan;
+use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::change::subject::Subject;
+use crate::change::warnings::WarningId;
+use crate::change::write::{Receipt, Write};
+use crate::model::{Ability, Cause, Class, DisruptionBudget, Pod, Text, Uid};
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// Long enough for a new node. The grace period comes on top.
+pub const READY_TIMEOUT: Duration = Duration::from_secs(600);
+/// For a disruption budget to count the last replacement.
+const BUDGET_PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Debug)]
+pub struct Replace {
+    pub pods: Vec<Uid>,
+    pub at_floor: AtFloor,
+    /// The node that should have been cordoned, and why it cannot be.
+    pub uncordoned: Option<(Text, Text)>,
+}
+
+/// What becomes of a ready pod that the floor cannot spare.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtFloor {
+    Refuse,
+    Leave,
+    GoUnder,
+}
+
+#[derive(Debug)]
+pub enum ReplaceFact {
+    Summary {
+        pods: Vec<String>,
+        reference: String,
+    },
+    Method {
+        replicas: u32,
+    },
+    AllGoing,
+    AtTheFloor {
+        reference: String,
+        floor: u32,
+    },
+    LeftAtTheFloor {
+        pods: Vec<String>,
+        floor: u32,
+    },
+    UnderTheFloor {
+        ready: u32,
+        floor: u32,
+    },
+    Uncordoned {
+        node: Text,
+        why: Text,
+        cordon: ShellCommand,
+    },
+    Replaced(Vec<String>),
+    FailsToo {
+        pod: String,
+        cause: Option<Box<Cause>>,
+    },
+    NotReadyInTime,
+}
+
+impl Change for Replace {
+    fn ability(&self) -> Ability {
+        Ability::Replace
+    }
+
+    /// Each eviction is decided afresh.
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        let (mut ready, unready) = by_readiness(subject, &self.pods);
+        if ready.is_empty() && unready.is_empty() {
+            return refuse(ReplaceFact::AllGoing);
+        }
+        let (reference, floor) = (workload.reference(), rollout.floor);
+        let mended = (rollout.pods.ready + unready.len() as u32).min(workload.desired);
+        let ready_by_then = mended.max(rollout.pods.ready);
+        let of_floor = match self.at_floor {
+            // Whoever names a node has not chosen to take a workload's last ready pod.
+            AtFloor::Leave if !ready.is_empty() && ready_by_then <= floor.max(1) => {
+                let pods = names(&std::mem::take(&mut ready));
+                Some(ReplaceFact::LeftAtTheFloor {
+                    pods,
+                    floor: floor.max(1),
+                })
+            }
+            AtFloor::Leave => None,
+            _ if ready.is_empty() || ready_by_then > floor => None,
+            AtFloor::Refuse => return refuse(ReplaceFact::AtTheFloor { reference, floor }),
+
+            AtFloor::GoUnder => Some(ReplaceFact::UnderTheFloor {
+                ready: ready_by_then - 1,
+                floor,
+            }),
+        };
+
+        let chosen = [&*unready, &*ready].concat();
+        let summary = ReplaceFact::Summary {
+            pods: names(&chosen),
+            reference,
+        };
+        let evictions = chosen.iter().map(|pod| evict(subject, pod));
+        let mut plan = Plan::new(subject, summary, evictions.collect());
+        if let Some(fact) = of_floor {
+            plan.warn(WarningId::Floor, fact);
+        }
+        if chosen.is_empty() {
+            return Ok(plan);
+        }
+        let is_the_last = !ready.is_empty() && ready_by_then == 1;
+        plan.confirm_by_name = is_the_last.then(|| workload.name.clone());
+        plan.note(ReplaceFact::Method {
+            replicas: workload.desired,
+        });
+        if let Some(budget) = spent_budget(subject).filter(|_| !ready.is_empty()) {
+            let budget = budget.name.clone();
+            plan.warn(WarningId::Pdb, Opposition::NoDisruptionAllowed { budget });
+        }
+        if let Some((node, why)) = self.uncordoned.clone() {
+            let cordon = subject.command(&["cordon", &node]);
+            plan.warn(
+                WarningId::Cordon,
+                ReplaceFact::Uncordoned { node, why, cordon },
+            );
+        }
+        let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
+        plan.commands = chosen.iter().map(delete).collect();
+        plan.steps = vec![Step::decide(NextEviction {
+            pods: chosen.iter().map(|pod| pod.uid).collect(),
+            may_go_under: self.at_floor == AtFloor::GoUnder,
+        })];
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        None
+    }
+}
+
+/// Of those that are still active: the ready, and the others.
+fn by_readiness<'a>(subject: Subject<'a>, pods: &[Uid]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+    let active = pods.iter().filter_map(|uid| subject.active_pod(*uid));
+    active.partition(|pod| pod.ready)
+}
+
+fn names(pods: &[&Pod]) -> Vec<String> {
+    pods.iter().map(|pod| pod.name.to_string()).collect()
+}
+
+fn evict(subject: Subject, pod: &Pod) -> Write {
+    Write::Evict(subject.workload.pod_object(pod))
+}
+
+fn spent_budget(subject: Subject<'_>) -> Option<&DisruptionBudget> {
+    let mut budgets = subject.model.disruption_budgets_of(subject.workload);
+    budgets.find(|budget| budget.disruptions_allowed == 0)
+}
+
+/// Pods that serve nothing go together. Ready ones go singly.
+#[derive(Debug)]
+pub struct NextEviction {
+    pods: Vec<Uid>,
+    may_go_under: bool,
+}
+
+impl Decision for NextEviction {
+    fn role(&self) -> Role {
+        Role::Prepares
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        let Subject {
+            workload,
+            rollout,
+            model,
+            ..
+        } = subject;
+        let (mut rest, mut batch) = by_readiness(subject, &self.pods);
+        if batch.is_empty() && !rest.is_empty() {
+            let breaks_the_floor = rollout.pods.ready <= rollout.floor && !self.may_go_under;
+            let may_pass = so_far.has_written && so_far.waited < BUDGET_PATIENCE;
+            if may_pass && (breaks_the_floor || spent_budget(subject).is_some()) {
+                return Ok(Turn::Wait);
+            } else if breaks_the_floor {
+                let (reference, floor) = (workload.reference(), rollout.floor);
+                return refuse(ReplaceFact::AtTheFloor { reference, floor });
+            }
+            batch.push(rest.remove(0));
+        }
+        let Some((first, others)) = batch.split_first() else {
+            return Ok(Turn::Next(Vec::new()));
+        };
+        let mut then: Vec<Step> = others
+            .iter()
+            .map(|pod| Step::Send(evict(subject, pod)))
+            .collect();
+        then.push(Step::Confirm);
+        then.push(Step::decide(ReadyReplacements {
+            evicted: batch.iter().map(|pod| pod.uid).collect(),
+            known: model.pods_of(rollout).map(|pod| pod.uid).collect(),
+            desired: workload.desired,
+        }));
+        if !rest.is_empty() {
+            let pods = rest.iter().map(|pod| pod.uid).collect();
+            then.push(Step::decide(Self { pods, ..*self }));
+        }
+        Ok(Turn::Send(evict(subject, first), then))
+    }
+}
+
+#[derive(Debug)]
+pub struct ReadyReplacements {
+    pub evicted: Vec<Uid>,
+    /// Every pod that there was before the evictions.
+    known: HashSet<Uid>,
+    desired: u32,
+}
+
+impl Decision for ReadyReplacements {
+    fn role(&self) -> Role {
+        Role::Observes
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        let new = subject
+            .active_pods()
+            .filter(|pod| !self.known.contains(&pod.uid));
+        let (ready, unready): (Vec<&Pod>, Vec<&Pod>) = new.partition(|pod| pod.ready);
+        // Someone who scales down meanwhile wants fewer of them.
+        let unwanted = self.desired.saturating_sub(workload.desired) as usize;
+        let failing = unready
+            .iter()
+            .find(|pod| rollout.class_of(pod) == Class::Failing);
+        // An eviction first shows as a condition, on a pod that still counts as ready.
+        let have_left = self
+            .evicted
+            .iter()
+            .all(|pod| subject.active_pod(*pod).is_none());
+        let are_replaced = ready.len() + unwanted >= self.evicted.len() || rollout.available;
+        let (ending, fact) = if have_left && are_replaced {
+            (Ending::Done, ReplaceFact::Replaced(names(&ready)))
+        } else if let Some(pod) = failing {
+            let cause = rollout.causes.first().cloned().map(Box::new);
+            (
+                Ending::Failed,
+                ReplaceFact::FailsToo {
+                    pod: pod.name.to_string(),
+                    cause,
+                },
+            )
+        } else if so_far.waited > READY_TIMEOUT + rollout.grace {
+            (Ending::TimedOut, ReplaceFact::NotReadyInTime)
+        } else {
+            return Ok(Turn::Wait);
+        };
+        let report = Report {
+            line: state(fact),
+            ending,
+            went: Vec::new(),
+        };
+        Ok(Turn::Report(report, Vec::new()))
+    }
+}

@@ -1,0 +1,214 @@
+//! Fixing forward: new images or resources for the template's containers, as `kubectl set` does.
+
+use super::new_revision::{describe_rollout, template_moved};
+use super::restore::Restore;
+use crate::change::fact::{Refusal, refuse};
+use crate::change::intent::Change;
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::warnings::WarningId;
+use crate::change::write::{FieldChange, Receipt, TEMPLATE};
+use crate::model::{
+    Ability, Amounts, ImageEdit, Quantity, TemplateContainer, TemplateState, Text, clean,
+};
+use serde_json::Value;
+use std::rc::Rc;
+
+/// As a container's name.
+pub const EVERY_CONTAINER: &str = "*";
+
+#[derive(Debug)]
+pub struct SetContainers {
+    pub present: Rc<TemplateState>,
+    pub edit: ContainerEdit,
+}
+
+#[derive(Debug)]
+pub enum ContainerEdit {
+    Images(Vec<ImageEdit>),
+    Resources {
+        container: Text,
+        limits: Amounts,
+        requests: Amounts,
+    },
+}
+
+#[derive(Debug)]
+pub enum ContainersFact {
+    Summary {
+        reference: String,
+        of_images: bool,
+    },
+    NoSuchContainer {
+        name: Text,
+        known: Vec<String>,
+    },
+    RequestAboveLimit {
+        container: Text,
+        resource: Text,
+        request: Text,
+        limit: Text,
+    },
+    NewRevision,
+    OnceResumed,
+}
+
+impl SetContainers {
+    fn containers(&self, name: &str) -> Result<Vec<TemplateContainer<'_>>, Refusal> {
+        let all = || self.present.containers();
+        let chosen: Vec<_> = all()
+            .filter(|it| [it.name, EVERY_CONTAINER].contains(&name))
+            .collect();
+        if chosen.is_empty() {
+            let known = all()
+                .map(|container| clean(container.name).into())
+                .collect();
+            return refuse(ContainersFact::NoSuchContainer {
+                name: clean(name),
+                known,
+            });
+        }
+        Ok(chosen)
+    }
+
+    fn fields(&self) -> Result<Vec<FieldChange>, Refusal> {
+        let mut fields: Vec<FieldChange> = Vec::new();
+        match &self.edit {
+            ContainerEdit::Images(edits) => {
+                for ImageEdit { container, image } in edits {
+                    for container in self.containers(container)? {
+                        let field = field_of(&container, &["image"], image);
+                        fields.retain(|earlier| earlier.path != field.path);
+                        fields.push(field);
+                    }
+                }
+            }
+            ContainerEdit::Resources {
+                container,
+                limits,
+                requests,
+            } => {
+                for container in self.containers(container)? {
+                    check_requests(&container, limits, requests)?;
+                    for (side, amounts) in [("limits", limits), ("requests", requests)] {
+                        let each = amounts.0.iter();
+                        fields.extend(each.map(|(resource, amount)| {
+                            field_of(&container, &["resources", side, resource], &amount.text)
+                        }));
+                    }
+                }
+            }
+        }
+        Ok(fields)
+    }
+}
+
+impl ContainerEdit {
+    /// What follows `set`, for kubectl and for us alike.
+    pub fn arguments(&self, reference: &str) -> Vec<String> {
+        match self {
+            Self::Images(edits) => {
+                let pairs = edits
+                    .iter()
+                    .map(|edit| format!("{}={}", edit.container, edit.image));
+                ["image".into(), reference.into()]
+                    .into_iter()
+                    .chain(pairs)
+                    .collect()
+            }
+            Self::Resources {
+                container,
+                limits,
+                requests,
+            } => {
+                let mut arguments = ["resources", reference, "-c", container]
+                    .map(String::from)
+                    .to_vec();
+                for (flag, amounts) in [("--limits", limits), ("--requests", requests)] {
+                    if !amounts.0.is_empty() {
+                        arguments.extend([flag.into(), amounts.to_string()]);
+                    }
+                }
+                arguments
+            }
+        }
+    }
+}
+
+fn field_of(container: &TemplateContainer, inner: &[&str], to: &str) -> FieldChange {
+    let index = container.index.to_string();
+    let path = [&TEMPLATE[..], &["spec", container.list, &index], inner].concat();
+    let from = inner.iter().fold(container.spec, |value, key| &value[key]);
+    FieldChange {
+        container: clean(container.name),
+        ..FieldChange::new(&path, from, to)
+    }
+}
+
+/// The API server would refuse it too, with less to go on.
+fn check_requests(
+    container: &TemplateContainer,
+    limits: &Amounts,
+    requests: &Amounts,
+) -> Result<(), Refusal> {
+    let afterwards = |side: &str, new: &Amounts, resource: &str| -> Option<Quantity> {
+        let present: &Value = &container.spec["resources"][side][resource];
+        new.0
+            .get(resource)
+            .cloned()
+            .or_else(|| present.as_str()?.parse().ok())
+    };
+    for resource in limits.0.keys().chain(requests.0.keys()) {
+        if let Some(limit) = afterwards("limits", limits, resource)
+            && let Some(request) = afterwards("requests", requests, resource)
+            && request.millis > limit.millis
+        {
+            return refuse(ContainersFact::RequestAboveLimit {
+                container: clean(container.name),
+                resource: resource.clone(),
+                request: request.text,
+                limit: limit.text,
+            });
+        }
+    }
+    Ok(())
+}
+
+impl Change for SetContainers {
+    fn ability(&self) -> Ability {
+        Ability::History
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        template_moved(subject, &self.present, None)
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let reference = subject.workload.reference();
+        let arguments = self.edit.arguments(&reference);
+        let of_images = matches!(self.edit, ContainerEdit::Images(_));
+        let summary = ContainersFact::Summary {
+            reference,
+            of_images,
+        };
+        let mut plan = Plan::patching(subject, summary, self.fields()?);
+        if plan.writes.is_empty() {
+            return Ok(plan);
+        }
+        let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        plan.commands
+            .push(subject.command(&[&["set"], &*arguments].concat()));
+        if subject.workload.paused {
+            plan.warn(WarningId::Paused, ContainersFact::OnceResumed);
+        } else {
+            plan.note(ContainersFact::NewRevision);
+        }
+        describe_rollout(subject, &mut plan);
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Restore::taking_back(stored, None)
+    }
+}

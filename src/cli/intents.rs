@@ -1,0 +1,288 @@
+//! The changes that the write commands ask for.
+
+use super::chosen::{PodsByWorkload, named_pods, only_workload, pods_on};
+use super::exit::{Exit, Failure};
+use super::flags::WriteFlags;
+use super::targets::{names_pods, parse_edits, split_edits};
+use super::writes::WriteCommand;
+use crate::change::{
+    Annotate, AtFloor, Besides, Bounds, Change, Cordoning, CostEdit, Intent, NativeSupport, Nudge,
+    Remove, Replace, Restart, Scale, SetBounds, SetContainers, SetCosts, SetPaused, Undo,
+    leave_node,
+};
+use crate::model::{
+    Ability, Annotated, AnnotationEdit, ObjectRef, Pod, RevisionHistory, TemplateState, Uid,
+    Workload,
+};
+use crate::session::Session;
+use std::rc::Rc;
+
+/// What a command must read from the cluster before it can be planned.
+pub enum Lookup<'a> {
+    History(&'a Workload),
+    NativeSupport(&'a Workload),
+    Template(&'a Workload),
+    Annotations(Vec<ObjectRef>),
+    Cordoning(String),
+}
+
+#[derive(Default)]
+pub struct LookedUp {
+    pub history: RevisionHistory,
+    pub support: NativeSupport,
+    pub template: TemplateState,
+    pub annotated: Vec<Annotated>,
+    pub cordoning: Cordoning,
+}
+
+impl WriteCommand {
+    /// The words that name its workload. A command on pods has none.
+    pub fn targets(&self) -> &[String] {
+        self.common().0
+    }
+
+    pub fn flags(&self) -> WriteFlags {
+        self.common().1
+    }
+
+    fn common(&self) -> (&[String], WriteFlags) {
+        match self {
+            Self::Cost { flags, .. } | Self::Remove { flags, .. } | Self::Replace { flags, .. } => {
+                (&[], *flags)
+            }
+            Self::Annotate { words, flags, .. } if names_pods(split_edits(words).0) => {
+                (&[], *flags)
+            }
+            Self::Annotate { words, flags, .. } => (split_edits(words).0, *flags),
+            Self::Policy(policy) => (&policy.target, policy.flags),
+            Self::Set(set) => set.common(),
+            Self::Scale { on, .. }
+            | Self::Bounds { on, .. }
+            | Self::Undo { on, .. }
+            | Self::Pause(on)
+            | Self::Resume(on)
+            | Self::Restart(on)
+            | Self::Nudge(on) => (&on.target, on.flags),
+        }
+    }
+
+    /// What can be refused without asking the cluster.
+    pub fn check(&self) -> Result<(), Failure> {
+        if let Self::Set(set) = self {
+            set.edit()?;
+        } else if let Self::Annotate { words, .. } = self {
+            annotation_edits(words)?;
+        }
+        Ok(())
+    }
+
+    pub fn lookup<'a>(&self, session: &'a Session) -> Result<Option<Lookup<'a>>, Failure> {
+        let workload = || only_workload(session).map(|subject| subject.workload);
+        Ok(match self {
+            Self::Undo { .. } => Some(Lookup::History(workload()?)),
+            Self::Policy(_) if workload()?.kind.is_deployment() => {
+                Some(Lookup::NativeSupport(workload()?))
+            }
+            Self::Set(_) if workload()?.kind.can(Ability::History) => {
+                Some(Lookup::Template(workload()?))
+            }
+            Self::Annotate { words, .. } => {
+                let objects = to_annotate(words, session)?
+                    .into_iter()
+                    .flat_map(|(_, objects)| objects);
+                Some(Lookup::Annotations(objects.collect()))
+            }
+            Self::Replace {
+                node, cordon: true, ..
+            } => node.clone().map(Lookup::Cordoning),
+            Self::Scale { .. }
+            | Self::Cost { .. }
+            | Self::Remove { .. }
+            | Self::Replace { .. }
+            | Self::Bounds { .. }
+            | Self::Policy(_)
+            | Self::Set(_)
+            | Self::Pause(_)
+            | Self::Resume(_)
+            | Self::Restart(_)
+            | Self::Nudge(_) => None,
+        })
+    }
+
+    /// One for each workload that it touches.
+    pub fn intents(&self, session: &Session, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let subject = || only_workload(session);
+        let change: Rc<dyn Change> = match self {
+            Self::Cost {
+                pods, node, set, ..
+            } => {
+                let chosen = match node {
+                    Some(node) => pods_on(node, session)?,
+                    None => named_pods(pods, session)?,
+                };
+                let edit = |pod: &&Pod| CostEdit::new(pod, *set);
+                return Ok(for_each(chosen, |_, pods| {
+                    SetCosts(pods.iter().map(edit).collect())
+                }));
+            }
+            Self::Remove { pods, .. } => {
+                let remove = |workload: &Workload, pods: &[&Pod]| Remove {
+                    from: workload.desired,
+                    pods: pods.iter().map(|pod| pod.uid).collect(),
+                };
+                return Ok(for_each(named_pods(pods, session)?, remove));
+            }
+            Self::Scale {
+                replicas: to,
+                current_replicas,
+                at_once,
+                ..
+            } => {
+                let from = subject()?.workload.desired;
+                if let Some(expected) = current_replicas.filter(|expected| *expected != from) {
+                    return Err(Exit::Failed.because(format!(
+                        "not scaled to {to}: replicas is {from}, not {expected}"
+                    )));
+                }
+                Rc::new(Scale {
+                    from,
+                    to: *to,
+                    at_once: *at_once,
+                })
+            }
+            Self::Bounds { min, max, .. } => {
+                let from = Bounds::of(subject()?)?;
+                let to = Bounds {
+                    min: min.unwrap_or(from.min),
+                    max: max.unwrap_or(from.max),
+                };
+                Rc::new(SetBounds { from, to })
+            }
+            Self::Policy(arguments) => arguments.change(subject()?, looked_up.support)?,
+            Self::Undo {
+                to_revision,
+                lift_policy,
+                resume,
+                ..
+            } => {
+                let besides = Besides {
+                    lifts_policy: *lift_policy,
+                    resumes: *resume,
+                };
+                Rc::new(Undo::new(
+                    subject()?,
+                    Rc::new(looked_up.history),
+                    *to_revision,
+                    besides,
+                )?)
+            }
+            Self::Replace {
+                node: Some(node),
+                under_floor,
+                ..
+            } => {
+                let at_floor = if *under_floor {
+                    AtFloor::GoUnder
+                } else {
+                    AtFloor::Leave
+                };
+                return off_the_node(node, looked_up.cordoning, at_floor, session);
+            }
+            Self::Replace {
+                pods, under_floor, ..
+            } => {
+                let replace = |_: &Workload, pods: &[&Pod]| Replace {
+                    pods: pods.iter().map(|pod| pod.uid).collect(),
+                    at_floor: if *under_floor {
+                        AtFloor::GoUnder
+                    } else {
+                        AtFloor::Refuse
+                    },
+                    uncordoned: None,
+                };
+                return Ok(for_each(named_pods(pods, session)?, replace));
+            }
+            Self::Annotate {
+                words, overwrite, ..
+            } => {
+                let (edits, mut found) =
+                    (annotation_edits(words)?, looked_up.annotated.into_iter());
+                let mut intents = Vec::new();
+                for (workload, objects) in to_annotate(words, session)? {
+                    let annotated = Vec::from_iter(found.by_ref().take(objects.len()));
+                    intents.push(Intent::new(
+                        workload,
+                        Annotate::new(&annotated, &edits, *overwrite)?,
+                    ));
+                }
+                return Ok(intents);
+            }
+            Self::Set(set) => Rc::new(SetContainers {
+                present: Rc::new(looked_up.template),
+                edit: set.edit()?,
+            }),
+            Self::Nudge(_) => Rc::new(Nudge { at: session.now }),
+            Self::Pause(_) => Rc::new(SetPaused(true)),
+            Self::Resume(_) => Rc::new(SetPaused(false)),
+            Self::Restart(_) => Rc::new(Restart { at: session.now }),
+        };
+        Ok(vec![Intent {
+            workload: subject()?.workload.uid,
+            change,
+        }])
+    }
+}
+
+fn for_each<Made: Change + 'static>(
+    chosen: PodsByWorkload,
+    change: impl Fn(&Workload, &[&Pod]) -> Made,
+) -> Vec<Intent> {
+    let intents = chosen
+        .iter()
+        .map(|(workload, pods)| Intent::new(workload.uid, change(workload, pods)));
+    intents.collect()
+}
+
+fn annotation_edits(words: &[String]) -> Result<Vec<AnnotationEdit>, Failure> {
+    parse_edits(words, "KEY=VALUE or KEY-")
+}
+
+/// By workload.
+fn to_annotate(words: &[String], session: &Session) -> Result<Vec<(Uid, Vec<ObjectRef>)>, Failure> {
+    let (named, _) = split_edits(words);
+    if !names_pods(named) {
+        let workload = only_workload(session)?.workload;
+        return Ok(vec![(workload.uid, vec![workload.object()])]);
+    }
+    let objects = |(workload, pods): (&Workload, Vec<&Pod>)| {
+        (
+            workload.uid,
+            pods.iter().map(|pod| workload.pod_object(pod)).collect(),
+        )
+    };
+    Ok(named_pods(named, session)?
+        .into_iter()
+        .map(objects)
+        .collect())
+}
+
+/// Whoever asks for a cordon does not want the pods to come back to the node.
+fn off_the_node(
+    node: &str,
+    cordoning: Cordoning,
+    at_floor: AtFloor,
+    session: &Session,
+) -> Result<Vec<Intent>, Failure> {
+    if let Cordoning::Impossible(why) = cordoning {
+        let namespace = session.scope.namespace.as_deref().unwrap_or("default");
+        let cordon = session
+            .setting
+            .kubectl
+            .command(namespace, &["cordon", node]);
+        return Err(Exit::Failed.because(format!(
+            "nothing was sent, since {node} cannot be cordoned: {why}. Once someone has run \
+             `{cordon}`, leave out --cordon"
+        )));
+    }
+    Ok(leave_node(node, cordoning, at_floor, session.world())?)
+}

@@ -1,0 +1,120 @@
+//! How each revision has fared, as far as the cluster still shows it.
+
+use super::rollout::Rollout;
+use crate::model::objects::{Counts, Revision};
+use crate::model::store::Store;
+use std::cmp::Reverse;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TrackRecord {
+    Serving,
+    Failing,
+    /// It has no ready pod, and a revision before it still serves.
+    NeverTookOver,
+    RolledBackFrom,
+    Unknown,
+}
+
+impl TrackRecord {
+    pub fn is_bad(self) -> bool {
+        !matches!(self, Self::Serving | Self::Unknown)
+    }
+}
+
+/// Newest first.
+pub struct TrackRecords(Vec<Entry>);
+
+struct Entry {
+    number: i64,
+    is_current: bool,
+    ready: u32,
+    record: TrackRecord,
+}
+
+impl TrackRecords {
+    pub fn of(rollout: &Rollout, store: &Store) -> Self {
+        let existing = store.existing_revisions_of(rollout.uid);
+        let mut revisions: Vec<(i64, &Revision)> = existing
+            .filter_map(|revision| Some((revision.number?, revision)))
+            .collect();
+        revisions.sort_by_key(|(number, _)| Reverse(*number));
+        let pods_of = |revision: &Revision| {
+            rollout
+                .revision(revision.uid)
+                .map_or(Counts::default(), |summary| summary.pods)
+        };
+        let current = rollout.current();
+        let current_is_well = current.is_some_and(|current| serves(current.pods));
+
+        let mut entries = Vec::new();
+        for (index, (number, revision)) in revisions.iter().enumerate() {
+            let pods = pods_of(revision);
+            let is_current = current.is_some_and(|current| current.uid == revision.uid);
+            let (newer, older) = (&revisions[..index], &revisions[index + 1..]);
+            let was_left = newer
+                .iter()
+                .any(|(_, later)| went_back_past(later, revision));
+            // What a rollback left is the way back, if the rollback does not work.
+            let record = if serves(pods) && !(was_left && current_is_well) {
+                TrackRecord::Serving
+            } else if pods.failing > 0 {
+                TrackRecord::Failing
+            } else if is_current {
+                TrackRecord::Unknown
+            } else if was_left {
+                TrackRecord::RolledBackFrom
+            } else if older.iter().any(|(_, earlier)| serves(pods_of(earlier))) {
+                TrackRecord::NeverTookOver
+            } else {
+                TrackRecord::Unknown
+            };
+            entries.push(Entry {
+                number: *number,
+                is_current,
+                ready: pods.ready,
+                record,
+            });
+        }
+        Self(entries)
+    }
+
+    pub fn get(&self, number: i64) -> TrackRecord {
+        let entry = self.0.iter().find(|entry| entry.number == number);
+        entry.map_or(TrackRecord::Unknown, |entry| entry.record)
+    }
+
+    /// The old one with the most ready pods, or else the current one if it has any.
+    pub fn serving(&self) -> Option<i64> {
+        let serving = self
+            .0
+            .iter()
+            .filter(|entry| entry.record == TrackRecord::Serving);
+        let best = serving.max_by_key(|entry| (!entry.is_current, entry.ready, entry.number));
+        best.map(|entry| entry.number)
+    }
+
+    /// Where an undo should go. `None` if nowhere is better than here.
+    pub fn way_back(&self) -> Option<i64> {
+        let others = || self.0.iter().filter(|entry| !entry.is_current);
+        let previous = others().next()?;
+        match self.serving() {
+            Some(number) if others().any(|entry| entry.number == number) => Some(number),
+            Some(_) => (!previous.record.is_bad()).then_some(previous.number),
+            None => others()
+                .find(|entry| !entry.record.is_bad())
+                .map(|entry| entry.number),
+        }
+    }
+}
+
+fn serves(pods: Counts) -> bool {
+    pods.ready > 0 && pods.ready >= pods.failing
+}
+
+/// Whether the controller renumbered `later` in order to return to it, from or past `revision`.
+fn went_back_past(later: &Revision, revision: &Revision) -> bool {
+    match later.former_number {
+        Some(former) => Some(former) < revision.number,
+        None => later.created < revision.created,
+    }
+}

@@ -1,0 +1,50 @@
+//! What `wait` reads about a workload once it has failed.
+
+use crate::change::{Release, Witness};
+use crate::model::{LogTail, Text};
+use serde_json::{Value, json};
+
+#[derive(Default)]
+pub struct Dossier {
+    pub witness: Option<Witness>,
+    /// `None` unless it was asked for.
+    pub log: Option<Result<LogTail, Text>>,
+    pub release: Option<Release>,
+}
+
+impl Dossier {
+    pub(super) fn lines(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some(release) = &self.release {
+            let (since, digest) = (release.since.number, release.digest());
+            lines.push(format!("Changed since revision {since}: {digest}"));
+        }
+        match (&self.witness, &self.log) {
+            (None, _) => {}
+            (Some(witness), None) => lines.push(format!(
+                "Pass --logs to print the last lines of the log of {witness}. They may hold secrets."
+            )),
+            (Some(witness), Some(Err(why))) => lines.push(format!("The log of {witness} cannot be read: {why}")),
+            (Some(witness), Some(Ok(tail))) => {
+                let end = if tail.lines.is_empty() { " is empty." } else { ":" };
+                lines.push(format!("The {} of {witness}{end}", tail.title()));
+                // The bar keeps a CI runner from taking a line for a command of its own.
+                lines.extend(tail.lines.iter().map(|line| format!("| {line}")));
+            }
+        }
+        lines
+    }
+
+    pub(super) fn json(&self, workload: &str) -> Value {
+        let (witness, log) = (self.witness.as_ref(), self.log.as_ref());
+        json!({
+            "workload": workload,
+            "pod": witness.map(|witness| &witness.pod.name),
+            "node": witness.map(|witness| &witness.node),
+            "container": witness.map(|witness| &witness.container),
+            "log": log.and_then(|log| Some(&log.as_ref().ok()?.lines)),
+            "logError": log.and_then(|log| log.as_ref().err()),
+            "changed": self.release.as_ref().map(Release::digest),
+        })
+    }
+}
