@@ -4,7 +4,7 @@ kind: Role
 metadata:
   name: rollout-top-operator
 rules:
-  # Scale and remove.
+  # Scale, remove and pace.
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale, replicasets/scale]
     verbs: [get, patch]

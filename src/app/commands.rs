@@ -22,7 +22,7 @@ impl App {
             Command::Fix => self.open_fix(),
             Command::Revert => self.open_revert(),
             Command::SkipWait => self.steer(Operation::can_skip_wait, Operation::skip_wait),
-            Command::Stop => self.steer(|_| true, Operation::stop),
+            Command::Stop => self.stop(),
             Command::Open | Command::Sort | Command::ReverseSort if self.panel.is_some() => {}
             Command::Open if self.pods.is_some() => self.open_logs(false),
             Command::Open => self.open_pods(),

@@ -253,6 +253,7 @@ fn asks_the_same(before: &Plan, after: &Plan) -> bool {
     let is_warned_of =
         |warning: &Warning| before.warnings.iter().any(|known| known.id == warning.id);
     before.writes == after.writes
+        && before.pacer == after.pacer
         && named(after).is_subset(&named(before))
         && after.warnings.iter().all(is_warned_of)
 }

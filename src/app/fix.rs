@@ -3,6 +3,7 @@
 use super::keymap::WriteKey;
 use super::panel::PanelKind;
 use super::state::App;
+use crate::change::{PaceFields, PacerMode, Subject, Warning, WarningId, standing_warnings};
 use crate::model::{Ability, Cause, Intervention, Pod, Remedy, Text, Uid};
 
 impl App {
@@ -19,6 +20,9 @@ impl App {
         }
         let Some((_, remedy)) = self.remedy() else {
             let subject = self.selected()?;
+            if self.has_a_stray_half_step(subject) {
+                return Some(WriteKey::Policy);
+            }
             let awaits_resuming =
                 subject.rollout.intervention(subject.workload) == Some(Intervention::Resume);
             return (awaits_resuming && subject.workload.kind.can(Ability::Pause))
@@ -33,6 +37,21 @@ impl App {
             Remedy::Nudge => WriteKey::Nudge,
             Remedy::RaiseMaximum(_) => WriteKey::Bounds,
         })
+    }
+
+    pub fn has_a_stray_half_step(&self, subject: Subject) -> bool {
+        let paced = self.session.runner.pacer.of(subject.workload.uid);
+        let is_ours = paced.is_some_and(|paced| paced.mode == Some(PacerMode::Exact));
+        PaceFields::of(subject.workload).is_at_a_half_step() && !is_ours
+    }
+
+    /// Those that are news to whoever sits here.
+    pub fn standing_warnings(&self, subject: Subject) -> Vec<Warning> {
+        let mut warnings = standing_warnings(subject);
+        warnings.retain(|warning| {
+            warning.id != WarningId::HalfStep || self.has_a_stray_half_step(subject)
+        });
+        warnings
     }
 
     pub(super) fn open_fix(&mut self) {

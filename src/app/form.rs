@@ -2,7 +2,7 @@
 
 use super::field::{Field, Values};
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::{Change, Forecast, ForeignEdit, Intent, Refusal, Subject, state};
+use crate::change::{Change, Forecast, ForeignEdit, Intent, PacerMode, Refusal, Subject, state};
 use crate::model::{Ability, Remedy, Text, Uid, Workload};
 use std::fmt::Debug;
 use std::rc::Rc;
@@ -83,6 +83,8 @@ pub fn only(subject: Subject, change: impl Change + 'static) -> Result<Vec<Inten
 #[derive(Debug)]
 pub struct Comparison {
     pub choices: [(&'static str, Option<Forecast>); 3],
+    /// Which of them is in force.
+    pub current: usize,
     pub edit: Option<ForeignEdit>,
 }
 
@@ -93,6 +95,7 @@ pub struct Selection<'a> {
     /// An older revision, if the history is open on one.
     pub revision: Option<i64>,
     pub node: Option<Text>,
+    pub paced: Option<PacerMode>,
     /// For a form to fill itself in with, if it is the remedy's.
     pub remedy: Option<Remedy>,
 }

@@ -133,6 +133,10 @@ impl App {
             return self
                 .complain("A change is still under way here. Wait for it, or press K to stop it.");
         }
+        if self.session.runner.pacer.workloads().next().is_some() {
+            return self
+                .complain("A rollout here is being paced. Select it and press K to stop that.");
+        }
         self.session.switch_to(Scope {
             namespace,
             targets: Vec::new(),

@@ -257,7 +257,7 @@ pub const KEYMAP: &[Binding] = &[
         Group::Change,
         &["K"],
         Command::Stop,
-        "stop my running change",
+        "stop my change or pacing",
     ),
     bind(
         Group::Move,

@@ -48,6 +48,20 @@ impl App {
         Some(lacking.to_string())
     }
 
+    /// A change under way comes before the pacer.
+    pub(super) fn stop(&mut self) {
+        let paced = self
+            .selected()
+            .filter(|it| self.session.runner.pacer.of(it.workload.uid).is_some());
+        match paced.map(|subject| (subject.workload.uid, subject.without_the_pacer())) {
+            Some((workload, outlook)) if !self.is_busy() => {
+                self.session.runner.pacer.stop(workload);
+                self.say(outlook.unwrap_or("It is no longer paced.".into()));
+            }
+            _ => self.steer(|_| true, Operation::stop),
+        }
+    }
+
     /// Acts on the latest change under way, on this workload if it has one.
     pub(super) fn steer(&mut self, applies: fn(&Operation) -> bool, act: fn(&mut Operation)) {
         let workload = self.selected().map(|subject| subject.workload.uid);
@@ -95,6 +109,12 @@ impl App {
             pods,
             revision: self.revision_in_view(),
             node,
+            paced: self
+                .session
+                .runner
+                .pacer
+                .of(subject.workload.uid)
+                .and_then(|paced| paced.mode),
             remedy: self.remedy().map(|(_, remedy)| remedy),
         };
         match (forms::of(key).open)(&selection) {

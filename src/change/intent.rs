@@ -65,7 +65,7 @@ impl Intent {
     pub fn propose(self, world: World) -> Result<Proposal, Refusal> {
         let subject = self.check(world)?;
         let mut plan = self.change.plan(subject)?;
-        if plan.writes.is_empty() {
+        if plan.changes_nothing() {
             // What a plan leaves out is still worth a warning.
             plan.warnings
                 .retain(|warning| warning.id == WarningId::Floor);

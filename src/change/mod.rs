@@ -17,6 +17,7 @@ mod recipe;
 mod remedy_command;
 mod runner;
 mod step;
+mod stride;
 mod subject;
 mod tally;
 #[cfg(test)]
@@ -27,10 +28,11 @@ pub use changes::{
     ANNOTATIONS_LIMIT, Annotate, AnnotateFact, AtFloor, Besides, Bounds, BoundsFact, ContainerEdit,
     ContainersFact, CordonFact, Cordoning, CostEdit, CostFact, CostsSettling, EVERY_CONTAINER,
     Evictions, GOES_FIRST, Instalments, JobPolicyFact, NextEviction, Nudge, NudgeFact, PROTECTED,
-    PaceFact, PauseEffect, PauseFact, READY_TIMEOUT, REPLACEMENT_TIMEOUT, ReadyReplacements,
-    Remove, RemoveFact, Replace, ReplaceFact, Replacements, Restart, RestartFact, RestoreFact,
-    RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetContainers, SetCosts, SetJobPolicy,
-    SetPace, SetPaused, TakeReplacements, ToRevision, Undo, UndoFact, leave_node,
+    PaceFact, PacerFact, PauseEffect, PauseFact, READY_TIMEOUT, REPLACEMENT_TIMEOUT,
+    ReadyReplacements, Remove, RemoveFact, Replace, ReplaceFact, Replacements, Restart,
+    RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetContainers,
+    SetCosts, SetJobPolicy, SetPace, SetPaused, StrideFact, TakeReplacements, ToRevision, Undo,
+    UndoFact, leave_node,
 };
 pub use diff::{DiffLine, template_diff};
 pub use dossier::{Release, Witness};
@@ -46,14 +48,16 @@ pub use opposition::{Opposition, Reaction, Unread, standing_warnings};
 pub use pace_fields::{
     ForeignEdit, NATIVE_FIELD, NativeSupport, OnEdit, PaceFields, PolicyRequest, SwitchRefusal,
 };
-pub use plan::{Plan, Victims};
+pub use plan::{PacerOrder, Plan, Victims};
 pub use recipe::HoldTooLong;
 pub use runner::{
-    Activity, Answer, Approved, Doubt, Entry, Errand, Irreversible, LINK_PATIENCE, Observed,
-    Obstacle, Operation, OperationId, Question, RunFact, Runner, Setback, StepState,
+    Activity, Answer, Approved, Doubt, Entry, Errand, Hindered, Irreversible, LINK_PATIENCE, News,
+    Observed, Obstacle, Operation, OperationId, Paced, Question, RunFact, Runner, Setback,
+    StepState,
 };
 pub use step::{Debt, Ending};
+pub use stride::{PacerMode, Standstill, Stride, next_stride};
 pub use subject::{Subject, Unchangeable, World};
 pub use tally::{Counted, TALLY_TIMEOUT, Tally};
-pub use warnings::Warning;
-pub use write::{FieldChange, Write, value_at};
+pub use warnings::{Warning, WarningId};
+pub use write::{FieldChange, Write, merge_patch, value_at};

@@ -1,6 +1,7 @@
 //! Who or what will work against a change.
 
 use super::kubectl::ShellCommand;
+use super::pace_fields::PaceFields;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
@@ -48,6 +49,9 @@ pub enum Opposition {
         evicts: bool,
     },
     PausedMidRollout,
+    HalfStep {
+        mend: ShellCommand,
+    },
     GitOps {
         tool: GitOps,
         replaces_template: bool,
@@ -84,9 +88,18 @@ pub fn autoscalers_unread(model: &Model) -> Option<Unread> {
 /// What is worth knowing about a workload before anyone changes it.
 pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     let workload = subject.workload;
-    let Some(&Autoscaler { min, max, .. }) = subject.model.autoscaler_of(workload) else {
-        return Vec::new();
-    };
+    let mut warnings = Vec::new();
+    if PaceFields::of(workload).is_at_a_half_step() {
+        let mend = subject.own_command(&["policy", &workload.reference(), "termination-complete"]);
+        warnings.push(WarningId::HalfStep.says(Opposition::HalfStep { mend }));
+    }
+    warnings.extend(fight_over_replicas(subject));
+    warnings
+}
+
+fn fight_over_replicas(subject: Subject) -> Option<Warning> {
+    let workload = subject.workload;
+    let &Autoscaler { min, max, .. } = subject.model.autoscaler_of(workload)?;
     let now = workload.desired;
     let fight = match (workload.applied_replicas, &workload.replicas_manager) {
         (Some(applied), _) => {
@@ -105,9 +118,9 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
             min,
             max,
         },
-        (None, _) => return Vec::new(),
+        (None, _) => return None,
     };
-    vec![WarningId::ApplyResetsReplicas.says(fight)]
+    Some(WarningId::ApplyResetsReplicas.says(fight))
 }
 
 /// To any write of something that a manifest is likely to hold.
@@ -144,7 +157,7 @@ pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> 
             switch,
         }));
     }
-    warnings.extend(standing_warnings(subject));
+    warnings.extend(fight_over_replicas(subject));
     warnings
 }
 

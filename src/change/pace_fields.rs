@@ -4,8 +4,8 @@ use super::fact::{Refusal, refuse};
 use super::recipe::recipe;
 use super::write::FieldChange;
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy,
-    Text, Workload,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, StepSize,
+    Strategy, Text, Workload,
 };
 use serde_json::{Value, json};
 
@@ -81,6 +81,40 @@ impl PaceFields {
         }
     }
 
+    /// Whether an exact pacer is in the middle of a step, or was killed there.
+    pub fn is_at_a_half_step(&self) -> bool {
+        self.saved.read().is_some_and(|(_, applied)| {
+            let could_take_one = applied.strategy.step(1) == StepSize::SURGE_OF_ONE;
+            could_take_one
+                && self.pacing
+                    == Pacing {
+                        strategy: Strategy::HALF_STEP,
+                        ..applied
+                    }
+        })
+    }
+
+    pub fn half_stepped(&self) -> Self {
+        Self {
+            pacing: Pacing {
+                strategy: Strategy::HALF_STEP,
+                ..self.pacing
+            },
+            ..self.clone()
+        }
+    }
+
+    /// With any half step taken back.
+    pub fn mended(&self) -> Self {
+        match self.saved.read() {
+            Some((_, pacing)) if self.is_at_a_half_step() => Self {
+                pacing,
+                ..self.clone()
+            },
+            _ => self.clone(),
+        }
+    }
+
     /// The original pacing, with each field that someone else has edited since as they left it.
     pub fn original_with_edits(&self) -> Pacing {
         fn merge<Field: PartialEq>(original: Field, applied: Field, live: Field) -> Field {
@@ -89,7 +123,7 @@ impl PaceFields {
         let Some((original, applied)) = self.saved.read() else {
             return self.pacing;
         };
-        let live = self.pacing;
+        let live = self.mended().pacing;
         let min_ready_seconds = merge(
             original.min_ready_seconds,
             applied.min_ready_seconds,

@@ -5,6 +5,7 @@ use super::fact::{Fact, Statement, state};
 use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
 use super::step::Step;
+use super::stride::PacerMode;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
@@ -28,9 +29,17 @@ pub struct Plan {
     pub commands: Vec<ShellCommand>,
     /// The workload's name, where a slip would cause an outage.
     pub confirm_by_name: Option<Text>,
+    /// What the pacer is told once it has succeeded.
+    pub pacer: Option<PacerOrder>,
     /// Unless it succeeds, the rest of its batch does not start.
     pub is_prerequisite: bool,
     pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PacerOrder {
+    Start(PacerMode),
+    Stop,
 }
 
 /// The pods that will go, by name.
@@ -62,6 +71,7 @@ impl Plan {
             diff: Vec::new(),
             commands: Vec::new(),
             confirm_by_name: None,
+            pacer: None,
             is_prerequisite: false,
         }
     }
@@ -77,6 +87,10 @@ impl Plan {
             summary,
             vec![Write::Patch(subject.workload.object(), fields)],
         )
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.writes.is_empty() && self.pacer.is_none()
     }
 
     pub fn note(&mut self, fact: impl Fact + 'static) {

@@ -3,9 +3,8 @@
 use super::fact::{Refusal, refuse};
 use super::kubectl::{Kubectl, ShellCommand};
 use super::moved::{Found, Moved};
-use super::write::FieldChange;
+use super::write::{FieldChange, merge_patch};
 use crate::model::{Health, Model, Pod, Prediction, Rollout, Time, Uid, Workload};
-use serde_json::Value;
 
 /// What a change is planned in.
 #[derive(Clone, Copy)]
@@ -137,14 +136,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn patch_command(self, reference: &str, fields: &[FieldChange]) -> ShellCommand {
-        let mut patch = Value::Null;
-        for field in fields.iter().filter(|field| field.is_change()) {
-            let place = field
-                .path
-                .iter()
-                .fold(&mut patch, |value, key| &mut value[key.as_str()]);
-            *place = field.to.clone();
-        }
+        let patch = merge_patch(fields);
         self.command(&["patch", reference, "--type=merge", "-p", &patch.to_string()])
     }
 }

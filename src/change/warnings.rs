@@ -29,6 +29,7 @@ pub enum WarningId {
     Quota,
     Floor,
     Cordon,
+    HalfStep,
 }
 
 impl WarningId {

@@ -148,6 +148,18 @@ impl FieldChange {
     }
 }
 
+pub fn merge_patch(fields: &[FieldChange]) -> Value {
+    let mut patch = Value::Null;
+    for field in fields.iter().filter(|field| field.is_change()) {
+        let place = field
+            .path
+            .iter()
+            .fold(&mut patch, |value, key| &mut value[key.as_str()]);
+        *place = field.to.clone();
+    }
+    patch
+}
+
 pub fn value_at<'a>(object: &'a Value, path: &[Text]) -> &'a Value {
     path.iter()
         .fold(object, |value, key| match key.parse::<usize>() {

@@ -12,7 +12,7 @@ use crate::model::{Selector, check_name, clean};
 use crate::view::{Palette, Theme};
 
 /// Commands that open a workload of that name when they stand alone.
-const ALSO_NAMES: [&str; 4] = ["replace", "nudge", "set", "annotate"];
+const ALSO_NAMES: [&str; 5] = ["pace", "replace", "nudge", "set", "annotate"];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +24,7 @@ Examples:
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
   PROGRAM undo web --to-revision serving   back to the revision that has ready pods
   PROGRAM policy web termination-complete  make replacements wait for terminating pods
+  PROGRAM wait web --pace                  and for no longer than they take
 
 Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the cluster.";
 

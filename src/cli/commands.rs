@@ -6,7 +6,7 @@ use super::writes::WriteCommand;
 use crate::cluster::parse_duration;
 use crate::model::parse_count;
 use crate::report::{Format, Goal};
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -29,6 +29,8 @@ pub enum Command {
     },
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
+    /// Step emulated TerminationComplete rollouts as fast as their pods exit, until interrupted
+    Pace(PaceArgs),
     /// List a workload's revisions, or compare two
     History {
         /// The workload: web, deploy/web, or deployment web
@@ -66,9 +68,38 @@ pub struct WaitArgs {
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]
     pub revision: u32,
+    /// Pace what has the emulated TerminationComplete
+    #[arg(long)]
+    pub pace: bool,
+    /// Keep a surge of one to one, by half steps that are not safe to kill
+    #[arg(long, requires = "pace")]
+    pub exact: bool,
     /// On failure, print the last lines of a failing container's log. They may hold secrets
     #[arg(long)]
     pub logs: bool,
+    /// The output format; json prints one object per line
+    #[arg(long, short, default_value = "text")]
+    pub output: Format,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("which").required(true)))]
+pub struct PaceArgs {
+    /// The Deployments: web, deploy/web, or deployment web
+    #[arg(value_name = "TARGET", group = "which")]
+    pub targets: Vec<String>,
+    /// Every Deployment that has the emulated policy, now or later
+    #[arg(long, group = "which")]
+    pub all: bool,
+    /// Keep a surge of one to one, by half steps that are not safe to kill
+    #[arg(long)]
+    pub exact: bool,
+    /// Show the next step and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Taken as by every write. Pacing never asks
+    #[arg(long, short)]
+    yes: bool,
     /// The output format; json prints one object per line
     #[arg(long, short, default_value = "text")]
     pub output: Format,

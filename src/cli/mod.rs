@@ -15,7 +15,7 @@ mod writes;
 
 pub use arguments::Cli;
 pub use chosen::only_workload;
-pub use commands::{Command, WaitArgs};
+pub use commands::{Command, PaceArgs, WaitArgs};
 pub use exit::{Exit, Failure};
 pub use intents::{LookedUp, Lookup};
 pub use manual::manual_page;

@@ -66,7 +66,12 @@ impl PolicyArgs {
         if workload.job().is_none() {
             let from = PaceFields::of(workload);
             let to = from.switched(request, rollout, workload.desired, &support)?;
-            return Ok(Rc::new(SetPace { from, to, support }));
+            return Ok(Rc::new(SetPace {
+                from,
+                to,
+                support,
+                pacer: None,
+            }));
         }
         let Some(to) = request.policy else {
             return Err(

@@ -111,6 +111,7 @@ impl Api {
             namespace: Text::default(),
             name: name.into(),
             uid: Uid::default(),
+            as_of: None,
         };
         let uid = wire::schedulable_node(&self.get(object_path(&node)).await?)?;
         Ok(uid.map(|uid| ObjectRef { uid, ..node }))

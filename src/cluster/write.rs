@@ -9,7 +9,7 @@ use super::api::{Api, Request, object_path, with_query};
 use super::error::ApiError;
 use super::patch;
 use crate::change::{
-    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write,
+    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write, merge_patch,
 };
 use crate::model::{NativePolicy, ObjectRef, Resource};
 use crate::wire::{self, DecodeError};
@@ -49,6 +49,13 @@ impl Writer {
                 "application/json",
                 json!(eviction(pod, live)),
             ),
+            Write::Patch(object, _) | Write::Scale(object, _)
+                if let Some(version) = object.as_of =>
+            {
+                let mut patch = merge_patch(write.fields());
+                patch["metadata"]["resourceVersion"] = json!(version.to_string());
+                (Method::PATCH, "", "application/merge-patch+json", patch)
+            }
             Write::Patch(..) | Write::Scale(..) => (
                 Method::PATCH,
                 "",

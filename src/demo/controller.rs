@@ -130,8 +130,16 @@ fn sync(store: &mut Store, mut deployment: Value) {
         (annotations[SIZED_FOR], annotations[SIZED_WITHIN]) =
             (json!(replicas.to_string()), json!(ceiling.to_string()));
         set.object["spec"]["replicas"] = json!(set.size);
-        set.object["status"] =
-            json!({"replicas": set.size, "availableReplicas": set.available.min(set.size)});
+        let ready = set
+            .pods
+            .iter()
+            .filter(|pod| is_active(pod) && ready_since(pod).is_some())
+            .count() as i64;
+        set.object["status"] = json!({
+            "replicas": set.size,
+            "readyReplicas": ready.min(set.size),
+            "availableReplicas": set.available.min(set.size),
+        });
         manage_pods(store, set, &siblings);
         store.put("replicasets", set.object.clone());
     }

@@ -67,12 +67,18 @@ fn script(pod: &Value) -> String {
     }
 }
 
+/// A long grace period is only a ceiling.
+fn time_to_spare(pod: &Value) -> i64 {
+    match number(&pod["spec"]["terminationGracePeriodSeconds"]) {
+        grace @ 600.. => grace - 10 - temperament(pod),
+        grace => 1 + temperament(pod) * grace / 8,
+    }
+}
+
 pub fn tick(store: &mut Store) {
     for pod in store.list("pods") {
         if let Some(deadline) = seconds(&pod["metadata"]["deletionTimestamp"]) {
-            let early =
-                1 + temperament(&pod) * number(&pod["spec"]["terminationGracePeriodSeconds"]) / 8;
-            if store.now >= deadline - early {
+            if store.now >= deadline - time_to_spare(&pod) {
                 store.delete("pods", pod);
             }
         } else if ready_since(&pod).is_none() {

@@ -1,11 +1,38 @@
-//! What the demo opens on: a rollout that is stuck, one that drains slowly, one under way, and two
-//! at rest.
+//! What the demo opens on: a rollout that is stuck, one that drains slowly, one under way, two at
+//! rest, and twins that roll out again and again, of which one is paced.
 
 use serde_json::{Value, json};
 
 use super::controller::tick;
 use super::kubelet::BAD_IMAGE;
 use super::store::Store;
+
+const TWINS: [&str; 2] = ["orders-stock", "orders-paced"];
+const RELEASE_EVERY: i64 = 75;
+
+pub fn release_the_twins(store: &mut Store, since_opening: i64) {
+    for name in TWINS {
+        release(
+            store,
+            &format!("shop/{name}:1.{}", 1 + since_opening / RELEASE_EVERY),
+        );
+    }
+}
+
+fn add_the_twins(store: &mut Store) {
+    let limits = json!({"maxSurge": "25%", "maxUnavailable": "25%"});
+    let [stock, mut paced] = TWINS.map(|name| deployment(name, "1.0", 20, 600, limits.clone()));
+    paced["metadata"]["labels"] = json!({
+        "rollout-top/original": "v1_25pct_25pct_0_600",
+        "rollout-top/applied": "v1_0_25pct_605_1205",
+    });
+    let spec = &mut paced["spec"];
+    spec["strategy"]["rollingUpdate"]["maxSurge"] = json!(0);
+    (spec["minReadySeconds"], spec["progressDeadlineSeconds"]) = (json!(605), json!(1_205));
+    for twin in [stock, paced] {
+        store.create("deployments", twin, None);
+    }
+}
 
 pub fn opening(now: i64) -> Store {
     let mut store = Store::new(now - 3 * 3_600);
@@ -53,6 +80,7 @@ pub fn opening(now: i64) -> Store {
             None,
         );
     }
+    add_the_twins(&mut store);
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "checkout"});
     let cpu = |key: &str, percent: u32| json!([{"resource": {"name": "cpu", key: {"averageUtilization": percent}}}]);
     let autoscaler = json!({"metadata": {"name": "checkout"},

@@ -12,11 +12,13 @@ use std::time::Duration;
 
 pub fn start() -> BoxService<Request<Body>, Response<server::Stream>, Infallible> {
     let cluster = Cluster::new(scenario::opening(jiff::Timestamp::now().as_second()));
-    let running = cluster.clone();
+    let (running, opened) = (cluster.clone(), jiff::Timestamp::now().as_second());
     tokio::spawn(async move {
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
-            controller::tick(&mut running.store(), jiff::Timestamp::now().as_second());
+            let (store, now) = (&mut running.store(), jiff::Timestamp::now().as_second());
+            scenario::release_the_twins(store, now - opened);
+            controller::tick(store, now);
         }
     });
     BoxService::new(tower::service_fn(move |request| {

@@ -78,6 +78,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
     let name = format!("{}-r{version}", owner.name);
     Revision {
         uid: uid(&name),
+        version: 1,
         resource: Resource::Of(Kind::ReplicaSet),
         name: name.into(),
         owner: owner.uid,
@@ -87,6 +88,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
         desired,
         template: template(version),
         counted: desired,
+        ready: desired,
         available: desired,
         sized_for: Some(owner.desired),
         sized_within: Some(owner.desired + owner.pacing.strategy.step(owner.desired).surge),
@@ -234,6 +236,7 @@ pub fn rollout(name: &str, desired: u32, revisions: &[&[(Class, u32)]]) -> Vec<E
         status.rolled_out = [status.replicas, available] == [desired; 2];
         events.push(
             Revision {
+                ready: available,
                 available,
                 ..revision(&workload, version, active)
             }

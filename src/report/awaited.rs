@@ -33,6 +33,8 @@ pub struct Terms {
     pub goal: Goal,
     pub revision: Option<i64>,
     pub fail_fast: Option<Duration>,
+    /// If so, the hold that the pacer runs ahead of is not waited out.
+    pub paces: bool,
 }
 
 pub struct Awaited {
@@ -99,7 +101,7 @@ impl Awaited {
         }
         let is_reached = match terms.goal {
             Goal::Complete => rollout.available && rollout.pods.terminating == 0,
-            Goal::Available => workload.is_rolled_out(),
+            Goal::Available => workload.is_rolled_out() || (terms.paces && rollout.available),
         };
         match (terms.revision, running) {
             (Some(wanted), Some(running)) if wanted != running => {

@@ -13,6 +13,7 @@ pub struct Connection {
     pub writer: Option<Writer>,
     pub scope: Scope,
     pub address: String,
+    pub is_the_demo: bool,
     setting: Setting,
 }
 
@@ -90,6 +91,7 @@ impl Connection {
             writer,
             scope,
             address,
+            is_the_demo: matches!(cli.command, Some(Command::Demo)),
             setting,
         }
     }

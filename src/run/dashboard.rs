@@ -8,11 +8,12 @@ use super::connection::Connection;
 use super::fetching::{Fetching, start_fetch};
 use super::live::Live;
 use super::output::Output;
+use super::pace;
 use super::signals::{Signal, Signals, listen, suspend};
 use super::source::Source;
 use super::terminal::Screen;
 use crate::app::{App, Effect, Message};
-use crate::change::Operation;
+use crate::change::{Operation, PacerMode};
 use crate::cli::{Exit, Failure};
 use crate::model::{Health, Resource};
 use crate::report::journal_text;
@@ -36,6 +37,8 @@ struct Dashboard<'a> {
     source: Source,
     fetching: Fetching,
     signals: Signals,
+    /// The demo opens with its emulated rollouts paced.
+    will_pace: bool,
 }
 
 /// Why the screen is being given back.
@@ -53,6 +56,7 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
         source: Source::open(&connection, optional_watches(&connection)),
         fetching: stream::empty().boxed_local(),
         signals: listen()?,
+        will_pace: connection.is_the_demo && connection.writer.is_some(),
     };
     let outcome = dashboard.run().await;
 
@@ -72,6 +76,7 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
         live.finish(&mut signals, Some(0), Operation::is_writing, |_| {})
             .await;
     }
+    pace::stop(&mut live, &mut signals, output).await;
     let printed = journal_text(&live.session).map(|journal| output.print(&journal));
     let exit = outcome?;
     printed.transpose()?;
@@ -206,6 +211,10 @@ impl Dashboard<'_> {
     }
 
     fn settle(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
+        if self.will_pace && self.app.workloads.has_counts() {
+            self.will_pace = false;
+            pace::start_on_the_rest(&mut self.app.session, PacerMode::Plain);
+        }
         let mut leave = None;
         for effect in self.app.settle(self.source.now()) {
             match effect {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
-use super::{dashboard, read, wait, write};
+use super::{dashboard, pace, read, wait, write};
 use crate::cli::{Cli, Command, Exit, Failure, manual_page};
 use crate::report::Format;
 
@@ -75,6 +75,9 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         }) => read::status(&connect(targets).await?, *format, *watch, output).await,
         Some(Command::Wait(arguments)) => {
             wait::run(&connect(&arguments.targets).await?, arguments, output).await
+        }
+        Some(Command::Pace(arguments)) => {
+            pace::run(&connect(&arguments.targets).await?, arguments, output).await
         }
         Some(Command::History {
             target,

@@ -8,6 +8,7 @@ mod keys;
 mod live;
 mod log_file;
 mod output;
+mod pace;
 mod read;
 mod signals;
 mod source;

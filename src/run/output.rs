@@ -19,6 +19,14 @@ impl Output {
         after_printing(self.write(std::io::stdout(), text))
     }
 
+    pub fn print_lines(self, lines: &[String]) -> Result<Exit, Failure> {
+        if lines.is_empty() {
+            Ok(Exit::Done)
+        } else {
+            self.print(&lines.join("\n"))
+        }
+    }
+
     /// JSON is for programs, and stays as it is.
     pub fn for_format(self, format: Format) -> Self {
         Self {

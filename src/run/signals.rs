@@ -11,6 +11,20 @@ pub enum Signal {
     Suspend,
 }
 
+impl Signal {
+    /// `None` once the shell has continued the process.
+    pub fn exit_or_suspend(self) -> Option<Exit> {
+        match self {
+            Self::End(number) => Some(Exit::Signal(number)),
+            #[cfg(unix)]
+            Self::Suspend => {
+                suspend();
+                None
+            }
+        }
+    }
+}
+
 pub type Signals = LocalBoxStream<'static, Signal>;
 
 #[cfg(unix)]

@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use super::pace;
+use super::signals::listen;
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
@@ -13,7 +16,7 @@ use crate::change::Subject;
 use crate::cli::{Exit, Failure, WaitArgs};
 use crate::cluster::{ApiError, parse_duration};
 use crate::model::Resource;
-use crate::report::{Dossier, Terms, Verdict, Wait};
+use crate::report::{Dossier, PacerLog, Terms, Verdict, Wait};
 
 /// So many failed workloads have their evidence read.
 const DOSSIER_LIMIT: usize = 10;
@@ -53,6 +56,7 @@ pub async fn run(
         goal: arguments.goal,
         revision,
         fail_fast: arguments.fail_fast,
+        paces: arguments.pace,
     };
     let mut wait = Wait::new(&live.session, terms, arguments.output);
     if let Some(why) = wait.nothing_found(&connection.scope) {
@@ -60,30 +64,63 @@ pub async fn run(
     } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
         return Err(Exit::Usage.because("--revision takes exactly one workload"));
     }
-    let mut closed = std::pin::pin!(closed());
-    let verdict = loop {
-        let mut lines = Vec::new();
-        let verdict = wait.update(&live.session, &mut lines);
-        if !lines.is_empty() {
-            output.print(&lines.join("\n"))?;
+    let mut signals = stream::pending().boxed_local();
+    if arguments.pace && connection.writer.is_none() {
+        output.warn("warning: this run is read-only, so rollouts run on their hold alone");
+    } else if arguments.pace {
+        signals = listen()?;
+        let mode = pace::announce(arguments.exact, output);
+        let deployments = live
+            .session
+            .shown()
+            .filter(|subject| subject.workload.kind.is_deployment());
+        for workload in Vec::from_iter(deployments.map(|subject| subject.workload.uid)) {
+            live.session.runner.pacer.start(workload, mode);
         }
-        if let Some(verdict) = verdict {
-            break verdict;
+    }
+    let mut log = PacerLog::new(arguments.output);
+    let mut closed = std::pin::pin!(closed());
+    // The error is an end with no verdict.
+    let ended = loop {
+        let mut lines = log.lines(&mut live.session);
+        let verdict = wait.update(&live.session, &mut lines);
+        if let Err(failure) = output.print_lines(&lines) {
+            break Err(Err(failure));
+        } else if let Some(verdict) = verdict {
+            break Ok(verdict);
         }
         tokio::select! {
             () = live.advance() => {}
-            () = &mut closed => return Ok(PIPE_CLOSED),
+            () = &mut closed => break Err(Ok(PIPE_CLOSED)),
+            Some(signal) = signals.next() => if let Some(exit) = signal.exit_or_suspend() {
+                break Err(Ok(exit));
+            },
             () = &mut time_is_up => {
                 let trouble = live.session.model.health().trouble();
-                break trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into()));
+                break Ok(trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())));
             }
         }
     };
+    pace::stop(&mut live, &mut signals, output).await;
+    match ended {
+        Ok(verdict) => conclude(&wait, verdict, &live, connection, arguments.logs, output).await,
+        Err(outcome) => outcome,
+    }
+}
+
+async fn conclude(
+    wait: &Wait,
+    verdict: Verdict,
+    live: &Live,
+    connection: &Connection,
+    with_logs: bool,
+    output: Output,
+) -> Result<Exit, Failure> {
     let troubled = wait.troubled(&live.session).take(DOSSIER_LIMIT);
     let gathered = troubled.map(async |subject| {
         (
             subject.workload.uid,
-            gather(connection, subject, arguments.logs).await,
+            gather(connection, subject, with_logs).await,
         )
     });
     let dossiers = HashMap::from_iter(join_all(gathered).await);

@@ -185,6 +185,19 @@ fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
     let mut lines = vec![
         Line::default(),
         table.heading(),
+        table.row(
+            false,
+            std::array::from_fn(|column| {
+                cell(
+                    if column == comparison.current + 1 {
+                        "current policy"
+                    } else {
+                        ""
+                    },
+                    ACCENT,
+                )
+            }),
+        ),
         row("worst footprint", &|forecast @ Forecast {
                                      worst_footprint,
                                      budget,
@@ -303,7 +316,7 @@ fn plan_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
 }
 
 fn effects(dialog: &Dialog, plan: &Plan) -> Vec<String> {
-    if plan.writes.is_empty() {
+    if plan.changes_nothing() {
         return vec!["Nothing to change.".into()];
     }
     if !plan.diff.is_empty() {

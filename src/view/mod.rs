@@ -13,6 +13,7 @@ mod lines;
 mod logs;
 mod namespaces;
 mod node;
+mod pacing;
 mod page;
 mod pods;
 mod revisions;

@@ -4,12 +4,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::bar;
 use super::lines::{line, put, rule, span, tail, text};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
+use super::{bar, pacing};
 use crate::app::App;
-use crate::change::{Subject, standing_warnings};
+use crate::change::Subject;
 use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload};
 use crate::words::age;
 
@@ -117,12 +117,12 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     put(
         area,
         buffer,
-        lines.chain(remarks(subject)).collect::<Vec<_>>(),
+        lines.chain(remarks(app, subject)).collect::<Vec<_>>(),
     );
 }
 
 /// One line each. `x` has them in full.
-fn remarks(subject: Subject) -> Vec<Line<'static>> {
+fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
     let Subject {
         workload,
         rollout,
@@ -133,11 +133,12 @@ fn remarks(subject: Subject) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     if let Some(cause) = rollout.causes.first() {
         lines.push(line(
-            cause.sentence(),
+            cause.sentence_at(now),
             if cause.blocking { BAD } else { CAUTION },
         ));
     }
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
+    lines.extend(pacing::note(app, subject).map(|note| line(note, MUTED)));
     let (ready, floor) = (rollout.pods.ready, rollout.floor);
     if ready < floor {
         lines.push(line(
@@ -171,7 +172,7 @@ fn remarks(subject: Subject) -> Vec<Line<'static>> {
         ));
     }
     lines.extend(
-        standing_warnings(subject)
+        app.standing_warnings(subject)
             .iter()
             .map(|warning| line(&warning.message, CAUTION)),
     );

@@ -7,10 +7,11 @@ use ratatui::text::Line;
 
 use super::history::diff_lines;
 use super::lines::{line, paragraph, rule, span, text};
+use super::pacing;
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Command, Loadable, Panel, Why};
-use crate::change::{Subject, standing_warnings};
+use crate::change::Subject;
 use crate::model::{Cause, Link, Resource};
 use crate::words::countdown;
 
@@ -34,7 +35,7 @@ pub fn draw(
         sections.push(cause_lines(app, cause, subject, width));
     }
     sections.extend([
-        remarks(subject, width),
+        remarks(app, subject, width),
         log(why, width),
         release(why, width),
         unread(subject, width),
@@ -126,7 +127,7 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     lines
 }
 
-fn remarks(subject: Subject, width: u16) -> Lines {
+fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     let Subject {
         workload,
         rollout,
@@ -143,6 +144,11 @@ fn remarks(subject: Subject, width: u16) -> Lines {
         }
         lines.extend(text(&(sentence + "."), PLAIN, width));
     }
+    lines.extend(
+        pacing::note(app, subject)
+            .iter()
+            .flat_map(|note| text(note, PLAIN, width)),
+    );
     if let Some(excess) = rollout.excess() {
         let sentence = format!("{excess}. P can make replacements wait for them.");
         lines.extend(text(&sentence, CAUTION, width));
@@ -150,7 +156,7 @@ fn remarks(subject: Subject, width: u16) -> Lines {
     if let Some(autoscaler) = model.autoscaler_of(workload) {
         lines.extend(text(&autoscaler.describe(), PLAIN, width));
     }
-    for warning in standing_warnings(subject) {
+    for warning in app.standing_warnings(subject) {
         lines.extend(text(&warning.message.to_string(), CAUTION, width));
     }
     lines

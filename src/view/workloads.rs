@@ -4,10 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::bar;
 use super::lines::{both_ends, line, put, span, text};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
+use super::{bar, pacing};
 use crate::app::{App, WorkloadOrder};
 use crate::change::Operation;
 use crate::model::{Health, Rollout, State, Workload};
@@ -169,8 +169,10 @@ fn cells(
         .runner
         .running()
         .find(|operation| operation.plan.workload == workload.uid);
+    let subject = app.session.world().about(workload, rollout);
     let why = match writing.and_then(Operation::activity) {
         Some(activity) => cell(format!("your change: {activity}"), ACCENT),
+        None if let Some(why) = pacing::why(app, subject) => cell(why, ACCENT),
         None => cell(
             rollout.why(workload, &app.session.model, app.session.now),
             if rollout.state <= State::Degraded {
@@ -185,7 +187,7 @@ fn cells(
     [
         name,
         cell(
-            rollout.state_with_age(app.session.now),
+            pacing::state(app, subject),
             if rollout.state == State::Complete && rollout.is_capped() {
                 CAUTION
             } else {

@@ -47,6 +47,7 @@ pub fn of(
 ) -> Result<Revision, DecodeError> {
     Ok(Revision {
         uid: metadata.uid(),
+        version: metadata.version(),
         resource: kind.resource(),
         name: metadata.name.text(),
         owner,
@@ -56,6 +57,7 @@ pub fn of(
         desired: spec.replicas.unwrap_or(1),
         template: spec.template.to_model()?,
         counted: status.replicas,
+        ready: status.ready_replicas,
         available: status.available_replicas,
         sized_for: metadata.number("deployment.kubernetes.io/desired-replicas"),
         sized_within: metadata.number("deployment.kubernetes.io/max-replicas"),
@@ -98,6 +100,7 @@ impl ControllerRevision<'_> {
             // Pods name their revision and do not hold its UID, so both sides derive one from the
             // name.
             uid: owner.child(&metadata.name),
+            version: metadata.version(),
             resource: Resource::ControllerRevisions,
             name: metadata.name.text(),
             owner,
@@ -110,6 +113,7 @@ impl ControllerRevision<'_> {
                 .template
                 .to_model_in_any_order()?,
             counted: 0,
+            ready: 0,
             available: 0,
             sized_for: None,
             sized_within: None,

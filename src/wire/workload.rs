@@ -67,6 +67,7 @@ pub struct Status<'a> {
     pub updated_replicas: u32,
     #[serde(alias = "numberAvailable")]
     pub available_replicas: u32,
+    pub ready_replicas: u32,
     pub collision_count: u32,
     pub conditions: Vec<Condition<'a>>,
 }

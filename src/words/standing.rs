@@ -55,10 +55,10 @@ impl Rollout {
                 format!("{} of {wanted} new pods ready", new.ready.min(wanted))
             }
             (_, _) if self.pods.active() > desired => format!("scaling down to {desired}"),
-            (_, _) if new.ready >= desired && workload.pacing.min_ready_seconds > 0 => {
+            (_, _) if new.ready >= desired && workload.own_min_ready_seconds() > 0 => {
                 format!(
                     "ready, and held for minReadySeconds {}",
-                    workload.pacing.min_ready_seconds
+                    workload.own_min_ready_seconds()
                 )
             }
             (_, _) if new.ready >= desired && self.pods.terminating > 0 => {

@@ -30,7 +30,10 @@ pub fn grant(ns: &Namespace, user: &str, resources: Value, verbs: Value) {
         &format!(
             "{} {}",
             verbs[0].as_str().unwrap(),
-            resources[0].as_str().unwrap()
+            resources[0]
+                .as_str()
+                .unwrap()
+                .replace('/', " --subresource ")
         ),
     );
 }

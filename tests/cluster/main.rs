@@ -25,6 +25,7 @@ mod kubeconfig;
 mod native_policy;
 mod owners;
 mod owners_rules;
+mod pacer;
 mod policy;
 mod prediction;
 mod printed;
@@ -50,6 +51,7 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 const SUITES: &[Suite] = &[
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("pacer", pacer::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
     ("edits", edits::TESTS),

@@ -12,7 +12,7 @@ tests![
 ];
 
 /// Each refusal doubles the controller's wait, so these stand in for minutes of them.
-fn deepen_the_back_off(ns: &Namespace) {
+pub fn deepen_the_back_off(ns: &Namespace) {
     let is_refused = |set: &Value| set["status"]["conditions"][0]["type"] == "ReplicaFailure";
     let refused = eventually(|| {
         ns.list("replicasets")

@@ -248,7 +248,8 @@ fn the_demo_needs_no_cluster_and_takes_writes(_: &Cluster) {
     screen
         .expect_row(&["checkout", "stalled", "OOMKilled"])
         .expect_row(&["search", "draining"])
-        .expect_row(&["api", "progressing"]);
+        .expect_row(&["api", "progressing"])
+        .expect_row(&["orders-paced", "paced", "25/25"]);
     screen
         .press("l")
         .expect("preloading price cache")

@@ -60,7 +60,7 @@ impl Recorded {
     /// The client's clock runs on between answers, so countdowns and a restart's time vary.
     pub fn without_what_varies(&self, text: &str) -> String {
         let date = jiff::fmt::rfc2822::parse(self.objects["date"].as_str().unwrap()).unwrap();
-        let this_minute = date.strftime(r"%Y-%m-%dT%H:%M:\d\dZ").to_string();
+        let this_minute = date.strftime(r"%Y-%m-%dT%H:%M:\d\d(\.\d+)?Z").to_string();
         let text = Regex::new(&this_minute).unwrap().replace_all(text, "[now]");
         Regex::new(r" in \d+:\d\d(:\d\d)?")
             .unwrap()

@@ -10,6 +10,7 @@ mod kubelet;
 mod manifests;
 mod metrics;
 mod namespace;
+mod paced;
 mod pki;
 mod process;
 mod program;
@@ -18,6 +19,7 @@ mod stories;
 #[path = "../../src/demo/story/mod.rs"]
 mod story;
 mod terminal;
+mod trace;
 
 use std::time::{Duration, Instant};
 
@@ -28,12 +30,14 @@ pub use install::{find_or_install, program_folder};
 pub use kubelet::{container_status, pod_status};
 pub use manifests::Deployment;
 pub use namespace::{Namespace, is_ready, is_terminating, name_of};
+pub use paced::{Mishap, PacedRun};
 pub use pki::Pki;
 pub use process::resident_kib;
 pub use program::{Finished, Program, Running, send_signal};
 pub use relay::{Fault, Relay};
 pub use stories::{BROKEN, HEALTHY, Story};
 pub use terminal::Terminal;
+pub use trace::Trace;
 
 /// Long enough for a busy machine. No test is meant to come near it.
 pub const PATIENCE: Duration = Duration::from_secs(60);

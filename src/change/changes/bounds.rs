@@ -117,6 +117,7 @@ impl Change for SetBounds {
             namespace: autoscaler.namespace.clone(),
             name: autoscaler.name.clone(),
             uid: autoscaler.uid,
+            as_of: None,
         };
         let summary = BoundsFact::Summary {
             reference,

@@ -15,6 +15,7 @@ mod restart;
 mod restore;
 mod scale;
 mod set_containers;
+mod take_stride;
 mod undo;
 pub use annotate::{ANNOTATIONS_LIMIT, Annotate, AnnotateFact};
 pub use bounds::{Bounds, BoundsFact, SetBounds};
@@ -23,7 +24,7 @@ pub use cost::{CostEdit, CostFact, GOES_FIRST, PROTECTED, SetCosts};
 pub use job_policy::{JobPolicyFact, SetJobPolicy};
 pub use new_revision::RolloutFact;
 pub use nudge::{Nudge, NudgeFact};
-pub use pace::{PaceFact, SetPace};
+pub use pace::{PaceFact, PacerFact, SetPace};
 pub use pause::{PauseEffect, PauseFact, SetPaused};
 pub use remove::{
     Evictions, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, TakeReplacements,
@@ -33,4 +34,5 @@ pub use restart::{Restart, RestartFact};
 pub use restore::RestoreFact;
 pub use scale::{CostsSettling, Instalments, Scale, ScaleDown, ScaleFact};
 pub use set_containers::{ContainerEdit, ContainersFact, EVERY_CONTAINER, SetContainers};
+pub use take_stride::{StrideFact, mending};
 pub use undo::{Besides, ToRevision, Undo, UndoFact};

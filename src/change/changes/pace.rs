@@ -5,11 +5,12 @@ use crate::change::forecast::Forecast;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
 use crate::change::pace_fields::{NativeSupport, PaceFields};
-use crate::change::plan::Plan;
+use crate::change::plan::{PacerOrder, Plan};
+use crate::change::stride::PacerMode;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt};
-use crate::model::{Ability, Policy, Strategy, Workload};
+use crate::model::{Ability, Pacing, Policy, Strategy, Workload};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -18,6 +19,14 @@ pub struct SetPace {
     pub from: PaceFields,
     pub to: PaceFields,
     pub support: NativeSupport,
+    pub pacer: Option<PacerOrder>,
+}
+
+#[derive(Debug)]
+pub enum PacerFact {
+    Starts,
+    Stops,
+    CostOfAKill,
 }
 
 #[derive(Debug)]
@@ -31,6 +40,11 @@ pub enum PaceFact {
         mid_rollout: bool,
     },
     YoungPods(usize),
+    /// The budget as it was typed, and the step that is written to keep it.
+    Narrowed {
+        budget: Strategy,
+        step: Strategy,
+    },
     /// `outlasted_by` is the grace period, if the hold is no longer than it.
     Emulated {
         support: NativeSupport,
@@ -47,6 +61,7 @@ impl SetPace {
             to: from.lifted(),
             from,
             support: NativeSupport::UnknownField,
+            pacer: None,
         }
     }
 
@@ -55,6 +70,7 @@ impl SetPace {
             from: self.to.clone(),
             to: self.from.clone(),
             support: self.support.clone(),
+            pacer: None,
         }
     }
 
@@ -83,7 +99,8 @@ impl Change for SetPace {
     fn stale(&self, subject: Subject) -> Option<Moved> {
         let now = PaceFields::of(subject.workload);
         let found = Found::Pacing(now.pacing, subject.rollout.policy);
-        (now != self.from).then(|| subject.spec_moved(found, now.pacing == self.to.pacing))
+        (now.mended() != self.from.mended())
+            .then(|| subject.spec_moved(found, now.pacing == self.to.pacing))
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
@@ -105,7 +122,32 @@ impl Change for SetPace {
             },
             self.fields(),
         );
-        plan.commands.push(command);
+        if !plan.writes.is_empty() {
+            plan.commands.push(command);
+        }
+        if let Some((
+            Pacing {
+                strategy: budget, ..
+            },
+            _,
+        )) = self.to.saved.read()
+            && policy.is_emulated()
+            && budget != strategy
+        {
+            plan.note(PaceFact::Narrowed {
+                budget,
+                step: strategy,
+            });
+        }
+        plan.pacer = self.pacer;
+        match self.pacer {
+            Some(PacerOrder::Start(_)) => plan.note(PacerFact::Starts),
+            Some(PacerOrder::Stop) if policy.is_emulated() => plan.note(PacerFact::Stops),
+            Some(PacerOrder::Stop) | None => {}
+        }
+        if self.pacer == Some(PacerOrder::Start(PacerMode::Exact)) {
+            plan.warn(WarningId::HalfStep, PacerFact::CostOfAKill);
+        }
         plan.forecast = Some(Forecast::of(&self.to, workload, rollout, model));
 
         if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
@@ -117,7 +159,7 @@ impl Change for SetPace {
         if let young @ 1.. = self.young_pods(subject) {
             plan.note(PaceFact::YoungPods(young));
         }
-        if let Policy::Emulated { short_hold, .. } = policy {
+        if let (Policy::Emulated { short_hold, .. }, false) = (policy, plan.writes.is_empty()) {
             let emulated = PaceFact::Emulated {
                 support: self.support.clone(),
                 hold: Duration::from_secs(self.to.pacing.min_ready_seconds.into()),

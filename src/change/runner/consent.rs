@@ -15,7 +15,7 @@ impl Question {
         let plans = || proposals.iter().map(|proposal| &proposal.plan);
         let names = plans().filter_map(|plan| plan.confirm_by_name.clone());
         let mut questions: Vec<Self> = names.map(Self::Name).collect();
-        if questions.is_empty() && plans().any(|plan| !plan.writes.is_empty()) {
+        if questions.is_empty() && plans().any(|plan| !plan.changes_nothing()) {
             questions.push(Self::Apply);
         }
         questions

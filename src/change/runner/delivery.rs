@@ -22,7 +22,7 @@ pub enum Errand {
 }
 
 /// An object as the server returned it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Observed {
     pub json: Value,
     /// For a write that touches the template.
@@ -78,6 +78,7 @@ pub enum Doubt {
         lost: Text,
         instead: Option<Obstacle>,
     },
+    Unchecked(Text),
     Unreadable {
         lost: Text,
         why: Text,
@@ -111,9 +112,13 @@ struct Search {
 
 impl Delivery {
     pub fn new(write: Write, now: Time) -> Self {
+        let stage = match write.object().as_of {
+            Some(_) => Stage::Sending(Rc::default()),
+            None => Stage::Reading,
+        };
         Self {
             write,
-            stage: Stage::Reading,
+            stage,
             due: Some(now),
         }
     }
@@ -185,7 +190,15 @@ impl Delivery {
         answer: Answer,
         now: Time,
     ) -> Option<Outcome> {
+        // Such a write cannot land twice, or on anything else, so the watch can be left to tell.
+        let needs_no_reads = self.write.object().as_of.is_some();
         self.stage = match answer {
+            Err(Setback::Refused { why, .. }) if needs_no_reads => {
+                return Some(Outcome::NotDone(Obstacle::Refused(why)));
+            }
+            Err(Setback::Lost(lost)) if needs_no_reads => {
+                return Some(Outcome::Unknown(Doubt::Unchecked(lost)));
+            }
             Ok(after) => return Some(self.accepted(&before, &after)),
             Err(Setback::NotFound) => return Some(Outcome::NotDone(Obstacle::Gone)),
             Err(Setback::Unsent(why)) => return Some(Outcome::Unreachable(why)),

@@ -82,6 +82,15 @@ impl Operation {
         }
     }
 
+    /// It only repays this debt, for which it needs no live view.
+    pub(super) fn cleaning_up(mut proposal: Proposal, debt: Debt, now: Time) -> Self {
+        (proposal.plan.writes, proposal.plan.steps) = (Vec::new(), vec![Step::Repay(debt)]);
+        Self {
+            phase: OperationPhase::CleaningUp,
+            ..Self::new(proposal, true, now)
+        }
+    }
+
     /// `None` while it is still under way.
     pub fn ending(&self) -> Option<Ending> {
         self.steps

@@ -3,20 +3,29 @@
 use super::consent::Approved;
 use super::delivery::{Answer, Errand};
 use super::operation::Operation;
+use super::pacer::Pacer;
 use super::record::RunFact;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Intent;
 use crate::change::moved::Drift;
+use crate::change::plan::PacerOrder;
 use crate::change::step::Ending;
 use crate::change::subject::World;
 use crate::change::write::Write;
-use crate::model::Time;
+use crate::model::{Time, Uid};
 
 #[derive(Debug, Default)]
-pub struct Runner(Vec<Entry>);
+pub struct Runner {
+    entries: Vec<Entry>,
+    pub pacer: Pacer,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct OperationId(usize);
+pub enum OperationId {
+    Entry(usize),
+    /// The pacer's stride for this workload.
+    Stride(Uid),
+}
 
 #[derive(Debug)]
 pub struct Entry {
@@ -44,7 +53,7 @@ impl Runner {
         for (index, proposal) in approved.0.into_iter().enumerate() {
             let follows = index > 0;
             let operation = Operation::new(proposal, follows, now);
-            self.0.push(Entry {
+            self.entries.push(Entry {
                 operation,
                 overwritten: None,
                 news_at: None,
@@ -59,7 +68,7 @@ impl Runner {
         let mut errands = Vec::new();
         let mut batch_ending = None;
         let mut is_blocked = false;
-        for (index, entry) in self.0.iter_mut().enumerate() {
+        for (index, entry) in self.entries.iter_mut().enumerate() {
             if !entry.follows {
                 (batch_ending, is_blocked) = (None, false);
             }
@@ -73,12 +82,21 @@ impl Runner {
             errands.extend(
                 operation
                     .advance(world)
-                    .map(|errand| (OperationId(index), errand)),
+                    .map(|errand| (OperationId::Entry(index), errand)),
             );
             let Some(ending) = operation.ending() else {
                 is_blocked = true;
                 continue;
             };
+            if entry.news_at.is_none() && ending == Ending::Done {
+                match operation.plan.pacer {
+                    Some(PacerOrder::Start(mode)) => {
+                        self.pacer.start(operation.plan.workload, mode)
+                    }
+                    Some(PacerOrder::Stop) => self.pacer.stop(operation.plan.workload),
+                    None => {}
+                }
+            }
             entry.news_at.get_or_insert(world.now);
             if operation.was_cut_off() || (operation.plan.is_prerequisite && ending != Ending::Done)
             {
@@ -86,12 +104,19 @@ impl Runner {
             }
         }
         self.notice_drift(world);
+        let strides = self.pacer.advance(world).into_iter();
+        errands.extend(strides.map(|(workload, errand)| (OperationId::Stride(workload), errand)));
         errands
     }
 
     pub fn answer(&mut self, id: OperationId, answer: Answer, now: Time) {
-        if let Some(entry) = self.0.get_mut(id.0) {
-            entry.operation.answer(answer, now);
+        match id {
+            OperationId::Stride(workload) => self.pacer.answer(workload, answer, now),
+            OperationId::Entry(index) => {
+                if let Some(entry) = self.entries.get_mut(index) {
+                    entry.operation.answer(answer, now);
+                }
+            }
         }
     }
 
@@ -106,14 +131,15 @@ impl Runner {
     /// Ends everything at once, with no clean-up.
     pub fn give_up(&mut self) {
         self.running_mut().for_each(Operation::give_up);
+        self.pacer.give_up();
     }
 
     pub fn entries(&self) -> &[Entry] {
-        &self.0
+        &self.entries
     }
 
     pub fn operations(&self) -> impl DoubleEndedIterator<Item = &Operation> + Clone {
-        self.0.iter().map(|entry| &entry.operation)
+        self.entries.iter().map(|entry| &entry.operation)
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Operation> {
@@ -122,7 +148,7 @@ impl Runner {
     }
 
     pub fn running_mut(&mut self) -> impl Iterator<Item = &mut Operation> {
-        let operations = self.0.iter_mut().map(|entry| &mut entry.operation);
+        let operations = self.entries.iter_mut().map(|entry| &mut entry.operation);
         operations.filter(|operation| operation.ending().is_none())
     }
 
@@ -132,8 +158,8 @@ impl Runner {
 
     /// What takes back the latest change that still stands, reverts aside.
     pub fn last_inverse(&self) -> Result<(OperationId, Intent), Refusal> {
-        for (index, entry) in self.0.iter().enumerate().rev() {
-            let (id, operation) = (OperationId(index), &entry.operation);
+        for (index, entry) in self.entries.iter().enumerate().rev() {
+            let (id, operation) = (OperationId::Entry(index), &entry.operation);
             if operation.is_writing() {
                 return refuse(Irreversible::UnderWay);
             }
@@ -153,16 +179,19 @@ impl Runner {
     }
 
     fn is_reverted(&self, id: OperationId) -> bool {
-        let mut reverts = self.0.iter().filter(|entry| entry.reverts == Some(id));
+        let mut reverts = self
+            .entries
+            .iter()
+            .filter(|entry| entry.reverts == Some(id));
         reverts.any(|entry| !entry.operation.record.stored.is_empty())
     }
 
     fn notice_drift(&mut self, world: World) {
-        if self.0.is_empty() || !world.is_live() {
+        if self.entries.is_empty() || !world.is_live() {
             return;
         }
-        for index in 0..self.0.len() {
-            let Some((entry, later)) = self.0[index..].split_first_mut() else {
+        for index in 0..self.entries.len() {
+            let Some((entry, later)) = self.entries[index..].split_first_mut() else {
                 break;
             };
             let operation = &entry.operation;

@@ -33,8 +33,19 @@ impl Rollout {
         let (status, desired) = (&workload.status, workload.desired);
         let has_all_and_no_more =
             pods.ready >= desired && pods.active() <= desired.saturating_add(status.misscheduled);
-        let available =
-            workload.is_rolled_out() && !status.is_settling && updated && has_all_and_no_more;
+        let clock = Clock::at(now);
+        let is_past_all_but_the_hold = || {
+            let new = current
+                .into_iter()
+                .flat_map(|current| store.pods_of_revision(current.uid));
+            policy.is_emulated()
+                && has_only_new_pods(workload)
+                && are_available(new, workload, &clock)
+        };
+        let available = !status.is_settling
+            && updated
+            && has_all_and_no_more
+            && (workload.is_rolled_out() || is_past_all_but_the_hold());
         let surge = surge.saturating_add(status.misscheduled);
         let (budget, floor) = match workload.job() {
             Some(job) => (job.parallelism, 0),
@@ -65,7 +76,6 @@ impl Rollout {
             is_arriving: false,
             holds_until: None,
         };
-        let clock = Clock::at(now);
         rollout.is_arriving = !available
             && workload.kind.owns_pods_of_revisions()
             && rollout.is_first_arrival(workload, store);
@@ -170,4 +180,20 @@ impl Rollout {
             State::Degraded
         }
     }
+}
+
+/// By its controller's counts.
+fn has_only_new_pods(workload: &Workload) -> bool {
+    let status = &workload.status;
+    workload.is_observed() && [status.replicas, status.updated] == [workload.desired; 2]
+}
+
+fn are_available<'a>(
+    pods: impl Iterator<Item = &'a Pod>,
+    workload: &Workload,
+    clock: &Clock,
+) -> bool {
+    let min_ready = workload.own_min_ready_seconds();
+    let last = pods.filter_map(|pod| pod.available_from(min_ready)).max();
+    last.is_none_or(|from| clock.is_past(from))
 }

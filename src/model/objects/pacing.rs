@@ -82,6 +82,11 @@ pub struct StepSize {
 }
 
 impl StepSize {
+    pub const SURGE_OF_ONE: Self = Self {
+        surge: 1,
+        unavailable: 0,
+    };
+
     pub fn width(self) -> u32 {
         self.surge.saturating_add(self.unavailable)
     }
@@ -91,6 +96,12 @@ impl Strategy {
     pub const DEFAULT: Self = Self::RollingUpdate {
         max_surge: Amount::Percent(25),
         max_unavailable: Amount::Percent(25),
+    };
+
+    /// What the exact pacer sets for a moment, in place of a surge of one.
+    pub const HALF_STEP: Self = Self::RollingUpdate {
+        max_surge: Amount::Pods(0),
+        max_unavailable: Amount::Pods(1),
     };
 
     /// `maxSurge` and `maxUnavailable`. For Recreate, those that a switch to RollingUpdate starts

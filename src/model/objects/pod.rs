@@ -10,6 +10,7 @@ use super::time::Time;
 use super::uid::Uid;
 use crate::model::causes::{Diagnosis, Symptom};
 use serde::Serialize;
+use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -125,6 +126,15 @@ impl Pod {
             diagnosis.symptom == Symptom::Unfamiliar && diagnosis.container.is_empty()
         };
         self.phase == Phase::Failed && self.diagnosis.as_deref().is_some_and(is_the_nodes_word)
+    }
+
+    /// When it counts as available, if it is ready.
+    pub fn available_from(&self, min_ready_seconds: u32) -> Option<Time> {
+        match min_ready_seconds {
+            _ if self.class() != Class::Ready => None,
+            0 => Some(Time::default()),
+            seconds => Some(self.ready_changed? + Duration::from_secs(seconds.into())),
+        }
     }
 
     /// The deadline of a terminating pod.

@@ -9,6 +9,7 @@ use crate::model::kinds::Resource;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {
     pub uid: Uid,
+    pub version: u64,
     pub resource: Resource,
     pub name: Text,
     pub owner: Uid,
@@ -20,6 +21,7 @@ pub struct Revision {
     pub template: Template,
     /// The controller's own counts, which lag the pods.
     pub counted: u32,
+    pub ready: u32,
     pub available: u32,
     /// The `desired-replicas` and `max-replicas` annotations of its last resize.
     pub sized_for: Option<u32>,

@@ -58,6 +58,7 @@ impl Workload {
             namespace,
             name,
             uid: self.uid,
+            as_of: None,
         }
     }
 
@@ -67,12 +68,24 @@ impl Workload {
             namespace: self.namespace.clone(),
             name: (*pod.name).into(),
             uid: pod.uid,
+            as_of: None,
         }
     }
 
     /// The verdict of `kubectl rollout status`, short of the deadline.
     pub fn is_rolled_out(&self) -> bool {
         self.is_observed() && self.status.rolled_out
+    }
+
+    /// `minReadySeconds` as its owner set it, short of the hold that stands in for a policy.
+    pub fn own_min_ready_seconds(&self) -> u32 {
+        let live = self.pacing.min_ready_seconds;
+        match self.saved_pacing.read() {
+            Some((original, applied)) if applied.min_ready_seconds == live => {
+                original.min_ready_seconds
+            }
+            _ => live,
+        }
     }
 
     /// Whether its pods are replaced only when someone deletes them.

@@ -393,6 +393,7 @@ impl Store {
     pub fn version_of(&self, uid: Uid) -> Option<u64> {
         (self.workloads.get(&uid).map(|workload| workload.version))
             .or_else(|| self.pod(uid).map(|pod| pod.version))
+            .or_else(|| self.revision(uid).map(|revision| revision.version))
             .or_else(|| {
                 self.autoscalers
                     .get(&uid)

@@ -6,6 +6,7 @@ mod cost;
 mod forecast;
 mod moved;
 mod opposition;
+mod pacer;
 mod pause;
 mod plan;
 mod policy;

@@ -83,6 +83,11 @@ impl Display for Opposition {
                 "PodDisruptionBudget {budget} wants {min} available. It does not stop a \
                  scale-down, and will then block drains."
             ),
+            Self::HalfStep { mend } => write!(
+                out,
+                "It is at an exact pacer's half step, in which it can run one pod under its floor. \
+                 Unless that pacer still runs, press P to mend it, or run: {mend}"
+            ),
             Self::PausedMidRollout => {
                 write!(
                     out,

@@ -26,6 +26,15 @@ impl Display for PaceFact {
                     "The next rollout stops every pod before it starts any."
                 )
             }
+            Self::Narrowed { budget, step } => {
+                let ((surge, unavailable), (step_surge, step_unavailable)) =
+                    (budget.limits(), step.limits());
+                write!(
+                    out,
+                    "The budget is a surge of {surge} with {unavailable} unavailable. The step that \
+                     keeps to it is maxSurge {step_surge}, maxUnavailable {step_unavailable}."
+                )
+            }
             Self::YoungPods(pods) => write!(
                 out,
                 "{} younger than the hold will count as unavailable, and keep serving.",

@@ -112,6 +112,7 @@ impl Display for Doubt {
                     "{lost}. A fresh read does not show it: {instead}. It was not sent again"
                 )
             }
+            Self::Unchecked(lost) => write!(out, "{lost}"),
             Self::Unreadable { lost, why } => write!(
                 out,
                 "{lost}. A fresh read failed ({why}). It was not sent again"
