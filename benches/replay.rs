@@ -318,7 +318,11 @@ impl Replay {
     ) -> std::io::Result<()> {
         let opened = Instant::now();
         while opened.elapsed().as_secs() < seconds as u64 {
-            let began = self.began.get().filter(|_| resource == "pods");
+            let began = if resource == "pods" {
+                self.began.get()
+            } else {
+                None
+            };
             let due = began
                 .map_or(0, |began| {
                     (began.elapsed().as_secs_f64() * self.rate as f64) as usize

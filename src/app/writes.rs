@@ -207,9 +207,8 @@ impl App {
                     .any(|plan| plan.workload == operation.plan.workload)
         };
         if session.runner.running().any(is_in_the_way) {
-            return Err(
-                "Your last change to this workload is still under way. Wait, or press esc and K to stop it.",
-            );
+            return Err("Your last change to this workload is still under way. \
+                 Wait, or press esc and K to stop it.");
         }
         session.model.settle(session.now);
         match dialog.enter(session.world())? {

@@ -43,6 +43,14 @@ pub enum Excess {
     NoRoom,
 }
 
+/// Under a quota, each wave of new pods waits for the last one's old pods to end.
+struct Waves {
+    replicas: u32,
+    floor: u32,
+    unready: u32,
+    each: Option<Duration>,
+}
+
 impl Forecast {
     pub fn of(fields: &PaceFields, workload: &Workload, rollout: &Rollout, model: &Model) -> Self {
         let replicas = workload.desired;
@@ -140,13 +148,17 @@ impl Forecast {
             _ => Some(Excess::PodsLeaving),
         };
         // A quota stands in the way only of a pacing that has no room in it.
-        let blocks =
-            |cause: &&Cause| cause.blocking && (cause.id != CauseId::Quota || headroom.is_none());
+        let is_rolling = rollout.is_rolling(workload);
+        let is_of_the_quota = |cause: &Cause| matches!(cause.id, CauseId::Quota | CauseId::Backoff);
+        let is_quota_known = headroom.is_some() && rollout.causes.iter().any(is_of_the_quota);
+        let blocks = |cause: &&Cause| match cause.id {
+            CauseId::Quota | CauseId::Deadline if is_quota_known => false,
+            _ => cause.blocking,
+        };
         let blocker = rollout
             .causes
             .iter()
-            .find(blocks)
-            .filter(|_| rollout.is_rolling(workload));
+            .find(|cause| is_rolling && blocks(cause));
         let mut forecast = Self {
             worst_footprint,
             budget,
@@ -158,26 +170,35 @@ impl Forecast {
             blocked_by: blocker.map(|cause| cause.id),
         };
         if let Some(headroom) = headroom {
-            let capacity = headroom.capacity(rollout.pods.footprint());
-            if capacity < worst_footprint {
-                forecast.worst_footprint = capacity.max(rollout.pods.footprint());
-                forecast.capped_by = Some(headroom.quota);
-                forecast
-                    .not_covered
-                    .retain(|it| *it != Uncovered::TerminatingPods);
-                forecast.not_covered.push(Uncovered::Backoff);
-                // Each wave must wait for the last one's old pods to end.
-                let room = capacity.saturating_sub(floor);
-                let wave = start.map(|start| start + hold + rollout.grace);
-                if capacity < replicas || room == 0 {
-                    forecast.blocked_by = Some(CauseId::Quota);
-                } else {
-                    let waves = replicas.saturating_sub(new.ready).div_ceil(room);
-                    forecast.duration = duration.max(wave.and_then(|wave| wave.checked_mul(waves)));
-                }
-            }
+            let waves = Waves {
+                replicas,
+                floor,
+                unready: replicas.saturating_sub(new.ready),
+                each: start.map(|start| start + hold + rollout.grace),
+            };
+            forecast.keep_within(headroom, rollout.pods.footprint(), waves);
         }
         forecast
+    }
+
+    fn keep_within(&mut self, headroom: Headroom, footprint: u32, waves: Waves) {
+        let capacity = headroom.capacity(footprint);
+        if capacity >= self.worst_footprint {
+            return;
+        }
+        self.worst_footprint = capacity.max(footprint);
+        self.capped_by = Some(headroom.quota);
+        self.not_covered
+            .retain(|it| *it != Uncovered::TerminatingPods);
+        self.not_covered.push(Uncovered::Backoff);
+        let room = capacity.saturating_sub(waves.floor);
+        if capacity < waves.replicas || room == 0 {
+            self.blocked_by = Some(CauseId::Quota);
+        } else if let Some(each) = waves.each {
+            self.duration = self
+                .duration
+                .max(each.checked_mul(waves.unready.div_ceil(room)));
+        }
     }
 
     pub fn why_over(&self) -> Option<Excess> {

@@ -24,6 +24,7 @@ mod tally;
 mod tests;
 mod warnings;
 mod write;
+mod young_pods;
 pub use changes::{
     ANNOTATIONS_LIMIT, Annotate, AnnotateFact, AtFloor, Besides, Bounds, BoundsFact, ContainerEdit,
     ContainersFact, CordonFact, Cordoning, CostEdit, CostFact, CostsSettling, EVERY_CONTAINER,
@@ -61,3 +62,4 @@ pub use subject::{Subject, Unchangeable, World};
 pub use tally::{Counted, TALLY_TIMEOUT, Tally};
 pub use warnings::{Warning, WarningId};
 pub use write::{FieldChange, Write, merge_patch, value_at};
+pub use young_pods::YoungPodsGoFirst;

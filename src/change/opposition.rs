@@ -5,6 +5,7 @@ use super::pace_fields::PaceFields;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
+use super::young_pods::young_pods_at_risk;
 use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Kind, Link, Model, Resource, Specifics, Text};
 
 #[derive(Debug)]
@@ -92,6 +93,10 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     if PaceFields::of(workload).is_at_a_half_step() {
         let mend = subject.own_command(&["policy", &workload.reference(), "termination-complete"]);
         warnings.push(WarningId::HalfStep.says(Opposition::HalfStep { mend }));
+    }
+    // The next release may come from a pipeline, which sees no plan.
+    if subject.rollout.policy.is_emulated() && subject.rollout.pods.failing > 0 {
+        warnings.extend(young_pods_at_risk(subject, workload.pacing, None));
     }
     warnings.extend(fight_over_replicas(subject));
     warnings

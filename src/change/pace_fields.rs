@@ -4,8 +4,8 @@ use super::fact::{Refusal, refuse};
 use super::recipe::recipe;
 use super::write::FieldChange;
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, StepSize,
-    Strategy, Text, Workload,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy,
+    Text, Workload,
 };
 use serde_json::{Value, json};
 
@@ -83,15 +83,7 @@ impl PaceFields {
 
     /// Whether an exact pacer is in the middle of a step, or was killed there.
     pub fn is_at_a_half_step(&self) -> bool {
-        self.saved.read().is_some_and(|(_, applied)| {
-            let could_take_one = applied.strategy.step(1) == StepSize::SURGE_OF_ONE;
-            could_take_one
-                && self.pacing
-                    == Pacing {
-                        strategy: Strategy::HALF_STEP,
-                        ..applied
-                    }
-        })
+        self.saved.mended(self.pacing) != self.pacing
     }
 
     pub fn half_stepped(&self) -> Self {
@@ -106,12 +98,9 @@ impl PaceFields {
 
     /// With any half step taken back.
     pub fn mended(&self) -> Self {
-        match self.saved.read() {
-            Some((_, pacing)) if self.is_at_a_half_step() => Self {
-                pacing,
-                ..self.clone()
-            },
-            _ => self.clone(),
+        Self {
+            pacing: self.saved.mended(self.pacing),
+            ..self.clone()
         }
     }
 

@@ -11,6 +11,9 @@ use std::time::Duration;
 /// The surge is opened again this long before the controller would take a pod by itself.
 const HALF_STEP_MARGIN: Duration = Duration::from_secs(2);
 
+/// Creation times are in whole seconds.
+const ONE_STEPS_SPREAD: Duration = Duration::from_secs(1);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PacerMode {
     Plain,
@@ -95,6 +98,7 @@ pub fn next_stride(subject: Subject, mode: PacerMode) -> Result<Stride, Standsti
 
 fn from_a_whole_step(subject: Subject, mode: PacerMode) -> Result<Stride, Standstill> {
     let terms = Terms::of(subject, mode)?;
+    expect_no_trouble(subject)?;
     let is_backing_off = subject
         .rollout
         .causes
@@ -260,6 +264,41 @@ impl Terms {
     }
 }
 
+fn is_of_the_quota(cause: &Cause) -> bool {
+    matches!(cause.id, CauseId::Quota | CauseId::Backoff)
+}
+
+fn expect_no_trouble(subject: Subject) -> Result<(), Standstill> {
+    let rollout = subject.rollout;
+    // A missed deadline stays on record until a step is taken.
+    let is_in_the_way = |cause: &Cause| {
+        cause.holds_up() && !is_of_the_quota(cause) && cause.id != CauseId::Deadline
+    };
+    let is_failing =
+        |pod: &Pod| rollout.class_of(pod) == Class::Failing || (pod.has_been_ready && !pod.ready);
+    let mut new = rollout
+        .current()
+        .into_iter()
+        .flat_map(|new| pods_of(subject, new));
+    if rollout.causes.iter().any(is_in_the_way)
+        || rollout.unfamiliar.is_some()
+        || new.any(is_failing)
+    {
+        return Err(Standstill::Failing);
+    }
+    Ok(())
+}
+
+/// A pod that is not ready, although one of a later step is.
+fn has_a_straggler(subject: Subject, new: &RevisionSummary) -> bool {
+    let created = |is_ready: bool| {
+        let pods = pods_of(subject, new).filter(move |pod| pod.ready == is_ready);
+        pods.map(|pod| pod.created)
+    };
+    let pair = created(false).min().zip(created(true).max());
+    pair.is_some_and(|(unready, ready)| ready.since(unready) > ONE_STEPS_SPREAD)
+}
+
 /// The new one, and the old ones that want pods, oldest first as the controller takes them.
 fn settled_revisions(
     subject: Subject<'_>,
@@ -270,16 +309,13 @@ fn settled_revisions(
         model,
         ..
     } = subject;
-    let is_of_the_quota = |cause: &Cause| [CauseId::Quota, CauseId::Backoff].contains(&cause.id);
-    let is_in_the_way = |cause: &Cause| cause.holds_up() && !is_of_the_quota(cause);
-    if rollout.causes.iter().any(is_in_the_way) || rollout.unfamiliar.is_some() {
-        return Err(Standstill::Failing);
-    } else if !rollout.has_old_pods() {
+    expect_no_trouble(subject)?;
+    if !rollout.has_old_pods() {
         return Err(Standstill::NoOldPods);
     }
     let new = rollout.current().ok_or(Standstill::Controller)?;
-    if pods_of(subject, new).any(|pod| rollout.class_of(pod) == Class::Failing) {
-        return Err(Standstill::Failing);
+    if has_a_straggler(subject, new) {
+        return Err(Standstill::NewPods);
     }
     let is_refused = rollout.causes.iter().any(is_of_the_quota);
     if is_refused && rollout.pods.terminating > 0 {

@@ -17,6 +17,9 @@ pub const TEMPLATE: [&str; 2] = ["spec", "template"];
 pub const PAUSED: [&str; 2] = ["spec", "paused"];
 pub const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
 
+/// The Deployment controller still obeys it.
+pub const ROLLBACK_TO: &str = "deprecated.deployment.rollback.to";
+
 /// The Deployment controller rewrites these after any change of template.
 pub fn is_controllers_annotation(key: &str) -> bool {
     key.starts_with("deployment.kubernetes.io/")

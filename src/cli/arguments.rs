@@ -52,7 +52,12 @@ pub struct Cli {
 #[command(next_help_heading = "Global options")]
 pub struct Options {
     /// The namespace, in place of the context's
-    #[arg(long, short, global = true, value_parser = |name: &str| check_name(name).map(str::to_owned))]
+    #[arg(
+        long,
+        short,
+        global = true,
+        value_parser = |name: &str| check_name(name).map(str::to_owned)
+    )]
     pub namespace: Option<String>,
     /// Every namespace
     #[arg(long, short = 'A', global = true)]
@@ -61,16 +66,35 @@ pub struct Options {
     #[arg(long, short = 'l', global = true)]
     pub selector: Option<Selector>,
     /// Never write to the cluster
-    #[arg(long, visible_alias = "readonly", global = true, env = "ROLLOUT_TOP_READ_ONLY", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    #[arg(
+        long,
+        visible_alias = "readonly",
+        global = true,
+        env = "ROLLOUT_TOP_READ_ONLY",
+        hide_env_values = true,
+        value_parser = FalseyValueParser::new()
+    )]
     pub read_only: bool,
     /// The name under which writes are recorded
-    #[arg(long, global = true, value_name = "NAME", default_value = "rollout-top", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(
+        long,
+        global = true,
+        value_name = "NAME",
+        default_value = "rollout-top",
+        value_parser = clap::builder::NonEmptyStringValueParser::new()
+    )]
     pub field_manager: String,
     /// When to use colour; auto obeys NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,
     /// Draw with ASCII only, as under LC_ALL=C
-    #[arg(long, global = true, env = "ROLLOUT_TOP_ASCII", hide_env_values = true, value_parser = FalseyValueParser::new())]
+    #[arg(
+        long,
+        global = true,
+        env = "ROLLOUT_TOP_ASCII",
+        hide_env_values = true,
+        value_parser = FalseyValueParser::new()
+    )]
     pub ascii: bool,
     /// Append requests and link changes to this file, for a bug report
     #[arg(long, global = true, value_name = "FILE")]

@@ -29,7 +29,7 @@ pub enum Command {
     },
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
-    /// Step emulated TerminationComplete rollouts as fast as their pods exit, until interrupted
+    /// Step emulated TerminationComplete rollouts as fast as their pods exit
     Pace(PaceArgs),
     /// List a workload's revisions, or compare two
     History {
@@ -63,7 +63,14 @@ pub struct WaitArgs {
     #[arg(long = "for", value_name = "GOAL", default_value = "complete")]
     pub goal: Goal,
     /// Fail once a cause has blocked a rollout for this long [default: 10s]
-    #[arg(long, value_name = "DURATION", num_args = 0..=1, require_equals = true, default_missing_value = "10s", value_parser = parse_duration)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "10s",
+        value_parser = parse_duration
+    )]
     pub fail_fast: Option<Duration>,
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]

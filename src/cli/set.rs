@@ -24,7 +24,13 @@ pub enum SetCommand {
         #[arg(value_name = "TARGET", required = true)]
         target: Vec<String>,
         /// The container; * is every one
-        #[arg(long, short, alias = "container", value_name = "CONTAINER", default_value = EVERY_CONTAINER)]
+        #[arg(
+            long,
+            short,
+            alias = "container",
+            value_name = "CONTAINER",
+            default_value = EVERY_CONTAINER
+        )]
         containers: String,
         /// Such as cpu=500m,memory=1Gi
         #[arg(long, value_name = "AMOUNTS", group = "amounts")]

@@ -24,7 +24,10 @@ pub enum WriteCommand {
         at_once: bool,
     },
     /// Set or clear the deletion cost of pods
-    #[command(group(ArgGroup::new("value").required(true)), group(ArgGroup::new("which").required(true)))]
+    #[command(
+        group(ArgGroup::new("value").required(true)),
+        group(ArgGroup::new("which").required(true))
+    )]
     Cost {
         /// The pods, by name
         #[arg(value_name = "POD", group = "which")]
@@ -33,7 +36,13 @@ pub enum WriteCommand {
         #[arg(long, group = "which")]
         node: Option<String>,
         /// The cost; lower goes first
-        #[arg(long, value_name = "N", group = "value", allow_negative_numbers = true, value_parser = parse_cost)]
+        #[arg(
+            long,
+            value_name = "N",
+            group = "value",
+            allow_negative_numbers = true,
+            value_parser = parse_cost
+        )]
         set: Option<i32>,
         /// Remove the cost
         #[arg(long, group = "value")]
@@ -90,7 +99,11 @@ pub enum WriteCommand {
         #[arg(value_name = "POD", group = "which")]
         pods: Vec<String>,
         /// Every pod on this node that can move, in place of names
-        #[arg(long, group = "which", value_parser = |name: &str| check_name(name).map(str::to_owned))]
+        #[arg(
+            long,
+            group = "which",
+            value_parser = |name: &str| check_name(name).map(str::to_owned)
+        )]
         node: Option<String>,
         /// Cordon the node first
         #[arg(long, conflicts_with = "pods")]

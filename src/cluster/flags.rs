@@ -9,7 +9,12 @@ use clap::builder::{OsStringValueParser, TypedValueParser};
 #[command(next_help_heading = "Connection (as in kubectl)")]
 pub struct ConnectionFlags {
     /// The kubeconfig file, in place of $KUBECONFIG or ~/.kube/config
-    #[arg(long, global = true, value_name = "FILE", value_parser = OsStringValueParser::new().map(PathBuf::from))]
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        value_parser = OsStringValueParser::new().map(PathBuf::from)
+    )]
     pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
@@ -51,7 +56,14 @@ pub struct ConnectionFlags {
     #[arg(long, global = true, value_name = "NAME")]
     pub tls_server_name: Option<String>,
     /// Do not verify the server's certificate
-    #[arg(long, global = true, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "BOOL",
+        num_args = 0..=1,
+        require_equals = true,
+        default_missing_value = "true"
+    )]
     pub insecure_skip_tls_verify: Option<bool>,
 }
 

@@ -36,11 +36,16 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
         "steps": texts(records().flat_map(|record| &record.log).map(|(_, line)| line)),
     });
     if let Some(forecast) = plans.iter().find_map(|plan| plan.forecast.as_ref()) {
+        let duration = if forecast.blocked_by.is_some() {
+            None
+        } else {
+            forecast.duration
+        };
         document["forecast"] = json!({
             "worstFootprint": forecast.worst_footprint,
             "budget": forecast.budget,
             "fewestReady": forecast.fewest_ready,
-            "seconds": if forecast.blocked_by.is_some() { None } else { forecast.duration.map(|duration| duration.as_secs()) },
+            "seconds": duration.map(|duration| duration.as_secs()),
             "blockedBy": forecast.blocked_by.map(CauseId::name),
             "notCovered": texts(&forecast.not_covered),
             "cappedBy": forecast.capped_by,

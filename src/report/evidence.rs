@@ -22,11 +22,18 @@ impl Dossier {
         match (&self.witness, &self.log) {
             (None, _) => {}
             (Some(witness), None) => lines.push(format!(
-                "Pass --logs to print the last lines of the log of {witness}. They may hold secrets."
+                "Pass --logs to print the last lines of the log of {witness}. \
+                 They may hold secrets."
             )),
-            (Some(witness), Some(Err(why))) => lines.push(format!("The log of {witness} cannot be read: {why}")),
+            (Some(witness), Some(Err(why))) => {
+                lines.push(format!("The log of {witness} cannot be read: {why}"))
+            }
             (Some(witness), Some(Ok(tail))) => {
-                let end = if tail.lines.is_empty() { " is empty." } else { ":" };
+                let end = if tail.lines.is_empty() {
+                    " is empty."
+                } else {
+                    ":"
+                };
                 lines.push(format!("The {} of {witness}{end}", tail.title()));
                 // The bar keeps a CI runner from taking a line for a command of its own.
                 lines.extend(tail.lines.iter().map(|line| format!("| {line}")));

@@ -158,13 +158,27 @@ impl Wait {
 
     fn result(&self, verdict: &Verdict) -> (&'static str, String) {
         let (goal, unfinished) = (self.terms.goal.name(), self.unfinished().join(", "));
+        let count = self.awaited.len();
         match verdict {
-            Verdict::Reached => ("done", format!("{} {goal}", count_of(self.awaited.len(), "workload"))),
-            Verdict::Failed(why) if self.awaited.len() == 1 => ("failed", why.clone()),
+            Verdict::Reached => ("done", format!("{} {goal}", count_of(count, "workload"))),
+            Verdict::Failed(why) if count == 1 => ("failed", why.clone()),
             Verdict::Failed(why) => ("failed", format!("{why}. Not {goal}: {unfinished}")),
-            Verdict::TimedOut => ("timeout", format!("timed out before every workload was {goal}. Not {goal}: {unfinished}")),
-            Verdict::Unreadable(why) => ("unknown", format!("timed out, unable to read the cluster: {why}. Not known to be {goal}: {unfinished}")),
-            Verdict::Blind => ("unknown", "not every workload can be read. Name those to wait for, or give a kind: wait deploy -l app=web".into()),
+            Verdict::TimedOut => {
+                let why = format!("timed out before every workload was {goal}");
+                ("timeout", format!("{why}. Not {goal}: {unfinished}"))
+            }
+            Verdict::Unreadable(why) => {
+                let why = format!("timed out, unable to read the cluster: {why}");
+                (
+                    "unknown",
+                    format!("{why}. Not known to be {goal}: {unfinished}"),
+                )
+            }
+            Verdict::Blind => {
+                let why = "not every workload can be read. Name those to wait for, or give a \
+                           kind: wait deploy -l app=web";
+                ("unknown", why.into())
+            }
         }
     }
 

@@ -6,12 +6,12 @@ use ratatui::layout::{Constraint, Layout, Rect, Size};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
+use super::comparison;
 use super::history::diff_lines;
 use super::lines::{height_of, input, line, paragraph, put, span, text};
-use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, LEAVING, MUTED, PLAIN, STRONG};
-use crate::app::{App, Comparison, Dialog, Field, FieldValue, Hold, Sight, Stage};
-use crate::change::{Forecast, Plan, Question, Write};
+use crate::app::{App, Dialog, Field, FieldValue, Hold, Sight, Stage};
+use crate::change::{Plan, Question, Write};
 use crate::words::count_of;
 
 const CHANGE_LIMIT: usize = 6;
@@ -112,9 +112,12 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
         ));
     }
     if let Some(comparison) = dialog.form.comparison() {
-        lines.extend(comparison_lines(comparison, width));
+        let chosen = dialog.plans().find_map(|plan| plan.forecast.as_ref());
+        lines.extend(comparison::lines(comparison, chosen, width));
+        lines.extend(comparison.edit.iter().flat_map(|edit| caution(edit, width)));
+    } else {
+        lines.push(Line::default());
     }
-    lines.push(Line::default());
     lines.extend(match &dialog.preview {
         Ok(proposals) if let [only] = &**proposals => plan_lines(dialog, &only.plan, width),
         Ok(_) => dialog
@@ -167,81 +170,6 @@ fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> L
         ]),
     }
     line
-}
-
-fn comparison_lines(comparison: &Comparison, width: u16) -> Vec<Line<'static>> {
-    let [first, second, third] = comparison
-        .choices
-        .each_ref()
-        .map(|(choice, _)| Column::left(choice, 19));
-    let table = Table::new([Column::left("", 15), first, second, third], width);
-    let row = |label: &str, of: &dyn Fn(&Forecast) -> (String, bool)| {
-        let [first, second, third] = comparison.choices.each_ref().map(|(_, forecast)| {
-            let (figure, is_bad) = forecast.as_ref().map(of).unwrap_or_default();
-            cell(figure, if is_bad { CAUTION } else { PLAIN })
-        });
-        table.row(false, [cell(label, MUTED), first, second, third])
-    };
-    let mut lines = vec![
-        Line::default(),
-        table.heading(),
-        table.row(
-            false,
-            std::array::from_fn(|column| {
-                cell(
-                    if column == comparison.current + 1 {
-                        "current policy"
-                    } else {
-                        ""
-                    },
-                    ACCENT,
-                )
-            }),
-        ),
-        row("worst footprint", &|forecast @ Forecast {
-                                     worst_footprint,
-                                     budget,
-                                     ..
-                                 }| {
-            (
-                format!("{worst_footprint}/{budget}{}", forecast.excess_in_words()),
-                worst_footprint > budget,
-            )
-        }),
-        row("fewest ready", &|forecast| {
-            (
-                forecast.fewest_ready.to_string(),
-                forecast.fewest_ready == 0,
-            )
-        }),
-        row("duration", &|forecast| {
-            (forecast.duration_in_words(), false)
-        }),
-    ];
-    let forecasts = comparison
-        .choices
-        .iter()
-        .filter_map(|(_, forecast)| forecast.as_ref());
-    let depth = forecasts
-        .map(|forecast| forecast.not_covered.len())
-        .max()
-        .unwrap_or(0);
-    lines.extend((0..depth).map(|index| {
-        row(if index == 0 { "not covered" } else { "" }, &|forecast| {
-            (
-                forecast
-                    .not_covered
-                    .get(index)
-                    .map(ToString::to_string)
-                    .unwrap_or_default(),
-                false,
-            )
-        })
-    }));
-    if let Some(edit) = &comparison.edit {
-        lines.extend(caution(edit, width));
-    }
-    lines
 }
 
 fn caution(fact: &impl ToString, width: u16) -> Vec<Line<'static>> {

@@ -3,6 +3,7 @@
 mod activity;
 mod bar;
 mod chart;
+mod comparison;
 mod dialog;
 mod events;
 mod footer;

@@ -160,7 +160,10 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         .timeline(workload.uid)
         .map(Timeline::entries)
         .unwrap_or_default();
-    let is_an_apply = |happening: &Happening| matches!(happening, Happening::Scaled { by: Some(by), .. } if by.applied);
+    let is_an_apply = |happening: &Happening| match happening {
+        Happening::Scaled { by: Some(by), .. } => by.applied,
+        _ => false,
+    };
     if let Some((at, applied)) = timeline
         .iter()
         .rfind(|(_, happening)| is_an_apply(happening))

@@ -6,14 +6,17 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::history::diff_lines;
-use super::lines::{line, paragraph, rule, span, text};
+use super::lines::{fit, paragraph, rule, span, text};
 use super::pacing;
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Command, Loadable, Panel, Why};
 use crate::change::Subject;
-use crate::model::{Cause, Link, Resource};
+use crate::model::{Cause, Link, Resource, Text};
 use crate::words::countdown;
+
+/// About so many are given to one long line of a log.
+const LOG_LINE_ROWS: usize = 3;
 
 type Lines = Vec<Line<'static>>;
 
@@ -166,6 +169,13 @@ fn log(why: &Why, width: u16) -> Lines {
     let Some(witness) = &why.witness else {
         return Vec::new();
     };
+    let wrapped = |line: &Text| {
+        let start = fit(
+            Line::from(line.as_str()),
+            usize::from(width) * LOG_LINE_ROWS,
+        );
+        text(&start.to_string(), PLAIN, width)
+    };
     let (title, body) = match &why.log {
         Loadable::Loading => ("log", text("Loading…", MUTED, width)),
         Loadable::Failed(why) => (
@@ -175,10 +185,7 @@ fn log(why: &Why, width: u16) -> Lines {
         Loadable::Loaded(tail) if tail.lines.is_empty() => {
             (tail.title(), text("It is empty.", MUTED, width))
         }
-        Loadable::Loaded(tail) => (
-            tail.title(),
-            tail.lines.iter().map(|it| line(it, PLAIN)).collect(),
-        ),
+        Loadable::Loaded(tail) => (tail.title(), tail.lines.iter().flat_map(wrapped).collect()),
     };
     [vec![rule(title, &witness.to_string(), width)], body].concat()
 }

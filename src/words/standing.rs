@@ -193,7 +193,8 @@ impl Rollout {
         );
         (over > 0 && active <= self.budget).then(|| {
             format!(
-                "{over} over the budget of {}: {active} active, and {terminating} terminating that the rollout ignores",
+                "{over} over the budget of {}: {active} active, and {terminating} \
+                 terminating that the rollout ignores",
                 self.budget
             )
         })

@@ -192,6 +192,9 @@ fn annotate_follows_kubectls_rules(cluster: &Cluster) {
     ns.run("annotate web type=2 --yes")
         .exited(1)
         .said("--overwrite");
+    ns.run("annotate web deprecated.deployment.rollback.to=1 --yes")
+        .exited(1)
+        .said("use undo");
     ns.run("annotate web type=2 type- --yes")
         .exited(1)
         .said("twice");

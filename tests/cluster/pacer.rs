@@ -19,6 +19,8 @@ tests![
     exact_pacing_keeps_a_surge_of_one,
     a_half_step_is_taken_back_on_exit_and_mended_after_a_kill,
     the_dialog_never_opens_on_undoing_the_switch,
+    a_new_pod_that_lost_its_readiness_or_fell_behind_stops_it,
+    a_release_on_a_failed_one_says_which_serving_pods_it_costs,
 ];
 
 fn switched(cluster: &Cluster, deployment: Deployment) -> Namespace {
@@ -32,6 +34,10 @@ fn pace(ns: &Namespace, arguments: &str) -> Running {
     let pacer = ns.program(&format!("pace {arguments}")).spawn();
     pacer.expect("pacing it");
     pacer
+}
+
+fn await_next_step(ns: &Namespace, text: &str) {
+    eventually_eq(true, || ns.run("pace web --dry-run").stdout.contains(text));
 }
 
 fn limits(ns: &Namespace) -> Value {
@@ -84,7 +90,13 @@ fn a_rollout_stalled_on_its_quota_finishes_after_p_and_enter(cluster: &Cluster) 
     ns.release("web", "2");
     ns.await_terminating("web", 4);
     crate::quotas::deepen_the_back_off(&ns);
-    let screen = ns.dashboard("");
+    ns.patch(
+        "deployments/web",
+        json!({"spec": {"progressDeadlineSeconds": 1}}),
+    );
+    let cause = &ns.await_state("web", "failed")["causes"][0];
+    assert_eq!(cause["id"], "quota", "the deadline only follows from it");
+    let screen = ns.program("").in_terminal(100, 30);
     screen
         .expect("terminating pods hold it")
         .press("P")
@@ -175,7 +187,7 @@ fn it_stands_still_unless_all_is_as_expected(cluster: &Cluster) {
     relay.cut();
     pacer.expect("standing still while the view is stale");
     ns.patch("deployments/web", json!({"spec": {"minReadySeconds": 605}}));
-    ns.run("pace web --dry-run").said("would now send");
+    await_next_step(&ns, "would now send");
     assert_eq!(writes(), 0);
     relay.inject(|_| Fault::None);
     pacer.expect("6 → 4");
@@ -255,6 +267,7 @@ fn a_half_step_is_taken_back_on_exit_and_mended_after_a_kill(cluster: &Cluster) 
     eventually_eq(half, || limits(&ns));
     drop(pacer);
     assert_eq!(ns.status("web")["warnings"][0]["id"], "half-step");
+    assert_eq!(ns.status("web")["floor"], 4);
     pace(&ns, "web").expect("run: rollout-top policy deployment/web termination-complete");
     let screen = ns.dashboard("");
     screen
@@ -282,7 +295,7 @@ fn the_dialog_never_opens_on_undoing_the_switch(cluster: &Cluster) {
         .press("P")
         .expect("[TerminationComplete]")
         .expect("current policy");
-    screen.expect("The budget is a surge of 25% with 25% unavailable. The step that keeps to it is maxSurge 0");
+    screen.expect("The budget is +25% −25%. To keep to it, the step is +0 −");
     screen
         .press("\r")
         .expect_row(&["web", "paced", "waiting for 5 pods to leave"]);
@@ -305,4 +318,67 @@ fn the_dialog_never_opens_on_undoing_the_switch(cluster: &Cluster) {
     screen.expect(
         "The rollout of deployment/web goes on unpaced, within its budget. Time to finish: about ",
     );
+}
+
+fn a_release_on_a_failed_one_says_which_serving_pods_it_costs(cluster: &Cluster) {
+    let ns = switched(cluster, Deployment::new("web", 8));
+    ns.run("restart web --dry-run")
+        .never_said("under the floor");
+    // Of two ReplicaSets from the same second, the controller takes either for the older.
+    ns.await_age("deployments/web", 2);
+    ns.release("web", "crash");
+    ns.await_status("web", |status| status["warnings"][0]["id"] == "floor");
+    ns.run("undo web --dry-run")
+        .succeeded()
+        .never_said("under the floor");
+    ns.run("set image web app=app:manual --yes")
+        .said("leaves 4 ready, under the floor of 6");
+    ns.await_status("web", |status| {
+        status["pods"]["ready"] == 4 && status["pods"]["starting"] == 2
+    });
+}
+
+fn a_new_pod_that_lost_its_readiness_or_fell_behind_stops_it(cluster: &Cluster) {
+    let ns = switched(cluster, Deployment::new("web", 8));
+    let old = ns.active("web");
+    let bound_new = |count| {
+        let new = || {
+            Vec::from_iter(
+                ns.await_bound("web", 8)
+                    .into_iter()
+                    .filter(|pod| !old.contains(pod)),
+            )
+        };
+        eventually_eq(count, || new().len());
+        new()
+    };
+    ns.release("web", "manual");
+    let first = bound_new(2);
+    ns.set_status(&first[0], pod_status(true, Vec::new()));
+    ns.await_age(&format!("pods/{}", first[1]), 2);
+    let pacer = pace(&ns, "web");
+    let later = bound_new(3)
+        .into_iter()
+        .find(|pod| !first.contains(pod))
+        .unwrap();
+    drop(pacer);
+    ns.set_status(&later, pod_status(true, Vec::new()));
+
+    await_next_step(&ns, "waiting for new pods to be ready");
+    ns.set_status(&first[1], pod_status(true, Vec::new()));
+    await_next_step(&ns, "would now send");
+
+    let relay = ns.plane.relay();
+    relay.inject(|request| {
+        if request.is_write() {
+            Fault::status(409)
+        } else {
+            Fault::None
+        }
+    });
+    let pacer = ns.program_via(&relay, "pace web").spawn();
+    pacer.expect("pacing it");
+    ns.await_age(&format!("pods/{later}"), 3);
+    ns.set_status(&later, pod_status(false, Vec::new()));
+    pacer.expect("standing still while new pods are in trouble");
 }

@@ -9,6 +9,7 @@ tests![
     terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off,
     forecasts_stop_where_the_real_quota_does,
     what_admission_adds_to_a_pod_counts,
+    a_refused_replica_set_fails_fast,
 ];
 
 /// Each refusal doubles the controller's wait, so these stand in for minutes of them.
@@ -206,4 +207,18 @@ fn what_admission_adds_to_a_pod_counts(cluster: &Cluster) {
     ns.delete("resourcequotas/team", Value::Null);
     ns.run("nudge web --yes").succeeded();
     ns.run("wait web").succeeded();
+}
+
+fn a_refused_replica_set_fails_fast(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 2));
+    add_quota(
+        &ns,
+        "sets",
+        json!({"hard": {"count/replicasets.apps": "1"}}),
+    );
+    ns.release("web", "2");
+    ns.run("wait web --fail-fast=1s --timeout 30s")
+        .exited(1)
+        .said("exceeded quota: sets");
 }

@@ -32,8 +32,8 @@ fn change(screen: &Terminal, key: &str, shown: &str) {
         .press(key)
         .expect("enter apply")
         .expect(shown)
-        .press("\r");
-    screen.expect_gone("enter apply").expect("── done");
+        .apply()
+        .expect("── done");
 }
 
 fn two_restarts_and_two_reverts_end_on_the_first_revision(cluster: &Cluster) {

@@ -30,6 +30,8 @@ const TARGETS: [&str; 14] = [
     "ro/canary",
 ];
 
+const AT_ONCE: usize = 4;
+
 const COMMANDS: [&str; 22] = [
     "status TARGET",
     "history TARGET",
@@ -72,7 +74,7 @@ fn the_whole_namespace() {
 #[test]
 fn every_command_on_every_kind() {
     let recorded = Recorded::serve();
-    for target in TARGETS {
+    let of_target = |target: &str| {
         let (_, name) = target.split_once('/').unwrap();
         let pods = recorded.objects["pods"].as_array().unwrap();
         let pod = pods
@@ -84,7 +86,22 @@ fn every_command_on_every_kind() {
                 .replace("TARGET", target)
                 .replace("POD", name_of(pod))
         });
-        insta::assert_snapshot!(target.replace('/', "_"), transcript(&recorded, commands));
+        transcript(&recorded, commands)
+    };
+    for targets in TARGETS.chunks(AT_ONCE) {
+        let transcripts = std::thread::scope(|scope| {
+            let runs = targets
+                .iter()
+                .map(|target| scope.spawn(|| of_target(target)));
+            Vec::from_iter(
+                Vec::from_iter(runs)
+                    .into_iter()
+                    .map(|run| run.join().unwrap()),
+            )
+        });
+        for (target, transcript) in targets.iter().zip(transcripts) {
+            insta::assert_snapshot!(target.replace('/', "_"), transcript);
+        }
     }
 }
 

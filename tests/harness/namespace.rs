@@ -156,6 +156,15 @@ impl Namespace {
         );
     }
 
+    /// The cluster keeps its times in whole seconds.
+    pub fn await_age(&self, object: &str, seconds: i64) {
+        let created = self.get(object)["metadata"]["creationTimestamp"].take();
+        let created: jiff::Timestamp = created.as_str().unwrap().parse().unwrap();
+        eventually_eq(true, || {
+            jiff::Timestamp::now().as_second() >= created.as_second() + seconds
+        });
+    }
+
     pub fn replicas(&self, name: &str) -> u64 {
         self.get(&format!("deployments/{name}"))["spec"]["replicas"]
             .as_u64()

@@ -128,6 +128,20 @@ impl Terminal {
     }
 
     /// In the form that cannot be taken for the start of another key.
+    /// Enter, and again if the plan had just changed under it.
+    #[track_caller]
+    pub fn apply(&self) -> &Self {
+        const TOO_SOON: &str = "enter came before this was on screen";
+        loop {
+            self.expect("enter apply")
+                .press("\r")
+                .expect_gone("enter apply");
+            if !self.text().contains(TOO_SOON) {
+                return self;
+            }
+        }
+    }
+
     pub fn escape(&self) -> &Self {
         self.press("\x1b[27u")
     }

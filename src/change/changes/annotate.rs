@@ -6,7 +6,7 @@ use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::step::Step;
 use crate::change::subject::Subject;
-use crate::change::write::{FieldChange, Receipt, Write, is_controllers_annotation};
+use crate::change::write::{FieldChange, ROLLBACK_TO, Receipt, Write, is_controllers_annotation};
 use crate::model::{
     Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, Text,
     clean, parse_cost,
@@ -25,6 +25,7 @@ pub enum AnnotateFact {
     Summary(Vec<String>),
     Twice(Text),
     Controllers(Text),
+    WouldRollBack(Text),
     Exists { reference: String, key: Text },
     TooLarge { reference: String },
     NoPodRestarts,
@@ -45,6 +46,8 @@ impl Annotate {
         for (index, AnnotationEdit { key, value }) in edits.iter().enumerate() {
             if edits[..index].iter().any(|earlier| earlier.key == *key) {
                 return refuse(AnnotateFact::Twice(key.clone()));
+            } else if key == ROLLBACK_TO && value.is_some() {
+                return refuse(AnnotateFact::WouldRollBack(key.clone()));
             } else if is_controllers_annotation(key) {
                 return refuse(AnnotateFact::Controllers(key.clone()));
             } else if let (COST_ANNOTATION, Some(cost)) = (key.as_str(), value) {

@@ -7,7 +7,8 @@ use crate::change::pace_fields::PaceFields;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
-use crate::model::{Strategy, Template, TemplateState};
+use crate::change::young_pods::young_pods_at_risk;
+use crate::model::{Pacing, Strategy, Template, TemplateState};
 
 #[derive(Debug)]
 pub enum RolloutFact {
@@ -46,14 +47,28 @@ pub fn undo_command(subject: Subject, revision: i64) -> ShellCommand {
     subject.command(&["rollout", "undo", &reference, &flag])
 }
 
+/// For any change of template.
+pub fn guard_the_floor(
+    subject: Subject,
+    pacing: Pacing,
+    to_revision: Option<i64>,
+    plan: &mut Plan,
+) {
+    if let Some(warning) = young_pods_at_risk(subject, pacing, to_revision) {
+        plan.warnings.push(warning);
+        plan.confirm_by_name = Some(subject.workload.name.clone());
+    }
+}
+
 /// What the pacing means for the rollout that a change starts.
-pub fn describe_rollout(subject: Subject, plan: &mut Plan) {
+pub fn describe_rollout(subject: Subject, to_revision: Option<i64>, plan: &mut Plan) {
     let Subject {
         workload,
         rollout,
         model,
         ..
     } = subject;
+    guard_the_floor(subject, workload.pacing, to_revision, plan);
     if workload.pacing.strategy == Strategy::Recreate {
         plan.note(RolloutFact::Recreates);
     }

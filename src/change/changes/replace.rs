@@ -46,6 +46,7 @@ pub enum ReplaceFact {
         replicas: u32,
     },
     AllGoing,
+    KubectlIsBlunter,
     AtTheFloor {
         reference: String,
         floor: u32,
@@ -129,7 +130,9 @@ impl Change for Replace {
         plan.note(ReplaceFact::Method {
             replicas: workload.desired,
         });
-        if let Some(budget) = spent_budget(subject).filter(|_| !ready.is_empty()) {
+        if !ready.is_empty()
+            && let Some(budget) = spent_budget(subject)
+        {
             let budget = budget.name.clone();
             plan.warn(WarningId::Pdb, Opposition::NoDisruptionAllowed { budget });
         }
@@ -142,6 +145,9 @@ impl Change for Replace {
         }
         let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
         plan.commands = chosen.iter().map(delete).collect();
+        if !ready.is_empty() {
+            plan.note(ReplaceFact::KubectlIsBlunter);
+        }
         plan.steps = vec![Step::decide(NextEviction {
             pods: chosen.iter().map(|pod| pod.uid).collect(),
             may_go_under: self.at_floor == AtFloor::GoUnder,

@@ -57,7 +57,7 @@ impl Change for Restart {
         } else {
             RestartFact::ReplacesAll
         });
-        describe_rollout(subject, &mut plan);
+        describe_rollout(subject, None, &mut plan);
         Ok(plan)
     }
 

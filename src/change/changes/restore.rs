@@ -129,7 +129,7 @@ impl Change for Restore {
             // A patch would have to spell out the template, secrets and all.
             None => plan.commands.clear(),
         }
-        describe_rollout(subject, &mut plan);
+        describe_rollout(subject, revision, &mut plan);
         Ok(plan)
     }
 

@@ -204,7 +204,7 @@ impl Change for SetContainers {
         } else {
             plan.note(ContainersFact::NewRevision);
         }
-        describe_rollout(subject, &mut plan);
+        describe_rollout(subject, None, &mut plan);
         Ok(plan)
     }
 

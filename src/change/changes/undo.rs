@@ -1,6 +1,6 @@
 //! Going back to an earlier revision, as `kubectl rollout undo` does.
 
-use super::new_revision::{describe_rollout, template_moved, undo_command};
+use super::new_revision::{describe_rollout, guard_the_floor, template_moved, undo_command};
 use super::pace::SetPace;
 use super::restore::Restore;
 use crate::change::diff::template_diff;
@@ -10,7 +10,7 @@ use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
-use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, Receipt, TEMPLATE};
+use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, ROLLBACK_TO, Receipt, TEMPLATE};
 use crate::model::{
     Ability, FLUX_SWITCH, RevisionHistory, StoredRevision, Text, TrackRecord, TrackRecords,
 };
@@ -28,7 +28,7 @@ const KEPT_ANNOTATIONS: [&str; 7] = [
     "deployment.kubernetes.io/revision-history",
     "deployment.kubernetes.io/desired-replicas",
     "deployment.kubernetes.io/max-replicas",
-    "deprecated.deployment.rollback.to",
+    ROLLBACK_TO,
 ];
 
 #[derive(Debug)]
@@ -193,8 +193,9 @@ impl Change for Undo {
             plan.commands
                 .push(subject.patch_command(&reference, &lifting.fields()));
             plan.note(UndoFact::LiftsPolicy);
+            guard_the_floor(subject, lifting.to.pacing, Some(revision), &mut plan);
         } else {
-            describe_rollout(subject, &mut plan);
+            describe_rollout(subject, Some(revision), &mut plan);
         }
         plan.commands.push(undo_command(subject, target.number));
         Ok(plan)

@@ -2,6 +2,7 @@
 
 mod consent;
 mod delivery;
+mod observed_pace;
 mod operation;
 mod pacer;
 mod queue;

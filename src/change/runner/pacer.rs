@@ -2,6 +2,7 @@
 //! so it can be killed at any moment, short of a half step.
 
 use super::delivery::{Answer, Errand, Setback};
+use super::observed_pace::ObservedPace;
 use super::operation::Operation;
 use super::record::{RunFact, StepState};
 use crate::change::changes::mending;
@@ -35,7 +36,7 @@ pub struct News {
     pub line: Statement,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Paced {
     /// `None` once it has been told to stop.
     pub mode: Option<PacerMode>,
@@ -47,33 +48,16 @@ pub struct Paced {
     rests: HashMap<Discriminant<Stride>, Time>,
     /// While a half step of ours may stand: the plan that took it, and what takes it back.
     owed: Option<(Proposal, Debt)>,
-    progress: Option<Progress>,
+    progress: Option<ObservedPace>,
 }
 
 #[derive(Debug)]
 pub struct Hindered(pub Stride, pub Text);
 
-/// Of one revision's rollout, since we first saw it.
-#[derive(Clone, Copy, Debug)]
-struct Progress {
-    revision: Uid,
-    first: (Time, u32),
-    /// When the count of old pods last fell, and to what.
-    latest: (Time, u32),
-}
-
 impl Pacer {
     pub fn start(&mut self, workload: Uid, mode: PacerMode) {
-        let paced = self.paced.entry(workload).or_insert(Paced {
-            mode: None,
-            standstill: None,
-            refusal: None,
-            under_way: None,
-            rests: HashMap::new(),
-            owed: None,
-            progress: None,
-        });
-        paced.mode = Some(mode);
+        let paced = self.paced.entry(workload).or_default();
+        (paced.mode, paced.refusal) = (Some(mode), None);
     }
 
     pub fn stop(&mut self, workload: Uid) {
@@ -176,13 +160,7 @@ impl Pacer {
 impl Paced {
     /// At the pace so far. It takes one step to have a pace.
     pub fn estimated_finish(&self) -> Option<Time> {
-        let Progress {
-            first: (began, before),
-            latest: (at, left),
-            ..
-        } = self.progress?;
-        let each = at.since(began).checked_div(before.checked_sub(left)?)?;
-        Some(at + each.checked_mul(left + 1)?)
+        self.progress?.estimated_finish()
     }
 
     fn advance(
@@ -213,8 +191,9 @@ impl Paced {
         let record = &operation.record;
         let was_stored = !record.stored.is_empty();
         if was_stored {
-            self.refusal
-                .take_if(|_| matches!(stride, Stride::Retire { .. }));
+            if let Stride::Retire { .. } = stride {
+                self.refusal = None;
+            }
             tell(StepState::Done, operation.plan.summary.clone());
         } else {
             self.rest(stride, now + AFTER_A_MISS);
@@ -237,7 +216,7 @@ impl Paced {
 
     fn begin(&mut self, subject: Subject) -> Option<(Stride, Operation)> {
         let now = subject.now;
-        self.note_progress(subject);
+        self.progress = ObservedPace::updated(self.progress, subject.rollout, now);
         let decided = self.mode.map(|mode| next_stride(subject, mode));
         self.standstill = decided.and_then(Result::err);
         // What cannot be watched, or is no longer wanted, is not left half done.
@@ -275,49 +254,15 @@ impl Paced {
         *rest = until.max(*rest);
     }
 
-    /// A half step only serves a retirement. A clock that was corrected backwards lengthens no
-    /// rest.
+    /// A half step only serves a retirement.
     fn is_due(&self, stride: Stride, now: Time) -> bool {
-        let has_rested = |stride: Stride| {
-            let until = self
-                .rests
-                .get(&discriminant(&stride))
-                .copied()
-                .unwrap_or_default();
-            until <= now || until.since(now) > AFTER_A_REFUSAL
-        };
-        has_rested(stride) && (stride != Stride::CloseSurge || self.refusal.is_none())
-    }
-
-    fn note_progress(&mut self, subject: Subject) {
-        let Subject { rollout, now, .. } = subject;
-        let seen = (now, rollout.old_pods());
-        self.progress = match (rollout.current(), self.progress) {
-            (Some(current), Some(known))
-                if known.revision == current.uid && seen.1 <= known.latest.1 =>
-            {
-                let latest = if seen.1 < known.latest.1 {
-                    seen
-                } else {
-                    known.latest
-                };
-                // The controller's own first step takes no time, and so shows no pace.
-                let first = if current.pods.ready == 0 {
-                    seen
-                } else {
-                    known.first
-                };
-                Some(Progress {
-                    first,
-                    latest,
-                    ..known
-                })
-            }
-            (current, _) => current.map(|current| Progress {
-                revision: current.uid,
-                first: seen,
-                latest: seen,
-            }),
-        };
+        let until = self
+            .rests
+            .get(&discriminant(&stride))
+            .copied()
+            .unwrap_or_default();
+        // The clock can be corrected backwards.
+        let has_rested = until <= now || until.since(now) > AFTER_A_REFUSAL;
+        has_rested && (stride != Stride::CloseSurge || self.refusal.is_none())
     }
 }

@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{Rollout, State};
-use crate::model::causes::{CauseId, Findings, find_causes};
+use crate::model::causes::{Cause, CauseId, Findings, find_causes};
 use crate::model::objects::{Counts, Pod, Time, Workload};
 use crate::model::store::Store;
 use std::time::Duration;
@@ -19,7 +19,8 @@ impl Rollout {
             .filter_map(|revision| Some(store.revision(revision.uid)?.template.grace));
         let grace = graces.fold(workload.template.grace, Duration::max);
         let policy = Policy::of(workload, grace);
-        let step = workload.pacing.strategy.step(workload.desired);
+        let pacing = workload.saved_pacing.mended(workload.pacing);
+        let step = pacing.strategy.step(workload.desired);
         let surge = match policy {
             Policy::Emulated { surge_budget, .. } => surge_budget,
             _ => step.surge,
@@ -155,12 +156,14 @@ impl Rollout {
 
     fn judge(&self, workload: &Workload) -> State {
         let blocked = self.causes.iter().any(|cause| cause.blocking);
-        // A controller that is caught in collisions never gets as far as saying what it has seen.
-        let collides = self
-            .causes
-            .iter()
-            .any(|cause| cause.id == CauseId::Collisions);
-        if !workload.is_observed() && !collides {
+        // A controller that cannot make its ReplicaSet never gets as far as saying what it has seen.
+        let lacks_a_revision = |cause: &Cause| match cause.id {
+            CauseId::Quota | CauseId::CreateDenied => {
+                self.current().is_none() && workload.status.create_failure.is_some()
+            }
+            id => id == CauseId::Collisions,
+        };
+        if !workload.is_observed() && !self.causes.iter().any(lacks_a_revision) {
             State::Pending
         } else if workload.paused {
             State::Paused

@@ -61,8 +61,10 @@ pub fn find_causes(
     );
     causes.sort_by_key(|cause| {
         (
-            !cause.blocking,
             !cause.holds_up(),
+            // It only follows from whatever else holds the rollout up.
+            cause.id == CauseId::Deadline,
+            !cause.blocking,
             cause.id,
             Reverse(cause.pod_count),
         )

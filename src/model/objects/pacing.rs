@@ -206,6 +206,23 @@ impl SavedPacing {
     pub fn read(&self) -> Option<(Pacing, Pacing)> {
         Pacing::from_label(self.original.as_ref()?).zip(Pacing::from_label(self.applied.as_ref()?))
     }
+
+    /// The live pacing, with any half step of an exact pacer taken back.
+    pub fn mended(&self, live: Pacing) -> Pacing {
+        let Some((_, applied)) = self.read() else {
+            return live;
+        };
+        let half_step = Pacing {
+            strategy: Strategy::HALF_STEP,
+            ..applied
+        };
+        let could_take_one = applied.strategy.step(1) == StepSize::SURGE_OF_ONE;
+        if could_take_one && live == half_step {
+            applied
+        } else {
+            live
+        }
+    }
 }
 
 /// `spec.podReplacementPolicy`, on a server that has the field.

@@ -10,6 +10,10 @@ impl Display for AnnotateFact {
             Self::Summary(references) => write!(out, "annotate {}", name_list(references, 3)),
             Self::Twice(key) => write!(out, "{key} is given twice"),
             Self::Controllers(key) => write!(out, "{key} is the Deployment controller's to set"),
+            Self::WouldRollBack(key) => write!(
+                out,
+                "{key} makes the controller replace the template: use undo"
+            ),
             Self::Exists { reference, key } => {
                 write!(
                     out,

@@ -25,26 +25,17 @@ impl Forecast {
         })
     }
 
+    pub fn not_covered_in_words(&self) -> String {
+        Vec::from_iter(self.not_covered.iter().map(ToString::to_string)).join(", ")
+    }
+
     pub fn sentences(&self) -> [String; 2] {
         let why = self
             .why_over()
             .map(|why| format!(": {why}"))
             .unwrap_or_default();
-        let (
-            Self {
-                budget,
-                fewest_ready,
-                ..
-            },
-            not_covered,
-        ) = (
-            self,
-            self.not_covered
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join(", "),
-        );
+        let (budget, fewest_ready) = (self.budget, self.fewest_ready);
+        let not_covered = self.not_covered_in_words();
         [
             format!(
                 "Worst footprint {}{} against a budget of {budget}{why}.",

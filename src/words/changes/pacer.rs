@@ -66,15 +66,15 @@ impl Display for PacerFact {
         match self {
             Self::Starts => write!(
                 out,
-                "While this runs, it is paced: each step follows as soon as the old pods have gone, \
-                 and not after the hold. The Deployment's own Available lags meanwhile, and can turn False."
+                "While this runs, it is paced: a step waits for old pods to go, and not for the \
+                 hold. The Deployment's own Available lags, and can turn False."
             ),
             Self::Stops => write!(out, "The pacing stops, and each step waits out the hold."),
             Self::CostOfAKill => write!(
                 out,
-                "Exact pacing sets maxSurge 0 and maxUnavailable 1 for a moment in each step. If it \
-                 is killed or suspended just then, or the template changes, the rollout can run one \
-                 pod under its floor."
+                "Exact pacing sets maxSurge 0 and maxUnavailable 1 for a moment in each step. \
+                 If it is killed or suspended just then, or the template changes, the rollout \
+                 can run one pod under its floor."
             ),
         }
     }
@@ -112,9 +112,14 @@ impl Subject<'_> {
             ..
         } = self;
         let forecast = Forecast::of(&PaceFields::of(workload).mended(), workload, rollout, model);
+        let limits = if PaceFields::of(workload).is_at_a_half_step() {
+            "at a half step, and can run one pod under its floor"
+        } else {
+            "within its budget"
+        };
         (rollout.policy.is_emulated() && rollout.has_old_pods()).then(|| {
             format!(
-                "The rollout of {} goes on unpaced, within its budget. Time to finish: {}.",
+                "The rollout of {} goes on unpaced, {limits}. Time to finish: {}.",
                 workload.reference(),
                 forecast.duration_in_words()
             )

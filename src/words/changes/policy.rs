@@ -31,8 +31,8 @@ impl Display for PaceFact {
                     (budget.limits(), step.limits());
                 write!(
                     out,
-                    "The budget is a surge of {surge} with {unavailable} unavailable. The step that \
-                     keeps to it is maxSurge {step_surge}, maxUnavailable {step_unavailable}."
+                    "The budget is +{surge} −{unavailable}. \
+                     To keep to it, the step is +{step_surge} −{step_unavailable}."
                 )
             }
             Self::YoungPods(pods) => write!(
@@ -47,7 +47,8 @@ impl Display for PaceFact {
             } => {
                 write!(
                     out,
-                    "Emulated: {support}. The step is narrowed, and each new pod counts as available only after {}.",
+                    "Emulated: {support}. The step is narrowed, \
+                     and each new pod counts as available only after {}.",
                     span(*hold)
                 )?;
                 let Some(grace) = outlasted_by else {

@@ -18,11 +18,15 @@ impl Display for ReplaceFact {
                 "Replicas stay at {replicas}. Ready pods go one at a time, each once the last \
                  replacement is ready."
             ),
+            Self::KubectlIsBlunter => write!(
+                out,
+                "The kubectl below heeds no floor or disruption budget, and does not wait."
+            ),
             Self::AllGoing => write!(out, "the chosen pods are already terminating or finished"),
             Self::AtTheFloor { reference, floor } => write!(
                 out,
-                "evicting a ready pod would take {reference} under its floor of {floor}. Scale up \
-                 first, or allow it with --under-floor"
+                "evicting a ready pod would take {reference} under its floor of {floor}. Allow it \
+                 with --under-floor"
             ),
             Self::LeftAtTheFloor { pods, floor } => write!(
                 out,

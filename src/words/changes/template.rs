@@ -1,8 +1,9 @@
 //! The changes of a pod template.
 
-use crate::change::{DiffLine, RestartFact, RestoreFact, RolloutFact, UndoFact};
+use crate::change::{DiffLine, RestartFact, RestoreFact, RolloutFact, UndoFact, YoungPodsGoFirst};
 use crate::model::TrackRecord;
 use crate::words::phrases::count_of;
+use crate::words::time::span;
 use std::fmt;
 use std::fmt::{Display, Formatter};
 
@@ -34,7 +35,11 @@ impl Display for UndoFact {
                     "{reference} is paused: resume it before an undo, or with it by --resume"
                 )
             }
-            Self::Resumes => write!(out, "It is resumed too, so that the rollback can run."),
+            Self::Resumes => write!(
+                out,
+                "It is resumed in the same write. kubectl must resume it first, which sets the \
+                 present template rolling."
+            ),
             Self::NoneServes { reference } => write!(
                 out,
                 "no revision of {reference} is serving: choose one by its number"
@@ -152,5 +157,19 @@ impl Display for DiffLine {
             Self::Added(line) => write!(out, "+ {line}"),
             Self::Gap => write!(out, "  …"),
         }
+    }
+}
+
+impl Display for YoungPodsGoFirst {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "For {} more, a new template leaves {} ready, under the floor of {}: the controller \
+             removes pods younger than minReadySeconds before failing ones. An undo to the serving \
+             revision is safe.",
+            span(self.lasts),
+            self.ready_after,
+            self.floor
+        )
     }
 }
