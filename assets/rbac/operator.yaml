@@ -31,6 +31,10 @@ rules:
   - apiGroups: [batch]
     resources: [jobs]
     verbs: [patch]
+  # An Event for each change.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   # Autoscaler bounds.
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]

@@ -6,9 +6,10 @@ use super::logs::Logs;
 use super::message::{Effect, Fetch, Loadable};
 use super::namespaces::NamespacePicker;
 use super::panel::{Panel, PanelKind};
+use super::picked::key_of;
 use super::state::{App, Keyboard};
 use crate::change::{Operation, Subject};
-use crate::model::Workload;
+use crate::model::{Release, Workload};
 
 impl App {
     pub(super) fn run(&mut self, command: Command) {
@@ -42,13 +43,23 @@ impl App {
                 self.workloads.cursor.outdate();
             }
             Command::Help => self.toggle(PanelKind::Help),
-            Command::Changes => self.toggle(PanelKind::Changes),
+            Command::Changes => {
+                self.toggle(PanelKind::Changes(self.revertibles().first().copied()))
+            }
+            Command::Releases => {
+                let newest = self.releases().first().and_then(key_of);
+                self.toggle(PanelKind::Releases(newest));
+            }
+            Command::Report => self.effects.push(Effect::SaveReport),
             Command::Why => self.toggle(PanelKind::Why(Box::default())),
             Command::Node => match self.node_in_view().cloned().or(self.node_to_show()) {
                 Some(node) => self.toggle(PanelKind::Node(node)),
                 None => self.complain("Choose a pod that has a node first: enter lists them."),
             },
-            Command::Timeline => self.toggle(PanelKind::Timeline),
+            Command::Timeline if let Some(PanelKind::Timeline(_)) = self.panel_kind() => {
+                self.close_panel()
+            }
+            Command::Timeline => self.open(PanelKind::Timeline(EventLog::default()), Fetch::events),
             Command::Events => self.open(PanelKind::Events(EventLog::default()), Fetch::events),
             Command::History => self.open(PanelKind::History(Loadable::Loading), Fetch::history),
             Command::Logs => self.open_logs(false),
@@ -72,6 +83,9 @@ impl App {
     }
 
     pub(super) fn step(&mut self, movement: Movement) {
+        if self.move_pick(movement) {
+            return;
+        }
         match (&mut self.panel, &mut self.pods) {
             (Some(panel), _) => panel.step(movement),
             (None, Some(pods)) => pods.step(movement, self.session.now),
@@ -89,12 +103,19 @@ impl App {
         match &mut self.pods {
             _ if self.panel.is_some() => self.close_panel(),
             Some(pods) if !pods.marked.is_empty() => pods.marked.clear(),
-            _ => self.pods = None,
+            Some(_) => self.pods = None,
+            None => self.workloads.marked.clear(),
         }
         self.cursor().outdate();
     }
 
     fn mark(&mut self) {
+        if let Some(releases) = self.releases_in_view() {
+            let workloads = releases.last().map(Release::workloads).unwrap_or_default();
+            self.workloads.marked.extend(workloads);
+            self.pods = None;
+            return self.close_panel();
+        }
         let markable = self
             .selected_pod()
             .filter(|pod| pod.is_active())
@@ -113,7 +134,7 @@ impl App {
                 }
                 pods.step(Movement::Down, self.session.now);
             }
-            (None, None) => self.say("Marks are for pods: press enter first."),
+            (None, None) => self.workloads.toggle_mark(),
         }
     }
 
@@ -147,7 +168,10 @@ impl App {
         let workload = match self.selected() {
             _ if matches!(
                 kind,
-                PanelKind::Help | PanelKind::Changes | PanelKind::Node(_)
+                PanelKind::Help
+                    | PanelKind::Changes(_)
+                    | PanelKind::Releases(_)
+                    | PanelKind::Node(_)
             ) =>
             {
                 None

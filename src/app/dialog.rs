@@ -6,7 +6,9 @@ use super::form::{Form, Hold};
 use super::message::Fetched;
 use super::paste::as_text;
 use super::{field, keymap};
-use crate::change::{Approved, OperationId, Plan, Proposal, Question, Subject, Warning, World};
+use crate::change::{
+    Approved, OperationId, Plan, Proposal, Question, Subject, Warning, World, propose_each,
+};
 use crate::model::{Text, Time, Uid};
 use crossterm::event::KeyEvent;
 use std::cell::Cell;
@@ -16,6 +18,8 @@ use tui_input::Input;
 
 /// Ages move the prediction even while nothing else changes.
 const REPLAN_EVERY: Duration = Duration::from_millis(500);
+
+const WRONG_NAME: &str = "That is not the workload's name.";
 
 #[derive(Debug)]
 pub struct Dialog {
@@ -31,8 +35,8 @@ pub struct Dialog {
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
     pub sight: Cell<Sight>,
-    /// The operation that this takes back.
-    pub(super) reverts: Option<OperationId>,
+    /// The operations that its plans take back.
+    pub(super) reverts: Vec<OperationId>,
     /// At which assessment of the workload, and when. `None` after an edit.
     planned: Option<(u64, Time)>,
     /// The last key meant nothing here, as those of a paste would not.
@@ -48,6 +52,8 @@ pub enum Stage {
     Naming {
         name: Text,
         typed: Input,
+        /// For the plans before this one.
+        answers: Vec<String>,
     },
 }
 
@@ -76,7 +82,7 @@ pub enum Entered {
 }
 
 impl Dialog {
-    pub(super) fn new(form: Box<dyn Form>, subject: Subject, reverts: Option<OperationId>) -> Self {
+    pub(super) fn new(form: Box<dyn Form>, subject: Subject) -> Self {
         Self {
             workload: subject.workload.uid,
             namespace: subject.workload.namespace.clone(),
@@ -87,7 +93,7 @@ impl Dialog {
             preview: Err(Hold::Waiting("Planning")),
             scroll: Cell::new(0),
             sight: Cell::new(Sight::Undrawn),
-            reverts,
+            reverts: Vec::new(),
             planned: None,
             follows_a_stray_key: false,
         }
@@ -139,6 +145,9 @@ impl Dialog {
         let intents = self
             .form
             .intents(&Values(&self.fields), world.subject(self.workload)?)?;
+        if self.form.is_a_batch() {
+            return Ok(propose_each(intents, world)?);
+        }
         intents
             .into_iter()
             .map(|intent| Ok(intent.propose(world)?))
@@ -171,22 +180,38 @@ impl Dialog {
             Sight::Whole => {}
         }
         let proposals = proposals.clone();
-        let answer = match (Question::about(&proposals).pop(), &self.stage) {
+        let questions = Question::about(&proposals);
+        let mut answers = match (questions.first(), &self.stage) {
             (None, _) => return Ok(Entered::NothingToChange),
-            (Some(Question::Apply), _) => "yes",
-            (Some(Question::Name(_)), Stage::Naming { typed, .. }) => typed.value(),
-            (Some(Question::Name(name)), Stage::Editing { .. }) => {
-                self.stage = Stage::Naming {
-                    name,
-                    typed: Input::default(),
-                };
-                return Ok(Entered::NeedsMore);
+            (Some(Question::Apply), _) => vec!["yes".into()],
+            (_, Stage::Editing { .. }) => Vec::new(),
+            (_, Stage::Naming { name, typed, .. })
+                if !Question::Name(name.clone()).accepts(typed.value()) =>
+            {
+                return Err(WRONG_NAME);
+            }
+            (_, Stage::Naming { typed, answers, .. }) => {
+                [answers, &[typed.value().into()][..]].concat()
             }
         };
-        let approved = Approved::by_answers(proposals, &[answer.into()]);
-        approved
+        // The plans can have changed since.
+        let pairs = std::iter::zip(&questions, &answers);
+        answers.truncate(
+            pairs
+                .take_while(|(question, answer)| question.accepts(answer))
+                .count(),
+        );
+        if let Some(Question::Name(name)) = questions.get(answers.len()) {
+            self.stage = Stage::Naming {
+                name: name.clone(),
+                typed: Input::default(),
+                answers,
+            };
+            return Ok(Entered::NeedsMore);
+        }
+        Approved::by_answers(proposals, &answers)
             .map(Entered::Approved)
-            .ok_or("That is not the workload's name.")
+            .ok_or(WRONG_NAME)
     }
 
     pub(super) fn press(&mut self, key: KeyEvent) -> Reaction {

@@ -1,6 +1,6 @@
 //! The Events of one workload, its revisions and its pods.
 
-use crate::model::{ClusterEvent, Event, Link, Model, Object, Uid};
+use crate::model::{ClusterEvent, Event, Link, Model, Object, Uid, concerns};
 use std::collections::{BTreeMap, HashMap};
 
 const EVENT_LIMIT: usize = 2_000;
@@ -37,6 +37,10 @@ impl EventLog {
         }
     }
 
+    pub fn events(&self) -> impl Iterator<Item = &ClusterEvent> {
+        self.events.values()
+    }
+
     /// Newest first.
     pub fn folded(&self) -> Vec<FoldedEvent<'_>> {
         let mut groups: BTreeMap<_, Vec<&ClusterEvent>> = BTreeMap::new();
@@ -71,25 +75,4 @@ impl EventLog {
         folded.sort_by_key(|fold| std::cmp::Reverse(fold.latest.last_seen));
         folded
     }
-}
-
-fn concerns(event: &ClusterEvent, workload: Uid, model: &Model) -> bool {
-    let autoscaler = model
-        .rollout(workload)
-        .and_then(|(workload, _)| model.autoscaler_of(workload));
-    // A pod that has gone is known only by its name.
-    let made_by = match event.about_name.rsplit_once('-') {
-        Some((revision, _)) if event.about_kind == "Pod" => Some(revision),
-        _ => None,
-    };
-    event.about == workload
-        || autoscaler.is_some_and(|autoscaler| autoscaler.uid == event.about)
-        || match model.pod(event.about) {
-            Some(pod) => model
-                .rollout_of(pod)
-                .is_some_and(|(owner, _)| owner.uid == workload),
-            None => model
-                .revisions_of(workload)
-                .any(|revision| revision.uid == event.about || made_by == Some(&revision.name)),
-        }
 }

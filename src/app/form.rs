@@ -5,7 +5,6 @@ use super::message::{Fetch, Fetched, Loadable};
 use crate::change::{Change, Forecast, ForeignEdit, Intent, PacerMode, Refusal, Subject, state};
 use crate::model::{Ability, Remedy, Text, Uid, Workload};
 use std::fmt::Debug;
-use std::rc::Rc;
 
 /// It holds what the operator saw when the dialog opened, which becomes the
 /// write's precondition.
@@ -26,6 +25,11 @@ pub trait Form: Debug {
     /// What it acts on, if that is not the selected workload.
     fn about(&self) -> Option<String> {
         None
+    }
+
+    /// Whether one workload that is refused leaves the others to go ahead.
+    fn is_a_batch(&self) -> bool {
+        false
     }
 
     /// What must be read from the cluster first.
@@ -121,14 +125,14 @@ pub struct Opener {
 #[derive(Debug)]
 pub struct Fixed {
     pub title: &'static str,
-    pub change: Rc<dyn Change>,
+    pub intents: Vec<Intent>,
 }
 
 impl Fixed {
-    pub fn open(title: &'static str, change: impl Change + 'static) -> Opened {
+    pub fn open(title: &'static str, on: &Selection, change: impl Change + 'static) -> Opened {
         Ok(Box::new(Self {
             title,
-            change: Rc::new(change),
+            intents: vec![Intent::new(on.subject.workload.uid, change)],
         }))
     }
 }
@@ -142,10 +146,11 @@ impl Form for Fixed {
         Vec::new()
     }
 
-    fn intents(&mut self, _: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
-        Ok(vec![Intent {
-            workload: subject.workload.uid,
-            change: self.change.clone(),
-        }])
+    fn is_a_batch(&self) -> bool {
+        self.intents.len() > 1
+    }
+
+    fn intents(&mut self, _: &Values, _: Subject) -> Result<Vec<Intent>, Hold> {
+        Ok(self.intents.clone())
     }
 }

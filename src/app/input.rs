@@ -20,6 +20,8 @@ impl App {
             Message::Paste(text) => self.paste(&text),
             Message::Fetched(fetched) => self.receive(fetched),
             Message::LoginFailed(why) => self.complain(why),
+            Message::ReportSaved(Ok(file)) => self.say(format!("Saved {file}")),
+            Message::ReportSaved(Err(why)) => self.complain(why),
         }
     }
 

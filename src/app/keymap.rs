@@ -20,6 +20,8 @@ pub enum Command {
     Logs,
     PreviousLogs,
     Changes,
+    Releases,
+    Report,
     Node,
     Fix,
     Copy,
@@ -69,6 +71,10 @@ pub enum Movement {
 }
 
 impl Movement {
+    pub fn is_by_page(self) -> bool {
+        matches!(self, Self::PageDown | Self::PageUp)
+    }
+
     /// Where it leads from `position`. The caller clamps it.
     pub fn from(self, position: usize, page: usize) -> usize {
         match self {
@@ -142,7 +148,14 @@ pub const KEYMAP: &[Binding] = &[
     bind(Group::Look, &["l"], Command::Logs, "logs"),
     bind(Group::Look, &["p"], Command::PreviousLogs, "previous logs"),
     bind(Group::Look, &["v"], Command::Node, "pods on the node"),
-    bind(Group::Look, &["m"], Command::Changes, "my changes"),
+    bind(
+        Group::Look,
+        &["w"],
+        Command::Releases,
+        "what changed lately",
+    ),
+    bind(Group::Look, &["m"], Command::Changes, "changes that stand"),
+    bind(Group::Look, &["S"], Command::Report, "save a report"),
     bind(
         Group::Look,
         &["f"],
@@ -241,12 +254,7 @@ pub const KEYMAP: &[Binding] = &[
         Command::Write(WriteKey::Nudge),
         "nudge the controller",
     ),
-    bind(
-        Group::Change,
-        &["U"],
-        Command::Revert,
-        "revert my last change",
-    ),
+    bind(Group::Change, &["U"], Command::Revert, "revert a change"),
     bind(
         Group::Change,
         &["W"],

@@ -2,9 +2,9 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::change::{Cordoning, Errand, NativeSupport, OperationId, Witness};
+use crate::change::{Cordoning, Errand, Histories, NativeSupport, OperationId, Witness};
 use crate::model::{
-    Annotated, ContainerChoice, Event, Kind, LogTail, ObjectRef, RevisionHistory, Selector,
+    Annotated, ContainerChoice, Event, HistoryQuery, Kind, LogTail, ObjectRef, RevisionHistory,
     TemplateState, Text, Workload,
 };
 use crate::session::Update;
@@ -17,6 +17,8 @@ pub enum Message {
     Paste(String),
     Fetched(Fetched),
     LoginFailed(Text),
+    /// The file's name, or why there is none.
+    ReportSaved(Result<String, String>),
 }
 
 #[derive(Debug, PartialEq)]
@@ -30,6 +32,7 @@ pub enum Effect {
     /// The scope has changed.
     Watch,
     Copy(String),
+    SaveReport,
     LogIn,
     Suspend,
     Quit,
@@ -38,7 +41,8 @@ pub enum Effect {
 #[derive(Debug, PartialEq)]
 pub enum Fetch {
     Namespaces,
-    History(ObjectRef, Kind, Selector),
+    History(HistoryQuery),
+    Histories(Vec<HistoryQuery>),
     NativeSupport(ObjectRef),
     Template(ObjectRef, Kind),
     Annotations(Vec<ObjectRef>),
@@ -57,7 +61,7 @@ pub enum Fetch {
 
 impl Fetch {
     pub fn history(workload: &Workload) -> Self {
-        Self::History(workload.object(), workload.kind, workload.selector.clone())
+        Self::History(HistoryQuery::of(workload))
     }
 
     pub fn events(workload: &Workload) -> Self {
@@ -71,6 +75,7 @@ impl Fetch {
 pub enum Fetched {
     Namespaces(Vec<Text>),
     History(RevisionHistory),
+    Histories(Histories),
     NativeSupport(NativeSupport),
     Template(TemplateState),
     Annotations(Vec<Annotated>),

@@ -1,6 +1,7 @@
 //! The dashboard's state, and how each message changes it. Whatever needs the
 //! outside world is returned as an effect.
 
+mod batches;
 mod commands;
 mod cursor;
 mod dialog;
@@ -17,6 +18,7 @@ mod message;
 mod namespaces;
 mod panel;
 mod paste;
+mod picked;
 mod pod_list;
 mod state;
 #[cfg(test)]
@@ -33,7 +35,8 @@ pub use keymap::{Command, Group, KEYMAP, Movement, WriteKey, binding};
 pub use logs::{LogState, Logs};
 pub use message::{Effect, Fetch, Fetched, Loadable, Message};
 pub use namespaces::NamespacePicker;
-pub use panel::{Panel, PanelKind};
+pub use panel::{Panel, PanelKind, ReleaseKey, Revertible};
+pub use picked::key_of;
 pub use pod_list::{PodList, PodRow};
 pub use state::{App, Keyboard};
 pub use why::Why;

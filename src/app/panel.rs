@@ -10,6 +10,7 @@ use super::logs::Logs;
 use super::message::{Fetched, Loadable};
 use super::why::Why;
 use crate::change::World;
+use crate::model::Dial;
 use crate::model::{Text, Uid};
 
 #[derive(Debug)]
@@ -19,6 +20,8 @@ pub struct Panel {
     /// The first line on screen and how many fit. Drawing clamps it, since only it knows how the
     /// text wraps.
     scroll: Cell<(usize, usize)>,
+    /// Its cursor has moved since it was last drawn.
+    must_reveal: Cell<bool>,
 }
 
 #[derive(Debug)]
@@ -26,11 +29,22 @@ pub enum PanelKind {
     Help,
     Why(Box<Why>),
     Node(Text),
-    Timeline,
-    Changes,
+    Timeline(EventLog),
+    Releases(Option<ReleaseKey>),
+    Changes(Option<Revertible>),
     Events(EventLog),
     History(Loadable<HistoryBrowser>),
     Logs(Box<Logs>),
+}
+
+/// A release goes by its first rollout: the workload, and the revision's number.
+pub type ReleaseKey = (Uid, i64);
+
+/// What `U` can take back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Revertible {
+    MyLast,
+    Standing(Uid, Dial),
 }
 
 impl Panel {
@@ -39,6 +53,7 @@ impl Panel {
             kind,
             workload,
             scroll: Cell::default(),
+            must_reveal: Cell::new(false),
         }
     }
 
@@ -48,14 +63,25 @@ impl Panel {
         top..total.min(top + height)
     }
 
+    pub(super) fn follow_the_cursor(&self) {
+        self.must_reveal.set(true);
+    }
+
+    /// Scrolls to the cursor's lines, if it has just moved there.
+    pub fn reveal(&self, lines: Range<usize>) {
+        let (top, height) = self.scroll.get();
+        if self.must_reveal.take() {
+            let top = top.max(lines.end.saturating_sub(height)).min(lines.start);
+            self.scroll.set((top, height));
+        }
+    }
+
     pub(super) fn step(&mut self, movement: Movement) {
         let (top, height) = self.scroll.get();
         let top = match &mut self.kind {
             PanelKind::Logs(logs) => return logs.step(movement),
             // Paging scrolls the diff.
-            PanelKind::History(Loadable::Loaded(browser))
-                if !matches!(movement, Movement::PageDown | Movement::PageUp) =>
-            {
+            PanelKind::History(Loadable::Loaded(browser)) if !movement.is_by_page() => {
                 browser.select(movement.from(browser.selected, height));
                 0
             }
@@ -71,7 +97,7 @@ impl Panel {
             (PanelKind::Why(why), fetched) if let Ok(subject) = world.subject(workload) => {
                 why.receive(fetched, subject)
             }
-            (PanelKind::Events(log), Fetched::Events(events)) => {
+            (PanelKind::Events(log) | PanelKind::Timeline(log), Fetched::Events(events)) => {
                 events
                     .into_iter()
                     .for_each(|event| log.apply(event, workload, model));

@@ -125,6 +125,10 @@ impl App {
         self.session.model.pod(self.pods.as_ref()?.cursor.selected?)
     }
 
+    pub fn panel_kind(&self) -> Option<&PanelKind> {
+        self.panel.as_ref().map(|panel| &panel.kind)
+    }
+
     pub fn logs(&self) -> Option<&Logs> {
         if let PanelKind::Logs(logs) = &self.panel.as_ref()?.kind {
             Some(logs)

@@ -1,7 +1,7 @@
 //! What the why panel has read from the cluster, beyond the model.
 
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::{DiffLine, Release, Subject, Witness, template_diff};
+use crate::change::{DiffLine, Subject, TemplateChange, Witness, template_diff};
 use crate::model::{Ability, LogTail};
 
 #[derive(Debug, Default)]
@@ -9,7 +9,7 @@ pub struct Why {
     pub witness: Option<Witness>,
     pub log: Loadable<LogTail>,
     /// `None` if there is no earlier template to compare with.
-    pub release: Loadable<Option<(Release, Vec<DiffLine>)>>,
+    pub release: Loadable<Option<(TemplateChange, Vec<DiffLine>)>>,
     /// The template that was asked about.
     fingerprint: Option<u64>,
 }
@@ -49,7 +49,7 @@ impl Why {
             Fetched::LogTail(Ok(tail)) => self.log = Loadable::Loaded(tail),
             Fetched::LogTail(Err(why)) => self.log = Loadable::Failed(why),
             Fetched::History(history) => {
-                let with_diff = |release: Release| {
+                let with_diff = |release: TemplateChange| {
                     let diff = template_diff(&release.since.template, &history.present.template);
                     (release, diff)
                 };

@@ -2,10 +2,10 @@
 
 use super::cursor::Cursor;
 use super::keymap::Movement;
-use crate::model::{Health, Omissions, State, Uid};
+use crate::model::{Health, Omissions, RECENT, State, Uid};
 use crate::session::Session;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum WorkloadOrder {
@@ -14,6 +14,7 @@ pub enum WorkloadOrder {
     Name,
     Footprint,
     Terminating,
+    Changed,
 }
 
 impl WorkloadOrder {
@@ -23,6 +24,7 @@ impl WorkloadOrder {
             Self::Name => "name",
             Self::Footprint => "footprint",
             Self::Terminating => "terminating",
+            Self::Changed => "last change",
         }
     }
 
@@ -31,7 +33,8 @@ impl WorkloadOrder {
             Self::Trouble => Self::Name,
             Self::Name => Self::Footprint,
             Self::Footprint => Self::Terminating,
-            Self::Terminating => Self::Trouble,
+            Self::Terminating => Self::Changed,
+            Self::Changed => Self::Trouble,
         }
     }
 }
@@ -41,6 +44,7 @@ pub struct WorkloadList {
     pub cursor: Cursor,
     pub order: WorkloadOrder,
     pub rows: Vec<Uid>,
+    pub marked: BTreeSet<Uid>,
     /// How many workloads are in each state, whatever the filter.
     pub states: BTreeMap<State, usize>,
     pub omissions: Omissions,
@@ -57,6 +61,7 @@ impl WorkloadList {
         if self.cursor.made_from == Some(model.changes()) {
             return;
         }
+        self.marked.retain(|uid| model.workload(*uid).is_some());
         self.states.clear();
         self.omissions = Omissions::of(model, scope);
         let shown = model.shown(scope).filter(|(workload, rollout)| {
@@ -71,8 +76,12 @@ impl WorkloadList {
         let mut shown: Vec<_> = shown.collect();
         match self.order {
             _ if !self.has_been_live => {}
-            WorkloadOrder::Trouble => {
-                shown.sort_by_cached_key(|(workload, rollout)| rollout.urgency(workload))
+            WorkloadOrder::Trouble => shown.sort_by_cached_key(|(workload, rollout)| {
+                let is_recent = rollout.last_update > Some(session.now - RECENT);
+                (rollout.urgency(workload), !is_recent)
+            }),
+            WorkloadOrder::Changed => {
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.last_update))
             }
             WorkloadOrder::Name => {}
             WorkloadOrder::Footprint => {
@@ -96,6 +105,15 @@ impl WorkloadList {
     /// False while the first lists are still coming in.
     pub fn has_counts(&self) -> bool {
         self.has_been_live
+    }
+
+    pub(super) fn toggle_mark(&mut self) {
+        if let Some(uid) = self.cursor.selected
+            && !self.marked.remove(&uid)
+        {
+            self.marked.insert(uid);
+        }
+        self.step(Movement::Down);
     }
 
     pub(super) fn step(&mut self, movement: Movement) {

@@ -2,7 +2,7 @@
 //! Enter starts an operation.
 
 use super::dialog::{Dialog, Entered, Reaction};
-use super::form::{Fixed, Selection, Takes};
+use super::form::{Selection, Takes};
 use super::keymap::{Command, Group, WriteKey, binding};
 use super::message::{Effect, Loadable};
 use super::panel::PanelKind;
@@ -37,6 +37,12 @@ impl App {
                 "No remedy is known here. x says what is."
             }
             Command::Write(WriteKey::Replace) if self.node_in_view().is_some() => return None,
+            Command::Write(WriteKey::Undo)
+                if let Some(PanelKind::Releases(_)) = self.panel_kind() =>
+            {
+                return None;
+            }
+            Command::Write(_) if self.acts_on_marks() => return None,
             Command::Write(key) => return self.lacking(forms::of(key).ability),
             _ => return None,
         };
@@ -75,6 +81,9 @@ impl App {
     pub(super) fn open_dialog(&mut self, key: WriteKey) {
         if let (WriteKey::Replace, Some(node)) = (key, self.node_in_view()) {
             return self.open_form(key, Vec::new(), Some(node.clone()));
+        }
+        if self.open_for_several(key) {
+            return;
         }
         let takes_pods = match forms::of(key).takes {
             Takes::Workload => false,
@@ -118,7 +127,7 @@ impl App {
             remedy: self.remedy().map(|(_, remedy)| remedy),
         };
         match (forms::of(key).open)(&selection) {
-            Ok(form) => self.show(Dialog::new(form, subject, None)),
+            Ok(form) => self.show(Dialog::new(form, subject)),
             Err(why) => self.complain(why),
         }
     }
@@ -145,22 +154,7 @@ impl App {
         }
     }
 
-    pub(super) fn open_revert(&mut self) {
-        let (operation, inverse) = match self.session.runner.last_inverse() {
-            Ok(last) => last,
-            Err(why) => return self.complain(why),
-        };
-        let Ok(subject) = self.session.world().subject(inverse.workload) else {
-            return self.complain("Your last change is to a workload not in view.");
-        };
-        let form = Fixed {
-            title: "Revert my last change",
-            change: inverse.change,
-        };
-        self.show(Dialog::new(Box::new(form), subject, Some(operation)));
-    }
-
-    fn show(&mut self, dialog: Dialog) {
+    pub(super) fn show(&mut self, dialog: Dialog) {
         self.close_panel();
         let workload = self.session.model.workload(dialog.workload);
         let fetch = workload.and_then(|workload| dialog.form.fetch(workload));
@@ -196,7 +190,7 @@ impl App {
         let Keyboard::Dialog(dialog) = &mut self.keyboard else {
             return Ok(());
         };
-        let session = &mut self.session;
+        let (session, was_a_batch) = (&mut self.session, dialog.form.is_a_batch());
         if self.pastes.is_flooded(session.now) {
             return Err("Nothing was sent: that looked like pasted text.");
         }
@@ -215,11 +209,14 @@ impl App {
             Entered::NeedsMore => return Ok(()),
             Entered::NothingToChange => self.say("Nothing to change."),
             Entered::Approved(approved) => {
-                session.runner.start(approved, dialog.reverts, session.now)
+                session.runner.start(approved, &dialog.reverts, session.now)
             }
         }
         self.close_dialog();
         self.pods.iter_mut().for_each(|pods| pods.marked.clear());
+        if was_a_batch {
+            self.workloads.marked.clear();
+        }
         Ok(())
     }
 }

@@ -1,8 +1,11 @@
 //! The evidence that is not in the model, and so is read when someone asks why.
 
+use super::fact::{Refusal, refuse};
 use super::field_diff::{FieldDiff, changed_fields};
 use super::subject::Subject;
-use crate::model::{CauseId, ObjectRef, RevisionHistory, StoredRevision, Text, TrackRecords};
+use crate::model::{CauseId, ObjectRef, RevisionHistory, StoredRevision, Text, TrackRecords, Uid};
+use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The container whose log can say why it fails.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,9 +21,24 @@ pub struct Witness {
 
 /// What the present template changed.
 #[derive(Clone, Debug)]
-pub struct Release {
+pub struct TemplateChange {
     pub since: StoredRevision,
     pub fields: Vec<FieldDiff>,
+    pub containers: usize,
+}
+
+/// Of several workloads, each with the reason if it could not be read.
+#[derive(Debug, Default)]
+pub struct Histories(pub HashMap<Uid, Result<Rc<RevisionHistory>, Text>>);
+
+#[derive(Debug)]
+pub struct HistoryUnread(pub Text);
+
+impl Histories {
+    pub fn of(&self, workload: Uid) -> Result<Rc<RevisionHistory>, Refusal> {
+        let read = self.0.get(&workload).cloned().unwrap_or(Ok(Rc::default()));
+        read.or_else(|why| refuse(HistoryUnread(why)))
+    }
 }
 
 impl Subject<'_> {
@@ -41,7 +59,7 @@ impl Subject<'_> {
     }
 
     /// Against the revision to go back to, or else the one before.
-    pub fn release(self, history: &RevisionHistory) -> Option<Release> {
+    pub fn release(self, history: &RevisionHistory) -> Option<TemplateChange> {
         let present = &history.present.template;
         let way_back = TrackRecords::of(self.rollout, self.model).way_back();
         let mut others = history
@@ -52,9 +70,10 @@ impl Subject<'_> {
             .and_then(|number| history.revision(number))
             .or(others.next())?;
         let fields = changed_fields(&since.template, present);
-        (!fields.is_empty()).then(|| Release {
+        (!fields.is_empty()).then(|| TemplateChange {
             since: since.clone(),
             fields,
+            containers: self.workload.template.containers.len(),
         })
     }
 }

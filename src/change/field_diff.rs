@@ -1,7 +1,7 @@
 //! The fields in which two pod templates differ.
 
-use crate::model::{Text, clean};
-use serde_json::Value;
+use crate::model::{ContainerSummary, TEMPLATE_PARTS, Template, Text, clean};
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// Null stands for an absent field.
@@ -17,6 +17,26 @@ pub fn changed_fields(before: &Value, after: &Value) -> Vec<FieldDiff> {
     let mut found = Vec::new();
     compare(before, after, &mut Vec::new(), &mut found);
     found
+}
+
+/// What we keep of a template, in a template's shape. Hashes stand in for the rest.
+pub fn outline(template: &Template) -> Value {
+    let container = |container: &ContainerSummary| {
+        let env = container
+            .env
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_string()));
+        let memory = container.memory_limit.as_ref().map(|limit| &limit.text);
+        json!({
+            "name": container.name,
+            "image": container.image,
+            "resources": {"limits": {"memory": memory}},
+            "env": Value::from_iter(env),
+        })
+    };
+    let mut spec = Value::from_iter(TEMPLATE_PARTS.into_iter().zip(template.parts));
+    spec["containers"] = template.containers.iter().map(container).collect();
+    json!({"spec": spec})
 }
 
 fn compare(before: &Value, after: &Value, path: &mut Vec<Text>, found: &mut Vec<FieldDiff>) {

@@ -4,6 +4,7 @@ use super::fact::{Refusal, refuse};
 use super::moved::Moved;
 use super::opposition::opposition_to_writes;
 use super::plan::Plan;
+use super::sequel::Note;
 use super::subject::{Subject, Unchangeable, World};
 use super::warnings::WarningId;
 use super::write::Receipt;
@@ -50,9 +51,7 @@ impl Intent {
 
     /// Whether it can still be made.
     pub fn check<'a>(&self, world: World<'a>) -> Result<Subject<'a>, Refusal> {
-        if !world.is_live() {
-            return refuse(Unchangeable::NotLive);
-        }
+        world.expect_live()?;
         let subject = world.subject(self.workload)?;
         if subject.workload.deleting {
             let reference = subject.workload.reference();
@@ -71,12 +70,17 @@ impl Intent {
                 .retain(|warning| warning.id == WarningId::Floor);
             plan = Plan {
                 notes: plan.notes,
+                left_out: plan.left_out,
                 warnings: plan.warnings,
                 ..Plan::new(subject, plan.summary, Vec::new())
             };
         }
-        plan.warnings
-            .extend(opposition_to_writes(subject, &plan.writes));
+        let opposition = opposition_to_writes(subject, &plan);
+        plan.warnings.extend(opposition);
+        plan.sequel.note = Note::of(subject, &plan.writes);
+        if let Some(note) = plan.sequel.note.clone() {
+            plan.note(note);
+        }
         Ok(Proposal { intent: self, plan })
     }
 }

@@ -10,12 +10,14 @@ mod forecast;
 mod intent;
 mod kubectl;
 mod moved;
+mod next_apply;
 mod opposition;
 mod pace_fields;
 mod plan;
 mod recipe;
 mod remedy_command;
 mod runner;
+mod sequel;
 mod step;
 mod stride;
 mod subject;
@@ -28,38 +30,38 @@ mod young_pods;
 pub use changes::{
     ANNOTATIONS_LIMIT, Annotate, AnnotateFact, AtFloor, Besides, Bounds, BoundsFact, ContainerEdit,
     ContainersFact, CordonFact, Cordoning, CostEdit, CostFact, CostsSettling, EVERY_CONTAINER,
-    Evictions, GOES_FIRST, Instalments, JobPolicyFact, NextEviction, Nudge, NudgeFact, PROTECTED,
-    PaceFact, PacerFact, PauseEffect, PauseFact, READY_TIMEOUT, REPLACEMENT_TIMEOUT,
-    ReadyReplacements, Remove, RemoveFact, Replace, ReplaceFact, Replacements, Restart,
-    RestartFact, RestoreFact, RolloutFact, Scale, ScaleDown, ScaleFact, SetBounds, SetContainers,
-    SetCosts, SetJobPolicy, SetPace, SetPaused, StrideFact, TakeReplacements, ToRevision, Undo,
-    UndoFact, leave_node,
+    Evictions, GOES_FIRST, Instalments, JobPolicyFact, NextEviction, Nudge, NudgeFact, Omit,
+    OmitFact, PROTECTED, PaceFact, PacerFact, PauseEffect, PauseFact, READY_TIMEOUT,
+    REPLACEMENT_TIMEOUT, ReadyReplacements, Remove, RemoveFact, Replace, ReplaceFact, Replacements,
+    Restart, RestartFact, RestoreFact, Revert, RevertFact, RolloutFact, Scale, ScaleDown,
+    ScaleFact, SetBounds, SetContainers, SetCosts, SetJobPolicy, SetPace, SetPaused, StrideFact,
+    TakeReplacements, ToRevision, Undo, UndoFact, leave_node, propose_each,
 };
 pub use diff::{DiffLine, template_diff};
-pub use dossier::{Release, Witness};
+pub use dossier::{Histories, HistoryUnread, TemplateChange, Witness};
 pub use fact::{Refusal, state};
-pub use field_diff::FieldDiff;
-#[cfg(test)]
-pub use field_diff::changed_fields;
+pub use field_diff::{FieldDiff, changed_fields, outline};
 pub use forecast::{Excess, Forecast, Uncovered};
 pub use intent::{Change, Intent, Proposal};
 pub use kubectl::Kubectl;
 pub use moved::{Drift, Found, Moved};
+pub use next_apply::NextApply;
 pub use opposition::{Opposition, Reaction, Unread, standing_warnings};
 pub use pace_fields::{
     ForeignEdit, NATIVE_FIELD, NativeSupport, OnEdit, PaceFields, PolicyRequest, SwitchRefusal,
 };
-pub use plan::{PacerOrder, Plan, Victims};
+pub use plan::{LeftOut, PacerOrder, Plan, Victims};
 pub use recipe::HoldTooLong;
 pub use runner::{
     Activity, Answer, Approved, Doubt, Entry, Errand, Hindered, Irreversible, LINK_PATIENCE, News,
     Observed, Obstacle, Operation, OperationId, Paced, Question, RunFact, Runner, Setback,
     StepState,
 };
+pub use sequel::{Announcement, Note};
 pub use step::{Debt, Ending};
 pub use stride::{PacerMode, Standstill, Stride, next_stride};
-pub use subject::{Subject, Unchangeable, World};
+pub use subject::{Author, Subject, Unchangeable, World};
 pub use tally::{Counted, TALLY_TIMEOUT, Tally};
 pub use warnings::{Warning, WarningId};
-pub use write::{FieldChange, Write, merge_patch, value_at};
+pub use write::{FieldChange, Write, disowning, merge_patch, value_at};
 pub use young_pods::YoungPodsGoFirst;

@@ -1,7 +1,9 @@
 //! Who or what will work against a change.
 
 use super::kubectl::ShellCommand;
+use super::next_apply::field_conflict;
 use super::pace_fields::PaceFields;
+use super::plan::Plan;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
@@ -129,8 +131,9 @@ fn fight_over_replicas(subject: Subject) -> Option<Warning> {
 }
 
 /// To any write of something that a manifest is likely to hold.
-pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> {
-    let mut warnings = Vec::new();
+pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
+    let writes = &plan.writes;
+    let mut warnings = Vec::from_iter(field_conflict(subject, plan));
     let is_left_alone = |write: &Write| {
         [Resource::Pods, Resource::Nodes].contains(&write.object().resource)
             || write.fields().iter().all(FieldChange::is_an_annotation)
@@ -140,6 +143,8 @@ pub fn opposition_to_writes(subject: Subject, writes: &[Write]) -> Vec<Warning> 
     }
     if let Some(tool) = subject.workload.gitops.clone()
         && !matches!(tool, GitOps::FluxSwitchedOff(_))
+ // An upgrade that meets a conflict puts nothing back.
+ && (warnings.is_empty() || !matches!(tool, GitOps::Helm(_)))
     {
         let (key, off) = FLUX_SWITCH;
         let arguments = [

@@ -4,17 +4,20 @@ use super::diff::DiffLine;
 use super::fact::{Fact, Statement, state};
 use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
+use super::sequel::Sequel;
 use super::step::Step;
 use super::stride::PacerMode;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
-use crate::model::{Text, Uid};
+use crate::model::{Kind, Text, Uid};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub workload: Uid,
+    pub kind: Kind,
     pub namespace: Text,
+    pub name: Text,
     pub summary: Statement,
     /// The net effect. Empty if things already stand as asked.
     pub writes: Vec<Write>,
@@ -33,13 +36,24 @@ pub struct Plan {
     pub pacer: Option<PacerOrder>,
     /// Unless it succeeds, the rest of its batch does not start.
     pub is_prerequisite: bool,
+    /// Why one of several has nothing to send.
+    pub left_out: Option<LeftOut>,
     pub steps: Vec<Step>,
+    pub sequel: Sequel,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PacerOrder {
     Start(PacerMode),
     Stop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LeftOut {
+    /// The change has no meaning for it.
+    Skipped,
+    /// That counts as a failure.
+    Refused,
 }
 
 /// The pods that will go, by name.
@@ -60,7 +74,9 @@ impl Plan {
         let sends = writes.iter().cloned().map(Step::Send);
         Self {
             workload: subject.workload.uid,
+            kind: subject.workload.kind,
             namespace: subject.workload.namespace.clone(),
+            name: subject.workload.name.clone(),
             summary: state(summary),
             steps: sends.chain([Step::Confirm]).collect(),
             writes,
@@ -73,6 +89,8 @@ impl Plan {
             confirm_by_name: None,
             pacer: None,
             is_prerequisite: false,
+            left_out: None,
+            sequel: Sequel::default(),
         }
     }
 

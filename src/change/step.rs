@@ -16,6 +16,8 @@ pub enum Step {
     /// debt is repaid.
     Borrow(Write, Debt),
     Repay(Debt),
+    /// It puts a change on record, and that change stands whatever becomes of this.
+    Record(Write),
     /// Waits until the watch shows every write so far.
     Confirm,
     Decide(Rc<dyn Decision>),
@@ -89,7 +91,11 @@ impl Step {
 
     pub fn role(&self) -> Role {
         match self {
-            Self::Send(_) | Self::Attempt(_) | Self::Borrow(..) | Self::Repay(_) => Role::Prepares,
+            Self::Send(_)
+            | Self::Attempt(_)
+            | Self::Borrow(..)
+            | Self::Repay(_)
+            | Self::Record(_) => Role::Prepares,
             Self::Confirm => Role::Observes,
             Self::Decide(decision) => decision.role(),
         }

@@ -4,13 +4,23 @@ use super::fact::{Refusal, refuse};
 use super::kubectl::{Kubectl, ShellCommand};
 use super::moved::{Found, Moved};
 use super::write::{FieldChange, merge_patch};
-use crate::model::{Health, Model, Pod, Prediction, Rollout, Time, Uid, Workload};
+use crate::model::{Health, Model, Onsets, Pod, Prediction, Rollout, Text, Time, Uid, Workload};
+
+/// Who makes the changes of this run.
+#[derive(Clone, Debug, Default)]
+pub struct Author {
+    pub field_manager: Text,
+    /// As the API server knows them, if it has said.
+    pub user: Option<Text>,
+    pub leaves_notes: bool,
+}
 
 /// What a change is planned in.
 #[derive(Clone, Copy)]
 pub struct World<'a> {
     pub model: &'a Model,
     pub kubectl: &'a Kubectl,
+    pub author: &'a Author,
     pub now: Time,
 }
 
@@ -20,6 +30,7 @@ pub struct Subject<'a> {
     pub rollout: &'a Rollout,
     pub model: &'a Model,
     pub kubectl: &'a Kubectl,
+    pub author: &'a Author,
     pub now: Time,
 }
 
@@ -43,6 +54,7 @@ impl<'a> World<'a> {
         let Self {
             model,
             kubectl,
+            author,
             now,
         } = self;
         Subject {
@@ -50,7 +62,16 @@ impl<'a> World<'a> {
             rollout,
             model,
             kubectl,
+            author,
             now,
+        }
+    }
+
+    pub fn expect_live(self) -> Result<(), Refusal> {
+        if self.is_live() {
+            Ok(())
+        } else {
+            refuse(Unchangeable::NotLive)
         }
     }
 
@@ -64,14 +85,20 @@ impl<'a> Subject<'a> {
         let Self {
             model,
             kubectl,
+            author,
             now,
             ..
         } = self;
         World {
             model,
             kubectl,
+            author,
             now,
         }
+    }
+
+    pub fn onsets(self) -> Onsets<'a> {
+        Onsets::of(self.workload, self.model, self.now)
     }
 
     pub fn names(self, pods: &[Uid]) -> Vec<String> {

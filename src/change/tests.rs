@@ -107,6 +107,7 @@ impl Bench {
         let world = World {
             model: &self.model,
             kubectl: &Kubectl::default(),
+            author: &Author::default(),
             now: self.now,
         };
         Intent::new(uid("web"), change).propose(world)
@@ -115,7 +116,7 @@ impl Bench {
     fn start(&mut self, change: impl Change + 'static) {
         let proposal = self.propose(change).unwrap();
         self.runner
-            .start(Approved::in_advance(vec![proposal]), None, self.now);
+            .start(Approved::in_advance(vec![proposal]), &[], self.now);
     }
 
     fn see(&mut self, event: impl Into<Event>) {
@@ -130,6 +131,7 @@ impl Bench {
         let world = World {
             model: &self.model,
             kubectl: &Kubectl::default(),
+            author: &Author::default(),
             now: self.now,
         };
         self.runner.advance(world).pop()
@@ -235,6 +237,7 @@ fn a_write_is_pending_until_the_watch_shows_it() {
     let mut bench = Bench::new(four_ready());
     bench.start(scale(4, 5));
     bench.store();
+    assert_eq!(bench.answer().to_string(), "an Event about deployment/web");
     assert_eq!(bench.ending(), None);
     bench.see(Workload {
         version: 9,
@@ -293,6 +296,10 @@ fn a_removal_never_scales_down_without_proof_that_the_controller_saw_the_evictio
     bench.wait(29);
     assert_eq!(bench.ending(), None);
     bench.wait(2);
+    let Write::Announce(_, message) = bench.answer() else {
+        panic!("no Event")
+    };
+    assert!(message.ends_with("(done in part)"), "{message}");
     assert_eq!(bench.ending(), Some(Ending::Failed));
 }
 

@@ -11,6 +11,10 @@ pub enum Write {
     /// A patch of the scale subresource.
     Scale(ObjectRef, FieldChange),
     Evict(ObjectRef),
+    /// Takes this field manager off the object's `managedFields`.
+    Disown(ObjectRef, Text),
+    /// Posts an Event about the object, with this message.
+    Announce(ObjectRef, Text),
 }
 
 pub const TEMPLATE: [&str; 2] = ["spec", "template"];
@@ -31,7 +35,11 @@ impl Write {
     }
 
     pub fn object(&self) -> &ObjectRef {
-        let (Self::Patch(object, _) | Self::Scale(object, _) | Self::Evict(object)) = self;
+        let (Self::Patch(object, _)
+        | Self::Scale(object, _)
+        | Self::Evict(object)
+        | Self::Disown(object, _)
+        | Self::Announce(object, _)) = self;
         object
     }
 
@@ -39,7 +47,7 @@ impl Write {
         match self {
             Self::Patch(_, fields) => fields,
             Self::Scale(_, field) => std::slice::from_ref(field),
-            Self::Evict(_) => &[],
+            Self::Evict(_) | Self::Disown(..) | Self::Announce(..) => &[],
         }
     }
 
@@ -60,8 +68,10 @@ impl Write {
         if let Self::Patch(_, fields) = &mut self {
             fields.retain(FieldChange::is_change);
         }
-        let changes =
-            matches!(self, Self::Evict(_)) || self.fields().iter().any(FieldChange::is_change);
+        let changes = match self {
+            Self::Patch(..) | Self::Scale(..) => self.fields().iter().any(FieldChange::is_change),
+            Self::Evict(_) | Self::Disown(..) | Self::Announce(..) => true,
+        };
         changes.then_some(self)
     }
 }
@@ -149,6 +159,22 @@ impl FieldChange {
         };
         others(stored) == others(&self.to)
     }
+}
+
+/// What is left of an object's `managedFields` without one manager.
+pub fn disowning(object: &Value, manager: &str) -> FieldChange {
+    let path = ["metadata", "managedFields"];
+    let entries = object["metadata"]["managedFields"]
+        .as_array()
+        .cloned()
+        .unwrap_or_default();
+    let mut others = entries.clone();
+    others.retain(|entry| entry["manager"] != manager);
+    // The server takes an empty list for no change.
+    if others.is_empty() && !entries.is_empty() {
+        others.push(json!({}));
+    }
+    FieldChange::new(&path, entries, others)
 }
 
 pub fn merge_patch(fields: &[FieldChange]) -> Value {

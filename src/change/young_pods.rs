@@ -1,5 +1,5 @@
-//! Serving pods that a new template would cost. To make room, the controller first removes what
-//! it counts as unavailable, from its oldest ReplicaSet on. It counts so a ready pod that is younger
+//! Serving pods that a new template would cost. To make room, the controller first removes what it
+//! counts as unavailable, from its oldest ReplicaSet on. It counts so a ready pod that is younger
 //! than `minReadySeconds`, and takes that ahead of a later revision's failing pods.
 
 use super::subject::Subject;

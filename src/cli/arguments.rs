@@ -12,7 +12,9 @@ use crate::model::{Selector, check_name, clean};
 use crate::view::{Palette, Theme};
 
 /// Commands that open a workload of that name when they stand alone.
-const ALSO_NAMES: [&str; 5] = ["pace", "replace", "nudge", "set", "annotate"];
+const ALSO_NAMES: [&str; 7] = [
+    "report", "revert", "pace", "replace", "nudge", "set", "annotate",
+];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,6 +25,8 @@ Examples:
   PROGRAM scale web --replicas 4 --dry-run which pods would go
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
   PROGRAM undo web --to-revision serving   back to the revision that has ready pods
+  PROGRAM history --since 1h               what has changed, when, and by whom
+  PROGRAM undo --since 30m                 all of that, back to what it ran before
   PROGRAM policy web termination-complete  make replacements wait for terminating pods
   PROGRAM wait web --pace                  and for no longer than they take
 
@@ -84,6 +88,9 @@ pub struct Options {
         value_parser = clap::builder::NonEmptyStringValueParser::new()
     )]
     pub field_manager: String,
+    /// Leave no note of a scale, new bounds or a pause on the object
+    #[arg(long, global = true)]
+    pub no_note: bool,
     /// When to use colour; auto obeys NO_COLOR
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,

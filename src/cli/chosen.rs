@@ -3,7 +3,7 @@
 use super::exit::{Exit, Failure};
 use super::targets::parse_pods;
 use crate::change::Subject;
-use crate::model::{Ability, Pod, Workload, clean};
+use crate::model::{Ability, Omissions, Pod, Rollout, Target, Workload, clean};
 use crate::session::Session;
 use crate::words::name_list;
 
@@ -12,24 +12,57 @@ pub type PodsByWorkload<'a> = Vec<(&'a Workload, Vec<&'a Pod>)>;
 /// For a command that takes exactly one.
 pub fn only_workload(session: &Session) -> Result<Subject<'_>, Failure> {
     let found: Vec<_> = session.model.rollouts().collect();
-    if let [(workload, rollout)] = *found {
-        return Ok(session.world().about(workload, rollout));
+    match *found {
+        [(workload, rollout)] => Ok(session.world().about(workload, rollout)),
+        _ => Err(too_many(&found, session.scope.targets.len() == 1)),
     }
+}
+
+/// Whether the words stand for any number of workloads, as opposed to naming one.
+pub fn is_a_batch(session: &Session) -> bool {
+    !matches!(*session.scope.targets, [Target { name: Some(_), .. }])
+}
+
+/// A name must still mean one workload.
+pub fn each_workload(session: &Session) -> Result<Vec<Subject<'_>>, Failure> {
+    for target in session
+        .scope
+        .targets
+        .iter()
+        .filter(|target| target.name.is_some())
+    {
+        let rollouts = session.model.rollouts();
+        let found: Vec<_> = rollouts
+            .filter(|(workload, _)| target.matches(workload))
+            .collect();
+        if found.len() > 1 {
+            return Err(too_many(&found, true));
+        }
+    }
+    let subjects: Vec<Subject> = session.shown().collect();
+    if subjects.is_empty() {
+        let omissions = Omissions::of(&session.model, &session.scope);
+        return Err(Exit::Failed.because(omissions.nothing_found(&session.scope)));
+    }
+    Ok(subjects)
+}
+
+fn too_many(found: &[(&Workload, &Rollout)], is_one_name: bool) -> Failure {
     let in_full =
         |workload: &Workload| format!("{} in {}", workload.reference(), workload.namespace);
     let names: Vec<String> = found
         .iter()
         .map(|(workload, _)| in_full(workload))
         .collect();
-    let how = if session.scope.targets.len() == 1 {
+    let how = if is_one_name {
         ", with its kind and namespace"
     } else {
         " at a time"
     };
-    Err(Exit::Usage.because(format!(
+    Exit::Usage.because(format!(
         "name one workload{how}. This matches {}",
         name_list(&names, 5)
-    )))
+    ))
 }
 
 pub fn named_pods<'a>(

@@ -31,14 +31,29 @@ pub enum Command {
     Wait(WaitArgs),
     /// Step emulated TerminationComplete rollouts as fast as their pods exit
     Pace(PaceArgs),
-    /// List a workload's revisions, or compare two
+    /// List a workload's revisions, compare two, or list what has changed lately
     History {
-        /// The workload: web, deploy/web, or deployment web
-        #[arg(value_name = "TARGET", required = true)]
+        /// The workload: web, deploy/web, or deployment web. With --since, any number of them
+        #[arg(value_name = "TARGET", required_unless_present = "since")]
         target: Vec<String>,
+        /// List every rollout that began within this time
+        #[arg(long, value_name = "DURATION", conflicts_with = "diff", value_parser = parse_duration)]
+        since: Option<Duration>,
         /// Show how the template changed between two revisions
         #[arg(long, num_args = 2, value_names = ["FROM", "TO"])]
         diff: Option<Vec<i64>>,
+        /// The output format
+        #[arg(long, short, default_value = "text")]
+        output: Format,
+    },
+    /// Write up what happened, in Markdown
+    Report {
+        /// The workloads: web, deploy/web, or deployment web. Without one, all of them
+        #[arg(value_name = "TARGET")]
+        targets: Vec<String>,
+        /// How far back to go
+        #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+        since: Duration,
         /// The output format
         #[arg(long, short, default_value = "text")]
         output: Format,

@@ -12,6 +12,15 @@ pub struct OnWorkload {
     pub flags: WriteFlags,
 }
 
+#[derive(Args)]
+pub struct OnWorkloads {
+    /// The workloads: web, deploy/web, or deployment web api. -l can stand in for them
+    #[arg(value_name = "TARGET")]
+    pub targets: Vec<String>,
+    #[command(flatten)]
+    pub flags: WriteFlags,
+}
+
 #[derive(Args, Clone, Copy)]
 pub struct WriteFlags {
     /// Show the plan and send nothing

@@ -1,14 +1,15 @@
 //! The changes that the write commands ask for.
 
-use super::chosen::{PodsByWorkload, named_pods, only_workload, pods_on};
+use super::batch::{for_each_workload, revert_each, to_undo, undo_each, undo_since};
+use super::chosen::{PodsByWorkload, is_a_batch, named_pods, only_workload, pods_on};
 use super::exit::{Exit, Failure};
 use super::flags::WriteFlags;
 use super::targets::{names_pods, parse_edits, split_edits};
 use super::writes::WriteCommand;
 use crate::change::{
-    Annotate, AtFloor, Besides, Bounds, Change, Cordoning, CostEdit, Intent, NativeSupport, Nudge,
-    Remove, Replace, Restart, Scale, SetBounds, SetContainers, SetCosts, SetPaused, Undo,
-    leave_node,
+    Annotate, AtFloor, Besides, Bounds, Change, Cordoning, CostEdit, Histories, Intent,
+    NativeSupport, Nudge, Refusal, Remove, Replace, Restart, Scale, SetBounds, SetContainers,
+    SetCosts, SetPaused, Undo, leave_node, state,
 };
 use crate::model::{
     Ability, Annotated, AnnotationEdit, ObjectRef, Pod, RevisionHistory, TemplateState, Uid,
@@ -20,6 +21,7 @@ use std::rc::Rc;
 /// What a command must read from the cluster before it can be planned.
 pub enum Lookup<'a> {
     History(&'a Workload),
+    Histories(Vec<&'a Workload>),
     NativeSupport(&'a Workload),
     Template(&'a Workload),
     Annotations(Vec<ObjectRef>),
@@ -29,6 +31,7 @@ pub enum Lookup<'a> {
 #[derive(Default)]
 pub struct LookedUp {
     pub history: RevisionHistory,
+    pub histories: Histories,
     pub support: NativeSupport,
     pub template: TemplateState,
     pub annotated: Vec<Annotated>,
@@ -56,29 +59,63 @@ impl WriteCommand {
             Self::Annotate { words, flags, .. } => (split_edits(words).0, *flags),
             Self::Policy(policy) => (&policy.target, policy.flags),
             Self::Set(set) => set.common(),
+            Self::Revert { targets, flags, .. } => (targets, *flags),
+            Self::Bounds { on, .. } | Self::Nudge(on) => (&on.target, on.flags),
             Self::Scale { on, .. }
-            | Self::Bounds { on, .. }
             | Self::Undo { on, .. }
             | Self::Pause(on)
             | Self::Resume(on)
-            | Self::Restart(on)
-            | Self::Nudge(on) => (&on.target, on.flags),
+            | Self::Restart(on) => (&on.targets, on.flags),
         }
     }
 
     /// What can be refused without asking the cluster.
-    pub fn check(&self) -> Result<(), Failure> {
-        if let Self::Set(set) = self {
-            set.edit()?;
-        } else if let Self::Annotate { words, .. } = self {
-            annotation_edits(words)?;
+    pub fn check(&self, has_selector: bool) -> Result<(), Failure> {
+        match self {
+            Self::Set(set) => set.edit().map(drop),
+            Self::Annotate { words, .. } => annotation_edits(words).map(drop),
+            Self::Undo { since: Some(_), .. } => Ok(()),
+            _ if self.takes_several() && self.targets().is_empty() && !has_selector => {
+                Err(Exit::Usage.because("name the workloads, or choose them with -l"))
+            }
+            _ => Ok(()),
         }
-        Ok(())
+    }
+
+    fn takes_several(&self) -> bool {
+        matches!(
+            self,
+            Self::Scale { .. }
+                | Self::Undo { .. }
+                | Self::Pause(_)
+                | Self::Resume(_)
+                | Self::Restart(_)
+        )
+    }
+
+    /// Whether one workload that is refused leaves the others to go ahead.
+    pub fn is_a_batch(&self, session: &Session) -> bool {
+        match self {
+            Self::Undo { since: Some(_), .. } | Self::Revert { .. } => true,
+            _ => self.takes_several() && is_a_batch(session),
+        }
+    }
+
+    /// For when it comes to no plan at all.
+    pub fn nothing_to_do(&self) -> &'static str {
+        match self {
+            Self::Undo { .. } => "Nothing has rolled out in that time.",
+            _ => "No change stands.",
+        }
     }
 
     pub fn lookup<'a>(&self, session: &'a Session) -> Result<Option<Lookup<'a>>, Failure> {
         let workload = || only_workload(session).map(|subject| subject.workload);
         Ok(match self {
+            Self::Undo { since, .. } if self.is_a_batch(session) => {
+                let since = since.map(|since| session.now - since);
+                Some(Lookup::Histories(to_undo(session, since)?))
+            }
             Self::Undo { .. } => Some(Lookup::History(workload()?)),
             Self::Policy(_) if workload()?.kind.is_deployment() => {
                 Some(Lookup::NativeSupport(workload()?))
@@ -105,6 +142,7 @@ impl WriteCommand {
             | Self::Pause(_)
             | Self::Resume(_)
             | Self::Restart(_)
+            | Self::Revert { .. }
             | Self::Nudge(_) => None,
         })
     }
@@ -138,17 +176,15 @@ impl WriteCommand {
                 at_once,
                 ..
             } => {
-                let from = subject()?.workload.desired;
-                if let Some(expected) = current_replicas.filter(|expected| *expected != from) {
-                    return Err(Exit::Failed.because(format!(
-                        "not scaled to {to}: replicas is {from}, not {expected}"
-                    )));
-                }
-                Rc::new(Scale {
-                    from,
-                    to: *to,
-                    at_once: *at_once,
-                })
+                return for_each_workload(session, |subject| {
+                    let (from, to, at_once) = (subject.workload.desired, *to, *at_once);
+                    match *current_replicas {
+                        Some(expected) if expected != from => Err(Refusal(state(format!(
+                            "not scaled to {to}: replicas is {from}, not {expected}"
+                        )))),
+                        _ => Ok(Scale { from, to, at_once }),
+                    }
+                });
             }
             Self::Bounds { min, max, .. } => {
                 let from = Bounds::of(subject()?)?;
@@ -160,6 +196,7 @@ impl WriteCommand {
             }
             Self::Policy(arguments) => arguments.change(subject()?, looked_up.support)?,
             Self::Undo {
+                since,
                 to_revision,
                 lift_policy,
                 resume,
@@ -169,6 +206,11 @@ impl WriteCommand {
                     lifts_policy: *lift_policy,
                     resumes: *resume,
                 };
+                if let Some(since) = *since {
+                    return undo_since(session, &looked_up.histories, session.now - since, besides);
+                } else if self.is_a_batch(session) {
+                    return undo_each(session, &looked_up.histories, *to_revision, besides);
+                }
                 Rc::new(Undo::new(
                     subject()?,
                     Rc::new(looked_up.history),
@@ -222,9 +264,12 @@ impl WriteCommand {
                 edit: set.edit()?,
             }),
             Self::Nudge(_) => Rc::new(Nudge { at: session.now }),
-            Self::Pause(_) => Rc::new(SetPaused(true)),
-            Self::Resume(_) => Rc::new(SetPaused(false)),
-            Self::Restart(_) => Rc::new(Restart { at: session.now }),
+            Self::Pause(_) => return for_each_workload(session, |_| Ok(SetPaused(true))),
+            Self::Resume(_) => return for_each_workload(session, |_| Ok(SetPaused(false))),
+            Self::Restart(_) => {
+                return for_each_workload(session, |_| Ok(Restart { at: session.now }));
+            }
+            Self::Revert { all, .. } => return revert_each(session, *all),
         };
         Ok(vec![Intent {
             workload: subject()?.workload.uid,

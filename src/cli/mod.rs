@@ -2,6 +2,7 @@
 //! one.
 
 mod arguments;
+mod batch;
 mod chosen;
 mod commands;
 mod exit;

@@ -1,18 +1,20 @@
 //! The write commands: their names and flags.
 
-use super::flags::{OnWorkload, WriteFlags};
+use super::flags::{OnWorkload, OnWorkloads, WriteFlags};
 use super::policy::PolicyArgs;
 use super::set::SetCommand;
 use crate::change::ToRevision;
+use crate::cluster::parse_duration;
 use crate::model::{InvalidInput, check_name, parse_cost, parse_count};
 use clap::{ArgGroup, Subcommand};
+use std::time::Duration;
 
 #[derive(Subcommand)]
 pub enum WriteCommand {
     /// Set the replica count, naming the pods that will go
     Scale {
         #[command(flatten)]
-        on: OnWorkload,
+        on: OnWorkloads,
         /// The new count
         #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_count)]
         replicas: u32,
@@ -75,7 +77,10 @@ pub enum WriteCommand {
     /// Roll back to the previous or a chosen revision
     Undo {
         #[command(flatten)]
-        on: OnWorkload,
+        on: OnWorkloads,
+        /// Return all that has rolled out within this time to what it ran before
+        #[arg(long, value_name = "DURATION", conflicts_with = "to_revision", value_parser = parse_duration)]
+        since: Option<Duration>,
         /// The revision to go back to; 0 is the previous, and serving the one with ready pods
         #[arg(long, value_name = "N|serving", default_value = "0", value_parser = parse_revision)]
         to_revision: ToRevision,
@@ -87,11 +92,23 @@ pub enum WriteCommand {
         lift_policy: bool,
     },
     /// Pause a rollout
-    Pause(OnWorkload),
+    Pause(OnWorkloads),
     /// Resume a paused rollout
-    Resume(OnWorkload),
+    Resume(OnWorkloads),
     /// Replace every pod, as a new revision
-    Restart(OnWorkload),
+    Restart(OnWorkloads),
+    /// Put back the scales, bounds and pauses that still stand
+    #[command(group(ArgGroup::new("which").required(true)))]
+    Revert {
+        /// The workloads: web, deploy/web, or deployment web api
+        #[arg(value_name = "TARGET", group = "which")]
+        targets: Vec<String>,
+        /// Every workload on which one stands
+        #[arg(long, group = "which")]
+        all: bool,
+        #[command(flatten)]
+        flags: WriteFlags,
+    },
     /// Evict pods and await their replacements, keeping the replica count
     #[command(group(ArgGroup::new("which").required(true)))]
     Replace {

@@ -1,14 +1,16 @@
 //! What is rarely needed, and so read only when asked for.
 
+use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
+use std::rc::Rc;
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
 use super::watch::{Query, follow};
-use crate::change::Witness;
+use crate::change::{Histories, Witness};
 use crate::model::{
-    Annotated, ApiPath, ContainerChoice, Event, Kind, LogTail, ObjectRef, Resource,
-    RevisionHistory, Selector, TemplateState, Text, Uid,
+    Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
+    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid,
 };
 use crate::wire::{self, LogDecoder, Status};
 
@@ -56,10 +58,13 @@ impl Api {
 
     pub async fn revision_history(
         &self,
-        workload: &ObjectRef,
-        kind: Kind,
-        selector: &Selector,
+        query: &HistoryQuery,
     ) -> Result<RevisionHistory, ApiError> {
+        let HistoryQuery {
+            workload,
+            kind,
+            selector,
+        } = query;
         let revisions = collection_path(kind.revision_resource(), Some(&workload.namespace));
         let revisions = self.get(with_query(
             &revisions,
@@ -67,11 +72,44 @@ impl Api {
         ));
         let (object, revisions) = tokio::try_join!(self.get(object_path(workload)), revisions)?;
         Ok(wire::revision_history(
-            kind,
+            *kind,
             workload.uid,
             &object,
             &revisions,
         )?)
+    }
+
+    /// One that cannot be read does not keep the others from being.
+    pub async fn revision_histories(&self, workloads: Vec<HistoryQuery>) -> Histories {
+        let read = async |query: HistoryQuery| {
+            let history = self.revision_history(&query).await;
+            (
+                query.workload.uid,
+                history.map(Rc::new).map_err(|error| error.text()),
+            )
+        };
+        let reads = stream::iter(workloads).map(read);
+        Histories(reads.buffer_unordered(READS_AT_ONCE).collect().await)
+    }
+
+    /// All that the cluster still has, of the kinds that a report tells of.
+    pub async fn remembered_events(
+        &self,
+        namespace: Option<&str>,
+    ) -> Result<Vec<ClusterEvent>, ApiError> {
+        let path = collection_path(Resource::Events, namespace);
+        let selectors = [
+            "type=Warning",
+            "reason=SuccessfulRescale",
+            &format!("reason={OUR_REASON}"),
+        ];
+        let lists =
+            selectors.map(|selector| self.get(with_query(&path, &[("fieldSelector", selector)])));
+        let mut events = Vec::new();
+        for body in try_join_all(lists).await? {
+            events.extend(wire::events(&body)?);
+        }
+        Ok(events)
     }
 
     pub async fn containers(&self, pod: &ObjectRef) -> Result<ContainerChoice, ApiError> {

@@ -1,6 +1,7 @@
 //! Connecting, watching, fetching, and the only code that sends writes.
 
 mod api;
+mod bodies;
 mod clock;
 mod error;
 mod feed;

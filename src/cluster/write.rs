@@ -2,16 +2,17 @@
 
 use http::Method;
 use http::header::CONTENT_TYPE;
-use k8s_openapi::api::policy::v1::Eviction;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, ObjectMeta, Preconditions};
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
-use super::api::{Api, Request, object_path, with_query};
+use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::bodies::{event, eviction};
 use super::error::ApiError;
 use super::patch;
 use crate::change::{
-    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write, merge_patch,
+    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write, disowning,
+    merge_patch,
 };
-use crate::model::{NativePolicy, ObjectRef, Resource};
+use crate::model::{NativePolicy, ObjectRef, Resource, Text};
 use crate::wire::{self, DecodeError};
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -43,6 +44,18 @@ impl Writer {
 
     fn request(&self, write: &Write, live: &Value) -> Request {
         let (method, suffix, content_type, body) = match write {
+            Write::Announce(object, message) => (
+                Method::POST,
+                "",
+                "application/json",
+                json!(event(object, message, self.api.now())),
+            ),
+            Write::Disown(_, manager) => (
+                Method::PATCH,
+                "",
+                "application/json-patch+json",
+                patch::build(&[disowning(live, manager)], live),
+            ),
             Write::Evict(pod) => (
                 Method::POST,
                 "/eviction",
@@ -89,6 +102,17 @@ impl Writer {
         self.api.exchange(&request).await
     }
 
+    /// `None` before Kubernetes 1.28. It stores nothing.
+    pub async fn user_name(&self) -> Option<Text> {
+        let request = Request {
+            method: Method::POST,
+            path: "/apis/authentication.k8s.io/v1/selfsubjectreviews".into(),
+            header: Some((CONTENT_TYPE, "application/json")),
+            body: json!(SelfSubjectReview::default()).to_string().into_bytes(),
+        };
+        wire::user_name(&self.api.exchange(&request).await.ok()?)
+    }
+
     pub async fn probe_cordon(&self, node: &ObjectRef) -> Result<(), ApiError> {
         self.dry_run(node, json!({"unschedulable": true}))
             .await
@@ -113,26 +137,10 @@ impl Writer {
 fn path(write: &Write) -> String {
     match write {
         Write::Scale(object, _) => object_path(object) + "/scale",
-        Write::Patch(object, _) | Write::Evict(object) => object_path(object),
-    }
-}
-
-fn eviction(pod: &ObjectRef, live: &Value) -> Eviction {
-    let uid = live["metadata"]["uid"].as_str().map(String::from);
-    let preconditions = Some(Preconditions {
-        uid,
-        resource_version: None,
-    });
-    Eviction {
-        metadata: ObjectMeta {
-            name: Some(pod.name.to_string()),
-            namespace: Some(pod.namespace.to_string()),
-            ..ObjectMeta::default()
-        },
-        delete_options: Some(DeleteOptions {
-            preconditions,
-            ..DeleteOptions::default()
-        }),
+        Write::Announce(object, _) => collection_path(Resource::Events, Some(&object.namespace)),
+        Write::Patch(object, _) | Write::Evict(object) | Write::Disown(object, _) => {
+            object_path(object)
+        }
     }
 }
 

@@ -12,8 +12,9 @@ mod store;
 #[cfg(test)]
 mod tests;
 pub use assess::{
-    BadNode, BlindSpot, Happening, Headroom, Intervention, Model, Omissions, Policy, Presence,
-    RevisionSummary, Rollout, Sample, State, Timeline, TrackRecord, TrackRecords,
+    BadNode, BlindSpot, Happening, Headroom, Intervention, Model, Omissions, Onset, Onsets,
+    PodStep, Policy, Presence, RECENT, Release, RevisionSummary, Rollout, Sample, State, Timeline,
+    TrackRecord, TrackRecords, Untraceable, concerns, reconstruct, releases,
 };
 #[cfg(test)]
 pub use causes::Patience;
@@ -28,12 +29,13 @@ pub use kinds::{
 pub use objects::{
     APPLIED_LABEL, Alteration, Amount, Amounts, Annotated, AnnotationEdit, Autoscaler,
     COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, Cost, Counts,
-    Deletion, Demand, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, ImageEdit, InvalidInput,
-    LogTail, NativePolicy, ORIGINAL_LABEL, Owner, Pacing, Phase, Pod, Progress, ProgressReason,
-    Quantity, Quota, QuotaLimit, QuotaScope, Requirement, Revision, RevisionHistory, SavedPacing,
-    Scope, Selector, StepSize, StoredRevision, Strategy, Target, Template, TemplateContainer,
-    TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean, clean_message,
-    parse_cost, parse_count,
+    Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, HistoryQuery,
+    ImageEdit, InvalidInput, LogTail, NativePolicy, ORIGINAL_LABEL, OUR_REASON, Owner, Pacing,
+    Phase, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit, QuotaScope,
+    RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector, SpecOwner,
+    StandingChange, StepSize, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template,
+    TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
+    clean_message, parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object};

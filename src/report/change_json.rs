@@ -1,7 +1,7 @@
 //! A write's JSON. Its fields are a promise: see docs/json.md.
 
 use super::json::{VERSION, warnings_json};
-use crate::change::{Ending, FieldChange, Operation, Plan, Runner, Write};
+use crate::change::{Ending, FieldChange, LeftOut, Operation, Plan, Runner, Write};
 use crate::model::CauseId;
 use serde_json::{Value, json};
 
@@ -18,17 +18,31 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             changes.extend(write_json(write, applied));
         }
     }
-    let result = match operations().filter_map(Operation::ending).max() {
-        None => "dry-run",
-        Some(Ending::Done) => "done",
-        Some(Ending::Stopped) => "stopped",
-        Some(Ending::TimedOut) => "timeout",
-        Some(Ending::Failed) => "failed",
-        Some(Ending::Unknown) => "unknown",
+    let worst = runner.map(|_| {
+        operations()
+            .filter_map(Operation::ending)
+            .max()
+            .unwrap_or(Ending::Done)
+    });
+    let result = result_name(worst);
+    let of_workload = |(index, plan): (usize, &Plan)| {
+        let result = match plan.left_out {
+            Some(LeftOut::Skipped) => "skipped",
+            Some(LeftOut::Refused) => "failed",
+            None => result_name(operations().nth(index).and_then(Operation::ending)),
+        };
+        json!({
+            "kind": plan.kind.name(),
+            "namespace": plan.namespace,
+            "name": plan.name,
+            "summary": plan.summary.to_string(),
+            "result": result,
+        })
     };
     let mut document = json!({
         "version": VERSION,
         "result": result,
+        "results": Value::from_iter(plans.iter().enumerate().map(of_workload)),
         "changes": changes,
         "notes": texts(plans.iter().flat_map(|plan| &plan.notes)),
         "warnings": warnings_json(plans.iter().flat_map(|plan| &plan.warnings)),
@@ -71,6 +85,17 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
     document
 }
 
+fn result_name(ending: Option<Ending>) -> &'static str {
+    match ending {
+        None => "dry-run",
+        Some(Ending::Done) => "done",
+        Some(Ending::Stopped) => "stopped",
+        Some(Ending::TimedOut) => "timeout",
+        Some(Ending::Failed) => "failed",
+        Some(Ending::Unknown) => "unknown",
+    }
+}
+
 fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
     items.into_iter().map(|item| item.to_string()).collect()
 }
@@ -90,6 +115,12 @@ fn write_json(write: &Write, applied: bool) -> Vec<Value> {
     };
     if let Write::Evict(_) = write {
         return vec![change("eviction", &json!(false), &json!(true))];
+    } else if let Write::Disown(_, manager) = write {
+        return vec![change(
+            "metadata.managedFields",
+            &json!(manager),
+            &Value::Null,
+        )];
     }
     let of_field = |field: &FieldChange| {
         change(

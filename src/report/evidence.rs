@@ -1,6 +1,6 @@
 //! What `wait` reads about a workload once it has failed.
 
-use crate::change::{Release, Witness};
+use crate::change::{TemplateChange, Witness};
 use crate::model::{LogTail, Text};
 use serde_json::{Value, json};
 
@@ -9,7 +9,7 @@ pub struct Dossier {
     pub witness: Option<Witness>,
     /// `None` unless it was asked for.
     pub log: Option<Result<LogTail, Text>>,
-    pub release: Option<Release>,
+    pub release: Option<TemplateChange>,
 }
 
 impl Dossier {
@@ -51,7 +51,7 @@ impl Dossier {
             "container": witness.map(|witness| &witness.container),
             "log": log.and_then(|log| Some(&log.as_ref().ok()?.lines)),
             "logError": log.and_then(|log| log.as_ref().err()),
-            "changed": self.release.as_ref().map(Release::digest),
+            "changed": self.release.as_ref().map(TemplateChange::digest),
         })
     }
 }

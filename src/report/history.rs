@@ -6,7 +6,7 @@ use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::{Subject, template_diff};
-use crate::model::{RevisionHistory, TrackRecords};
+use crate::model::{RevisionHistory, Time, TrackRecords};
 use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format) -> String {
@@ -14,6 +14,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         TrackRecords::of(subject.rollout, subject.model),
         subject.now,
     );
+    let onsets = subject.onsets();
     let revisions = history
         .revisions
         .iter()
@@ -23,6 +24,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
             json!({"revision": revision.number, "name": revision.name, "current": current,
                 "trackRecord": records.get(revision.number).name(),
                 "created": revision.created.rfc3339(),
+                "began": onsets.began(revision.number).map(Time::rfc3339),
                 "images": revision.images, "changeCause": revision.change_cause})
         });
         return format!(
@@ -39,7 +41,9 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         [
             number,
             revision.name.to_string(),
-            age(now.since(revision.created)),
+            onsets
+                .began(revision.number)
+                .map_or("unknown".into(), |began| age(now.since(began))),
             revision.images.to_string(),
             records.get(revision.number).name().into(),
             revision.change_cause.to_string(),

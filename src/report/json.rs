@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::change::{Subject, Warning, standing_warnings};
 use crate::model::{
-    BadNode, BlindSpot, Counts, Health, Link, Omissions, Resource, Specifics, Time,
+    BadNode, BlindSpot, Counts, Health, Link, Omissions, Position, Resource, Specifics,
+    StandingChange, Time,
 };
 use crate::session::Session;
 
@@ -45,6 +46,7 @@ pub(super) struct WorkloadJson<'a> {
     autoscaler: Value,
     managed_by: Option<String>,
     warnings: Value,
+    standing: Vec<Value>,
     summary: String,
     /// What only some kinds have.
     #[serde(flatten)]
@@ -132,6 +134,10 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         autoscaler,
         managed_by: workload.gitops.as_ref().map(ToString::to_string),
         warnings: warnings_json(&standing_warnings(subject)),
+        standing: model
+            .standing_changes(workload)
+            .map(standing_json)
+            .collect(),
         summary: rollout.summary(workload),
         specifics: match &workload.specifics {
             Specifics::None => json!({}),
@@ -147,6 +153,21 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             }
         },
     }
+}
+
+fn standing_json(change: &StandingChange) -> Value {
+    let value = |position| match position {
+        Position::Replicas(count) => json!(count),
+        Position::Bounds { min, max } => json!({"min": min, "max": max}),
+        Position::Paused(paused) => json!(paused),
+    };
+    json!({
+        "field": change.to.dial().name(),
+        "from": value(change.from),
+        "to": value(change.to),
+        "at": change.at.rfc3339(),
+        "by": change.by,
+    })
 }
 
 pub fn warnings_json<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Value {

@@ -2,8 +2,10 @@
 
 mod awaited;
 mod change_json;
+mod changes;
 mod evidence;
 mod format;
+mod handover;
 mod history;
 mod json;
 mod pacing;
@@ -13,11 +15,13 @@ mod wait;
 
 pub use awaited::{Goal, Terms};
 pub use change_json::change_json;
+pub use changes::changes;
 pub use evidence::Dossier;
 pub use format::Format;
+pub use handover::Handover;
 pub use history::{history_diff, history_list};
 pub use json::status_json;
 pub use pacing::PacerLog;
-pub use plan::{journal_text, plan_text};
+pub use plan::{journal_text, plan_text, results_text};
 pub use status::{standing_line, status_text};
 pub use wait::{Verdict, Wait};

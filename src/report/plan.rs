@@ -1,9 +1,13 @@
 //! A plan before it is sent, and the record of what was.
 
-use crate::change::{Entry, Forecast, Plan};
+use super::status::aligned;
+use crate::change::{Entry, Forecast, Operation, Plan, Runner};
 use crate::session::Session;
 
 pub fn plan_text(plan: &Plan, context: &str) -> String {
+    if plan.left_out.is_some() {
+        return plan.summary.to_string();
+    }
     let mut lines = vec![format!(
         "{} in {context} › {}",
         plan.summary, plan.namespace
@@ -27,6 +31,25 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
     lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
     lines.extend(plan.diff.iter().map(ToString::to_string));
     lines.join("\n  ")
+}
+
+/// How each of several ended. Empty for one alone.
+pub fn results_text(runner: &Runner) -> String {
+    let row = |operation: &Operation| {
+        let plan = &operation.plan;
+        let name = format!("{}/{}", plan.kind.resource().singular(), plan.name);
+        [
+            plan.namespace.to_string(),
+            name,
+            operation.standing().into(),
+        ]
+    };
+    let mut rows: Vec<_> = runner.operations().map(row).collect();
+    if rows.len() < 2 {
+        return String::new();
+    }
+    rows.insert(0, ["NAMESPACE", "WORKLOAD", "RESULT"].map(String::from));
+    format!("\n{}", aligned(&rows).join("\n"))
 }
 
 /// For the incident log.

@@ -91,6 +91,9 @@ pub fn status_text(session: &Session) -> String {
         {
             details.push(format!("Remedy for {name}: {command}"));
         }
+        for change in model.standing_changes(workload) {
+            details.push(format!("Still stands on {name}: {}", change.in_full(now)));
+        }
     }
     let omissions = Omissions::of(model, scope);
     let mut lines = if rollouts.is_empty() {

@@ -1,10 +1,12 @@
 //! A cluster to talk to, and what this run may do there.
 
-use crate::change::{Cordoning, Kubectl, NativeSupport, Refusal};
+use crate::change::{Author, Cordoning, Histories, Kubectl, NativeSupport, Refusal};
 use crate::cli::{Cli, Command, Exit, Failure, parse_targets};
 use crate::cluster::{Api, ApiError, Endpoint, Writer};
 use crate::demo;
-use crate::model::{Ability, ObjectRef, RevisionHistory, Scope, Text, Workload, clean};
+use crate::model::{
+    Ability, HistoryQuery, ObjectRef, RevisionHistory, Scope, Text, Workload, clean,
+};
 use crate::session::{Session, Setting};
 
 pub struct Connection {
@@ -82,6 +84,11 @@ impl Connection {
                 is_our_host: Cli::is_a_plugin(),
                 ..kubectl
             },
+            author: Author {
+                field_manager: clean(&cli.options.field_manager),
+                user: None,
+                leaves_notes: !cli.options.no_note,
+            },
             read_only,
             can_log_in: api.has_plugin(),
         };
@@ -112,15 +119,25 @@ impl Connection {
         })
     }
 
+    pub async fn user_name(&self) -> Option<Text> {
+        self.writer.as_ref()?.user_name().await
+    }
+
+    pub async fn revision_histories(
+        &self,
+        workloads: impl Iterator<Item = &Workload>,
+    ) -> Histories {
+        self.api
+            .revision_histories(workloads.map(HistoryQuery::of).collect())
+            .await
+    }
+
     pub async fn revision_history(&self, workload: &Workload) -> Result<RevisionHistory, Failure> {
         workload
             .kind
             .check(Ability::History)
             .map_err(Refusal::from)?;
-        let history = self
-            .api
-            .revision_history(&workload.object(), workload.kind, &workload.selector)
-            .await;
+        let history = self.api.revision_history(&HistoryQuery::of(workload)).await;
         history
             .map_err(|error| Exit::Unreadable.because(format!("cannot read the history: {error}")))
     }

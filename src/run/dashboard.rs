@@ -1,7 +1,8 @@
 //! The dashboard's loop: the one owner of the state.
 
 use futures::future::poll_immediate;
-use futures::{StreamExt, stream};
+use futures::stream::LocalBoxStream;
+use futures::{FutureExt, StreamExt, stream};
 use tokio::time::{Instant, sleep_until};
 
 use super::connection::Connection;
@@ -9,13 +10,14 @@ use super::fetching::{Fetching, start_fetch};
 use super::live::Live;
 use super::output::Output;
 use super::pace;
+use super::report_file::save_report;
 use super::signals::{Signal, Signals, listen, suspend};
 use super::source::Source;
 use super::terminal::Screen;
 use crate::app::{App, Effect, Message};
 use crate::change::{Operation, PacerMode};
 use crate::cli::{Exit, Failure};
-use crate::model::{Health, Resource};
+use crate::model::{ClusterEvent, Health, Resource, Text};
 use crate::report::journal_text;
 use crate::session::Update;
 use crate::view::{self, Theme};
@@ -36,6 +38,8 @@ struct Dashboard<'a> {
     app: App,
     source: Source,
     fetching: Fetching,
+    /// The Events that a report is waiting for.
+    reporting: LocalBoxStream<'a, Result<Vec<ClusterEvent>, Text>>,
     signals: Signals,
     /// The demo opens with its emulated rollouts paced.
     will_pace: bool,
@@ -55,6 +59,7 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
         app: App::new(connection.session()),
         source: Source::open(&connection, optional_watches(&connection)),
         fetching: stream::empty().boxed_local(),
+        reporting: stream::empty().boxed_local(),
         signals: listen()?,
         will_pace: connection.is_the_demo && connection.writer.is_some(),
     };
@@ -137,7 +142,10 @@ impl Dashboard<'_> {
     }
 
     async fn show(&mut self, mut screen: Screen, greeted: &mut bool) -> Result<Leave, Failure> {
-        let mut greeting = std::pin::pin!(self.connection.greet());
+        let connection = self.connection;
+        let greeting =
+            async { tokio::try_join!(connection.greet(), connection.user_name().map(Ok)) };
+        let mut greeting = std::pin::pin!(greeting);
         let (mut drawn, mut due) = (Instant::now(), Instant::now());
         loop {
             if Instant::now() >= due {
@@ -164,8 +172,9 @@ impl Dashboard<'_> {
                     input.into_iter().for_each(|message| self.tell(message));
                     Duration::ZERO
                 }
-                version = &mut greeting, if !*greeted => {
-                    self.app.session.setting.server_version = version?;
+                answers = &mut greeting, if !*greeted => {
+                    let setting = &mut self.app.session.setting;
+                    (setting.server_version, setting.author.user) = answers?;
                     *greeted = true;
                     IDLE_FRAME
                 }
@@ -173,6 +182,10 @@ impl Dashboard<'_> {
                 Some(fetched) = self.fetching.next() => {
                     self.tell(Message::Fetched(fetched));
                     FRAME
+                }
+                Some(events) = self.reporting.next() => {
+                    self.tell(Message::ReportSaved(save_report(&self.app.session, events)));
+                    Duration::ZERO
                 }
                 () = sleep_until(due) => Duration::ZERO,
             };
@@ -224,6 +237,17 @@ impl Dashboard<'_> {
                 Effect::StopFetching => self.fetching = stream::empty().boxed_local(),
                 Effect::Watch => self.watch(),
                 Effect::Copy(text) => screen.copy(&text)?,
+                Effect::SaveReport => {
+                    let (api, namespace) = (
+                        &self.connection.api,
+                        self.app.session.scope.namespace.clone(),
+                    );
+                    let events = async move {
+                        let events = api.remembered_events(namespace.as_deref()).await;
+                        events.map_err(|error| error.text())
+                    };
+                    self.reporting = stream::once(events).boxed_local();
+                }
                 Effect::LogIn => leave = leave.or(Some(Leave::LogIn)),
                 Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
                 Effect::Quit => leave = Some(Leave::End(Exit::Done)),

@@ -81,11 +81,23 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         }
         Some(Command::History {
             target,
+            since: Some(since),
+            output: format,
+            ..
+        }) => read::changes(&connect(target).await?, *since, *format, output).await,
+        Some(Command::Report {
+            targets,
+            since,
+            output: format,
+        }) => read::report(&connect(targets).await?, *since, *format, output).await,
+        Some(Command::History {
+            target,
             diff,
             output: format,
+            ..
         }) => read::history(&connect(target).await?, diff.as_deref(), *format, output).await,
         Some(Command::Write(command)) => {
-            command.check()?;
+            command.check(cli.options.selector.is_some())?;
             write::run(&connect(command.targets()).await?, command, output).await
         }
         Some(Command::Completion { shell }) => {

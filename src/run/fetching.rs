@@ -28,9 +28,8 @@ async fn perform(
 ) -> Result<Fetched, ApiError> {
     Ok(match fetch {
         Fetch::Namespaces => Fetched::Namespaces(api.namespaces().await?),
-        Fetch::History(workload, kind, selector) => {
-            Fetched::History(api.revision_history(&workload, kind, &selector).await?)
-        }
+        Fetch::History(query) => Fetched::History(api.revision_history(&query).await?),
+        Fetch::Histories(queries) => Fetched::Histories(api.revision_histories(queries).await),
         Fetch::NativeSupport(workload) => {
             Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await)
         }

@@ -10,6 +10,7 @@ mod log_file;
 mod output;
 mod pace;
 mod read;
+mod report_file;
 mod signals;
 mod source;
 mod terminal;

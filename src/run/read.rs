@@ -1,13 +1,15 @@
-//! The commands that only read: `status` and `history`.
+//! The commands that only read: `status`, `history` and `report`.
 
 use std::collections::HashMap;
 
 use super::connection::Connection;
 use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
+use crate::change::Subject;
 use crate::cli::{Exit, Failure, only_workload};
-use crate::model::{Resource, Uid};
-use crate::report::{self, Format};
+use crate::model::{Ability, Resource, Uid};
+use crate::report::{self, Format, Handover};
+use std::time::Duration;
 
 pub async fn status(
     connection: &Connection,
@@ -121,4 +123,53 @@ pub async fn history(
             .map_err(|why| Exit::Failed.because(why))?,
         _ => report::history_list(&history, subject, format),
     })
+}
+
+pub async fn changes(
+    connection: &Connection,
+    since: Duration,
+    format: Format,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let session = Live::load(connection, &[], connection.api.timeout())
+        .await?
+        .session;
+    let since = session.now - since;
+    let has_a_diff = |subject: &Subject| {
+        let is_updated = subject
+            .onsets()
+            .since(since)
+            .any(|onset| onset.replaced.is_some());
+        is_updated && subject.workload.kind.can(Ability::History)
+    };
+    let changed = session
+        .shown()
+        .filter(has_a_diff)
+        .map(|subject| subject.workload);
+    let histories = connection.revision_histories(changed).await;
+    output
+        .for_format(format)
+        .print(&report::changes(&session, since, &histories, format))
+}
+
+pub async fn report(
+    connection: &Connection,
+    since: Duration,
+    format: Format,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let optional = [Resource::Autoscalers, Resource::Events, Resource::Quotas];
+    let (live, events) = tokio::join!(
+        Live::load(connection, &optional, connection.api.timeout()),
+        connection
+            .api
+            .remembered_events(connection.scope.namespace.as_deref()),
+    );
+    let session = live?.session;
+    let handover = Handover {
+        session: &session,
+        since: session.now - since,
+        events: events.map_err(|error| error.text()),
+    };
+    output.for_format(format).print(&handover.render(format))
 }

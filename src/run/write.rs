@@ -7,13 +7,15 @@ use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
 use crate::change::{
-    Activity, Approved, Ending, Operation, Plan, Proposal, Question, Runner, StepState,
+    Activity, Approved, Ending, LeftOut, Operation, Plan, Proposal, Question, Runner, StepState,
+    propose_each,
 };
 use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand};
 use crate::cluster::ApiError;
 use crate::model::Resource;
-use crate::report::{Format, change_json, plan_text};
+use crate::report::{Format, change_json, plan_text, results_text};
 use crate::session::Session;
+use futures::FutureExt;
 use serde_json::Value;
 
 pub async fn run(
@@ -30,13 +32,26 @@ pub async fn run(
         Resource::DisruptionBudgets,
         Resource::Quotas,
     ];
-    let mut live = Live::load(connection, &optional, connection.api.timeout()).await?;
+    let user_name = async {
+        if flags.dry_run {
+            None
+        } else {
+            connection.user_name().await
+        }
+    };
+    let loading = Live::load(connection, &optional, connection.api.timeout());
+    let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
+    live.session.setting.author.user = user;
     let looked_up = look_up(command, connection, &live.session).await?;
     let intents = command.intents(&live.session, looked_up)?;
-    let proposals = intents
-        .into_iter()
-        .map(|intent| intent.propose(live.session.world()));
-    let proposals: Vec<Proposal> = proposals.collect::<Result<_, _>>()?;
+    let is_a_batch = command.is_a_batch(&live.session);
+    let world = live.session.world();
+    let proposals: Vec<Proposal> = if is_a_batch {
+        propose_each(intents, world)?
+    } else {
+        let proposals = intents.into_iter().map(|intent| intent.propose(world));
+        proposals.collect::<Result<_, _>>()?
+    };
     let plans: Vec<Plan> = proposals
         .iter()
         .map(|proposal| proposal.plan.clone())
@@ -51,8 +66,16 @@ pub async fn run(
     for plan in &plans {
         narrator.tell(&plan_text(plan, &live.session.setting.context));
     }
+    if plans.is_empty() {
+        let runner = (!flags.dry_run).then_some(&live.session.runner);
+        return narrator.conclude(command.nothing_to_do(), change_json(&plans, runner));
+    }
     if flags.dry_run {
-        return narrator.conclude("Dry run: nothing was sent.", change_json(&plans, None));
+        let printed = narrator.conclude("Dry run: nothing was sent.", change_json(&plans, None))?;
+        let is_refused = plans
+            .iter()
+            .any(|plan| plan.left_out == Some(LeftOut::Refused));
+        return Ok(if is_refused { Exit::Failed } else { printed });
     }
     // What could not be shown is not sent.
     if narrator.printed.as_ref().ok() != Some(&Exit::Done) {
@@ -63,14 +86,17 @@ pub async fn run(
         Some(Approved::in_advance(proposals))
     } else {
         let answers = live.during(ask(&questions, output)).await?;
-        for proposal in &proposals {
-            proposal.intent.clone().propose(live.session.world())?;
+        // Each of a batch is checked when its turn comes.
+        if !is_a_batch {
+            for proposal in &proposals {
+                proposal.intent.clone().propose(live.session.world())?;
+            }
         }
         Approved::by_answers(proposals, &answers)
     };
     let approved = approved.ok_or_else(|| Exit::Failed.because("cancelled: nothing was sent"))?;
     let mut signals = listen()?;
-    live.session.runner.start(approved, None, live.source.now());
+    live.session.runner.start(approved, &[], live.source.now());
     let signal = live
         .finish(
             &mut signals,
@@ -81,7 +107,7 @@ pub async fn run(
         .await;
 
     let runner = &live.session.runner;
-    let printed = narrator.conclude("", change_json(&plans, Some(runner)));
+    let printed = narrator.conclude(&results_text(runner), change_json(&plans, Some(runner)));
     let exit = match (
         signal,
         runner.operations().filter_map(Operation::ending).max(),
@@ -113,6 +139,9 @@ async fn look_up(
         None => {}
         Some(Lookup::History(workload)) => {
             looked_up.history = connection.revision_history(workload).await?
+        }
+        Some(Lookup::Histories(workloads)) => {
+            looked_up.histories = connection.revision_histories(workloads.into_iter()).await
         }
         Some(Lookup::NativeSupport(workload)) => {
             looked_up.support = native_support(writer, &workload.object()).await
@@ -197,7 +226,9 @@ impl Narrator {
         for (state, line) in lines.skip(self.lines_told) {
             self.lines_told += 1;
             match state {
-                StepState::Done => self.tell(&format!("{} {line}", state.mark())),
+                StepState::Done | StepState::Omitted => {
+                    self.tell(&format!("{} {line}", state.mark()))
+                }
                 StepState::Failed => self.output.warn(&format!("error: {line}")),
             }
         }

@@ -1,7 +1,7 @@
 //! All that belongs to one cluster, apart from what belongs to a screen. It is
 //! fed updates and the time, so anything that can supply those can be a source.
 
-use crate::change::{Answer, Errand, Kubectl, OperationId, Runner, Subject, World};
+use crate::change::{Answer, Author, Errand, Kubectl, OperationId, Runner, Subject, World};
 use crate::model::{Event, Model, Scope, Text, Time};
 
 /// Whom we are talking to, and what this run may do there.
@@ -10,6 +10,7 @@ pub struct Setting {
     pub context: Text,
     pub server_version: Option<Text>,
     pub kubectl: Kubectl,
+    pub author: Author,
     pub read_only: bool,
     /// Whether there is a credential plugin to log in with.
     pub can_log_in: bool,
@@ -59,6 +60,7 @@ impl Session {
         self.runner.advance(World {
             model: &self.model,
             kubectl: &self.setting.kubectl,
+            author: &self.setting.author,
             now,
         })
     }
@@ -67,6 +69,7 @@ impl Session {
         World {
             model: &self.model,
             kubectl: &self.setting.kubectl,
+            author: &self.setting.author,
             now: self.now,
         }
     }

@@ -1,14 +1,14 @@
-//! The operator's own changes: the latest as it happens, and all on request.
+//! The operator's latest change, as it happens.
 
-use super::lines::{fit, line, paragraph, rule, span};
-use super::page::page;
-use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
-use crate::app::{App, Panel, PanelKind};
-use crate::change::{Ending, Entry, StepState};
+use super::lines::{fit, paragraph, rule, span};
+use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN};
+use crate::app::{App, PanelKind};
+use crate::change::{Activity, Ending, Entry, StepState};
 use crate::session::Session;
-use ratatui::buffer::Buffer;
+use crate::words::count_of;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 const GOOD_NEWS_STAYS: Duration = Duration::from_secs(6);
@@ -19,11 +19,17 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
     let lists_them_all = app
         .panel
         .as_ref()
-        .is_some_and(|panel| matches!(panel.kind, PanelKind::Changes));
+        .is_some_and(|panel| matches!(panel.kind, PanelKind::Changes(_)));
     let entry = match in_view(&app.session) {
         Some(entry) if !lists_them_all && app.dialog().is_none() => entry,
         _ => return Vec::new(),
     };
+    let mut batches = app.session.runner.batches();
+    if let Some(batch) = batches.find(|batch| batch.iter().any(|it| std::ptr::eq(it, entry)))
+        && batch.len() > 1
+    {
+        return several(batch, area);
+    }
     let operation = &entry.operation;
     let mut lines = steps(entry, area.width);
     let room = usize::from(area.height / 3).max(1);
@@ -39,6 +45,49 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
     let title = fit(Line::from(operation.plan.summary.to_string()), room).to_string();
     lines.insert(0, rule(&title, &detail, area.width));
     lines
+}
+
+/// What needs attention comes first, in case there is no room for all.
+fn several(batch: &[Entry], area: Rect) -> Vec<Line<'static>> {
+    let mut standings: BTreeMap<&str, usize> = BTreeMap::new();
+    for entry in batch {
+        *standings.entry(entry.operation.standing()).or_default() += 1;
+    }
+    let mut detail: Vec<String> = standings
+        .iter()
+        .map(|(standing, count)| format!("{count} {standing}"))
+        .collect();
+    let is_running = batch.iter().any(|entry| entry.operation.ending().is_none());
+    detail.push(if is_running { "K stops" } else { "m lists all" }.into());
+
+    let is_done = |entry: &&Entry| {
+        entry.operation.ending() == Some(Ending::Done) && entry.overwritten.is_none()
+    };
+    let (done, others): (Vec<&Entry>, Vec<&Entry>) = batch.iter().partition(is_done);
+    let line_of_done = |entry: &Entry| {
+        let plan = &entry.operation.plan;
+        let (mark, style) = if plan.writes.is_empty() {
+            (" – ", MUTED)
+        } else {
+            (" ✓ ", GOOD)
+        };
+        Line::from(vec![span(mark, style), span(&plan.summary, PLAIN)])
+    };
+    let has_begun = |entry: &&Entry| !matches!(entry.operation.activity(), Some(Activity::Queued));
+    let lines = others
+        .into_iter()
+        .filter(has_begun)
+        .flat_map(|entry| steps(entry, area.width));
+    let lines = lines.chain(done.into_iter().map(line_of_done));
+    let heading = rule(
+        &count_of(batch.len(), "change"),
+        &detail.join(", "),
+        area.width,
+    );
+    [heading]
+        .into_iter()
+        .chain(lines.take(usize::from(area.height / 3).max(1)))
+        .collect()
 }
 
 /// The one with the latest news, or else one under way.
@@ -57,29 +106,7 @@ fn in_view(session: &Session) -> Option<&Entry> {
     fresh.max_by_key(|entry| entry.news_at.unwrap_or(entry.operation.started))
 }
 
-pub fn draw_journal(app: &App, panel: &Panel, area: Rect, buffer: &mut Buffer) {
-    let mut lines = Vec::new();
-    for entry @ Entry { operation, .. } in app.session.runner.entries().iter().rev() {
-        let time = span(format!(" {}  ", operation.started.time_of_day()), MUTED);
-        let heading = format!("{} ({})", operation.plan.summary, operation.standing());
-        lines.extend(paragraph(time, &heading, STRONG, area.width));
-        lines.extend(steps(entry, area.width));
-        lines.push(Line::default());
-    }
-    if lines.is_empty() {
-        lines.push(line("You have changed nothing.", PLAIN));
-    }
-    page(
-        panel,
-        "my changes",
-        "newest first, printed on exit",
-        lines,
-        area,
-        buffer,
-    );
-}
-
-fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
+pub fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     let mut add = |mark: char, mark_style, text: String, style| {
         lines.extend(paragraph(
@@ -92,6 +119,7 @@ fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
     for (state, fact) in &entry.operation.record.log {
         match state {
             StepState::Done => add(state.mark(), GOOD, fact.to_string(), PLAIN),
+            StepState::Omitted => add(state.mark(), MUTED, fact.to_string(), MUTED),
             StepState::Failed => add(state.mark(), BAD, fact.to_string(), BAD),
         }
     }

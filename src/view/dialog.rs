@@ -8,11 +8,12 @@ use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use super::comparison;
 use super::history::diff_lines;
-use super::lines::{height_of, input, line, paragraph, put, span, text};
+use super::lines::{height_of, input, line, paragraph, put, rule, span, text};
 use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, LEAVING, MUTED, PLAIN, STRONG};
 use crate::app::{App, Dialog, Field, FieldValue, Hold, Sight, Stage};
-use crate::change::{Plan, Question, Write};
+use crate::change::{LeftOut, Plan, Question, Write};
 use crate::words::count_of;
+use std::collections::BTreeSet;
 
 const CHANGE_LIMIT: usize = 6;
 const NAME_LIMIT: usize = 8;
@@ -26,7 +27,12 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     let width = column.width.saturating_sub(2);
     let mut lines = essentials(app, dialog, width);
     let essential = lines.len();
-    lines.extend(dialog.plans().flat_map(|plan| appendix(plan, width)));
+    for plan in dialog.plans() {
+        if dialog.form.is_a_batch() && !plan.diff.is_empty() {
+            lines.push(rule(&plan.name, "", width));
+        }
+        lines.extend(appendix(plan, width));
+    }
     let prompt = Vec::from_iter(name_prompt(dialog));
 
     // Anchored near the top, so that it does not jump as it grows.
@@ -91,10 +97,16 @@ fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
 fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
     let place = format!("{} › {} › ", app.session.setting.context, dialog.namespace);
     let lead = span(format!(" {place}"), PLAIN);
+    let workloads: BTreeSet<_> = dialog.plans().map(|plan| plan.workload).collect();
+    let subject = match workloads.len() {
+        0 if dialog.form.is_a_batch() => "…".into(),
+        count @ 2.. if dialog.form.is_a_batch() => count_of(count, "workload"),
+        _ => dialog.reference.clone(),
+    };
     let mut lines = if lead.width() < usize::from(width / 2) {
-        paragraph(lead, &dialog.reference, STRONG, width)
+        paragraph(lead, &subject, STRONG, width)
     } else {
-        text(&(place + &dialog.reference), STRONG, width)
+        text(&(place + &subject), STRONG, width)
     };
     let label_width = dialog
         .fields
@@ -119,11 +131,26 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
         lines.push(Line::default());
     }
     lines.extend(match &dialog.preview {
-        Ok(proposals) if let [only] = &**proposals => plan_lines(dialog, &only.plan, width),
-        Ok(_) => dialog
-            .plans()
-            .flat_map(|plan| brief_lines(dialog, plan, width))
-            .collect(),
+        Ok(proposals)
+            if let [only] = &**proposals
+                && only.plan.left_out.is_none() =>
+        {
+            plan_lines(dialog, &only.plan, width)
+        }
+        Ok(_) => {
+            let mut lines: Vec<Line> = dialog
+                .plans()
+                .flat_map(|plan| brief_lines(dialog, plan, width))
+                .collect();
+            if dialog.plans().any(|plan| plan.sequel.note.is_some()) {
+                lines.extend(text(
+                    "Each one's labels note what stands, for a revert.",
+                    PLAIN,
+                    width,
+                ));
+            }
+            lines
+        }
         Err(Hold::Waiting(what)) => text(&format!("{what}…"), MUTED, width),
         Err(Hold::Refused(why)) => text(&why.to_string(), BAD, width),
     });
@@ -131,7 +158,7 @@ fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
 }
 
 fn name_prompt(dialog: &Dialog) -> Option<Line<'static>> {
-    let Stage::Naming { name, typed } = &dialog.stage else {
+    let Stage::Naming { name, typed, .. } = &dialog.stage else {
         return None;
     };
     let mut line = line(format!("{} ", Question::Name(name.clone())), BAD.bold());
@@ -187,15 +214,22 @@ fn brief_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
     if plan.namespace != dialog.namespace {
         summary += &format!(" in {}", plan.namespace);
     }
-    let mut lines = text(
-        &summary,
-        if plan.writes.is_empty() {
-            MUTED
-        } else {
-            STRONG
-        },
-        width,
-    );
+    let style = match plan.left_out {
+        Some(LeftOut::Refused) => BAD,
+        _ if plan.writes.is_empty() => MUTED,
+        _ => STRONG,
+    };
+    if plan.writes.is_empty() && plan.left_out.is_none() && dialog.form.is_a_batch() {
+        summary += ": nothing to change";
+    }
+    let mut lines = text(&summary, style, width);
+    for names in plan
+        .victims
+        .iter()
+        .flat_map(|victims| victims.sentences(NAME_LIMIT))
+    {
+        lines.extend(paragraph(Span::raw("   "), &names, LEAVING, width));
+    }
     if plan.is_prerequisite {
         lines.extend(
             plan.notes

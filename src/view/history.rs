@@ -38,6 +38,7 @@ pub fn draw(
         }
         Loadable::Loaded(browser) => browser,
     };
+    let onsets = subject.onsets();
     let revisions = &browser.history.revisions;
     let records = TrackRecords::of(subject.rollout, subject.model);
     let record_of = |revision: &StoredRevision| records.get(revision.number);
@@ -46,7 +47,7 @@ pub fn draw(
         .map(|it| record_of(it).name().len())
         .fold(0, usize::max);
     let spare =
-        usize::from(area.width).saturating_sub(1 + 5 + 4 + 7 + record + 5 * gap(area.width));
+        usize::from(area.width).saturating_sub(1 + 5 + 7 + 7 + record + 5 * gap(area.width));
     let image = revisions
         .iter()
         .map(|revision| revision.images.len())
@@ -56,7 +57,7 @@ pub fn draw(
         .min(spare * 3 / 5);
     let columns = [
         Column::right("REV", 5),
-        Column::right("AGE", 4),
+        Column::right("AGE", 7),
         Column::left("", 7),
         Column::left("", record),
         Column::left("IMAGE", image),
@@ -82,7 +83,12 @@ pub fn draw(
                     ),
                     PLAIN,
                 ),
-                cell(age(app.session.now.since(revision.created)), MUTED),
+                cell(
+                    onsets
+                        .began(revision.number)
+                        .map_or("unknown".into(), |began| age(subject.now.since(began))),
+                    MUTED,
+                ),
                 cell(
                     if revision.template == browser.history.present.template {
                         "current"

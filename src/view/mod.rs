@@ -2,6 +2,7 @@
 
 mod activity;
 mod bar;
+mod changes;
 mod chart;
 mod comparison;
 mod dialog;
@@ -17,6 +18,7 @@ mod node;
 mod pacing;
 mod page;
 mod pods;
+mod releases;
 mod revisions;
 #[cfg(test)]
 mod safety_tests;

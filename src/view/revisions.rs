@@ -137,6 +137,18 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
             if cause.blocking { BAD } else { CAUTION },
         ));
     }
+    if let Some(onset) = subject.onsets().latest().filter(|onset| !onset.is_first()) {
+        lines.push(line(
+            format!("{}: {}", onset.when(now), onset.in_full()),
+            PLAIN,
+        ));
+    }
+    for change in model.standing_changes(workload) {
+        lines.push(line(
+            format!("* {}. m puts it back", change.in_full(now)),
+            CAUTION,
+        ));
+    }
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
     lines.extend(pacing::note(app, subject).map(|note| line(note, MUTED)));
     let (ready, floor) = (rollout.pods.ready, rollout.floor);

@@ -5,8 +5,8 @@ use ratatui::layout::Constraint::{Fill, Length};
 use super::lines::{height_of, put, text};
 use super::theme::{CAUTION, Theme};
 use super::{
-    activity, chart, dialog, events, footer, header, help, history, logs, namespaces, node, pods,
-    revisions, theme, timeline, why, workloads,
+    activity, changes, chart, dialog, events, footer, header, help, history, logs, namespaces,
+    node, pods, releases, revisions, theme, timeline, why, workloads,
 };
 use crate::app::{App, Keyboard, Panel, PanelKind};
 use crate::change::Subject;
@@ -53,7 +53,7 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
     let shows_the_model = app
         .panel
         .as_ref()
-        .is_none_or(|panel| !matches!(panel.kind, PanelKind::Help | PanelKind::Changes));
+        .is_none_or(|panel| !matches!(panel.kind, PanelKind::Help));
     if shows_the_model && !app.session.world().is_live() {
         theme::dim(area, buffer);
     }
@@ -74,22 +74,23 @@ fn draw_overview(app: &App, subject: Subject, area: Rect, buffer: &mut Buffer) {
     let [chart, timeline] = rest.layout(&Layout::vertical([Length(chart_height), Fill(1)]));
     chart::draw(app, subject.workload.uid, chart, buffer);
     if timeline.height >= 3 {
-        timeline::draw_latest(app, subject.workload.uid, timeline, buffer);
+        timeline::draw_latest(app, subject, timeline, buffer);
     }
 }
 
 fn draw_panel(app: &App, panel: &Panel, subject: Option<Subject>, area: Rect, buffer: &mut Buffer) {
     match (&panel.kind, subject) {
         (PanelKind::Help, _) => help::draw(app, panel, area, buffer),
-        (PanelKind::Changes, _) => activity::draw_journal(app, panel, area, buffer),
+        (PanelKind::Changes(picked), _) => changes::draw(app, panel, *picked, area, buffer),
+        (PanelKind::Releases(picked), _) => releases::draw(app, panel, *picked, area, buffer),
         (PanelKind::Logs(logs), _) => logs::draw(logs, area, buffer),
         (PanelKind::Node(name), _) => node::draw(app, panel, name, area, buffer),
         (_, None) => draw_gone(area, buffer),
         (PanelKind::Why(state), Some(subject)) => {
             why::draw(app, panel, state, subject, area, buffer)
         }
-        (PanelKind::Timeline, Some(subject)) => {
-            timeline::draw(app, panel, subject.workload, area, buffer)
+        (PanelKind::Timeline(log), Some(subject)) => {
+            timeline::draw(app, panel, log, subject, area, buffer)
         }
         (PanelKind::Events(log), Some(subject)) => {
             events::draw(app, panel, log, subject.workload, area, buffer)

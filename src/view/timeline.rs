@@ -8,11 +8,20 @@ use super::chart;
 use super::lines::{line, paragraph, put, rule, span};
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{App, Panel};
-use crate::model::{Happening, Timeline, Uid, Workload};
+use crate::app::{App, EventLog, Panel};
+use crate::change::Subject;
+use crate::model::{Happening, Time, Timeline, reconstruct};
 use ratatui::style::Style;
 
-pub fn draw(app: &App, panel: &Panel, workload: &Workload, area: Rect, buffer: &mut Buffer) {
+pub fn draw(
+    app: &App,
+    panel: &Panel,
+    log: &EventLog,
+    subject: Subject,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let workload = subject.workload;
     let chart_height = (area.height / 2).min(14);
     let [above, area] = area.layout(&Layout::vertical([
         Constraint::Length(chart_height),
@@ -24,20 +33,24 @@ pub fn draw(app: &App, panel: &Panel, workload: &Workload, area: Rect, buffer: &
         panel,
         &title,
         "newest first",
-        lines(app, workload.uid, area.width),
+        lines(app, subject, log, area.width),
         area,
         buffer,
     );
 }
 
-pub fn draw_latest(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
-    let lines = [rule("timeline", "", area.width)]
-        .into_iter()
-        .chain(lines(app, workload, area.width));
+pub fn draw_latest(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+    let lines = [rule("timeline", "", area.width)].into_iter().chain(lines(
+        app,
+        subject,
+        &EventLog::default(),
+        area.width,
+    ));
     put(&mut area, buffer, lines);
 }
 
-fn lines(app: &App, workload: Uid, width: u16) -> Vec<Line<'static>> {
+fn lines(app: &App, subject: Subject, log: &EventLog, width: u16) -> Vec<Line<'static>> {
+    let workload = subject.workload.uid;
     let mut entries = Vec::new();
     for operation in app.session.runner.operations() {
         if operation.plan.workload == workload && !operation.record.stored.is_empty() {
@@ -52,30 +65,50 @@ fn lines(app: &App, workload: Uid, width: u16) -> Vec<Line<'static>> {
     for (at, happening) in timeline.map(Timeline::entries).unwrap_or_default() {
         entries.push((at, happening.to_string(), style_of(&happening)));
     }
-    if entries.is_empty() {
-        return vec![line(
+    let stamped = |(at, text, style): (Time, String, Style)| {
+        let time = span(format!(" {}  ", at.day_and_time(subject.now)), MUTED);
+        paragraph(time, &text, style, width)
+    };
+    entries.sort_by_key(|(at, ..)| *at);
+    let mut lines: Vec<Line> = entries.into_iter().rev().flat_map(stamped).collect();
+
+    let opened = timeline
+        .and_then(|timeline| timeline.opened)
+        .unwrap_or(subject.now);
+    let Subject {
+        workload,
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
+    let mut earlier = reconstruct(workload, rollout, model, log.events(), now);
+    earlier.retain(|(at, _)| *at <= opened);
+    if !earlier.is_empty() {
+        lines.push(line(
+            "┈┈ reconstructed from what the cluster remembers ┈┈",
+            MUTED,
+        ));
+    }
+    let earlier = earlier
+        .iter()
+        .rev()
+        .map(|(at, it)| (*at, it.to_string(), style_of(it)));
+    lines.extend(earlier.flat_map(stamped));
+    if lines.is_empty() {
+        lines.push(line(
             "Nothing has changed since rollout-top started.",
             MUTED,
-        )];
+        ));
     }
-    entries.sort_by_key(|(at, ..)| *at);
-    let newest_first = entries.into_iter().rev();
-    newest_first
-        .flat_map(|(at, text, style)| {
-            paragraph(
-                span(format!(" {}  ", at.time_of_day()), MUTED),
-                &text,
-                style,
-                width,
-            )
-        })
-        .collect()
+    lines
 }
 
 fn style_of(happening: &Happening) -> Style {
     match happening {
         Happening::FirstFailure(_) => BAD,
         Happening::Peak { footprint, budget } if footprint > budget => CAUTION,
+        Happening::Event(event) if event.warning => CAUTION,
         Happening::Became(state) => theme::of_state(*state),
         _ => PLAIN,
     }

@@ -2,19 +2,22 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use super::lines::{both_ends, line, put, span, text};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
 use super::{bar, pacing};
 use crate::app::{App, WorkloadOrder};
-use crate::change::Operation;
-use crate::model::{Health, Rollout, State, Workload};
+use crate::change::{Operation, Subject};
+use crate::model::{Health, RECENT, Rollout, State, Workload};
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let list = &app.workloads;
-    let left_out = Vec::from_iter(list.omissions.sentence("f shows them"));
+    let mut left_out = Vec::from_iter(list.omissions.sentence("f shows them"));
+    if let marked @ 1.. = list.marked.len() {
+        left_out.insert(0, format!("{marked} marked"));
+    }
     if list.rows.is_empty() {
         let message = match app.session.model.health() {
             _ if !list.states.is_empty() => "No workload matches the filter.".into(),
@@ -60,9 +63,11 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             .max()
             .unwrap_or(0)
     };
-    let name = longest(&|workload, _| workload.label(&app.session.scope).len())
-        .min(width / 4)
-        .max(8);
+    let name = longest(&|workload, _| {
+        workload.label(&app.session.scope).len() + signs(app, workload).len()
+    })
+    .min(width / 4)
+    .max(8);
     let digits = longest(&|_, rollout| {
         rollout
             .budget
@@ -132,6 +137,64 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     );
 }
 
+/// Beside a name.
+struct Signs {
+    mark: &'static str,
+    stands: &'static str,
+}
+
+impl Signs {
+    fn len(&self) -> usize {
+        self.mark.chars().count() + self.stands.len()
+    }
+}
+
+fn signs(app: &App, workload: &Workload) -> Signs {
+    let marked = &app.workloads.marked;
+    let stands = app
+        .session
+        .model
+        .standing_changes(workload)
+        .next()
+        .is_some();
+    Signs {
+        mark: match marked.contains(&workload.uid) {
+            true => "● ",
+            false if marked.is_empty() => "",
+            false => "  ",
+        },
+        stands: if stands { "*" } else { "" },
+    }
+}
+
+/// What was done to it lately. It follows the reason, and so is what gets cut.
+fn lately(subject: Subject) -> Vec<Span<'static>> {
+    let Subject {
+        workload,
+        model,
+        now,
+        ..
+    } = subject;
+    let standing = model.standing_changes(workload);
+    let mut parts: Vec<Span> = standing
+        .map(|change| span(change.with_age(now), CAUTION))
+        .collect();
+    if let Some(update) = subject.rollout.last_update
+        && let Some(onset) = subject.onsets().latest()
+    {
+        let style = if now.since(update) < RECENT {
+            ACCENT
+        } else {
+            MUTED
+        };
+        parts.push(span(
+            format!("{}: {}", onset.when(now), onset.digest()),
+            style,
+        ));
+    }
+    parts
+}
+
 fn scale(rollout: &Rollout) -> u32 {
     rollout.budget.max(rollout.pods.footprint())
 }
@@ -143,10 +206,16 @@ fn cells(
     name_width: usize,
     bar_width: usize,
 ) -> [Line<'static>; 9] {
-    let name = cell(
-        both_ends(&workload.label(&app.session.scope), name_width),
-        PLAIN,
+    let signs = signs(app, workload);
+    let label = both_ends(
+        &workload.label(&app.session.scope),
+        name_width - signs.len(),
     );
+    let name = Line::from(vec![
+        span(signs.mark, ACCENT),
+        span(label, PLAIN),
+        span(signs.stands, CAUTION),
+    ]);
     if !app.workloads.has_counts() {
         // Half-loaded counts would read as an outage.
         let mut cells: [Line; 9] = Default::default();
@@ -170,7 +239,7 @@ fn cells(
         .running()
         .find(|operation| operation.plan.workload == workload.uid);
     let subject = app.session.world().about(workload, rollout);
-    let why = match writing.and_then(Operation::activity) {
+    let mut why = match writing.and_then(Operation::activity) {
         Some(activity) => cell(format!("your change: {activity}"), ACCENT),
         None if let Some(why) = pacing::why(app, subject) => cell(why, ACCENT),
         None => cell(
@@ -184,6 +253,12 @@ fn cells(
             },
         ),
     };
+    for part in lately(subject) {
+        if why.width() > 0 {
+            why += span(" · ", MUTED);
+        }
+        why += part;
+    }
     [
         name,
         cell(

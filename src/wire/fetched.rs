@@ -5,13 +5,15 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::error::DecodeError;
-use super::meta::{FullMetadata, Identified, Str};
+use super::meta::{FullMetadata, Identified};
+use super::neighbours;
 use super::pod::Pod;
+use super::revision::change_cause;
 use super::template::{HASH_LABEL, Template};
 use super::workload::Manifest;
 use crate::model::{
-    ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory,
-    StoredRevision, TemplateState, Text, Uid, clean_message,
+    ClusterEvent, ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource,
+    RevisionHistory, StoredRevision, TemplateState, Text, Uid, clean_message,
 };
 use std::collections::BTreeMap;
 
@@ -143,11 +145,7 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
         images: serde_json::from_str::<Template>(&template.to_string())?
             .to_model()?
             .images,
-        change_cause: metadata
-            .annotations
-            .get("kubernetes.io/change-cause")
-            .map(Str::text)
-            .unwrap_or_default(),
+        change_cause: change_cause(&metadata),
         annotations: object["metadata"]["annotations"]
             .as_object()
             .cloned()
@@ -171,4 +169,22 @@ pub fn schedulable_node(body: &[u8]) -> Result<Option<Uid>, DecodeError> {
         .as_str()
         .ok_or(DecodeError::Malformed)?;
     Ok((node["spec"]["unschedulable"] != true).then(|| Uid::parse(uid)))
+}
+
+/// From a SelfSubjectReview.
+pub fn user_name(body: &[u8]) -> Option<Text> {
+    let review: Value = serde_json::from_slice(body).ok()?;
+    review["status"]["userInfo"]["username"]
+        .as_str()
+        .map(clean_message)
+}
+
+pub fn events(body: &[u8]) -> Result<Vec<ClusterEvent>, DecodeError> {
+    let list: List<neighbours::Event> = serde_json::from_slice(body)?;
+    Ok(list
+        .items
+        .iter()
+        .flatten()
+        .map(neighbours::Event::to_model)
+        .collect())
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::json::first_value;
 use super::meta::{BareMetadata, Str, Timestamp};
-use crate::model::{COST_ANNOTATION, FieldManager, Time};
+use crate::model::{COST_ANNOTATION, FieldManager, SpecOwner, Time};
 
 type FieldSet<'a> = BTreeMap<Str<'a>, IgnoredAny>;
 
@@ -37,6 +37,8 @@ struct Fields<'a> {
 struct MetadataFields<'a> {
     #[serde(borrow, rename = "f:annotations")]
     annotations: FieldSet<'a>,
+    #[serde(rename = "f:labels")]
+    labels: FieldSet<'a>,
 }
 
 pub struct ManagedFields<'a>(Vec<Entry<'a>>);
@@ -79,18 +81,36 @@ impl<'a> ManagedFields<'a> {
             .max()
     }
 
+    pub fn spec_owners(&self) -> Box<[SpecOwner]> {
+        let owner = |entry: &Entry| {
+            let is_server_side = &*entry.operation == "Apply";
+            SpecOwner::new(entry.manager(), is_server_side, |field| {
+                has(&entry.fields.spec, field)
+            })
+        };
+        let of_the_spec = self.0.iter().filter(|entry| !entry.fields.spec.is_empty());
+        of_the_spec.map(owner).collect()
+    }
+
+    /// Whether someone else has since written these fields of the spec, of which the label tells.
+    pub fn has_changed_hands(&self, label: &str, fields: &[&str]) -> bool {
+        let owns_one = |entry: &&Entry| fields.iter().any(|field| has(&entry.fields.spec, field));
+        let wrote_the_label = |owner: &Entry| {
+            let mut entries = self.0.iter();
+            entries.any(|entry| {
+                entry.manager == owner.manager && has(&entry.fields.metadata.labels, label)
+            })
+        };
+        let owners = || self.0.iter().filter(owns_one);
+        owners().next().is_some() && !owners().any(wrote_the_label)
+    }
+
     pub fn last_written(&self) -> Option<Time> {
         self.0.iter().filter_map(|entry| entry.time.0).max()
     }
 
     pub fn of_cost(&self) -> Option<FieldManager> {
-        self.latest(|fields| {
-            fields
-                .metadata
-                .annotations
-                .keys()
-                .any(|key| key.strip_prefix("f:") == Some(COST_ANNOTATION))
-        })
+        self.latest(|fields| has(&fields.metadata.annotations, COST_ANNOTATION))
     }
 
     /// Nobody, if two wrote within the same second: the times cannot tell them apart.
@@ -101,11 +121,20 @@ impl<'a> ManagedFields<'a> {
             .filter(|other| other.time.0 == entry.time.0)
             .count()
             == 1)
-            .then(|| FieldManager {
-                name: entry.manager.text(),
-                applied: &*entry.operation == "Apply"
-                    || &*entry.manager == "kubectl-client-side-apply",
-                at: entry.time.0,
-            })
+            .then(|| entry.manager())
     }
+}
+
+impl Entry<'_> {
+    fn manager(&self) -> FieldManager {
+        FieldManager {
+            name: self.manager.text(),
+            applied: &*self.operation == "Apply" || &*self.manager == "kubectl-client-side-apply",
+            at: self.time.0,
+        }
+    }
+}
+
+fn has(set: &FieldSet, field: &str) -> bool {
+    set.keys().any(|key| key.strip_prefix("f:") == Some(field))
 }

@@ -18,8 +18,10 @@ mod neighbours;
 mod pod;
 mod quota;
 mod revision;
+mod standing_change;
 mod status;
 mod template;
+mod template_parts;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -27,8 +29,8 @@ mod workload;
 
 pub use error::{DecodeError, OBJECT_LIMIT};
 pub use fetched::{
-    annotations, container_choice, namespace_names, revision_history, schedulable_node,
-    server_version, serves, template_state,
+    annotations, container_choice, events, namespace_names, revision_history, schedulable_node,
+    server_version, serves, template_state, user_name,
 };
 pub use lines::LogDecoder;
 pub use list::ListDecoder;

@@ -10,7 +10,8 @@ use super::meta::{
     BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp,
     condition, group_of,
 };
-use crate::model::{self, Object, Quantity, Text, Uid, clean, clean_message};
+use super::standing_change::standing_change;
+use crate::model::{self, Object, Position, Quantity, Text, Uid, clean, clean_message};
 
 #[derive(Deserialize)]
 pub struct Autoscaler<'a> {
@@ -127,6 +128,8 @@ impl From<Autoscaler<'_>> for Item {
             .owner_references
             .iter()
             .find(|owner| &*owner.kind == "ScaledObject");
+        let managers = ManagedFields::read(metadata.managed_fields);
+        let (min, max) = (spec.min_replicas.unwrap_or(1), spec.max_replicas);
         let autoscaler = model::Autoscaler {
             uid: metadata.uid(),
             version: metadata.version(),
@@ -135,8 +138,8 @@ impl From<Autoscaler<'_>> for Item {
             target_group: group_of(&spec.scale_target_ref.api_version).into(),
             target_kind: spec.scale_target_ref.kind.text(),
             target_name: spec.scale_target_ref.name.text(),
-            min: spec.min_replicas.unwrap_or(1),
-            max: spec.max_replicas,
+            min,
+            max,
             current: reported(status.current_replicas, "AbleToScale"),
             desired: reported(status.desired_replicas, "ScalingActive"),
             metrics: readings().map(|reading| reading.text()).collect(),
@@ -151,7 +154,9 @@ impl From<Autoscaler<'_>> for Item {
             scaled_object: scaled_object
                 .map(|owner| owner.name.text())
                 .or(metadata.label("scaledobject.keda.sh/name")),
-            spec_manager: ManagedFields::read(metadata.managed_fields).of_spec(),
+            spec_manager: managers.of_spec(),
+            spec_owners: managers.spec_owners(),
+            standing_change: standing_change(&metadata, &managers, Position::Bounds { min, max }),
         };
         Self::new(&metadata, Some(Object::Autoscaler(Box::new(autoscaler))))
     }
@@ -218,7 +223,7 @@ pub struct Event<'a> {
     series: Option<Series>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct Series {
     count: u32,
@@ -227,32 +232,35 @@ struct Series {
 
 impl From<Event<'_>> for Item {
     fn from(event: Event) -> Self {
-        let series = event.series.unwrap_or_default();
+        let object = Object::ClusterEvent(Box::new(event.to_model()));
+        Self::new(&event.metadata, Some(object))
+    }
+}
+
+impl Event<'_> {
+    pub fn to_model(&self) -> model::ClusterEvent {
+        let series = self.series.unwrap_or_default();
         let last_seen = series
             .last_observed_time
             .0
-            .or(event.last_timestamp.0)
-            .or(event.event_time.0);
-        let last_seen = last_seen.unwrap_or(event.metadata.created());
-        let object = model::ClusterEvent {
-            uid: event.metadata.uid(),
-            about: Uid::parse(&event.involved_object.uid),
-            about_kind: event.involved_object.kind.text(),
-            about_name: event.involved_object.name.text(),
-            warning: &*event.severity == "Warning",
-            reason: event.reason.text(),
-            message: clean_message(&event.message),
-            count: series.count.max(event.count).max(1),
-            first_seen: event
+            .or(self.last_timestamp.0)
+            .or(self.event_time.0);
+        let last_seen = last_seen.unwrap_or(self.metadata.created());
+        model::ClusterEvent {
+            uid: self.metadata.uid(),
+            about: Uid::parse(&self.involved_object.uid),
+            about_kind: self.involved_object.kind.text(),
+            about_name: self.involved_object.name.text(),
+            warning: &*self.severity == "Warning",
+            reason: self.reason.text(),
+            message: clean_message(&self.message),
+            count: series.count.max(self.count).max(1),
+            first_seen: self
                 .first_timestamp
                 .0
-                .or(event.event_time.0)
+                .or(self.event_time.0)
                 .unwrap_or(last_seen),
             last_seen,
-        };
-        Self::new(
-            &event.metadata,
-            Some(Object::ClusterEvent(Box::new(object))),
-        )
+        }
     }
 }

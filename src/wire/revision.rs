@@ -4,10 +4,11 @@ use serde::Deserialize;
 
 use super::error::DecodeError;
 use super::item::Item;
-use super::meta::{BareMetadata, FullMetadata, create_failure, group_of};
+use super::managed_fields::ManagedFields;
+use super::meta::{FullMetadata, create_failure, group_of};
 use super::template::Template;
 use super::workload::Manifest;
-use crate::model::{HeldBy, Kind, Object, Resource, Revision, Uid};
+use crate::model::{HeldBy, Kind, Object, Resource, Revision, Text, Uid, clean_message};
 
 /// The controller's UID, if it is a workload with revisions of this kind.
 pub fn known_parent(metadata: &FullMetadata, kind: Kind) -> Option<Uid> {
@@ -29,11 +30,19 @@ fn number(metadata: &FullMetadata) -> Option<i64> {
         })
 }
 
-fn former_number(metadata: &FullMetadata) -> Option<i64> {
-    let numbers = metadata
-        .annotations
-        .get("deployment.kubernetes.io/revision-history")?;
-    numbers.rsplit(',').next()?.parse().ok()
+fn former_numbers(metadata: &FullMetadata) -> Box<[i64]> {
+    let keys = [
+        "deployment.kubernetes.io/revision-history",
+        "rollout.argoproj.io/revision-history",
+    ];
+    let lists = keys.iter().filter_map(|key| metadata.annotations.get(*key));
+    let numbers = lists.flat_map(|list| list.split(','));
+    numbers.filter_map(|number| number.parse().ok()).collect()
+}
+
+pub fn change_cause(metadata: &FullMetadata) -> Text {
+    let cause = metadata.annotations.get("kubernetes.io/change-cause");
+    cause.map(|cause| clean_message(cause)).unwrap_or_default()
 }
 
 pub fn of(
@@ -53,7 +62,9 @@ pub fn of(
         owner,
         created: metadata.created(),
         number: number(metadata),
-        former_number: former_number(metadata),
+        former_numbers: former_numbers(metadata),
+        written: None,
+        change_cause: change_cause(metadata),
         desired: spec.replicas.unwrap_or(1),
         template: spec.template.to_model()?,
         counted: status.replicas,
@@ -68,7 +79,7 @@ pub fn of(
 #[derive(Deserialize)]
 pub struct ControllerRevision<'a> {
     #[serde(borrow)]
-    metadata: BareMetadata<'a>,
+    metadata: FullMetadata<'a>,
     revision: i64,
     #[serde(default)]
     data: Option<&'a serde_json::value::RawValue>,
@@ -106,7 +117,9 @@ impl ControllerRevision<'_> {
             owner,
             created: metadata.created(),
             number: Some(self.revision),
-            former_number: None,
+            former_numbers: [].into(),
+            written: ManagedFields::read(metadata.managed_fields).last_written(),
+            change_cause: change_cause(metadata),
             desired: 0,
             template: serde_json::from_str::<Patch>(data.get())?
                 .spec

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use super::demand::{self, Resources};
 use super::error::DecodeError;
 use super::meta::{Str, StringMap};
+use super::template_parts::{self, hash_of};
 use crate::model::{self, ContainerSummary, Demand, Text};
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -48,15 +49,30 @@ struct Container<'a> {
     name: Str<'a>,
     image: Str<'a>,
     resources: Resources<'a>,
+    env: Vec<Variable<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Variable<'a> {
+    #[serde(borrow)]
+    name: Str<'a>,
+    value: Option<&'a RawValue>,
+    value_from: Option<&'a RawValue>,
 }
 
 impl Container<'_> {
     fn to_model(&self) -> ContainerSummary {
+        let hashes = |variable: &Variable| {
+            let value = [variable.value, variable.value_from].map(|raw| raw.map(RawValue::get));
+            (hash_of(&variable.name) as u32, hash_of(value) as u32)
+        };
         let memory = self.resources.limits.get("memory");
         ContainerSummary {
             name: self.name.text(),
             image: self.image.text(),
             memory_limit: memory.and_then(|limit| limit.parse().ok()),
+            env: self.env.iter().map(hashes).collect(),
         }
     }
 }
@@ -86,6 +102,7 @@ impl Template<'_> {
             annotation_keys: annotations.keys().map(Str::text).collect(),
             labels_hash: labels_hash as u32,
             spec_hash: spec_hash as u32,
+            parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
             images: images.join(", ").into(),
             containers: containers.map(Container::to_model).collect(),
             grace: Duration::from_secs(
@@ -123,10 +140,4 @@ impl Template<'_> {
             .map(|(key, value)| (key.text(), value.text()))
             .collect()
     }
-}
-
-fn hash_of(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

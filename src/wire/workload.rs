@@ -5,10 +5,11 @@ use serde::Deserialize;
 use super::error::DecodeError;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
+use super::standing_change::standing_change;
 use super::template::Template;
 use crate::model::{
-    Amount, FLUX_SWITCH, GitOps, Kind, Pacing, Progress, ProgressReason, SavedPacing, Specifics,
-    Strategy, Text, Workload, WorkloadStatus, clean_message,
+    Amount, FLUX_SWITCH, GitOps, Kind, Pacing, Position, Progress, ProgressReason, SavedPacing,
+    Specifics, Strategy, Text, Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -102,6 +103,7 @@ impl Manifest<'_> {
             },
         };
         let desired = spec.replicas.unwrap_or(1);
+        let positions = [Position::Replicas(desired), Position::Paused(spec.paused)];
         Ok(Workload {
             uid: metadata.uid(),
             version: metadata.version(),
@@ -135,6 +137,11 @@ impl Manifest<'_> {
             replicas_manager: managers.of_replicas(),
             spec_manager: managers.of_spec(),
             template_written: managers.template_written(),
+            spec_owners: managers.spec_owners(),
+            standing_changes: positions
+                .into_iter()
+                .filter_map(|now| standing_change(metadata, &managers, now))
+                .collect(),
             applied_replicas: applied_replicas(metadata),
             gitops: gitops(metadata),
             specifics: Specifics::None,

@@ -2,20 +2,124 @@
 
 use super::changes::show_value;
 use super::phrases::name_list;
-use crate::change::{FieldDiff, Release};
-use crate::model::Text;
+use super::time::age;
+use crate::change::{FieldDiff, TemplateChange, changed_fields, outline};
+use crate::model::{Onset, RESTARTED_AT, Release, Revision, Text, Time};
 use serde_json::Value;
 
 const PARTS_LIMIT: usize = 6;
 
-impl Release {
+impl TemplateChange {
     /// `image 2.3.1 → 2.4.0, memory limit 1Gi → 256Mi, 2 env`.
     pub fn digest(&self) -> String {
-        digest(&self.fields)
+        digest(&self.fields, self.containers)
     }
 }
 
-fn digest(fields: &[FieldDiff]) -> String {
+impl Onset<'_> {
+    /// From what the model keeps of the two templates.
+    pub fn fields(&self) -> Vec<FieldDiff> {
+        let after = outline(&self.revision.template);
+        let changed = |before: &Revision| changed_fields(&outline(&before.template), &after);
+        self.replaced.map(changed).unwrap_or_default()
+    }
+
+    pub fn digest(&self) -> String {
+        self.digest_of(&self.fields())
+    }
+
+    pub fn digest_of(&self, fields: &[FieldDiff]) -> String {
+        let template = &self.revision.template;
+        let digest = match digest(fields, template.containers.len()) {
+            _ if self.is_first() => format!("created with {}", template.images),
+            _ if self.replaced.is_none() => {
+                format!("{}, in place of a revision that is gone", template.images)
+            }
+            digest if digest.is_empty() => "other settings".into(),
+            digest => digest,
+        };
+        if self.is_rollback {
+            format!("rolled back: {digest}")
+        } else {
+            digest
+        }
+    }
+
+    /// `10m ago`.
+    pub fn when(&self, now: Time) -> String {
+        match self.at {
+            Some(at) => format!("{} ago", age(now.since(at))),
+            None => "time unknown".into(),
+        }
+    }
+
+    /// With who made it, and why.
+    pub fn in_full(&self) -> String {
+        let cause = self.change_cause().map(|cause| format!(": {cause}"));
+        format!(
+            "{}, by {}{}",
+            self.digest(),
+            self.who(),
+            cause.unwrap_or_default()
+        )
+    }
+
+    pub fn who(&self) -> &str {
+        self.by.map_or("unknown", |manager| &manager.name)
+    }
+}
+
+impl Release<'_> {
+    pub fn title(&self, now: Time) -> String {
+        let when =
+            |began: Time| format!("{}, {} ago", began.day_and_time(now), age(now.since(began)));
+        self.title_at(self.began().map(when))
+    }
+
+    pub fn title_at(&self, when: Option<String>) -> String {
+        let when = when.unwrap_or("Time unknown".into());
+        match self.rollouts.len() {
+            1 => when,
+            workloads => format!("{when}: a release of {workloads} workloads"),
+        }
+    }
+}
+
+impl FieldDiff {
+    pub fn dotted_path(&self) -> String {
+        self.path.join(".")
+    }
+
+    /// Before and after, with a mark in place of what could be secret.
+    pub fn disclosed(&self) -> [Value; 2] {
+        let path: Vec<&str> = self.path.iter().map(Text::as_str).collect();
+        let is_open = matches!(
+            *path,
+            [
+                "spec",
+                "containers" | "initContainers",
+                _,
+                "image" | "resources",
+                ..
+            ] | ["metadata", "annotations", RESTARTED_AT]
+        );
+        [&self.from, &self.to].map(|value| match value {
+            Value::String(_) if is_open => show_value(value).as_str().into(),
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+            Value::String(_) | Value::Array(_) | Value::Object(_) => "{…}".into(),
+        })
+    }
+}
+
+/// A lone container needs no name.
+fn digest(fields: &[FieldDiff], containers: usize) -> String {
+    let whose = |name: &str| {
+        if containers > 1 {
+            format!("{name} ")
+        } else {
+            String::new()
+        }
+    };
     let (mut figures, mut others, mut variables) = (Vec::new(), Vec::new(), Vec::new());
     for field in fields {
         let path: Vec<&str> = field.path.iter().map(Text::as_str).collect();
@@ -29,15 +133,15 @@ fn digest(fields: &[FieldDiff]) -> String {
             ] => match *inner {
                 [] if field.from.is_null() => figures.push(format!("container {name} added")),
                 [] => figures.push(format!("container {name} removed")),
-                ["image"] => figures.insert(0, format!("{name} image {}", images(field))),
+                ["image"] => figures.insert(0, format!("{}image {}", whose(name), images(field))),
                 ["resources", side @ ("limits" | "requests"), resource] => {
                     let side = side.trim_end_matches('s');
-                    figures.push(format!("{name} {resource} {side} {from} → {to}"));
+                    figures.push(format!("{}{resource} {side} {from} → {to}", whose(name)));
                 }
                 ["env", variable, ..] => variables.push((name.to_owned(), variable.to_owned())),
                 [part, ..] => others.push(part.to_owned()),
             },
-            [.., "kubectl.kubernetes.io/restartedAt"] => others.push("restart".into()),
+            [.., RESTARTED_AT] => others.push("restart".into()),
             [_, part, ..] | [part] => others.push(part.to_owned()),
             [] => {}
         }
@@ -88,7 +192,7 @@ fn a_digest_has_the_figures_and_no_secret() {
         json!({"name": "log", "image": "log"}),
     );
     assert_eq!(
-        digest(&crate::change::changed_fields(&before, &after)),
+        digest(&changed_fields(&before, &after), 2),
         "app image 1 → 2, app memory limit 1Gi → 256Mi, container mesh removed, \
          container log added, 3 env, args"
     );

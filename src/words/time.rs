@@ -9,6 +9,16 @@ impl Time {
         let moment = jiff::Timestamp::from_millisecond(self.millis());
         moment.unwrap_or_default().strftime("%H:%M:%SZ").to_string()
     }
+
+    /// With the day, unless that is today.
+    pub fn day_and_time(self, now: Self) -> String {
+        const DAY: i64 = 86_400_000;
+        if self.millis() / DAY == now.millis() / DAY {
+            self.time_of_day()
+        } else {
+            self.rfc3339()
+        }
+    }
 }
 
 /// One unit, rounded down: `45s`, `3m`, `2h`, `9d`. Two digits up to 99 days, since columns are cut

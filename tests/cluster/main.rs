@@ -22,7 +22,9 @@ mod interruptions;
 mod keys;
 mod kinds;
 mod kubeconfig;
+mod late_arrival;
 mod native_policy;
+mod next_apply;
 mod owners;
 mod owners_rules;
 mod pacer;
@@ -34,6 +36,8 @@ mod remedies;
 mod removal;
 mod reverts;
 mod revisions;
+mod several;
+mod standing;
 mod terminal;
 mod verdicts;
 mod wait;
@@ -52,6 +56,10 @@ const SUITES: &[Suite] = &[
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
     ("pacer", pacer::TESTS),
+    ("late_arrival", late_arrival::TESTS),
+    ("several", several::TESTS),
+    ("standing", standing::TESTS),
+    ("next_apply", next_apply::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
     ("edits", edits::TESTS),

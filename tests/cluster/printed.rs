@@ -41,7 +41,7 @@ fn outcome(ns: &Namespace) -> Value {
     let bounds = autoscalers.first().map(|autoscaler| &autoscaler["spec"]);
     json!([
         deployment["spec"],
-        deployment["metadata"]["labels"],
+        crate::harness::labels_but_notes(&deployment),
         restarted.is_object(),
         costs,
         bounds

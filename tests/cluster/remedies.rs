@@ -62,7 +62,7 @@ fn a_crash_shows_its_evidence_and_undo_goes_to_what_served(cluster: &Cluster) {
         .press("x")
         .expect_row(&["pods", "web-", "on node-"])
         .expect("previous log of app")
-        .expect("app image 1 → crash, 1 env")
+        .expect("image 1 → crash, 1 env")
         .expect("press F to undo to revision 1");
     screen.press("F").expect("[1 app:1 (serving)]").press("\r");
     screen.expect_row(&["web", "complete", "3/3"]);
@@ -83,7 +83,7 @@ fn a_failed_wait_gives_the_evidence_and_a_command_that_cures(cluster: &Cluster) 
     let quiet = ns.run("wait web --fail-fast=0s").exited(1);
     quiet
         .said(" on node-")
-        .said("Changed since revision 1: app image 1 → crash, 1 env")
+        .said("Changed since revision 1: image 1 → crash, 1 env")
         .said("Pass --logs")
         .said("Remedy: rollout-top undo deployment/web --to-revision 1 -n")
         .never_said("previous log of")
@@ -128,7 +128,7 @@ fn a_paused_deployment_is_resumed_by_its_undo(cluster: &Cluster) {
     screen
         .press("u")
         .expect("[resume it]")
-        .expect("It is resumed too")
+        .expect("It is resumed in the same write")
         .press("\r");
     screen
         .expect_row(&["web", "complete", "3/3"])

@@ -37,7 +37,7 @@ fn stored(ns: &Namespace) -> Value {
     let deployment = ns.get("deployments/web");
     json!([
         deployment["metadata"]["annotations"],
-        deployment["metadata"]["labels"],
+        crate::harness::labels_but_notes(&deployment),
         deployment["spec"]
     ])
 }

@@ -58,7 +58,7 @@ fn nothing_is_sent_without_consent(cluster: &Cluster) {
         .expect("● live")
         .press("s")
         .expect("This run is read-only.");
-    assert_eq!(relay.requests(|request| request.method != "GET").len(), 0);
+    assert_eq!(relay.requests(|request| request.stores()).len(), 0);
 }
 
 fn a_terminal_is_asked(cluster: &Cluster) {

@@ -22,8 +22,19 @@ impl Request {
         self.path.contains("watch=true")
     }
 
+    /// Other than the Event and the note that follow a change.
     pub fn is_write(&self) -> bool {
-        self.method != "GET" && !self.path.contains("dryRun")
+        let body = String::from_utf8_lossy(&self.body);
+        let is_a_note = ["replicas", "bounds", "paused"]
+            .iter()
+            .any(|dial| body.contains(&format!("rollout-top~1{dial}")));
+        self.stores() && self.resource() != "events" && !is_a_note
+    }
+
+    pub fn stores(&self) -> bool {
+        self.method != "GET"
+            && !self.path.contains("dryRun")
+            && self.resource() != "selfsubjectreviews"
     }
 
     /// The last segment of the path.

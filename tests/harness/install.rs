@@ -42,6 +42,25 @@ pub fn find_or_install() -> Result<(), String> {
     );
     let packages = ["kubernetes-server", "kubernetes-client"]
         .map(|package| format!("{package}={}", version()));
+    install(&prefix(), &[&packages[0], &packages[1], "etcd"]).map_err(|()| {
+        format!(
+            "micromamba is not installed, and {FOLDER_VARIABLE} does not name a folder with {}",
+            PROGRAMS.join(", ")
+        )
+    })
+}
+
+/// `None` without micromamba.
+pub fn helm(version: &str) -> Option<PathBuf> {
+    let prefix = prefix().with_file_name(format!("helm-{version}"));
+    let program = prefix.join("bin/helm");
+    if !program.exists() {
+        install(&prefix, &[&format!("kubernetes-helm={version}")]).ok()?;
+    }
+    Some(program)
+}
+
+fn install(prefix: &Path, packages: &[&str]) -> Result<(), ()> {
     let mut install = Command::new("micromamba");
     install.args([
         "create",
@@ -52,15 +71,10 @@ pub fn find_or_install() -> Result<(), String> {
         "conda-forge",
         "--prefix",
     ]);
-    match install.arg(prefix()).args(packages).arg("etcd").status() {
-        Ok(status) if status.success() => Ok(()),
-        Ok(status) => panic!(
-            "micromamba could not install Kubernetes {}: {status}",
-            version()
-        ),
-        Err(_) => Err(format!(
-            "micromamba is not installed, and {FOLDER_VARIABLE} does not name a folder with {}",
-            PROGRAMS.join(", ")
-        )),
-    }
+    let status = install.arg(prefix).args(packages).status().map_err(drop)?;
+    assert!(
+        status.success(),
+        "micromamba could not install {packages:?}: {status}"
+    );
+    Ok(())
 }

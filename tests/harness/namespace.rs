@@ -165,6 +165,18 @@ impl Namespace {
         });
     }
 
+    /// Returns it, once the clock has reached a second that it has not been in so far.
+    pub fn next_second(&self) -> i64 {
+        let now = || jiff::Timestamp::now().as_second();
+        let next = now() + 1;
+        eventually_eq(true, || now() >= next);
+        next
+    }
+
+    pub fn image(&self, workload: &str) -> Value {
+        self.get(workload)["spec"]["template"]["spec"]["containers"][0]["image"].take()
+    }
+
     pub fn replicas(&self, name: &str) -> u64 {
         self.get(&format!("deployments/{name}"))["spec"]["replicas"]
             .as_u64()
@@ -275,6 +287,10 @@ impl Namespace {
     /// A mutating webhook for new objects of this namespace. Once it is dropped, they pass as they
     /// are.
     pub fn mutate(&self, resource: &str, patch: Value) -> super::Server {
+        self.mutate_on("CREATE", resource, patch)
+    }
+
+    pub fn mutate_on(&self, operation: &str, resource: &str, patch: Value) -> super::Server {
         use base64::prelude::{BASE64_STANDARD, Engine};
         let server = super::Server::start(
             self.plane.pki.server_config("127.0.0.1"),
@@ -297,7 +313,7 @@ impl Namespace {
             "clientConfig": {"url": server.url(),
             "caBundle": BASE64_STANDARD.encode(self.plane.pki.authority())},
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}},
-            "rules": [{"operations": ["CREATE"], "apiGroups": ["*"], "apiVersions": ["*"],
+            "rules": [{"operations": [operation], "apiGroups": ["*"], "apiVersions": ["*"],
             "resources": [resource]}],
         });
         let path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
@@ -392,4 +408,16 @@ impl Namespace {
     pub fn await_state(&self, target: &str, state: &str) -> Value {
         self.await_status(target, |status| status["state"] == state)
     }
+}
+
+/// Less the notes of changes that stand, which kubectl does not write.
+pub fn labels_but_notes(object: &Value) -> Value {
+    let mut labels = object["metadata"]["labels"]
+        .as_object()
+        .cloned()
+        .unwrap_or_default();
+    labels.retain(|key, _| {
+        !key.starts_with("rollout-top/replicas") && !key.starts_with("rollout-top/paused")
+    });
+    labels.into()
 }

@@ -14,7 +14,12 @@ mod job_policy;
 mod policy;
 mod replace;
 mod scale;
+mod several;
 mod undo;
+mod undo_several;
+
+pub use several::open as for_several;
+pub use undo_several::undo_release;
 
 pub fn of(key: WriteKey) -> Opener {
     let on_workload = |ability, open| Opener {
@@ -55,6 +60,7 @@ pub fn of(key: WriteKey) -> Opener {
 fn remove(on: &Selection) -> Opened {
     Fixed::open(
         "Remove pods",
+        on,
         Remove {
             from: on.subject.workload.desired,
             pods: on.pods.clone(),
@@ -71,17 +77,18 @@ fn replacement_policy(on: &Selection) -> Opened {
 }
 
 fn restart(on: &Selection) -> Opened {
-    Fixed::open("Restart", Restart { at: on.subject.now })
+    Fixed::open("Restart", on, Restart { at: on.subject.now })
 }
 
 fn nudge(on: &Selection) -> Opened {
-    Fixed::open("Nudge", Nudge { at: on.subject.now })
+    Fixed::open("Nudge", on, Nudge { at: on.subject.now })
 }
 
 fn pause(on: &Selection) -> Opened {
     let is_paused = on.subject.workload.paused;
     Fixed::open(
         if is_paused { "Resume" } else { "Pause" },
+        on,
         SetPaused(!is_paused),
     )
 }

@@ -8,7 +8,7 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt, Write};
-use crate::model::{Ability, Autoscaler, ObjectRef, Resource, Text};
+use crate::model::{Ability, Autoscaler, Text};
 use std::rc::Rc;
 
 #[derive(Debug)]
@@ -112,13 +112,7 @@ impl Change for SetBounds {
             FieldChange::new(&["spec", "maxReplicas"], from.max, to.max),
         ];
         let command = subject.patch_command(&reference, &fields);
-        let object = ObjectRef {
-            resource: Resource::Autoscalers,
-            namespace: autoscaler.namespace.clone(),
-            name: autoscaler.name.clone(),
-            uid: autoscaler.uid,
-            as_of: None,
-        };
+        let object = autoscaler.object();
         let summary = BoundsFact::Summary {
             reference,
             from,

@@ -8,16 +8,10 @@ use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
-use crate::model::{Ability, Time};
+use crate::model::{Ability, RESTARTED_AT, Time};
 use std::rc::Rc;
 
-const RESTARTED_AT: [&str; 5] = [
-    "spec",
-    "template",
-    "metadata",
-    "annotations",
-    "kubectl.kubernetes.io/restartedAt",
-];
+const STAMP: [&str; 5] = ["spec", "template", "metadata", "annotations", RESTARTED_AT];
 
 #[derive(Debug)]
 pub struct Restart {
@@ -48,7 +42,7 @@ impl Change for Restart {
             return refuse(RestartFact::Paused { reference });
         }
         let command = subject.command(&["rollout", "restart", &reference]);
-        let field = FieldChange::unconditional(&RESTARTED_AT, self.at.rfc3339());
+        let field = FieldChange::unconditional(&STAMP, self.at.rfc3339());
         let mut plan = Plan::patching(subject, RestartFact::Summary { reference }, vec![field]);
         plan.commands.push(command);
         let spares_some = workload.updates_on_delete() || workload.to_update() < workload.desired;

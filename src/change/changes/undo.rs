@@ -1,18 +1,22 @@
 //! Going back to an earlier revision, as `kubectl rollout undo` does.
 
+use super::left_out::Omit;
 use super::new_revision::{describe_rollout, guard_the_floor, template_moved, undo_command};
 use super::pace::SetPace;
 use super::restore::Restore;
 use crate::change::diff::template_diff;
-use crate::change::fact::{Refusal, refuse};
-use crate::change::intent::Change;
+use crate::change::dossier::Histories;
+use crate::change::fact::{Refusal, refuse, state};
+use crate::change::intent::{Change, Intent};
 use crate::change::moved::Moved;
+use crate::change::next_apply::kept_by_applies;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, ROLLBACK_TO, Receipt, TEMPLATE};
 use crate::model::{
-    Ability, FLUX_SWITCH, RevisionHistory, StoredRevision, Text, TrackRecord, TrackRecords,
+    Ability, FLUX_SWITCH, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
+    TrackRecords, Untraceable,
 };
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -115,6 +119,42 @@ impl Undo {
         })
     }
 
+    /// For one of several: back to what it ran before, or else left out with the reason.
+    pub fn back_to(
+        subject: Subject,
+        earlier: Result<&Revision, Untraceable>,
+        histories: &Histories,
+        besides: Besides,
+    ) -> Intent {
+        let workload = subject.workload;
+        let number = earlier.and_then(|revision| revision.number.ok_or(Untraceable::HistoryGone));
+        match number {
+            Ok(number) => {
+                Self::among_others(subject, ToRevision::Number(number), histories, besides)
+            }
+            Err(why) => Omit::skipped(workload.uid, state(why)),
+        }
+    }
+
+    pub fn among_others(
+        subject: Subject,
+        to: ToRevision,
+        histories: &Histories,
+        besides: Besides,
+    ) -> Intent {
+        let workload = subject.workload;
+        if let Err(lacking) = workload.kind.check(Ability::History) {
+            return Omit::skipped(workload.uid, state(lacking));
+        }
+        match histories
+            .of(workload.uid)
+            .and_then(|history| Self::new(subject, history, to, besides))
+        {
+            Ok(undo) => Intent::new(workload.uid, undo),
+            Err(why) => Omit::refused(workload.uid, why),
+        }
+    }
+
     fn target(&self) -> Option<&StoredRevision> {
         match self.to_revision {
             Some(number) => self.history.revision(number),
@@ -188,6 +228,11 @@ impl Change for Undo {
             plan.commands
                 .push(subject.command(&["rollout", "resume", &reference]));
         }
+        plan.warnings.extend(kept_by_applies(
+            subject,
+            &self.history.present,
+            &target.template,
+        ));
         plan.diff = template_diff(present, &target.template);
         if let Some(lifting) = &self.lifting {
             plan.commands

@@ -1,7 +1,8 @@
 //! One write on its way: read, compare with what the operator saw, send once,
 //! and if the answer is lost, read until it is clear what happened.
 
-use crate::change::write::{FieldChange, Receipt, Write};
+use crate::change::field_diff::{FieldDiff, changed_fields};
+use crate::change::write::{FieldChange, Receipt, TEMPLATE, Write, disowning};
 use crate::model::{TemplateState, Text, Time, Uid};
 use serde_json::Value;
 use std::rc::Rc;
@@ -78,6 +79,7 @@ pub enum Doubt {
         lost: Text,
         instead: Option<Obstacle>,
     },
+    Overridden(FieldDiff),
     Unchecked(Text),
     Unreadable {
         lost: Text,
@@ -112,9 +114,10 @@ struct Search {
 
 impl Delivery {
     pub fn new(write: Write, now: Time) -> Self {
-        let stage = match write.object().as_of {
-            Some(_) => Stage::Sending(Rc::default()),
-            None => Stage::Reading,
+        let stage = if needs_no_reads(&write) {
+            Stage::Sending(Rc::default())
+        } else {
+            Stage::Reading
         };
         Self {
             write,
@@ -190,8 +193,7 @@ impl Delivery {
         answer: Answer,
         now: Time,
     ) -> Option<Outcome> {
-        // Such a write cannot land twice, or on anything else, so the watch can be left to tell.
-        let needs_no_reads = self.write.object().as_of.is_some();
+        let needs_no_reads = needs_no_reads(&self.write);
         self.stage = match answer {
             Err(Setback::Refused { why, .. }) if needs_no_reads => {
                 return Some(Outcome::NotDone(Obstacle::Refused(why)));
@@ -222,6 +224,11 @@ impl Delivery {
     fn accepted(&self, before: &Observed, after: &Observed) -> Outcome {
         for field in self.write.fields() {
             let stored = field.value_in(&after.json);
+            if field.path == TEMPLATE
+                && let Some(part) = overridden(field, stored)
+            {
+                return Outcome::Unknown(Doubt::Overridden(part));
+            }
             // This is the answer to our own request, so whatever differs in a
             // whole template is admission's doing.
             let was_amended = field.to.is_object() && field.conflicts_with(&after.json);
@@ -294,6 +301,8 @@ impl Delivery {
 
     fn is_shown_by(&self, live: &Observed) -> bool {
         let holds = match &self.write {
+            Write::Announce(..) => false,
+            Write::Disown(_, manager) => !disowning(&live.json, manager).is_change(),
             Write::Evict(_) => !live.json["metadata"]["deletionTimestamp"].is_null(),
             Write::Patch(..) | Write::Scale(..) => self
                 .write
@@ -314,7 +323,8 @@ impl Delivery {
         let version = match self.write {
             // Its answer is a bare Status. Any later version will show it.
             Write::Evict(_) => version_of(before) + 1,
-            Write::Patch(..) | Write::Scale(..) => version_of(after),
+            Write::Announce(..) => 0,
+            Write::Patch(..) | Write::Scale(..) | Write::Disown(..) => version_of(after),
         };
         let templates = before.template.clone().zip(after.template.clone());
         Receipt {
@@ -323,4 +333,20 @@ impl Delivery {
             templates,
         }
     }
+}
+
+/// Such a write cannot land twice, or on anything else, so the watch can be left to tell.
+fn needs_no_reads(write: &Write) -> bool {
+    write.object().as_of.is_some() || matches!(write, Write::Announce(..))
+}
+
+/// A part of our change that admission has put back as it was.
+fn overridden(field: &FieldChange, stored: &Value) -> Option<FieldDiff> {
+    let ours = changed_fields(field.from.as_ref()?, &field.to);
+    let amended = changed_fields(&field.to, stored);
+    let was_ours = |amendment: &FieldDiff| {
+        ours.iter()
+            .any(|change| change.path == amendment.path && change.from == amendment.to)
+    };
+    amended.into_iter().find(was_ours)
 }

@@ -4,14 +4,16 @@
 use super::delivery::{
     Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER,
 };
-use super::record::{Activity, Record, RunFact};
+use super::record::{Activity, Record, RunFact, StepState};
 use crate::change::fact::{Fact, Refusal, state};
 use crate::change::intent::{Intent, Proposal};
-use crate::change::plan::Plan;
+use crate::change::plan::{LeftOut, Plan};
+use crate::change::sequel::Announcement;
 use crate::change::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::World;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Model, Text, Time, Uid};
+use compact_str::ToCompactString;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -35,6 +37,8 @@ pub struct Operation {
     request: Option<Request>,
     /// Whether a lost link is waited for. Before anything is written it is not.
     is_midway: bool,
+    /// Whether its sequel is still to come. The pacer's strides have none.
+    pub(super) owes_a_sequel: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,6 +83,7 @@ impl Operation {
             outage: None,
             request: None,
             is_midway: follows_another,
+            owes_a_sequel: false,
         }
     }
 
@@ -155,9 +160,13 @@ impl Operation {
             _ if self.outage.is_some() => Activity::AwaitingLink,
             _ if self.phase == OperationPhase::Queued => Activity::Queued,
             (_, Some((delivery, _))) => Activity::Sending(&delivery.write),
-            (Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _), None) => {
-                Activity::Sending(write)
-            }
+            (
+                Step::Send(write)
+                | Step::Attempt(write)
+                | Step::Record(write)
+                | Step::Borrow(write, _),
+                None,
+            ) => Activity::Sending(write),
             (Step::Repay(debt), None) => Activity::Sending(&debt.write),
             (Step::Confirm, None) => Activity::Confirming,
             (Step::Decide(decision), None) => Activity::Deciding(&**decision),
@@ -167,6 +176,7 @@ impl Operation {
     /// Goes as far as it can.
     pub(super) fn advance(&mut self, world: World) -> Option<Errand> {
         loop {
+            self.add_sequel(world);
             let Some(step) = self.steps.front().cloned() else {
                 self.forget_confirmed(world.model);
                 return None;
@@ -182,7 +192,7 @@ impl Operation {
                 self.abandon(Ending::Stopped, RunFact::Stopped);
             } else if let Some((delivery, _)) = &mut self.delivery {
                 return delivery.errand(world.now);
-            } else if !world.is_live() && !matches!(step, Step::Repay(_)) {
+            } else if !world.is_live() && !matches!(step, Step::Repay(_) | Step::Record(_)) {
                 if self.await_link(&step, world.now) {
                     return None;
                 }
@@ -211,17 +221,49 @@ impl Operation {
         }
     }
 
+    /// As soon as it has written all that it will.
+    fn add_sequel(&mut self, world: World) {
+        let stored = &self.record.stored;
+        if !self.owes_a_sequel || stored.is_empty() || self.is_writing() {
+            return;
+        }
+        self.owes_a_sequel = false;
+        if self.was_cut_off() {
+            return;
+        }
+        let mut writes = self.plan.sequel.writes(stored, world.author, world.now);
+        if let Some(workload) = world.model.workload(self.plan.workload) {
+            let announcement = Announcement {
+                summary: self.plan.summary.clone(),
+                user: world.author.user.clone(),
+                is_whole: self.record.trouble.is_none(),
+            };
+            writes.push(Write::Announce(
+                workload.object(),
+                announcement.to_compact_string(),
+            ));
+        }
+        for write in writes.into_iter().rev() {
+            self.steps.push_front(Step::Record(write));
+        }
+    }
+
     fn take(&mut self, step: Step, world: World) -> Result<Turn, Refusal> {
         if self.phase == OperationPhase::Queued {
-            self.intent.check(world)?;
+            match self.plan.left_out {
+                Some(LeftOut::Refused) => return Err(Refusal(self.plan.summary.clone())),
+                Some(LeftOut::Skipped) => {}
+                None => drop(self.intent.check(world)?),
+            }
             (self.phase, self.started, self.step_began) =
                 (OperationPhase::Running, world.now, world.now);
         }
         let waited = world.now.since(self.step_began);
         match step {
-            Step::Send(write) | Step::Attempt(write) | Step::Borrow(write, _) => {
-                Ok(Turn::Send(write, Vec::new()))
-            }
+            Step::Send(write)
+            | Step::Attempt(write)
+            | Step::Record(write)
+            | Step::Borrow(write, _) => Ok(Turn::Send(write, Vec::new())),
             Step::Repay(debt) => Ok(Turn::Send(debt.write, Vec::new())),
             Step::Confirm => Ok(self.confirm(world.model, waited)),
             Step::Decide(decision) => {
@@ -325,6 +367,7 @@ impl Operation {
             return;
         };
         match (&step, outcome) {
+            (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
             (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
             (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
             (_, Outcome::Stored(receipt)) => {
@@ -397,6 +440,22 @@ impl Operation {
         } else {
             self.abandon(ending, fact);
         }
+    }
+
+    fn after_recording(&mut self, write: Write, outcome: Outcome, now: Time) {
+        let why = match outcome {
+            Outcome::Stored(receipt) | Outcome::FoundStored(receipt) => {
+                self.unconfirmed.push((write.object().uid, receipt.version));
+                None
+            }
+            Outcome::NotDone(Obstacle::AlreadyDone) => None,
+            Outcome::NotDone(obstacle) => Some(state(obstacle)),
+            Outcome::Unknown(doubt) => Some(state(doubt)),
+            Outcome::Unreachable(why) => Some(state(why)),
+        };
+        let line = why.map(|why| (StepState::Omitted, state(RunFact::Omitted(write, why))));
+        self.record.log.extend(line);
+        self.finish_step(Vec::new(), now);
     }
 
     fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {

@@ -5,7 +5,7 @@ use super::delivery::{Answer, Errand};
 use super::operation::Operation;
 use super::pacer::Pacer;
 use super::record::RunFact;
-use crate::change::fact::{Refusal, refuse};
+use crate::change::changes::Revert;
 use crate::change::intent::Intent;
 use crate::change::moved::Drift;
 use crate::change::plan::PacerOrder;
@@ -36,7 +36,7 @@ pub struct Entry {
     pub news_at: Option<Time>,
     /// It is of one batch with the entry before, and waits for that to end.
     follows: bool,
-    reverts: Option<OperationId>,
+    reverts: Vec<OperationId>,
 }
 
 /// Why there is no last change to take back.
@@ -48,11 +48,20 @@ pub enum Irreversible {
 }
 
 impl Runner {
-    /// The plans run one after another, and beside any others under way.
-    pub fn start(&mut self, approved: Approved, reverts: Option<OperationId>, now: Time) {
+    /// The plans run one after another, and beside any others under way. Each takes back those of
+    /// `reverts` that were to its workload.
+    pub fn start(&mut self, approved: Approved, reverts: &[OperationId], now: Time) {
         for (index, proposal) in approved.0.into_iter().enumerate() {
             let follows = index > 0;
-            let operation = Operation::new(proposal, follows, now);
+            let is_to_its_workload = |id: &OperationId| match id {
+                OperationId::Entry(index) => {
+                    self.entries[*index].operation.plan.workload == proposal.plan.workload
+                }
+                OperationId::Stride(_) => false,
+            };
+            let reverts = reverts.iter().copied().filter(is_to_its_workload).collect();
+            let mut operation = Operation::new(proposal, follows, now);
+            operation.owes_a_sequel = true;
             self.entries.push(Entry {
                 operation,
                 overwritten: None,
@@ -156,33 +165,42 @@ impl Runner {
         self.running().any(Operation::is_writing)
     }
 
-    /// What takes back the latest change that still stands, reverts aside.
-    pub fn last_inverse(&self) -> Result<(OperationId, Intent), Refusal> {
+    /// Those that were confirmed together, oldest first.
+    pub fn batches(&self) -> impl DoubleEndedIterator<Item = &[Entry]> {
+        self.entries.chunk_by(|_, next| next.follows)
+    }
+
+    /// What takes back the latest batch that still stands, reverts aside.
+    pub fn last_inverses(&self) -> Result<Vec<(OperationId, Intent)>, Irreversible> {
+        let mut inverses = Vec::new();
         for (index, entry) in self.entries.iter().enumerate().rev() {
             let (id, operation) = (OperationId::Entry(index), &entry.operation);
             if operation.is_writing() {
-                return refuse(Irreversible::UnderWay);
-            }
-            if entry.reverts.is_some() || self.is_reverted(id) {
-                continue;
+                return Err(Irreversible::UnderWay);
             }
             match inverse_of(operation) {
-                Some(inverse) => return Ok((id, inverse)),
+                _ if !entry.reverts.is_empty() || self.is_reverted(id) => {}
+                Some(Intent { workload, change }) => {
+                    inverses.push((id, Intent::new(workload, Revert(change))))
+                }
                 // Passing over it would take back a change that was not meant.
                 None if operation.record.trouble == Some(Ending::Unknown) => {
-                    return refuse(Irreversible::InDoubt);
+                    return Err(Irreversible::InDoubt);
                 }
                 None => {}
             }
+            if !entry.follows && !inverses.is_empty() {
+                return Ok(inverses);
+            }
         }
-        refuse(Irreversible::NoChange)
+        Err(Irreversible::NoChange)
     }
 
     fn is_reverted(&self, id: OperationId) -> bool {
         let mut reverts = self
             .entries
             .iter()
-            .filter(|entry| entry.reverts == Some(id));
+            .filter(|entry| entry.reverts.contains(&id));
         reverts.any(|entry| !entry.operation.record.stored.is_empty())
     }
 

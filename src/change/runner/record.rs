@@ -22,6 +22,8 @@ pub struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepState {
     Done,
+    /// It was not needed for the change to count as made.
+    Omitted,
     Failed,
 }
 
@@ -44,6 +46,7 @@ pub enum RunFact {
     Unconfirmed(usize),
     EvictedOnly,
     LeftBehind(Debt),
+    Omitted(Write, Statement),
 }
 
 /// What an operation is doing now.
@@ -88,6 +91,8 @@ impl Record {
 fn reaches(write: &Write, planned: &Write) -> bool {
     match planned {
         Write::Scale(..) => write.replicas() == planned.replicas(),
-        Write::Patch(..) | Write::Evict(_) => write == planned,
+        Write::Patch(..) | Write::Evict(_) | Write::Disown(..) | Write::Announce(..) => {
+            write == planned
+        }
     }
 }

@@ -7,7 +7,9 @@ use super::rollout::Rollout;
 use super::timeline::Timeline;
 use crate::model::causes::{Cause, Remedy};
 use crate::model::kinds::Resource;
-use crate::model::objects::{Pod, Scope, Text, Time, Uid, Workload, WorkloadStatus};
+use crate::model::objects::{
+    Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
+};
 use crate::model::store::{Event, Object, Store};
 use foldhash::HashMap;
 use std::collections::VecDeque;
@@ -181,6 +183,17 @@ impl Model {
             Some((node, _)) => Some(Remedy::LeaveNode(node.clone())),
             None => cause.remedy.clone(),
         }
+    }
+
+    /// With that of its autoscaler.
+    pub fn standing_changes<'a>(
+        &'a self,
+        workload: &'a Workload,
+    ) -> impl Iterator<Item = &'a StandingChange> {
+        let bounds = self
+            .autoscaler_of(workload)
+            .and_then(|autoscaler| autoscaler.standing_change.as_ref());
+        workload.standing_changes.iter().chain(bounds)
     }
 
     pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {

@@ -1,6 +1,7 @@
 //! From a workload and its pods to its standing.
 
 use super::clock::Clock;
+use super::onset::Onsets;
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{Rollout, State};
@@ -72,6 +73,7 @@ impl Rollout {
             causes: Vec::new(),
             available,
             stalled_since: None,
+            last_update: Onsets::of(workload, store, now).last_update(),
             given_up: Vec::new(),
             unfamiliar: None,
             is_arriving: false,
@@ -156,7 +158,8 @@ impl Rollout {
 
     fn judge(&self, workload: &Workload) -> State {
         let blocked = self.causes.iter().any(|cause| cause.blocking);
-        // A controller that cannot make its ReplicaSet never gets as far as saying what it has seen.
+        // A controller that cannot make its ReplicaSet never gets as far as saying what it has
+        // seen.
         let lacks_a_revision = |cause: &Cause| match cause.id {
             CauseId::Quota | CauseId::CreateDenied => {
                 self.current().is_none() && workload.status.create_failure.is_some()

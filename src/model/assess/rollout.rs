@@ -58,6 +58,8 @@ pub struct Rollout {
     pub last_due: Option<Time>,
     /// Since when the current revision has got no further, if it is stalled or failed.
     pub stalled_since: Option<Time>,
+    /// When the latest rollout began at the earliest, unless that was the workload's creation.
+    pub last_update: Option<Time>,
     /// Pods that count as failing because their patience has run out. Sorted.
     pub given_up: Vec<Uid>,
     /// Of a pod that waits for a reason that no rule knows.

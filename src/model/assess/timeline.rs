@@ -3,7 +3,9 @@
 use super::rollout::{Rollout, State};
 use crate::model::causes::Cause;
 use crate::model::kinds::Ability;
-use crate::model::objects::{Counts, FieldManager, Pacing, Text, Time, Workload};
+use crate::model::objects::{
+    ClusterEvent, Counts, FieldManager, Pacing, StandingChange, Text, Time, Workload,
+};
 use crate::model::store::Health;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -17,6 +19,8 @@ pub struct Timeline {
     samples: Vec<(Time, Option<Sample>)>,
     happenings: VecDeque<(Time, Happening)>,
     state: Option<State>,
+    /// Since when we have been looking.
+    pub opened: Option<Time>,
     revision: Option<i64>,
     /// The highest footprint since the workload was last complete, its budget then, and when.
     peak: Option<(u32, u32, Time)>,
@@ -49,6 +53,7 @@ pub enum Happening {
     RevisionStarted {
         number: i64,
         images: Text,
+        by: Option<FieldManager>,
     },
     Scaled {
         from: u32,
@@ -66,6 +71,23 @@ pub enum Happening {
     },
     FirstFailure(Box<Cause>),
     Became(State),
+    /// The rest are only ever reconstructed.
+    Pods {
+        step: PodStep,
+        pods: usize,
+        revision: Option<i64>,
+        over: Duration,
+    },
+    AllAvailable,
+    Noted(StandingChange),
+    Event(Box<ClusterEvent>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PodStep {
+    Created,
+    Ready,
+    Unready,
 }
 
 impl Timeline {
@@ -141,6 +163,7 @@ impl Timeline {
             Health::Stale { since, .. } => return self.sample(*since, None),
             _ => return self.sample(now, None),
         }
+        self.opened.get_or_insert(now);
         let (pods, budget, floor) = (rollout.pods, rollout.budget, rollout.floor);
         self.sample(
             now,
@@ -165,6 +188,7 @@ impl Timeline {
                 Happening::RevisionStarted {
                     number,
                     images: workload.template.images.clone(),
+                    by: None,
                 },
             );
             self.failure_noted = false;

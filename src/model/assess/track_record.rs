@@ -113,8 +113,8 @@ fn serves(pods: Counts) -> bool {
 
 /// Whether the controller renumbered `later` in order to return to it, from or past `revision`.
 fn went_back_past(later: &Revision, revision: &Revision) -> bool {
-    match later.former_number {
-        Some(former) => Some(former) < revision.number,
+    match later.former_numbers.last() {
+        Some(former) => Some(*former) < revision.number,
         None => later.created < revision.created,
     }
 }

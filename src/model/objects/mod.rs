@@ -13,6 +13,7 @@ mod revision;
 mod revision_history;
 mod scope;
 mod selector;
+mod standing_change;
 mod template;
 mod time;
 mod uid;
@@ -20,8 +21,8 @@ mod workload;
 pub use clean::{Text, clean, clean_message};
 pub use edits::{Amounts, AnnotationEdit, ImageEdit};
 pub use input::{InvalidInput, check_name, parse_cost, parse_count};
-pub use manager::{FLUX_SWITCH, FieldManager, GitOps};
-pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
+pub use manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
+pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
 pub use pacing::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, StepSize, Strategy,
 };
@@ -30,12 +31,13 @@ pub use quantity::Quantity;
 pub use quota::{Demand, Quota, QuotaLimit, QuotaScope};
 pub use revision::Revision;
 pub use revision_history::{
-    Annotated, ContainerChoice, LogTail, RevisionHistory, StoredRevision, TemplateContainer,
-    TemplateState,
+    Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
+    TemplateContainer, TemplateState,
 };
 pub use scope::{Scope, Target};
 pub use selector::{Requirement, Selector};
-pub use template::{Alteration, ContainerSummary, Template};
+pub use standing_change::{Dial, Position, StandingChange};
+pub use template::{Alteration, ContainerSummary, RESTARTED_AT, TEMPLATE_PARTS, Template};
 pub use time::Time;
 pub use uid::Uid;
 pub use workload::{Progress, ProgressReason, Workload, WorkloadStatus};

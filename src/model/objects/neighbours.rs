@@ -1,11 +1,13 @@
 //! Objects beside a workload that act on it or speak of it.
 
 use super::clean::Text;
-use super::manager::FieldManager;
+use super::manager::{FieldManager, SpecOwner};
 use super::selector::Selector;
+use super::standing_change::StandingChange;
 use super::time::Time;
 use super::uid::Uid;
 use super::workload::Workload;
+use crate::model::kinds::{ObjectRef, Resource};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {
@@ -32,9 +34,21 @@ pub struct Autoscaler {
     /// The KEDA ScaledObject that owns it.
     pub scaled_object: Option<Text>,
     pub spec_manager: Option<FieldManager>,
+    pub spec_owners: Box<[SpecOwner]>,
+    pub standing_change: Option<StandingChange>,
 }
 
 impl Autoscaler {
+    pub fn object(&self) -> ObjectRef {
+        ObjectRef {
+            resource: Resource::Autoscalers,
+            namespace: self.namespace.clone(),
+            name: self.name.clone(),
+            uid: self.uid,
+            as_of: None,
+        }
+    }
+
     /// Its conditions outlast a change of bounds until its next round, so the count must agree.
     pub fn is_capped(&self) -> bool {
         self.limit.as_deref() == Some("TooManyReplicas") && self.desired >= Some(self.max)
@@ -78,6 +92,9 @@ impl DisruptionBudget {
                 .is_some_and(|selector| selector.matches(&workload.template_labels))
     }
 }
+
+/// The reason of the Events that we post.
+pub const OUR_REASON: &str = "RolloutTop";
 
 /// A Kubernetes Event.
 #[derive(Clone, Debug, PartialEq)]

@@ -15,8 +15,11 @@ pub struct Revision {
     pub owner: Uid,
     pub created: Time,
     pub number: Option<i64>,
-    /// The number that it had before a rollback returned to it.
-    pub former_number: Option<i64>,
+    /// The numbers that it had before rollbacks returned to it, oldest first.
+    pub former_numbers: Box<[i64]>,
+    /// When a ControllerRevision was last written, which only a new number does.
+    pub written: Option<Time>,
+    pub change_cause: Text,
     pub desired: u32,
     pub template: Template,
     /// The controller's own counts, which lag the pods.

@@ -2,11 +2,31 @@
 //! containers.
 
 use super::clean::Text;
+use super::selector::Selector;
 use super::template::Template;
 use super::time::Time;
-use crate::model::kinds::ObjectRef;
+use super::workload::Workload;
+use crate::model::kinds::{Kind, ObjectRef};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
+
+/// What it takes to read a workload's history.
+#[derive(Clone, Debug, PartialEq)]
+pub struct HistoryQuery {
+    pub workload: ObjectRef,
+    pub kind: Kind,
+    pub selector: Selector,
+}
+
+impl HistoryQuery {
+    pub fn of(workload: &Workload) -> Self {
+        Self {
+            workload: workload.object(),
+            kind: workload.kind,
+            selector: workload.selector.clone(),
+        }
+    }
+}
 
 /// A workload's template as it stands, and every revision that it could go back to.
 #[derive(Clone, Debug, Default, PartialEq)]

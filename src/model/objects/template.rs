@@ -4,6 +4,30 @@ use super::clean::Text;
 use super::quantity::Quantity;
 use std::time::Duration;
 
+/// What two templates can be said to differ in, besides what their containers' summaries hold. Most
+/// are keys of a pod's or a container's spec. The last takes whatever has no other.
+pub const TEMPLATE_PARTS: [&str; 17] = [
+    "restart",
+    "annotations",
+    "labels",
+    "command",
+    "args",
+    "envFrom",
+    "resources",
+    "ports",
+    "readinessProbe",
+    "livenessProbe",
+    "startupProbe",
+    "volumes",
+    "volumeMounts",
+    "securityContext",
+    "affinity",
+    "nodeSelector",
+    "other settings",
+];
+
+pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Template {
     /// Equal for equal templates, leaving out the `pod-template-hash` label.
@@ -16,14 +40,18 @@ pub struct Template {
     pub annotation_keys: Box<[Text]>,
     pub labels_hash: u32,
     pub spec_hash: u32,
+    /// A hash for each of [`TEMPLATE_PARTS`].
+    pub parts: [u32; TEMPLATE_PARTS.len()],
 }
 
-/// What a remedy can put back.
+/// What a remedy can put back, and a digest can tell.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ContainerSummary {
     pub name: Text,
     pub image: Text,
     pub memory_limit: Option<Quantity>,
+    /// For each variable, a hash of its name and one of its value.
+    pub env: Box<[(u32, u32)]>,
 }
 
 /// Where a stored template differs from the one that was asked for.

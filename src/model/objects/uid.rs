@@ -17,6 +17,11 @@ impl Uid {
         Self(high, low)
     }
 
+    /// As the server wrote it, if that was a UUID.
+    pub fn uuid(self) -> String {
+        uuid::Uuid::from_u64_pair(self.0, self.1).to_string()
+    }
+
     /// Stands for the object of this name that belongs to this one.
     pub fn child(self, name: &str) -> Self {
         Self(digest((0, self, name)), digest((1, self, name)))

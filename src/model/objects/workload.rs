@@ -1,11 +1,12 @@
 //! The slim workload record.
 
 use super::clean::Text;
-use super::manager::{FieldManager, GitOps};
+use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
 use super::quota::Demand;
 use super::selector::Selector;
+use super::standing_change::StandingChange;
 use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
@@ -39,6 +40,9 @@ pub struct Workload {
     pub spec_manager: Option<FieldManager>,
     /// The latest that the template can have been edited.
     pub template_written: Option<Time>,
+    pub spec_owners: Box<[SpecOwner]>,
+    /// Only those that still stand.
+    pub standing_changes: Box<[StandingChange]>,
     /// `spec.replicas` in the manifest that client-side apply last sent.
     pub applied_replicas: Option<u32>,
     pub gitops: Option<GitOps>,

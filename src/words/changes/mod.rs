@@ -4,6 +4,7 @@ mod annotate;
 mod bounds;
 mod cost;
 mod forecast;
+mod handover;
 mod moved;
 mod opposition;
 mod pacer;

@@ -44,6 +44,11 @@ impl Display for Write {
         let (resource, name) = (self.object().resource.singular(), &self.object().name);
         match self {
             Self::Evict(_) => write!(out, "evict {resource}/{name}"),
+            Self::Disown(_, manager) => write!(
+                out,
+                "release the fields of {resource}/{name} that {manager} owns"
+            ),
+            Self::Announce(..) => write!(out, "an Event about {resource}/{name}"),
             Self::Patch(..) | Self::Scale(..) => {
                 write!(out, "{resource}/{name} {}", self.describe_fields())
             }

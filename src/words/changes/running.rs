@@ -2,8 +2,8 @@
 
 use super::plan::show_value;
 use crate::change::{
-    Activity, Debt, Doubt, Ending, Irreversible, LINK_PATIENCE, Obstacle, Operation, Question,
-    RunFact, StepState,
+    Activity, Debt, Doubt, Ending, Irreversible, LINK_PATIENCE, LeftOut, Obstacle, Operation,
+    Question, RunFact, StepState, Write,
 };
 use crate::words::phrases::{count_of, name_list};
 use serde_json::Value;
@@ -32,6 +32,11 @@ impl Display for RunFact {
                 write!(out, "not sent: {}", name_list(&writes, UNSENT_LIMIT))
             }
             Self::Stopped => write!(out, "stopped before the end"),
+            Self::Omitted(Write::Announce(..), why) => write!(out, "no Event was posted: {why}"),
+            Self::Omitted(Write::Disown(..), why) => {
+                write!(out, "its fields are still ours: {why}")
+            }
+            Self::Omitted(_, why) => write!(out, "the note was not written: {why}"),
             Self::NotStarted => write!(out, "not started"),
             Self::NotLive => write!(out, "the view is no longer live, so this went no further"),
             Self::LinkStayedDown => {
@@ -112,6 +117,12 @@ impl Display for Doubt {
                     "{lost}. A fresh read does not show it: {instead}. It was not sent again"
                 )
             }
+            Self::Overridden(field) => write!(
+                out,
+                "the server accepted it, and admission put {} back to {}",
+                field.dotted_path(),
+                show_value(&field.disclosed()[1])
+            ),
             Self::Unchecked(lost) => write!(out, "{lost}"),
             Self::Unreadable { lost, why } => write!(
                 out,
@@ -163,6 +174,7 @@ impl StepState {
     pub fn mark(self) -> char {
         match self {
             Self::Done => '✓',
+            Self::Omitted => '–',
             Self::Failed => '✗',
         }
     }
@@ -172,6 +184,7 @@ impl Operation {
     pub fn standing(&self) -> &'static str {
         match self.ending() {
             None => "pending",
+            Some(Ending::Done) if self.plan.left_out == Some(LeftOut::Skipped) => "skipped",
             Some(Ending::Done) => "done",
             Some(Ending::Stopped) => "stopped",
             Some(Ending::TimedOut) => "timed out",

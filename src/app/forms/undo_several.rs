@@ -1,0 +1,149 @@
+//! An undo of the marked workloads, or of a release.
+
+use crate::app::field::{Field, Values};
+use crate::app::form::{Form, Hold};
+use crate::app::message::{Fetch, Fetched};
+use crate::change::{Besides, Histories, Intent, Subject, ToRevision, Undo};
+use crate::model::{Ability, HistoryQuery, Release, TrackRecords, Uid, Untraceable, Workload};
+
+const REACH: &str = "Undo";
+const PAUSE: &str = "Paused ones";
+const EMULATION: &str = "Emulated policy";
+
+pub fn undo_marked(subjects: &[Subject]) -> Box<dyn Form> {
+    let workloads = subjects.iter().map(|subject| subject.workload.uid);
+    Box::new(UndoEach::new(subjects, Reach::WayBack(workloads.collect())))
+}
+
+/// The last of `releases` is the one that was picked.
+pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form> {
+    let firsts = |releases: &[Release]| {
+        let mut firsts: Vec<(Uid, i64)> = Vec::new();
+        for (workload, onset) in releases.iter().rev().flat_map(|release| &release.rollouts) {
+            if firsts.iter().all(|(known, _)| *known != workload.uid) {
+                firsts.push((workload.uid, onset.number));
+            }
+        }
+        firsts
+    };
+    let picked = &releases[releases.len().saturating_sub(1)..];
+    let reach = Reach::Release {
+        alone: firsts(picked),
+        with_all_since: firsts(releases),
+    };
+    Box::new(UndoEach::new(subjects, reach))
+}
+
+#[derive(Debug)]
+struct UndoEach {
+    reach: Reach,
+    queries: Vec<HistoryQuery>,
+    histories: Option<Histories>,
+    has_paused: bool,
+    has_emulated: bool,
+}
+
+#[derive(Debug)]
+enum Reach {
+    /// Each to where a single undo would go.
+    WayBack(Vec<Uid>),
+    /// Each to what it ran before the rollout of this number.
+    Release {
+        alone: Vec<(Uid, i64)>,
+        with_all_since: Vec<(Uid, i64)>,
+    },
+}
+
+impl UndoEach {
+    fn new(subjects: &[Subject], reach: Reach) -> Self {
+        let workloads = || subjects.iter().map(|subject| subject.workload);
+        let with_history = workloads().filter(|workload| workload.kind.can(Ability::History));
+        Self {
+            reach,
+            queries: with_history.map(HistoryQuery::of).collect(),
+            histories: None,
+            has_paused: workloads().any(|workload| workload.paused),
+            has_emulated: subjects
+                .iter()
+                .any(|subject| subject.rollout.policy.is_emulated()),
+        }
+    }
+}
+
+impl Form for UndoEach {
+    fn title(&self) -> &'static str {
+        "Undo"
+    }
+
+    fn is_a_batch(&self) -> bool {
+        true
+    }
+
+    fn fields(&self, _: Subject) -> Vec<Field> {
+        let mut fields = Vec::new();
+        if let Reach::Release {
+            alone,
+            with_all_since,
+        } = &self.reach
+            && alone != with_all_since
+        {
+            fields.push(Field::choice(
+                REACH,
+                ["this release", "all since it too"],
+                0,
+            ));
+        }
+        if self.has_paused {
+            fields.push(Field::choice(PAUSE, ["resume them", "leave them"], 0));
+        }
+        if self.has_emulated {
+            fields.push(Field::choice(EMULATION, ["lift it", "keep it"], 0));
+        }
+        fields
+    }
+
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let histories = self
+            .histories
+            .as_ref()
+            .ok_or(Hold::Waiting("Reading their histories"))?;
+        let besides = Besides {
+            lifts_policy: values.choice(EMULATION) == Some(0),
+            resumes: values.choice(PAUSE) == Some(0),
+        };
+        let world = subject.world();
+        let to_the_way_back = |workload: &Uid| {
+            let subject = world.subject(*workload).ok()?;
+            let records = TrackRecords::of(subject.rollout, subject.model);
+            let to = records
+                .way_back()
+                .map_or(ToRevision::Serving, ToRevision::Number);
+            Some(Undo::among_others(subject, to, histories, besides))
+        };
+        let to_before = |(workload, number): &(Uid, i64)| {
+            let subject = world.subject(*workload).ok()?;
+            let onset = subject.onsets().numbered(*number).copied();
+            let earlier = onset
+                .ok_or(Untraceable::HistoryGone)
+                .and_then(|it| it.what_ran_before());
+            Some(Undo::back_to(subject, earlier, histories, besides))
+        };
+        Ok(match &self.reach {
+            Reach::WayBack(workloads) => workloads.iter().filter_map(to_the_way_back).collect(),
+            Reach::Release { with_all_since, .. } if values.choice(REACH) == Some(1) => {
+                with_all_since.iter().filter_map(to_before).collect()
+            }
+            Reach::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),
+        })
+    }
+
+    fn fetch(&self, _: &Workload) -> Option<Fetch> {
+        Some(Fetch::Histories(self.queries.clone()))
+    }
+
+    fn receive(&mut self, fetched: Fetched) {
+        if let Fetched::Histories(histories) = fetched {
+            self.histories = Some(histories);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! One of several workloads that a change passes over. The others go ahead.
+
+use crate::change::fact::{Refusal, Statement, state};
+use crate::change::intent::{Change, Intent, Proposal};
+use crate::change::moved::Moved;
+use crate::change::plan::{LeftOut, Plan};
+use crate::change::subject::{Subject, World};
+use crate::change::write::Receipt;
+use crate::model::{Ability, Uid};
+use std::rc::Rc;
+
+#[derive(Clone, Debug)]
+pub struct Omit {
+    pub how: LeftOut,
+    pub why: Statement,
+}
+
+#[derive(Debug)]
+pub struct OmitFact {
+    pub reference: String,
+    pub omit: Omit,
+}
+
+impl Omit {
+    pub fn skipped(workload: Uid, why: Statement) -> Intent {
+        Intent::new(
+            workload,
+            Self {
+                how: LeftOut::Skipped,
+                why,
+            },
+        )
+    }
+
+    pub fn refused(workload: Uid, Refusal(why): Refusal) -> Intent {
+        Intent::new(
+            workload,
+            Self {
+                how: LeftOut::Refused,
+                why,
+            },
+        )
+    }
+
+    fn plan_for(&self, subject: Subject) -> Plan {
+        let fact = OmitFact {
+            reference: subject.workload.reference(),
+            omit: self.clone(),
+        };
+        Plan {
+            left_out: Some(self.how),
+            ..Plan::new(subject, fact, Vec::new())
+        }
+    }
+}
+
+impl Change for Omit {
+    /// Every kind has it.
+    fn ability(&self) -> Ability {
+        Ability::Annotate
+    }
+
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        Ok(self.plan_for(subject))
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        None
+    }
+}
+
+/// What cannot be planned is left out, with the reason, and so is what has since gone.
+pub fn propose_each(intents: Vec<Intent>, world: World) -> Result<Vec<Proposal>, Refusal> {
+    world.expect_live()?;
+    let propose = |intent: Intent| {
+        let subject = world.subject(intent.workload).ok()?;
+        let Refusal(why) = match intent.clone().propose(world) {
+            Ok(proposal) => return Some(proposal),
+            Err(refusal) => refusal,
+        };
+        let is_done = intent
+            .change
+            .stale(subject)
+            .is_some_and(|moved| moved.has_arrived);
+        let omit = match subject.workload.kind.check(intent.change.ability()) {
+            Err(lacking) => Omit {
+                how: LeftOut::Skipped,
+                why: state(lacking),
+            },
+            Ok(()) if is_done => Omit {
+                how: LeftOut::Skipped,
+                why,
+            },
+            Ok(()) => Omit {
+                how: LeftOut::Refused,
+                why,
+            },
+        };
+        Some(Proposal {
+            plan: omit.plan_for(subject),
+            intent: Intent::new(intent.workload, omit),
+        })
+    };
+    Ok(intents.into_iter().filter_map(propose).collect())
+}

@@ -1,0 +1,134 @@
+//! Putting a change back, and leaving no field ours, so that the next apply meets no conflict.
+
+use super::bounds::{Bounds, SetBounds};
+use super::pause::SetPaused;
+use super::scale::Scale;
+use crate::change::fact::Refusal;
+use crate::change::intent::{Change, Intent};
+use crate::change::moved::Moved;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::change::write::{Receipt, Write};
+use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange, Text};
+use std::rc::Rc;
+
+/// Holds the change that puts it back.
+#[derive(Debug)]
+pub struct Revert(pub Rc<dyn Change>);
+
+/// For a workload on which nothing stands.
+#[derive(Debug)]
+struct Disown;
+
+#[derive(Debug)]
+pub enum RevertFact {
+    Summary { reference: String },
+    NothingStands,
+    Disowns(Text),
+}
+
+impl Revert {
+    pub fn of(change: &StandingChange) -> Self {
+        Self(match (change.to, change.from) {
+            (Position::Replicas(from), Position::Replicas(to)) => Rc::new(Scale {
+                from,
+                to,
+                at_once: false,
+            }),
+            (
+                Position::Bounds { min, max },
+                Position::Bounds {
+                    min: low,
+                    max: high,
+                },
+            ) => Rc::new(SetBounds {
+                from: Bounds { min, max },
+                to: Bounds {
+                    min: low,
+                    max: high,
+                },
+            }),
+            (_, earlier) => Rc::new(SetPaused(earlier == Position::Paused(true))),
+        })
+    }
+
+    /// Of all that stands on it.
+    pub fn everything(subject: Subject) -> Vec<Intent> {
+        let uid = subject.workload.uid;
+        let standing = subject.model.standing_changes(subject.workload);
+        let mut intents: Vec<Intent> = standing
+            .map(|change| Intent::new(uid, Self::of(change)))
+            .collect();
+        let reverts_only_bounds = subject.workload.standing_changes.is_empty();
+        if intents.is_empty()
+            || (reverts_only_bounds && is_ours(&subject.workload.spec_owners, subject))
+        {
+            intents.push(Intent::new(uid, Disown));
+        }
+        intents
+    }
+}
+
+fn is_ours(owners: &[SpecOwner], subject: Subject) -> bool {
+    owners
+        .iter()
+        .any(|owner| owner.manager.name == subject.author.field_manager)
+}
+
+impl Change for Revert {
+    fn ability(&self) -> Ability {
+        self.0.ability()
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        self.0.stale(subject)
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let mut plan = self.0.plan(subject)?;
+        let mut objects = plan.writes.iter().map(Write::object);
+        let applied = objects
+            .find(|object| object.uid == plan.workload || object.resource == Resource::Autoscalers);
+        plan.sequel.disowned = applied.cloned();
+        if plan.sequel.disowned.is_some() {
+            plan.note(RevertFact::Disowns(subject.author.field_manager.clone()));
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        self.0.inverse(stored)
+    }
+}
+
+impl Change for Disown {
+    fn ability(&self) -> Ability {
+        Ability::Annotate
+    }
+
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let workload = subject.workload;
+        let autoscaler = subject.model.autoscaler_of(workload);
+        // Bounds that stand are disowned as they are put back.
+        let autoscaler = autoscaler.filter(|autoscaler| autoscaler.standing_change.is_none());
+        let objects = [(workload.object(), &workload.spec_owners)].into_iter();
+        let objects = objects.chain(autoscaler.map(|it| (it.object(), &it.spec_owners)));
+        let ours = objects.filter(|(_, owners)| is_ours(owners, subject));
+        let writes =
+            ours.map(|(object, _)| Write::Disown(object, subject.author.field_manager.clone()));
+        let summary = RevertFact::Summary {
+            reference: workload.reference(),
+        };
+        let mut plan = Plan::new(subject, summary, writes.collect());
+        plan.note(RevertFact::NothingStands);
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        None
+    }
+}

@@ -1,0 +1,104 @@
+//! How a change of ours can break the next deploy.
+
+use super::field_diff::{FieldDiff, changed_fields};
+use super::kubectl::ShellCommand;
+use super::plan::Plan;
+use super::subject::Subject;
+use super::warnings::{Warning, WarningId};
+use crate::model::{GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text};
+use serde_json::Value;
+
+/// They apply with force, and so meet no conflict.
+const FORCING_MANAGERS: [&str; 3] = [
+    "argocd-controller",
+    "kustomize-controller",
+    "helm-controller",
+];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Debug)]
+pub enum NextApply {
+    Conflicts {
+        manager: Text,
+        field: Text,
+        revert: ShellCommand,
+    },
+    /// An apply removes only what the one before it had.
+    Keeps {
+        fields: Vec<FieldDiff>,
+        is_helm: bool,
+    },
+}
+
+/// A server-side apply fails on a field that it sets and that we have since changed.
+pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {
+    if plan.sequel.disowned.is_some() {
+        return None;
+    }
+    let workload = subject.workload;
+    plan.writes.iter().find_map(|write| {
+        let owners: &[SpecOwner] = match write.object() {
+            object if object.uid == workload.uid => &workload.spec_owners,
+            object if object.resource == Resource::Autoscalers => {
+                &subject.model.autoscaler_of(workload)?.spec_owners
+            }
+            _ => return None,
+        };
+        let applier = owners.iter().find(|owner| {
+            owner.is_server_side && !FORCING_MANAGERS.contains(&&*owner.manager.name)
+        })?;
+        // Our first change took the field from it.
+        let is_ours = |owner: &&SpecOwner| owner.manager.name == subject.author.field_manager;
+        let claimants = || owners.iter().filter(is_ours).chain([applier]);
+        let fields = write
+            .fields()
+            .iter()
+            .filter(|field| field.key() != RESTARTED_AT);
+        let mut keys = fields.filter_map(|field| match &*field.path {
+            [spec, key, ..] if spec == "spec" => Some(key),
+            _ => None,
+        });
+        let field = keys.find(|key| claimants().any(|owner| owner.owns(key)))?;
+        Some(WarningId::FieldConflict.says(NextApply::Conflicts {
+            manager: applier.manager.name.clone(),
+            field: field.clone(),
+            revert: subject.own_command(&["revert", &workload.reference()]),
+        }))
+    })
+}
+
+/// What a return to `template` brings back that no apply will take away again.
+pub fn kept_by_applies(
+    subject: Subject,
+    present: &TemplateState,
+    template: &Value,
+) -> Option<Warning> {
+    let workload = subject.workload;
+    let manifest = present
+        .annotations
+        .get(LAST_APPLIED)
+        .and_then(Value::as_str);
+    let manifest: Option<Value> = manifest.and_then(|manifest| serde_json::from_str(manifest).ok());
+    let is_server_side = workload
+        .spec_owners
+        .iter()
+        .any(|owner| owner.is_server_side);
+    if manifest.is_none() && workload.gitops.is_none() && !is_server_side {
+        return None;
+    }
+    let added_to = |base: &Value| {
+        let mut fields = changed_fields(base, template);
+        fields.retain(|field| {
+            field.from.is_null() && field.path.last().is_some_and(|key| key != RESTARTED_AT)
+        });
+        fields
+    };
+    let mut fields = added_to(&present.template);
+    if let Some(manifest) = manifest {
+        let unapplied = added_to(&manifest["spec"]["template"]);
+        fields.retain(|field| unapplied.iter().any(|it| field.path.starts_with(&it.path)));
+    }
+    let is_helm = matches!(workload.gitops, Some(GitOps::Helm(_)));
+    (!fields.is_empty())
+        .then(|| WarningId::ApplyKeepsFields.says(NextApply::Keeps { fields, is_helm }))
+}

@@ -1,0 +1,260 @@
+//! When each of a workload's rollouts began, as far as the cluster remembers. A revision's creation
+//! dates only its first: a rollback reuses it under a new number.
+
+use crate::model::objects::{
+    FieldManager, ProgressReason, Revision, Strategy, Text, Time, Workload,
+};
+use crate::model::store::Store;
+use std::time::Duration;
+
+/// What began within this time is of interest to whoever has just arrived.
+pub const RECENT: Duration = Duration::from_secs(2 * 3_600);
+/// From a write of the template to what its controller makes of it.
+const REACTION: Duration = Duration::from_secs(10);
+/// The cluster's times are in whole seconds.
+const ROUNDING: Duration = Duration::from_secs(1);
+
+/// The start of one rollout.
+#[derive(Clone, Copy, Debug)]
+pub struct Onset<'a> {
+    pub number: i64,
+    pub revision: &'a Revision,
+    /// What it replaced, if the cluster still has that.
+    pub replaced: Option<&'a Revision>,
+    pub is_rollback: bool,
+    /// `None` where the cluster does not say.
+    pub at: Option<Time>,
+    /// It is certain to have begun within these.
+    pub earliest: Time,
+    pub latest: Time,
+    pub by: Option<&'a FieldManager>,
+}
+
+/// Oldest first.
+pub struct Onsets<'a> {
+    workload: &'a Workload,
+    pub all: Vec<Onset<'a>>,
+}
+
+/// Why there is no telling what a workload ran at some time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Untraceable {
+    CreatedSince,
+    HistoryGone,
+    /// This rollback may have been before it or after.
+    Undated(i64),
+}
+
+impl<'a> Onset<'a> {
+    pub fn what_ran_before(&self) -> Result<&'a Revision, Untraceable> {
+        match self.replaced {
+            Some(revision) => Ok(revision),
+            None if self.is_first() => Err(Untraceable::CreatedSince),
+            None => Err(Untraceable::HistoryGone),
+        }
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.number == 1
+    }
+
+    /// A revision inherits the annotation from the one before, unless someone sets it anew.
+    pub fn change_cause(&self) -> Option<&Text> {
+        let cause = &self.revision.change_cause;
+        let is_inherited = self
+            .replaced
+            .is_some_and(|replaced| replaced.change_cause == *cause);
+        (!cause.is_empty() && !is_inherited && !self.is_rollback).then_some(cause)
+    }
+
+    /// Times are rounded down, so one in the same second may be later.
+    pub fn may_be_since(&self, time: Time) -> bool {
+        self.latest + ROUNDING > time
+    }
+}
+
+impl<'a> Onsets<'a> {
+    pub fn of(workload: &'a Workload, store: &'a Store, now: Time) -> Self {
+        let mut all = numbered(workload, store);
+        if let [earlier @ .., last] = &mut *all
+            && last.at.is_none()
+        {
+            last.latest = finished(workload).unwrap_or(now);
+            let after = earlier
+                .iter()
+                .filter_map(|onset| onset.at)
+                .max()
+                .unwrap_or(last.revision.created);
+            last.at = last_rollback(last.revision, after, workload, store);
+        }
+        let mut earliest = Time::default();
+        for onset in &mut all {
+            earliest = onset.at.unwrap_or(earliest.max(onset.revision.created));
+            onset.earliest = earliest;
+        }
+        let mut latest = all
+            .last()
+            .map_or(now, |last| last.latest.max(last.earliest));
+        for onset in all.iter_mut().rev() {
+            latest = onset.at.unwrap_or(latest);
+            onset.latest = latest;
+        }
+        for index in 0..all.len() {
+            let before = index.checked_sub(1).map(|before| all[before]);
+            let after = all.get(index + 1).copied();
+            let onset = &mut all[index];
+            if let Some(before) = before.filter(|before| before.number + 1 == onset.number) {
+                onset.replaced = Some(before.revision);
+            }
+            onset.by = author(onset, before, after, workload);
+        }
+        Self { workload, all }
+    }
+
+    pub fn latest(&self) -> Option<&Onset<'a>> {
+        self.all.last()
+    }
+
+    pub fn numbered(&self, number: i64) -> Option<&Onset<'a>> {
+        self.all.iter().find(|onset| onset.number == number)
+    }
+
+    pub fn began(&self, number: i64) -> Option<Time> {
+        self.numbered(number)?.at
+    }
+
+    pub fn last_update(&self) -> Option<Time> {
+        let latest = self.latest().filter(|latest| !latest.is_first())?;
+        Some(latest.earliest)
+    }
+
+    pub fn since(&self, time: Time) -> impl Iterator<Item = &Onset<'a>> {
+        self.all
+            .iter()
+            .filter(move |onset| onset.may_be_since(time))
+    }
+
+    /// What it ran before `time`. `None` if nothing has rolled out since.
+    pub fn before(&self, time: Time) -> Result<Option<&'a Revision>, Untraceable> {
+        let Some(first) = self.since(time).next() else {
+            return Ok(None);
+        };
+        if self.workload.created + ROUNDING > time {
+            Err(Untraceable::CreatedSince)
+        } else if first.earliest + ROUNDING <= time {
+            Err(Untraceable::Undated(first.number))
+        } else {
+            first.what_ran_before().map(Some)
+        }
+    }
+}
+
+/// Each with its time, if its revision tells that.
+fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<Onset<'a>> {
+    let existing: Vec<&Revision> = store.existing_revisions_of(workload.uid).collect();
+    let onset = |revision, number, at: Option<Time>, is_rollback| Onset {
+        number,
+        revision,
+        replaced: None,
+        is_rollback,
+        at,
+        earliest: Time::default(),
+        latest: at.unwrap_or_default(),
+        by: None,
+    };
+    let (mut all, mut unnumbered) = (Vec::new(), Vec::new());
+    for &revision in &existing {
+        let Some(number) = revision.number else {
+            continue;
+        };
+        let created = Some(revision.created);
+        let was_rewritten = revision.written > created;
+        let was_overtaken_by = |other: &Revision| {
+            let is_younger = other.created > revision.created
+                || (was_rewritten && other.created == revision.created);
+            is_younger && other.number.is_some_and(|its| its < number)
+        };
+        if let Some((first, later)) = revision.former_numbers.split_first() {
+            all.push(onset(revision, *first, created, false));
+            let later = later.iter().chain([&number]);
+            all.extend(later.map(|number| onset(revision, *number, None, true)));
+        } else if existing.iter().copied().any(was_overtaken_by) {
+            let at = if was_rewritten {
+                revision.written
+            } else {
+                None
+            };
+            all.push(onset(revision, number, at, true));
+            unnumbered.push(revision);
+        } else {
+            all.push(onset(revision, number, created, false));
+        }
+    }
+    // Some kinds keep no record of former numbers. A first rollout then fills the gap after it.
+    unnumbered.sort_by_key(|revision| std::cmp::Reverse(revision.created));
+    for revision in unnumbered {
+        let later = all.iter().filter(|onset| {
+            onset.revision.uid == revision.uid || onset.at >= Some(revision.created)
+        });
+        if let Some(number) = later.map(|onset| onset.number - 1).min()
+            && number > 0
+            && all.iter().all(|onset| onset.number != number)
+        {
+            all.push(onset(revision, number, Some(revision.created), false));
+        }
+    }
+    all.sort_by_key(|onset| onset.number);
+    all
+}
+
+fn finished(workload: &Workload) -> Option<Time> {
+    let progress = workload.status.progress?;
+    (progress.reason == ProgressReason::Finished).then_some(progress.updated)
+}
+
+/// The template's managers are stamped by their other writes too, and not at all by one that only
+/// removes fields. So the stamp counts only if the revision made a pod just then.
+fn last_rollback(
+    revision: &Revision,
+    after: Time,
+    workload: &Workload,
+    store: &Store,
+) -> Option<Time> {
+    let written = workload
+        .template_written
+        .filter(|written| *written > after)?;
+    if finished(workload).is_some_and(|finished| finished < written) {
+        return None;
+    }
+    let mut until = written + REACTION;
+    if workload.pacing.strategy == Strategy::Recreate {
+        until = until + workload.template.grace;
+    }
+    let mut pods = store.pods_of_revision(revision.uid);
+    pods.any(|pod| (written..=until).contains(&pod.created))
+        .then_some(written)
+}
+
+/// The one manager of the template whose stamp fits this rollout and no other.
+fn author<'a>(
+    onset: &Onset,
+    before: Option<Onset>,
+    after: Option<Onset>,
+    workload: &'a Workload,
+) -> Option<&'a FieldManager> {
+    let at = onset.at?;
+    let fits = |stamp: Time| {
+        (at - REACTION..=at).contains(&stamp)
+            && before.is_none_or(|before| stamp > before.latest)
+            && after.is_none_or(|after| stamp < after.earliest)
+    };
+    let owners = workload
+        .spec_owners
+        .iter()
+        .filter(|owner| owner.owns("template"));
+    let mut fitting = owners
+        .map(|owner| &owner.manager)
+        .filter(|manager| manager.at.is_some_and(fits));
+    let only = fitting.next()?;
+    fitting.next().is_none().then_some(only)
+}

@@ -1,0 +1,66 @@
+//! Rollouts that began together.
+
+use super::assessed::Model;
+use super::onset::{Onset, Onsets};
+use crate::model::objects::{Time, Uid, Workload};
+use std::time::Duration;
+
+/// A pipeline applies one manifest after another.
+const TOGETHER: Duration = Duration::from_secs(60);
+
+pub struct Release<'a> {
+    /// Oldest first. One whose time is unknown stands alone.
+    pub rollouts: Vec<(&'a Workload, Onset<'a>)>,
+}
+
+impl Release<'_> {
+    pub fn began(&self) -> Option<Time> {
+        self.rollouts.first()?.1.at
+    }
+
+    pub fn workloads(&self) -> Vec<Uid> {
+        self.rollouts
+            .iter()
+            .map(|(workload, _)| workload.uid)
+            .collect()
+    }
+
+    /// A workload's second rollout is another release.
+    fn goes_on_with(&self, workload: &Workload, onset: &Onset) -> bool {
+        let last = self.rollouts.last().and_then(|(_, last)| last.at);
+        let is_soon = last
+            .zip(onset.at)
+            .is_some_and(|(last, at)| at.since(last) <= TOGETHER);
+        is_soon
+            && self
+                .rollouts
+                .iter()
+                .all(|(known, _)| known.uid != workload.uid)
+    }
+}
+
+/// Those that may have begun since `since`, newest first.
+pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
+    let mut rollouts = Vec::new();
+    for (workload, _) in model.rollouts() {
+        let onsets = Onsets::of(workload, model, now);
+        rollouts.extend(onsets.since(since).map(|onset| (workload, *onset)));
+    }
+    rollouts.sort_by_key(|(_, onset)| (onset.earliest, onset.at.is_none(), onset.number));
+    let mut releases: Vec<Release> = Vec::new();
+    for (workload, onset) in rollouts {
+        let dated = releases
+            .iter_mut()
+            .rfind(|release| release.began().is_some());
+        match dated {
+            Some(release) if release.goes_on_with(workload, &onset) => {
+                release.rollouts.push((workload, onset))
+            }
+            _ => releases.push(Release {
+                rollouts: vec![(workload, onset)],
+            }),
+        }
+    }
+    releases.reverse();
+    releases
+}

@@ -1,0 +1,26 @@
+//! The report that the dashboard saves.
+
+use crate::model::{ClusterEvent, RECENT, Text};
+use crate::report::{Format, Handover};
+use crate::session::Session;
+use std::fs::File;
+use std::io::Write;
+
+/// In the working folder, and never over another file.
+pub fn save_report(
+    session: &Session,
+    events: Result<Vec<ClusterEvent>, Text>,
+) -> Result<String, String> {
+    let handover = Handover {
+        session,
+        since: session.now - RECENT,
+        events,
+    };
+    let name = format!("rollout-top-{}.md", session.now.rfc3339().replace(':', ""));
+    let written = File::create_new(&name)
+        .and_then(|mut file| writeln!(file, "{}", handover.render(Format::Text)));
+    match written {
+        Ok(()) => Ok(name),
+        Err(error) => Err(format!("Cannot save {name}: {error}")),
+    }
+}

@@ -1,0 +1,147 @@
+//! What the next deploy makes of our changes, with the real Helm and kubectl.
+
+use serde_json::{Value, json};
+
+use crate::Cluster;
+use crate::harness::{Deployment, Finished, Namespace, Program, eventually_eq, helm};
+
+tests![
+    helm_does_what_the_warning_says_and_a_revert_clears_its_way,
+    an_apply_keeps_the_container_that_the_undo_warned_of,
+    a_webhook_that_overrides_an_undo_is_named,
+];
+
+fn our_entries(ns: &Namespace) -> usize {
+    let entries = ns.get("deployments/web")["metadata"]["managedFields"].take();
+    entries
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|entry| entry["manager"] == "rollout-top")
+        .count()
+}
+
+fn helm_does_what_the_warning_says_and_a_revert_clears_its_way(cluster: &Cluster) {
+    for (version, is_server_side) in [("3.19.0", false), ("4.2.0", true)] {
+        let Some(helm) = helm(version) else {
+            return eprintln!("LEFT OUT: Helm {version}, since micromamba is not installed");
+        };
+        let (ns, chart) = (cluster.namespace(), tempfile::tempdir().unwrap());
+        std::fs::create_dir(chart.path().join("templates")).unwrap();
+        std::fs::write(
+            chart.path().join("Chart.yaml"),
+            "apiVersion: v2\nname: web\nversion: 1.0.0",
+        )
+        .unwrap();
+        let upgrade = |replicas: u32, tag: &str| -> Finished {
+            let manifest = Deployment::new("web", replicas).tag(tag).0.to_string();
+            std::fs::write(chart.path().join("templates/web.yaml"), manifest).unwrap();
+            Program::new(&helm, "upgrade --install web")
+                .argument(chart.path())
+                .variable("KUBECONFIG", &ns.kubeconfig)
+                .variable("HOME", &ns.plane.folder)
+                .run()
+        };
+        upgrade(1, "1").succeeded();
+        ns.await_available("web");
+        let expected = if is_server_side {
+            "field-conflict"
+        } else {
+            "gitops"
+        };
+        let change = |command: &str| {
+            let warnings = ns
+                .run(&format!("{command} --yes -o json"))
+                .succeeded()
+                .warnings();
+            assert_eq!(warnings, [expected], "Helm {version}: {command}");
+        };
+
+        change("scale web --replicas 2");
+        change("scale web --replicas 3");
+        if is_server_side {
+            upgrade(1, "1")
+                .exited(1)
+                .said("conflict with \"rollout-top\"");
+            ns.run("revert web --yes")
+                .succeeded()
+                .never_said("conflict");
+            assert_eq!(our_entries(&ns), 0);
+        }
+        upgrade(2, "2").succeeded();
+        assert_eq!(ns.replicas("web"), 2);
+        ns.await_available("web");
+
+        change("undo web");
+        if is_server_side {
+            upgrade(2, "3")
+                .exited(1)
+                .said("conflict with \"rollout-top\"");
+            ns.run("revert web --yes").succeeded();
+            assert_eq!(
+                (our_entries(&ns), ns.image("deployments/web")),
+                (0, json!("app:1"))
+            );
+        }
+        upgrade(2, "3").succeeded();
+        assert_eq!(ns.image("deployments/web"), "app:3");
+    }
+}
+
+fn an_apply_keeps_the_container_that_the_undo_warned_of(cluster: &Cluster) {
+    for flags in ["", "--server-side --force-conflicts"] {
+        let (ns, file) = (cluster.namespace(), tempfile::NamedTempFile::new().unwrap());
+        let apply = |tag: &str, second: &str| {
+            let containers = json!([{"name": "app", "image": format!("app:{tag}")}, {"name": second,
+                "image": "app:1"}]);
+            let manifest =
+                Deployment::new("web", 1).with("spec.template.spec.containers", containers);
+            std::fs::write(file.path(), manifest.0.to_string()).unwrap();
+            ns.kubectl(&format!("apply {flags} -f"))
+                .argument(file.path())
+                .run()
+                .succeeded();
+            ns.await_available("web");
+        };
+        apply("1", "courier");
+        apply("2", "courier");
+        ns.run("undo web --dry-run")
+            .succeeded()
+            .never_said("This brings back");
+        apply("2", "porter");
+        let undone = ns
+            .run("undo web --yes -o json")
+            .succeeded()
+            .said("This brings back container courier.");
+        assert!(undone.warnings().contains(&"apply-keeps-fields".into()));
+        apply("2", "porter");
+        let containers = ns.get("deployments/web")["spec"]["template"]["spec"]["containers"].take();
+        assert_eq!(containers.as_array().map(Vec::len), Some(3), "{flags}");
+    }
+}
+
+fn a_webhook_that_overrides_an_undo_is_named(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    // It changes something else too, which the webhook leaves alone.
+    let container = json!({"name": "app", "image": "app:2"});
+    ns.patch(
+        "deployments/web",
+        json!({"spec": {"template": {"spec": {"containers": [container]}}}}),
+    );
+    ns.await_available("web");
+    let pin = json!([{"op": "replace", "path": "/spec/template/spec/containers/0/image",
+        "value": "app:2"}]);
+    let _webhook = ns.mutate_on("UPDATE", "deployments", pin);
+    let probe = || {
+        ns.kubectl("set image deploy/web app=app:9 --dry-run=server -o json")
+            .run()
+            .json()
+    };
+    let image =
+        |object: Value| object["spec"]["template"]["spec"]["containers"][0]["image"].clone();
+    eventually_eq(json!("app:2"), || image(probe()));
+    ns.run("undo web --yes")
+        .exited(1)
+        .said("admission put spec.containers.app.image back to app:2");
+}

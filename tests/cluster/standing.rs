@@ -1,0 +1,118 @@
+//! Changes that still stand: noted on the object, and put back by someone else.
+
+use serde_json::{Value, json};
+
+use crate::Cluster;
+use crate::access::grant;
+use crate::harness::{Deployment, Namespace, eventually_eq};
+
+tests![
+    a_colleague_sees_them_and_puts_back_the_chosen_one,
+    a_note_counts_only_while_the_value_is_ours,
+    a_role_that_cannot_leave_a_note_still_makes_the_change,
+];
+
+fn standing(ns: &Namespace) -> Value {
+    let changes = ns.status("web")["standing"].take();
+    let brief = |change: &Value| json!([change["field"], change["from"], change["to"]]);
+    changes.as_array().unwrap().iter().map(brief).collect()
+}
+
+fn a_colleague_sees_them_and_puts_back_the_chosen_one(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 3));
+    ns.autoscale("web", 3, 6);
+
+    ns.run(
+        "bounds web --min 3 --max 20 --yes --as night:ops@example.com --as-group system:masters",
+    )
+    .succeeded()
+    .said("Noted in its labels, for a revert: bounds 3–6 → 3–20.");
+    ns.run("pause web --yes").succeeded();
+    ns.kubectl("describe deploy/web")
+        .run()
+        .said("pause deployment/web, by admin");
+
+    let screen = ns.dashboard("");
+    screen.expect_row(&["web*", "paused, ", "bounds 3–6 → 3–20, ", "s ago"]);
+    screen.press("m").expect("ago, by night:ops@example.com");
+    screen
+        .press("j")
+        .expect("▌web: bounds")
+        .press("U")
+        .expect("maxReplicas 20 → 6")
+        .apply()
+        .expect("── done");
+    assert_eq!(standing(&ns), json!([["paused", false, true]]));
+    assert_eq!(
+        ns.get("horizontalpodautoscalers/web")["metadata"]["labels"],
+        Value::Null
+    );
+
+    ns.run("revert --all --yes").succeeded();
+    assert_eq!(
+        ns.get("deployments/web")["metadata"]["labels"],
+        json!({"app": "web"})
+    );
+    ns.run("revert --all --yes")
+        .succeeded()
+        .said("No change stands");
+}
+
+fn a_note_counts_only_while_the_value_is_ours(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 2));
+    ns.release("web", "2");
+    ns.await_available("web");
+    ns.run("scale web --replicas 3 --yes").succeeded();
+    ns.run("scale web --replicas 6 --yes").succeeded();
+    ns.kubectl("rollout undo deploy/web").run().succeeded();
+    assert_eq!(standing(&ns), json!([["replicas", 2, 6]]));
+
+    ns.await_state("web", "complete");
+    let pods = ns.active("web");
+    ns.run(&format!("remove {} {} --yes", pods[0], pods[1]))
+        .succeeded();
+    assert_eq!(standing(&ns), json!([["replicas", 2, 4]]));
+
+    ns.scale("web", 5);
+    assert_eq!(standing(&ns), json!([]));
+    ns.scale("web", 4);
+    assert_eq!(standing(&ns), json!([]), "that 4 is someone else's");
+    ns.run("revert web --yes")
+        .succeeded()
+        .said("No scale or pause of it stands");
+    ns.run("scale web --replicas 1 --no-note --yes")
+        .succeeded()
+        .never_said("Noted");
+    assert_eq!(standing(&ns), json!([]));
+
+    ns.run("scale web --replicas 2 --yes").succeeded();
+    ns.run("scale web --replicas 1 --yes")
+        .said("the note on it is removed");
+    eventually_eq(json!({"app": "web"}), || {
+        ns.get("deployments/web")["metadata"]["labels"].take()
+    });
+}
+
+fn a_role_that_cannot_leave_a_note_still_makes_the_change(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    grant(
+        &ns,
+        "scaler",
+        json!(["pods", "replicasets", "deployments"]),
+        json!(["list", "watch"]),
+    );
+    grant(
+        &ns,
+        "scaler",
+        json!(["deployments/scale"]),
+        json!(["get", "patch"]),
+    );
+    ns.run("scale deploy/web --replicas 2 --yes --as scaler")
+        .succeeded()
+        .said("the note was not written")
+        .said("no Event was posted");
+    assert_eq!((ns.replicas("web"), standing(&ns)), (2, json!([])));
+}
