@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness::{ControlPlane, Fault, Namespace, Options, Program, Terminal, eventually_eq};
+use std::sync::atomic::Ordering::Relaxed;
+use support::slow_link::SlowLink;
 use support::{cpu_time, mebibytes, percentile, seconds};
 
 const DEPLOYMENTS: usize = 200;
@@ -56,6 +58,7 @@ fn main() -> Result<(), String> {
     }
     compare(&ns);
     ways_to_list(&ns);
+    over_a_slow_link(&ns);
     load_on_the_server(&ns);
     Ok(())
 }
@@ -216,6 +219,59 @@ fn ways_to_list(ns: &Namespace) {
     }
 }
 
+fn over_a_slow_link(fleet: &Namespace) {
+    let ns = Namespace::named(&fleet.plane, "small");
+    for name in ["web", "api", "cart", "search"] {
+        support::create(&ns, name, (0..PODS_EACH).map(|pod| format!("{pod:05}")));
+    }
+    let link = SlowLink::to(&ns.plane.client.url);
+    let via = |arguments: &str| format!("{arguments} --server {}", link.url);
+    let commands = [
+        ("kubectl get pods", ns.kubectl(&via("get pods"))),
+        ("rollout-top status", ns.program(&via("status"))),
+        (
+            "kubectl rollout status deploy/web",
+            ns.kubectl(&via("rollout status deploy/web")),
+        ),
+        ("rollout-top wait web", ns.program(&via("wait web"))),
+        (
+            "kubectl get pods, of 10,000",
+            fleet.kubectl(&via("get pods")),
+        ),
+        (
+            "rollout-top status, of 10,000",
+            fleet.program(&via("status")),
+        ),
+    ];
+    // This fills kubectl's discovery cache.
+    commands[0].1.run().succeeded();
+    let mut runs = vec![Vec::new(); commands.len()];
+    for _ in 0..ROUNDS {
+        for ((_, program), runs) in commands.iter().zip(&mut runs) {
+            let (time, output) = seconds(|| program.command().output().unwrap());
+            assert!(output.status.success(), "{output:?}");
+            runs.push((
+                time,
+                link.connections.swap(0, Relaxed),
+                link.down.bytes.swap(0, Relaxed),
+            ));
+        }
+    }
+    println!(
+        "\n| At 150 ms and 20 Mbit/s, with 200 pods | Time | Connections | Received |\n|---|---|---|---|"
+    );
+    for ((name, _), runs) in commands.iter().zip(runs) {
+        let (time, (_, connections, bytes)) = (
+            percentile(runs.iter().map(|run| run.0), 50),
+            runs[ROUNDS - 1],
+        );
+        println!(
+            "| `{name}` | {time:.2} s | {connections} | {} kB |",
+            bytes / 1_000
+        );
+    }
+}
+
 /// Counted at a relay, which also forces a second list.
 fn load_on_the_server(ns: &Namespace) {
     let relay = ns.plane.relay();
@@ -236,13 +292,27 @@ fn load_on_the_server(ns: &Namespace) {
         terminal.expect("● live");
         terminal
     };
-    println!("\n| | Requests | Received, uncompressed |\n|---|---|---|");
+    println!("\n| | Requests | Received |\n|---|---|---|");
     drop(open("deploy/app-007"));
     report("start-up with a TARGET");
     let terminal = open("");
     report("start-up");
-    std::thread::sleep(Duration::from_secs(62));
-    report("an idle minute");
+    // Long enough for the longest watch to be renewed.
+    std::thread::sleep(Duration::from_secs(240));
+    report("four idle minutes");
+
+    let until_stale = |what: &str| {
+        relay.silence(true);
+        let (time, _) = seconds(|| terminal.expect("stale"));
+        println!("\nA silent link shows as stale after {time:.1} s, {what}.");
+        relay.silence(false);
+        relay.cut();
+        terminal.expect("● live");
+    };
+    until_stale("with no dialog open");
+    terminal.press("r").expect("enter apply");
+    until_stale("with a dialog open");
+    terminal.escape();
 
     let lists = || {
         relay

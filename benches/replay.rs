@@ -16,8 +16,12 @@ use harness::{
 use support::{cpu_time, mebibytes, percentile, seconds};
 
 const STORM_RATE: usize = 20_000;
-/// Fixed-width blanks for a workload's number, a pod's number and a resource version.
-const BLANKS: [&str; 3] = ["9999991", "9999992", "9999993"];
+/// Fixed-width blanks: for a workload's number, a pod's, a resource version, a ReplicaSet's number
+/// among all and among its workload's, a node's, and a count of replicas.
+const BLANKS: [&str; 7] = [
+    "9999991", "9999992", "9999993", "9999994", "9999995", "9999996", "9999997",
+];
+const COUNT: usize = 6;
 
 /// An object's JSON with blanks to fill in.
 #[derive(Clone)]
@@ -38,11 +42,17 @@ impl Stamp {
         }
     }
 
-    fn print(&self, numbers: [usize; 3], out: &mut Vec<u8>) {
+    fn print(&self, numbers: [usize; 7], out: &mut Vec<u8>) {
         let start = out.len();
         out.extend_from_slice(self.json.as_bytes());
         for (at, which) in &self.blanks {
-            out[start + at..][..7].copy_from_slice(format!("{:07}", numbers[*which]).as_bytes());
+            let number = numbers[*which];
+            let text = if *which == COUNT {
+                format!("{number:7}")
+            } else {
+                format!("{number:07}")
+            };
+            out[start + at..][..7].copy_from_slice(text.as_bytes());
         }
     }
 }
@@ -50,11 +60,57 @@ impl Stamp {
 /// A pod watch event: its type, the pod's number, and whether it is ready.
 type Script = fn(usize, usize) -> (&'static str, usize, bool);
 
-struct Replay {
-    /// A Deployment, a ReplicaSet, a ready pod and an unready one.
-    stamps: [Stamp; 4],
+#[derive(Clone, Copy)]
+struct Shape {
     pods: usize,
     pods_each: usize,
+    revisions_each: usize,
+    /// So many of a workload's newest revisions share its pods.
+    live_revisions: usize,
+    warnings: usize,
+}
+
+impl Shape {
+    const fn of(pods: usize, pods_each: usize) -> Self {
+        Self {
+            pods,
+            pods_each,
+            revisions_each: 1,
+            live_revisions: 1,
+            warnings: 0,
+        }
+    }
+
+    fn workloads(self) -> usize {
+        self.pods / self.pods_each
+    }
+
+    fn of_workload(self, workload: usize) -> [usize; 7] {
+        [workload, 0, 0, 0, self.revisions_each, 0, self.pods_each]
+    }
+
+    fn of_revision(self, set: usize) -> [usize; 7] {
+        let number = self.revisions_each - set % self.revisions_each;
+        let is_live = set % self.revisions_each < self.live_revisions;
+        let count = if is_live {
+            self.pods_each / self.live_revisions
+        } else {
+            0
+        };
+        [set / self.revisions_each, 0, 0, set, number, 0, count]
+    }
+
+    fn of_pod(self, pod: usize, version: usize) -> [usize; 7] {
+        let workload = pod % self.pods / self.pods_each;
+        let set = workload * self.revisions_each + pod % self.live_revisions;
+        [workload, pod, version, set, 0, pod * 7 % 499, 0]
+    }
+}
+
+struct Replay {
+    /// A Deployment, a ReplicaSet, a ready pod, an unready one, and a Warning about it.
+    stamps: [Stamp; 5],
+    shape: Shape,
     script: Script,
     events: usize,
     rate: usize,
@@ -65,14 +121,10 @@ struct Replay {
 fn main() -> Result<(), String> {
     harness::find_or_install()?;
     let samples = samples();
-    let replay = |pods, pods_each: usize, script, events, rate| {
-        let stamps = samples
-            .each_ref()
-            .map(|json| Stamp::new(json.replace("eplicas\":1", &format!("eplicas\":{pods_each}"))));
+    let replay = |shape, script, events, rate| {
         Arc::new(Replay {
-            stamps,
-            pods,
-            pods_each,
+            stamps: samples.clone().map(Stamp::new),
+            shape,
             script,
             events,
             rate,
@@ -90,20 +142,50 @@ fn main() -> Result<(), String> {
         }
     };
 
+    let usual = Shape::of(15_000, 30);
+    let shapes = [
+        usual,
+        Shape::of(150_000, 300),
+        Shape::of(15_000, 3),
+        Shape {
+            revisions_each: 10,
+            ..usual
+        },
+        Shape {
+            revisions_each: 100,
+            ..usual
+        },
+        Shape {
+            warnings: 15_000,
+            ..usual
+        },
+        Shape {
+            warnings: 150_000,
+            ..usual
+        },
+        Shape::of(150_000, 30),
+    ];
     println!(
-        "\n| Pods | Deployments | Time to live | CPU to load | Peak memory |\n|---|---|---|---|---|"
+        "\n| Pods | Deployments | ReplicaSets | Warnings | CPU to load | Peak memory |\n|--:|--:|--:|--:|--:|--:|"
     );
-    for pods in [15_000, 50_000, 150_000] {
-        let (time, (_server, terminal)) = seconds(|| open(&replay(pods, 30, flap, 0, 0)));
-        let (cpu, peak) = (
-            cpu_time(terminal.pid()).as_secs_f64(),
-            mebibytes(terminal.pid(), "VmHWM"),
-        );
-        println!(
-            "| {pods} | {} | {time:.1} s | {cpu:.1} s | {peak:.0} MiB |",
-            pods / 30
-        );
+    for shape in shapes {
+        let (_server, terminal) = open(&replay(shape, flap, 0, 0));
+        let (cpu, peak) = (cpu_at_rest(&terminal), mebibytes(terminal.pid(), "VmHWM"));
+        let Shape {
+            pods,
+            revisions_each,
+            warnings,
+            ..
+        } = shape;
+        let (workloads, sets) = (shape.workloads(), shape.workloads() * revisions_each);
+        println!("| {pods} | {workloads} | {sets} | {warnings} | {cpu:.2} s | {peak:.0} MiB |");
     }
+    let mid_rollout = Shape {
+        revisions_each: 2,
+        live_revisions: 2,
+        ..Shape::of(5_000, 5_000)
+    };
+    scale_down_preview(&replay(mid_rollout, flap, 0, 0));
     println!(
         "\n| At {STORM_RATE} events a second | Key, median | Key, 99th percentile | Last event shown after | Peak memory |\n|---|---|---|---|---|"
     );
@@ -111,7 +193,7 @@ fn main() -> Result<(), String> {
     let overview = ["▌app-0000001", "▌app-0000000"];
     storm(
         "the overview of 150,000 pods",
-        &replay(150_000, 30, flap, 303_690, STORM_RATE),
+        &replay(Shape::of(150_000, 30), flap, 303_690, STORM_RATE),
         "o",
         overview,
         "· 123 degraded",
@@ -122,16 +204,16 @@ fn main() -> Result<(), String> {
     ];
     storm(
         "one Deployment's 10,000 pods",
-        &replay(10_000, 10_000, flap, 301_234, STORM_RATE),
+        &replay(Shape::of(10_000, 10_000), flap, 301_234, STORM_RATE),
         "\r",
         pods,
         "8766/10000",
     );
-    churn(&replay(15_000, 30, replace, 720_000, usize::MAX));
+    churn(&replay(usual, replace, 720_000, usize::MAX));
     Ok(())
 }
 
-fn samples() -> [String; 4] {
+fn samples() -> [String; 5] {
     let ns = Namespace::named(
         &Arc::new(ControlPlane::start(Options {
             without_controllers: true,
@@ -163,18 +245,42 @@ fn samples() -> [String; 4] {
             let metadata = ns.get(path)["metadata"].take();
             json = json.replace(
                 metadata["uid"].as_str().unwrap(),
-                &format!("00000000-0000-4000-800{kind}-00000{}", BLANKS[kind / 2]),
+                &format!(
+                    "00000000-0000-4000-800{kind}-00000{}",
+                    BLANKS[[0, 3, 1][kind]]
+                ),
             );
             json = json.replace(
                 &format!("\"resourceVersion\":{}", metadata["resourceVersion"]),
                 &format!("\"resourceVersion\":\"1{}\"", BLANKS[2]),
             );
         }
-        json.trim_end().to_owned()
+        let blanks = [
+            (r#"eplicas":1"#, format!(r#"eplicas":{}"#, BLANKS[COUNT])),
+            (r#"revision":"1""#, format!(r#"revision":"{}""#, BLANKS[4])),
+            ("1.24.3", BLANKS[4].to_owned()),
+            ("node-0", format!("node-{}", BLANKS[5])),
+        ];
+        blanks
+            .iter()
+            .fold(json.trim_end().to_owned(), |json, (from, to)| {
+                json.replace(from, to)
+            })
     };
     let [deployment, replica_set, ready] = paths.each_ref().map(read);
     ns.set_status(&pod, support::status(false));
-    [deployment, replica_set, ready, read(&paths[2])]
+    ns.post_event(
+        &pod,
+        "Warning",
+        "Unhealthy",
+        "Readiness probe failed: connection refused",
+        3,
+    );
+    let event = ns.list("events").remove(0);
+    let own_uid = format!("00000000-0000-4000-8003-00000{}", BLANKS[2]);
+    let warning = read(&format!("events/{}", harness::name_of(&event)))
+        .replace(event["metadata"]["uid"].as_str().unwrap(), &own_uid);
+    [deployment, replica_set, ready, read(&paths[2]), warning]
 }
 
 fn open(replay: &Arc<Replay>) -> (Server, Terminal) {
@@ -190,6 +296,36 @@ fn open(replay: &Arc<Replay>) -> (Server, Terminal) {
     .in_terminal(160, 45);
     terminal.expect("● live");
     (server, terminal)
+}
+
+/// Events are still loading when the view turns live.
+fn cpu_at_rest(terminal: &Terminal) -> f64 {
+    let mut before = Duration::MAX;
+    loop {
+        let now = cpu_time(terminal.pid());
+        if std::mem::replace(&mut before, now) == now {
+            return now.as_secs_f64();
+        }
+        std::thread::sleep(Duration::from_millis(200));
+    }
+}
+
+fn scale_down_preview(replay: &Arc<Replay>) {
+    let (_server, terminal) = open(replay);
+    terminal.press("s").expect("Replicas");
+    let delays: Vec<f64> = (0..40)
+        .map(|round| {
+            std::thread::sleep(Duration::from_millis(50));
+            let count = 1_000 + 97 * round;
+            let shown = format!("5000 → {count}");
+            1_000.0 * seconds(|| terminal.press(&format!("\x15{count}")).expect(&shown)).0
+        })
+        .collect();
+    println!(
+        "\nA count typed mid-rollout, with 5,000 pods on 499 nodes, shows its preview after {:.0} ms at the median, and {:.0} ms at most.",
+        percentile(delays.clone(), 50),
+        percentile(delays, 100)
+    );
 }
 
 fn storm(name: &str, replay: &Arc<Replay>, first_key: &str, rows: [&str; 2], last_figure: &str) {
@@ -268,7 +404,7 @@ impl Replay {
             None => self.list(
                 request.resource(),
                 parameter("continue").unwrap_or(0),
-                parameter("limit").unwrap_or(self.pods),
+                parameter("limit").unwrap_or(self.shape.pods),
                 connection,
             )?,
         }
@@ -282,12 +418,18 @@ impl Replay {
         limit: usize,
         connection: &mut Connection,
     ) -> std::io::Result<()> {
-        let workloads = self.pods / self.pods_each;
-        let (stamp, total, per_workload) = match resource {
-            "deployments" => (0, workloads, 1),
-            "replicasets" => (1, workloads, 1),
-            "pods" => (2, self.pods, self.pods_each),
-            _ => (0, 0, 1),
+        let shape = self.shape;
+        let (stamp, total) = match resource {
+            "deployments" => (0, shape.workloads()),
+            "replicasets" => (1, shape.workloads() * shape.revisions_each),
+            "pods" => (2, shape.pods),
+            "events" => (4, shape.warnings),
+            _ => (0, 0),
+        };
+        let numbers = |index| match stamp {
+            0 => shape.of_workload(index),
+            1 => shape.of_revision(index),
+            _ => shape.of_pod(index % shape.pods, index),
         };
         let end = total.min(first + limit);
         let next = if end < total {
@@ -301,7 +443,7 @@ impl Replay {
         .into_bytes();
         for index in first..end {
             out.extend((index > first).then_some(b','));
-            self.stamps[stamp].print([index / per_workload, index, 0], &mut out);
+            self.stamps[stamp].print(numbers(index), &mut out);
             if out.len() > 60_000 {
                 connection.chunk(&std::mem::take(&mut out))?;
             }
@@ -331,10 +473,10 @@ impl Replay {
                 .min(next + 32);
             let mut out = Vec::new();
             for event in next..due {
-                let (kind, pod, ready) = (self.script)(event, self.pods);
+                let (kind, pod, ready) = (self.script)(event, self.shape.pods);
                 out.extend_from_slice(format!(r#"{{"type":"{kind}","object":"#).as_bytes());
                 self.stamps[if ready { 2 } else { 3 }]
-                    .print([pod % self.pods / self.pods_each, pod, event + 1], &mut out);
+                    .print(self.shape.of_pod(pod, event + 1), &mut out);
                 out.extend_from_slice(b"}\n");
             }
             connection.chunk(&out)?;

@@ -1,6 +1,8 @@
 //! Production-sized objects, and measuring a process. Linux only, since it reads /proc.
 #![allow(dead_code)]
 
+pub mod slow_link;
+
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};

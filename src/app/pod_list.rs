@@ -3,8 +3,9 @@
 use super::cursor::Cursor;
 use super::keymap::Movement;
 use crate::model::{Model, Place, Pod, Rollout, Time, Uid};
+use foldhash::HashMap;
 use std::cmp::Ordering;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -17,9 +17,10 @@ use super::error::{ApiError, explain};
 use super::kubeconfig::Endpoint;
 use super::login::{self, Attendance, Credential};
 use crate::model::{ApiPath, ObjectRef, Resource, Text, Time, clean};
-use crate::wire::{self, DecodeError, Status};
+use crate::wire::{self, DecodeError, Encoding};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const NEAR: Duration = Duration::from_millis(30);
 /// For answers that are read whole. A long revision history is the largest.
 const WHOLE_ANSWER_LIMIT: usize = 4 * wire::OBJECT_LIMIT;
 
@@ -36,6 +37,8 @@ struct Shared {
     timeout: Duration,
     clock: ServerClock,
     has_answered: Cell<bool>,
+    quickest_answer: Cell<Duration>,
+    has_measured: Cell<bool>,
 }
 
 /// The plugin's last run. Every watch notices an expiry at once, and the plugin must run for one of
@@ -49,7 +52,7 @@ struct Renewal {
 pub struct Request {
     pub method: Method,
     pub path: String,
-    pub header: Option<(header::HeaderName, &'static str)>,
+    pub headers: Vec<(header::HeaderName, &'static str)>,
     pub body: Vec<u8>,
 }
 
@@ -58,18 +61,21 @@ impl Request {
         Self {
             method: Method::GET,
             path,
-            header: None,
+            headers: Vec::new(),
             body: Vec::new(),
         }
     }
 }
 
 /// A successful answer's body, as it arrives.
-pub struct AnswerBody(Body);
+pub struct AnswerBody {
+    body: Body,
+    pub encoding: Encoding,
+}
 
 impl AnswerBody {
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, ApiError> {
-        while let Some(frame) = self.0.frame().await {
+        while let Some(frame) = self.body.frame().await {
             if let Ok(data) = frame?.into_data() {
                 return Ok(Some(data));
             }
@@ -136,6 +142,8 @@ impl Api {
             timeout,
             clock: ServerClock::default(),
             has_answered: false.into(),
+            quickest_answer: Duration::MAX.into(),
+            has_measured: false.into(),
         }))
     }
 
@@ -151,6 +159,16 @@ impl Api {
     /// Whether any request has ever been accepted.
     pub(super) fn has_answered(&self) -> bool {
         self.0.has_answered.get()
+    }
+
+    /// Its address does not tell: a tunnel ends on loopback.
+    pub(super) async fn is_near(&self) -> bool {
+        let is_known_to_be = || self.0.quickest_answer.get() < NEAR;
+        // The first requests all wait for their connections.
+        if !is_known_to_be() && !self.0.has_measured.replace(true) {
+            self.get("/version".into()).await.ok();
+        }
+        is_known_to_be()
     }
 
     pub fn has_plugin(&self) -> bool {
@@ -247,7 +265,7 @@ impl Api {
         let mut builder = http::Request::builder()
             .method(&request.method)
             .uri(&request.path);
-        if let Some((name, value)) = &request.header {
+        for (name, value) in &request.headers {
             builder = builder.header(name, *value);
         }
         let built = builder
@@ -268,14 +286,18 @@ impl Api {
             started.elapsed()
         );
         self.0.clock.learn_from(&head.headers, sent);
+        self.0
+            .quickest_answer
+            .update(|quickest| quickest.min(started.elapsed()));
+        let content_type = head.headers.get(header::CONTENT_TYPE);
+        let encoding = Encoding::of(content_type.map_or(&[], |value| value.as_bytes()));
+        let answer = AnswerBody { body, encoding };
         if head.status.is_success() {
             self.0.has_answered.set(true);
-            return Ok(AnswerBody(body));
+            return Ok(answer);
         }
-        let mut status = Status::read(
-            head.status.as_u16(),
-            &AnswerBody(body).whole(limit).await.unwrap_or_default(),
-        );
+        let body = answer.whole(limit).await.unwrap_or_default();
+        let mut status = wire::refusal(head.status.as_u16(), body.into());
         let retry_after = head
             .headers
             .get(header::RETRY_AFTER)

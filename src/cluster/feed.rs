@@ -8,20 +8,21 @@ use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortab
 use futures::{Stream, StreamExt};
 
 use super::api::Api;
+use super::list::Query;
+use super::narrowing::Narrowing;
 use super::producer::produced;
-use super::watch::{Query, follow};
+use super::watch::{Following, follow};
 use crate::model::{
     Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Situation, Target,
 };
 
 const BACKLOG: usize = 32;
-/// No pod has this label. It stands in for the selector of a target that does not exist yet.
-const NOTHING: &str = "rollout-top/nothing";
 
 /// Dropping it closes the watches.
 pub struct Feed {
     api: Api,
     scope: Scope,
+    following: Following,
     batches: SelectAll<Abortable<LocalBoxStream<'static, Vec<Event>>>>,
     watches: BTreeMap<Resource, Watch>,
     /// To be handed out before anything else.
@@ -34,22 +35,13 @@ struct Watch {
     handle: AbortHandle,
 }
 
-/// With one target, the server filters pods and revisions by its selector, which is known only once
-/// it is listed.
-struct Narrowing {
-    by_name: String,
-    unlisted: BTreeSet<Resource>,
-    dependents: Vec<Resource>,
-    /// Every selector seen, and whether it matches revisions as well as pods.
-    selectors: BTreeSet<(String, bool)>,
-}
-
 impl Feed {
     /// `optional` names the watches that this run needs beyond workloads, revisions and pods.
-    pub fn open(api: &Api, scope: &Scope, optional: &[Resource]) -> Self {
+    pub fn open(api: &Api, scope: &Scope, optional: &[Resource], following: Following) -> Self {
         let mut feed = Self {
             api: api.clone(),
             scope: scope.clone(),
+            following,
             batches: SelectAll::new(),
             watches: BTreeMap::new(),
             announcements: Vec::new(),
@@ -74,37 +66,35 @@ impl Feed {
             .as_ref()
             .map(ToString::to_string)
             .unwrap_or_default();
-        if let [
-            Target {
-                name: Some(name), ..
-            },
-        ] = &*scope.targets
-        {
-            let by_name = format!("metadata.name={name}");
-            workloads
+        let by_name = match &*scope.targets {
+            [
+                Target {
+                    name: Some(name), ..
+                },
+            ] => format!("metadata.name={name}"),
+            _ => String::new(),
+        };
+        let is_all = scope.targets.is_empty() && scope.selector.is_none();
+        // Of several targets, any may be a ReplicaSet, so those are listed whole.
+        let is_narrowed =
+            |resource: &Resource| !is_all && (!by_name.is_empty() || *resource == Resource::Pods);
+        let (narrowed, whole): (Vec<Resource>, Vec<Resource>) =
+            dependents.into_iter().partition(is_narrowed);
+        // Pods take longest, so they start first.
+        for resource in whole.iter().rev() {
+            feed.watch(*resource, "", "");
+        }
+        for resource in &workloads {
+            feed.watch(*resource, &labels, &by_name);
+        }
+        if !is_all {
+            let loading = narrowed
                 .iter()
-                .for_each(|resource| feed.watch(*resource, &labels, &by_name));
-            feed.announcements.extend(
-                dependents
-                    .iter()
-                    .map(|resource| Event::Link(*resource, Link::Loading)),
-            );
-            feed.narrowing = Some(Narrowing {
-                by_name,
-                unlisted: workloads,
-                dependents,
-                selectors: BTreeSet::new(),
-            });
+                .map(|resource| Event::Link(*resource, Link::Loading));
+            feed.announcements.extend(loading);
+            let unlisted = workloads.into_iter().chain(whole).collect();
+            feed.narrowing = Some(Narrowing::new(by_name, unlisted, narrowed));
             feed.narrow(&[]);
-        } else {
-            // Pods take longest, so they start first.
-            dependents
-                .iter()
-                .rev()
-                .for_each(|resource| feed.watch(*resource, "", ""));
-            workloads
-                .iter()
-                .for_each(|resource| feed.watch(*resource, &labels, ""));
         }
         for resource in optional {
             feed.watch(
@@ -135,9 +125,9 @@ impl Feed {
         {
             return;
         }
-        let (api, followed) = (self.api.clone(), query.clone());
+        let (api, followed, following) = (self.api.clone(), query.clone(), self.following);
         let (batches, handle) = abortable(produced(BACKLOG, async move |sender| {
-            follow(api, followed, async |events| {
+            follow(api, followed, following, async |events| {
                 drop(sender.send(events).await)
             })
             .await;
@@ -216,17 +206,13 @@ impl Feed {
     }
 
     fn narrow(&mut self, batch: &[Event]) {
-        let Some(mut narrowing) = self.narrowing.take() else {
-            return;
-        };
-        narrowing.observe(batch);
-        if narrowing.unlisted.is_empty() {
-            for resource in &narrowing.dependents {
-                let (labels, fields) = narrowing.filter(*resource);
-                self.watch(*resource, labels, fields);
-            }
+        let filters = self
+            .narrowing
+            .as_mut()
+            .map(|narrowing| narrowing.observe(batch));
+        for (resource, labels, fields) in filters.unwrap_or_default() {
+            self.watch(resource, &labels, &fields);
         }
-        self.narrowing = Some(narrowing);
     }
 }
 
@@ -241,45 +227,6 @@ impl Stream for Feed {
         match self.batches.poll_next_unpin(context) {
             Poll::Ready(Some(batch)) => Poll::Ready(Some(self.admit(batch))),
             Poll::Ready(None) | Poll::Pending => Poll::Pending,
-        }
-    }
-}
-
-impl Narrowing {
-    fn observe(&mut self, batch: &[Event]) {
-        for event in batch {
-            match event {
-                Event::Applied(
-                    _,
-                    Object::Workload(workload) | Object::Standalone { workload, .. },
-                ) => {
-                    self.selectors.insert((
-                        workload.selector.to_string(),
-                        !workload.kind.is_standalone(),
-                    ));
-                }
-                Event::ListFinished(resource) | Event::Link(resource, _) => {
-                    self.unlisted.remove(resource);
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// The label and field selectors for a dependent resource.
-    fn filter(&self, resource: Resource) -> (&str, &str) {
-        let applicable = self
-            .selectors
-            .iter()
-            .filter(|(_, of_revisions)| *of_revisions || resource == Resource::Pods);
-        match (resource, &*applicable.collect::<Vec<_>>()) {
-            // A DeploymentConfig's revisions do not carry the labels that it selects by.
-            (Resource::Of(Kind::ReplicationController), _) => ("", ""),
-            // The target may be a ReplicaSet itself.
-            (Resource::Of(Kind::ReplicaSet), []) => ("", &self.by_name),
-            (_, []) => (NOTHING, ""),
-            (_, [(only, _)]) => (only, ""),
-            _ => ("", ""),
         }
     }
 }

@@ -3,10 +3,13 @@
 use futures::future::try_join_all;
 use futures::{StreamExt, TryStreamExt, stream};
 use std::rc::Rc;
+use std::time::Duration;
+use tokio::time::{sleep, timeout};
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
-use super::watch::{Query, follow};
+use super::list::Query;
+use super::watch::{Following, follow};
 use crate::change::{Histories, Witness};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
@@ -14,6 +17,8 @@ use crate::model::{
 };
 use crate::wire::{self, LogDecoder, Status};
 
+const BETWEEN_PROBES: Duration = Duration::from_secs(2);
+const PROBE_PATIENCE: Duration = Duration::from_millis(2_500);
 const LOG_TAIL: &str = "2000";
 const EVIDENCE_LINES: usize = 12;
 const EVIDENCE_BYTES: &str = "262144";
@@ -32,6 +37,18 @@ impl Api {
             Err(ApiError::Refused(status)) if status.code != 401 => Ok(None),
             Err(_) if self.has_answered() => Ok(None),
             answer => Ok(wire::server_version(&answer?)),
+        }
+    }
+
+    /// Finds a silent link sooner than the watches can. It never ends.
+    pub async fn probe_for_silence(self) {
+        loop {
+            sleep(BETWEEN_PROBES).await;
+            let request = Request::get("/version".into());
+            let answered = timeout(PROBE_PATIENCE, self.exchange(&request)).await;
+            if answered.is_err() {
+                self.report_silence();
+            }
         }
     }
 
@@ -196,7 +213,7 @@ impl Api {
             labels: String::new(),
             fields: String::new(),
         };
-        follow(self, query, deliver).await;
+        follow(self, query, Following::Watched, deliver).await;
     }
 
     /// Calls `deliver` once with no lines when the log opens, and returns when it ends.
@@ -213,15 +230,13 @@ impl Api {
         ];
         let path = with_query(&(object_path(log.pod) + "/log"), &parameters);
         let request = Request {
-            header: Some((http::header::ACCEPT_ENCODING, "identity")),
+            headers: vec![(http::header::ACCEPT_ENCODING, "identity")],
             ..Request::get(path)
         };
         // The server holds its headers back until the container first writes, so silence here is no
         // fault.
         deliver(Vec::new()).await;
-        let mut answer = self
-            .send(&request, std::time::Duration::from_secs(86_400))
-            .await?;
+        let mut answer = self.send(&request, Duration::from_secs(86_400)).await?;
         let mut decoder = LogDecoder::default();
         while let Some(chunk) = answer.chunk().await? {
             deliver(decoder.push(&chunk)).await;

@@ -30,8 +30,6 @@ impl Endpoint {
         let config = &mut endpoint.config;
         // kube would repeat a refused write for minutes, unseen.
         config.default_retry = false;
-        config.disable_compression |=
-            config.proxy_url.is_none() && proxy::is_loopback(&config.cluster_url);
         let agent = concat!("rollout-top/", env!("CARGO_PKG_VERSION"));
         config.headers.push((
             http::header::USER_AGENT,

@@ -1,42 +1,42 @@
 //! Lists one resource and watches it for ever, saying at each moment whether it can be believed.
 
+use super::api::{AnswerBody, Api, Request};
+use super::error::ApiError;
+use super::list::{Query, list};
+use crate::model::{Event, Link, Resource, Text, Time};
+use crate::wire::{Encoding, WatchReader};
+use http::header::{ACCEPT, ACCEPT_ENCODING};
+use std::ops::RangeInclusive;
 use std::time::Duration;
-
-use bytes::Bytes;
-use http::header::ACCEPT_ENCODING;
-use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::api::{AnswerBody, Api, Request, collection_path, with_query};
-use super::error::ApiError;
-use crate::model::{Event, Link, Resource, Text, Time};
-use crate::wire::{ListDecoder, WatchDecoder};
-
-/// We ask the server to end each watch after this long. One that has not ended on time is dead,
-/// which is the only way to tell a silent link from a quiet cluster.
-const WATCH_SECONDS: u64 = 10;
+/// We ask the server to end each watch after so long. One that has not ended on time is dead, which
+/// is the only way to tell a silent link from a quiet cluster. The pods' watch stands guard for all.
+const GUARD_SECONDS: RangeInclusive<u64> = 11..=11;
+/// For a connection that dies alone.
+const COUNTED_SECONDS: RangeInclusive<u64> = 40..=50;
 /// For watches whose silence cannot make the pod counts wrong.
-const RELAXED_WATCH_SECONDS: u64 = 60;
+const RELAXED_SECONDS: RangeInclusive<u64> = 150..=210;
 const LATENESS: Duration = Duration::from_secs(3);
 /// After an outage the backlog comes first. The view is live once that pauses.
 const BACKLOG_PAUSE: Duration = Duration::from_millis(200);
-const LIST_PAUSE: Duration = Duration::from_millis(10);
-/// A shorter page has more to lose from a pause than to gain.
-const LONG_PAGE: usize = 1 << 20;
-const PAGE_SIZE: &str = "5000";
 const FORBIDDEN_RETRY: Duration = Duration::from_secs(30);
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Query {
-    pub resource: Resource,
-    pub namespace: Option<Text>,
-    pub labels: String,
-    pub fields: String,
+/// When a watch first counts as live.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Following {
+    /// Once its list is whole and its watch is open.
+    Watched,
+    /// A round trip sooner, for a command that the list may be enough for.
+    ListFirst,
+    /// Once listed, and it is never watched.
+    ListOnly,
 }
 
 struct Watch<Deliver> {
     api: Api,
     query: Query,
+    following: Following,
     deliver: Deliver,
     /// Where to resume. Absent when it takes a list.
     version: Option<Text>,
@@ -49,10 +49,16 @@ struct Watch<Deliver> {
 }
 
 /// Ends only if the server turns out not to have the resource.
-pub async fn follow(api: Api, query: Query, deliver: impl AsyncFn(Vec<Event>)) {
+pub async fn follow(
+    api: Api,
+    query: Query,
+    following: Following,
+    deliver: impl AsyncFn(Vec<Event>),
+) {
     let mut watch = Watch {
         api,
         query,
+        following,
         deliver,
         version: None,
         link: Link::Loading,
@@ -71,24 +77,6 @@ pub async fn follow(api: Api, query: Query, deliver: impl AsyncFn(Vec<Event>)) {
     }
 }
 
-/// A server that writes more slowly than we decode would wake us for every few kB, at a cost to us
-/// both. So whenever we have caught up with it, we let the socket fill for a moment.
-async fn next_of_list(
-    answer: &mut AnswerBody,
-    patience: Duration,
-    received: usize,
-) -> Result<Option<Bytes>, ApiError> {
-    let times_idle = || Handle::current().metrics().worker_park_count(0);
-    let before = times_idle();
-    let chunk = timeout(patience, answer.chunk())
-        .await
-        .unwrap_or(Err(ApiError::TimedOut(patience)))?;
-    if received > LONG_PAGE && chunk.is_some() && times_idle() > before {
-        sleep(LIST_PAUSE).await;
-    }
-    Ok(chunk)
-}
-
 impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
     async fn run_once(&mut self) -> Result<(), ApiError> {
         let (version, listed) = match self.version.clone() {
@@ -96,27 +84,33 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
             None => (self.list().await?, true),
         };
         self.version = Some(version.clone());
+        if listed && self.following != Following::Watched && self.last_live.is_none() {
+            self.vouch().await;
+        }
+        if self.following == Following::ListOnly {
+            return std::future::pending().await;
+        }
         let resource = self.query.resource;
-        let is_urgent =
+        let is_counted =
             resource.is_required() || (resource.feeds_the_counts() && self.has_had_objects);
-        let seconds = if is_urgent {
-            WATCH_SECONDS
-        } else {
-            RELAXED_WATCH_SECONDS
-        };
+        // Spread, so that a server's clients do not all come back at once.
+        let seconds = fastrand::u64(match resource {
+            Resource::Pods => GUARD_SECONDS,
+            _ if is_counted => COUNTED_SECONDS,
+            _ => RELAXED_SECONDS,
+        });
         let answer = self.open(&version, seconds).await?;
         let opened = Instant::now();
         if listed || self.link == Link::Live {
             self.vouch().await;
         }
-        let mut decoder = WatchDecoder::new(self.query.resource, version);
+        let mut decoder = WatchReader::new(resource, answer.encoding, version);
         let api = self.api.clone();
         let ended = tokio::select! {
             ended = self.read(answer, &mut decoder, Duration::from_secs(seconds) + LATENESS) => ended,
-            // It would take a minute to find out for itself.
-            () = api.silence_noticed(), if !is_urgent => {
-                // The urgent watches vouched for the link until their last one opened.
-                let vouched = api.now() - Duration::from_secs(WATCH_SECONDS) - LATENESS;
+            () = api.silence_noticed() => {
+                // The guard vouched for the link until its last watch opened.
+                let vouched = api.now() - Duration::from_secs(*GUARD_SECONDS.end()) - LATENESS;
                 if self.link == Link::Live {
                     self.last_live = self.last_live.max(Some(vouched));
                 }
@@ -128,7 +122,7 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         if self.undelivered {
             return ended;
         }
-        self.version = Some(decoder.version);
+        self.version = Some(decoder.version());
         if opened.elapsed() < Duration::from_secs(1) {
             return ended.and(Err(ApiError::Broken(
                 "the watch was closed as soon as it opened".into(),
@@ -138,55 +132,26 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         ended
     }
 
-    fn path(&self, parameters: &[(&str, &str)]) -> String {
-        let Query {
-            resource,
-            namespace,
-            labels,
-            fields,
-        } = &self.query;
-        let selectors = [
-            ("labelSelector", labels.as_str()),
-            ("fieldSelector", fields.as_str()),
-        ];
-        with_query(
-            &collection_path(*resource, namespace.as_deref()),
-            &[&selectors, parameters].concat(),
-        )
+    async fn list(&mut self) -> Result<Text, ApiError> {
+        let (api, resource) = (self.api.clone(), self.query.resource);
+        if !resource.is_add_on() || self.last_live.is_some() {
+            return self.read_pages().await;
+        }
+        // A role that may not list it is refused whether or not the server has it.
+        match tokio::join!(self.read_pages(), api.discover(resource)) {
+            (Err(_), Err(absent)) => Err(absent),
+            (listed, _) => listed,
+        }
     }
 
-    async fn list(&mut self) -> Result<Text, ApiError> {
-        let resource = self.query.resource;
-        if resource.is_add_on() && self.last_live.is_none() {
-            self.api.discover(resource).await?;
-        }
+    async fn read_pages(&mut self) -> Result<Text, ApiError> {
         // A struggling server gets longer each time, so that a big list can succeed in the end.
         let patience = self.api.timeout() * (1 + self.failures.min(2));
-        let mut events = vec![Event::ListStarted(resource)];
-        let mut next_page = Text::default();
-        loop {
-            let request =
-                Request::get(self.path(&[("limit", PAGE_SIZE), ("continue", &next_page)]));
-            let mut answer = self.api.send(&request, patience).await?;
-            let mut decoder = ListDecoder::new(resource);
-            let mut received = 0;
-            while let Some(chunk) = next_of_list(&mut answer, patience, received).await? {
-                received += chunk.len();
-                decoder.push(&chunk, &mut events)?;
-                self.emit(&mut events).await;
-            }
-            let page = decoder.finish(&mut events)?;
-            next_page = page.next;
-            events.extend(
-                next_page
-                    .is_empty()
-                    .then_some(Event::ListFinished(resource)),
-            );
-            self.emit(&mut events).await;
-            if next_page.is_empty() {
-                return Ok(page.version);
-            }
-        }
+        let (api, query) = (self.api.clone(), self.query.clone());
+        list(&api, &query, patience, async |events| {
+            self.emit(events).await
+        })
+        .await
     }
 
     async fn open(&mut self, version: &str, seconds: u64) -> Result<AnswerBody, ApiError> {
@@ -199,8 +164,11 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         ];
         // Some servers compress each event on its own, which the decompressor takes for the end.
         let request = Request {
-            header: Some((ACCEPT_ENCODING, "identity")),
-            ..Request::get(self.path(&parameters))
+            headers: vec![
+                (ACCEPT, Encoding::to_accept(self.query.resource)),
+                (ACCEPT_ENCODING, "identity"),
+            ],
+            ..Request::get(self.query.path(&parameters))
         };
         let api = self.api.clone();
         let mut opening = std::pin::pin!(api.send(&request, api.timeout()));
@@ -219,7 +187,7 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
     async fn read(
         &mut self,
         mut answer: AnswerBody,
-        decoder: &mut WatchDecoder,
+        decoder: &mut WatchReader,
         limit: Duration,
     ) -> Result<(), ApiError> {
         let opened = Instant::now();

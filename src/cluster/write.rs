@@ -85,7 +85,7 @@ impl Writer {
         Request {
             method,
             path: with_query(&(path(write) + suffix), &parameters),
-            header: Some((CONTENT_TYPE, content_type)),
+            headers: vec![(CONTENT_TYPE, content_type)],
             body: body.to_string().into_bytes(),
         }
     }
@@ -96,7 +96,7 @@ impl Writer {
         let request = Request {
             method: Method::PATCH,
             path: with_query(&object_path(object), &parameters),
-            header: Some((CONTENT_TYPE, "application/merge-patch+json")),
+            headers: vec![(CONTENT_TYPE, "application/merge-patch+json")],
             body: json!({"spec": spec}).to_string().into_bytes(),
         };
         self.api.exchange(&request).await
@@ -107,7 +107,7 @@ impl Writer {
         let request = Request {
             method: Method::POST,
             path: "/apis/authentication.k8s.io/v1/selfsubjectreviews".into(),
-            header: Some((CONTENT_TYPE, "application/json")),
+            headers: vec![(CONTENT_TYPE, "application/json")],
             body: json!(SelfSubjectReview::default()).to_string().into_bytes(),
         };
         wire::user_name(&self.api.exchange(&request).await.ok()?)

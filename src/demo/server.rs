@@ -9,6 +9,7 @@ use http::{Method, Request, Response, StatusCode};
 use http_body_util::Channel;
 use kube::client::Body;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep_until};
 
 use super::kubelet;
 use super::store::{Cluster, NAMESPACE, Store, time};
@@ -163,8 +164,9 @@ fn stream(
     let (mut sender, body) = Channel::new(4);
     tokio::spawn(async move {
         sender.send_data(first.into()).await.ok()?;
-        for _ in 0..times {
-            tokio::time::sleep(every).await;
+        let began = Instant::now();
+        for time in 1..=times as u32 {
+            sleep_until(began + every * time).await;
             if let Some(text) = Some(more()).filter(|text| !text.is_empty()) {
                 sender.send_data(text.into()).await.ok()?;
             }

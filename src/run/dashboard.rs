@@ -17,6 +17,7 @@ use super::terminal::Screen;
 use crate::app::{App, Effect, Message};
 use crate::change::{Operation, PacerMode};
 use crate::cli::{Exit, Failure};
+use crate::cluster::Following;
 use crate::model::{ClusterEvent, Health, Resource, Text};
 use crate::report::journal_text;
 use crate::session::Update;
@@ -29,6 +30,8 @@ const FRAME: Duration = Duration::from_millis(25);
 const LOADING_FRAME: Duration = Duration::from_millis(100);
 /// For countdowns, and for the steps of a change that wait on the clock.
 const IDLE_FRAME: Duration = Duration::from_millis(500);
+/// Once no second hand is on screen.
+const STILL_FRAME: Duration = Duration::from_secs(3);
 const BUSY_FRAME: Duration = Duration::from_millis(100);
 const HANG_UP: Exit = Exit::Signal(1);
 
@@ -57,7 +60,11 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
         connection: &connection,
         theme,
         app: App::new(connection.session()),
-        source: Source::open(&connection, optional_watches(&connection)),
+        source: Source::open(
+            &connection,
+            optional_watches(&connection),
+            Following::Watched,
+        ),
         fetching: stream::empty().boxed_local(),
         reporting: stream::empty().boxed_local(),
         signals: listen()?,
@@ -153,12 +160,7 @@ impl Dashboard<'_> {
                     return Ok(leave);
                 }
                 drawn = Instant::now();
-                due = drawn
-                    + if self.app.is_busy() {
-                        BUSY_FRAME
-                    } else {
-                        IDLE_FRAME
-                    };
+                due = drawn + self.pause(screen.times_unchanged);
             }
             let delay = tokio::select! {
                 biased;
@@ -193,6 +195,19 @@ impl Dashboard<'_> {
         }
     }
 
+    /// Until time alone calls for a frame.
+    fn pause(&self, times_unchanged: u32) -> Duration {
+        let is_pacing = self.app.session.runner.pacer.workloads().next().is_some();
+        let has_a_deadline = is_pacing || self.app.dialog().is_some() || self.app.notice.is_some();
+        if self.app.is_busy() {
+            BUSY_FRAME
+        } else if times_unchanged < 3 || has_a_deadline {
+            IDLE_FRAME
+        } else {
+            STILL_FRAME
+        }
+    }
+
     /// Returns how long after the last frame the next is due.
     fn receive(&mut self, update: Update) -> Duration {
         let is_answer = matches!(update, Update::Answer(..));
@@ -219,6 +234,7 @@ impl Dashboard<'_> {
             input.into_iter().for_each(|message| self.tell(message));
             leave = self.settle(screen)?.or(leave);
         }
+        self.source.set_vigilant(self.app.dialog().is_some());
         screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
         Ok(leave)
     }

@@ -5,6 +5,7 @@ use super::signals::{Signal, Signals};
 use super::source::Source;
 use crate::change::{Operation, Runner};
 use crate::cli::{Exit, Failure};
+use crate::cluster::Following;
 use crate::model::{Health, Link, Resource, Target};
 use crate::session::Session;
 use futures::StreamExt;
@@ -29,11 +30,12 @@ impl Live {
     pub async fn load(
         connection: &Connection,
         optional: &[Resource],
+        following: Following,
         patience: Duration,
     ) -> Result<Self, Failure> {
         let mut live = Self {
             session: connection.session(),
-            source: Source::open(connection, optional),
+            source: Source::open(connection, optional, following),
         };
         tokio::try_join!(
             connection.greet(),

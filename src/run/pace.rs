@@ -8,6 +8,7 @@ use super::output::{Output, PIPE_CLOSED, closed};
 use super::signals::{Signals, listen};
 use crate::change::{Intent, PacerFact, PacerMode, Subject, next_stride};
 use crate::cli::{Exit, Failure, PaceArgs};
+use crate::cluster::Following;
 use crate::model::{Resource, Uid};
 use crate::report::{Format, PacerLog};
 use crate::session::Session;
@@ -24,7 +25,13 @@ pub async fn run(
     }
     let output = output.for_format(arguments.output);
     let optional = [Resource::Events, Resource::Quotas];
-    let mut live = Live::load(connection, &optional, connection.api.timeout()).await?;
+    let mut live = Live::load(
+        connection,
+        &optional,
+        Following::Watched,
+        connection.api.timeout(),
+    )
+    .await?;
     let unswitched = live
         .session
         .shown()

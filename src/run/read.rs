@@ -7,6 +7,7 @@ use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
 use crate::change::Subject;
 use crate::cli::{Exit, Failure, only_workload};
+use crate::cluster::Following;
 use crate::model::{Ability, Resource, Uid};
 use crate::report::{self, Format, Handover};
 use std::time::Duration;
@@ -21,6 +22,11 @@ pub async fn status(
     let live = Live::load(
         connection,
         &[Resource::Autoscalers, Resource::Events, Resource::Quotas],
+        if watch {
+            Following::Watched
+        } else {
+            Following::ListOnly
+        },
         connection.api.timeout(),
     )
     .await?;
@@ -115,7 +121,13 @@ pub async fn history(
     format: Format,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let live = Live::load(connection, &[], connection.api.timeout()).await?;
+    let live = Live::load(
+        connection,
+        &[],
+        Following::ListOnly,
+        connection.api.timeout(),
+    )
+    .await?;
     let subject = only_workload(&live.session)?;
     let history = connection.revision_history(subject.workload).await?;
     output.for_format(format).print(&match diff {
@@ -131,9 +143,14 @@ pub async fn changes(
     format: Format,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let session = Live::load(connection, &[], connection.api.timeout())
-        .await?
-        .session;
+    let session = Live::load(
+        connection,
+        &[],
+        Following::ListOnly,
+        connection.api.timeout(),
+    )
+    .await?
+    .session;
     let since = session.now - since;
     let has_a_diff = |subject: &Subject| {
         let is_updated = subject
@@ -160,7 +177,12 @@ pub async fn report(
 ) -> Result<Exit, Failure> {
     let optional = [Resource::Autoscalers, Resource::Events, Resource::Quotas];
     let (live, events) = tokio::join!(
-        Live::load(connection, &optional, connection.api.timeout()),
+        Live::load(
+            connection,
+            &optional,
+            Following::ListOnly,
+            connection.api.timeout()
+        ),
         connection
             .api
             .remembered_events(connection.scope.namespace.as_deref()),

@@ -6,7 +6,7 @@ use std::task::{Context, Poll};
 
 use super::connection::Connection;
 use crate::change::{Errand, OperationId};
-use crate::cluster::{Api, Feed, Writer};
+use crate::cluster::{Api, Feed, Following, Writer};
 use crate::model::{Resource, Scope, Time};
 use crate::session::Update;
 use futures::future::LocalBoxFuture;
@@ -18,15 +18,22 @@ pub struct Source {
     writer: Option<Writer>,
     feed: Option<Feed>,
     answers: FuturesUnordered<LocalBoxFuture<'static, Update>>,
+    probe: Option<LocalBoxFuture<'static, ()>>,
 }
 
 impl Source {
-    pub fn open(connection: &Connection, optional: &[Resource]) -> Self {
+    pub fn open(connection: &Connection, optional: &[Resource], following: Following) -> Self {
         Self {
             api: connection.api.clone(),
             writer: connection.writer.clone(),
-            feed: Some(Feed::open(&connection.api, &connection.scope, optional)),
+            feed: Some(Feed::open(
+                &connection.api,
+                &connection.scope,
+                optional,
+                following,
+            )),
             answers: FuturesUnordered::new(),
+            probe: None,
         }
     }
 
@@ -36,11 +43,18 @@ impl Source {
 
     /// Replaces every watch.
     pub fn watch(&mut self, scope: &Scope, optional: &[Resource]) {
-        self.feed = Some(Feed::open(&self.api, scope, optional));
+        self.feed = Some(Feed::open(&self.api, scope, optional, Following::Watched));
     }
 
     pub fn stop_watching(&mut self) {
         self.feed = None;
+    }
+
+    /// While a write is being prepared, a silent link must show sooner.
+    pub fn set_vigilant(&mut self, is_vigilant: bool) {
+        if is_vigilant != self.probe.is_some() {
+            self.probe = is_vigilant.then(|| self.api.clone().probe_for_silence().boxed_local());
+        }
     }
 
     pub fn dispatch(&mut self, errands: Vec<(OperationId, Errand)>) {
@@ -58,6 +72,8 @@ impl Stream for Source {
     type Item = Update;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Update>> {
+        self.probe
+            .take_if(|probe| probe.poll_unpin(context).is_ready());
         if let Poll::Ready(Some(answer)) = self.answers.poll_next_unpin(context) {
             return Poll::Ready(Some(answer));
         }

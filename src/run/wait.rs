@@ -14,6 +14,7 @@ use super::live::Live;
 use super::output::{Output, PIPE_CLOSED, closed};
 use crate::change::Subject;
 use crate::cli::{Exit, Failure, WaitArgs};
+use crate::cluster::Following;
 use crate::cluster::{ApiError, parse_duration};
 use crate::model::Resource;
 use crate::report::{Dossier, PacerLog, Terms, Verdict, Wait};
@@ -39,6 +40,7 @@ pub async fn run(
         Live::load(
             connection,
             &[Resource::Events, Resource::Quotas],
+            Following::ListFirst,
             Duration::from_secs(60),
         ),
     )

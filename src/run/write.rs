@@ -11,7 +11,7 @@ use crate::change::{
     propose_each,
 };
 use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand};
-use crate::cluster::ApiError;
+use crate::cluster::{ApiError, Following};
 use crate::model::Resource;
 use crate::report::{Format, change_json, plan_text, results_text};
 use crate::session::Session;
@@ -39,7 +39,12 @@ pub async fn run(
             connection.user_name().await
         }
     };
-    let loading = Live::load(connection, &optional, connection.api.timeout());
+    let loading = Live::load(
+        connection,
+        &optional,
+        Following::Watched,
+        connection.api.timeout(),
+    );
     let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
     live.session.setting.author.user = user;
     let looked_up = look_up(command, connection, &live.session).await?;

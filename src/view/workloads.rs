@@ -221,7 +221,7 @@ fn cells(
         let mut cells: [Line; 9] = Default::default();
         (cells[0], cells[1], cells[3]) = (
             name,
-            cell("…", MUTED),
+            cell("loading", MUTED),
             cell(format!("?/{}", workload.desired), MUTED),
         );
         return cells;

@@ -5,7 +5,8 @@ use serde::de::IgnoredAny;
 use super::error::DecodeError;
 use super::item::{Content, Item};
 use super::json::first_value;
-use super::{kinds, meta, neighbours, pod, quota, revision};
+use super::managed_fields::ManagedFields;
+use super::{kinds, meta, neighbours, pod_fields, quota, revision};
 use crate::model::{Resource, Uid};
 use serde::Deserialize;
 
@@ -21,7 +22,9 @@ impl Item {
                     revision.item()
                 })
             }
-            Resource::Pods => Self::decode_with(bytes, |pod: pod::Pod| Ok(pod.item(bytes))),
+            Resource::Pods => Self::decode_with(bytes, |pod: pod_fields::Pod| {
+                Ok(pod.item(|| ManagedFields::of_object(bytes).of_cost()))
+            }),
             Resource::Autoscalers => Self::decode_as::<neighbours::Autoscaler>(bytes),
             Resource::DisruptionBudgets => Self::decode_as::<neighbours::DisruptionBudget>(bytes),
             Resource::Quotas => Self::decode_as::<quota::Quota>(bytes),

@@ -13,7 +13,7 @@ pub enum DecodeError {
     TooLarge(usize),
     #[error("the server sent an object nested deeper than the limit of 128 levels")]
     TooDeep,
-    #[error("the server's answer is not the JSON of a Kubernetes API")]
+    #[error("the server's answer is not that of a Kubernetes API")]
     Malformed,
     #[error("the server's answer was cut short")]
     Truncated,

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::error::DecodeError;
 use super::meta::{FullMetadata, Identified};
 use super::neighbours;
-use super::pod::Pod;
+use super::pod_fields::Pod;
 use super::revision::change_cause;
 use super::template::{HASH_LABEL, Template};
 use super::workload::Manifest;

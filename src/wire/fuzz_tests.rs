@@ -9,7 +9,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{ListDecoder, WatchDecoder};
+use super::list::ListDecoder;
+use super::watch::WatchDecoder;
 use crate::fuzz::{cases, damaged};
 use crate::model::{
     COST_ANNOTATION, Event, Kind, Model, Object, Resource, Strategy, Time, Uid, Workload,

@@ -51,6 +51,19 @@ impl<'a> ManagedFields<'a> {
         )
     }
 
+    /// Each a manager, its operation, its time, and its fields in JSON.
+    pub fn of_entries(
+        entries: impl Iterator<Item = (Str<'a>, Str<'a>, Timestamp, &'a [u8])>,
+    ) -> Self {
+        let entries = entries.map(|(manager, operation, time, fields)| Entry {
+            manager,
+            operation,
+            time,
+            fields: serde_json::from_slice(fields).unwrap_or_default(),
+        });
+        Self(entries.collect())
+    }
+
     /// From the object at the start of `source`.
     pub fn of_object(source: &'a [u8]) -> Self {
         #[derive(Deserialize)]

@@ -15,7 +15,14 @@ use crate::model::{self, Requirement, Text, Time, Uid, clean};
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Str<'a>(Cow<'a, str>);
 
-impl Str<'_> {
+impl<'a> Str<'a> {
+    pub fn of(bytes: &'a [u8]) -> Self {
+        match str::from_utf8(bytes) {
+            Ok(text) if bytes.iter().all(|byte| matches!(byte, b' '..=b'~')) => Self(text.into()),
+            _ => Self(Cow::Owned(clean(&String::from_utf8_lossy(bytes)).into())),
+        }
+    }
+
     pub fn text(&self) -> Text {
         Text::from(&**self)
     }

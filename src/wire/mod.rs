@@ -1,8 +1,9 @@
-//! API JSON to model events. Objects are decoded as their bytes arrive, into borrowed structs, and
+//! API answers to model events. Objects are decoded as their bytes arrive, into borrowed structs, and
 //! then dropped.
 
 mod decode;
 mod demand;
+mod encoding;
 mod error;
 mod fetched;
 #[cfg(test)]
@@ -16,6 +17,8 @@ mod managed_fields;
 mod meta;
 mod neighbours;
 mod pod;
+mod pod_fields;
+mod protobuf;
 mod quota;
 mod revision;
 mod standing_change;
@@ -27,12 +30,11 @@ mod tests;
 mod watch;
 mod workload;
 
+pub use encoding::{Encoding, ListReader, WatchReader, refusal};
 pub use error::{DecodeError, OBJECT_LIMIT};
 pub use fetched::{
     annotations, container_choice, events, namespace_names, revision_history, schedulable_node,
     server_version, serves, template_state, user_name,
 };
 pub use lines::LogDecoder;
-pub use list::ListDecoder;
 pub use status::Status;
-pub use watch::WatchDecoder;

@@ -1,97 +1,13 @@
-//! Pods. This is the hot path: everything not named here is skipped without allocating.
-
-use std::time::Duration;
-
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+//! From a pod's fields to its record.
 
 use super::item::Item;
-use super::managed_fields::ManagedFields;
-use super::meta::{Condition, Metadata, Str, Timestamp, condition};
+use super::meta::condition;
+use super::pod_fields::{Pod, Probe, State};
 use crate::model::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
-    Evidence, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
+    Evidence, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
 };
-
-#[derive(Deserialize)]
-pub struct Pod<'a> {
-    #[serde(borrow)]
-    metadata: Metadata<'a, Labels<'a>, Annotations<'a>, IgnoredAny>,
-    #[serde(default)]
-    spec: Spec<'a>,
-    #[serde(default)]
-    status: Status<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "kebab-case", default)]
-struct Labels<'a> {
-    #[serde(borrow)]
-    pod_template_hash: Str<'a>,
-    controller_revision_hash: Str<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Annotations<'a> {
-    #[serde(borrow, rename = "controller.kubernetes.io/pod-deletion-cost")]
-    cost: Option<Str<'a>>,
-    #[serde(rename = "kubectl.kubernetes.io/default-container")]
-    default_container: Str<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Spec<'a> {
-    #[serde(borrow)]
-    node_name: Str<'a>,
-    restart_policy: Str<'a>,
-    containers: Vec<Container<'a>>,
-    init_containers: Vec<Container<'a>>,
-    scheduling_gates: Vec<Gate<'a>>,
-    readiness_gates: Vec<Gate<'a>>,
-}
-
-#[derive(Deserialize)]
-struct Gate<'a> {
-    #[serde(borrow, alias = "conditionType")]
-    name: Str<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Container<'a> {
-    #[serde(borrow)]
-    name: Str<'a>,
-    image: Str<'a>,
-    restart_policy: Str<'a>,
-    resources: Resources<'a>,
-    readiness_probe: Probe,
-    startup_probe: Probe,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Resources<'a> {
-    #[serde(borrow)]
-    limits: Limits<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Limits<'a> {
-    #[serde(borrow)]
-    memory: Option<Str<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Probe {
-    initial_delay_seconds: u32,
-    period_seconds: u32,
-    failure_threshold: u32,
-    success_threshold: u32,
-}
+use std::time::Duration;
 
 impl Probe {
     fn allowance(&self) -> Duration {
@@ -100,57 +16,6 @@ impl Probe {
             u64::from(self.initial_delay_seconds) + u64::from(self.period_seconds) * tries,
         )
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Status<'a> {
-    #[serde(borrow)]
-    phase: Str<'a>,
-    reason: Str<'a>,
-    message: Str<'a>,
-    nominated_node_name: Str<'a>,
-    start_time: Str<'a>,
-    conditions: Vec<Condition<'a>>,
-    container_statuses: Vec<ContainerStatus<'a>>,
-    init_container_statuses: Vec<ContainerStatus<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct ContainerStatus<'a> {
-    #[serde(borrow)]
-    name: Str<'a>,
-    ready: bool,
-    restart_count: u32,
-    state: State<'a>,
-    last_state: State<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct State<'a> {
-    #[serde(borrow)]
-    waiting: Option<Box<StateDetail<'a>>>,
-    running: Option<Running>,
-    terminated: Option<Box<StateDetail<'a>>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Running {
-    started_at: Timestamp,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct StateDetail<'a> {
-    #[serde(borrow)]
-    reason: Str<'a>,
-    message: Str<'a>,
-    exit_code: i64,
-    started_at: Timestamp,
-    finished_at: Timestamp,
 }
 
 impl State<'_> {
@@ -262,19 +127,15 @@ impl Pod<'_> {
 
     /// The kubelet first sets Ready, to False, when it takes the pod on.
     fn lost_readiness(&self, changed: Option<Time>) -> bool {
-        let started = self
-            .status
-            .start_time
-            .parse::<jiff::Timestamp>()
-            .map(|time| Time::from_millis(time.as_millisecond()));
+        let started = self.status.start_time.0;
         changed > Some(started.unwrap_or(self.metadata.created()) + Duration::from_secs(1))
     }
 
-    fn cost(&self, source: &[u8]) -> Option<Box<Cost>> {
+    fn cost(&self, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Option<Box<Cost>> {
         let text = self.metadata.annotations.cost.as_ref()?.text();
         Some(Box::new(Cost {
             text,
-            manager: ManagedFields::of_object(source).of_cost(),
+            manager: cost_manager(),
         }))
     }
 
@@ -331,7 +192,7 @@ impl Pod<'_> {
         ))
     }
 
-    fn to_object(&self, source: &[u8]) -> Option<Object> {
+    fn to_object(&self, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Option<Object> {
         let (metadata, (revision, owner)) = (&self.metadata, self.owner()?);
         let ready = self.condition("Ready").unwrap_or_default();
         let mut pod = model::Pod {
@@ -355,7 +216,7 @@ impl Pod<'_> {
             containers: 0,
             restarts: 0,
             sidecar_restarts: 0,
-            cost: self.cost(source),
+            cost: self.cost(cost_manager),
             deletion: self.deletion(),
             diagnosis: if ready.holds {
                 None
@@ -376,9 +237,8 @@ impl Pod<'_> {
         Some(Object::Pod(Box::new(pod), owner))
     }
 
-    /// `source` starts with this pod's JSON. Its managed fields are large, so only a cost has them
-    /// read.
-    pub(super) fn item(&self, source: &[u8]) -> Item {
-        Item::new(&self.metadata, self.to_object(source))
+    /// Managed fields are large, so only a cost has them read.
+    pub(super) fn item(&self, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Item {
+        Item::new(&self.metadata, self.to_object(cost_manager))
     }
 }

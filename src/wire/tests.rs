@@ -4,6 +4,8 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::list::ListDecoder;
+use super::watch::WatchDecoder;
 use super::*;
 use crate::model::{Event, Kind, Model, Object, Resource, Text, Time, Uid};
 

@@ -322,7 +322,7 @@ fn an_object_past_the_limit_is_refused(cluster: &Cluster) {
         .program_via(&relay, "status --request-timeout 1s")
         .run()
         .exited(4)
-        .said("not the JSON of a Kubernetes API");
+        .said("not that of a Kubernetes API");
     assert_eq!(
         (result.stdout.as_str(), result.stderr.lines().count()),
         ("", 1)

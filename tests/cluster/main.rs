@@ -39,6 +39,7 @@ mod revisions;
 mod several;
 mod standing;
 mod terminal;
+mod traffic;
 mod verdicts;
 mod wait;
 mod writes;
@@ -60,6 +61,7 @@ const SUITES: &[Suite] = &[
     ("several", several::TESTS),
     ("standing", standing::TESTS),
     ("next_apply", next_apply::TESTS),
+    ("traffic", traffic::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
     ("edits", edits::TESTS),
@@ -114,7 +116,7 @@ fn main() -> ExitCode {
                 test(&cluster);
                 Ok(())
             });
-            trial.with_ignored_flag(name.starts_with("measure_"))
+            trial.with_ignored_flag(name.starts_with("measure_") || name.starts_with("record_"))
         });
     let trials: Vec<Trial> = trials.collect();
     if let Some(Err(why)) = (!arguments.list).then(harness::find_or_install) {

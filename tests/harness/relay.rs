@@ -26,6 +26,11 @@ pub enum Fault {
     Rewrite(fn(String) -> String),
     /// Sets the `Date` header so many seconds off.
     ShiftClock(i64),
+    /// Makes a list's pages this short, and answers so much later.
+    Pages {
+        size: usize,
+        delay: Duration,
+    },
 }
 
 impl Fault {
@@ -138,6 +143,27 @@ impl Shared {
             }
             Fault::Answer(code, body) => return connection.answer(*code, &[], body.as_bytes()),
             Fault::LoseRequest => return Err(io::Error::other("lost")),
+            Fault::Pages { size, delay } => {
+                std::thread::sleep(*delay);
+                let path = request
+                    .path
+                    .replacen("limit=", &format!("limit={size}&was="), 1);
+                forward(
+                    upstream,
+                    &Request {
+                        path,
+                        ..request.clone()
+                    },
+                )?
+            }
+            // It works on JSON, as some proxies do.
+            Fault::Rewrite(_) => {
+                let mut request = request.clone();
+                request
+                    .headers
+                    .retain(|(name, _)| !name.starts_with("accept"));
+                forward(upstream, &request)?
+            }
             _ => forward(upstream, &request)?,
         };
         let mut headers: Vec<(String, String)> =

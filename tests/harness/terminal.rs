@@ -127,7 +127,6 @@ impl Terminal {
         self
     }
 
-    /// In the form that cannot be taken for the start of another key.
     /// Enter, and again if the plan had just changed under it.
     #[track_caller]
     pub fn apply(&self) -> &Self {
@@ -142,6 +141,7 @@ impl Terminal {
         }
     }
 
+    /// In the form that cannot be taken for the start of another key.
     pub fn escape(&self) -> &Self {
         self.press("\x1b[27u")
     }

@@ -2,6 +2,7 @@
 
 use super::clean::{Text, clean};
 use super::input::InvalidInput;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -18,6 +19,29 @@ pub enum Requirement {
 }
 
 impl Selector {
+    /// One that matches all that any of these does, and as little more as a selector can say.
+    pub fn covering(selectors: &[&Self]) -> Self {
+        let Some(Self(first)) = selectors.first() else {
+            return Self::default();
+        };
+        let in_all = |(key, requirement): &(Text, Requirement)| {
+            let mut values = BTreeSet::new();
+            for Self(terms) in selectors {
+                match (requirement, terms.iter().find(|(other, _)| other == key)?) {
+                    (Requirement::In(_), (_, Requirement::In(its))) => {
+                        values.extend(its.iter().cloned())
+                    }
+                    (_, (_, same)) if same == requirement => {}
+                    _ => return None,
+                }
+            }
+            let widened =
+                (!values.is_empty()).then(|| Requirement::In(values.into_iter().collect()));
+            Some((key.clone(), widened.unwrap_or(requirement.clone())))
+        };
+        Self(first.iter().filter_map(in_all).collect())
+    }
+
     pub fn matches(&self, labels: &[(Text, Text)]) -> bool {
         self.0.iter().all(|(key, requirement)| {
             let value = labels
@@ -110,6 +134,19 @@ mod tests {
         for bad in ["=1", "a=b c", "a in 1", "a in (1", "a&b"] {
             assert!(bad.parse::<Selector>().is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn a_covering_selector_keeps_what_they_share() {
+        let covering = |texts: &[&str]| {
+            let selectors: Vec<Selector> = texts.iter().map(|text| text.parse().unwrap()).collect();
+            Selector::covering(&Vec::from_iter(&selectors)).to_string()
+        };
+        assert_eq!(
+            covering(&["app=a,tier=web,!old,x=1", "!old,tier=web,app in (b,c),x!=1"]),
+            "app in (a,b,c),tier=web,!old"
+        );
+        assert_eq!(covering(&["app=a", "name=b"]), "");
     }
 
     #[test]

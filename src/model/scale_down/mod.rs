@@ -1,5 +1,6 @@
 //! Which pods a scale-down takes, by the controllers' own rules.
 
+mod cut;
 mod order;
 mod spread;
 mod victims;

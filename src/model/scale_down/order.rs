@@ -8,8 +8,9 @@
 use crate::model::assess::{Model, Rollout};
 use crate::model::kinds::{Ability, HeldBy, Kind, Specifics};
 use crate::model::objects::{Phase, Pod, Time, Uid, Workload};
+use foldhash::HashMap;
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// Age buckets are read by the controller's clock, a moment after we predict. We allow for this
@@ -85,7 +86,7 @@ pub fn crowding<'a>(
         }
         _ => Vec::new(),
     };
-    let mut counts = HashMap::new();
+    let mut counts = HashMap::default();
     for pod in related
         .into_iter()
         .flat_map(|rollout| model.pods_of(rollout))
@@ -211,6 +212,36 @@ pub fn ranges(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range
     widest
 }
 
+/// For pods that differ in neither standing nor crowding. Each range is right about whether the pod
+/// can come before `cut`, and about nothing more: only those near it are put in order.
+pub fn ranges_about(pods: &[&Pod], cut: usize, now: Time) -> Vec<Range> {
+    let (from, until) = (now - CLOCK_ERROR, now + CLOCK_ERROR + REACTION_TIME);
+    let bucket = |pod: &Pod, at| age_bucket(ready_time(pod), at);
+    let nth_bucket = |position: usize, at| {
+        let mut buckets = Vec::from_iter(pods.iter().map(|pod| bucket(pod, at)));
+        *buckets.select_nth_unstable(position).1
+    };
+    let (lowest, highest) = (nth_bucket(cut - 1, from), nth_bucket(cut, until));
+    let is_before = |pod: &Pod| bucket(pod, until) < lowest;
+    let is_near = |pod: &Pod| !is_before(pod) && bucket(pod, from) <= highest;
+    let before = pods.iter().filter(|pod| is_before(pod)).count();
+    let near = Vec::from_iter(pods.iter().copied().filter(|pod| is_near(pod)));
+    let mut of_the_near = ranges(&near, &|_| 0, now).into_iter();
+    let range = |pod: &&Pod| {
+        let (earliest, latest) = if is_before(pod) {
+            (0, before - 1)
+        } else if is_near(pod)
+            && let Some(range) = of_the_near.next()
+        {
+            (before + range.earliest, before + range.latest)
+        } else {
+            (cut, pods.len() - 1)
+        };
+        Range { earliest, latest }
+    };
+    pods.iter().map(range).collect()
+}
+
 /// The first criterion that separates two pods.
 fn deciding(first: &Pod, second: &Pod, rank: &dyn Fn(&Pod) -> u32, now: Time) -> Criterion {
     let bucket = |time| age_bucket(time, now);
@@ -261,11 +292,11 @@ impl Rollout {
                 .map(|(position, pod)| (pod.uid, place(position)))
                 .collect();
         } else if !workload.kind.can(Ability::Cost) {
-            return HashMap::new();
+            return HashMap::default();
         }
         let crowding = crowding(workload, self, model);
         let rank = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
-        let mut places = HashMap::new();
+        let mut places = HashMap::default();
         for revision in &self.revisions {
             let pods: Vec<&Pod> = model
                 .pods_of_revision(revision.uid)

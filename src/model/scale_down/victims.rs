@@ -1,15 +1,12 @@
 //! Which pods a change of replica count will remove.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
-use super::order::{self, Range};
+use super::cut::{Crowding, Likelihood, before_the_cut};
+use super::order;
 use super::spread::{Resize, spread};
 use crate::model::assess::{Model, Rollout};
 use crate::model::objects::{Pod, Time, Uid, Workload};
-
-/// Beyond this many pod-and-node pairs, uncertain crowding is treated as a tie and not worked out
-/// node by node.
-const CROWDING_WORK_LIMIT: usize = 20_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prediction {
@@ -71,12 +68,12 @@ impl Prediction {
             .flat_map(|set| &set.pods)
             .map(|pod| pod.uid)
             .collect();
-        let mut certain = HashSet::new();
+        let mut certain = HashSet::default();
         let contended = shrinking.len() > 1 || shrinking.iter().any(|set| !set.in_one_pass);
         for _ in 0..if contended { 3 } else { 1 } {
-            let mut narrowed = HashSet::new();
+            let mut narrowed = HashSet::default();
             for (index, set) in shrinking.iter().enumerate() {
-                let mut departures: HashMap<&str, u32> = HashMap::new();
+                let mut departures: HashMap<&str, u32> = HashMap::default();
                 for (other_index, other) in shrinking.iter().enumerate() {
                     let limit = if other_index != index {
                         other.most
@@ -87,21 +84,24 @@ impl Prediction {
                     };
                     other.add_departures(&possible, limit, &mut departures);
                 }
-                for (pod, range) in
-                    set.pods
-                        .iter()
-                        .zip(set.ranges(&crowding, &departures, arrivals, now))
-                {
-                    certain.extend((range.latest < set.fewest).then_some(pod.uid));
-                    narrowed.extend((range.earliest < set.most).then_some(pod.uid));
-                }
+                let pods = set.with_crowding(&crowding, &departures, arrivals);
+                certain.extend(before_the_cut(
+                    &pods,
+                    set.fewest,
+                    Likelihood::Certainly,
+                    now,
+                ));
+                narrowed.extend(before_the_cut(&pods, set.most, Likelihood::Possibly, now));
+            }
+            if narrowed == possible {
+                break;
             }
             possible = narrowed;
         }
 
         let by_name = |uids: &mut dyn Iterator<Item = &Uid>| {
             let mut uids: Vec<Uid> = uids.copied().collect();
-            uids.sort_by_key(|uid| model.pod(*uid).map(|pod| &pod.name));
+            uids.sort_by_cached_key(|uid| model.pod(*uid).map(|pod| &pod.name));
             uids
         };
         Self {
@@ -149,7 +149,7 @@ impl<'a> Shrinking<'a> {
         limit: usize,
         departures: &mut HashMap<&'a str, u32>,
     ) {
-        let mut own: HashMap<&str, usize> = HashMap::new();
+        let mut own: HashMap<&str, usize> = HashMap::default();
         for pod in self.pods.iter().filter(|pod| possible.contains(&pod.uid)) {
             *own.entry(&pod.node).or_default() += 1;
         }
@@ -158,70 +158,21 @@ impl<'a> Shrinking<'a> {
         }
     }
 
-    /// Each pod's range, between its own node being as full as it can be and the others as empty,
-    /// and the reverse.
-    fn ranges(
+    fn with_crowding(
         &self,
-        crowding: &HashMap<&str, u32>,
+        present: &HashMap<&str, u32>,
         departures: &HashMap<&str, u32>,
         arrivals: u32,
-        now: Time,
-    ) -> Vec<Range> {
-        let present = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
-        let fullest = |pod: &Pod| present(pod).saturating_add(arrivals);
-        let emptiest = |pod: &Pod| {
-            present(pod).saturating_sub(departures.get(pod.node.as_str()).copied().unwrap_or(0))
-        };
-        if self.pods.iter().all(|pod| fullest(pod) == emptiest(pod)) {
-            return order::ranges(&self.pods, &present, now);
-        }
-        let nodes: BTreeSet<&str> = self.pods.iter().map(|pod| pod.node.as_str()).collect();
-        let mut ranges = self.ranges_by_standing();
-        if nodes.len() * self.pods.len() <= CROWDING_WORK_LIMIT {
-            for node in nodes {
-                let soonest = order::ranges(
-                    &self.pods,
-                    &|pod| {
-                        if pod.node == node {
-                            fullest(pod)
-                        } else {
-                            emptiest(pod)
-                        }
-                    },
-                    now,
-                );
-                let last = order::ranges(
-                    &self.pods,
-                    &|pod| {
-                        if pod.node == node {
-                            emptiest(pod)
-                        } else {
-                            fullest(pod)
-                        }
-                    },
-                    now,
-                );
-                for index in (0..self.pods.len()).filter(|index| self.pods[*index].node == node) {
-                    ranges[index] = Range {
-                        earliest: soonest[index].earliest,
-                        latest: last[index].latest,
-                    };
-                }
+    ) -> Vec<(&'a Pod, Crowding)> {
+        let crowding = |pod: &Pod| {
+            let on_its_node =
+                |counts: &HashMap<&str, u32>| counts.get(pod.node.as_str()).copied().unwrap_or(0);
+            let present = on_its_node(present);
+            Crowding {
+                emptiest: present.saturating_sub(on_its_node(departures)),
+                fullest: present.saturating_add(arrivals),
             }
-        }
-        ranges
-    }
-
-    fn ranges_by_standing(&self) -> Vec<Range> {
-        let mut standings: Vec<_> = self.pods.iter().map(|pod| order::standing(pod)).collect();
-        standings.sort_unstable();
-        let range = |own| Range {
-            earliest: standings.partition_point(|other| *other < own),
-            latest: standings.partition_point(|other| *other <= own) - 1,
         };
-        self.pods
-            .iter()
-            .map(|pod| range(order::standing(pod)))
-            .collect()
+        self.pods.iter().map(|pod| (*pod, crowding(pod))).collect()
     }
 }

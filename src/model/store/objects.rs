@@ -153,7 +153,7 @@ impl Store {
             Object::Pod(pod, owner) => {
                 self.remove_pod(pod.uid);
                 self.changed_groups.insert(pod.owner);
-                self.pods.insert(pod, owner);
+                self.pods.insert(*pod, owner);
             }
             Object::Autoscaler(autoscaler) => {
                 self.remove(Resource::Autoscalers, autoscaler.uid, now);
@@ -247,7 +247,7 @@ impl Store {
         }
     }
 
-    fn remove_pod(&mut self, uid: Uid) -> Option<Box<Pod>> {
+    fn remove_pod(&mut self, uid: Uid) -> Option<Pod> {
         // The group goes with its last pod, and with it the only way to find a workload by name.
         let group = self.pods.get(uid)?.owner;
         let workloads: Vec<Uid> = self.claimants(group).collect();

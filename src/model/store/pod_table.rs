@@ -6,10 +6,17 @@ use std::collections::BTreeSet;
 use super::index::{NameIndex, named, related};
 use crate::model::objects::{Class, Counts, Owner, Pod, Text, Uid};
 use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use slab::Slab;
+use std::hash::BuildHasher;
 
 #[derive(Debug, Default)]
 pub struct PodTable {
-    pods: HashMap<Uid, Box<Pod>>,
+    /// Elsewhere a pod goes by its place here, which takes a quarter of what its UID does.
+    pods: Slab<Pod>,
+    places: HashTable<u32>,
+    hasher: RandomState,
     groups: HashMap<Uid, PodGroup>,
     /// Groups by the namespace and Deployment name that their ReplicaSet's name points to.
     namesakes: NameIndex,
@@ -21,18 +28,24 @@ pub struct PodTable {
 pub struct PodGroup {
     pub owner: Owner,
     pub counts: Counts,
-    members: BTreeSet<Uid>,
+    /// In the order of their UIDs.
+    members: Vec<u32>,
     /// Starting, failing and deleted pods: the only ones that a diagnosis has to visit.
     unsettled: BTreeSet<Uid>,
 }
 
 impl PodTable {
     pub fn get(&self, uid: Uid) -> Option<&Pod> {
-        self.pods.get(&uid).map(AsRef::as_ref)
+        let is_it = |place: &u32| self.at(*place).uid == uid;
+        Some(self.at(*self.places.find(self.hasher.hash_one(uid), is_it)?))
+    }
+
+    fn at(&self, place: u32) -> &Pod {
+        &self.pods[place as usize]
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Pod> {
-        self.pods.values().map(AsRef::as_ref)
+        self.pods.iter().map(|(_, pod)| pod)
     }
 
     pub fn group(&self, owner: Uid) -> Option<&PodGroup> {
@@ -47,7 +60,7 @@ impl PodTable {
         self.group(owner)
             .into_iter()
             .flat_map(|group| &group.members)
-            .filter_map(|uid| self.get(*uid))
+            .map(|place| self.at(*place))
     }
 
     pub fn unsettled(&self, owner: Uid) -> impl Iterator<Item = &Pod> {
@@ -66,7 +79,16 @@ impl PodTable {
     }
 
     /// The pod must not be in the table already.
-    pub fn insert(&mut self, mut pod: Box<Pod>, owner: Owner) {
+    pub fn insert(&mut self, mut pod: Pod, owner: Owner) {
+        let is_unsettled =
+            pod.deletion.is_some() || !matches!(pod.class(), Class::Ready | Class::Finished);
+        // In an outage, thousands of pods fail in the same words.
+        if is_unsettled
+            && let Some(sibling) = self.unsettled(pod.owner).next()
+            && sibling.diagnosis == pod.diagnosis
+        {
+            pod.diagnosis.clone_from(&sibling.diagnosis);
+        }
         let group = self.groups.entry(pod.owner).or_insert_with(|| {
             self.namesakes.extend(namesake_key(&owner, pod.owner));
             self.owned
@@ -74,28 +96,39 @@ impl PodTable {
             PodGroup {
                 owner,
                 counts: Counts::default(),
-                members: BTreeSet::new(),
+                members: Vec::new(),
                 unsettled: BTreeSet::new(),
             }
         });
         group.counts[pod.class()] += 1;
-        group.members.insert(pod.uid);
-        if pod.deletion.is_some() || !matches!(pod.class(), Class::Ready | Class::Finished) {
-            // In an outage, thousands of pods fail in the same words.
-            let sibling = group.unsettled.first().and_then(|uid| self.pods.get(uid));
-            if let Some(sibling) = sibling.filter(|sibling| sibling.diagnosis == pod.diagnosis) {
-                pod.diagnosis.clone_from(&sibling.diagnosis);
-            }
+        if is_unsettled {
             group.unsettled.insert(pod.uid);
         }
-        self.pods.insert(pod.uid, pod);
+        // Doubling would leave tens of megabytes spare.
+        if self.pods.len() == self.pods.capacity() {
+            self.pods.reserve_exact(self.pods.len() / 16 + 64);
+        }
+        let uid = pod.uid;
+        let place = self.pods.insert(pod) as u32;
+        let uid_at = |place: &u32| self.pods[*place as usize].uid;
+        let rank = group.members.partition_point(|member| uid_at(member) < uid);
+        group.members.insert(rank, place);
+        let hash_at = |place: &u32| self.hasher.hash_one(uid_at(place));
+        self.places.insert_unique(hash_at(&place), place, hash_at);
     }
 
-    pub fn remove(&mut self, uid: Uid) -> Option<Box<Pod>> {
-        let pod = self.pods.remove(&uid)?;
-        let group = self.groups.get_mut(&pod.owner)?;
+    pub fn remove(&mut self, uid: Uid) -> Option<Pod> {
+        let uid_at = |place: &u32| self.pods[*place as usize].uid;
+        let found = self
+            .places
+            .find_entry(self.hasher.hash_one(uid), |place| uid_at(place) == uid);
+        let (place, _) = found.ok()?.remove();
+        let group = self.groups.get_mut(&self.pods[place as usize].owner)?;
+        group
+            .members
+            .remove(group.members.partition_point(|member| uid_at(member) < uid));
+        let pod = self.pods.remove(place as usize);
         group.counts[pod.class()] -= 1;
-        group.members.remove(&uid);
         group.unsettled.remove(&uid);
         if group.members.is_empty() {
             if let Some(key) = namesake_key(&group.owner, pod.owner) {

@@ -1,0 +1,96 @@
+//! Which decoder an answer takes. A server or a proxy may answer in JSON whatever we ask for.
+
+use super::error::DecodeError;
+use super::list::{ListDecoder, Page};
+use super::protobuf::{PodList, PodWatch, read_status};
+use super::status::Status;
+use super::watch::WatchDecoder;
+use crate::model::{Event, Resource, Text};
+use bytes::Bytes;
+
+const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Json,
+    Protobuf,
+}
+
+impl Encoding {
+    /// Only pods: a ReplicaSet's template must compare with its Deployment's, byte for byte.
+    pub fn to_accept(resource: Resource) -> &'static str {
+        match resource {
+            Resource::Pods => "application/vnd.kubernetes.protobuf, application/json",
+            _ => "application/json",
+        }
+    }
+
+    pub fn of(content_type: &[u8]) -> Self {
+        if content_type.starts_with(PROTOBUF.as_bytes()) {
+            Self::Protobuf
+        } else {
+            Self::Json
+        }
+    }
+}
+
+pub fn refusal(code: u16, body: Bytes) -> Status {
+    read_status(code, body.clone()).unwrap_or_else(|| Status::read(code, &body))
+}
+
+pub enum ListReader {
+    Json(ListDecoder),
+    Protobuf(PodList),
+}
+
+impl ListReader {
+    pub fn new(resource: Resource, encoding: Encoding) -> Self {
+        match (resource, encoding) {
+            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodList::default()),
+            _ => Self::Json(ListDecoder::new(resource)),
+        }
+    }
+
+    pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
+        match self {
+            Self::Json(decoder) => decoder.push(chunk, events),
+            Self::Protobuf(decoder) => decoder.push(chunk, events),
+        }
+    }
+
+    pub fn finish(self, events: &mut Vec<Event>) -> Result<Page, DecodeError> {
+        match self {
+            Self::Json(decoder) => decoder.finish(events),
+            Self::Protobuf(decoder) => decoder.finish(),
+        }
+    }
+}
+
+pub enum WatchReader {
+    Json(WatchDecoder),
+    Protobuf(PodWatch, Text),
+}
+
+impl WatchReader {
+    pub fn new(resource: Resource, encoding: Encoding, version: Text) -> Self {
+        match (resource, encoding) {
+            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodWatch::default(), version),
+            _ => Self::Json(WatchDecoder::new(resource, version)),
+        }
+    }
+
+    pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
+        match self {
+            Self::Json(decoder) => decoder.push(chunk, events),
+            Self::Protobuf(decoder, version) => decoder.push(chunk, version, events),
+        }
+    }
+
+    /// Where to resume.
+    pub fn version(self) -> Text {
+        match self {
+            Self::Json(decoder) => decoder.version,
+            Self::Protobuf(_, version) => version,
+        }
+    }
+}
