@@ -10,7 +10,7 @@ use super::paste::PasteDetector;
 use super::pod_list::PodList;
 use super::workload_list::WorkloadList;
 use crate::change::Subject;
-use crate::model::{Pod, Time, Uid};
+use crate::model::{Pod, State, Time, Uid};
 use crate::session::Session;
 use std::time::Duration;
 use tui_input::Input;
@@ -99,6 +99,20 @@ impl App {
     /// Whether the screen changes with time alone, more than once a second.
     pub fn is_busy(&self) -> bool {
         self.session.runner.running().next().is_some()
+    }
+
+    /// Whether nothing on screen counts seconds, and no verdict waits on the clock.
+    pub fn is_at_rest(&self) -> bool {
+        let is_in_front = self.pods.is_none() && self.panel.is_none() && self.dialog().is_none();
+        is_in_front
+            && self.notice.is_none()
+            && self.session.world().is_live()
+            && self.session.runner.pacer.workloads().next().is_none()
+            && self
+                .workloads
+                .states
+                .keys()
+                .all(|state| *state == State::Complete)
     }
 
     pub fn dialog(&self) -> Option<&Dialog> {

@@ -36,7 +36,17 @@ impl Note {
         let from = earlier.map_or(now, |earlier| earlier.from);
         // Nobody resumes in order to pause again.
         let is_to_be_put_back = subject.author.leaves_notes && to != Position::Paused(false);
-        (from == to || is_to_be_put_back).then_some(Self { object, from, to })
+        if is_to_be_put_back {
+            return Some(Self { object, from, to });
+        }
+        // Left in place, an old note could come to fit again.
+        let mut notes = subject.model.notes(subject.workload);
+        let has_a_note = notes.any(|noted| noted.change.to.dial() == to.dial());
+        has_a_note.then_some(Self {
+            object,
+            from: to,
+            to,
+        })
     }
 
     /// A scale in several writes can have stopped short.
@@ -50,7 +60,7 @@ impl Note {
             at: now,
             by: author.user.clone(),
         };
-        let values = if to == self.from {
+        let values = if to == self.from || !author.leaves_notes {
             [None, None]
         } else {
             change.to_labels()

@@ -1,5 +1,5 @@
-//! For chosen workloads, the server filters pods by their selectors, which are known only once those
-//! workloads are listed.
+//! For chosen workloads, the server filters pods by their selectors, which are known only once
+//! those workloads are listed.
 
 use crate::model::{Event, Kind, Object, Resource, Selector};
 use std::collections::{BTreeMap, BTreeSet};

@@ -11,7 +11,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 /// We ask the server to end each watch after so long. One that has not ended on time is dead, which
-/// is the only way to tell a silent link from a quiet cluster. The pods' watch stands guard for all.
+/// is the only way to tell a silent link from a quiet cluster. The pods' watch stands guard for
+/// all.
 const GUARD_SECONDS: RangeInclusive<u64> = 11..=11;
 /// For a connection that dies alone.
 const COUNTED_SECONDS: RangeInclusive<u64> = 40..=50;
@@ -135,6 +136,10 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
     async fn list(&mut self) -> Result<Text, ApiError> {
         let (api, resource) = (self.api.clone(), self.query.resource);
         if !resource.is_add_on() || self.last_live.is_some() {
+            return self.read_pages().await;
+        }
+        if self.following == Following::Watched {
+            api.discover(resource).await?;
             return self.read_pages().await;
         }
         // A role that may not list it is refused whether or not the server has it.

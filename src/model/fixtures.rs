@@ -70,7 +70,7 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         spec_manager: None,
         template_written: None,
         spec_owners: [].into(),
-        standing_changes: [].into(),
+        notes: [].into(),
         applied_replicas: None,
         gitops: None,
         specifics: Specifics::None,

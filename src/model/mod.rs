@@ -30,12 +30,12 @@ pub use objects::{
     APPLIED_LABEL, Alteration, Amount, Amounts, Annotated, AnnotationEdit, Autoscaler,
     COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, Cost, Counts,
     Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, HistoryQuery,
-    ImageEdit, InvalidInput, LogTail, NativePolicy, ORIGINAL_LABEL, OUR_REASON, Owner, Pacing,
-    Phase, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit, QuotaScope,
-    RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector, SpecOwner,
-    StandingChange, StepSize, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template,
-    TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
-    clean_message, parse_cost, parse_count,
+    ImageEdit, InvalidInput, LogTail, NativePolicy, Noted, ORIGINAL_LABEL, OUR_REASON, Owner,
+    Pacing, Phase, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit,
+    QuotaScope, RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector,
+    SpecOwner, StandingChange, StepSize, StoredRevision, Strategy, TEMPLATE_PARTS, Target,
+    Template, TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus,
+    check_name, clean, clean_message, parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object};

@@ -30,8 +30,7 @@ const FRAME: Duration = Duration::from_millis(25);
 const LOADING_FRAME: Duration = Duration::from_millis(100);
 /// For countdowns, and for the steps of a change that wait on the clock.
 const IDLE_FRAME: Duration = Duration::from_millis(500);
-/// Once no second hand is on screen.
-const STILL_FRAME: Duration = Duration::from_secs(3);
+const RESTING_FRAME: Duration = Duration::from_secs(3);
 const BUSY_FRAME: Duration = Duration::from_millis(100);
 const HANG_UP: Exit = Exit::Signal(1);
 
@@ -160,7 +159,7 @@ impl Dashboard<'_> {
                     return Ok(leave);
                 }
                 drawn = Instant::now();
-                due = drawn + self.pause(screen.times_unchanged);
+                due = drawn + self.pause();
             }
             let delay = tokio::select! {
                 biased;
@@ -196,15 +195,13 @@ impl Dashboard<'_> {
     }
 
     /// Until time alone calls for a frame.
-    fn pause(&self, times_unchanged: u32) -> Duration {
-        let is_pacing = self.app.session.runner.pacer.workloads().next().is_some();
-        let has_a_deadline = is_pacing || self.app.dialog().is_some() || self.app.notice.is_some();
+    fn pause(&self) -> Duration {
         if self.app.is_busy() {
             BUSY_FRAME
-        } else if times_unchanged < 3 || has_a_deadline {
-            IDLE_FRAME
+        } else if self.app.is_at_rest() {
+            RESTING_FRAME
         } else {
-            STILL_FRAME
+            IDLE_FRAME
         }
     }
 

@@ -9,12 +9,10 @@ use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{cursor, execute};
-use foldhash::fast::FixedState;
 use futures::StreamExt;
 use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
-use std::hash::{BuildHasher, Hasher};
 use termina::{EventStream, PlatformTerminal, Terminal};
 
 /// The most keys that count as one burst.
@@ -28,10 +26,6 @@ pub struct Screen {
     input: ReadyChunks<EventStream>,
     /// Dropping it ends raw mode.
     _device: PlatformTerminal,
-    /// A hash of its text.
-    last_drawn: u64,
-    /// How many frames in a row have had that text.
-    pub times_unchanged: u32,
 }
 
 impl Screen {
@@ -59,8 +53,6 @@ impl Screen {
             terminal,
             input,
             _device: device,
-            last_drawn: 0,
-            times_unchanged: 0,
         };
         execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
         // Old Windows consoles do without.
@@ -75,18 +67,9 @@ impl Screen {
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
-        let frame = self.terminal.draw(|frame| draw(frame.buffer_mut()))?;
-        let symbols = frame.buffer.content.iter().map(|cell| cell.symbol());
-        let mut hasher = FixedState::default().build_hasher();
-        symbols.for_each(|symbol| hasher.write(symbol.as_bytes()));
-        let is_the_same =
-            std::mem::replace(&mut self.last_drawn, hasher.finish()) == self.last_drawn;
-        self.times_unchanged = if is_the_same {
-            self.times_unchanged.saturating_add(1)
-        } else {
-            0
-        };
-        Ok(())
+        self.terminal
+            .draw(|frame| draw(frame.buffer_mut()))
+            .map(drop)
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {

@@ -1,5 +1,5 @@
-//! API answers to model events. Objects are decoded as their bytes arrive, into borrowed structs, and
-//! then dropped.
+//! API answers to model events. Objects are decoded as their bytes arrive, into borrowed structs,
+//! and then dropped.
 
 mod decode;
 mod demand;

@@ -10,7 +10,7 @@ use super::meta::{
     BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp,
     condition, group_of,
 };
-use super::standing_change::standing_change;
+use super::standing_change::note;
 use crate::model::{self, Object, Position, Quantity, Text, Uid, clean, clean_message};
 
 #[derive(Deserialize)]
@@ -156,7 +156,7 @@ impl From<Autoscaler<'_>> for Item {
                 .or(metadata.label("scaledobject.keda.sh/name")),
             spec_manager: managers.of_spec(),
             spec_owners: managers.spec_owners(),
-            standing_change: standing_change(&metadata, &managers, Position::Bounds { min, max }),
+            note: note(&metadata, &managers, Position::Bounds { min, max }, None),
         };
         Self::new(&metadata, Some(Object::Autoscaler(Box::new(autoscaler))))
     }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::error::DecodeError;
 use super::managed_fields::ManagedFields;
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
-use super::standing_change::standing_change;
+use super::standing_change::note;
 use super::template::Template;
 use crate::model::{
     Amount, FLUX_SWITCH, GitOps, Kind, Pacing, Position, Progress, ProgressReason, SavedPacing,
@@ -103,6 +103,8 @@ impl Manifest<'_> {
             },
         };
         let desired = spec.replicas.unwrap_or(1);
+        let available = condition(&self.status.conditions, "Available");
+        let availability_changed = available.and_then(|available| available.last_transition_time.0);
         let positions = [Position::Replicas(desired), Position::Paused(spec.paused)];
         Ok(Workload {
             uid: metadata.uid(),
@@ -138,9 +140,9 @@ impl Manifest<'_> {
             spec_manager: managers.of_spec(),
             template_written: managers.template_written(),
             spec_owners: managers.spec_owners(),
-            standing_changes: positions
+            notes: positions
                 .into_iter()
-                .filter_map(|now| standing_change(metadata, &managers, now))
+                .filter_map(|now| note(metadata, &managers, now, availability_changed))
                 .collect(),
             applied_replicas: applied_replicas(metadata),
             gitops: gitops(metadata),

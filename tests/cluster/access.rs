@@ -105,15 +105,18 @@ fn forbidden_never_looks_empty(cluster: &Cluster) {
         .expect("○ not permitted")
         .expect(r#"cannot watch resource "pods""#)
         .expect_row(&["web", "?/1"]);
-    eventually_eq(2, || {
+    // In the time that it takes another watch to be retried again and again.
+    eventually_eq(true, || {
+        relay.cut();
         relay
             .requests(|request| request.is_watch() && request.resource() == "deployments")
             .len()
+            > 3
     });
     assert_eq!(
         relay.requests(|request| request.resource() == "pods").len(),
         2,
-        "one list and one watch in ten seconds"
+        "one list and one watch"
     );
 }
 

@@ -219,12 +219,12 @@ fn absent_kinds_are_never_watched(cluster: &Cluster) {
     let ns = cluster.namespace();
     let relay = ns.plane.relay();
     assert_eq!(
-        ns.program_via(&relay, "status -o json")
-            .run()
-            .succeeded()
-            .json()["unread"],
+        ns.run("status -o json").succeeded().json()["unread"],
         json!([])
     );
+    ns.program_via(&relay, "")
+        .in_terminal(80, 24)
+        .expect("● live");
     let asked = relay.requests(|request| {
         request.path.contains("argoproj") || request.path.contains("openshift")
     });

@@ -89,7 +89,7 @@ fn a_quiet_namespace_never_looks_stale(cluster: &Cluster) {
     assert!(
         pod_watches()
             .iter()
-            .all(|(_, request)| request.path.contains("timeoutSeconds=10"))
+            .all(|(_, request)| request.path.contains("timeoutSeconds=11"))
     );
     assert_eq!(
         relay

@@ -9,6 +9,8 @@ tests![
     a_release_of_six_is_on_the_first_screen_and_three_keys_undo_it,
     history_since_has_the_fields_the_manager_and_no_secret,
     a_rollback_is_dated_by_what_proves_it_or_not_at_all,
+    later_writes_do_not_redate_a_rollback,
+    an_older_release_is_undone_only_with_what_followed_it,
     the_timeline_opens_filled,
     the_report_tells_it_all_and_keeps_text_as_text,
 ];
@@ -172,6 +174,55 @@ fn a_rollback_is_dated_by_what_proves_it_or_not_at_all(cluster: &Cluster) {
         json!([3, null, null])
     );
     ns.run("history web").said("unknown");
+}
+
+fn later_writes_do_not_redate_a_rollback(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.create_workload(&Deployment::new("stuck", 1).tag("crash"));
+    ns.create_workload(&Deployment::stateful_set("db", 1));
+    ns.create_workload(&Deployment::new("zero", 0));
+    let mut last = 0;
+    for tags in [["oom", "2", "2"], ["crash", "1", "1"], ["crash", "2", "1"]] {
+        ns.await_state("stuck", "stalled");
+        ns.await_state("db", "complete");
+        last = ns.next_second();
+        for (workload, tag) in ["stuck", "statefulsets/db", "zero"].into_iter().zip(tags) {
+            ns.release(workload, tag);
+        }
+    }
+    ns.await_state("db", "complete");
+    let of_db = &changes(&ns, "db --since 1h")[0];
+    let at: jiff::Timestamp = of_db["at"].as_str().unwrap().parse().unwrap();
+    assert!(
+        at.as_second() >= last && of_db["digest"] == "rolled back: image 1 → 2",
+        "{of_db}"
+    );
+
+    let scaled = ns.next_second();
+    ns.patch("deployments/stuck", json!({"spec": {"replicas": 4}}));
+    ns.await_status("stuck", |status| {
+        status["pods"]["failing"].as_u64() >= Some(4)
+    });
+    let at = changes(&ns, "stuck --since 1h")[0]["at"].take();
+    let at = at
+        .as_str()
+        .map(|at| at.parse::<jiff::Timestamp>().unwrap().as_second());
+    assert!(at < Some(scaled), "{at:?}");
+    ns.run("undo zero --since 1s --dry-run")
+        .said("does not say when it was rolled back");
+}
+
+fn an_older_release_is_undone_only_with_what_followed_it(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    for tag in ["2", "3"] {
+        ns.release("web", tag);
+        ns.await_available("web");
+    }
+    let screen = ns.dashboard("");
+    screen.press("wju").expect("that would undo revision 3 too");
+    screen.press("l").expect("to revision 1").apply();
+    eventually_eq(json!("app:1"), || ns.image("deployments/web"));
 }
 
 fn the_timeline_opens_filled(cluster: &Cluster) {

@@ -105,7 +105,7 @@ impl Cluster {
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
     // They spend their time waiting for controllers.
-    arguments.test_threads.get_or_insert(4);
+    arguments.test_threads.get_or_insert(6);
     let cluster = Arc::new(Cluster::default());
     let trials = SUITES
         .iter()

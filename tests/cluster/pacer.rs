@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::Cluster;
 use crate::access::grant;
 use crate::harness::{
-    Deployment, Fault, Namespace, PacedRun, Running, Trace, eventually_eq, pod_status, send_signal,
+    Deployment, Fault, Mishap, Namespace, PacedRun, Running, Trace, eventually_eq, pod_status,
+    send_signal,
 };
 
 tests![
@@ -50,7 +51,13 @@ fn seeded_rollouts_keep_the_promise(cluster: &Cluster) {
         for seed in 0..5 {
             scope.spawn(move || {
                 let run = PacedRun::of(&cluster.namespace(), seed, 6);
-                assert!(run.kept_its_promise(), "{run:?}");
+                // The controller's own answer to an outside scale can add a pod.
+                let is_scaled = matches!(run.mishap, Mishap::ScaleUp | Mishap::ScaleDown);
+                assert!(
+                    run.peak <= run.promised_peak + usize::from(is_scaled),
+                    "{run:?}"
+                );
+                assert!(run.fewest_ready >= run.floor, "{run:?}");
             });
         }
     });

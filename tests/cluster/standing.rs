@@ -9,6 +9,7 @@ use crate::harness::{Deployment, Namespace, eventually_eq};
 tests![
     a_colleague_sees_them_and_puts_back_the_chosen_one,
     a_note_counts_only_while_the_value_is_ours,
+    a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert,
     a_role_that_cannot_leave_a_note_still_makes_the_change,
 ];
 
@@ -89,7 +90,7 @@ fn a_note_counts_only_while_the_value_is_ours(cluster: &Cluster) {
 
     ns.run("scale web --replicas 2 --yes").succeeded();
     ns.run("scale web --replicas 1 --yes")
-        .said("the note on it is removed");
+        .said("The note of an earlier change is removed");
     eventually_eq(json!({"app": "web"}), || {
         ns.get("deployments/web")["metadata"]["labels"].take()
     });
@@ -115,4 +116,44 @@ fn a_role_that_cannot_leave_a_note_still_makes_the_change(cluster: &Cluster) {
         .said("the note was not written")
         .said("no Event was posted");
     assert_eq!((ns.replicas("web"), standing(&ns)), (2, json!([])));
+}
+
+fn a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.run("scale web --replicas 3 --yes").succeeded();
+    ns.scale("web", 4);
+    ns.run("scale web --replicas 3 --no-note --yes").succeeded();
+    assert_eq!(standing(&ns), json!([]));
+
+    ns.await_available("web");
+    ns.run("scale web --replicas 0 --yes").succeeded();
+    assert_eq!(standing(&ns), json!([["replicas", 3, 0]]));
+    // Past the time in which the controller may be answering our own scale.
+    for _ in 0..6 {
+        ns.next_second();
+    }
+    ns.scale("web", 2);
+    ns.await_available("web");
+    ns.scale("web", 0);
+    assert_eq!(standing(&ns), json!([]), "that zero is someone else's");
+
+    ns.autoscale("web", 2, 4);
+    ns.run("bounds web --max 8 --yes").succeeded();
+    let screen = ns.dashboard("");
+    screen
+        .press("H")
+        .press("\t6")
+        .expect("maxReplicas 8 → 6")
+        .apply()
+        .expect("── done");
+    screen
+        .press("U")
+        .expect("maxReplicas 6 → 8")
+        .apply()
+        .expect("2–6 → 2–8 ── done");
+    assert_eq!(
+        standing(&ns),
+        json!([["bounds", {"min": 2, "max": 4}, {"min": 2, "max": 8}]])
+    );
 }

@@ -257,7 +257,7 @@ fn the_demo_needs_no_cluster_and_takes_writes(_: &Cluster) {
         .expect("Back-off restarting");
     screen
         .press("u")
-        .expect("+   image: shop/checkout:2.3.1")
+        .expect("+ image: shop/checkout:2.3.1")
         .press("\r")
         .expect("revision 3 started")
         .expect_gone("1 stalled");

@@ -140,10 +140,12 @@ fn record_pods_in_both_encodings(_: &Cluster) {
     };
     let ns = Namespace::named(&ControlPlane::start(options).into(), "shop");
     let probe = |base: u32| {
-        json!({"exec": {"command": ["true"]}, "initialDelaySeconds": base, "periodSeconds": base + 1,
+        json!({"exec": {"command": ["true"]}, "initialDelaySeconds": base,
+            "periodSeconds": base + 1,
             "failureThreshold": base + 2})
     };
-    let mut app = json!({"name": "app", "image": "app:1", "resources": {"limits": {"cpu": 1, "memory": "1Gi"}},
+    let mut app = json!({"name": "app", "image": "app:1", "resources": {"limits": {"cpu": 1,
+        "memory": "1Gi"}},
         "readinessProbe": probe(3), "startupProbe": probe(20)});
     app["readinessProbe"]["successThreshold"] = json!(9);
     let (early, late) = ("2026-01-01T10:00:00Z", "2026-01-01T10:00:07Z");
@@ -165,8 +167,10 @@ fn record_pods_in_both_encodings(_: &Cluster) {
         vec![container_status("app", true, 2, running.clone())],
     );
     let unscheduled = |reason: &str| {
-        json!({"phase": "Pending", "nominatedNodeName": "node-b", "conditions": [{"type": "PodScheduled",
-            "status": "False", "reason": reason, "message": "0/3 nodes are available", "lastTransitionTime": late}]})
+        json!({"phase": "Pending", "nominatedNodeName": "node-b",
+            "conditions": [{"type": "PodScheduled",
+            "status": "False", "reason": reason, "message": "0/3 nodes are available",
+            "lastTransitionTime": late}]})
     };
     let mut gated = ready.clone();
     gated["conditions"][0]["status"] = json!("False");
@@ -233,8 +237,10 @@ fn record_pods_in_both_encodings(_: &Cluster) {
             .entry("nodeName")
             .or_insert(json!("node-a"));
         let kind = ["ReplicaSet", "StatefulSet", "DaemonSet"][index % 3];
-        let owner = json!({"apiVersion": "apps/v1", "kind": kind, "name": "web-abc", "uid": kind, "controller": true});
-        let metadata = json!({"name": name, "ownerReferences": [owner], "finalizers": ["example.com/hold"],
+        let owner = json!({"apiVersion": "apps/v1", "kind": kind, "name": "web-abc", "uid": kind,
+            "controller": true});
+        let metadata = json!({"name": name, "ownerReferences": [owner],
+            "finalizers": ["example.com/hold"],
             "labels": {"pod-template-hash": "abc", "controller-revision-hash": "def"}});
         ns.post("pods", json!({"metadata": metadata, "spec": spec}));
         ns.set_status(name, status);

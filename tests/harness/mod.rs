@@ -42,15 +42,19 @@ pub use trace::Trace;
 /// Long enough for a busy machine. No test is meant to come near it.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
+const POLL: Duration = Duration::from_millis(40);
+
 /// Polls until the check succeeds. On timeout it panics with the check's last complaint.
 #[track_caller]
 pub fn eventually<T>(mut check: impl FnMut() -> Result<T, String>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {
+        let began = Instant::now();
         match check() {
             Ok(value) => return value,
             Err(complaint) if Instant::now() > deadline => panic!("gave up waiting: {complaint}"),
-            Err(_) => std::thread::sleep(Duration::from_millis(40)),
+            // A check that runs a program must leave the controllers some of the machine.
+            Err(_) => std::thread::sleep(began.elapsed().clamp(POLL, 10 * POLL)),
         }
     }
 }

@@ -398,9 +398,12 @@ impl Namespace {
     #[track_caller]
     pub fn await_status(&self, target: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         eventually(|| {
-            Some(self.status(target))
-                .filter(&wanted)
-                .ok_or_else(|| self.status(target).to_string())
+            let status = self.status(target);
+            if wanted(&status) {
+                Ok(status)
+            } else {
+                Err(status.to_string())
+            }
         })
     }
 

@@ -29,7 +29,11 @@ pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form>
     let picked = &releases[releases.len().saturating_sub(1)..];
     let reach = Reach::Release {
         alone: firsts(picked),
-        with_all_since: firsts(releases),
+        with_all_since: if releases.len() > 1 {
+            firsts(releases)
+        } else {
+            Vec::new()
+        },
     };
     Box::new(UndoEach::new(subjects, reach))
 }
@@ -81,11 +85,8 @@ impl Form for UndoEach {
 
     fn fields(&self, _: Subject) -> Vec<Field> {
         let mut fields = Vec::new();
-        if let Reach::Release {
-            alone,
-            with_all_since,
-        } = &self.reach
-            && alone != with_all_since
+        if let Reach::Release { with_all_since, .. } = &self.reach
+            && !with_all_since.is_empty()
         {
             fields.push(Field::choice(
                 REACH,
@@ -120,17 +121,22 @@ impl Form for UndoEach {
                 .map_or(ToRevision::Serving, ToRevision::Number);
             Some(Undo::among_others(subject, to, histories, besides))
         };
+        let takes_all_since = values.choice(REACH) == Some(1);
         let to_before = |(workload, number): &(Uid, i64)| {
             let subject = world.subject(*workload).ok()?;
-            let onset = subject.onsets().numbered(*number).copied();
-            let earlier = onset
-                .ok_or(Untraceable::HistoryGone)
-                .and_then(|it| it.what_ran_before());
+            let onsets = subject.onsets();
+            let earlier = match (onsets.numbered(*number), onsets.latest()) {
+                (Some(_), Some(latest)) if latest.number > *number && !takes_all_since => {
+                    Err(Untraceable::Followed(latest.number))
+                }
+                (Some(onset), _) => onset.what_ran_before(),
+                (None, _) => Err(Untraceable::HistoryGone),
+            };
             Some(Undo::back_to(subject, earlier, histories, besides))
         };
         Ok(match &self.reach {
             Reach::WayBack(workloads) => workloads.iter().filter_map(to_the_way_back).collect(),
-            Reach::Release { with_all_since, .. } if values.choice(REACH) == Some(1) => {
+            Reach::Release { with_all_since, .. } if takes_all_since => {
                 with_all_since.iter().filter_map(to_before).collect()
             }
             Reach::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),

@@ -59,7 +59,7 @@ impl Revert {
         let mut intents: Vec<Intent> = standing
             .map(|change| Intent::new(uid, Self::of(change)))
             .collect();
-        let reverts_only_bounds = subject.workload.standing_changes.is_empty();
+        let reverts_only_bounds = !subject.workload.notes.iter().any(|noted| noted.stands);
         if intents.is_empty()
             || (reverts_only_bounds && is_ours(&subject.workload.spec_owners, subject))
         {
@@ -114,7 +114,8 @@ impl Change for Disown {
         let workload = subject.workload;
         let autoscaler = subject.model.autoscaler_of(workload);
         // Bounds that stand are disowned as they are put back.
-        let autoscaler = autoscaler.filter(|autoscaler| autoscaler.standing_change.is_none());
+        let autoscaler =
+            autoscaler.filter(|autoscaler| !autoscaler.note.iter().any(|noted| noted.stands));
         let objects = [(workload.object(), &workload.spec_owners)].into_iter();
         let objects = objects.chain(autoscaler.map(|it| (it.object(), &it.spec_owners)));
         let ours = objects.filter(|(_, owners)| is_ours(owners, subject));

@@ -44,18 +44,22 @@ impl Change for Stride {
             now,
             ..
         } = subject;
+        let as_it_is = ObjectRef {
+            as_of: Some(workload.version),
+            ..workload.object()
+        };
         let (fact, write) = match *self {
             Self::Nudge => return Nudge { at: now }.plan(subject),
-            Self::OpenSurge => (StrideFact::OpenSurge, mending(subject).write),
+            // A later half step of another pacer's would look the same.
+            Self::OpenSurge => (
+                StrideFact::OpenSurge,
+                Write::Patch(as_it_is, mending(subject).write.fields().into()),
+            ),
             Self::CloseSurge => {
                 let whole = PaceFields::of(workload);
-                let object = ObjectRef {
-                    as_of: Some(workload.version),
-                    ..workload.object()
-                };
                 (
                     StrideFact::CloseSurge,
-                    Write::Patch(object, whole.changes_to(&whole.half_stepped())),
+                    Write::Patch(as_it_is, whole.changes_to(&whole.half_stepped())),
                 )
             }
             Self::Retire { revision, pods } => {

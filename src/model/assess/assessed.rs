@@ -8,7 +8,7 @@ use super::timeline::Timeline;
 use crate::model::causes::{Cause, Remedy};
 use crate::model::kinds::Resource;
 use crate::model::objects::{
-    Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
+    Noted, Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
 };
 use crate::model::store::{Event, Object, Store};
 use foldhash::HashMap;
@@ -186,14 +186,20 @@ impl Model {
     }
 
     /// With that of its autoscaler.
+    pub fn notes<'a>(&'a self, workload: &'a Workload) -> impl Iterator<Item = &'a Noted> {
+        let bounds = self
+            .autoscaler_of(workload)
+            .and_then(|autoscaler| autoscaler.note.as_ref());
+        workload.notes.iter().chain(bounds)
+    }
+
     pub fn standing_changes<'a>(
         &'a self,
         workload: &'a Workload,
     ) -> impl Iterator<Item = &'a StandingChange> {
-        let bounds = self
-            .autoscaler_of(workload)
-            .and_then(|autoscaler| autoscaler.standing_change.as_ref());
-        workload.standing_changes.iter().chain(bounds)
+        self.notes(workload)
+            .filter(|noted| noted.stands)
+            .map(|noted| &noted.change)
     }
 
     pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {

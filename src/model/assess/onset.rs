@@ -1,9 +1,7 @@
 //! When each of a workload's rollouts began, as far as the cluster remembers. A revision's creation
 //! dates only its first: a rollback reuses it under a new number.
 
-use crate::model::objects::{
-    FieldManager, ProgressReason, Revision, Strategy, Text, Time, Workload,
-};
+use crate::model::objects::{FieldManager, ProgressReason, Revision, Strategy, Time, Workload};
 use crate::model::store::Store;
 use std::time::Duration;
 
@@ -36,13 +34,15 @@ pub struct Onsets<'a> {
     pub all: Vec<Onset<'a>>,
 }
 
-/// Why there is no telling what a workload ran at some time.
+/// Why a workload cannot go back to what it ran at some time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Untraceable {
     CreatedSince,
     HistoryGone,
     /// This rollback may have been before it or after.
     Undated(i64),
+    /// This later rollout was not among those to be undone.
+    Followed(i64),
 }
 
 impl<'a> Onset<'a> {
@@ -59,12 +59,21 @@ impl<'a> Onset<'a> {
     }
 
     /// A revision inherits the annotation from the one before, unless someone sets it anew.
-    pub fn change_cause(&self) -> Option<&Text> {
+    pub fn change_cause(&self) -> Option<&str> {
         let cause = &self.revision.change_cause;
         let is_inherited = self
             .replaced
             .is_some_and(|replaced| replaced.change_cause == *cause);
-        (!cause.is_empty() && !is_inherited && !self.is_rollback).then_some(cause)
+        if cause.is_empty() || is_inherited || self.is_rollback {
+            return None;
+        }
+        // kubectl's --record puts its whole command line there, env values and all.
+        let mut recorded = ["kubectl patch", "kubectl set env"].into_iter();
+        Some(
+            recorded
+                .find(|command| cause.starts_with(command))
+                .unwrap_or(cause),
+        )
     }
 
     /// Times are rounded down, so one in the same second may be later.
@@ -79,7 +88,13 @@ impl<'a> Onsets<'a> {
         if let [earlier @ .., last] = &mut *all
             && last.at.is_none()
         {
-            last.latest = finished(workload).unwrap_or(now);
+            // With no pods to replace, the controller does not renew its condition.
+            last.latest = match finished(workload) {
+                Some(finished) if workload.desired > 0 => workload
+                    .template_written
+                    .map_or(finished, |written| written.max(finished)),
+                _ => now,
+            };
             let after = earlier
                 .iter()
                 .filter_map(|onset| onset.at)
@@ -168,17 +183,18 @@ fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<Onset<'a>> {
             continue;
         };
         let created = Some(revision.created);
-        let was_rewritten = revision.written > created;
+        // A workload that is made anew rewrites the revisions that it adopts.
+        let is_adopted = revision.created < workload.created
+            && revision.written <= Some(workload.created + REACTION);
+        let was_rewritten = revision.written > created && !is_adopted;
         let was_overtaken_by = |other: &Revision| {
-            let is_younger = other.created > revision.created
-                || (was_rewritten && other.created == revision.created);
-            is_younger && other.number.is_some_and(|its| its < number)
+            other.created > revision.created && other.number.is_some_and(|its| its < number)
         };
         if let Some((first, later)) = revision.former_numbers.split_first() {
             all.push(onset(revision, *first, created, false));
             let later = later.iter().chain([&number]);
             all.extend(later.map(|number| onset(revision, *number, None, true)));
-        } else if existing.iter().copied().any(was_overtaken_by) {
+        } else if was_rewritten || existing.iter().copied().any(was_overtaken_by) {
             let at = if was_rewritten {
                 revision.written
             } else {
@@ -213,7 +229,7 @@ fn finished(workload: &Workload) -> Option<Time> {
 }
 
 /// The template's managers are stamped by their other writes too, and not at all by one that only
-/// removes fields. So the stamp counts only if the revision made a pod just then.
+/// removes fields. So the stamp counts only if the revision made its next pod just then.
 fn last_rollback(
     revision: &Revision,
     after: Time,
@@ -230,9 +246,9 @@ fn last_rollback(
     if workload.pacing.strategy == Strategy::Recreate {
         until = until + workload.template.grace;
     }
-    let mut pods = store.pods_of_revision(revision.uid);
-    pods.any(|pod| (written..=until).contains(&pod.created))
-        .then_some(written)
+    let created = store.pods_of_revision(revision.uid).map(|pod| pod.created);
+    let first = created.filter(|created| *created > after).min()?;
+    (written..=until).contains(&first).then_some(written)
 }
 
 /// The one manager of the template whose stamp fits this rollout and no other.

@@ -36,7 +36,7 @@ pub use revision_history::{
 };
 pub use scope::{Scope, Target};
 pub use selector::{Requirement, Selector};
-pub use standing_change::{Dial, Position, StandingChange};
+pub use standing_change::{Dial, Noted, Position, StandingChange};
 pub use template::{Alteration, ContainerSummary, RESTARTED_AT, TEMPLATE_PARTS, Template};
 pub use time::Time;
 pub use uid::Uid;

@@ -3,7 +3,7 @@
 use super::clean::Text;
 use super::manager::{FieldManager, SpecOwner};
 use super::selector::Selector;
-use super::standing_change::StandingChange;
+use super::standing_change::Noted;
 use super::time::Time;
 use super::uid::Uid;
 use super::workload::Workload;
@@ -35,7 +35,7 @@ pub struct Autoscaler {
     pub scaled_object: Option<Text>,
     pub spec_manager: Option<FieldManager>,
     pub spec_owners: Box<[SpecOwner]>,
-    pub standing_change: Option<StandingChange>,
+    pub note: Option<Noted>,
 }
 
 impl Autoscaler {

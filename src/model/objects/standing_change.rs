@@ -29,6 +29,13 @@ pub struct StandingChange {
     pub by: Option<Text>,
 }
 
+/// What the labels say, which can have ceased to be so.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Noted {
+    pub change: StandingChange,
+    pub stands: bool,
+}
+
 impl Dial {
     pub fn name(self) -> &'static str {
         match self {

@@ -6,7 +6,7 @@ use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
 use super::quota::Demand;
 use super::selector::Selector;
-use super::standing_change::StandingChange;
+use super::standing_change::Noted;
 use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
@@ -41,8 +41,7 @@ pub struct Workload {
     /// The latest that the template can have been edited.
     pub template_written: Option<Time>,
     pub spec_owners: Box<[SpecOwner]>,
-    /// Only those that still stand.
-    pub standing_changes: Box<[StandingChange]>,
+    pub notes: Box<[Noted]>,
     /// `spec.replicas` in the manifest that client-side apply last sent.
     pub applied_replicas: Option<u32>,
     pub gitops: Option<GitOps>,

@@ -1,5 +1,5 @@
-//! Which of a ReplicaSet's pods come before a cut in its order, while the crowding of nodes is known
-//! only within bounds.
+//! Which of a ReplicaSet's pods come before a cut in its order, while the crowding of nodes is
+//! known only within bounds.
 
 use super::order::{Range, Standing, ranges_about, standing};
 use crate::model::objects::{Pod, Time, Uid};

@@ -1,5 +1,5 @@
-//! The fields that we read, by their numbers in Kubernetes' `generated.proto`. Text is `Bytes`, which
-//! points into the answer and is not copied.
+//! The fields that we read, by their numbers in Kubernetes' `generated.proto`. Text is `Bytes`,
+//! which points into the answer and is not copied.
 
 use bytes::Bytes;
 use prost::Message;

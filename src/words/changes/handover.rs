@@ -23,6 +23,10 @@ impl Display for Untraceable {
         match self {
             Self::CreatedSince => write!(out, "it was created since, and so ran nothing before"),
             Self::HistoryGone => write!(out, "what it ran before is gone from its history"),
+            Self::Followed(number) => write!(
+                out,
+                "that would undo revision {number} too, which came later"
+            ),
             Self::Undated(number) => write!(
                 out,
                 "the cluster does not say when it was rolled back to revision {number}"
@@ -76,7 +80,7 @@ impl StandingChange {
 impl Display for Note {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         if self.from == self.to {
-            write!(out, "That is as it was, so the note on it is removed.")
+            write!(out, "The note of an earlier change is removed.")
         } else {
             write!(
                 out,
@@ -105,7 +109,8 @@ impl Display for RevertFact {
             Self::Summary { reference } => write!(out, "revert {reference}"),
             Self::NothingStands => write!(
                 out,
-                "No scale or pause of it stands. Its values stay as they are."
+                "No scale or pause of it stands. Its values stay, even those that a later manifest \
+                 drops."
             ),
             Self::Disowns(manager) => write!(out, "No field of it stays owned by {manager}."),
         }
