@@ -8,6 +8,7 @@ mod demo;
 #[cfg(test)]
 mod fuzz;
 mod model;
+mod recording;
 mod report;
 mod run;
 mod session;

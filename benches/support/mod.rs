@@ -86,7 +86,16 @@ pub fn create(ns: &Namespace, name: &str, pods: impl ExactSizeIterator<Item = St
     }
 }
 
+/// Of all its threads. Unlike the totals in `stat`, it is not rounded to 10 ms, but it leaves out
+/// threads that have ended, so the larger of the two is taken.
 pub fn cpu_time(pid: u32) -> Duration {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
+        .unwrap()
+        .flatten();
+    let each = threads.filter_map(|thread| {
+        let schedule = std::fs::read_to_string(thread.path().join("schedstat")).ok()?;
+        schedule.split(' ').next()?.parse::<u64>().ok()
+    });
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     let user_and_system = stat
         .rsplit_once(") ")
@@ -95,11 +104,10 @@ pub fn cpu_time(pid: u32) -> Duration {
         .split(' ')
         .skip(11)
         .take(2);
-    Duration::from_millis(
-        10 * user_and_system
-            .map(|ticks| ticks.parse::<u64>().unwrap())
-            .sum::<u64>(),
-    )
+    let ticks: u64 = user_and_system
+        .map(|ticks| ticks.parse::<u64>().unwrap())
+        .sum();
+    Duration::from_nanos(each.sum()).max(Duration::from_millis(10 * ticks))
 }
 
 pub fn mebibytes(pid: u32, figure: &str) -> f64 {

@@ -14,6 +14,7 @@ use crate::model::{Release, Workload};
 impl App {
     pub(super) fn run(&mut self, command: Command) {
         self.notice = None;
+        self.workloads.hold_the_selection();
         if let Some(why) = self.why_unavailable(command) {
             return self.complain(why);
         }
@@ -25,7 +26,7 @@ impl App {
             Command::SkipWait => self.steer(Operation::can_skip_wait, Operation::skip_wait),
             Command::Stop => self.stop(),
             Command::Open | Command::Sort | Command::ReverseSort if self.panel.is_some() => {}
-            Command::Open if self.pods.is_some() => self.open_logs(false),
+            Command::Open if self.pods.is_some() => self.run(Command::Logs),
             Command::Open => self.open_pods(),
             Command::Back => self.back(),
             Command::Filter if self.filter().is_some() => self.keyboard = Keyboard::Filter,
@@ -71,6 +72,10 @@ impl App {
                 .for_each(|logs| logs.wrap ^= true),
             Command::OlderMatch => self.find_in_logs(true),
             Command::NewerMatch => self.find_in_logs(false),
+            Command::PlayOrPause => self.play_or_pause(),
+            Command::Faster => self.change_speed(true),
+            Command::Slower => self.change_speed(false),
+            Command::Jump(jump) => self.jump(jump),
             Command::Copy => self.copy_name(),
             Command::LogIn => self.effects.push(Effect::LogIn),
             Command::Suspend => self.effects.push(Effect::Suspend),

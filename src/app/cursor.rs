@@ -51,13 +51,39 @@ impl Cursor {
     /// The rows to draw, scrolled no further than it takes to show the selection and the row above
     /// it.
     pub fn visible(&self, total: usize, height: usize) -> Range<usize> {
+        self.visible_by(total, height, |_| 1)
+    }
+
+    /// The same, for rows of several lines.
+    pub fn visible_by(
+        &self,
+        total: usize,
+        height: usize,
+        lines_of: impl Fn(usize) -> usize,
+    ) -> Range<usize> {
+        let fitting = |rows: &mut dyn Iterator<Item = usize>| {
+            let mut used = 0;
+            let fit = rows.take_while(|row| {
+                used += lines_of(*row);
+                used <= height
+            });
+            fit.count().max(height.min(1))
+        };
+        let top_to_end_at = |end: usize| end.saturating_sub(fitting(&mut (0..end).rev()));
         let (top, _) = self.viewport.get();
         let top = top
             .min(self.row.saturating_sub(1))
-            .max((self.row + 1).saturating_sub(height))
-            .min(total.saturating_sub(height));
-        self.viewport.set((top, height));
-        top..total.min(top + height)
+            .max(top_to_end_at(total.min(self.row + 1)))
+            .min(top_to_end_at(total));
+        let count = fitting(&mut (top..total));
+        self.viewport.set((top, count));
+        top..total.min(top + count)
+    }
+
+    /// The rows that could be on screen, wherever it is scrolled to.
+    pub fn near(&self, total: usize, height: usize) -> Range<usize> {
+        let row = self.row.min(total);
+        row.saturating_sub(height)..total.min(row + height)
     }
 
     pub(super) fn accepts(&self, haystack: impl FnOnce() -> String) -> bool {

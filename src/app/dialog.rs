@@ -67,6 +67,15 @@ pub enum Sight {
     Whole,
 }
 
+/// What Enter would do now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OnEnter {
+    Nothing,
+    ReadOn,
+    AskForAName,
+    Apply,
+}
+
 pub enum Reaction {
     Stay,
     Close,
@@ -152,6 +161,26 @@ impl Dialog {
             .into_iter()
             .map(|intent| Ok(intent.propose(world)?))
             .collect()
+    }
+
+    pub fn on_enter(&self) -> OnEnter {
+        let questions = Question::about(self.preview.as_deref().unwrap_or_default());
+        let answered = match &self.stage {
+            Stage::Editing { .. } => 0,
+            Stage::Naming {
+                name,
+                typed,
+                answers,
+            } if Question::Name(name.clone()).accepts(typed.value()) => answers.len() + 1,
+            Stage::Naming { .. } => return OnEnter::Nothing,
+        };
+        match (self.sight.get(), questions.get(answered)) {
+            _ if questions.is_empty() => OnEnter::Nothing,
+            (Sight::TooSmall, _) => OnEnter::Nothing,
+            (Sight::Partly(_), _) => OnEnter::ReadOn,
+            (_, Some(Question::Name(_))) => OnEnter::AskForAName,
+            (_, Some(Question::Apply) | None) => OnEnter::Apply,
+        }
     }
 
     /// Enter counts only for a plan that has been on screen whole.

@@ -1,6 +1,6 @@
 //! Takes each message to the part of the state that it is for.
 
-use super::keymap::Command;
+use super::keymap::{Command, Group};
 use super::message::{Effect, Fetched, Message};
 use super::paste::as_text;
 use super::state::{App, Keyboard};
@@ -68,7 +68,11 @@ impl App {
     }
 
     fn press(&mut self, key: KeyEvent) {
-        let command = keymap::lookup(key, self.logs().is_some());
+        let place = match self.playback {
+            Some(_) => Some(Group::Replay),
+            None => self.logs().map(|_| Group::Logs),
+        };
+        let command = keymap::lookup(key, place);
         match (&self.keyboard, command) {
             (_, Some(Command::QuitNow)) => self.effects.push(Effect::Quit),
             (_, Some(Command::Suspend)) => self.effects.push(Effect::Suspend),

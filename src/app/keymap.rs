@@ -1,5 +1,6 @@
 //! The one table of keys. The help screen, the hints and docs/reference.md all follow it.
 
+use super::message::Jump;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +34,10 @@ pub enum Command {
     Wrap,
     OlderMatch,
     NewerMatch,
+    PlayOrPause,
+    Faster,
+    Slower,
+    Jump(Jump),
     Help,
     LogIn,
     Suspend,
@@ -96,15 +101,18 @@ pub enum Group {
     Change,
     /// These apply in the logs only, and come first there.
     Logs,
+    /// The same, in a replay.
+    Replay,
     General,
 }
 
 impl Group {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Look,
         Self::Change,
         Self::Move,
         Self::Logs,
+        Self::Replay,
         Self::General,
     ];
 
@@ -114,6 +122,7 @@ impl Group {
             Self::Look => "Look",
             Self::Change => "Change",
             Self::Logs => "In the logs",
+            Self::Replay => "In a replay",
             Self::General => "General",
         }
     }
@@ -319,6 +328,26 @@ pub const KEYMAP: &[Binding] = &[
     bind(Group::Logs, &["w"], Command::Wrap, "wrap long lines"),
     bind(Group::Logs, &["n"], Command::OlderMatch, "older match"),
     bind(Group::Logs, &["N"], Command::NewerMatch, "newer match"),
+    bind(
+        Group::Replay,
+        &["space"],
+        Command::PlayOrPause,
+        "play or pause",
+    ),
+    bind(Group::Replay, &[">", "."], Command::Faster, "faster"),
+    bind(Group::Replay, &["<", ","], Command::Slower, "slower"),
+    bind(
+        Group::Replay,
+        &["]"],
+        Command::Jump(Jump::Next),
+        "next change of state",
+    ),
+    bind(
+        Group::Replay,
+        &["["],
+        Command::Jump(Jump::Previous),
+        "previous change",
+    ),
     bind(Group::General, &["?"], Command::Help, "help"),
     bind(Group::General, &["L"], Command::LogIn, "log in again"),
     bind(Group::General, &["ctrl-z"], Command::Suspend, "suspend"),
@@ -335,14 +364,16 @@ pub fn binding(command: Command) -> Option<&'static Binding> {
     KEYMAP.iter().find(|binding| binding.command == command)
 }
 
-pub(super) fn lookup(key: KeyEvent, in_logs: bool) -> Option<Command> {
+/// `place` is the group of keys that applies only here, if there is one.
+pub(super) fn lookup(key: KeyEvent, place: Option<Group>) -> Option<Command> {
     let name = name(key)?;
-    let bound = KEYMAP
+    let is_here = |binding: &&Binding| Some(binding.group) == place;
+    let is_local = |binding: &&Binding| matches!(binding.group, Group::Logs | Group::Replay);
+    KEYMAP
         .iter()
-        .filter(|binding| binding.keys.contains(&name.as_str()));
-    let applicable = bound.filter(|binding| in_logs || binding.group != Group::Logs);
-    applicable
-        .max_by_key(|binding| binding.group == Group::Logs)
+        .filter(|binding| binding.keys.contains(&name.as_str()))
+        .filter(|binding| is_here(binding) || !is_local(binding))
+        .max_by_key(is_here)
         .map(|binding| binding.command)
 }
 

@@ -33,9 +33,17 @@ pub enum Effect {
     Watch,
     Copy(String),
     SaveReport,
+    Jump(Jump),
     LogIn,
     Suspend,
     Quit,
+}
+
+/// To a change of state in a recording.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Jump {
+    Next,
+    Previous,
 }
 
 #[derive(Debug, PartialEq)]

@@ -53,7 +53,7 @@ pub enum PodRow {
 }
 
 impl PodRow {
-    fn pod(&self) -> Option<Uid> {
+    pub fn pod(&self) -> Option<Uid> {
         if let Self::Pod(uid) = self {
             Some(*uid)
         } else {

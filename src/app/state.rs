@@ -26,6 +26,8 @@ pub struct App {
     pub panel: Option<Panel>,
     pub keyboard: Keyboard,
     pub notice: Option<Notice>,
+    /// In a replay.
+    pub playback: Option<Playback>,
     pub(super) pastes: PasteDetector,
     pub(super) effects: Vec<Effect>,
 }
@@ -51,6 +53,14 @@ pub struct Notice {
     until: Time,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Playback {
+    pub start: Time,
+    pub end: Time,
+    pub speed: u32,
+    pub is_paused: bool,
+}
+
 impl App {
     pub fn new(session: Session) -> Self {
         Self {
@@ -60,6 +70,7 @@ impl App {
             panel: None,
             keyboard: Keyboard::Commands,
             notice: None,
+            playback: None,
             pastes: PasteDetector::default(),
             effects: Vec::new(),
         }

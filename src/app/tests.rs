@@ -162,11 +162,9 @@ fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
 fn no_key_means_two_things_in_one_place() {
     let mut seen = std::collections::HashSet::new();
     for binding in KEYMAP {
+        let place = [Group::Logs, Group::Replay].map(|group| binding.group == group);
         assert!(
-            binding
-                .keys
-                .iter()
-                .all(|key| seen.insert((key, binding.group == Group::Logs))),
+            binding.keys.iter().all(|key| seen.insert((key, place))),
             "{:?}",
             binding.keys
         );

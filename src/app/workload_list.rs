@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::keymap::Movement;
-use crate::model::{Health, Omissions, RECENT, State, Uid};
+use crate::model::{Health, Link, Omissions, RECENT, State, Uid};
 use crate::session::Session;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,14 +49,18 @@ pub struct WorkloadList {
     pub states: BTreeMap<State, usize>,
     pub omissions: Omissions,
     has_been_live: bool,
-    /// Until the view is first live or a key moves it, the selection stays on top.
+    has_been_whole: bool,
+    /// Until all has loaded or a key is pressed, the selection stays on top.
     moved: bool,
 }
 
 impl WorkloadList {
     pub(super) fn refresh(&mut self, session: &Session) {
         let Session { model, scope, .. } = session;
-        let anchored = self.moved || self.has_been_live;
+        let anchored = self.moved || self.has_been_whole;
+        // Events and autoscalers can come last, and change what is on top.
+        let is_loading = model.links().any(|(_, link)| *link == Link::Loading);
+        self.has_been_whole |= model.health() == Health::Live && !is_loading;
         self.has_been_live |= model.health() == Health::Live;
         if self.cursor.made_from == Some(model.changes()) {
             return;
@@ -105,6 +109,11 @@ impl WorkloadList {
     /// False while the first lists are still coming in.
     pub fn has_counts(&self) -> bool {
         self.has_been_live
+    }
+
+    /// A key was meant for what is selected now.
+    pub(super) fn hold_the_selection(&mut self) {
+        self.moved |= self.has_been_live;
     }
 
     pub(super) fn toggle_mark(&mut self) {

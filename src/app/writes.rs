@@ -18,12 +18,24 @@ use super::forms;
 const DISPLACED: &str =
     "What you had selected has just gone. Check the selection, and press again.";
 
+const UNDER_WAY: &str =
+    "Your last change to this workload is still under way. Wait, or press esc and K to stop it.";
+
 impl App {
     /// Why a key would do nothing just now. The hints and the help grey it out.
     pub fn why_unavailable(&self, command: Command) -> Option<String> {
         let Session { setting, model, .. } = &self.session;
         let writes = binding(command)?.group == Group::Change;
+        let is_a_replay = self.playback.is_some();
         let why = match command {
+            _ if is_a_replay && writes => "This is a recording, so nothing can be changed.",
+            Command::Logs | Command::PreviousLogs if is_a_replay => "A recording holds no logs.",
+            Command::Events if is_a_replay => "A recording has only the Events that x quotes.",
+            Command::History if is_a_replay => {
+                "A recording holds no whole templates. w has a digest."
+            }
+            Command::Namespace if is_a_replay => "A recording follows its recorder's namespace.",
+            Command::Report if is_a_replay => "rollout-top report --from FILE writes it up.",
             Command::LogIn if !setting.can_log_in => {
                 "This context has no credential plugin to log in with."
             }
@@ -186,23 +198,27 @@ impl App {
         self.effects.push(Effect::StopFetching);
     }
 
+    /// Why Enter would be refused, whatever the dialog's plan is.
+    pub fn in_the_way(&self) -> Option<&'static str> {
+        let dialog = self.dialog()?;
+        let is_in_the_way = |operation: &Operation| {
+            let mut plans = dialog.plans();
+            operation.is_writing() && plans.any(|plan| plan.workload == operation.plan.workload)
+        };
+        let is_blocked = self.session.runner.running().any(is_in_the_way);
+        is_blocked.then_some(UNDER_WAY)
+    }
+
     fn apply(&mut self) -> Result<(), &'static str> {
+        if let Some(why) = self.in_the_way() {
+            return Err(why);
+        }
         let Keyboard::Dialog(dialog) = &mut self.keyboard else {
             return Ok(());
         };
         let (session, was_a_batch) = (&mut self.session, dialog.form.is_a_batch());
         if self.pastes.is_flooded(session.now) {
             return Err("Nothing was sent: that looked like pasted text.");
-        }
-        let is_in_the_way = |operation: &Operation| {
-            operation.is_writing()
-                && dialog
-                    .plans()
-                    .any(|plan| plan.workload == operation.plan.workload)
-        };
-        if session.runner.running().any(is_in_the_way) {
-            return Err("Your last change to this workload is still under way. \
-                 Wait, or press esc and K to stop it.");
         }
         session.model.settle(session.now);
         match dialog.enter(session.world())? {

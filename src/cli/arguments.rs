@@ -7,13 +7,14 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 
 use super::commands::Command;
+use super::switches;
 use crate::cluster::ConnectionFlags;
-use crate::model::{Selector, check_name, clean};
+use crate::model::{InvalidInput, Selector, check_name, clean};
 use crate::view::{Palette, Theme};
 
 /// Commands that open a workload of that name when they stand alone.
-const ALSO_NAMES: [&str; 7] = [
-    "report", "revert", "pace", "replace", "nudge", "set", "annotate",
+const ALSO_NAMES: [&str; 8] = [
+    "replay", "report", "revert", "pace", "replace", "nudge", "set", "annotate",
 ];
 
 const EXAMPLES: &str = "\
@@ -22,6 +23,8 @@ Examples:
   PROGRAM -n shop                          the dashboard; press ? for the keys
   PROGRAM status -A -o json                every workload, once
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
+  PROGRAM wait -f k8s --record run.jsonl   the same for manifests, with a recording
+  PROGRAM replay run.jsonl                 that recording, in the dashboard
   PROGRAM scale web --replicas 4 --dry-run which pods would go
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
   PROGRAM undo web --to-revision serving   back to the revision that has ready pods
@@ -38,7 +41,8 @@ Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the c
     name = "rollout-top",
     version,
     max_term_width = 110,
-    disable_help_subcommand = true
+    disable_help_subcommand = true,
+    args_override_self = true
 )]
 pub struct Cli {
     /// Show only this workload: web, deploy/web, or deployment web
@@ -60,7 +64,7 @@ pub struct Options {
         long,
         short,
         global = true,
-        value_parser = |name: &str| check_name(name).map(str::to_owned)
+        value_parser = parse_namespace
     )]
     pub namespace: Option<String>,
     /// Every namespace
@@ -106,6 +110,9 @@ pub struct Options {
     /// Append requests and link changes to this file, for a bug report
     #[arg(long, global = true, value_name = "FILE")]
     pub log_file: Option<PathBuf>,
+    /// Record what is seen and written to this new file, for replay, status and report
+    #[arg(long, global = true, value_name = "FILE")]
+    pub record: Option<PathBuf>,
 }
 
 impl Cli {
@@ -129,9 +136,15 @@ impl Cli {
     }
 
     fn read_by(mut command: clap::Command) -> Result<Self, clap::Error> {
-        let mut cli =
-            Self::from_arg_matches(&command.try_get_matches_from_mut(std::env::args_os())?)?;
+        let words = switches::without_values(&command, std::env::args_os());
+        let matches = command.try_get_matches_from_mut(words)?;
+        let mut cli = Self::from_arg_matches(&matches)?;
+        cli.connection.take_groups(&matches);
         cli.connection.drop_empty();
+        cli.options.namespace.take_if(|name| name.is_empty());
+        cli.options
+            .selector
+            .take_if(|selector| selector.0.is_empty());
         if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
             let message = format!(
                 "the command comes before its target, not after \"{}\"",
@@ -156,10 +169,18 @@ impl Cli {
         } else {
             "rollout-top"
         };
-        Self::command()
+        ConnectionFlags::with_groups(Self::command())
             .bin_name(program)
             .after_help(EXAMPLES.replace("PROGRAM", program))
     }
+}
+
+/// To kubectl, an empty one is the context's.
+fn parse_namespace(name: &str) -> Result<String, InvalidInput> {
+    if !name.is_empty() {
+        check_name(name)?;
+    }
+    Ok(name.into())
 }
 
 impl Options {

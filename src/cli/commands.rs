@@ -1,12 +1,15 @@
 //! The subcommands and their own flags.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use super::flags::{Style, WriteFlags};
 use super::writes::WriteCommand;
 use crate::cluster::parse_duration;
 use crate::model::parse_count;
-use crate::report::{Format, Goal};
-use clap::{ArgGroup, Args, Subcommand};
+use crate::recording::Moment;
+use crate::report::Goal;
+use clap::{ArgAction, ArgGroup, Args, Subcommand};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -23,9 +26,15 @@ pub enum Command {
         /// Go on printing as things change
         #[arg(long, short)]
         watch: bool,
+        /// Read this recording in place of the cluster
+        #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+        from: Option<PathBuf>,
+        /// When in the recording: 14:03:20Z, an RFC 3339 time, or +90s. By default, its end
+        #[arg(long, value_name = "TIME", requires = "from")]
+        at: Option<Moment>,
         /// The output format
         #[arg(long, short, default_value = "text")]
-        output: Format,
+        output: Style,
     },
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
@@ -40,11 +49,14 @@ pub enum Command {
         #[arg(long, value_name = "DURATION", conflicts_with = "diff", value_parser = parse_duration)]
         since: Option<Duration>,
         /// Show how the template changed between two revisions
-        #[arg(long, num_args = 2, value_names = ["FROM", "TO"])]
+        #[arg(long, num_args = 2, action = ArgAction::Set, value_names = ["FROM", "TO"])]
         diff: Option<Vec<i64>>,
+        /// Show this revision's whole template; 0 lists them all
+        #[arg(long, value_name = "N", conflicts_with_all = ["diff", "since"], value_parser = parse_count)]
+        revision: Option<u32>,
         /// The output format
         #[arg(long, short, default_value = "text")]
-        output: Format,
+        output: Style,
     },
     /// Write up what happened, in Markdown
     Report {
@@ -52,11 +64,24 @@ pub enum Command {
         #[arg(value_name = "TARGET")]
         targets: Vec<String>,
         /// How far back to go
-        #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-        since: Duration,
+        #[arg(
+            long,
+            value_name = "DURATION",
+            required_unless_present = "from",
+            value_parser = parse_duration
+        )]
+        since: Option<Duration>,
+        /// Write up this recording, with what only it knows
+        #[arg(long, value_name = "FILE", conflicts_with = "since")]
+        from: Option<PathBuf>,
         /// The output format
         #[arg(long, short, default_value = "text")]
-        output: Format,
+        output: Style,
+    },
+    /// The dashboard on a recording, with no cluster
+    Replay {
+        /// What --record wrote
+        file: PathBuf,
     },
     #[command(flatten)]
     Write(WriteCommand),
@@ -71,6 +96,12 @@ pub struct WaitArgs {
     /// The workloads: web, deploy/web, or deployment web. Without one, all of them
     #[arg(value_name = "TARGET")]
     pub targets: Vec<String>,
+    /// The workloads in these manifests: a file, a folder, or - for standard input
+    #[arg(long, short, value_name = "FILE", conflicts_with = "targets")]
+    pub filename: Vec<PathBuf>,
+    /// Read the folders within a folder too
+    #[arg(long, short = 'R', requires = "filename")]
+    pub recursive: bool,
     /// Give up after this long; 0 waits for ever
     #[arg(long, value_name = "DURATION", default_value = "0", value_parser = parse_duration)]
     pub timeout: Duration,
@@ -101,7 +132,7 @@ pub struct WaitArgs {
     pub logs: bool,
     /// The output format; json prints one object per line
     #[arg(long, short, default_value = "text")]
-    pub output: Format,
+    pub output: Style,
 }
 
 #[derive(Args)]
@@ -116,13 +147,28 @@ pub struct PaceArgs {
     /// Keep a surge of one to one, by half steps that are not safe to kill
     #[arg(long)]
     pub exact: bool,
-    /// Show the next step and send nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Taken as by every write. Pacing never asks
-    #[arg(long, short)]
-    yes: bool,
-    /// The output format; json prints one object per line
-    #[arg(long, short, default_value = "text")]
-    pub output: Format,
+    #[command(flatten)]
+    pub flags: WriteFlags,
+}
+
+impl Command {
+    pub fn style(&self) -> Style {
+        match self {
+            Self::Status { output, .. }
+            | Self::History { output, .. }
+            | Self::Report { output, .. }
+            | Self::Wait(WaitArgs { output, .. }) => *output,
+            Self::Pace(arguments) => arguments.flags.output,
+            Self::Write(command) => command.flags().output,
+            Self::Demo | Self::Replay { .. } | Self::Completion { .. } | Self::Man => Style::Text,
+        }
+    }
+
+    /// Whether it stays to watch a cluster.
+    pub fn can_record(&self) -> bool {
+        matches!(
+            self,
+            Self::Demo | Self::Wait(_) | Self::Pace(_) | Self::Status { watch: true, .. }
+        )
+    }
 }

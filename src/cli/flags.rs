@@ -1,7 +1,7 @@
-//! What the write commands share.
+//! The flags that several commands share.
 
 use crate::report::Format;
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 #[derive(Args)]
 pub struct OnWorkload {
@@ -23,13 +23,57 @@ pub struct OnWorkloads {
 
 #[derive(Args, Clone, Copy)]
 pub struct WriteFlags {
-    /// Show the plan and send nothing
-    #[arg(long)]
-    pub dry_run: bool,
+    /// Show the plan and change nothing; server also has the cluster check each write
+    #[arg(
+        long,
+        value_name = "WHERE",
+        num_args = 0..=1,
+        require_equals = true,
+        default_value = "none",
+        default_missing_value = "client"
+    )]
+    pub dry_run: DryRun,
     /// Do not ask first
     #[arg(long, short)]
     pub yes: bool,
     /// The output format
     #[arg(long, short, default_value = "text")]
-    pub output: Format,
+    pub output: Style,
+}
+
+impl WriteFlags {
+    pub fn is_dry(self) -> bool {
+        self.dry_run != DryRun::None
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum DryRun {
+    #[value(alias = "false")]
+    None,
+    #[value(alias = "true")]
+    Client,
+    Server,
+}
+
+/// `--output`.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Style {
+    #[default]
+    #[value(alias = "")]
+    Text,
+    Wide,
+    Json,
+    Yaml,
+    Name,
+}
+
+impl Style {
+    /// YAML and names are made from the JSON.
+    pub fn format(self) -> Format {
+        match self {
+            Self::Text | Self::Wide => Format::Text,
+            Self::Json | Self::Yaml | Self::Name => Format::Json,
+        }
+    }
 }

@@ -5,7 +5,7 @@ use crate::model::{ApiPath, InvalidInput, Kind, Target, check_name, clean};
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-fn kind_named(word: &str) -> Option<Kind> {
+pub fn kind_named(word: &str) -> Option<Kind> {
     let word = word.to_lowercase();
     let (name, qualifier) = word.split_once('.').unwrap_or((&word, ""));
     Kind::ALL.into_iter().find(|kind| {
@@ -31,7 +31,7 @@ pub fn parse_targets(words: &[String], has_selector: bool) -> Result<Vec<Target>
         (Some(kind), [_]) if has_selector => {
             return Ok(vec![Target {
                 kind: Some(kind),
-                name: None,
+                ..Target::default()
             }]);
         }
         (Some(kind), [_, names @ ..]) if !names.is_empty() => (Some(kind), names),
@@ -48,9 +48,22 @@ pub fn parse_targets(words: &[String], has_selector: bool) -> Result<Vec<Target>
         Ok(Target {
             kind,
             name: Some(check_name(name).map_err(|why| why.to_string())?.into()),
+            ..Target::default()
         })
     });
     targets.collect()
+}
+
+/// What `deploy` or `deploy,sts` stands for, if no workload has that name.
+pub fn kinds_alone(words: &[String]) -> Option<Vec<Target>> {
+    let [word] = words else { return None };
+    let all_of = |word| {
+        Some(Target {
+            kind: Some(kind_named(word)?),
+            ..Target::default()
+        })
+    };
+    word.split(',').map(all_of).collect()
 }
 
 fn unknown_kind(word: &str) -> String {

@@ -13,8 +13,8 @@ use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, timeout};
 
 use super::clock::{LocalTime, ServerClock};
+use super::endpoint::{Endpoint, Login};
 use super::error::{ApiError, explain};
-use super::kubeconfig::Endpoint;
 use super::login::{self, Attendance, Credential};
 use crate::model::{ApiPath, ObjectRef, Resource, Text, Time, clean};
 use crate::wire::{self, DecodeError, Encoding};
@@ -107,10 +107,7 @@ impl Api {
         endpoint: Endpoint,
         request_timeout: Option<Duration>,
     ) -> Result<Self, Text> {
-        let credential = match &endpoint.plugin {
-            Some(plugin) => Some(login::run(plugin, Attendance::Attended).await?),
-            None => None,
-        };
+        let credential = obtain(&endpoint, Attendance::Attended).await?;
         let client = build_client(&endpoint, credential.as_ref())?;
         let timeout = request_timeout
             .filter(|timeout| !timeout.is_zero())
@@ -157,7 +154,7 @@ impl Api {
     }
 
     /// Whether any request has ever been accepted.
-    pub(super) fn has_answered(&self) -> bool {
+    pub fn has_answered(&self) -> bool {
         self.0.has_answered.get()
     }
 
@@ -172,12 +169,24 @@ impl Api {
     }
 
     pub fn has_plugin(&self) -> bool {
-        self.0.credential.borrow().is_some()
+        matches!(self.login(), Some(Login::Plugin(_)))
+    }
+
+    /// What went wrong with a login that worked all the same.
+    pub fn login_warning(&self) -> Option<&Text> {
+        match self.login()? {
+            Login::Oidc(oidc) => oidc.warning.get(),
+            Login::Plugin(_) => None,
+        }
+    }
+
+    fn login(&self) -> Option<&Login> {
+        self.0.endpoint.as_ref()?.login.as_ref()
     }
 
     /// Runs the credential plugin with the terminal, which the caller must have handed back.
     pub async fn log_in(&self) -> Result<(), Text> {
-        self.run_plugin(Attendance::Attended).await?;
+        self.renew_credential(Attendance::Attended).await?;
         if let Ok(mut renewal) = self.0.renewal.try_lock() {
             *renewal = Renewal {
                 not_before: Instant::now(),
@@ -188,24 +197,20 @@ impl Api {
         Ok(())
     }
 
-    async fn run_plugin(&self, attendance: Attendance) -> Result<(), Text> {
-        if let Some(plugin) = self
-            .0
-            .endpoint
-            .as_ref()
-            .and_then(|endpoint| endpoint.plugin.as_ref())
-        {
-            let credential = login::run(plugin, attendance).await?;
-            self.0.credential.replace(Some(credential));
+    async fn renew_credential(&self, attendance: Attendance) -> Result<(), Text> {
+        if let Some(endpoint) = &self.0.endpoint {
+            self.0
+                .credential
+                .replace(obtain(endpoint, attendance).await?);
         }
         self.rebuild_client()
     }
 
-    /// Runs the plugin if there is one, and reads token and certificate files afresh.
+    /// Logs in again if that is possible, and reads token and certificate files afresh.
     async fn renew(&self) -> Result<(), ApiError> {
         let mut renewal = self.0.renewal.lock().await;
         if Instant::now() >= renewal.not_before {
-            renewal.outcome = self.run_plugin(Attendance::Unattended).await;
+            renewal.outcome = self.renew_credential(Attendance::Unattended).await;
             renewal.failures = if renewal.outcome.is_ok() {
                 0
             } else {
@@ -315,6 +320,14 @@ impl Api {
 
     pub async fn get(&self, path: String) -> Result<Vec<u8>, ApiError> {
         self.exchange(&Request::get(path)).await
+    }
+}
+
+async fn obtain(endpoint: &Endpoint, attendance: Attendance) -> Result<Option<Credential>, Text> {
+    match &endpoint.login {
+        Some(Login::Plugin(plugin)) => login::run(plugin, attendance).await.map(Some),
+        Some(Login::Oidc(oidc)) => oidc.clone().credential().await.map(Some),
+        None => Ok(None),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Every watch that a scope needs, as one stream of event batches.
 
+use crate::wire::Pruner;
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -23,6 +24,7 @@ pub struct Feed {
     api: Api,
     scope: Scope,
     following: Following,
+    pruner: Option<Pruner>,
     batches: SelectAll<Abortable<LocalBoxStream<'static, Vec<Event>>>>,
     watches: BTreeMap<Resource, Watch>,
     /// To be handed out before anything else.
@@ -37,11 +39,18 @@ struct Watch {
 
 impl Feed {
     /// `optional` names the watches that this run needs beyond workloads, revisions and pods.
-    pub fn open(api: &Api, scope: &Scope, optional: &[Resource], following: Following) -> Self {
+    pub fn open(
+        api: &Api,
+        scope: &Scope,
+        optional: &[Resource],
+        following: Following,
+        pruner: Option<Pruner>,
+    ) -> Self {
         let mut feed = Self {
             api: api.clone(),
             scope: scope.clone(),
             following,
+            pruner,
             batches: SelectAll::new(),
             watches: BTreeMap::new(),
             announcements: Vec::new(),
@@ -117,11 +126,12 @@ impl Feed {
             namespace: self.scope.namespace.clone(),
             labels: labels.into(),
             fields: fields.into(),
+            pruner: self.pruner.clone(),
         };
         if self
             .watches
             .get(&resource)
-            .is_some_and(|watch| watch.query == query)
+            .is_some_and(|watch| watch.query.labels == labels && watch.query.fields == fields)
         {
             return;
         }

@@ -1,6 +1,6 @@
 //! What is rarely needed, and so read only when asked for.
 
-use futures::future::try_join_all;
+use futures::future::{join_all, try_join_all};
 use futures::{StreamExt, TryStreamExt, stream};
 use std::rc::Rc;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use tokio::time::{sleep, timeout};
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
-use super::list::Query;
+use super::list::{Query, list};
 use super::watch::{Following, follow};
 use crate::change::{Histories, Witness};
 use crate::model::{
@@ -65,6 +65,28 @@ impl Api {
         } else {
             Err(ApiError::Refused(Status::read(404, b"")))
         }
+    }
+
+    /// Also true if the server could not say.
+    pub async fn has_workload_named(&self, namespace: &Option<Text>, name: &str) -> bool {
+        let has_one = async |kind: Kind| {
+            let query = Query {
+                resource: kind.resource(),
+                namespace: namespace.clone(),
+                labels: String::new(),
+                fields: format!("metadata.name={name}"),
+                pruner: None,
+            };
+            let mut has_one = false;
+            let listed = list(self, &query, self.timeout(), async |events| {
+                has_one |= events.iter().any(|it| matches!(it, Event::Applied(..)));
+            });
+            match listed.await {
+                Ok(_) => has_one,
+                Err(error) => !matches!(error.code(), Some(403 | 404)),
+            }
+        };
+        join_all(Kind::ALL.map(has_one)).await.contains(&true)
     }
 
     pub async fn namespaces(&self) -> Result<Vec<Text>, ApiError> {
@@ -212,6 +234,7 @@ impl Api {
             namespace: Some(namespace),
             labels: String::new(),
             fields: String::new(),
+            pruner: None,
         };
         follow(self, query, Following::Watched, deliver).await;
     }

@@ -1,12 +1,16 @@
 //! kubectl's connection flags.
 
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
+const HEADING: &str = "Connection (as in kubectl)";
+const AS_GROUP: &str = "as-group";
+
 #[derive(Clone, Default, clap::Args)]
-#[command(next_help_heading = "Connection (as in kubectl)")]
+#[command(next_help_heading = HEADING)]
 pub struct ConnectionFlags {
     /// The kubeconfig file, in place of $KUBECONFIG or ~/.kube/config
     #[arg(
@@ -16,6 +20,14 @@ pub struct ConnectionFlags {
         value_parser = OsStringValueParser::new().map(PathBuf::from)
     )]
     pub kubeconfig: Option<PathBuf>,
+    /// The kuberc file, in place of $KUBERC or ~/.kube/kuberc
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        value_parser = OsStringValueParser::new().map(PathBuf::from)
+    )]
+    pub kuberc: Option<PathBuf>,
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
@@ -34,8 +46,8 @@ pub struct ConnectionFlags {
     /// A user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     pub as_user: Option<String>,
-    /// A group to impersonate; can be repeated
-    #[arg(long, global = true, value_name = "GROUP")]
+    /// See [`Self::with_groups`].
+    #[arg(skip)]
     pub as_group: Vec<String>,
     /// A UID to impersonate
     #[arg(long, global = true, value_name = "UID")]
@@ -68,9 +80,29 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
+    /// Gives each level an `--as-group` of its own. A global flag keeps the values of one only.
+    pub fn with_groups(command: Command) -> Command {
+        let flag = Arg::new(AS_GROUP)
+            .long(AS_GROUP)
+            .value_name("GROUP")
+            .action(ArgAction::Append)
+            .help("A group to impersonate; can be repeated")
+            .help_heading(HEADING);
+        command.arg(flag).mut_subcommands(Self::with_groups)
+    }
+
+    pub fn take_groups(&mut self, matches: &ArgMatches) {
+        let levels = std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1));
+        let groups = levels.filter_map(|level| level.get_many::<String>(AS_GROUP));
+        self.as_group = groups.flatten().cloned().collect();
+    }
+
     /// To kubectl, `--context=` is no flag at all. Scripts and k9s plugins rely on that.
     pub fn drop_empty(&mut self) {
-        self.kubeconfig.take_if(|path| path.as_os_str().is_empty());
+        for file in [&mut self.kubeconfig, &mut self.kuberc] {
+            file.take_if(|path| path.as_os_str().is_empty());
+        }
+        self.as_group.retain(|group| !group.is_empty());
         let names = [
             &mut self.context,
             &mut self.cluster,

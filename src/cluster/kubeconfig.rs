@@ -1,273 +1,259 @@
-//! From kubeconfig files and flags to the server, user and namespace that kubectl would use.
+//! The kubeconfig files, merged. As in kubectl, only the entries in use have to be complete.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use kube::Config;
-use kube::config::{AuthInfo, Cluster, ExecAuthCluster, ExecConfig, Kubeconfig, KubeconfigError};
+use kube::config::{AuthInfo, AuthProviderConfig, Cluster, ExecConfig};
+use serde::Deserialize;
 
-use super::error::{explain, without_passwords};
 use super::flags::ConnectionFlags;
-use super::overrides::{cluster_with_flags, set, user_with_flags};
-use super::proxy;
-use crate::change::Kubectl;
+use super::overrides::set;
+use super::yaml;
 use crate::model::clean;
 use crate::words::name_list;
 
-pub struct Endpoint {
-    pub(super) config: Config,
-    /// We run it ourselves, since kube would let it use the terminal at any moment.
-    pub(super) plugin: Option<ExecConfig>,
-    pub context: Option<String>,
+#[derive(Default)]
+pub struct Kubeconfig {
+    pub current_context: Option<String>,
+    pub contexts: Vec<Entry<Context>>,
+    pub clusters: Vec<Entry<Server>>,
+    pub users: Vec<Entry<User>>,
 }
 
-impl Endpoint {
-    pub fn resolve(flags: &ConnectionFlags) -> Result<Self, String> {
-        let mut endpoint = match (load(flags)?, &flags.server) {
-            (Some(kubeconfig), _) => Self::from_kubeconfig(&kubeconfig, flags)?,
-            (None, Some(_)) => Self::from_kubeconfig(&Kubeconfig::default(), flags)?,
-            (None, None) => Self::in_cluster(flags)?,
-        };
-        let config = &mut endpoint.config;
-        // kube would repeat a refused write for minutes, unseen.
-        config.default_retry = false;
-        let agent = concat!("rollout-top/", env!("CARGO_PKG_VERSION"));
-        config.headers.push((
-            http::header::USER_AGENT,
-            http::HeaderValue::from_static(agent),
-        ));
-        Ok(endpoint)
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, bound = "Body: Deserialize<'de> + Default")]
+pub struct Entry<Body> {
+    name: Option<String>,
+    #[serde(alias = "context", alias = "cluster", alias = "user")]
+    body: Option<Body>,
+    /// Where it was found.
+    #[serde(skip)]
+    pub file: PathBuf,
+}
+
+#[derive(Clone, Default, Deserialize)]
+pub struct Context {
+    pub cluster: Option<String>,
+    pub user: Option<String>,
+    pub namespace: Option<String>,
+}
+
+// kube's own types refuse a repeated key, and a blank where a value could be.
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Server {
+    server: Option<String>,
+    certificate_authority: Option<String>,
+    certificate_authority_data: Option<String>,
+    insecure_skip_tls_verify: Option<bool>,
+    tls_server_name: Option<String>,
+    proxy_url: Option<String>,
+    disable_compression: Option<bool>,
+    extensions: Option<serde_json::Value>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct User {
+    token: Option<String>,
+    #[serde(rename = "tokenFile")]
+    token_file: Option<String>,
+    username: Option<String>,
+    password: Option<String>,
+    client_certificate: Option<String>,
+    client_certificate_data: Option<String>,
+    client_key: Option<String>,
+    client_key_data: Option<String>,
+    #[serde(rename = "as")]
+    as_user: Option<String>,
+    as_uid: Option<String>,
+    as_groups: Option<Vec<String>>,
+    as_user_extra: Option<HashMap<String, Vec<String>>>,
+    auth_provider: Option<AuthProvider>,
+    exec: Option<Exec>,
+}
+
+type Settings = HashMap<String, Option<String>>;
+
+#[derive(Clone, Deserialize)]
+struct AuthProvider {
+    name: Option<String>,
+    config: Option<Settings>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Exec {
+    api_version: Option<String>,
+    command: Option<String>,
+    args: Option<Vec<Option<String>>>,
+    env: Option<Vec<Option<Settings>>>,
+    install_hint: Option<String>,
+    interactive_mode: Option<String>,
+    provide_cluster_info: Option<bool>,
+}
+
+type Entries<Body> = Option<Vec<Option<Entry<Body>>>>;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct Document {
+    current_context: Option<String>,
+    contexts: Entries<Context>,
+    clusters: Entries<Server>,
+    users: Entries<User>,
+}
+
+impl Kubeconfig {
+    /// `None` if there is no file at all.
+    pub fn load(flags: &ConnectionFlags) -> Result<Option<Self>, String> {
+        match &*paths(flags) {
+            [] => Ok(None),
+            files => Self::read(files).map(Some),
+        }
     }
 
-    pub fn namespace(&self) -> &str {
-        &self.config.default_namespace
+    /// Whatever comes first wins.
+    pub fn read(files: &[PathBuf]) -> Result<Self, String> {
+        let mut merged = Self::default();
+        for file in files {
+            let documents = yaml::read_file(file).and_then(|text| yaml::documents(&text));
+            let documents: Vec<Document> = documents.map_err(|why| {
+                clean(&format!(
+                    "cannot read the kubeconfig {}: {why}",
+                    file.display()
+                ))
+            })?;
+            for document in documents {
+                merged.current_context = merged.current_context.or(set(&document.current_context));
+                merged.contexts.extend(found_in(file, document.contexts));
+                merged.clusters.extend(found_in(file, document.clusters));
+                merged.users.extend(found_in(file, document.users));
+            }
+        }
+        Ok(merged)
     }
+}
 
-    /// The server, and the proxy on the way to it.
-    pub fn address(&self) -> String {
-        let show = |uri: &http::Uri| without_passwords(uri.to_string().trim_end_matches('/'));
-        let proxy = self
-            .config
-            .proxy_url
-            .as_ref()
-            .map(|proxy| format!(" through {}", show(proxy)));
-        show(&self.config.cluster_url) + &proxy.unwrap_or_default()
-    }
+fn found_in<Body>(file: &Path, entries: Entries<Body>) -> impl Iterator<Item = Entry<Body>> {
+    let entries = entries.into_iter().flatten().flatten();
+    entries.map(|entry| Entry {
+        file: file.into(),
+        ..entry
+    })
+}
 
-    /// What aims kubectl here from any shell and folder. The token is left out,
-    /// since this gets printed.
-    pub fn kubectl(&self, flags: &ConnectionFlags) -> Kubectl {
-        let is_default = flags.kubeconfig.is_none() && listed_files().is_none();
-        let files: Vec<PathBuf> = if is_default {
-            Vec::new()
+pub fn find<Body: Clone>(
+    what: &str,
+    name: &str,
+    entries: &[Entry<Body>],
+) -> Result<Entry<Body>, String> {
+    let found = entries.iter().find(|entry| entry.name() == name);
+    found.cloned().ok_or_else(|| {
+        let names: Vec<_> = entries.iter().map(|entry| clean(entry.name())).collect();
+        let known = if names.is_empty() {
+            "none".into()
         } else {
-            paths(flags).iter().map(absolute).collect()
+            name_list(&names, 8)
         };
-        let (kubeconfig, kubeconfig_list) = match &*files {
-            [] => (None, None),
-            [only] => (Some(only.display().to_string()), None),
-            several => (
-                None,
-                std::env::join_paths(several)
-                    .ok()
-                    .map(|list| list.display().to_string()),
-            ),
-        };
-        let file = |flag: &Option<String>| {
-            flag.as_ref()
-                .map(|path| absolute(path).display().to_string())
-        };
-        let named = [
-            ("kubeconfig", kubeconfig),
-            ("context", self.context.clone()),
-            ("cluster", flags.cluster.clone()),
-            ("user", flags.user.clone()),
-            ("server", flags.server.as_deref().map(without_passwords)),
-            ("as", flags.as_user.clone()),
-            ("as-uid", flags.as_uid.clone()),
-            ("certificate-authority", file(&flags.certificate_authority)),
-            ("client-certificate", file(&flags.client_certificate)),
-            ("client-key", file(&flags.client_key)),
-            ("tls-server-name", flags.tls_server_name.clone()),
-            (
-                "insecure-skip-tls-verify",
-                flags.insecure_skip_tls_verify.map(|skip| skip.to_string()),
-            ),
-        ];
-        let groups = flags
-            .as_group
-            .iter()
-            .map(|group| ("as-group", Some(group.clone())));
-        let given = named
-            .into_iter()
-            .chain(groups)
-            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value?)));
-        Kubectl {
-            kubeconfig_list,
-            flags: given.collect(),
-            is_our_host: false,
-        }
+        format!(
+            "the kubeconfig has no {what} \"{}\". It has: {known}",
+            clean(name)
+        )
+    })
+}
+
+impl<Body> Entry<Body> {
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
     }
 
-    fn in_cluster(flags: &ConnectionFlags) -> Result<Self, String> {
-        let advice =
-            "no kubeconfig found: pass --kubeconfig, set KUBECONFIG, or try `rollout-top demo`";
-        let (Ok(mut config), None) = (Config::incluster(), &flags.context) else {
-            return Err(advice.into());
-        };
-        config.auth_info = user_with_flags(config.auth_info, flags);
-        Ok(Self {
-            config,
-            plugin: None,
-            context: None,
-        })
-    }
-
-    fn from_kubeconfig(kubeconfig: &Kubeconfig, flags: &ConnectionFlags) -> Result<Self, String> {
-        let context_name = flags.context.clone().or(set(&kubeconfig.current_context));
-        let contexts = kubeconfig
-            .contexts
-            .iter()
-            .map(|named| (&*named.name, &named.context));
-        let context = context_name
-            .as_ref()
-            .map(|name| find("context", name, contexts))
-            .transpose()?
-            .unwrap_or_default();
-
-        let clusters = kubeconfig
-            .clusters
-            .iter()
-            .map(|named| (&*named.name, &named.cluster));
-        let cluster = match flags
-            .cluster
-            .clone()
-            .or(set(&Some(context.cluster)))
-            .map(|name| find("cluster", &name, clusters))
-        {
-            Some(Err(_)) | None if flags.server.is_some() && flags.cluster.is_none() => {
-                Cluster::default()
-            }
-            Some(found) => found?,
-            None => {
-                return Err(
-                    "the kubeconfig has no current context: choose one with --context".into(),
-                );
-            }
-        };
-        let cluster = cluster_with_flags(cluster, flags);
-
-        let users = kubeconfig
-            .auth_infos
-            .iter()
-            .map(|named| (&*named.name, &named.auth_info));
-        let user = match flags.user.clone() {
-            Some(name) => find("user", &name, users)?,
-            None => find("user", &context.user.unwrap_or_default(), users).unwrap_or_default(),
-        };
-        let mut user = user_with_flags(user, flags);
-
-        let mut config = Config::new(server_url(&cluster, &user)?);
-        if config.cluster_url.scheme_str() == Some("http") {
-            // kubectl sends no credentials in the clear.
-            let AuthInfo {
-                impersonate,
-                impersonate_uid,
-                impersonate_groups,
-                ..
-            } = user;
-            user = AuthInfo {
-                impersonate,
-                impersonate_uid,
-                impersonate_groups,
-                ..AuthInfo::default()
-            };
-        }
-        let unreadable = |error: &(dyn std::error::Error + 'static)| {
-            let source = cluster.certificate_authority.as_deref().unwrap_or("data");
-            format!(
-                "cannot read the certificate authority {}: {}",
-                clean(source),
-                explain(error)
-            )
-        };
-        let plugin_cluster =
-            ExecAuthCluster::try_from(&cluster).map_err(|error| unreadable(&error))?;
-        if let Some(bundle) = &plugin_cluster.certificate_authority_data {
-            let blocks = pem::parse_many(bundle).map_err(|error| unreadable(&error))?;
-            config.root_cert = Some(
-                blocks
-                    .into_iter()
-                    .filter(|block| block.tag() == "CERTIFICATE")
-                    .map(pem::Pem::into_contents)
-                    .collect(),
-            );
-        }
-        let has_static_credentials =
-            user.token.is_some() || user.token_file.is_some() || has_certificate(&user);
-        let plugin = user.exec.take();
-        let plugin = if has_static_credentials { None } else { plugin };
-        let plugin = plugin.map(|plugin| ExecConfig {
-            cluster: plugin.provide_cluster_info.then_some(plugin_cluster),
-            ..plugin
-        });
-        config.default_namespace = set(&context.namespace).unwrap_or("default".into());
-        config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
-        config.disable_compression = cluster.disable_compression.unwrap_or(false);
-        config.proxy_url = proxy::choose(
-            &config.cluster_url,
-            set(&cluster.proxy_url).as_deref(),
-            |name| std::env::var(name).ok(),
-        )?;
-        config.tls_server_name = cluster.tls_server_name;
-        config.auth_info = user;
-        Ok(Self {
-            config,
-            plugin,
-            context: context_name,
-        })
+    /// A relative path starts at the kubeconfig's folder.
+    fn locate(&self, path: &Option<String>) -> Option<String> {
+        Some(self.file.parent()?.join(set(path)?).display().to_string())
     }
 }
 
-/// `None` if there is no kubeconfig file at all.
-fn load(flags: &ConnectionFlags) -> Result<Option<Kubeconfig>, String> {
-    let mut merged: Option<Kubeconfig> = None;
-    for path in paths(flags) {
-        let problem = |why: &str| {
-            format!(
-                "cannot read the kubeconfig {}: {}",
-                clean(&path.to_string_lossy()),
-                clean(why)
-            )
-        };
-        let mut next = Kubeconfig::read_from(&path).map_err(|error| match &error {
-            // The lines after the first quote the file, tokens and all.
-            KubeconfigError::Parse(error) => problem(&without_quotations(
-                error.to_string().lines().next().unwrap_or_default(),
-            )),
-            other => problem(&explain(other)),
-        })?;
-        next.current_context = set(&next.current_context);
-        (next.kind, next.api_version) = (None, None);
-        merged = Some(
-            merged
-                .unwrap_or_default()
-                .merge(next)
-                .map_err(|error| problem(&explain(&error)))?,
-        );
+impl Entry<Context> {
+    pub fn context(&self) -> Context {
+        self.body.clone().unwrap_or_default()
     }
-    Ok(merged)
 }
 
-fn without_quotations(message: &str) -> String {
-    let pieces = message
-        .split('"')
-        .enumerate()
-        .map(|(index, piece)| if index % 2 == 1 { "…" } else { piece });
-    pieces.collect::<Vec<_>>().join("\"")
+impl Entry<Server> {
+    pub fn cluster(&self) -> Cluster {
+        let cluster = self.body.clone().unwrap_or_default();
+        Cluster {
+            server: cluster.server,
+            certificate_authority: self.locate(&cluster.certificate_authority),
+            certificate_authority_data: cluster.certificate_authority_data,
+            insecure_skip_tls_verify: cluster.insecure_skip_tls_verify,
+            tls_server_name: cluster.tls_server_name,
+            proxy_url: cluster.proxy_url,
+            disable_compression: cluster.disable_compression,
+            extensions: cluster
+                .extensions
+                .and_then(|it| serde_json::from_value(it).ok()),
+            ..Cluster::default()
+        }
+    }
+}
+
+impl Entry<User> {
+    pub fn user(&self) -> AuthInfo {
+        let user = self.body.clone().unwrap_or_default();
+        AuthInfo {
+            token: user.token.map(Into::into),
+            token_file: self.locate(&user.token_file),
+            username: user.username,
+            password: user.password.map(Into::into),
+            client_certificate: self.locate(&user.client_certificate),
+            client_certificate_data: user.client_certificate_data,
+            client_key: self.locate(&user.client_key),
+            client_key_data: user.client_key_data.map(Into::into),
+            impersonate: user.as_user,
+            impersonate_uid: user.as_uid,
+            impersonate_groups: user.as_groups,
+            impersonate_user_extra: user.as_user_extra,
+            auth_provider: user.auth_provider.map(|provider| AuthProviderConfig {
+                name: provider.name.unwrap_or_default(),
+                config: filled(provider.config),
+                other: Default::default(),
+            }),
+            exec: user.exec.map(|exec| self.plugin(exec)),
+            ..AuthInfo::default()
+        }
+    }
+
+    fn plugin(&self, exec: Exec) -> ExecConfig {
+        let is_a_path = |command: &str| command.contains(std::path::MAIN_SEPARATOR);
+        let mode = serde_json::json!(exec.interactive_mode);
+        let arguments = exec.args.into_iter().flatten();
+        ExecConfig {
+            api_version: exec.api_version,
+            command: match &exec.command {
+                Some(command) if is_a_path(command) => self.locate(&exec.command),
+                _ => exec.command,
+            },
+            args: Some(arguments.map(Option::unwrap_or_default).collect()),
+            env: Some(exec.env.into_iter().flatten().map(filled).collect()),
+            install_hint: exec.install_hint,
+            interactive_mode: serde_json::from_value(mode).ok(),
+            provide_cluster_info: exec.provide_cluster_info.unwrap_or(false),
+            ..ExecConfig::default()
+        }
+    }
+}
+
+fn filled(settings: Option<Settings>) -> HashMap<String, String> {
+    let pairs = settings.into_iter().flatten();
+    pairs
+        .map(|(key, value)| (key, value.unwrap_or_default()))
+        .collect()
 }
 
 /// A file named by the flag must exist. Others are skipped if they don't.
-fn paths(flags: &ConnectionFlags) -> Vec<PathBuf> {
+pub fn paths(flags: &ConnectionFlags) -> Vec<PathBuf> {
     if let Some(path) = flags.kubeconfig.clone() {
         return vec![path];
     }
@@ -281,63 +267,6 @@ fn paths(flags: &ConnectionFlags) -> Vec<PathBuf> {
         .collect()
 }
 
-fn listed_files() -> Option<std::ffi::OsString> {
+pub fn listed_files() -> Option<std::ffi::OsString> {
     std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty())
-}
-
-fn absolute(path: impl AsRef<std::path::Path>) -> PathBuf {
-    std::path::absolute(&path).unwrap_or_else(|_| path.as_ref().into())
-}
-
-fn find<'a, Entry>(
-    what: &str,
-    name: &str,
-    entries: impl Iterator<Item = (&'a str, &'a Option<Entry>)> + Clone,
-) -> Result<Entry, String>
-where
-    Entry: Clone + Default + 'a,
-{
-    let found = entries.clone().find(|(entry_name, _)| *entry_name == name);
-    found
-        .map(|(_, entry)| entry.clone().unwrap_or_default())
-        .ok_or_else(|| {
-            let names: Vec<_> = entries.map(|(name, _)| clean(name)).collect();
-            let known = if names.is_empty() {
-                "none".into()
-            } else {
-                name_list(&names, 8)
-            };
-            format!(
-                "the kubeconfig has no {what} \"{}\". It has: {known}",
-                clean(name)
-            )
-        })
-}
-
-fn has_certificate(user: &AuthInfo) -> bool {
-    user.client_certificate.is_some() || user.client_certificate_data.is_some()
-}
-
-fn server_url(cluster: &Cluster, user: &AuthInfo) -> Result<http::Uri, String> {
-    let server = cluster
-        .server
-        .as_deref()
-        .ok_or("the kubeconfig's cluster has no server: pass --server")?;
-    let trusts =
-        cluster.certificate_authority.is_some() || cluster.certificate_authority_data.is_some();
-    let wants_tls =
-        trusts || has_certificate(user) || cluster.insecure_skip_tls_verify == Some(true);
-    let scheme = if server.contains("://") {
-        ""
-    } else if wants_tls {
-        "https://"
-    } else {
-        "http://"
-    };
-    let parsed = format!("{scheme}{server}").parse::<http::Uri>().ok();
-    let usable = parsed.filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
-    usable.ok_or(format!(
-        "the server \"{}\" is not an http or https URL",
-        clean(&without_passwords(server))
-    ))
 }

@@ -34,6 +34,15 @@ pub struct Credential {
 }
 
 impl Credential {
+    pub fn bearer(token: &str, expiry: jiff::Timestamp) -> Self {
+        Self {
+            token: Some(token.into()),
+            client_certificate_data: None,
+            client_key_data: None,
+            expiration_timestamp: Some(expiry.to_string()),
+        }
+    }
+
     pub fn has_expired(&self) -> bool {
         let expiry = self
             .expiration_timestamp
@@ -44,14 +53,12 @@ impl Credential {
 
     pub fn add_to(&self, user: &mut AuthInfo) {
         user.token = self.token.clone().map(Into::into);
-        user.client_certificate_data = self
-            .client_certificate_data
-            .as_ref()
-            .map(|pem| BASE64_STANDARD.encode(pem));
-        user.client_key_data = self
-            .client_key_data
-            .as_ref()
-            .map(|pem| BASE64_STANDARD.encode(pem).into());
+        if let (Some(certificate), Some(key)) =
+            (&self.client_certificate_data, &self.client_key_data)
+        {
+            user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
+            user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
+        }
     }
 }
 

@@ -9,11 +9,6 @@ pub fn set(value: &Option<String>) -> Option<String> {
     value.clone().filter(|value| !value.is_empty())
 }
 
-/// kube resolves an empty path to the kubeconfig's folder.
-fn set_path(path: &Option<String>) -> Option<String> {
-    set(path).filter(|path| !path.ends_with(std::path::MAIN_SEPARATOR))
-}
-
 /// Base64 as people paste it, wrapped over lines.
 fn set_data(data: &Option<String>) -> Option<String> {
     set(data).map(|data| data.replace(['\r', '\n'], ""))
@@ -32,7 +27,7 @@ pub fn cluster_with_flags(mut cluster: Cluster, flags: &ConnectionFlags) -> Clus
     Cluster {
         certificate_authority: flags
             .certificate_authority
-            .or(set_path(&cluster.certificate_authority)),
+            .or(set(&cluster.certificate_authority)),
         certificate_authority_data: set_data(&cluster.certificate_authority_data),
         insecure_skip_tls_verify: flags
             .insecure_skip_tls_verify
@@ -48,7 +43,7 @@ pub fn user_with_flags(mut user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo 
     user.token_file = if flags.token.is_some() {
         None
     } else {
-        set_path(&user.token_file)
+        set(&user.token_file)
     };
     if user.token_file.is_some() {
         user.token = None;
@@ -68,11 +63,9 @@ pub fn user_with_flags(mut user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo 
     AuthInfo {
         token: token.map(|token| token.trim().into()),
         username: set(&user.username),
-        client_certificate: flags
-            .client_certificate
-            .or(set_path(&user.client_certificate)),
+        client_certificate: flags.client_certificate.or(set(&user.client_certificate)),
         client_certificate_data: set_data(&user.client_certificate_data),
-        client_key: flags.client_key.or(set_path(&user.client_key)),
+        client_key: flags.client_key.or(set(&user.client_key)),
         client_key_data: set_data(&secret(&user.client_key_data)).map(Into::into),
         impersonate: flags.as_user.or(set(&user.impersonate)),
         impersonate_uid: flags.as_uid.or(set(&user.impersonate_uid)),

@@ -105,7 +105,12 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         if listed || self.link == Link::Live {
             self.vouch().await;
         }
-        let mut decoder = WatchReader::new(resource, answer.encoding, version);
+        let mut decoder = WatchReader::new(
+            resource,
+            answer.encoding,
+            version,
+            self.query.pruner.clone(),
+        );
         let api = self.api.clone();
         let ended = tokio::select! {
             ended = self.read(answer, &mut decoder, Duration::from_secs(seconds) + LATENESS) => ended,

@@ -35,14 +35,21 @@ impl Writer {
     pub async fn run(&self, errand: Errand) -> Answer {
         let (write, request) = match &errand {
             Errand::Read(write) => (write, Request::get(path(write))),
-            Errand::Send(write, live) => (write, self.request(write, &live.json)),
+            Errand::Send(write, live) => (write, self.request(write, &live.json, "")),
         };
         let body = self.api.exchange(&request).await.map_err(setback)?;
         let observed = observe(write, &body).map_err(|error| setback(error.into()))?;
         Ok(Rc::new(observed))
     }
 
-    fn request(&self, write: &Write, live: &Value) -> Request {
+    /// The server checks it as it would the real one, and stores nothing.
+    pub async fn rehearse(&self, write: &Write) -> Result<(), ApiError> {
+        let live = parse(&self.api.get(path(write)).await?)?;
+        let request = self.request(write, &live, "All");
+        self.api.exchange(&request).await.map(drop)
+    }
+
+    fn request(&self, write: &Write, live: &Value, dry_run: &str) -> Request {
         let (method, suffix, content_type, body) = match write {
             Write::Announce(object, message) => (
                 Method::POST,
@@ -81,6 +88,7 @@ impl Writer {
         let parameters = [
             ("fieldManager", &*self.field_manager),
             ("timeout", &deadline),
+            ("dryRun", dry_run),
         ];
         Request {
             method,

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::kubelet::{self, is_active, ready_since};
+use super::other_kinds;
 use super::store::{Store, name, number, time};
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
@@ -33,6 +34,7 @@ pub fn tick(store: &mut Store, now: i64) {
     for deployment in store.list("deployments") {
         sync(store, deployment);
     }
+    other_kinds::tick(store);
 }
 
 fn autoscale(store: &mut Store) {
@@ -118,13 +120,7 @@ fn sync(store: &mut Store, mut deployment: Value) {
     for set in &mut sets {
         if set.object["spec"]["replicas"] != set.size {
             let message = format!("Scaled replica set {} to {}", name(&set.object), set.size);
-            store.announce(
-                "Deployment",
-                &deployment,
-                "Normal",
-                "ScalingReplicaSet",
-                &message,
-            );
+            store.announce(&deployment, "Normal", "ScalingReplicaSet", &message);
         }
         let annotations = &mut set.object["metadata"]["annotations"];
         (annotations[SIZED_FOR], annotations[SIZED_WITHIN]) =
@@ -183,8 +179,9 @@ fn revisions(store: &mut Store, deployment: &Value) -> Vec<Set> {
     {
         let metadata = json!({"name": format!("{}-{:04x}", name(deployment), store.random.u16(..)),
             "annotations": deployment["metadata"]["annotations"]});
-        let object = json!({"metadata": metadata, "spec": {"replicas": 0, "template": template}});
-        objects.push(store.create("replicasets", object, Some(("Deployment", deployment))));
+        let object = json!({"kind": "ReplicaSet", "metadata": metadata,
+            "spec": {"replicas": 0, "template": template}});
+        objects.push(store.create("replicasets", object, Some(deployment)));
     }
     if let Some(newest) = objects
         .last_mut()

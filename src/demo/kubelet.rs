@@ -31,22 +31,27 @@ fn temperament(pod: &Value) -> i64 {
     name(pod).bytes().map(i64::from).sum::<i64>() % 4
 }
 
-pub fn create(store: &mut Store, replica_set: &Value) {
+pub fn create(store: &mut Store, owner: &Value) {
     let suffix: String = (0..5)
         .filter_map(|_| store.random.choice(*b"bcdfghjklmnpqrstvwxz2456789"))
         .map(char::from)
         .collect();
-    let mut pod = json!({"metadata": {"name": format!("{}-{suffix}", name(replica_set))},
-        "spec": replica_set["spec"]["template"]["spec"], "status": {"phase": "Pending"}});
-    pod["spec"]["nodeName"] = json!(format!("node-{}", store.random.char('a'..='f')));
-    let pod = store.create("pods", pod, Some(("ReplicaSet", replica_set)));
-    store.announce(
-        "ReplicaSet",
-        replica_set,
-        "Normal",
-        "SuccessfulCreate",
-        &format!("Created pod: {}", name(&pod)),
+    let node = store.random.char('a'..='f');
+    create_on(
+        store,
+        owner,
+        json!({"name": format!("{}-{suffix}", name(owner))}),
+        node,
     );
+}
+
+pub fn create_on(store: &mut Store, owner: &Value, metadata: Value, node: char) {
+    let mut pod = json!({"metadata": metadata, "spec": owner["spec"]["template"]["spec"],
+        "status": {"phase": "Pending"}});
+    pod["spec"]["nodeName"] = json!(format!("node-{node}"));
+    let pod = store.create("pods", pod, Some(owner));
+    let message = format!("Created pod: {}", name(&pod));
+    store.announce(owner, "Normal", "SuccessfulCreate", &message);
 }
 
 pub fn terminate(store: &mut Store, mut pod: Value) {

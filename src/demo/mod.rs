@@ -3,6 +3,7 @@
 
 mod controller;
 mod kubelet;
+mod other_kinds;
 mod scenario;
 mod server;
 mod start;

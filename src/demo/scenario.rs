@@ -1,11 +1,12 @@
-//! What the demo opens on: a rollout that is stuck, one that drains slowly, one under way, two at
-//! rest, and twins that roll out again and again, of which one is paced.
+//! What the demo opens on: a release of which one part is stuck, a rollout that drains slowly, one
+//! under way, a colleague's scale that still stands, twins that roll out again and again, of which
+//! one is paced, and a workload of every other kind.
 
 use serde_json::{Value, json};
 
 use super::controller::tick;
 use super::kubelet::BAD_IMAGE;
-use super::store::Store;
+use super::store::{Store, name, time};
 
 const TWINS: [&str; 2] = ["orders-stock", "orders-paced"];
 const RELEASE_EVERY: i64 = 75;
@@ -32,6 +33,84 @@ fn add_the_twins(store: &mut Store) {
     for twin in [stock, paced] {
         store.create("deployments", twin, None);
     }
+}
+
+fn note_a_scale(store: &mut Store, at: i64) {
+    if let Some(mut cart) = store.get("deployments", "cart") {
+        cart["metadata"]["labels"] = json!({
+            "rollout-top/replicas": format!("v1_4_6_{at}"),
+            "rollout-top/replicas-by": "v1_on-call",
+        });
+        store.put("deployments", cart);
+    }
+}
+
+fn of_kind(kind: &str, name: &str, tag: &str, replicas: u32) -> Value {
+    let mut workload = deployment(name, tag, replicas, 10, Value::Null);
+    workload["kind"] = json!(kind);
+    workload
+}
+
+fn add(store: &mut Store, workload: Value, owner: Option<&Value>) -> Value {
+    let resource = workload["kind"].as_str().unwrap_or_default().to_lowercase() + "s";
+    store.create(&resource, workload, owner)
+}
+
+fn add_other_kinds(store: &mut Store) {
+    let plain = [
+        ("StatefulSet", "ledger", 3),
+        ("DaemonSet", "log-agent", 0),
+        ("ReplicaSet", "cache", 2),
+        ("ReplicationController", "mailer", 1),
+    ];
+    for (kind, name, replicas) in plain {
+        add(store, of_kind(kind, name, "1.4", replicas), None);
+    }
+    let mut job = of_kind("Job", "reindex", "7.3.0", 0);
+    (job["spec"]["parallelism"], job["spec"]["completions"]) = (json!(2), json!(40));
+    job["status"] = json!({"succeeded": 12});
+    add(store, job, None);
+
+    let mut config = of_kind("DeploymentConfig", "invoices", "3.0", 2);
+    config["status"] = json!({"latestVersion": 1, "conditions": [
+        {"type": "Progressing", "status": "True", "reason": "NewReplicationControllerAvailable"}]});
+    let config = add(store, config, None);
+    let numbered_by = "openshift.io/deployment-config.latest-version";
+    add_revision(
+        store,
+        &config,
+        "ReplicationController",
+        numbered_by,
+        (1, "3.0", 2),
+    );
+
+    let mut canary = of_kind("Rollout", "recommend", "2.0", 5);
+    canary["spec"]["strategy"] = json!({"canary": {"steps": [{"setWeight": 20}, {"pause": {}}]}});
+    canary["status"] = json!({"phase": "Paused", "stableRS": "1", "currentPodHash": "2",
+        "currentStepIndex": 1, "pauseConditions": [{"reason": "CanaryPauseStep"}]});
+    let canary = add(store, canary, None);
+    for revision in [(1, "1.9", 4), (2, "2.0", 1)] {
+        add_revision(
+            store,
+            &canary,
+            "ReplicaSet",
+            "rollout.argoproj.io/revision",
+            revision,
+        );
+    }
+}
+
+fn add_revision(
+    store: &mut Store,
+    owner: &Value,
+    kind: &str,
+    numbered_by: &str,
+    (number, tag, replicas): (u32, &str, u32),
+) {
+    let mut revision = of_kind(kind, name(owner), tag, replicas);
+    revision["metadata"] = json!({"name": format!("{}-{number}", name(owner)),
+        "annotations": {numbered_by: number.to_string()}});
+    add(store, revision, Some(owner));
 }
 
 pub fn opening(now: i64) -> Store {
@@ -81,6 +160,8 @@ pub fn opening(now: i64) -> Store {
         );
     }
     add_the_twins(&mut store);
+    add_other_kinds(&mut store);
+    note_a_scale(&mut store, now - 2 * 3_600);
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "checkout"});
     let cpu = |key: &str, percent: u32| json!([{"resource": {"name": "cpu", key: {"averageUtilization": percent}}}]);
     let autoscaler = json!({"metadata": {"name": "checkout"},
@@ -93,14 +174,17 @@ pub fn opening(now: i64) -> Store {
     let start = store.now;
     let releases = [
         (now - 190, BAD_IMAGE),
+        (now - 189, "shop/payments:4.2.0"),
         (now - 45, "shop/search:7.3.0"),
         (now - 14, "shop/api:5.1.0"),
     ];
     for second in [start, start + 4, start + 8, start + 9]
         .into_iter()
-        .chain(now - 190..now - 175)
+        .chain(now - 190..now - 160)
+        .chain((now - 160..now - 45).step_by(4))
         .chain(now - 45..=now)
     {
+        store.now = second;
         releases
             .iter()
             .filter(|(at, _)| *at == second)
@@ -113,7 +197,7 @@ pub fn opening(now: i64) -> Store {
 fn deployment(name: &str, tag: &str, replicas: u32, grace: u32, limits: Value) -> Value {
     let container = json!({"name": "app", "image": format!("shop/{name}:{tag}"),
         "resources": {"limits": {"memory": "512Mi"}}});
-    json!({"metadata": {"name": name,
+    json!({"kind": "Deployment", "metadata": {"name": name,
         "annotations": {"kubernetes.io/change-cause": format!("release {tag}")}},
         "spec": {"replicas": replicas, "selector": {"matchLabels": {"app": name}},
         "progressDeadlineSeconds": 600,
@@ -128,9 +212,14 @@ fn release(store: &mut Store, image: &str) {
         .split_once(':')
         .unwrap_or_default();
     if let Some(mut deployment) = store.get("deployments", name) {
+        let before = deployment["spec"]["template"].clone();
         deployment["spec"]["template"]["spec"]["containers"][0]["image"] = json!(image);
         deployment["metadata"]["annotations"]["kubernetes.io/change-cause"] =
             json!(format!("release {tag}"));
+        if deployment["spec"]["template"] != before {
+            deployment["metadata"]["managedFields"] = json!([{"manager": "helm",
+                "time": time(store.now), "fieldsV1": {"f:spec": {"f:template": {}}}}]);
+        }
         store.put("deployments", deployment);
     }
 }

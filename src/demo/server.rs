@@ -37,7 +37,7 @@ pub(super) async fn answer(
         .uri
         .path()
         .split('/')
-        .skip_while(|segment| !["v1", "v2"].contains(segment))
+        .skip_while(|segment| !["v1", "v2", "v1alpha1"].contains(segment))
         .skip(1)
         .collect();
     let (resource, rest) = match &*segments {
@@ -46,6 +46,10 @@ pub(super) async fn answer(
         [resource] => (*resource, &[][..]),
         _ if head.uri.path() == "/version" => {
             return Ok(whole(StatusCode::OK, json!({"gitVersion": "simulated"})));
+        }
+        [] => {
+            let add_ons = json!([{"name": "rollouts"}, {"name": "deploymentconfigs"}]);
+            return Ok(whole(StatusCode::OK, json!({"resources": add_ons})));
         }
         _ => return Ok(refusal(StatusCode::NOT_FOUND, "not found")),
     };

@@ -71,18 +71,13 @@ impl Store {
         self.objects.get(&(resource.into(), name.into())).cloned()
     }
 
-    pub fn create(
-        &mut self,
-        resource: &str,
-        mut object: Value,
-        owner: Option<(&str, &Value)>,
-    ) -> Value {
+    pub fn create(&mut self, resource: &str, mut object: Value, owner: Option<&Value>) -> Value {
         let metadata = &mut object["metadata"];
         metadata["uid"] = json!(uuid::Uuid::from_u128(self.random.u128(..)).to_string());
         (metadata["namespace"], metadata["creationTimestamp"]) =
             (json!(NAMESPACE), json!(time(self.now)));
-        if let Some((kind, owner)) = owner {
-            metadata["ownerReferences"] = json!([{"kind": kind, "apiVersion": "apps/v1",
+        if let Some(owner) = owner {
+            metadata["ownerReferences"] = json!([{"kind": owner["kind"],
                 "name": name(owner), "uid": owner["metadata"]["uid"], "controller": true}]);
         }
         self.put(resource, object)
@@ -108,17 +103,11 @@ impl Store {
     }
 
     /// One Event for each object and reason, counting up.
-    pub fn announce(
-        &mut self,
-        kind: &str,
-        about: &Value,
-        severity: &str,
-        reason: &str,
-        message: &str,
-    ) {
+    pub fn announce(&mut self, about: &Value, severity: &str, reason: &str, message: &str) {
         let key = format!("{}.{reason}", name(about));
         let mut event = self.get("events", &key).unwrap_or_else(|| {
-            let about = json!({"kind": kind, "name": name(about), "uid": about["metadata"]["uid"]});
+            let about = json!({"kind": about["kind"], "name": name(about),
+                "uid": about["metadata"]["uid"]});
             json!({"metadata": {"name": key, "uid": key}, "involvedObject": about, "type": severity,
                 "reason": reason})
         });

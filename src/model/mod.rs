@@ -12,9 +12,9 @@ mod store;
 #[cfg(test)]
 mod tests;
 pub use assess::{
-    BadNode, BlindSpot, Happening, Headroom, Intervention, Model, Omissions, Onset, Onsets,
-    PodStep, Policy, Presence, RECENT, Release, RevisionSummary, Rollout, Sample, State, Timeline,
-    TrackRecord, TrackRecords, Untraceable, concerns, reconstruct, releases,
+    BadNode, BlindSpot, Happening, Headroom, Intervention, Measured, Measures, Model, Omissions,
+    Onset, Onsets, PodStep, Policy, Presence, RECENT, Release, RevisionSummary, Rollout, Sample,
+    State, Timeline, TrackRecord, TrackRecords, Untraceable, concerns, reconstruct, releases,
 };
 #[cfg(test)]
 pub use causes::Patience;

@@ -1,6 +1,6 @@
-//! `--output`.
+//! Whom a report is for.
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Format {
     #[default]
     Text,

@@ -4,6 +4,8 @@
 use super::changes::changes_json;
 use super::format::Format;
 use super::json::{VERSION, status_json};
+use super::markdown::code;
+use super::recorded::Recorded;
 use crate::change::{Histories, Subject};
 use crate::model::{
     ClusterEvent, Link, OUR_REASON, Omissions, Onset, Release, Resource, StandingChange, State,
@@ -12,7 +14,6 @@ use crate::model::{
 use crate::session::Session;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Display;
 
 const EVIDENCE_LIMIT: usize = 3;
 
@@ -21,6 +22,7 @@ pub struct Handover<'a> {
     pub since: Time,
     /// The Warnings, the autoscalers' and our own.
     pub events: Result<Vec<ClusterEvent>, Text>,
+    pub recorded: Option<Recorded<'a>>,
 }
 
 impl Handover<'_> {
@@ -31,13 +33,16 @@ impl Handover<'_> {
         if format == Format::Text {
             return markdown;
         }
-        let document = json!({
+        let mut document = json!({
             "version": VERSION,
             "since": since.rfc3339(),
             "changes": changes_json(&releases, &Histories::default()),
             "status": status_json(session),
             "markdown": markdown,
         });
+        if let Some(recorded) = &self.recorded {
+            document["recording"] = recorded.json();
+        }
         format!("{document:#}")
     }
 
@@ -65,7 +70,8 @@ impl Handover<'_> {
                 code(why)
             ));
         }
-        let sections = [
+        lines.extend(self.recorded.as_ref().map(Recorded::introduction));
+        let mut sections = vec![
             (
                 "What changed",
                 self.what_changed(releases),
@@ -88,6 +94,18 @@ impl Handover<'_> {
                 "",
             ),
         ];
+        if let Some(recorded) = &self.recorded {
+            sections.insert(
+                1,
+                (
+                    "What was measured",
+                    recorded.measured(scope),
+                    "No workloads.",
+                ),
+            );
+            sections.pop();
+            sections.push(("What the recording lacks", recorded.lacking(), ""));
+        }
         for (title, body, if_empty) in sections {
             lines.extend([String::new(), format!("## {title}"), String::new()]);
             lines.push(if body.is_empty() {
@@ -143,6 +161,7 @@ impl Handover<'_> {
         }
         let record = TrackRecords::of(subject.rollout, subject.model).get(onset.number);
         let mut lines = vec![match record.name() {
+            "" if self.recorded.is_some() => "A later revision followed.".into(),
             "" => "A later revision followed. How this one fared is unknown.".into(),
             record => format!("A later revision followed. This one is marked \"{record}\"."),
         }];
@@ -213,6 +232,8 @@ impl Handover<'_> {
             };
             deeds.push((event.last_seen, format!("{who}: {}", code(&event.message))));
         }
+        let writes = self.recorded.iter().flat_map(|recorded| recorded.writes);
+        deeds.extend(writes.map(|(at, what)| (*at, format!("With rollout-top: {}", code(what)))));
         deeds.sort();
         let line =
             |(at, deed): (Time, String)| format!("- {} {deed}", at.day_and_time(self.session.now));
@@ -319,22 +340,4 @@ fn standing(subject: Subject) -> Vec<String> {
         );
     }
     lines
-}
-
-fn code(text: impl Display) -> String {
-    let text = text.to_string();
-    let longest_run = text.split(|character| character != '`').map(str::len).max();
-    let fence = "`".repeat(longest_run.unwrap_or(0) + 1);
-    let padding = if fence.len() > 1 || text.is_empty() {
-        " "
-    } else {
-        ""
-    };
-    format!("{fence}{padding}{text}{padding}{fence}")
-}
-
-#[test]
-fn no_text_can_end_its_code_span() {
-    assert_eq!(code("[a](b) @c"), "`[a](b) @c`");
-    assert_eq!(code("`a`` <b>"), "``` `a`` <b> ```");
 }

@@ -6,7 +6,7 @@ use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::{Subject, template_diff};
-use crate::model::{RevisionHistory, Time, TrackRecords};
+use crate::model::{Resource, RevisionHistory, StoredRevision, Time, TrackRecords, clean};
 use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format) -> String {
@@ -20,8 +20,13 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         .iter()
         .map(|revision| (revision, revision.template == history.present.template));
     if format == Format::Json {
+        let kind = match subject.workload.kind.revision_resource() {
+            Resource::Of(kind) => kind.name(),
+            _ => "ControllerRevision",
+        };
         let revisions = revisions.map(|(revision, current)| {
-            json!({"revision": revision.number, "name": revision.name, "current": current,
+            json!({"revision": revision.number, "kind": kind, "name": revision.name,
+                "current": current,
                 "trackRecord": records.get(revision.number).name(),
                 "created": revision.created.rfc3339(),
                 "began": onsets.began(revision.number).map(Time::rfc3339),
@@ -53,18 +58,34 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
     aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>()).join("\n")
 }
 
+fn stored(history: &RevisionHistory, number: i64) -> Result<&StoredRevision, String> {
+    let found = history.revision(number);
+    found.ok_or(format!("there is no revision {number} in its history"))
+}
+
+pub fn history_revision(
+    history: &RevisionHistory,
+    number: i64,
+    format: Format,
+) -> Result<String, String> {
+    let StoredRevision { name, template, .. } = stored(history, number)?;
+    if format == Format::Json {
+        let document =
+            json!({"version": VERSION, "revision": number, "name": name, "template": template});
+        return Ok(format!("{document:#}"));
+    }
+    let yaml = serde_saphyr::to_string(template).map_err(|error| error.to_string())?;
+    let lines: Vec<_> = yaml.lines().map(clean).collect();
+    Ok(format!("# revision {number}, {name}\n{}", lines.join("\n")))
+}
+
 pub fn history_diff(
     history: &RevisionHistory,
     from: i64,
     to: i64,
     format: Format,
 ) -> Result<String, String> {
-    let template = |number| {
-        history
-            .revision(number)
-            .map(|revision| &revision.template)
-            .ok_or(format!("there is no revision {number} in its history"))
-    };
+    let template = |number| stored(history, number).map(|revision| &revision.template);
     let lines: Vec<String> = template_diff(template(from)?, template(to)?)
         .iter()
         .map(ToString::to_string)

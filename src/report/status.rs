@@ -8,42 +8,30 @@ use crate::model::{
 };
 use crate::session::Session;
 
-pub fn status_text(session: &Session) -> String {
+/// `is_wide` lists the revisions of every workload.
+pub fn status_text(session: &Session, is_wide: bool) -> String {
     let (model, scope, now) = (&session.model, &session.scope, session.now);
     let mut rollouts: Vec<_> = model.shown(scope).collect();
     rollouts.sort_by_key(|(workload, rollout)| rollout.urgency(workload));
-    let in_full = !scope.targets.is_empty();
+    let in_full = scope.targets.iter().any(|target| target.name.is_some());
     let mut rows = vec![
         [
-            "WORKLOAD",
-            "STATE",
-            "READY",
-            "START",
-            "FAIL",
-            "TERM",
-            "FOOTPRINT",
-            "WHY",
+            "WORKLOAD", "STATE", "READY", "START", "FAIL", "TERM", "TOTAL", "BUDGET", "WHY",
         ]
         .map(String::from),
     ];
     let mut details = Vec::new();
     for (workload, rollout) in &rollouts {
         let name = workload.label(scope);
-        let footprint = format!(
-            "{}/{}{}",
-            rollout.pods.footprint(),
-            rollout.budget,
-            if rollout.over_budget() > 0 { " !" } else { "" }
-        );
         rows.push(row(
             name.clone(),
             rollout.state.name(),
             rollout.pods,
             workload.desired,
-            footprint,
+            rollout.budget_mark().unwrap_or_default(),
             rollout.why(workload, model, now),
         ));
-        let listed: &[_] = if in_full || rollout.revisions.len() > 1 {
+        let listed: &[_] = if in_full || is_wide || rollout.revisions.len() > 1 {
             &rollout.revisions
         } else {
             &[]
@@ -112,9 +100,9 @@ fn row(
     state: &str,
     pods: Counts,
     desired: u32,
-    footprint: String,
+    budget: String,
     why: String,
-) -> [String; 8] {
+) -> [String; 9] {
     let [starting, failing, terminating] =
         [pods.starting, pods.failing, pods.terminating].map(|count| count.to_string());
     [
@@ -124,7 +112,8 @@ fn row(
         starting,
         failing,
         terminating,
-        footprint,
+        pods.footprint().to_string(),
+        budget,
         why,
     ]
 }
@@ -222,17 +211,19 @@ pub fn standing_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> S
         .filter(|(count, _)| *count > 0)
         .map(|(count, class)| format!(", {count} {class}"))
         .collect();
+    let total = rollout
+        .is_replacing()
+        .then(|| format!(", {}", rollout.total()));
     let summary = Some(rollout.summary(workload))
         .filter(|summary| !summary.is_empty())
         .map(|summary| format!(" ({summary})"));
     format!(
-        "{} {}: {}/{} ready{others}, footprint {}/{}{}",
+        "{} {}: {}/{} ready{others}{}{}",
         workload.label(scope),
         rollout.state.name(),
         pods.ready,
         workload.desired,
-        pods.footprint(),
-        rollout.budget,
+        total.unwrap_or_default(),
         summary.unwrap_or_default()
     )
 }

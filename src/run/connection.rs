@@ -1,13 +1,16 @@
 //! A cluster to talk to, and what this run may do there.
 
-use crate::change::{Author, Cordoning, Histories, Kubectl, NativeSupport, Refusal};
-use crate::cli::{Cli, Command, Exit, Failure, parse_targets};
+use crate::change::{Author, Cordoning, Histories, Kubectl, NativeSupport, Plan, Refusal};
+use crate::cli::{Cli, Command, DryRun, Exit, Failure, ScopeRequest};
 use crate::cluster::{Api, ApiError, Endpoint, Writer};
 use crate::demo;
 use crate::model::{
     Ability, HistoryQuery, ObjectRef, RevisionHistory, Scope, Text, Workload, clean,
 };
+use crate::recording::Recorder;
 use crate::session::{Session, Setting};
+use std::cell::RefCell;
+use std::rc::Rc;
 
 pub struct Connection {
     pub api: Api,
@@ -16,14 +19,24 @@ pub struct Connection {
     pub scope: Scope,
     pub address: String,
     pub is_the_demo: bool,
+    pub recorder: Option<Rc<RefCell<Recorder>>>,
     setting: Setting,
 }
 
 impl Connection {
-    pub async fn open(cli: &Cli, targets: &[String]) -> Result<Self, Failure> {
-        let (options, flags) = (&cli.options, &cli.connection);
-        let targets = parse_targets(targets, options.selector.is_some())
-            .map_err(|why| Exit::Usage.because(why))?;
+    pub async fn open(cli: &Cli, words: &[String]) -> Result<Self, Failure> {
+        let mut connection = Self::connect(cli, words).await?;
+        if let Some(path) = &cli.options.record {
+            let recorder = Recorder::create(path, &connection.setting, &connection.scope);
+            let recorder = recorder.map_err(|why| Exit::Usage.because(why))?;
+            connection.recorder = Some(Rc::new(recorder.into()));
+        }
+        Ok(connection)
+    }
+
+    async fn connect(cli: &Cli, words: &[String]) -> Result<Self, Failure> {
+        let flags = &cli.connection;
+        let request = ScopeRequest::read(cli, words)?;
         if matches!(cli.command, Some(Command::Demo)) {
             let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
             let scope = Scope {
@@ -44,19 +57,7 @@ impl Connection {
             ));
         }
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
-        let namespace = clean(options.namespace.as_deref().unwrap_or(endpoint.namespace()));
-        let scope = Scope {
-            namespace: (!options.all_namespaces).then_some(namespace),
-            selector: options.selector.clone(),
-            targets,
-            shows_finished_jobs: match cli.command {
-                Some(Command::Status { finished, .. }) => finished,
-                // A chosen Job that fails just before the wait begins must not
-                // pass for a success.
-                Some(Command::Wait(_)) => options.selector.is_some(),
-                _ => false,
-            },
-        };
+        let (mut scope, kinds) = request.within(endpoint.namespace())?;
         let (kubectl, address) = (endpoint.kubectl(flags), endpoint.address());
         // A context whose server has been overridden would name the wrong cluster.
         let context = match &endpoint.context {
@@ -65,6 +66,11 @@ impl Connection {
         };
         let api = Api::connect(endpoint, flags.request_timeout).await;
         let api = api.map_err(|why| Exit::Unreadable.because(why))?;
+        if let Some(kinds) = kinds
+            && !api.has_workload_named(&scope.namespace, &words[0]).await
+        {
+            scope.targets = kinds;
+        }
         Ok(Self::new(cli, api, scope, kubectl, &context, address))
     }
 
@@ -91,6 +97,7 @@ impl Connection {
             },
             read_only,
             can_log_in: api.has_plugin(),
+            recording: None,
         };
         let writer = (!read_only).then(|| Writer::new(&api, &cli.options.field_manager));
         Self {
@@ -99,7 +106,14 @@ impl Connection {
             scope,
             address,
             is_the_demo: matches!(cli.command, Some(Command::Demo)),
+            recorder: None,
             setting,
+        }
+    }
+
+    pub fn close(&self) {
+        if let Some(recorder) = &self.recorder {
+            recorder.borrow_mut().finish(self.api.now());
         }
     }
 
@@ -164,4 +178,25 @@ pub async fn cordoning(api: &Api, writer: Option<&Writer>, node: &str) -> Cordon
     found
         .await
         .unwrap_or_else(|error: ApiError| Cordoning::Impossible(error.text()))
+}
+
+/// For `--dry-run=server`.
+pub async fn rehearse(
+    connection: &Connection,
+    plans: &[Plan],
+    dry_run: DryRun,
+) -> Result<(), Failure> {
+    if dry_run != DryRun::Server {
+        return Ok(());
+    }
+    let Some(writer) = &connection.writer else {
+        return Err(Exit::Failed
+            .because("this run is read-only, and the server takes a dry run as a write"));
+    };
+    for write in plans.iter().flat_map(|plan| &plan.writes) {
+        let refused =
+            |error| Exit::Failed.because(format!("the dry run of {write} failed: {error}"));
+        writer.rehearse(write).await.map_err(refused)?;
+    }
+    Ok(())
 }

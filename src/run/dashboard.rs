@@ -54,16 +54,12 @@ enum Leave {
     LogIn,
 }
 
-pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result<Exit, Failure> {
+pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Result<Exit, Failure> {
     let mut dashboard = Dashboard {
-        connection: &connection,
+        connection,
         theme,
         app: App::new(connection.session()),
-        source: Source::open(
-            &connection,
-            optional_watches(&connection),
-            Following::Watched,
-        ),
+        source: Source::open(connection, optional_watches(connection), Following::Watched),
         fetching: stream::empty().boxed_local(),
         reporting: stream::empty().boxed_local(),
         signals: listen()?,
@@ -81,6 +77,9 @@ pub async fn run(connection: Connection, theme: Theme, output: Output) -> Result
         session: app.session,
         source,
     };
+    if let Some(Err(why)) = &live.session.setting.recording {
+        output.warn(&format!("warning: {why}"));
+    }
     if live.session.runner.is_writing() {
         output.warn("Stopping your change, and cleaning up. Ctrl-C gives up on that.");
         live.session.runner.stop_writing();
@@ -231,6 +230,7 @@ impl Dashboard<'_> {
             input.into_iter().for_each(|message| self.tell(message));
             leave = self.settle(screen)?.or(leave);
         }
+        self.app.session.setting.recording = self.source.recording();
         self.source.set_vigilant(self.app.dialog().is_some());
         screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
         Ok(leave)
@@ -261,6 +261,7 @@ impl Dashboard<'_> {
                     };
                     self.reporting = stream::once(events).boxed_local();
                 }
+                Effect::Jump(_) => {}
                 Effect::LogIn => leave = leave.or(Some(Leave::LogIn)),
                 Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
                 Effect::Quit => leave = Some(Leave::End(Exit::Done)),

@@ -6,17 +6,17 @@ use std::process::ExitCode;
 use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
-use super::{dashboard, pace, read, wait, write};
+use super::{dashboard, pace, read, recorded, replay, wait, write};
 use crate::cli::{Cli, Command, Exit, Failure, manual_page};
-use crate::report::Format;
 
 pub fn main() -> color_eyre::Result<ExitCode> {
     let cli = match Cli::read() {
         Ok(cli) => cli,
-        Err(message) => return Ok(conclude(print_clap(&message), Output { ascii: false })),
+        Err(message) => return Ok(conclude(print_clap(&message), Output::default())),
     };
     let output = Output {
         ascii: cli.options.theme().ascii,
+        style: cli.command.as_ref().map(Command::style).unwrap_or_default(),
     };
     let log = match cli
         .options
@@ -59,52 +59,111 @@ fn conclude(outcome: Result<Exit, Failure>, output: Output) -> ExitCode {
 }
 
 async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
-    let connect = |targets| Connection::open(cli, targets);
-    match &cli.command {
-        None | Some(Command::Demo) if std::io::stdout().is_terminal() => {
-            dashboard::run(connect(&cli.targets).await?, cli.options.theme(), output).await
-        }
-        None | Some(Command::Demo) => {
-            read::status(&connect(&cli.targets).await?, Format::Text, false, output).await
-        }
-        Some(Command::Status {
+    let has_a_screen = std::io::stdout().is_terminal();
+    if cli.options.record.is_some() && !cli.command.as_ref().is_none_or(Command::can_record) {
+        let why = "--record goes with the dashboard, status --watch, wait and pace";
+        return Err(Exit::Usage.because(why));
+    }
+    let Some(command) = &cli.command else {
+        return show(cli, &cli.targets, has_a_screen, output).await;
+    };
+    match command {
+        Command::Demo => show(cli, &[], has_a_screen, output).await,
+        Command::Status {
             targets,
-            watch,
-            output: format,
+            from: Some(file),
+            at,
             ..
-        }) => read::status(&connect(targets).await?, *format, *watch, output).await,
-        Some(Command::Wait(arguments)) => {
-            wait::run(&connect(&arguments.targets).await?, arguments, output).await
+        } => recorded::status(cli, targets, file, *at, output),
+        Command::Status { targets, watch, .. } => {
+            connected(cli, targets, output, async |it| {
+                read::status(it, *watch, output).await
+            })
+            .await
         }
-        Some(Command::Pace(arguments)) => {
-            pace::run(&connect(&arguments.targets).await?, arguments, output).await
+        Command::Wait(arguments) => {
+            let run = async |it: &Connection| wait::run(it, arguments, output).await;
+            connected(cli, &arguments.targets, output, run).await
         }
-        Some(Command::History {
+        Command::Pace(arguments) => {
+            let run = async |it: &Connection| pace::run(it, arguments, output).await;
+            connected(cli, &arguments.targets, output, run).await
+        }
+        Command::History {
             target,
             since: Some(since),
-            output: format,
             ..
-        }) => read::changes(&connect(target).await?, *since, *format, output).await,
-        Some(Command::Report {
-            targets,
-            since,
-            output: format,
-        }) => read::report(&connect(targets).await?, *since, *format, output).await,
-        Some(Command::History {
+        } => {
+            connected(cli, target, output, async |it| {
+                read::changes(it, *since, output).await
+            })
+            .await
+        }
+        Command::History {
             target,
             diff,
-            output: format,
+            revision,
             ..
-        }) => read::history(&connect(target).await?, diff.as_deref(), *format, output).await,
-        Some(Command::Write(command)) => {
-            command.check(cli.options.selector.is_some())?;
-            write::run(&connect(command.targets()).await?, command, output).await
+        } => {
+            let run =
+                async |it: &Connection| read::history(it, diff.as_deref(), *revision, output).await;
+            connected(cli, target, output, run).await
         }
-        Some(Command::Completion { shell }) => {
+        Command::Report {
+            targets,
+            from: Some(file),
+            ..
+        } => recorded::report(cli, targets, file, output),
+        Command::Report { targets, since, .. } => {
+            let since = since.unwrap_or_default();
+            connected(cli, targets, output, async |it| {
+                read::report(it, since, output).await
+            })
+            .await
+        }
+        Command::Replay { file } if has_a_screen => replay::run(cli, file).await,
+        Command::Replay { file } => recorded::status(cli, &[], file, None, output),
+        Command::Write(command) => {
+            command.check(cli.options.selector.is_some())?;
+            let run = async |it: &Connection| write::run(it, command, output).await;
+            connected(cli, command.targets(), output, run).await
+        }
+        Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::described(), "rollout-top", &mut script);
             output.print(String::from_utf8_lossy(&script).trim_end())
         }
-        Some(Command::Man) => output.print(&manual_page()?),
+        Command::Man => output.print(&manual_page()?),
     }
+}
+
+async fn show(
+    cli: &Cli,
+    targets: &[String],
+    has_a_screen: bool,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let run = async |connection: &Connection| {
+        if has_a_screen {
+            dashboard::run(connection, cli.options.theme(), output).await
+        } else {
+            read::status(connection, false, output).await
+        }
+    };
+    connected(cli, targets, output, run).await
+}
+
+async fn connected(
+    cli: &Cli,
+    targets: &[String],
+    output: Output,
+    run: impl AsyncFnOnce(&Connection) -> Result<Exit, Failure>,
+) -> Result<Exit, Failure> {
+    let connection = Connection::open(cli, targets).await?;
+    let outcome = run(&connection).await;
+    connection.close();
+    if let Some(warning) = connection.api.login_warning() {
+        output.warn(warning);
+    }
+    outcome
 }

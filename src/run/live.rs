@@ -1,6 +1,7 @@
 //! A session kept current without a screen.
 
 use super::connection::Connection;
+use super::output::Output;
 use super::signals::{Signal, Signals};
 use super::source::Source;
 use crate::change::{Operation, Runner};
@@ -81,7 +82,12 @@ impl Live {
         let Session { model, scope, .. } = &self.session;
         let is_missing =
             |target: &&Target| !model.workloads().any(|workload| target.matches(workload));
-        let Some(target) = scope.targets.iter().find(is_missing) else {
+        // One of several kinds may well have no workloads.
+        let is_needed = |target: &&Target| match target.name {
+            Some(_) => !target.may_be_absent,
+            None => model.workloads().next().is_none(),
+        };
+        let Some(target) = scope.targets.iter().filter(is_needed).find(is_missing) else {
             return Ok(());
         };
         let link = target.kind.and_then(|kind| model.link(kind.resource()));
@@ -91,7 +97,10 @@ impl Live {
         let mut message = format!(
             "there is no {target}{} in {}",
             scope.matching(),
-            scope.place()
+            target
+                .namespace
+                .as_ref()
+                .map_or(scope.place(), |its| format!("namespace {its}"))
         );
         let unread: Vec<String> = model
             .blind_spots()
@@ -118,6 +127,13 @@ impl Live {
     fn settle(&mut self) {
         let errands = self.session.settle(self.source.now());
         self.source.dispatch(errands);
+        let recording = self.source.recording();
+        if let Some(Err(why)) = &recording
+            && self.session.setting.recording != recording
+        {
+            Output::default().warn(&format!("warning: {why}"));
+        }
+        self.session.setting.recording = recording;
     }
 
     /// Keeps the model current until `work` is done.

@@ -2,21 +2,29 @@
 
 use std::io::{ErrorKind, Write};
 
-use crate::cli::{Exit, Failure};
-use crate::report::Format;
+use crate::cli::{Exit, Failure, Style};
+use crate::report::{Format, as_names, as_yaml};
 use crate::words::to_ascii;
 
 /// How a shell reports a program whose reader has gone.
 pub const PIPE_CLOSED: Exit = Exit::Signal(13);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Output {
     pub ascii: bool,
+    pub style: Style,
 }
 
 impl Output {
+    /// `text` is in [`Self::format`].
     pub fn print(self, text: &str) -> Result<Exit, Failure> {
-        after_printing(self.write(std::io::stdout(), text))
+        let restyled = match self.style {
+            Style::Text | Style::Wide => self.as_shown(text),
+            Style::Json => format!("{text}\n"),
+            Style::Yaml => as_yaml(text),
+            Style::Name => as_names(text),
+        };
+        after_printing(std::io::stdout().write_all(restyled.as_bytes()))
     }
 
     pub fn print_lines(self, lines: &[String]) -> Result<Exit, Failure> {
@@ -27,29 +35,23 @@ impl Output {
         }
     }
 
-    /// JSON is for programs, and stays as it is.
-    pub fn for_format(self, format: Format) -> Self {
-        Self {
-            ascii: self.ascii && format == Format::Text,
-        }
+    pub fn format(self) -> Format {
+        self.style.format()
     }
 
     pub fn warn(self, text: &str) {
-        self.write(std::io::stderr(), text).ok();
+        std::io::stderr()
+            .write_all(self.as_shown(text).as_bytes())
+            .ok();
     }
 
-    fn write(self, mut stream: impl Write, text: &str) -> std::io::Result<()> {
-        let text: String = text
-            .chars()
-            .map(|character| {
-                if self.ascii {
-                    to_ascii(character)
-                } else {
-                    character
-                }
-            })
-            .collect();
-        stream.write_all((text + "\n").as_bytes())
+    fn as_shown(self, text: &str) -> String {
+        let characters = text.chars().chain(['\n']);
+        if self.ascii {
+            characters.map(to_ascii).collect()
+        } else {
+            characters.collect()
+        }
     }
 }
 

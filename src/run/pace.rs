@@ -2,11 +2,11 @@
 
 use futures::StreamExt;
 
-use super::connection::Connection;
+use super::connection::{Connection, rehearse};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED, closed};
 use super::signals::{Signals, listen};
-use crate::change::{Intent, PacerFact, PacerMode, Subject, next_stride};
+use crate::change::{Intent, PacerFact, PacerMode, Plan, Subject, next_stride};
 use crate::cli::{Exit, Failure, PaceArgs};
 use crate::cluster::Following;
 use crate::model::{Resource, Uid};
@@ -18,12 +18,11 @@ pub async fn run(
     arguments: &PaceArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    if connection.writer.is_none() && !arguments.dry_run {
+    if connection.writer.is_none() && !arguments.flags.is_dry() {
         return Err(
             Exit::Failed.because("this run is read-only, so rollouts run on their hold alone")
         );
     }
-    let output = output.for_format(arguments.output);
     let optional = [Resource::Events, Resource::Quotas];
     let mut live = Live::load(
         connection,
@@ -40,9 +39,11 @@ pub async fn run(
         return Err(Exit::Failed.because(cannot_be_paced(subject)));
     }
     let mode = announce(arguments.exact, output);
-    let mut log = PacerLog::new(arguments.output);
-    if arguments.dry_run {
-        return dry_run(&live, mode, &log, output);
+    let mut log = PacerLog::new(output.format());
+    if arguments.flags.is_dry() {
+        let (printed, plans) = dry_run(&live, mode, &log, output)?;
+        rehearse(connection, &plans, arguments.flags.dry_run).await?;
+        return Ok(printed);
     }
 
     let mut signals = listen()?;
@@ -107,20 +108,25 @@ fn cannot_be_paced(subject: Subject) -> String {
     message
 }
 
-fn dry_run(live: &Live, mode: PacerMode, log: &PacerLog, output: Output) -> Result<Exit, Failure> {
-    let mut lines = Vec::new();
+fn dry_run(
+    live: &Live,
+    mode: PacerMode,
+    log: &PacerLog,
+    output: Output,
+) -> Result<(Exit, Vec<Plan>), Failure> {
+    let (mut lines, mut plans) = (Vec::new(), Vec::new());
     for workload in emulated(&live.session) {
         let world = live.session.world();
         let message = match next_stride(world.subject(workload)?, mode) {
-            Ok(stride) => format!(
-                "would now send {}",
-                Intent::new(workload, stride).propose(world)?.plan.summary
-            ),
+            Ok(stride) => {
+                let plan = plans.push_mut(Intent::new(workload, stride).propose(world)?.plan);
+                format!("would now send {}", plan.summary)
+            }
             Err(standstill) => standstill.to_string(),
         };
         lines.push(log.line(&live.session, workload, "dry-run", &message));
     }
-    output.print_lines(&lines)
+    Ok((output.print_lines(&lines)?, plans))
 }
 
 /// The cost of exactness is said before anything is sent.

@@ -1,24 +1,20 @@
 //! The commands that only read: `status`, `history` and `report`.
 
+use crate::session::Session;
 use std::collections::HashMap;
 
 use super::connection::Connection;
 use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
 use crate::change::Subject;
-use crate::cli::{Exit, Failure, only_workload};
+use crate::cli::{Exit, Failure, Style, only_workload};
 use crate::cluster::Following;
 use crate::model::{Ability, Resource, Uid};
 use crate::report::{self, Format, Handover};
 use std::time::Duration;
 
-pub async fn status(
-    connection: &Connection,
-    format: Format,
-    watch: bool,
-    output: Output,
-) -> Result<Exit, Failure> {
-    let output = output.for_format(format);
+pub async fn status(connection: &Connection, watch: bool, output: Output) -> Result<Exit, Failure> {
+    let format = output.format();
     let live = Live::load(
         connection,
         &[Resource::Autoscalers, Resource::Events, Resource::Quotas],
@@ -30,29 +26,31 @@ pub async fn status(
         connection.api.timeout(),
     )
     .await?;
-    let exit = match (format, watch) {
-        (Format::Json, true) => Exit::Done,
-        (Format::Json, false) => output.print(
-            &serde_json::to_string_pretty(&report::status_json(&live.session)).unwrap_or_default(),
-        )?,
-        (Format::Text, _) => output.print(&report::status_text(&live.session))?,
+    let exit = if watch && format == Format::Json {
+        Exit::Done
+    } else {
+        print_status(&live.session, output)?
     };
     if !watch || exit != Exit::Done {
         return Ok(exit);
     }
     tokio::select! {
-        exit = follow(live, connection, format, output) => exit,
+        exit = follow(live, connection, output) => exit,
         () = output::closed() => Ok(PIPE_CLOSED),
     }
 }
 
+pub fn print_status(session: &Session, output: Output) -> Result<Exit, Failure> {
+    output.print(&match output.format() {
+        Format::Json => {
+            serde_json::to_string_pretty(&report::status_json(session)).unwrap_or_default()
+        }
+        Format::Text => report::status_text(session, output.style == Style::Wide),
+    })
+}
+
 /// Text is a line for each workload that changes. JSON is the whole document again, on one line.
-async fn follow(
-    mut live: Live,
-    connection: &Connection,
-    format: Format,
-    output: Output,
-) -> Result<Exit, Failure> {
+async fn follow(mut live: Live, connection: &Connection, output: Output) -> Result<Exit, Failure> {
     let standings = |live: &Live| -> HashMap<Uid, (String, String)> {
         let scope = &connection.scope;
         let rollouts = live.session.model.rollouts();
@@ -76,7 +74,7 @@ async fn follow(
         if seen.replace(live.session.model.changes()) == Some(live.session.model.changes()) {
             live.advance().await;
             continue;
-        } else if format == Format::Json {
+        } else if output.format() == Format::Json {
             let latest =
                 serde_json::to_string(&report::status_json(&live.session)).unwrap_or_default();
             lines.extend((latest != document).then(|| latest.clone()));
@@ -118,7 +116,7 @@ async fn follow(
 pub async fn history(
     connection: &Connection,
     diff: Option<&[i64]>,
-    format: Format,
+    revision: Option<u32>,
     output: Output,
 ) -> Result<Exit, Failure> {
     let live = Live::load(
@@ -130,17 +128,18 @@ pub async fn history(
     .await?;
     let subject = only_workload(&live.session)?;
     let history = connection.revision_history(subject.workload).await?;
-    output.for_format(format).print(&match diff {
-        Some([.., from, to]) => report::history_diff(&history, *from, *to, format)
-            .map_err(|why| Exit::Failed.because(why))?,
-        _ => report::history_list(&history, subject, format),
-    })
+    let format = output.format();
+    let text = match (diff, revision) {
+        (Some([.., from, to]), _) => report::history_diff(&history, *from, *to, format),
+        (_, Some(number @ 1..)) => report::history_revision(&history, number.into(), format),
+        _ => Ok(report::history_list(&history, subject, format)),
+    };
+    output.print(&text.map_err(|why| Exit::Failed.because(why))?)
 }
 
 pub async fn changes(
     connection: &Connection,
     since: Duration,
-    format: Format,
     output: Output,
 ) -> Result<Exit, Failure> {
     let session = Live::load(
@@ -164,15 +163,17 @@ pub async fn changes(
         .filter(has_a_diff)
         .map(|subject| subject.workload);
     let histories = connection.revision_histories(changed).await;
-    output
-        .for_format(format)
-        .print(&report::changes(&session, since, &histories, format))
+    output.print(&report::changes(
+        &session,
+        since,
+        &histories,
+        output.format(),
+    ))
 }
 
 pub async fn report(
     connection: &Connection,
     since: Duration,
-    format: Format,
     output: Output,
 ) -> Result<Exit, Failure> {
     let optional = [Resource::Autoscalers, Resource::Events, Resource::Quotas];
@@ -192,6 +193,7 @@ pub async fn report(
         session: &session,
         since: session.now - since,
         events: events.map_err(|error| error.text()),
+        recorded: None,
     };
-    output.for_format(format).print(&handover.render(format))
+    output.print(&handover.render(output.format()))
 }

@@ -15,6 +15,7 @@ pub fn save_report(
         session,
         since: session.now - RECENT,
         events,
+        recorded: None,
     };
     let name = format!("rollout-top-{}.md", session.now.rfc3339().replace(':', ""));
     let written = File::create_new(&name)

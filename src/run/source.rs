@@ -1,13 +1,14 @@
 //! A session's source in a live cluster: its watches and its requests, as one
 //! stream of updates. The dashboard and the commands both run on it.
 
+use super::tap::Tap;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use super::connection::Connection;
 use crate::change::{Errand, OperationId};
 use crate::cluster::{Api, Feed, Following, Writer};
-use crate::model::{Resource, Scope, Time};
+use crate::model::{Resource, Scope, Text, Time};
 use crate::session::Update;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
@@ -19,22 +20,36 @@ pub struct Source {
     feed: Option<Feed>,
     answers: FuturesUnordered<LocalBoxFuture<'static, Update>>,
     probe: Option<LocalBoxFuture<'static, ()>>,
+    tap: Option<Tap>,
 }
 
 impl Source {
     pub fn open(connection: &Connection, optional: &[Resource], following: Following) -> Self {
-        Self {
+        let mut source = Self {
             api: connection.api.clone(),
             writer: connection.writer.clone(),
-            feed: Some(Feed::open(
-                &connection.api,
-                &connection.scope,
-                optional,
-                following,
-            )),
+            feed: None,
             answers: FuturesUnordered::new(),
             probe: None,
+            tap: Tap::of(connection),
+        };
+        source.follow(&connection.scope, optional, following);
+        source
+    }
+
+    fn follow(&mut self, scope: &Scope, optional: &[Resource], following: Following) {
+        let mut optional = optional.to_vec();
+        // A recording must be able to answer as `status` would have.
+        if self.tap.is_some() && !optional.contains(&Resource::Autoscalers) {
+            optional.push(Resource::Autoscalers);
         }
+        let pruner = self.tap.as_mut().map(|tap| tap.follow(scope));
+        self.feed = Some(Feed::open(&self.api, scope, &optional, following, pruner));
+    }
+
+    /// The error is why it has stopped.
+    pub fn recording(&self) -> Option<Result<(), Text>> {
+        self.tap.as_ref().map(Tap::standing)
     }
 
     pub fn now(&self) -> Time {
@@ -43,7 +58,7 @@ impl Source {
 
     /// Replaces every watch.
     pub fn watch(&mut self, scope: &Scope, optional: &[Resource]) {
-        self.feed = Some(Feed::open(&self.api, scope, optional, Following::Watched));
+        self.follow(scope, optional, Following::Watched);
     }
 
     pub fn stop_watching(&mut self) {
@@ -61,7 +76,17 @@ impl Source {
         let Some(writer) = &self.writer else { return };
         for (operation, errand) in errands {
             let writer = writer.clone();
-            let answer = async move { Update::Answer(operation, writer.run(errand).await) };
+            let record = self
+                .tap
+                .as_ref()
+                .and_then(|tap| tap.for_the_answer_to(&errand));
+            let answer = async move {
+                let answer = writer.run(errand).await;
+                if let Some(record) = record {
+                    record(&answer);
+                }
+                Update::Answer(operation, answer)
+            };
             self.answers.push(answer.boxed_local());
         }
     }
@@ -77,11 +102,17 @@ impl Stream for Source {
         if let Poll::Ready(Some(answer)) = self.answers.poll_next_unpin(context) {
             return Poll::Ready(Some(answer));
         }
-        match &mut self.feed {
-            Some(feed) => feed
-                .poll_next_unpin(context)
-                .map(|events| events.map(Update::Events)),
-            None => Poll::Pending,
+        let Self { feed, tap, .. } = &mut *self;
+        let Some(feed) = feed else {
+            return Poll::Pending;
+        };
+        if let Some(tap) = tap {
+            tap.keep_time(context);
         }
+        let mut events = ready!(feed.poll_next_unpin(context)).unwrap_or_default();
+        if let Some(tap) = tap {
+            tap.take(&mut events);
+        }
+        Poll::Ready(Some(Update::Events(events)))
     }
 }

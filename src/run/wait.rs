@@ -28,7 +28,6 @@ pub async fn run(
     arguments: &WaitArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let output = output.for_format(arguments.output);
     let limit = if arguments.timeout.is_zero() {
         Duration::MAX
     } else {
@@ -60,7 +59,7 @@ pub async fn run(
         fail_fast: arguments.fail_fast,
         paces: arguments.pace,
     };
-    let mut wait = Wait::new(&live.session, terms, arguments.output);
+    let mut wait = Wait::new(&live.session, terms, output.format());
     if let Some(why) = wait.nothing_found(&connection.scope) {
         return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
     } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
@@ -80,7 +79,7 @@ pub async fn run(
             live.session.runner.pacer.start(workload, mode);
         }
     }
-    let mut log = PacerLog::new(arguments.output);
+    let mut log = PacerLog::new(output.format());
     let mut closed = std::pin::pin!(closed());
     // The error is an end with no verdict.
     let ended = loop {

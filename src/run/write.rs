@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use super::connection::{Connection, cordoning, native_support};
+use super::connection::{Connection, cordoning, native_support, rehearse};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
@@ -10,7 +10,7 @@ use crate::change::{
     Activity, Approved, Ending, LeftOut, Operation, Plan, Proposal, Question, Runner, StepState,
     propose_each,
 };
-use crate::cli::{Exit, Failure, LookedUp, Lookup, WriteCommand};
+use crate::cli::{DryRun, Exit, Failure, LookedUp, Lookup, WriteCommand};
 use crate::cluster::{ApiError, Following};
 use crate::model::Resource;
 use crate::report::{Format, change_json, plan_text, results_text};
@@ -24,7 +24,7 @@ pub async fn run(
     output: Output,
 ) -> Result<Exit, Failure> {
     let flags = command.flags();
-    if connection.writer.is_none() && !flags.dry_run {
+    if connection.writer.is_none() && !flags.is_dry() {
         return Err(Exit::Failed.because("this run is read-only"));
     }
     let optional = [
@@ -33,7 +33,7 @@ pub async fn run(
         Resource::Quotas,
     ];
     let user_name = async {
-        if flags.dry_run {
+        if flags.is_dry() {
             None
         } else {
             connection.user_name().await
@@ -62,21 +62,26 @@ pub async fn run(
         .map(|proposal| proposal.plan.clone())
         .collect();
 
-    let questions = if flags.dry_run || flags.yes {
+    let questions = if flags.is_dry() || flags.yes {
         Vec::new()
     } else {
         Question::about(&proposals)
     };
-    let mut narrator = Narrator::new(output, flags.output, !questions.is_empty());
+    let mut narrator = Narrator::new(output, !questions.is_empty());
     for plan in &plans {
         narrator.tell(&plan_text(plan, &live.session.setting.context));
     }
     if plans.is_empty() {
-        let runner = (!flags.dry_run).then_some(&live.session.runner);
+        let runner = (!flags.is_dry()).then_some(&live.session.runner);
         return narrator.conclude(command.nothing_to_do(), change_json(&plans, runner));
     }
-    if flags.dry_run {
-        let printed = narrator.conclude("Dry run: nothing was sent.", change_json(&plans, None))?;
+    if flags.is_dry() {
+        rehearse(connection, &plans, flags.dry_run).await?;
+        let verdict = match flags.dry_run {
+            DryRun::Server => "Dry run: the server would take it, and nothing was stored.",
+            DryRun::Client | DryRun::None => "Dry run: nothing was sent.",
+        };
+        let printed = narrator.conclude(verdict, change_json(&plans, None))?;
         let is_refused = plans
             .iter()
             .any(|plan| plan.left_out == Some(LeftOut::Refused));
@@ -190,7 +195,6 @@ async fn ask(questions: &[Question], output: Output) -> Result<Vec<String>, Fail
 /// Tells each step once. What went wrong goes to standard error.
 struct Narrator {
     output: Output,
-    format: Format,
     has_listener: bool,
     /// A failure to print must not stop a change midway, so it is kept.
     printed: Result<Exit, Failure>,
@@ -199,10 +203,9 @@ struct Narrator {
 }
 
 impl Narrator {
-    fn new(output: Output, format: Format, has_listener: bool) -> Self {
+    fn new(output: Output, has_listener: bool) -> Self {
         Self {
             output,
-            format,
             has_listener,
             printed: Ok(Exit::Done),
             lines_told: 0,
@@ -211,7 +214,7 @@ impl Narrator {
     }
 
     fn tell(&mut self, text: &str) {
-        match self.format {
+        match self.output.format() {
             Format::Text => self.print(text),
             Format::Json if self.has_listener => self.output.warn(text),
             Format::Json => {}
@@ -220,7 +223,7 @@ impl Narrator {
 
     fn print(&mut self, text: &str) {
         if !matches!(self.printed, Err(_) | Ok(PIPE_CLOSED)) {
-            self.printed = self.output.for_format(self.format).print(text);
+            self.printed = self.output.print(text);
         }
     }
 
@@ -252,7 +255,7 @@ impl Narrator {
     }
 
     fn conclude(mut self, text: &str, document: Value) -> Result<Exit, Failure> {
-        match self.format {
+        match self.output.format() {
             Format::Json => self.print(&format!("{document:#}")),
             Format::Text if text.is_empty() => {}
             Format::Text => self.print(text),

@@ -14,6 +14,8 @@ pub struct Setting {
     pub read_only: bool,
     /// Whether there is a credential plugin to log in with.
     pub can_log_in: bool,
+    /// Under `--record`. The error is why it has stopped.
+    pub recording: Option<Result<(), Text>>,
 }
 
 #[derive(Debug)]

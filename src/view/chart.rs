@@ -29,7 +29,8 @@ enum Slot {
     Pods(Sample),
 }
 
-pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
+/// What it leaves of the area is still there to use.
+pub fn draw(app: &App, workload: Uid, area: &mut Rect, buffer: &mut Buffer) {
     let samples = app
         .session
         .model
@@ -60,7 +61,7 @@ pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
         &legend,
         area.width,
     );
-    put(&mut area, buffer, [heading]);
+    put(area, buffer, [heading]);
 
     let shown = || {
         slots.iter().filter_map(|slot| {
@@ -74,22 +75,28 @@ pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
     let Some(latest) = shown().next_back() else {
         return;
     };
-    let top = shown()
-        .map(|sample| sample.pods.footprint().max(sample.budget))
-        .max()
-        .unwrap_or(0)
-        .max(1);
-    let rows = usize::from(area.height).min(top as usize * 2);
-    let level = |pods: u32| (pods as usize * rows + top as usize / 2) / top as usize;
+    let peak = shown().map(|sample| sample.pods.footprint()).max();
+    let budget = shown().filter_map(|sample| sample.budget).max();
+    let top = peak.max(budget).unwrap_or(0).max(1);
+    // A pod is a whole number of rows where it can be.
+    let (height, pods) = (usize::from(area.height), top as usize);
+    let rows = if height >= pods {
+        height - height % pods
+    } else {
+        height
+    };
+    let level = |count: u32| (count as usize * rows + pods / 2) / pods;
+    let in_all = latest.pods.footprint();
     let lines = (1..=rows).rev().map(|row| {
         let labels = [
             ("budget", latest.budget),
-            ("floor", latest.floor),
-            ("peak", top),
+            ("peak", peak.filter(|peak| *peak > in_all)),
+            ("now", Some(in_all)),
+            ("floor", Some(latest.floor)),
         ];
         let label = labels
-            .iter()
-            .find(|(_, pods)| level(*pods) == row)
+            .into_iter()
+            .find_map(|(name, pods)| Some((name, pods.filter(|pods| level(*pods) == row)?)))
             .map(|(name, pods)| format!("{pods} {name}"));
         let cells: Vec<_> = slots.iter().map(|slot| glyph(*slot, row, &level)).collect();
         let runs = cells
@@ -98,7 +105,7 @@ pub fn draw(app: &App, workload: Uid, mut area: Rect, buffer: &mut Buffer) {
         runs.chain([span(format!(" {}", label.unwrap_or_default()), MUTED)])
             .fold(Line::from(" "), |line, span| line + span)
     });
-    put(&mut area, buffer, lines);
+    put(area, buffer, lines);
 }
 
 fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str, Style) {
@@ -118,11 +125,10 @@ fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str
         });
     // The budget is drawn through whatever passes it. The floor shows where too few pods are ready
     // to cover it.
+    let budget = sample.budget.filter(|budget| level(*budget) == row);
     match class {
-        _ if row == level(sample.budget) && sample.pods.footprint() > sample.budget => {
-            ("╌", CAUTION)
-        }
-        None if row == level(sample.budget) => ("╌", MUTED),
+        _ if budget.is_some_and(|budget| sample.pods.footprint() > budget) => ("╌", CAUTION),
+        None if budget.is_some() => ("╌", MUTED),
         None if row == level(sample.floor) => ("┈", MUTED),
         None => (" ", PLAIN),
         Some(class) => theme::of_class(class),

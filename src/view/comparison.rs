@@ -30,7 +30,7 @@ pub fn lines(comparison: &Comparison, chosen: Option<&Forecast>, width: u16) -> 
     let mut lines = vec![
         table.row(false, marks),
         table.heading(),
-        row("worst footprint", worst_footprint),
+        row("most pods", worst_footprint),
         row("fewest ready", fewest_ready),
         row("duration", |forecast| {
             cell(forecast.duration_in_words(), PLAIN)

@@ -1,21 +1,14 @@
 //! The last line: what is being typed, or a notice, or the keys that matter here.
 
+use super::hints::{Hint, add_hints, fixed};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::lines::line;
 use super::lines::{input, put, span};
-use super::theme::{ACCENT, BAD, MUTED, PLAIN};
-use crate::app::{
-    App, Command, Dialog, FieldValue, Keyboard, Movement, PanelKind, Sight, WriteKey, binding,
-};
-
-struct Hint {
-    key: &'static str,
-    label: &'static str,
-    available: bool,
-}
+use super::theme::{ACCENT, BAD, CAUTION, MUTED, PLAIN};
+use crate::app::{self, App, Command, Keyboard, Movement, PanelKind, Sight, WriteKey, binding};
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let filter = match (&app.panel, &app.pods) {
@@ -35,38 +28,17 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     }
     match &app.notice {
         Some(notice) => footer = line(&notice.text, if notice.is_problem { BAD } else { PLAIN }),
+        None if app
+            .dialog()
+            .is_some_and(|it| it.sight.get() == Sight::TooSmall) =>
+        {
+            footer = line("This needs more room.", BAD)
+        }
+        None if let Some(why) = app.in_the_way() => footer = line(why, CAUTION),
+        None if app.dialog().is_some() => footer = line("Nothing has been sent yet.", MUTED),
         None => add_hints(&mut footer, hints(app), area.width.into()),
     }
     put(&mut area, buffer, [footer]);
-}
-
-/// The last two are the way out and the way to the rest, so others give way to them.
-fn add_hints(footer: &mut Line, mut hints: Vec<Hint>, width: usize) {
-    let needed = |hints: &[Hint]| {
-        hints
-            .iter()
-            .map(|hint| hint.key.chars().count() + hint.label.len() + 3)
-            .sum::<usize>()
-    };
-    while hints.len() > 2 && footer.width() + needed(&hints) > width {
-        hints.remove(hints.len() - 3);
-    }
-    for Hint {
-        key,
-        label,
-        available,
-    } in hints
-    {
-        let (key_style, label_style) = if available {
-            (ACCENT.bold(), PLAIN)
-        } else {
-            (MUTED, MUTED)
-        };
-        footer.extend([
-            span(format!(" {key}"), key_style),
-            span(format!(" {label} "), label_style),
-        ]);
-    }
 }
 
 fn hints(app: &App) -> Vec<Hint> {
@@ -74,56 +46,29 @@ fn hints(app: &App) -> Vec<Hint> {
         Keyboard::Commands | Keyboard::Quitting => command_hints(app),
         Keyboard::Filter => fixed(&[("enter", "keep"), ("esc", "clear")]),
         Keyboard::Namespaces(_) => fixed(&[("↑ ↓", "move"), ("enter", "switch"), ("esc", "back")]),
-        Keyboard::Dialog(dialog) => dialog_hints(dialog),
+        Keyboard::Dialog(_) => Vec::new(),
     }
-}
-
-fn fixed(pairs: &[(&'static str, &'static str)]) -> Vec<Hint> {
-    pairs
-        .iter()
-        .map(|(key, label)| Hint {
-            key,
-            label,
-            available: true,
-        })
-        .collect()
-}
-
-fn dialog_hints(dialog: &Dialog) -> Vec<Hint> {
-    let mut hints = Vec::new();
-    if let Some(field) = dialog.focused() {
-        hints.extend(fixed(dialog.form.shortcuts()));
-        if matches!(field.value, FieldValue::Choice { .. }) {
-            hints.extend(fixed(&[("← →", "choose")]));
-        }
-        if dialog.fields.len() > 1 {
-            hints.extend(fixed(&[("tab", "next field")]));
-        }
-    }
-    let has_plan = dialog.preview.is_ok();
-    let (label, can_enter) = match dialog.sight.get() {
-        Sight::Partly(_) => ("read on", has_plan),
-        Sight::TooSmall => ("needs more room", false),
-        Sight::Undrawn | Sight::Whole => ("apply", has_plan),
-    };
-    hints.push(Hint {
-        key: "ctrl-y",
-        label: "copy command",
-        available: has_plan,
-    });
-    hints.push(Hint {
-        key: "enter",
-        label,
-        available: can_enter,
-    });
-    hints.extend(fixed(&[("esc", "cancel")]));
-    hints
 }
 
 fn command_hints(app: &App) -> Vec<Hint> {
     use Command::*;
     let commands: &[(Command, &str)] =
         match (app.panel.as_ref().map(|panel| &panel.kind), &app.pods) {
+            (panel, pods) if app.playback.is_some() => &[
+                (PlayOrPause, if app.speed() > 0 { "pause" } else { "play" }),
+                (Jump(app::Jump::Next), "next change"),
+                (Jump(app::Jump::Previous), "previous"),
+                (Faster, "faster"),
+                (Slower, "slower"),
+                (Open, "pods"),
+                (Why, "why"),
+                (Timeline, "timeline"),
+                if panel.is_some() || pods.is_some() {
+                    (Back, "back")
+                } else {
+                    (Quit, "quit")
+                },
+            ],
             (Some(PanelKind::Logs(logs)), _) if logs.previous => &[
                 (Logs, "current"),
                 (NextContainer, "container"),

@@ -2,11 +2,11 @@
 
 use super::lines::{line, span, tail, text};
 use super::theme;
-use super::theme::{BAD, CAUTION, GOOD, MUTED, STRONG};
-use crate::app::App;
+use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
+use crate::app::{App, Playback};
 use crate::model::{Health, State};
 use crate::session::Session;
-use crate::words::{age, count_of};
+use crate::words::{age, count_of, stopwatch};
 use ratatui::text::{Line, Span};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
@@ -16,6 +16,10 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         app,
         width.into(),
     )];
+    lines.extend(app.playback.map(|playback| progress(app, playback, width)));
+    if let Some(Err(why)) = &setting.recording {
+        lines.push(line(why, CAUTION));
+    }
     let health = model.health();
     if health != Health::Loading
         && let Some(why) = health.trouble()
@@ -55,6 +59,16 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     {
         line += span(format!("{version}  "), MUTED);
     }
+    if app.playback.is_some() {
+        line += span(format!("replay {}", now.time_of_day()), ACCENT.bold());
+        return match model.health() {
+            Health::Live => line,
+            Health::Stale { since, .. } => {
+                line + span(format!("  ○ gap {}", age(now.since(since))), BAD.bold())
+            }
+            _ => line + span("  ○ gap", BAD.bold()),
+        };
+    }
     line += match model.health() {
         Health::Loading => span("○ loading", MUTED),
         Health::Live => span("● live", GOOD),
@@ -67,7 +81,30 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     if setting.read_only {
         line += span("  read-only", CAUTION);
     }
+    if setting.recording == Some(Ok(())) {
+        line += span("  recording", ACCENT);
+    }
     line
+}
+
+/// `▶ 2x ━━━━●───── 0:42 of 3:10`
+fn progress(app: &App, playback: Playback, width: u16) -> Line<'static> {
+    let (played, length) = (
+        app.session.now.since(playback.start),
+        playback.end.since(playback.start),
+    );
+    let mode = match app.speed() {
+        _ if played >= length => "‖ end".into(),
+        0 => format!("‖ paused, {}x", playback.speed),
+        speed => format!("▶ {speed}x"),
+    };
+    let place = format!(" {} of {}", stopwatch(played), stopwatch(length));
+    let track = usize::from(width).saturating_sub(18 + place.len());
+    let behind =
+        (track as u128 * played.min(length).as_millis() / length.as_millis().max(1)) as usize;
+    line(format!("{mode:<15}"), ACCENT)
+        + span("━".repeat(behind) + "●", ACCENT)
+        + span("─".repeat(track - behind) + &place, MUTED)
 }
 
 /// Where there is no room the total goes first, and then the mildest states.

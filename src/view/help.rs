@@ -11,13 +11,19 @@ use super::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
 use crate::app::{App, Group, KEYMAP, Panel};
 
 const COLUMN_WIDTH: usize = 39;
-const WORDS: &str = "Footprint is every pod but the finished. Budget is replicas + maxSurge, and floor is replicas − \
-    maxUnavailable. Kubernetes does not count terminating pods, so the footprint can pass the budget: that is the !.";
+const WORDS: &str = "The total, or footprint, is every pod but the finished. A rollout's budget is \
+    replicas + maxSurge, and its floor is replicas − maxUnavailable. Kubernetes does not count \
+    terminating pods, so the total can pass the budget: that is the !.";
 
 pub fn draw(app: &App, panel: &Panel, area: Rect, buffer: &mut Buffer) {
     let mut columns: Vec<Vec<Line>> =
         vec![Vec::new(); (usize::from(area.width) / COLUMN_WIDTH).clamp(1, 4)];
-    for group in Group::ALL {
+    let elsewhere = if app.playback.is_some() {
+        Group::Logs
+    } else {
+        Group::Replay
+    };
+    for group in Group::ALL.into_iter().filter(|group| *group != elsewhere) {
         let Some(column) = columns.iter_mut().min_by_key(|column| column.len()) else {
             return;
         };

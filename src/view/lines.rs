@@ -128,6 +128,18 @@ pub fn paragraph(lead: Span<'static>, text: &str, style: Style, width: u16) -> V
         .collect()
 }
 
+/// No more than so many, with a mark if there were.
+pub fn within(mut lines: Vec<Line<'static>>, limit: usize) -> Vec<Line<'static>> {
+    if lines.len() > limit {
+        lines.truncate(limit);
+        lines
+            .last_mut()
+            .into_iter()
+            .for_each(|last| *last += span("…", MUTED));
+    }
+    lines
+}
+
 pub fn text(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
     paragraph(Span::raw(" "), text, style, width)
 }

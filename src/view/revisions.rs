@@ -1,5 +1,6 @@
 //! The selected workload: its facts, and its pods apart for each revision.
 
+use super::workload_row::our_doing;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
@@ -131,11 +132,10 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         ..
     } = subject;
     let mut lines = Vec::new();
-    if let Some(cause) = rollout.causes.first() {
-        lines.push(line(
-            cause.sentence_at(now),
-            if cause.blocking { BAD } else { CAUTION },
-        ));
+    let is_on_the_row = our_doing(app, subject).is_none();
+    for cause in rollout.causes.iter().skip(is_on_the_row.into()).take(2) {
+        let style = if cause.blocking { BAD } else { CAUTION };
+        lines.push(line(cause.sentence_at(now), style));
     }
     if let Some(onset) = subject.onsets().latest().filter(|onset| !onset.is_first()) {
         lines.push(line(

@@ -6,7 +6,7 @@ use super::lines::{height_of, put, text};
 use super::theme::{CAUTION, Theme};
 use super::{
     activity, changes, chart, dialog, events, footer, header, help, history, logs, namespaces,
-    node, pods, releases, revisions, theme, timeline, why, workloads,
+    node, pod_table, pods, releases, revisions, theme, timeline, why, workloads,
 };
 use crate::app::{App, Keyboard, Panel, PanelKind};
 use crate::change::Subject;
@@ -35,7 +35,6 @@ pub fn draw(app: &App, theme: Theme, buffer: &mut Buffer) {
         theme::dim(body, buffer);
         dialog::draw(app, dialog, body, buffer);
     }
-    // After the dialog, whose keys depend on how much of it fitted.
     footer::draw(app, bottom, buffer);
     theme.apply(buffer);
 }
@@ -48,7 +47,11 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
         (None, None, Some(subject)) if area.height >= 12 && app.workloads.has_counts() => {
             draw_overview(app, subject, area, buffer)
         }
-        (None, None, _) => workloads::draw(app, area, buffer),
+        (None, None, _) => put(
+            &mut { area },
+            buffer,
+            workloads::lines(app, area.width, area.height),
+        ),
     }
     let shows_the_model = app
         .panel
@@ -59,22 +62,32 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
     }
 }
 
-/// The list takes what it needs, short of crowding out the selected workload's
-/// revisions and chart.
-fn draw_overview(app: &App, subject: Subject, area: Rect, buffer: &mut Buffer) {
-    let wanted = u16::try_from(app.workloads.rows.len() + 2).unwrap_or(u16::MAX);
+/// The list takes what it needs, short of crowding out the selected workload. That gets its
+/// revisions first, then its chart and timeline, and on a tall screen its pods.
+fn draw_overview(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
     let kept = if area.height >= 30 { 17 } else { 7 };
-    let [list, mut rest] = area.layout(&Layout::vertical([
-        Length(wanted.min(area.height - kept)),
-        Fill(1),
-    ]));
-    workloads::draw(app, list, buffer);
-    revisions::draw(app, subject, &mut rest, buffer);
-    let chart_height = if rest.height >= 5 { CHART_HEIGHT } else { 0 };
-    let [chart, timeline] = rest.layout(&Layout::vertical([Length(chart_height), Fill(1)]));
-    chart::draw(app, subject.workload.uid, chart, buffer);
-    if timeline.height >= 3 {
-        timeline::draw_latest(app, subject, timeline, buffer);
+    let list = workloads::lines(app, area.width, area.height - kept);
+    put(&mut area, buffer, list);
+    revisions::draw(app, subject, &mut area, buffer);
+
+    let timeline = timeline::latest(app, subject, area.width);
+    let for_the_timeline = timeline.len().min(usize::from(area.height / 4)) as u16;
+    let spare = area.height.saturating_sub(CHART_HEIGHT + for_the_timeline);
+    if spare >= 4 {
+        let pods = pod_table::most_telling(app, subject, area.width, spare);
+        put(&mut area, buffer, pods);
+    }
+    if area.height >= 5 {
+        let height = (area.height - for_the_timeline)
+            .max(CHART_HEIGHT)
+            .min(area.height);
+        let mut unused = Rect { height, ..area };
+        chart::draw(app, subject.workload.uid, &mut unused, buffer);
+        let drawn = Length(height - unused.height);
+        [_, area] = area.layout(&Layout::vertical([drawn, Fill(1)]));
+    }
+    if area.height >= 3 {
+        put(&mut area, buffer, timeline);
     }
 }
 

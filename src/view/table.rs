@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 pub struct Column {
     title: &'static str,
     /// A column of no width is left out.
-    width: usize,
+    pub width: usize,
     right_aligned: bool,
 }
 
@@ -42,6 +42,13 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
             columns,
             gap: gap(width),
         }
+    }
+
+    /// What is left of the width for one more column.
+    pub fn spare(&self, width: u16) -> usize {
+        let shown = self.columns.iter().filter(|column| column.width > 0);
+        let used: usize = shown.map(|column| column.width + self.gap).sum();
+        usize::from(width).saturating_sub(1 + used)
     }
 
     pub fn heading(&self) -> Line<'static> {

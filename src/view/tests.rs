@@ -144,3 +144,37 @@ fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_doe
         [Some(1), Some(2), None]
     );
 }
+
+#[test]
+fn the_reason_for_trouble_is_whole_at_any_usual_size() {
+    let app = shop();
+    for (width, height) in [(60, 16), (80, 24), (100, 30), (120, 35), (220, 55)] {
+        let screen = render(&app, width, height).replace('▌', "");
+        let words = Vec::from_iter(screen.split_whitespace()).join(" ");
+        let reason = "OOMKilled in 2 pods (container app), limit 512Mi; only on the new revision";
+        assert!(words.contains(reason), "{screen}");
+        let blank = screen.lines().filter(|line| line.is_empty()).count();
+        assert!(blank <= usize::from(height) / 5, "{screen}");
+    }
+}
+
+#[test]
+fn enter_is_offered_only_where_it_does_something() {
+    let cases = [
+        ("Gs", None),
+        ("Gs4", Some("apply")),
+        ("Gs0", Some("go on")),
+        ("Gs0\ncar", None),
+        ("Gs0\ncart", Some("apply")),
+    ];
+    for (keys, offer) in cases {
+        let mut app = shop();
+        press(&mut app, keys);
+        let screen = render(&app, 80, 24);
+        let border = screen.lines().find(|line| line.contains('╰')).unwrap();
+        let offered = border
+            .split_once("enter ")
+            .and_then(|(_, rest)| rest.split("  ").next());
+        assert_eq!(offered, offer, "{screen}");
+    }
+}

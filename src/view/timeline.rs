@@ -5,7 +5,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Line;
 
 use super::chart;
-use super::lines::{line, paragraph, put, rule, span};
+use super::lines::{line, paragraph, rule, span};
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, EventLog, Panel};
@@ -23,11 +23,11 @@ pub fn draw(
 ) {
     let workload = subject.workload;
     let chart_height = (area.height / 2).min(14);
-    let [above, area] = area.layout(&Layout::vertical([
+    let [mut above, area] = area.layout(&Layout::vertical([
         Constraint::Length(chart_height),
         Constraint::Fill(1),
     ]));
-    chart::draw(app, workload.uid, above, buffer);
+    chart::draw(app, workload.uid, &mut above, buffer);
     let title = format!("timeline of {}", workload.label(&app.session.scope));
     page(
         panel,
@@ -39,14 +39,9 @@ pub fn draw(
     );
 }
 
-pub fn draw_latest(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
-    let lines = [rule("timeline", "", area.width)].into_iter().chain(lines(
-        app,
-        subject,
-        &EventLog::default(),
-        area.width,
-    ));
-    put(&mut area, buffer, lines);
+pub fn latest(app: &App, subject: Subject, width: u16) -> Vec<Line<'static>> {
+    let entries = lines(app, subject, &EventLog::default(), width);
+    [vec![rule("timeline", "", width)], entries].concat()
 }
 
 fn lines(app: &App, subject: Subject, log: &EventLog, width: u16) -> Vec<Line<'static>> {

@@ -67,12 +67,11 @@ fn standing(subject: Subject, width: u16) -> Lines {
         theme::of_state(rollout.state).bold(),
     );
     let figures = format!(
-        "ready {}/{}, floor {} · footprint {}/{}",
+        "ready {}/{}, floor {} · {}",
         rollout.pods.ready,
         workload.desired,
         rollout.floor,
-        rollout.pods.footprint(),
-        rollout.budget
+        rollout.total()
     );
     let facts = rollout.facts(workload, model, now).join(" · ");
     [

@@ -3,6 +3,7 @@
 use super::error::DecodeError;
 use super::list::{ListDecoder, Page};
 use super::protobuf::{PodList, PodWatch, read_status};
+use super::pruning::Pruner;
 use super::status::Status;
 use super::watch::WatchDecoder;
 use crate::model::{Event, Resource, Text};
@@ -44,10 +45,10 @@ pub enum ListReader {
 }
 
 impl ListReader {
-    pub fn new(resource: Resource, encoding: Encoding) -> Self {
+    pub fn new(resource: Resource, encoding: Encoding, pruner: Option<Pruner>) -> Self {
         match (resource, encoding) {
-            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodList::default()),
-            _ => Self::Json(ListDecoder::new(resource)),
+            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodList::new(pruner.is_some())),
+            _ => Self::Json(ListDecoder::new(resource).pruning(pruner)),
         }
     }
 
@@ -72,10 +73,17 @@ pub enum WatchReader {
 }
 
 impl WatchReader {
-    pub fn new(resource: Resource, encoding: Encoding, version: Text) -> Self {
+    pub fn new(
+        resource: Resource,
+        encoding: Encoding,
+        version: Text,
+        pruner: Option<Pruner>,
+    ) -> Self {
         match (resource, encoding) {
-            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodWatch::default(), version),
-            _ => Self::Json(WatchDecoder::new(resource, version)),
+            (Resource::Pods, Encoding::Protobuf) => {
+                Self::Protobuf(PodWatch::new(pruner.is_some()), version)
+            }
+            _ => Self::Json(WatchDecoder::new(resource, version).pruning(pruner)),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Decodes a list response item by item, so that a page is never held whole.
 
+use super::pruning::Pruner;
 use serde::de::IgnoredAny;
 
 use super::error::{DecodeError, OBJECT_LIMIT};
@@ -18,6 +19,7 @@ pub struct ListDecoder {
     parse_at: usize,
     position: Position,
     page: Option<Page>,
+    pruner: Option<Pruner>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -44,7 +46,12 @@ impl ListDecoder {
             parse_at: BATCH,
             position: Position::Start,
             page: None,
+            pruner: None,
         }
+    }
+
+    pub fn pruning(self, pruner: Option<Pruner>) -> Self {
+        Self { pruner, ..self }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -96,6 +103,11 @@ impl ListDecoder {
             (Position::Fields, b'"') => return self.field(bytes),
             (Position::Items, b'{') => {
                 let (item, length) = Item::decode(self.resource, bytes)?;
+                events.extend(
+                    self.pruner
+                        .as_ref()
+                        .and_then(|it| it.prune(self.resource, bytes)),
+                );
                 events.push(item.into_event(self.resource));
                 return Ok(length);
             }

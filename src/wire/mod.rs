@@ -19,6 +19,7 @@ mod neighbours;
 mod pod;
 mod pod_fields;
 mod protobuf;
+mod pruning;
 mod quota;
 mod revision;
 mod standing_change;
@@ -36,5 +37,7 @@ pub use fetched::{
     annotations, container_choice, events, namespace_names, revision_history, schedulable_node,
     server_version, serves, template_state, user_name,
 };
+pub use item::Item;
 pub use lines::LogDecoder;
+pub use pruning::Pruner;
 pub use status::Status;

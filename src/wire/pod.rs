@@ -2,7 +2,7 @@
 
 use super::item::Item;
 use super::meta::condition;
-use super::pod_fields::{Pod, Probe, State};
+use super::pod_fields::{Container, Pod, Probe, State, StateDetail};
 use crate::model::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
     Evidence, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
@@ -18,19 +18,29 @@ impl Probe {
     }
 }
 
+impl Container<'_> {
+    /// Under this policy the kubelet puts the end of the log there, and logs are shown only on
+    /// request. A container that never started has the runtime's own words.
+    pub(super) fn termination_message<'a>(&self, ended: &'a StateDetail) -> &'a str {
+        let may_be_a_log = &*self.termination_message_policy == "FallbackToLogsOnError"
+            && !["StartError", "ContainerCannotRun"].contains(&&*ended.reason);
+        if may_be_a_log { "" } else { &ended.message }
+    }
+}
+
 impl State<'_> {
-    fn exit(&self) -> Option<ContainerExit<'_>> {
+    fn exit(&self, container: &Container) -> Option<ContainerExit<'_>> {
         let ended = self.terminated.as_ref()?;
         Some(ContainerExit {
             code: ended.exit_code,
             reason: &ended.reason,
-            message: &ended.message,
+            message: container.termination_message(ended),
             started: ended.started_at.0,
             finished: ended.finished_at.0,
         })
     }
 
-    fn to_model(&self) -> ContainerState<'_> {
+    fn to_model(&self, container: &Container) -> ContainerState<'_> {
         match (&self.waiting, &self.running) {
             (Some(waiting), _) => ContainerState::Waiting {
                 reason: &waiting.reason,
@@ -40,7 +50,7 @@ impl State<'_> {
                 since: running.started_at.0,
             },
             _ => self
-                .exit()
+                .exit(container)
                 .map(ContainerState::Terminated)
                 .unwrap_or_default(),
         }
@@ -75,9 +85,9 @@ impl Pod<'_> {
                 ready: status.is_some_and(|status| status.ready),
                 restarts: status.map_or(0, |status| status.restart_count),
                 state: status
-                    .map(|status| status.state.to_model())
+                    .map(|status| status.state.to_model(container))
                     .unwrap_or_default(),
-                last_exit: status.and_then(|status| status.last_state.exit()),
+                last_exit: status.and_then(|status| status.last_state.exit(container)),
                 memory_limit: container.resources.limits.memory.as_deref(),
                 probe_allowance: container
                     .startup_probe

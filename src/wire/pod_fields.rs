@@ -57,6 +57,7 @@ pub struct Container<'a> {
     pub name: Str<'a>,
     pub image: Str<'a>,
     pub restart_policy: Str<'a>,
+    pub termination_message_policy: Str<'a>,
     pub resources: Resources<'a>,
     pub readiness_probe: Probe,
     pub startup_probe: Probe,

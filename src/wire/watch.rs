@@ -1,5 +1,6 @@
 //! Decodes a watch response, one event to a line.
 
+use super::pruning::Pruner;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -16,6 +17,7 @@ pub struct WatchDecoder {
     lines: Lines,
     /// Where to resume.
     pub version: Text,
+    pruner: Option<Pruner>,
 }
 
 #[derive(Deserialize)]
@@ -31,7 +33,12 @@ impl WatchDecoder {
             resource,
             lines: Lines::new(OBJECT_LIMIT),
             version,
+            pruner: None,
         }
+    }
+
+    pub fn pruning(self, pruner: Option<Pruner>) -> Self {
+        Self { pruner, ..self }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -39,19 +46,24 @@ impl WatchDecoder {
             let Line::Whole(line) = line else {
                 return Err(DecodeError::TooLarge(OBJECT_LIMIT));
             };
-            let (version, event) = decode(self.resource, line)?;
+            let version = decode(self.resource, line, self.pruner.as_ref(), events)?;
             if !version.is_empty() {
                 self.version = version;
             }
-            events.extend(event);
             Ok(())
         })
     }
 }
 
-fn decode(resource: Resource, line: &[u8]) -> Result<(Text, Option<Event>), DecodeError> {
+/// Returns the version that the line has reached.
+fn decode(
+    resource: Resource,
+    line: &[u8],
+    pruner: Option<&Pruner>,
+    events: &mut Vec<Event>,
+) -> Result<Text, DecodeError> {
     if line.trim_ascii().is_empty() {
-        return Ok((Text::default(), None));
+        return Ok(Text::default());
     }
     let envelope: Envelope;
     let (kind, object) = match as_the_server_writes_it(line) {
@@ -70,7 +82,9 @@ fn decode(resource: Resource, line: &[u8]) -> Result<(Text, Option<Event>), Deco
             } else {
                 item.into_event(resource)
             };
-            Ok((version, Some(event)))
+            events.extend(pruner.and_then(|pruner| pruner.prune(resource, object)));
+            events.push(event);
+            Ok(version)
         }
         b"ERROR" => {
             let (status, _) = first_value::<&RawValue>(object)?;
@@ -79,14 +93,10 @@ fn decode(resource: Resource, line: &[u8]) -> Result<(Text, Option<Event>), Deco
                 status.get().as_bytes(),
             )))
         }
-        _ => Ok((
-            first_value::<Identified>(object)?
-                .0
-                .metadata
-                .resource_version
-                .text(),
-            None,
-        )),
+        _ => {
+            let (bookmark, _) = first_value::<Identified>(object)?;
+            Ok(bookmark.metadata.resource_version.text())
+        }
     }
 }
 

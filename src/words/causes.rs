@@ -11,7 +11,7 @@ use std::fmt;
 use std::fmt::{Display, Formatter};
 
 impl Cause {
-    /// `OOMKilled ×14 in app, limit 512Mi`.
+    /// `OOMKilled in 14 pods (container app), limit 512Mi`.
     pub fn message(&self) -> String {
         match &self.gist {
             Gist::Quoted(why) if self.id == CauseId::CreateDenied => {
@@ -54,9 +54,9 @@ impl Cause {
                     "" => self.id.name().replace('-', " "),
                     reason => reason.to_owned(),
                 };
-                message += &format!(" ×{}", self.pod_count);
+                message += &format!(" in {}", count_of(self.pod_count, "pod"));
                 if !container.is_empty() {
-                    message += &format!(" in {container}");
+                    message += &format!(" (container {container})");
                 }
                 match (detail, self.evidence.first(), other_details) {
                     (Detail::None, None, _) => message,
@@ -76,15 +76,15 @@ impl Cause {
             Some(awaited) => format!("{awaited}: {}", self.message()),
             None => self.message(),
         };
-        for confinement in &self.confined_to {
-            sentence += "; only on ";
-            sentence += match confinement {
+        let places = self
+            .confined_to
+            .iter()
+            .map(|confinement| match confinement {
                 Confinement::NewRevision => "the new revision".to_owned(),
                 Confinement::OldRevision => "an old revision".to_owned(),
                 Confinement::Node(node) => format!("node {node}"),
-            }
-            .as_str();
-        }
+            });
+        sentence.extend(places.map(|place| format!("; only on {place}")));
         sentence
     }
 
@@ -170,11 +170,11 @@ impl Display for Detail {
 }
 
 impl Diagnosis {
-    /// `OOMKilled in app`.
+    /// `OOMKilled in container app`.
     pub fn headline(&self) -> String {
         match self.container.as_str() {
             "" => self.reason.to_string(),
-            container => format!("{} in {container}", self.reason),
+            container => format!("{} in container {container}", self.reason),
         }
     }
 }
@@ -224,12 +224,12 @@ impl Intervention {
     }
 }
 
-/// `app in web-1 on node-a`.
+/// `container app of web-1 on node-a`.
 impl Display for Witness {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,
-            "{} in {} on {}",
+            "container {} of {} on {}",
             self.container, self.pod.name, self.node
         )
     }

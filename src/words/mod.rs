@@ -16,4 +16,4 @@ mod time;
 mod timeline;
 pub use ascii::to_ascii;
 pub use phrases::{count_of, name_list};
-pub use time::{age, countdown, span};
+pub use time::{age, countdown, span, stopwatch};

@@ -3,7 +3,7 @@
 use super::phrases::count_of;
 use super::time::{age, countdown, span, stopwatch};
 use crate::model::{
-    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, Pod, Presence, Resource,
+    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, Pod, Policy, Presence, Resource,
     RevisionSummary, Rollout, Specifics, State, Strategy, Time, Workload,
 };
 
@@ -137,18 +137,36 @@ impl Rollout {
     /// Desired always comes from the workload. This says so when its revisions add up to something
     /// else.
     pub fn mismatch(&self, workload: &Workload) -> Option<String> {
-        let wanted = self.wanted();
-        let is_surge = self.has_old_pods() && (workload.desired..=self.budget).contains(&wanted);
-        (wanted != workload.desired && !workload.kind.owns_pods_of_revisions()).then(|| {
-            let (kind, why) = (
-                workload.kind.name(),
-                if is_surge { ": the rest is surge" } else { "" },
-            );
-            format!(
-                "its revisions want {wanted} in all, and the {kind} wants {}{why}",
-                workload.desired
-            )
+        let (wanted, desired, kind) = (self.wanted(), workload.desired, workload.kind.name());
+        if wanted == desired || workload.kind.owns_pods_of_revisions() {
+            return None;
+        }
+        let surge = workload.pacing.strategy.step(desired).surge;
+        Some(match wanted.checked_sub(desired) {
+            Some(extra) if self.has_old_pods() && extra <= surge => format!(
+                "the rollout wants {} more than the {kind}'s {desired}, as maxSurge allows",
+                count_of(extra, "pod")
+            ),
+            _ => format!("its revisions want {wanted} in all, and the {kind} wants {desired}"),
         })
+    }
+
+    /// `7 in all`, and during a rollout `12 in all, budget 10 !`.
+    pub fn total(&self) -> String {
+        let budget = self
+            .budget_mark()
+            .map(|budget| format!(", budget {budget}"));
+        format!(
+            "{} in all{}",
+            self.pods.footprint(),
+            budget.unwrap_or_default()
+        )
+    }
+
+    /// With a `!` once it is passed.
+    pub fn budget_mark(&self) -> Option<String> {
+        let alarm = if self.over_budget() > 0 { " !" } else { "" };
+        Some(format!("{}{alarm}", self.budget_in_force()?))
     }
 
     /// The summary, or a countdown where that says more.
@@ -174,7 +192,7 @@ impl Rollout {
             .last_due
             .filter(|due| self.state == State::Draining && self.causes.is_empty() && *due > now);
         match (due, self.estimated_finish(workload, model, now)) {
-            (Some(due), _) => format!("last due in {}", countdown(due.since(now))),
+            (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
             (_, Some(finish)) => format!(
                 "{}, about {} left",
                 self.summary(workload),
@@ -241,17 +259,13 @@ impl Rollout {
         let deadline = self
             .deadline(workload)
             .map(|deadline| format!("deadline in {}", countdown(deadline.since(now))));
+        // The default is not worth a word.
+        let policy = (self.policy != Policy::TerminationStarted).then(|| self.policy.to_string());
         let gitops = workload.gitops.as_ref().map(ToString::to_string);
-        [
-            Some(strategy),
-            Some(self.policy.to_string()),
-            autoscaler,
-            deadline,
-            gitops,
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        [Some(strategy), policy, autoscaler, deadline, gitops]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }
 
@@ -278,15 +292,25 @@ impl Autoscaler {
             format!("wants {desired}")
         });
         let counts = format!("{}: {current}{desired}", self.label());
-        let limit = self
-            .limit
-            .as_ref()
-            .map(|reason| format!("held by {reason}"));
+        let limit = self.limit.as_deref().map(limit_in_words);
         let parts = std::iter::once(counts)
             .chain(self.metrics.iter().map(ToString::to_string))
             .chain(limit);
         parts.collect::<Vec<_>>().join(" · ")
     }
+}
+
+fn limit_in_words(reason: &str) -> String {
+    let words = match reason {
+        "TooManyReplicas" => "at its maximum",
+        "TooFewReplicas" => "at its minimum",
+        "ScaleUpLimit" => "scaling up as fast as it may",
+        "ScaleDownLimit" => "scaling down as fast as it may",
+        "ScalingDisabled" => "off while the workload is at 0",
+        _ if reason.ends_with("Metric") => return format!("cannot read its metrics ({reason})"),
+        _ => return format!("cannot scale ({reason})"),
+    };
+    words.into()
 }
 
 impl RevisionSummary {
@@ -330,7 +354,7 @@ impl Pod {
                 Detail::Finalizers(deletion.finalizers.clone()).to_string()
             }
             (None, Some(diagnosis)) if diagnosis.recovers_at.is_some_and(|at| at < now) => {
-                format!("NotReady in {}", diagnosis.container)
+                format!("NotReady in container {}", diagnosis.container)
             }
             (None, Some(diagnosis))
                 if self.class() != Class::Finished || diagnosis.container.is_empty() =>

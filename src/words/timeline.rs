@@ -63,10 +63,11 @@ impl fmt::Display for Happening {
             Self::Repaced { to, by: None } => write!(out, "set to {to}"),
             Self::Peak { footprint, budget } => write!(
                 out,
-                "peak footprint {footprint} against a budget of {budget}"
+                "peak of {footprint} pods, against a budget of {budget}"
             ),
             Self::FirstFailure(cause) => write!(out, "first failure: {}", cause.message()),
 
+            Self::Written(what) => write!(out, "rollout-top: {what}"),
             Self::Became(state) => write!(out, "{}", state.name()),
         }
     }

@@ -210,7 +210,7 @@ fn desired_comes_from_a_deployment_in_the_five_cases(cluster: &Cluster) {
     ns.scale("web", 4);
     eventually_eq(json!([4, [1, 4]]), || wants(&ns.status("web")));
     ns.run("status web")
-        .said("its revisions want 5 in all, and the Deployment wants 4");
+        .said("the rollout wants 1 pod more than the Deployment's 4");
     ns.kubectl("delete replicasets --all").run().succeeded();
     eventually_eq(json!([4, [4]]), || wants(&ns.status("web")));
 }

@@ -44,14 +44,18 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
         (
             "crash",
             "crash-loop",
-            "CrashLoopBackOff ×4 in app, exit code 1; only on the new revision",
+            "CrashLoopBackOff in 4 pods (container app), exit code 1; only on the new revision",
         ),
         (
             "missing",
             "image-pull",
-            "ImagePullBackOff ×4 in app, app:missing",
+            "ImagePullBackOff in 4 pods (container app), app:missing",
         ),
-        ("oom", "oom-killed", "OOMKilled ×4 in app, limit 512Mi"),
+        (
+            "oom",
+            "oom-killed",
+            "OOMKilled in 4 pods (container app), limit 512Mi",
+        ),
     ];
     for (tag, id, words) in cases {
         ns.release("web", tag);
@@ -62,12 +66,13 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
         );
     }
     screen
-        .expect_row(&["web", "stalled", "OOMKilled ×4"])
+        .expect_row(&["web", "stalled"])
+        .expect("OOMKilled in 4 pods")
         .expect("deadline in 9:")
         .expect("first failure: OOMKilled");
     screen
         .press("x")
-        .expect("oom-killed OOMKilled ×4 in app, limit 512Mi")
+        .expect("oom-killed OOMKilled in 4 pods (container app), limit 512Mi")
         .expect("Raise the memory limit");
 }
 
@@ -110,7 +115,7 @@ fn a_scheduling_gate_and_a_crashing_sidecar_give_their_causes(cluster: &Cluster)
         json!({"initContainerStatuses": [crashing]}),
     );
     assert_eq!(
-        await_cause(&ns, "web", "crash-loop", "in helper")["state"],
+        await_cause(&ns, "web", "crash-loop", "container helper")["state"],
         "stalled"
     );
 }

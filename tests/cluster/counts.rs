@@ -120,7 +120,7 @@ fn a_terminating_pod_keeps_its_row_when_its_replica_set_is_gone(cluster: &Cluste
     ns.await_available("web");
     eventually_eq(1, || ns.list("replicasets").len());
     watching
-        .expect_row(&["web", "draining", "4/3 !"])
+        .expect_row(&["web", "draining", "4 3 !"])
         .expect("deleted");
     let status = ns.await_state("web", "draining");
     assert_eq!(status["revisions"][1]["pods"]["terminating"], 2);
@@ -153,10 +153,14 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 2).held());
     ns.scale("web", 1);
     ns.await_terminating("web", 1);
-    ns.run("status").said("last due in ").never_said("overdue");
+    ns.run("status")
+        .said("last pod due to end in ")
+        .never_said("overdue");
     let relay = ns.plane.relay();
     relay.inject(|_| Fault::ShiftClock(3_600));
-    ns.program_via(&relay, "status").run().said("overdue ×1");
+    ns.program_via(&relay, "status")
+        .run()
+        .said("overdue in 1 pod");
 
     // Every answer at start-up carries the same news, which must count once.
     for (shift, minutes_left) in [(60, 8), (-60, 10)] {
@@ -172,7 +176,7 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
         relay.inject(move |_| Fault::ShiftClock(shift));
         ns.program_via(&relay, "status")
             .run()
-            .said(&format!("last due in {minutes_left}:"));
+            .said(&format!("last pod due to end in {minutes_left}:"));
     }
 }
 
@@ -213,7 +217,7 @@ fn selectors_targets_and_all_namespaces_choose_the_workloads(cluster: &Cluster) 
         "db:1 web:2"
     );
     assert_eq!(names(&format!("-n {} status", other.name)), "db:1");
-    ns.run("").succeeded().said("FOOTPRINT");
+    ns.run("").succeeded().said("TOTAL");
     ns.run("status nope")
         .exited(1)
         .said(r#"there is no workload "nope""#);

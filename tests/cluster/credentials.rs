@@ -13,6 +13,7 @@ tests![
     a_hanging_plugin_never_freezes_the_screen,
     short_lived_certificates_are_renewed,
     failures_name_the_plugin_and_no_secret,
+    a_kuberc_says_which_plugins_may_run,
 ];
 
 /// A shell script that knows which run this is, in `$run`.
@@ -204,4 +205,54 @@ fn failures_name_the_plugin_and_no_secret(cluster: &Cluster) {
         .run()
         .exited(4)
         .said("no-such-login is not installed. Get it from the wiki.");
+}
+
+fn a_kuberc_says_which_plugins_may_run(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let plugin = Plugin::new(
+        &ns,
+        &ns.plane.client.url,
+        &print(json!({"token": "admin-token"})),
+    );
+    let kuberc = ns.folder().join(".kube/kuberc");
+    std::fs::create_dir_all(kuberc.parent().unwrap()).unwrap();
+    let program = plugin.program("status").variable("HOME", ns.folder());
+    let cases = [
+        ("AllowAll", true),
+        ("Allowlist\ncredentialPluginAllowlist: [{name: sh}]", true),
+        (
+            "Allowlist\ncredentialPluginAllowlist: [{command: aws}, {command: /usr/bin/sh}]",
+            true,
+        ),
+        (
+            "Allowlist\ncredentialPluginAllowlist: [{command: /opt/sh}]",
+            false,
+        ),
+        ("Allowlist", false),
+        ("denyall", false),
+        ("[", false),
+        ("DenyAll", false),
+    ];
+    for (policy, may_run) in cases {
+        let text = format!("kind: Preference\r\ncredentialPluginPolicy: {policy}\r\n");
+        std::fs::write(&kuberc, text).unwrap();
+        let (before, outcome) = (plugin.runs().len(), program.run());
+        assert_eq!(plugin.runs().len() > before, may_run, "{policy}");
+        if !may_run {
+            outcome
+                .exited(4)
+                .said("the credential plugin sh is not allowed by");
+        }
+    }
+    program.clone().variable("KUBERC", "off").run().succeeded();
+    plugin
+        .program("status")
+        .variable("KUBERC", &kuberc)
+        .run()
+        .exited(4);
+    plugin
+        .program("status --kuberc")
+        .argument(&kuberc)
+        .run()
+        .exited(4);
 }

@@ -6,6 +6,7 @@ use crate::Cluster;
 use crate::harness::{Deployment, eventually_eq};
 
 tests![
+    a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods,
     forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them,
     the_selection_and_an_open_dialog_hold_on_to_their_pod,
     costs_are_set_on_marked_pods_and_reverted,
@@ -18,17 +19,22 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 20).held());
     let mut screen = ns.dashboard("");
-    screen.expect_row(&["web", "complete", "20/20", "20/25"]);
+    screen.expect_row(&["web", "complete", "20/20 0 0 0 20"]);
     ns.release("web", "2");
     ns.kubectl("rollout status deployment/web")
         .run()
         .succeeded()
         .said("successfully rolled out");
-    screen.expect_row(&["web", "draining", "20/20 0 0 20 40/25 !", "last due in"]);
+    screen.expect_row(&[
+        "web",
+        "draining",
+        "20/20 0 0 20 40 25 !",
+        "last pod due to end in",
+    ]);
     screen
         .expect("app:2 20 20 0 0 0")
         .expect("app:1 0 0 0 0 20")
-        .expect("peak footprint 40 against a budget of 25");
+        .expect("peak of 40 pods, against a budget of 25");
 
     screen
         .press("s")
@@ -38,11 +44,13 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
         .expect("--current-replicas=20 --replicas=22");
     screen
         .press("\r")
-        .expect_row(&["web", "22/22", "42/28 !"])
+        .expect_row(&["web", "22/22", "42 28 !"])
         .expect("done");
     assert_eq!(ns.replicas("web"), 22);
     ns.end_terminating("web", 20);
-    screen.expect_row(&["web", "complete", "22/28"]).press("q");
+    screen
+        .expect_row(&["web", "complete", "22/22 0 0 0 22"])
+        .press("q");
     assert_eq!(screen.exit_code(), 0);
     screen.expect("scale deployment/web 20 → 22");
     assert!(screen.is_restored());
@@ -106,7 +114,7 @@ fn costs_are_set_on_marked_pods_and_reverted(cluster: &Cluster) {
         .expect("unset → 1000")
         .press("\r");
     screen
-        .expect_row(&[&pods[2], "1 lower cost"])
+        .expect_row(&[&pods[2], "goes 1st: lower cost"])
         .expect("done");
     assert_eq!(costs(), json!(["1000", "1000", null]));
     screen.press("U").expect("1000 → unset").press("\r");
@@ -158,4 +166,46 @@ fn a_target_that_appears_later_is_picked_up(cluster: &Cluster) {
     screen
         .expect_row(&["web", "complete", "3/3"])
         .expect("1 workload");
+}
+
+fn a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 10).held());
+    let screen = ns.program("").in_terminal(80, 24);
+    screen
+        .expect("● live")
+        .press("\rs")
+        .expect("Nothing to change");
+    assert!(!screen.text().contains("enter apply"));
+    screen
+        .press("7")
+        .expect("replicas 10 → 7")
+        .expect("the pods that it names");
+    let shown = screen.text();
+    screen.apply();
+    ns.await_terminating("web", 3);
+    for pod in ns
+        .pods("web")
+        .iter()
+        .filter(|pod| crate::harness::is_terminating(pod))
+    {
+        let row = format!("\n{} ready", crate::harness::name_of(pod));
+        assert!(shown.contains(&row), "{shown}");
+    }
+    screen
+        .escape()
+        .expect_row(&["web", "draining", "7/7 0 0 3 10"]);
+    ns.end_terminating("web", 3);
+    screen
+        .expect_row(&["web", "complete"])
+        .press("t")
+        .expect("10 peak")
+        .expect("7 now");
+    let (chart, status) = (screen.text(), ns.run("status web").stdout);
+    for untrue in ["budget", " !", "TerminationStarted"] {
+        assert!(
+            !chart.contains(untrue) && !status.contains(untrue),
+            "{chart}{status}"
+        );
+    }
 }

@@ -134,7 +134,7 @@ fn an_expired_version_leads_to_a_fresh_list_with_no_ghosts(cluster: &Cluster) {
         });
         relay.silence(false);
         relay.cut();
-        watching.expect("web complete: 1/1 ready, footprint 1/2");
+        watching.expect("web complete: 1/1 ready");
     }
 }
 

@@ -80,7 +80,7 @@ fn enter_needs_the_whole_plan_on_screen(cluster: &Cluster) {
     screen
         .expect("● live")
         .press("r")
-        .expect("enter needs")
+        .expect("This needs more")
         .press("\r")
         .expect("Nothing was sent");
     assert!(is_untouched(&ns));
@@ -100,7 +100,7 @@ fn enter_needs_the_whole_plan_on_screen(cluster: &Cluster) {
     screen.resize(80, 14);
     screen
         .press("P")
-        .expect("worst footprint")
+        .expect("most pods")
         .expect("enter read on");
     screen.press("\r").expect("Emulated:").expect("enter apply");
     assert!(is_untouched(&ns));

@@ -80,7 +80,7 @@ fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster
         .expect("partition 3");
     screen
         .press("\r")
-        .expect_row(&["db-3", "1 by ordinal"])
+        .expect_row(&["db-3", "goes 1st: by its number"])
         .press("C")
         .expect("A StatefulSet scales down by ordinal");
     screen
@@ -156,7 +156,7 @@ fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) 
         ["broken-pod"]
     );
     ns.await_status("db", |status| {
-        status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff ×1 in app"
+        status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff in 1 pod (container app)"
     });
     assert_eq!(ns.active("db"), ["db-0", "db-1"]);
     ns.set_status("db-0", pod_status(true, Vec::new()));

@@ -17,14 +17,18 @@ mod counts;
 mod credentials;
 mod dashboard;
 mod edits;
+mod examples;
 mod faults;
+mod habits;
 mod interruptions;
 mod keys;
 mod kinds;
 mod kubeconfig;
 mod late_arrival;
+mod manifests;
 mod native_policy;
 mod next_apply;
+mod oidc;
 mod owners;
 mod owners_rules;
 mod pacer;
@@ -32,6 +36,7 @@ mod policy;
 mod prediction;
 mod printed;
 mod quotas;
+mod recordings;
 mod remedies;
 mod removal;
 mod reverts;
@@ -62,6 +67,11 @@ const SUITES: &[Suite] = &[
     ("standing", standing::TESTS),
     ("next_apply", next_apply::TESTS),
     ("traffic", traffic::TESTS),
+    ("recordings", recordings::TESTS),
+    ("oidc", oidc::TESTS),
+    ("manifests", manifests::TESTS),
+    ("habits", habits::TESTS),
+    ("examples", examples::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
     ("edits", edits::TESTS),
@@ -121,14 +131,11 @@ fn main() -> ExitCode {
     let trials: Vec<Trial> = trials.collect();
     if let Some(Err(why)) = (!arguments.list).then(harness::find_or_install) {
         eprintln!(
-            "\nLEFT OUT: all {} tests against a real control plane, because {why}.\n",
+            "\nerror: the {} tests against a real control plane cannot run, because {why}.\n\
+             Install micromamba (https://mamba.readthedocs.io), or set that variable.\n",
             trials.len()
         );
-        return if std::env::var("CI").is_ok_and(|ci| ci == "true") {
-            ExitCode::FAILURE
-        } else {
-            ExitCode::SUCCESS
-        };
+        return ExitCode::FAILURE;
     }
     libtest_mimic::run(&arguments, trials).exit_code()
 }

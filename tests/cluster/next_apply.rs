@@ -23,9 +23,7 @@ fn our_entries(ns: &Namespace) -> usize {
 
 fn helm_does_what_the_warning_says_and_a_revert_clears_its_way(cluster: &Cluster) {
     for (version, is_server_side) in [("3.19.0", false), ("4.2.0", true)] {
-        let Some(helm) = helm(version) else {
-            return eprintln!("LEFT OUT: Helm {version}, since micromamba is not installed");
-        };
+        let helm = helm(version).expect("micromamba installs Helm");
         let (ns, chart) = (cluster.namespace(), tempfile::tempdir().unwrap());
         std::fs::create_dir(chart.path().join("templates")).unwrap();
         std::fs::write(

@@ -33,7 +33,7 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
     let screen = ns.dashboard("--field-manager on-call");
     screen
         .expect("HPA 5–9: 5 now, no count computed")
-        .expect("held by FailedGetResourceMetric");
+        .expect("cannot read its metrics");
     screen
         .press("s1")
         .expect("maxReplicas 9 → 1")
@@ -75,8 +75,8 @@ fn an_apply_that_sets_replicas_fights_the_hpa(cluster: &Cluster) {
     apply("2");
     screen
         .expect("an apply (kubectl-client-side-apply) changed replicas 3 → 6")
-        .expect_row(&["web", "9/9"]);
-    screen.expect_row(&["web", "complete", "6/6", "6/9"]);
+        .expect_row(&["web", "0 9 9"]);
+    screen.expect_row(&["web", "complete", "6/6 0 0 0 6"]);
 }
 
 fn bounds_are_the_change_that_holds(cluster: &Cluster) {

@@ -309,7 +309,7 @@ fn the_dialog_compares_the_choices(cluster: &Cluster) {
     let screen = ns.dashboard("");
     screen
         .press("P")
-        .expect("worst footprint 12/7 (5 over) 8/7 (one over) 6/6")
+        .expect("most pods 12/7 (5 over) 8/7 (one over) 6/6")
         .expect("6 pods younger than the hold will count as unavailable")
         .expect("fewest ready 6 6 0")
         // Seven holds of 605 s. The last digit depends on how fast the pods were seen to start.

@@ -230,7 +230,7 @@ fn an_unready_pod_outranks_a_cheap_one(cluster: &Cluster) {
     );
     ns.dashboard("")
         .press("\r")
-        .expect_row(&[unready, "1 not ready"])
+        .expect_row(&[unready, "goes 1st: it is not ready"])
         .press("-")
         .expect(&format!("Will go: {unready}"))
         .expect("not being ready outranks any cost");

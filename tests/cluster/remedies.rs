@@ -313,7 +313,9 @@ fn a_failed_pull_and_an_oom_kill_are_fixed_forward(cluster: &Cluster) {
         .expect("app image app:missing → app:hungry")
         .press("\r");
 
-    screen.expect_row(&["web", "stalled", "OOMKilled"]);
+    screen
+        .expect_row(&["web", "stalled"])
+        .expect("OOMKilled in 1 pod");
     ns.run("status web")
         .said("set resources deployment/web -c app --limits memory=1Gi");
     screen

@@ -115,16 +115,13 @@ fn keys_answer_while_loading(cluster: &Cluster) {
 
 fn any_size_is_safe(_: &Cluster) {
     let mut screen = Program::rollout_top("demo").in_terminal(80, 24);
-    screen
-        .expect("checkout")
-        .press("P")
-        .expect("worst footprint");
+    screen.expect("checkout").press("P").expect("most pods");
     for (columns, rows) in [(1, 1), (300, 2), (2, 90), (0, 0)] {
         screen.resize(columns, rows);
         screen.press("\t");
         screen.resize(200, 60);
         screen
-            .expect("worst footprint")
+            .expect("most pods")
             .expect("PODS")
             .expect_row(&["enter apply", "esc cancel"]);
         screen.resize(30, 3);
@@ -186,7 +183,7 @@ fn text_from_the_cluster_stays_text(cluster: &Cluster) {
     ns.dashboard("")
         .expect(&format!("app:{shown}"))
         .press("x")
-        .expect(&format!("in app: {shown}"));
+        .expect(&format!("(container app): {shown}"));
     ns.release("web", "2");
     ns.await_available("web");
     for command in [
@@ -236,7 +233,7 @@ fn no_color_and_ascii(_: &Cluster) {
             screen
                 .expect(">checkout stalled")
                 .press("P")
-                .expect("worst footprint")
+                .expect("most pods")
                 .text()
                 .is_ascii()
         );
@@ -246,10 +243,14 @@ fn no_color_and_ascii(_: &Cluster) {
 fn the_demo_needs_no_cluster_and_takes_writes(_: &Cluster) {
     let screen = Program::rollout_top("demo").in_terminal(140, 40);
     screen
-        .expect_row(&["checkout", "stalled", "OOMKilled"])
+        .expect_row(&["checkout", "stalled"])
+        .expect("OOMKilled in 10 pods")
         .expect_row(&["search", "draining"])
         .expect_row(&["api", "progressing"])
-        .expect_row(&["orders-paced", "paced", "25/25"]);
+        .expect_row(&["orders-paced", "paced", "25 25"]);
+    for kind in ["sts", "ds", "job", "rs", "rc", "dc", "ro"] {
+        screen.expect(&format!("\n{kind}/"));
+    }
     screen
         .press("l")
         .expect("preloading price cache")

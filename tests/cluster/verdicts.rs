@@ -122,7 +122,7 @@ fn with_the_real_scheduler(_: &Cluster) {
 
     ns.create_workload(&wanting("big", 1, "4"));
     let waiting = ns.program("wait big --fail-fast=0s").spawn();
-    waiting.expect("waiting for a node with room: Unschedulable ×1: 0/3 nodes are available");
+    waiting.expect("waiting for a node with room: Unschedulable in 1 pod: 0/3 nodes are available");
     ns.post_event(
         &ns.active("big")[0],
         "Normal",
@@ -257,7 +257,7 @@ fn a_finalizer_holds_up_a_stateful_set_and_not_a_deployment(cluster: &Cluster) {
         .program_via(&relay, "wait db --fail-fast=0s")
         .run()
         .exited(1);
-    told.said("finalizer: finalizer ×1, held by finalizer example.com/drain")
+    told.said("finalizer: finalizer in 1 pod, held by finalizer example.com/drain")
         .said("Next: Check the finalizer's controller");
     ns.program_via(&relay, "wait web --fail-fast=0s")
         .run()

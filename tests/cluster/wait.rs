@@ -103,7 +103,7 @@ fn fail_fast_ends_on_a_lasting_cause(cluster: &Cluster) {
     );
     ns.run("wait --fail-fast=1s web")
         .exited(1)
-        .said("image-pull: ImagePullBackOff ×1")
+        .said("image-pull: ImagePullBackOff in 1 pod")
         .said("Next: Check the image name");
     ns.run("wait web --fail-fast 1s")
         .exited(1)
@@ -154,9 +154,9 @@ fn status_watch_prints_each_change(cluster: &Cluster) {
         ns.program("status --watch").spawn(),
         ns.program("status --watch -o json").spawn(),
     );
-    text.expect("FOOTPRINT");
+    text.expect("TOTAL");
     ns.scale("web", 3);
-    text.expect("web complete: 3/3 ready, footprint 3/4");
+    text.expect("web complete: 3/3 ready");
     crate::harness::eventually_eq(json!(3), || {
         json.last_json()["workloads"][0]["pods"]["ready"].take()
     });

@@ -11,6 +11,8 @@ use super::kubelet::{Behaviour, Kubelet};
 use super::process::Guard;
 use super::{Client, Fault, Pki, Relay, eventually, program_folder};
 
+/// An administrator's token in the shape of a JWT, which expires in 2100.
+pub const ID_TOKEN: &str = "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2ln";
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
@@ -86,7 +88,10 @@ impl ControlPlane {
             ("ca.crt", pki.authority()),
             ("server.crt", serving.certificate),
             ("server.key", serving.key),
-            ("tokens.csv", tokens.concat()),
+            (
+                "tokens.csv",
+                tokens.concat() + ID_TOKEN + ",oidc,oidc,system:masters\n",
+            ),
         ];
         for (name, content) in files.into_iter().chain([
             ("signing.key", signing.serialize_pem()),

@@ -52,10 +52,18 @@ pub fn find_or_install() -> Result<(), String> {
 
 /// `None` without micromamba.
 pub fn helm(version: &str) -> Option<PathBuf> {
-    let prefix = prefix().with_file_name(format!("helm-{version}"));
-    let program = prefix.join("bin/helm");
+    tool("helm", "kubernetes-helm", version)
+}
+
+pub fn jq() -> Option<PathBuf> {
+    which::which("jq").ok().or_else(|| tool("jq", "jq", "1"))
+}
+
+fn tool(name: &str, package: &str, version: &str) -> Option<PathBuf> {
+    let prefix = prefix().with_file_name(format!("{name}-{version}"));
+    let program = prefix.join("bin").join(name);
     if !program.exists() {
-        install(&prefix, &[&format!("kubernetes-helm={version}")]).ok()?;
+        install(&prefix, &[&format!("{package}={version}")]).ok()?;
     }
     Some(program)
 }

@@ -24,9 +24,9 @@ mod trace;
 use std::time::{Duration, Instant};
 
 pub use client::Client;
-pub use control_plane::{ControlPlane, Options};
+pub use control_plane::{ControlPlane, ID_TOKEN, Options};
 pub use http_server::{Connection, Request, Server};
-pub use install::{find_or_install, helm, program_folder};
+pub use install::{find_or_install, helm, jq, program_folder};
 pub use kubelet::{container_status, pod_status};
 pub use manifests::Deployment;
 pub use namespace::{Namespace, is_ready, is_terminating, labels_but_notes, name_of};

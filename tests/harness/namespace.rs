@@ -336,6 +336,35 @@ impl Namespace {
         });
     }
 
+    /// A folder of its own.
+    pub fn folder(&self) -> PathBuf {
+        let folder = self.plane.folder.join(format!("{}-files", self.name));
+        std::fs::create_dir_all(&folder).unwrap();
+        folder
+    }
+
+    /// In [`Self::folder`], with kubectl, jq and rollout-top on its path.
+    pub fn shell(&self, script: &str) -> Program {
+        let (ours, jq) = (
+            Program::rollout_top("").path,
+            super::jq().unwrap_or_default(),
+        );
+        let [ours, jq] = [ours, jq].map(|program| program.with_file_name(""));
+        let folders = [
+            program_folder(),
+            ours,
+            jq,
+            self.folder(),
+            "/usr/bin".into(),
+            "/bin".into(),
+        ];
+        Program::new("/bin/sh", "-ec")
+            .argument(format!("cd; {script}"))
+            .variable("PATH", std::env::join_paths(folders).unwrap())
+            .variable("HOME", self.folder())
+            .variable("KUBECONFIG", &self.kubeconfig)
+    }
+
     /// rollout-top as the administrator, with this namespace as its context's.
     pub fn program(&self, arguments: &str) -> Program {
         Program::rollout_top(arguments).variable("KUBECONFIG", &self.kubeconfig)

@@ -67,7 +67,7 @@ pub const HEALTHY: [Story; 20] = [
     story(
         "waiting T SomethingNew",
         (45, 90),
-        "SomethingNew in app: it cannot start",
+        "SomethingNew in container app: it cannot start",
     ),
 ];
 

@@ -132,9 +132,10 @@ impl Terminal {
     pub fn apply(&self) -> &Self {
         const TOO_SOON: &str = "enter came before this was on screen";
         loop {
-            self.expect("enter apply")
-                .press("\r")
-                .expect_gone("enter apply");
+            self.expect_gone(TOO_SOON).expect("enter apply").press("\r");
+            self.expect_that("an answer to enter", |screen| {
+                !screen.contains("enter apply") || !screen.contains("Nothing has been sent yet")
+            });
             if !self.text().contains(TOO_SOON) {
                 return self;
             }

@@ -4,14 +4,14 @@ use std::ops::Deref;
 
 use super::bad_nodes::{BadNode, bad_nodes};
 use super::rollout::Rollout;
-use super::timeline::Timeline;
+use super::timeline::{Happening, Timeline};
 use crate::model::causes::{Cause, Remedy};
 use crate::model::kinds::Resource;
 use crate::model::objects::{
     Noted, Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
 };
 use crate::model::store::{Event, Object, Store};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -90,8 +90,8 @@ impl Model {
         }
     }
 
-    /// Reassesses the workloads that events or the passing of time have touched.
-    pub fn settle(&mut self, now: Time) {
+    /// Reassesses the workloads that events or the passing of time have touched, and returns them.
+    pub fn settle(&mut self, now: Time) -> HashSet<Uid> {
         let mut due = self.store.take_touched();
         // A quota changes with every pod in its namespace, and matters only to those it has
         // refused.
@@ -115,7 +115,7 @@ impl Model {
         }
         let health = self.health();
         let mut suspects_changed = false;
-        for uid in due {
+        for &uid in &due {
             self.changes += 1;
             suspects_changed |= self
                 .rollouts
@@ -134,6 +134,31 @@ impl Model {
         }
         if suspects_changed {
             self.bad_nodes = bad_nodes(self.rollouts.values(), &self.store);
+        }
+        due
+    }
+
+    /// The next [`Self::settle`] checks the verdicts that depend on the time, however soon it is.
+    pub fn doubt_the_clock(&mut self) {
+        self.reassessed = Time::default();
+    }
+
+    /// Puts a write that a recording tells of in the timeline of the workload that it was for.
+    pub fn note_write(&mut self, object: Uid, what: Text, now: Time) {
+        let store = &self.store;
+        let group = store.pod(object).map_or(object, |pod| pod.owner);
+        let is_it = |workload: &&Workload| {
+            workload.uid == object
+                || store
+                    .autoscaler_of(workload)
+                    .is_some_and(|it| it.uid == object)
+        };
+        let workload = store.claimants(group).next();
+        if let Some(uid) = workload.or_else(|| Some(store.workloads().find(is_it)?.uid)) {
+            self.timelines
+                .entry(uid)
+                .or_default()
+                .note(now, Happening::Written(what));
         }
     }
 

@@ -246,8 +246,16 @@ fn last_rollback(
     if workload.pacing.strategy == Strategy::Recreate {
         until = until + workload.template.grace;
     }
-    let created = store.pods_of_revision(revision.uid).map(|pod| pod.created);
-    let first = created.filter(|created| *created > after).min()?;
+    let created = || store.pods_of_revision(revision.uid).map(|pod| pod.created);
+    // A revision that kept its pods may have made none, and then a later scale looks the same.
+    let may_be_a_scale = workload
+        .spec_owners
+        .iter()
+        .any(|owner| owner.manager.at == Some(written) && owner.owns("replicas"));
+    if may_be_a_scale && finished(workload).is_none() && created().any(|at| at <= after) {
+        return None;
+    }
+    let first = created().filter(|created| *created > after).min()?;
     (written..=until).contains(&first).then_some(written)
 }
 

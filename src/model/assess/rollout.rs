@@ -134,8 +134,21 @@ impl Rollout {
         each.fold(0, u32::saturating_add)
     }
 
+    /// Whether pods of an old revision are still to go. A partition keeps some for good.
+    pub fn is_replacing(&self) -> bool {
+        let mut old = self.revisions.iter().filter(|revision| !revision.current);
+        old.any(|revision| revision.pods.terminating > 0)
+            || (self.has_old_pods() && !self.available)
+    }
+
+    /// The budget bounds a rollout. A plain scale has none.
+    pub fn budget_in_force(&self) -> Option<u32> {
+        self.is_replacing().then_some(self.budget)
+    }
+
     pub fn over_budget(&self) -> u32 {
-        self.pods.footprint().saturating_sub(self.budget)
+        let budget = self.budget_in_force().unwrap_or(u32::MAX);
+        self.pods.footprint().saturating_sub(budget)
     }
 
     /// When the controller will declare this rollout failed, unless it makes progress first.

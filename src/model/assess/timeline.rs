@@ -34,7 +34,8 @@ pub struct Timeline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sample {
     pub pods: Counts,
-    pub budget: u32,
+    /// While it is in force.
+    pub budget: Option<u32>,
     pub floor: u32,
 }
 
@@ -71,6 +72,8 @@ pub enum Happening {
     },
     FirstFailure(Box<Cause>),
     Became(State),
+    /// By the run that made a recording.
+    Written(Text),
     /// The rest are only ever reconstructed.
     Pods {
         step: PodStep,
@@ -112,7 +115,7 @@ impl Timeline {
             .map(|(footprint, budget, at)| (at, Happening::Peak { footprint, budget }))
     }
 
-    fn note(&mut self, at: Time, happening: Happening) {
+    pub(super) fn note(&mut self, at: Time, happening: Happening) {
         if self.happenings.len() == TIMELINE_LIMIT {
             self.happenings.pop_front();
         }
@@ -169,7 +172,7 @@ impl Timeline {
             now,
             Some(Sample {
                 pods,
-                budget,
+                budget: rollout.budget_in_force(),
                 floor,
             }),
         );
@@ -197,7 +200,7 @@ impl Timeline {
             > self
                 .peak
                 .map_or(workload.desired, |(footprint, ..)| footprint)
-            && (rollout.is_rolling(workload) || self.peak.is_some())
+            && rollout.is_replacing()
         {
             self.peak = Some((pods.footprint(), budget, now));
         }

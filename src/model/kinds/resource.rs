@@ -31,6 +31,12 @@ pub enum NormalReason {
 }
 
 impl NormalReason {
+    pub const ALL: [Self; 4] = [
+        Self::TriggeredScaleUp,
+        Self::NotTriggerScaleUp,
+        Self::Nominated,
+        Self::SuccessfulAttachVolume,
+    ];
     pub const ABOUT_NODES: [Self; 3] = [
         Self::TriggeredScaleUp,
         Self::NotTriggerScaleUp,

@@ -6,16 +6,23 @@ use super::workload::Workload;
 use crate::model::kinds::Kind;
 
 /// A workload as named on the command line. What is left out matches anything.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
     pub kind: Option<Kind>,
     pub name: Option<Text>,
+    /// For one of a scope that spans namespaces.
+    pub namespace: Option<Text>,
+    pub may_be_absent: bool,
 }
 
 impl Target {
     pub fn matches(&self, workload: &Workload) -> bool {
         self.name.as_ref().is_none_or(|name| *name == workload.name)
             && self.kind.is_none_or(|kind| kind == workload.kind)
+            && self
+                .namespace
+                .as_ref()
+                .is_none_or(|its| *its == workload.namespace)
     }
 }
 

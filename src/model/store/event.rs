@@ -16,6 +16,8 @@ pub enum Event {
     ListStarted(Resource),
     ListFinished(Resource),
     Link(Resource, Link),
+    /// For a recording: the JSON that the next event was decoded from. It changes nothing.
+    Pruned(Vec<u8>),
 }
 
 #[derive(Clone, Debug)]

@@ -59,6 +59,7 @@ impl Store {
                 self.apply(Event::Deleted(resource, uid), now);
                 self.unreadable.insert((resource, uid));
             }
+            Event::Pruned(_) => {}
             Event::ListStarted(resource) => {
                 self.unreadable.retain(|(of, _)| *of != resource);
                 self.unconfirmed.insert(resource, self.uids(resource));
@@ -359,6 +360,10 @@ impl Store {
     /// The last few that were deleted after their node had refused them.
     pub fn rejected_pods_of(&self, workload: Uid) -> &[Pod] {
         self.rejected_pods.get(&workload).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &ClusterEvent> {
+        self.events.values().map(AsRef::as_ref)
     }
 
     pub fn events_about(&self, subject: Uid) -> impl Iterator<Item = &ClusterEvent> {

@@ -22,6 +22,7 @@ pub struct PodList {
     unfinished: BytesMut,
     position: Position,
     page: Option<Page>,
+    prunes: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -36,6 +37,13 @@ enum Position {
 }
 
 impl PodList {
+    pub fn new(prunes: bool) -> Self {
+        Self {
+            prunes,
+            ..Self::default()
+        }
+    }
+
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
         self.unfinished.extend_from_slice(chunk);
         loop {
@@ -80,7 +88,10 @@ impl PodList {
                 let field = self.take(head, length)?;
                 match key {
                     FIRST => self.page = page(field)?,
-                    SECOND => events.push(decode_pod(field).into_event(Resource::Pods)),
+                    SECOND => {
+                        let item = decode_pod(field, self.prunes.then_some(&mut *events));
+                        events.push(item.into_event(Resource::Pods));
+                    }
                     _ => {}
                 }
                 Position::List { bytes_left }

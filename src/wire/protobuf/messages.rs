@@ -185,6 +185,8 @@ pub struct Container {
     pub resources: Resources,
     #[prost(message, required, tag = "11")]
     pub readiness_probe: Probe,
+    #[prost(bytes = "bytes", tag = "20")]
+    pub termination_message_policy: Bytes,
     #[prost(message, required, tag = "22")]
     pub startup_probe: Probe,
     #[prost(bytes = "bytes", tag = "24")]

@@ -1,7 +1,7 @@
 //! From a pod's message to the struct that its JSON gives.
 
 use super::messages::{self, Entry};
-use crate::model::{COST_ANNOTATION, FieldManager, Time, Uid};
+use crate::model::{COST_ANNOTATION, Event, FieldManager, Time, Uid};
 use crate::wire::item::{Content, Item};
 use crate::wire::managed_fields::ManagedFields;
 use crate::wire::meta::{Condition, Metadata, OwnerReference, Str, Timestamp};
@@ -9,15 +9,21 @@ use crate::wire::pod_fields::{
     Annotations, Container, ContainerStatus, Gate, Labels, Limits, Pod, Probe, Resources, Running,
     Spec, State, StateDetail, Status,
 };
+use crate::wire::pruning::pruned_pod;
 use bytes::Bytes;
 use prost::Message;
 
 /// One of a shape that we cannot read costs that pod only.
-pub fn decode_pod(bytes: Bytes) -> Item {
-    match messages::Pod::decode(bytes.clone()) {
-        Ok(message) => pod(&message).item(|| cost_manager(bytes)),
-        Err(_) => identify(bytes),
+/// For a recording, its pruned form is added to `pruned`.
+pub fn decode_pod(bytes: Bytes, pruned: Option<&mut Vec<Event>>) -> Item {
+    let Ok(message) = messages::Pod::decode(bytes.clone()) else {
+        return identify(bytes);
+    };
+    let pod = pod(&message);
+    if let Some(events) = pruned {
+        events.push(pruned_pod(&pod, || cost_manager(bytes.clone())));
     }
+    pod.item(|| cost_manager(bytes))
 }
 
 pub fn identify(bytes: Bytes) -> Item {
@@ -157,6 +163,7 @@ fn container(container: &messages::Container) -> Container<'_> {
         name: Str::of(&container.name),
         image: Str::of(&container.image),
         restart_policy: Str::of(&container.restart_policy),
+        termination_message_policy: Str::of(&container.termination_message_policy),
         resources: Resources { limits },
         readiness_probe: probe(&container.readiness_probe),
         startup_probe: probe(&container.startup_probe),

@@ -11,9 +11,17 @@ use prost::Message;
 #[derive(Default)]
 pub struct PodWatch {
     unfinished: BytesMut,
+    prunes: bool,
 }
 
 impl PodWatch {
+    pub fn new(prunes: bool) -> Self {
+        Self {
+            prunes,
+            ..Self::default()
+        }
+    }
+
     /// Moves `version` on to each event's.
     pub fn push(
         &mut self,
@@ -30,7 +38,8 @@ impl PodWatch {
             }
             let object = unwrap(object.raw)?;
             let mut item = match &*kind {
-                b"ADDED" | b"MODIFIED" => decode_pod(object),
+                b"ADDED" | b"MODIFIED" => decode_pod(object, self.prunes.then_some(events)),
+                b"DELETED" if self.prunes => decode_pod(object, Some(events)),
                 _ => identify(object),
             };
             if !item.version.is_empty() {

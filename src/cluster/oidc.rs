@@ -1,0 +1,191 @@
+//! The `oidc` auth-provider. An issuer may take each refresh token only once, so the kubeconfig,
+//! which kubectl shares with us, must always hold the latest.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::error::Error;
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+use tokio::time::sleep;
+
+use super::issuer::{self, Setback, Settings};
+use super::kubeconfig::{Entry, Kubeconfig, User, find};
+use super::login::Credential;
+use super::yaml;
+use crate::model::{Text, clean_message};
+
+const ID_TOKEN: &str = "id-token";
+const REFRESH_TOKEN: &str = "refresh-token";
+/// A token counts as expired so much sooner, as in kubectl.
+const MARGIN: SignedDuration = SignedDuration::from_secs(10);
+const LOCK_POLL: Duration = Duration::from_millis(50);
+
+pub struct Oidc {
+    file: PathBuf,
+    user: String,
+    settings: RefCell<Settings>,
+    /// As the file last had them. Ours are newer if they could not be saved.
+    stored: RefCell<Settings>,
+    /// A refresh token that was refused, and why.
+    refused: RefCell<Option<(String, String)>>,
+    pub warning: OnceCell<Text>,
+}
+
+impl Oidc {
+    pub fn new(entry: &Entry<User>, settings: HashMap<String, String>) -> Self {
+        Self {
+            file: entry.file.clone(),
+            user: entry.name().into(),
+            settings: Settings(settings.clone()).into(),
+            stored: Settings(settings).into(),
+            refused: RefCell::default(),
+            warning: OnceCell::new(),
+        }
+    }
+
+    /// It runs to its end even if the caller leaves, or the new refresh token would be lost.
+    pub async fn credential(self: Rc<Self>) -> Result<Credential, Text> {
+        let renewal = tokio::task::spawn_local(async move { self.renew().await }).await;
+        let renewed = renewal.unwrap_or_else(|error| Err(error.to_string()));
+        renewed.map_err(|why| clean_message(&format!("login needed: {why}")))
+    }
+
+    async fn renew(&self) -> Result<Credential, String> {
+        let _turn = wait_for_other_runs(&self.file).await;
+        self.adopt_the_files();
+        let mut settings = self.settings.borrow().clone();
+        if let Some(current) = credential_in(&settings).filter(|current| !current.has_expired()) {
+            return Ok(current);
+        }
+        let token = settings.get(REFRESH_TOKEN).unwrap_or_default().to_owned();
+        if let Some((refused, why)) = &*self.refused.borrow()
+            && *refused == token
+        {
+            return Err(why.clone());
+        }
+        let answer = match issuer::refresh(&settings).await {
+            Ok(answer) => answer,
+            Err(Setback::Other(why)) => return Err(why),
+            Err(Setback::Refused(why)) => {
+                self.refused.replace(Some((token, why.clone())));
+                return Err(why);
+            }
+        };
+        let has_an_id_token = answer.id_token.is_some();
+        for (key, token) in [
+            (ID_TOKEN, answer.id_token),
+            (REFRESH_TOKEN, answer.refresh_token),
+        ] {
+            let token = token.filter(|token| !token.is_empty());
+            settings.0.extend(token.map(|token| (key.into(), token)));
+        }
+        self.settings.replace(settings.clone());
+        if let Err(why) = self.save(&settings).await {
+            self.warning.get_or_init(|| {
+                clean_message(&format!(
+                    "warning: kubectl may need a new login: the refreshed token was not saved to {}: {why}",
+                    self.file.display()
+                ))
+            });
+        }
+        let renewed = credential_in(&settings).filter(|_| has_an_id_token);
+        renewed.ok_or(
+            "the issuer gave no id_token: the first login must ask for the scope openid".into(),
+        )
+    }
+
+    /// kubectl, or a new login, may have changed them.
+    fn adopt_the_files(&self) {
+        let entry = Kubeconfig::read(std::slice::from_ref(&self.file))
+            .and_then(|kubeconfig| find("user", &self.user, &kubeconfig.users));
+        if let Some(provider) = entry.ok().and_then(|entry| entry.user().auth_provider) {
+            let stored = Settings(provider.config);
+            if self.stored.replace(stored.clone()) != stored {
+                self.settings.replace(stored);
+            }
+        }
+    }
+
+    async fn save(&self, settings: &Settings) -> Result<(), Box<dyn Error>> {
+        let _lock = KubectlsLock::take(&self.file).await?;
+        let file = self.file.canonicalize()?;
+        let mut documents: Vec<Value> = yaml::documents(&yaml::read_file(&file)?)?;
+        let lists = documents
+            .iter_mut()
+            .filter_map(|document| document.get_mut("users")?.as_array_mut());
+        let config = lists
+            .flatten()
+            .find(|user| user["name"] == self.user)
+            .and_then(|user| {
+                user.pointer_mut("/user/auth-provider/config")?
+                    .as_object_mut()
+            })
+            .ok_or("its user has gone")?;
+        for key in [ID_TOKEN, REFRESH_TOKEN] {
+            config.insert(key.into(), json!(settings.get(key)));
+        }
+        // Whole or not at all.
+        let mut replacement = tempfile::NamedTempFile::new_in(file.with_file_name(""))?;
+        replacement.write_all(serde_saphyr::to_string_multiple(&documents)?.as_bytes())?;
+        replacement
+            .as_file()
+            .set_permissions(file.metadata()?.permissions())?;
+        replacement.as_file().sync_all()?;
+        replacement.persist(&file)?;
+        Ok(())
+    }
+}
+
+fn credential_in(settings: &Settings) -> Option<Credential> {
+    let token = settings.get(ID_TOKEN)?;
+    let claims = BASE64_URL_SAFE_NO_PAD
+        .decode(token.split('.').nth(1)?)
+        .ok()?;
+    let expiry = serde_json::from_slice::<Value>(&claims).ok()?["exp"].as_f64()?;
+    let expiry = Timestamp::from_second(expiry as i64).ok()?;
+    Some(Credential::bearer(token, expiry.checked_sub(MARGIN).ok()?))
+}
+
+/// The lock goes with the process. On Windows it would keep us from reading the file too.
+async fn wait_for_other_runs(file: &Path) -> Option<File> {
+    if cfg!(windows) {
+        return None;
+    }
+    let file = File::open(file).ok()?;
+    for _ in 0..400 {
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => sleep(LOCK_POLL).await,
+            _ => break,
+        }
+    }
+    Some(file)
+}
+
+/// The file that kubectl creates while it writes a kubeconfig.
+struct KubectlsLock(PathBuf);
+
+impl KubectlsLock {
+    async fn take(kubeconfig: &Path) -> Result<Self, String> {
+        let lock = kubeconfig.with_added_extension("lock");
+        for _ in 0..40 {
+            if lock.exists() {
+                sleep(LOCK_POLL).await;
+            }
+        }
+        File::create_new(&lock).map_err(|error| format!("{}: {error}", lock.display()))?;
+        Ok(Self(lock))
+    }
+}
+
+impl Drop for KubectlsLock {
+    fn drop(&mut self) {
+        std::fs::remove_file(&self.0).ok();
+    }
+}

@@ -1,0 +1,214 @@
+//! What only someone who watched can know. Nothing is counted while the view is not live.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+
+use super::assessed::Model;
+use super::rollout::{Rollout, State};
+use crate::model::causes::CauseId;
+use crate::model::kinds::Resource;
+use crate::model::objects::{Class, Pod, Time, Uid, Workload};
+use crate::model::store::{Event, Health, Object};
+
+#[derive(Debug, Default)]
+pub struct Measures {
+    pub workloads: BTreeMap<Uid, Measured>,
+    /// When a workload changed its state or went, and which, or the view was lost or came back.
+    pub changes: Vec<(Time, Option<Uid>)>,
+    /// The end is absent for one that has not ended.
+    pub gaps: Vec<(Time, Option<Time>)>,
+    is_live: bool,
+    /// The pods that were seen to be created, or deleted, and when.
+    starting: HashMap<Uid, Time>,
+    exiting: HashMap<Uid, Time>,
+}
+
+#[derive(Debug)]
+pub struct Measured {
+    /// As it was first seen.
+    pub workload: Workload,
+    /// When the rollout began that was unfinished then.
+    pub under_way_since: Option<Time>,
+    pub stages: Vec<Stage>,
+    pub peak: Peak,
+    /// The ready pods and the floor, when they were furthest under it.
+    pub lowest: Option<(u32, u32)>,
+    pub starts: Vec<Duration>,
+    pub exits: Vec<Duration>,
+    pub grace: Duration,
+    under_the_floor: Duration,
+    fell: Option<Time>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stage {
+    pub at: Time,
+    pub state: State,
+    pub blocked_by: Option<CauseId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Peak {
+    pub at: Time,
+    pub footprint: u32,
+    /// Absent unless pods were being replaced.
+    pub budget: Option<u32>,
+}
+
+impl Measures {
+    /// Call it before the model applies the event.
+    pub fn note(&mut self, event: &Event, model: &Model, now: Time) {
+        match event {
+            _ if !self.is_live => {}
+            Event::Applied(_, Object::Pod(pod, _)) => self.note_pod(pod, model, now),
+            Event::Deleted(Resource::Pods, uid) => {
+                self.starting.remove(uid);
+                if let Some(pod) = model.pod(*uid) {
+                    self.note_exit(pod, model, now);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_pod(&mut self, pod: &Pod, model: &Model, now: Time) {
+        match (model.pod(pod.uid).map(Pod::is_active), pod.class()) {
+            (None, Class::Starting | Class::Failing) => drop(self.starting.insert(pod.uid, now)),
+            (Some(true), Class::Terminating) => drop(self.exiting.insert(pod.uid, now)),
+            (_, Class::Finished) => self.note_exit(pod, model, now),
+            (_, Class::Ready) => {
+                if let Some(created) = self.starting.remove(&pod.uid)
+                    && let Some(measured) = self.of(pod, model)
+                {
+                    measured.starts.push(now.since(created));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn note_exit(&mut self, pod: &Pod, model: &Model, now: Time) {
+        if let Some(deleted) = self.exiting.remove(&pod.uid)
+            && let Some(measured) = self.of(pod, model)
+        {
+            measured.exits.push(now.since(deleted));
+        }
+    }
+
+    fn of(&mut self, pod: &Pod, model: &Model) -> Option<&mut Measured> {
+        self.workloads.get_mut(&model.claimants(pod.owner).next()?)
+    }
+
+    /// Call it with what [`Model::settle`] returns.
+    pub fn sample(&mut self, reassessed: &HashSet<Uid>, model: &Model, now: Time) {
+        let health = model.health();
+        let is_live = health == Health::Live;
+        let mut has_changed = std::mem::replace(&mut self.is_live, is_live) != is_live;
+        match (has_changed, health, self.gaps.last_mut()) {
+            (false, ..) => {}
+            (_, Health::Live, Some((_, end))) => *end = Some(now),
+            (_, Health::Live, None) => {}
+            (_, Health::Stale { since, .. }, _) => self.open_a_gap(since.min(now)),
+            _ => self.open_a_gap(now),
+        }
+        let mut changed = Vec::new();
+        for uid in reassessed.iter().filter(|_| is_live) {
+            if let Some((workload, rollout)) = model.rollout(*uid) {
+                let first_seen = || Measured::new(workload, rollout, model, now);
+                let measured = self.workloads.entry(*uid).or_insert_with(first_seen);
+                if measured.sample(rollout, now) {
+                    changed.push((rollout.state, *uid));
+                }
+            } else if let Some(measured) = self.workloads.get_mut(uid) {
+                measured.rise(now);
+                has_changed = true;
+            }
+        }
+        let worst = changed.into_iter().min().map(|(_, uid)| uid);
+        if has_changed || worst.is_some() {
+            self.changes.push((now, worst));
+        }
+    }
+
+    fn open_a_gap(&mut self, since: Time) {
+        let last_end = self.gaps.last().and_then(|(_, end)| *end);
+        let since = since.max(last_end.unwrap_or(since));
+        self.gaps.push((since, None));
+        self.starting.clear();
+        self.exiting.clear();
+        self.workloads.values_mut().for_each(|it| it.rise(since));
+    }
+}
+
+impl Measured {
+    fn new(workload: &Workload, rollout: &Rollout, model: &Model, now: Time) -> Self {
+        let onsets = super::onset::Onsets::of(workload, model, now);
+        let unfinished = onsets
+            .latest()
+            .filter(|_| rollout.is_replacing() || rollout.is_rolling(workload));
+        Self {
+            workload: workload.clone(),
+            under_way_since: unfinished.map(|onset| onset.earliest),
+            stages: Vec::new(),
+            peak: Peak::default(),
+            lowest: None,
+            starts: Vec::new(),
+            exits: Vec::new(),
+            grace: Duration::ZERO,
+            under_the_floor: Duration::ZERO,
+            fell: None,
+        }
+    }
+
+    /// Returns whether its state has changed.
+    fn sample(&mut self, rollout: &Rollout, now: Time) -> bool {
+        let (ready, floor) = (rollout.pods.ready, rollout.floor);
+        if ready >= floor {
+            self.rise(now);
+        } else {
+            self.fell.get_or_insert(now);
+            if self
+                .lowest
+                .is_none_or(|(low, its_floor)| floor - ready > its_floor - low)
+            {
+                self.lowest = Some((ready, floor));
+            }
+        }
+        let (footprint, budget) = (rollout.pods.footprint(), rollout.budget_in_force());
+        let rank = (footprint, budget.is_some());
+        if self.stages.is_empty() || rank > (self.peak.footprint, self.peak.budget.is_some()) {
+            self.peak = Peak {
+                at: now,
+                footprint,
+                budget,
+            };
+        }
+        self.grace = self.grace.max(rollout.grace);
+
+        let state = rollout.state;
+        let blocking = rollout.causes.first().filter(|cause| cause.blocking);
+        let blocked_by = blocking.map(|cause| cause.id);
+        let is_new = self.stages.last().is_none_or(|last| {
+            state != State::Pending && (last.state, last.blocked_by) != (state, blocked_by)
+        });
+        if is_new {
+            self.stages.push(Stage {
+                at: now,
+                state,
+                blocked_by,
+            });
+        }
+        is_new
+    }
+
+    fn rise(&mut self, now: Time) {
+        self.under_the_floor = self.time_under_the_floor(now);
+        self.fell = None;
+    }
+
+    pub fn time_under_the_floor(&self, now: Time) -> Duration {
+        self.under_the_floor + now.since(self.fell.unwrap_or(now))
+    }
+}

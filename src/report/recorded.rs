@@ -1,0 +1,203 @@
+//! What a report can add from a recording.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::markdown::code;
+use crate::model::{CauseId, Measured, Measures, Scope, State, Text, Time};
+use crate::words::{count_of, span};
+
+const STAGE_LIMIT: usize = 12;
+
+pub struct Recorded<'a> {
+    pub start: Time,
+    pub end: Time,
+    pub is_whole: bool,
+    pub measures: &'a Measures,
+    pub writes: &'a [(Time, Text)],
+}
+
+struct Spread {
+    pods: usize,
+    median: Duration,
+    longest: Duration,
+}
+
+impl Spread {
+    fn of(times: &[Duration]) -> Option<Self> {
+        let mut sorted = times.to_vec();
+        sorted.sort_unstable();
+        Some(Self {
+            pods: sorted.len(),
+            longest: *sorted.last()?,
+            median: sorted[sorted.len() / 2],
+        })
+    }
+}
+
+impl Recorded<'_> {
+    /// A rollout that was under way at the start is part of the story.
+    pub fn since(&self) -> Time {
+        let earlier = self
+            .workloads()
+            .into_iter()
+            .filter_map(|it| it.under_way_since);
+        earlier.fold(self.start, Time::min)
+    }
+
+    fn workloads(&self) -> Vec<&Measured> {
+        let mut all: Vec<&Measured> = self.measures.workloads.values().collect();
+        all.sort_by_key(|it| {
+            (
+                &it.workload.namespace,
+                &it.workload.name,
+                it.workload.created,
+            )
+        });
+        all
+    }
+
+    pub fn introduction(&self) -> String {
+        let start = self.start.rfc3339();
+        format!("From a recording that starts at {start}. \"Now\" is its end.")
+    }
+
+    pub fn measured(&self, scope: &Scope) -> Vec<String> {
+        let was_at_rest = |it: &&Measured| {
+            let is_complete = it.stages.iter().all(|stage| stage.state == State::Complete);
+            is_complete && it.starts.is_empty() && it.exits.is_empty()
+        };
+        let (resting, moving): (Vec<_>, Vec<_>) =
+            self.workloads().into_iter().partition(was_at_rest);
+        let mut lines = Vec::new();
+        for measured in moving {
+            lines.push(format!("- {}", code(measured.workload.label(scope))));
+            lines.extend(self.figures(measured).map(|line| format!("  - {line}")));
+        }
+        if !resting.is_empty() {
+            lines.push(format!(
+                "- At rest throughout: {}.",
+                count_of(resting.len(), "workload")
+            ));
+        }
+        lines
+    }
+
+    fn figures(&self, measured: &Measured) -> [String; 5] {
+        let floor = match measured.lowest {
+            Some((ready, floor)) => format!(
+                "Under the floor for {}, at worst with {ready} ready against a floor of {floor}.",
+                length(measured.time_under_the_floor(self.end))
+            ),
+            None => "Never under the floor.".into(),
+        };
+        let peak = measured.peak;
+        let budget = peak
+            .budget
+            .map(|budget| format!(" against a budget of {budget}"));
+        let (footprint, at) = (peak.footprint, peak.at.time_of_day());
+        let grace = format!("The grace period is {}.", span(measured.grace));
+        [
+            stages(measured),
+            floor,
+            format!(
+                "Peak footprint {footprint}{}, at {at}.",
+                budget.unwrap_or_default()
+            ),
+            times(&measured.starts, "start"),
+            format!("{} {grace}", times(&measured.exits, "exit")),
+        ]
+    }
+
+    pub fn lacking(&self) -> Vec<String> {
+        let gap = |(from, to): &(Time, Option<Time>)| {
+            let to = to.unwrap_or(self.end);
+            let (length, from) = (length(to.since(*from)), from.time_of_day());
+            format!("- A gap of {length} from {from}. No figure counts it, or a pod that spans it.")
+        };
+        let mut lines: Vec<String> = self.measures.gaps.iter().map(gap).collect();
+        if !self.is_whole {
+            lines.push("- An end: its recorder was interrupted, or is still running.".into());
+        }
+        lines.push("- Logs, env values, and the Events that explain no cause.".into());
+        lines
+    }
+
+    pub fn json(&self) -> Value {
+        let seconds = |length: Duration| length.as_millis() as f64 / 1_000.0;
+        let spread = |times: &[Duration]| {
+            Spread::of(times).map(|it| {
+                json!({"pods": it.pods, "medianSeconds": seconds(it.median),
+                    "longestSeconds": seconds(it.longest)})
+            })
+        };
+        let workloads = self.workloads().into_iter().map(|it| {
+            let states = it.stages.iter().map(|stage| {
+                json!({"at": stage.at.rfc3339_with_millis(), "state": stage.state.name(),
+                    "blockedBy": stage.blocked_by.map(CauseId::name)})
+            });
+            json!({
+                "kind": it.workload.kind.name(),
+                "namespace": it.workload.namespace,
+                "name": it.workload.name,
+                "states": Vec::from_iter(states),
+                "secondsUnderFloor": seconds(it.time_under_the_floor(self.end)),
+                "peakFootprint": it.peak.footprint,
+                "budget": it.peak.budget,
+                "starts": spread(&it.starts),
+                "exits": spread(&it.exits),
+                "graceSeconds": it.grace.as_secs(),
+            })
+        });
+        let gaps = self.measures.gaps.iter().map(|(from, to)| {
+            json!({"from": from.rfc3339_with_millis(), "to": to.map(Time::rfc3339_with_millis)})
+        });
+        json!({
+            "start": self.start.rfc3339_with_millis(),
+            "end": self.end.rfc3339_with_millis(),
+            "whole": self.is_whole,
+            "gaps": Vec::from_iter(gaps),
+            "workloads": Vec::from_iter(workloads),
+        })
+    }
+}
+
+fn stages(measured: &Measured) -> String {
+    let skipped = measured.stages.len().saturating_sub(STAGE_LIMIT);
+    let each = measured.stages[skipped..].iter().map(|stage| {
+        let cause = stage.blocked_by.map(|cause| format!(" ({})", cause.name()));
+        let (state, at) = (stage.state.name(), stage.at.time_of_day());
+        format!("{at} {state}{}", cause.unwrap_or_default())
+    });
+    let earlier = (skipped > 0).then(|| format!("{skipped} earlier"));
+    format!(
+        "States: {}.",
+        Vec::from_iter(earlier.into_iter().chain(each)).join(", ")
+    )
+}
+
+fn times(times: &[Duration], verb: &str) -> String {
+    match Spread::of(times) {
+        None => format!("No pod was seen to {verb}."),
+        Some(Spread {
+            pods: 1, median, ..
+        }) => format!("1 pod took {} to {verb}.", length(median)),
+        Some(Spread {
+            pods,
+            median,
+            longest,
+        }) => format!(
+            "{pods} pods took a median of {} to {verb}, and at most {}.",
+            length(median),
+            length(longest)
+        ),
+    }
+}
+
+fn length(length: Duration) -> String {
+    match length.as_secs() {
+        ..10 => format!("{:.1}s", length.as_secs_f64()),
+        _ => span(length),
+    }
+}

@@ -1,0 +1,43 @@
+//! `-o yaml` and `-o name`, from what `-o json` would print.
+
+use serde_json::Value;
+
+use crate::model::Kind;
+
+fn documents(json: &str) -> impl Iterator<Item = Value> {
+    serde_json::Deserializer::from_str(json)
+        .into_iter()
+        .map_while(Result::ok)
+}
+
+pub fn as_yaml(json: &str) -> String {
+    let yaml = |document| serde_saphyr::to_string(&document).unwrap_or_default();
+    documents(json)
+        .map(|document| format!("---\n{}", yaml(document)))
+        .collect()
+}
+
+/// A line for each object that the result is about, as kubectl names it.
+pub fn as_names(json: &str) -> String {
+    let mut names: Vec<(Value, String)> = Vec::new();
+    for document in documents(json) {
+        let is_progress = document.get("event").is_some_and(|event| event != "result");
+        let lists = ["workloads", "results", "revisions", "changes"];
+        let list = lists.iter().find_map(|list| document[list].as_array());
+        let (Some(objects), false) = (list, is_progress) else {
+            continue;
+        };
+        for object in objects {
+            let name = name_of(object).map(|name| (object["namespace"].clone(), name));
+            names.extend(name.filter(|name| !names.contains(name)));
+        }
+    }
+    names.into_iter().map(|(_, name)| name + "\n").collect()
+}
+
+fn name_of(object: &Value) -> Option<String> {
+    let (kind, name) = (object["kind"].as_str()?, object["name"].as_str()?);
+    let group = Kind::named(kind).map_or("apps", |kind| kind.resource().group());
+    let resource = format!("{}.{group}", kind.to_lowercase());
+    Some(format!("{}/{name}", resource.trim_end_matches('.')))
+}

@@ -1,0 +1,110 @@
+//! `status --from` and `report --from`.
+
+use std::path::Path;
+
+use super::output::Output;
+use super::read::print_status;
+use crate::cli::{Cli, Exit, Failure, ScopeRequest};
+use crate::model::{Health, Scope, Target, Text};
+use crate::recording::{Moment, Player};
+use crate::report::{Format, Handover, Recorded};
+use crate::session::Session;
+
+pub fn unreadable(why: Text) -> Failure {
+    Exit::Unreadable.because(why)
+}
+
+pub fn open(cli: &Cli, file: &Path, scope: Scope) -> Result<(Player, Session), Failure> {
+    let asked = scope.namespace.clone();
+    let (player, mut session) = Player::open(file, scope).map_err(unreadable)?;
+    session.setting.kubectl.is_our_host = Cli::is_a_plugin();
+    if asked.is_some() && asked != session.scope.namespace && !cli.options.all_namespaces {
+        let place = session.scope.place();
+        return Err(Exit::Usage.because(format!("the recording is of {place}")));
+    }
+    Ok((player, session))
+}
+
+fn play(
+    cli: &Cli,
+    words: &[String],
+    file: &Path,
+    at: Option<Moment>,
+) -> Result<(Player, Session), Failure> {
+    let play_for = |scope: Scope| {
+        let (mut player, mut session) = open(cli, file, scope)?;
+        let (start, end) = player.span();
+        let time = at.map_or(end, |at| at.counted_from(start));
+        if !(start..=end).contains(&time) {
+            let [start, end] = [start, end].map(|time| time.rfc3339_with_millis());
+            return Err(Exit::Usage.because(format!("the recording runs from {start} to {end}")));
+        }
+        player.play_to(time, &mut session).map_err(unreadable)?;
+        Ok((player, session))
+    };
+    let (scope, kinds) = ScopeRequest::read(cli, words)?.within_a_recording()?;
+    let (player, session) = play_for(scope.clone())?;
+    let is_missing = |target: &&Target| {
+        let mut seen = player.measures.workloads.values();
+        target.name.is_some() && !seen.any(|it| target.matches(&it.workload))
+    };
+    match (scope.targets.iter().find(is_missing), kinds) {
+        (Some(_), Some(targets)) => play_for(Scope { targets, ..scope }),
+        (Some(target), None) if !player.measures.changes.is_empty() => {
+            Err(Exit::Failed.because(format!("there is no {target} in the recording by then")))
+        }
+        _ => Ok((player, session)),
+    }
+}
+
+pub fn status(
+    cli: &Cli,
+    words: &[String],
+    file: &Path,
+    at: Option<Moment>,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let (player, session) = play(cli, words, file, at)?;
+    let now = session.now.rfc3339_with_millis();
+    let trouble = session.model.health().trouble();
+    let has_been_whole = !player.measures.changes.is_empty();
+    let note = match (session.model.health(), trouble) {
+        (_, None) => format!("As recorded at {now}."),
+        (Health::Stale { since, why }, _) if has_been_whole => {
+            format!(
+                "At {now} the recording has a gap: {why}. This is as of {}.",
+                since.time_of_day()
+            )
+        }
+        (_, Some(why)) => {
+            return Err(Exit::Unreadable
+                .because(format!("at {now} the recorder had no whole picture: {why}")));
+        }
+    };
+    // Text has no field to say so, and must not pass for live where errors are not shown.
+    if output.format() == Format::Text && !session.world().is_live() {
+        output.print(&note)?;
+    } else {
+        output.warn(&note);
+    }
+    print_status(&session, output)
+}
+
+pub fn report(cli: &Cli, words: &[String], file: &Path, output: Output) -> Result<Exit, Failure> {
+    let (player, session) = play(cli, words, file, None)?;
+    let (start, end) = player.span();
+    let recorded = Recorded {
+        start,
+        end,
+        is_whole: player.is_whole(),
+        measures: &player.measures,
+        writes: &player.writes,
+    };
+    let handover = Handover {
+        session: &session,
+        since: recorded.since(),
+        events: Ok(session.model.events().cloned().collect()),
+        recorded: Some(recorded),
+    };
+    output.print(&handover.render(output.format()))
+}

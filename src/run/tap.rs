@@ -1,0 +1,71 @@
+//! Copies a source's updates to the recorder.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::task::Context;
+
+use tokio::time::{Interval, MissedTickBehavior, interval};
+
+use super::connection::Connection;
+use crate::change::{Answer, Errand};
+use crate::cluster::Api;
+use crate::model::{Event, Scope, Text};
+use crate::recording::{HEARTBEAT, Recorder};
+use crate::wire::Pruner;
+
+pub struct Tap {
+    recorder: Rc<RefCell<Recorder>>,
+    api: Api,
+    scope: Scope,
+    heartbeat: Interval,
+}
+
+impl Tap {
+    pub fn of(connection: &Connection) -> Option<Self> {
+        let mut heartbeat = interval(HEARTBEAT);
+        heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Some(Self {
+            recorder: connection.recorder.clone()?,
+            api: connection.api.clone(),
+            scope: connection.scope.clone(),
+            heartbeat,
+        })
+    }
+
+    pub fn follow(&mut self, scope: &Scope) -> Pruner {
+        let mut recorder = self.recorder.borrow_mut();
+        if (&scope.namespace, &scope.targets) != (&self.scope.namespace, &self.scope.targets) {
+            self.scope = scope.clone();
+            recorder.switch_to(scope, self.api.now());
+        }
+        recorder.pruner()
+    }
+
+    pub fn standing(&self) -> Result<(), Text> {
+        self.recorder
+            .borrow()
+            .why_stopped()
+            .cloned()
+            .map_or(Ok(()), Err)
+    }
+
+    pub fn keep_time(&mut self, context: &mut Context) {
+        while self.heartbeat.poll_tick(context).is_ready() {
+            self.recorder.borrow_mut().tick(self.api.now());
+        }
+    }
+
+    pub fn take(&self, events: &mut Vec<Event>) {
+        let now = self.api.has_answered().then(|| self.api.now());
+        self.recorder.borrow_mut().events(events, now);
+        events.retain(|event| !matches!(event, Event::Pruned(_)));
+    }
+
+    pub fn for_the_answer_to(&self, errand: &Errand) -> Option<impl FnOnce(&Answer) + use<>> {
+        let Errand::Send(write, _) = errand else {
+            return None;
+        };
+        let (recorder, api, write) = (self.recorder.clone(), self.api.clone(), write.clone());
+        Some(move |answer: &Answer| recorder.borrow_mut().write(&write, answer, api.now()))
+    }
+}

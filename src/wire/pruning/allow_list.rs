@@ -1,0 +1,241 @@
+//! What is recorded of every object but a pod. docs/recordings.md tells users the same.
+
+use super::shape::Keep::{self, Fields};
+use super::shape::{Others, Shape};
+use crate::model::{FLUX_SWITCH, RESTARTED_AT, Resource};
+
+pub fn shape_of(resource: Resource) -> &'static Shape {
+    match resource {
+        Resource::Of(_) => &WORKLOAD,
+        Resource::ControllerRevisions => &CONTROLLER_REVISION,
+        Resource::Autoscalers => &AUTOSCALER,
+        Resource::DisruptionBudgets => &DISRUPTION_BUDGET,
+        Resource::Quotas => &QUOTA,
+        Resource::Events | Resource::NormalEvents(_) => &EVENT,
+        Resource::Pods | Resource::Nodes => &Shape::NOTHING,
+    }
+}
+
+/// That it is there, and no more.
+const PRESENCE: Keep = Fields(&Shape::NOTHING);
+const REFERENCE: Keep = Fields(&Shape::of(&[
+    "apiVersion",
+    "kind",
+    "name",
+    "uid",
+    "controller",
+]));
+const CONDITION: Keep = Fields(&Shape::of(&[
+    "type",
+    "status",
+    "reason",
+    "message",
+    "lastTransitionTime",
+    "lastUpdateTime",
+]));
+
+const METADATA: (&str, Keep) = ("metadata", Fields(&OWN_METADATA));
+const OWN_METADATA: Shape = Shape::of(&[
+    "name",
+    "namespace",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+])
+.with(&[
+    ("ownerReferences", REFERENCE),
+    ("labels", Fields(&LABELS)),
+    ("annotations", Fields(&ANNOTATIONS)),
+    ("managedFields", Fields(&MANAGER)),
+]);
+const LABELS: Shape = Shape::of(&[
+    "rollout-top/",
+    "app.kubernetes.io/instance",
+    "helm.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/name",
+    "scaledobject.keda.sh/name",
+    FLUX_SWITCH.0,
+]);
+const ANNOTATIONS: Shape = Shape::of(&[
+    "deployment.kubernetes.io/revision",
+    "deployment.kubernetes.io/revision-history",
+    "deployment.kubernetes.io/desired-replicas",
+    "deployment.kubernetes.io/max-replicas",
+    "rollout.argoproj.io/revision",
+    "rollout.argoproj.io/revision-history",
+    "rollout.argoproj.io/workload-generation",
+    "openshift.io/deployment-config.latest-version",
+    "argocd.argoproj.io/tracking-id",
+    "meta.helm.sh/release-name",
+    FLUX_SWITCH.0,
+])
+.with(&[
+    ("kubernetes.io/change-cause", Keep::ChangeCause),
+    (
+        "kubectl.kubernetes.io/last-applied-configuration",
+        Keep::Replicas,
+    ),
+]);
+const MANAGER: Shape =
+    Shape::of(&["manager", "operation", "time"]).with(&[("fieldsV1", Fields(&OWNED))]);
+const OWNED: Shape = Shape::NOTHING.with(&[
+    ("f:spec", Fields(&Shape::NOTHING.others(Others::Emptied))),
+    ("f:metadata", Fields(&OWNED_METADATA)),
+]);
+const OWNED_METADATA: Shape =
+    Shape::NOTHING.with(&[("f:labels", Fields(&Shape::of(&["f:rollout-top/"])))]);
+
+const WORKLOAD: Shape = Shape::NOTHING.with(&[
+    METADATA,
+    ("spec", Fields(&SPEC)),
+    ("status", Fields(&STATUS)),
+]);
+const SPEC: Shape = Shape::of(&[
+    "replicas",
+    "paused",
+    "suspend",
+    "selector",
+    "minReadySeconds",
+    "progressDeadlineSeconds",
+    "podReplacementPolicy",
+    "parallelism",
+    "completions",
+    "podManagementPolicy",
+    "ordinals",
+    "persistentVolumeClaimRetentionPolicy",
+    "restartAt",
+])
+.with(&[
+    ("template", Fields(&TEMPLATE)),
+    ("strategy", Fields(&STRATEGY)),
+    ("updateStrategy", Fields(&STRATEGY)),
+    ("podFailurePolicy", PRESENCE),
+    ("triggers", PRESENCE),
+    ("workloadRef", PRESENCE),
+]);
+const STRATEGY: Shape = Shape::of(&["type"]).with(&[
+    ("rollingUpdate", Fields(&LIMITS)),
+    ("rollingParams", Fields(&LIMITS)),
+    ("canary", Fields(&CANARY)),
+    ("blueGreen", Fields(&BLUE_GREEN)),
+]);
+const LIMITS: Shape = Shape::of(&["maxSurge", "maxUnavailable", "partition"]);
+const CANARY: Shape = LIMITS.with(&[("steps", Fields(&STEP)), ("trafficRouting", PRESENCE)]);
+const STEP: Shape = Shape::of(&["setWeight"])
+    .with(&[("pause", DURATION), ("experiment", DURATION)])
+    .others(Others::Emptied);
+const DURATION: Keep = Fields(&Shape::of(&["duration"]));
+const BLUE_GREEN: Shape = Shape::of(&["autoPromotionEnabled", "autoPromotionSeconds"]);
+const STATUS: Shape = Shape::of(&[
+    "observedGeneration",
+    "replicas",
+    "updatedReplicas",
+    "readyReplicas",
+    "availableReplicas",
+    "collisionCount",
+    "currentRevision",
+    "updateRevision",
+    "currentNumberScheduled",
+    "desiredNumberScheduled",
+    "updatedNumberScheduled",
+    "numberAvailable",
+    "numberMisscheduled",
+    "active",
+    "succeeded",
+    "failed",
+    "latestVersion",
+    "phase",
+    "message",
+    "currentPodHash",
+    "stableRS",
+    "currentStepIndex",
+    "controllerPause",
+    "workloadObservedGeneration",
+    "restartedAt",
+])
+.with(&[
+    ("conditions", CONDITION),
+    ("pauseConditions", CONDITION),
+    ("blueGreen", Fields(&Shape::of(&["activeSelector"]))),
+]);
+
+// A template is masked, and not dropped: revisions are told apart by all that is in it.
+const TEMPLATE: Shape = Shape::NOTHING.with(&[
+    ("metadata", Fields(&TEMPLATE_METADATA)),
+    ("spec", Fields(&POD_SPEC)),
+]);
+const TEMPLATE_METADATA: Shape =
+    Shape::of(&["labels"]).with(&[("annotations", Fields(&TEMPLATE_ANNOTATIONS))]);
+const TEMPLATE_ANNOTATIONS: Shape = Shape::of(&[RESTARTED_AT]).others(Others::MaskedWithTheirKeys);
+const POD_SPEC: Shape = Shape::of(&[
+    "terminationGracePeriodSeconds",
+    "activeDeadlineSeconds",
+    "priorityClassName",
+    "resources",
+])
+.with(&[
+    ("containers", Fields(&CONTAINER)),
+    ("initContainers", Fields(&CONTAINER)),
+])
+.others(Others::Masked);
+const CONTAINER: Shape = Shape::of(&["name", "image", "restartPolicy", "resources"])
+    .with(&[("env", Fields(&VARIABLE))])
+    .others(Others::Masked);
+const VARIABLE: Shape = Shape::NOTHING.with(&[
+    ("name", Keep::Masked),
+    ("value", Keep::Masked),
+    ("valueFrom", Keep::Masked),
+]);
+
+const CONTROLLER_REVISION: Shape =
+    Shape::of(&["revision"]).with(&[METADATA, ("data", Fields(&PATCH))]);
+const PATCH: Shape = Shape::NOTHING.with(&[("spec", Fields(&SPEC))]);
+
+const AUTOSCALER: Shape = Shape::NOTHING.with(&[
+    METADATA,
+    ("spec", Fields(&AUTOSCALER_SPEC)),
+    ("status", Fields(&AUTOSCALER_STATUS)),
+]);
+const AUTOSCALER_SPEC: Shape = Shape::of(&["minReplicas", "maxReplicas"])
+    .with(&[("scaleTargetRef", REFERENCE), ("metrics", Fields(&METRIC))]);
+const AUTOSCALER_STATUS: Shape = Shape::of(&["currentReplicas", "desiredReplicas"]).with(&[
+    ("currentMetrics", Fields(&METRIC)),
+    ("conditions", CONDITION),
+]);
+const METRIC: Shape = Shape::NOTHING.with(&[
+    ("resource", Fields(&SOURCE)),
+    ("containerResource", Fields(&SOURCE)),
+    ("pods", Fields(&SOURCE)),
+    ("object", Fields(&SOURCE)),
+    ("external", Fields(&SOURCE)),
+]);
+const SOURCE: Shape = Shape::of(&["name", "target", "current"]).with(&[("metric", REFERENCE)]);
+
+const DISRUPTION_BUDGET: Shape = Shape::NOTHING.with(&[
+    METADATA,
+    ("spec", Fields(&Shape::of(&["selector", "minAvailable"]))),
+    ("status", Fields(&Shape::of(&["disruptionsAllowed"]))),
+]);
+
+const QUOTA: Shape = Shape::NOTHING.with(&[
+    METADATA,
+    ("spec", Fields(&Shape::of(&["scopes", "scopeSelector"]))),
+    ("status", Fields(&Shape::of(&["hard", "used"]))),
+]);
+
+const EVENT: Shape = Shape::of(&[
+    "type",
+    "reason",
+    "message",
+    "count",
+    "firstTimestamp",
+    "lastTimestamp",
+    "eventTime",
+    "series",
+])
+.with(&[
+    ("metadata", Fields(&Shape::of(OWN_METADATA.whole))),
+    ("involvedObject", REFERENCE),
+]);

@@ -1,0 +1,12 @@
+//! Objects as a recording holds them: only what the decoders read, and no secrets.
+
+mod allow_list;
+mod pod;
+mod pruner;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+pub use pod::pruned_pod;
+pub use pruner::Pruner;

@@ -1,0 +1,165 @@
+//! What is recorded of a pod, from either encoding. A field that is not named here is not.
+
+use super::writer::{Fields, array, object, string};
+use crate::model::{COST_ANNOTATION, Event, FieldManager};
+use crate::wire::meta::{Condition, Timestamp};
+use crate::wire::pod_fields::{Container, ContainerStatus, Pod, Probe, Spec, State};
+
+pub fn pruned_pod(pod: &Pod, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Event {
+    let mut out = Vec::with_capacity(2 << 10);
+    let manager = pod
+        .metadata
+        .annotations
+        .cost
+        .as_ref()
+        .and_then(|_| cost_manager());
+    object(&mut out, |out| {
+        out.object("metadata", |out| metadata(out, pod, manager));
+        out.object("spec", |out| spec(out, &pod.spec));
+        out.object("status", |out| status(out, pod));
+    });
+    Event::Pruned(out)
+}
+
+fn metadata(out: &mut Fields, pod: &Pod, cost_manager: Option<FieldManager>) {
+    let metadata = &pod.metadata;
+    string(out.key("name"), &metadata.name);
+    out.text("namespace", &metadata.namespace);
+    out.text("uid", &metadata.uid);
+    out.text("resourceVersion", &metadata.resource_version);
+    out.time("creationTimestamp", metadata.creation_timestamp);
+    out.time("deletionTimestamp", metadata.deletion_timestamp);
+    if !metadata.finalizers.is_empty() {
+        array(out.key("finalizers"), &metadata.finalizers, |out, name| {
+            string(out, name)
+        });
+    }
+    out.objects(
+        "ownerReferences",
+        &metadata.owner_references,
+        |out, owner| {
+            out.text("kind", &owner.kind);
+            out.text("name", &owner.name);
+            out.text("uid", &owner.uid);
+            out.flag("controller", owner.controller);
+        },
+    );
+    out.object("labels", |out| {
+        out.text("pod-template-hash", &metadata.labels.pod_template_hash);
+        out.text(
+            "controller-revision-hash",
+            &metadata.labels.controller_revision_hash,
+        );
+    });
+    if let Some(cost) = &metadata.annotations.cost {
+        out.object("annotations", |out| string(out.key(COST_ANNOTATION), cost));
+    }
+    out.objects("managedFields", cost_manager.as_slice(), |out, manager| {
+        out.text("manager", &manager.name);
+        out.text(
+            "operation",
+            if manager.applied { "Apply" } else { "Update" },
+        );
+        out.time("time", Timestamp(manager.at));
+        let owned =
+            format!(r#"{{"f:metadata":{{"f:annotations":{{"f:{COST_ANNOTATION}":{{}}}}}}}}"#);
+        out.key("fieldsV1").extend(owned.as_bytes());
+    });
+}
+
+fn spec(out: &mut Fields, spec: &Spec) {
+    out.text("nodeName", &spec.node_name);
+    out.text("restartPolicy", &spec.restart_policy);
+    out.objects("initContainers", &spec.init_containers, container);
+    out.objects("containers", &spec.containers, container);
+    out.objects("schedulingGates", &spec.scheduling_gates, |out, gate| {
+        string(out.key("name"), &gate.name)
+    });
+    out.objects("readinessGates", &spec.readiness_gates, |out, gate| {
+        string(out.key("conditionType"), &gate.name)
+    });
+}
+
+fn container(out: &mut Fields, container: &Container) {
+    out.text("name", &container.name);
+    out.text("image", &container.image);
+    out.text("restartPolicy", &container.restart_policy);
+    if let Some(memory) = &container.resources.limits.memory {
+        out.object("resources", |out| {
+            out.object("limits", |out| string(out.key("memory"), memory))
+        });
+    }
+    out.object("readinessProbe", |out| {
+        probe(out, &container.readiness_probe)
+    });
+    out.object("startupProbe", |out| probe(out, &container.startup_probe));
+}
+
+fn probe(out: &mut Fields, probe: &Probe) {
+    out.number("initialDelaySeconds", probe.initial_delay_seconds);
+    out.number("periodSeconds", probe.period_seconds);
+    out.number("failureThreshold", probe.failure_threshold);
+    out.number("successThreshold", probe.success_threshold);
+}
+
+fn status(out: &mut Fields, pod: &Pod) {
+    let Pod { spec, status, .. } = pod;
+    out.text("phase", &status.phase);
+    out.text("reason", &status.reason);
+    out.text("message", &status.message);
+    out.text("nominatedNodeName", &status.nominated_node_name);
+    out.time("startTime", status.start_time);
+    out.objects("conditions", &status.conditions, condition);
+    out.objects(
+        "initContainerStatuses",
+        &status.init_container_statuses,
+        |out, status| container_status(out, status, &spec.init_containers),
+    );
+    out.objects(
+        "containerStatuses",
+        &status.container_statuses,
+        |out, status| container_status(out, status, &spec.containers),
+    );
+}
+
+fn condition(out: &mut Fields, condition: &Condition) {
+    out.text("type", &condition.kind);
+    out.text("status", &condition.status);
+    out.text("reason", &condition.reason);
+    out.text("message", &condition.message);
+    out.time("lastTransitionTime", condition.last_transition_time);
+}
+
+fn container_status(out: &mut Fields, status: &ContainerStatus, containers: &[Container]) {
+    let Some(container) = containers.iter().find(|it| it.name == status.name) else {
+        return;
+    };
+    out.text("name", &status.name);
+    out.flag("ready", status.ready);
+    out.number("restartCount", status.restart_count);
+    out.object("state", |out| state(out, &status.state, container));
+    out.object("lastState", |out| state(out, &status.last_state, container));
+}
+
+fn state(out: &mut Fields, state: &State, container: &Container) {
+    if let Some(waiting) = &state.waiting {
+        object(out.key("waiting"), |out| {
+            out.text("reason", &waiting.reason);
+            out.text("message", &waiting.message);
+        });
+    }
+    if let Some(running) = &state.running {
+        object(out.key("running"), |out| {
+            out.time("startedAt", running.started_at)
+        });
+    }
+    if let Some(ended) = &state.terminated {
+        object(out.key("terminated"), |out| {
+            out.text("reason", &ended.reason);
+            out.text("message", container.termination_message(ended));
+            out.number("exitCode", ended.exit_code);
+            out.time("startedAt", ended.started_at);
+            out.time("finishedAt", ended.finished_at);
+        });
+    }
+}
