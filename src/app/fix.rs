@@ -88,10 +88,10 @@ impl App {
             self.remedy(),
             model.bad_nodes().first(),
         ) {
-            (Some(pod), ..) => pod.node.clone(),
+            (Some(pod), ..) => Text::clone(&pod.node),
             (None, Some((_, Remedy::LeaveNode(node))), _) => node,
             (None, _, Some(bad)) => bad.name.clone(),
-            (None, _, None) => troubled()?.node.clone(),
+            (None, _, None) => Text::clone(&troubled()?.node),
         };
         (!node.is_empty()).then_some(node)
     }

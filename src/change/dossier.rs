@@ -51,7 +51,7 @@ impl Subject<'_> {
         let pod = self.active_pods().find(|pod| *name == *pod.name)?;
         Some(Witness {
             pod: self.workload.pod_object(pod),
-            node: pod.node.clone(),
+            node: (*pod.node).clone(),
             container: pod.diagnosis.as_ref()?.container.clone(),
             has_crashed: crashes.contains(&cause.id),
             restarts: pod.restarts.max(pod.sidecar_restarts),

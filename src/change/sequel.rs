@@ -18,6 +18,8 @@ pub struct Note {
     object: ObjectRef,
     pub from: Position,
     pub to: Position,
+    /// Whether `from` is older than this change.
+    pub continues: bool,
 }
 
 /// An Event's message.
@@ -37,7 +39,12 @@ impl Note {
         // Nobody resumes in order to pause again.
         let is_to_be_put_back = subject.author.leaves_notes && to != Position::Paused(false);
         if is_to_be_put_back {
-            return Some(Self { object, from, to });
+            return Some(Self {
+                object,
+                from,
+                to,
+                continues: earlier.is_some(),
+            });
         }
         // Left in place, an old note could come to fit again.
         let mut notes = subject.model.notes(subject.workload);
@@ -46,6 +53,7 @@ impl Note {
             object,
             from: to,
             to,
+            continues: false,
         })
     }
 

@@ -94,7 +94,7 @@ pub fn named_pods<'a>(
 /// Those that can have a cost.
 pub fn pods_on<'a>(node: &str, session: &'a Session) -> Result<PodsByWorkload<'a>, Failure> {
     let found = pods_where(session, |workload, pod| {
-        pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost)
+        *pod.node == node && pod.is_active() && workload.kind.can(Ability::Cost)
     });
     if found.is_empty() {
         return Err(Exit::Failed.because(format!(

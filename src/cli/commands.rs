@@ -97,7 +97,13 @@ pub struct WaitArgs {
     #[arg(value_name = "TARGET")]
     pub targets: Vec<String>,
     /// The workloads in these manifests: a file, a folder, or - for standard input
-    #[arg(long, short, value_name = "FILE", conflicts_with = "targets")]
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        value_delimiter = ',',
+        conflicts_with = "targets"
+    )]
     pub filename: Vec<PathBuf>,
     /// Read the folders within a folder too
     #[arg(long, short = 'R', requires = "filename")]

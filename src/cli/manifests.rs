@@ -11,9 +11,12 @@ use crate::model::{Kind, Scope, Selector, Target, Text, check_name, clean};
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
+#[derive(Default)]
 pub struct Manifests<'a> {
     selector: Option<&'a Selector>,
     targets: Vec<Target>,
+    /// Such lines do not say their namespace.
+    pub has_bare_names: bool,
 }
 
 impl<'a> Manifests<'a> {
@@ -22,11 +25,16 @@ impl<'a> Manifests<'a> {
         recursive: bool,
         selector: Option<&'a Selector>,
     ) -> Result<Self, Text> {
-        let targets = Vec::new();
-        let mut manifests = Self { selector, targets };
+        let mut manifests = Self {
+            selector,
+            ..Self::default()
+        };
         for source in sources {
             let before = manifests.targets.len();
-            for file in files_in(source, recursive)? {
+            let files = matches_of(source)
+                .into_iter()
+                .map(|it| files_in(&it, recursive));
+            for file in files.collect::<Result<Vec<_>, _>>()?.concat() {
                 let read = manifests.add_file(&file);
                 read.map_err(|why| clean(&format!("cannot read {}: {why}", name_of(&file))))?;
             }
@@ -123,6 +131,7 @@ impl<'a> Manifests<'a> {
         if self.selector.is_some() {
             return Err("a list of names has no labels for -l to choose by".into());
         }
+        self.has_bare_names = true;
         // What `apply --prune` has deleted is not to be waited for.
         let words: Vec<&str> = lines.split_whitespace().chain([""]).collect();
         for pair in words.windows(2).filter(|pair| pair[1] != "pruned") {
@@ -169,6 +178,17 @@ fn target(kind: Kind, metadata: &Value) -> Result<Target, String> {
     })
 }
 
+/// As in kubectl, what names no file may be a pattern.
+fn matches_of(source: &Path) -> Vec<PathBuf> {
+    let found = glob::glob(&source.to_string_lossy()).into_iter().flatten();
+    let found: Vec<PathBuf> = found.flatten().collect();
+    if source.exists() || found.is_empty() {
+        vec![source.into()]
+    } else {
+        found
+    }
+}
+
 fn files_in(source: &Path, recursive: bool) -> Result<Vec<PathBuf>, Text> {
     if !source.is_dir() {
         return Ok(vec![source.into()]);
@@ -201,8 +221,7 @@ mod tests {
     const WEB: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n";
 
     fn read(text: &str) -> Result<Vec<String>, String> {
-        let (selector, targets) = (None, Vec::new());
-        let mut manifests = Manifests { selector, targets };
+        let mut manifests = Manifests::default();
         manifests.add_text(&yaml::read_text(text.as_bytes())?)?;
         Ok(manifests.targets.iter().map(ToString::to_string).collect())
     }
@@ -216,6 +235,7 @@ mod tests {
             format!("\u{feff}{}", WEB.replace('\n', "\r\n")),
             format!("---\n# Source: a.yaml\n---\n{WEB}---\nkind: Service\n---\n{other_group}---\n"),
             format!("{WEB}  labels: {{a: b}}\n  labels: {{a: .inf}}\n"),
+            format!("{WEB}a: &a b\nc: [{}]", "*a, ".repeat(150)),
             format!("{json}\n{{\"kind\": \"Service\"}}"),
             format!(r#"{{"kind": "List", "items": [null, {json}]}}"#),
             "apiVersion: apps/v1\nkind: DeploymentList\nitems:\n- metadata: {name: web}".into(),

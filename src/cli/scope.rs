@@ -20,6 +20,11 @@ impl<'a> ScopeRequest<'a> {
         let selector = cli.options.selector.as_ref();
         let manifests = match &cli.command {
             Some(Command::Wait(wait)) if !wait.filename.is_empty() => {
+                if cli.options.all_namespaces {
+                    return Err(
+                        Exit::Usage.because("-f takes no -A: a manifest or -n gives the namespace")
+                    );
+                }
                 let read = Manifests::read(&wait.filename, wait.recursive, selector);
                 Some(read.map_err(|why| Exit::Usage.because(why))?)
             }
@@ -46,6 +51,12 @@ impl<'a> ScopeRequest<'a> {
             kinds,
             manifests,
         })
+    }
+
+    /// Whether the namespace is only assumed.
+    pub fn assumes_a_namespace(&self) -> bool {
+        let has_bare_names = self.manifests.as_ref().is_some_and(|it| it.has_bare_names);
+        has_bare_names && self.cli.options.namespace.is_none()
     }
 
     /// With the targets to take in its place, if no workload has the one name given.

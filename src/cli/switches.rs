@@ -6,9 +6,9 @@ use std::ffi::OsString;
 use clap::{Arg, ArgAction, Command};
 
 pub fn without_values(command: &Command, words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let switches = switches_of(command);
-    let mut kept: Vec<OsString> = Vec::new();
-    let mut words = words;
+    let words: Vec<OsString> = words.collect();
+    let switches = switches_of(command, &words);
+    let (mut words, mut kept) = (words.into_iter(), Vec::<OsString>::new());
     while let Some(word) = words.next() {
         match word.to_str().and_then(|word| setting(word, &switches)) {
             Some((_, flag, true)) => kept.push(flag.into()),
@@ -23,10 +23,18 @@ pub fn without_values(command: &Command, words: impl Iterator<Item = OsString>) 
     kept
 }
 
-fn switches_of(command: &Command) -> Vec<&Arg> {
+/// Of the commands that the words name.
+fn switches_of<'a>(command: &'a Command, words: &[OsString]) -> Vec<&'a Arg> {
     let own = command.get_arguments();
     let own = own.filter(|argument| matches!(argument.get_action(), ArgAction::SetTrue));
-    own.chain(command.get_subcommands().flat_map(switches_of))
+    let is_named = |inner: &&Command| {
+        let names = inner.get_name_and_visible_aliases();
+        words
+            .iter()
+            .any(|word| names.iter().any(|name| word == name))
+    };
+    let inner = command.get_subcommands().filter(is_named);
+    own.chain(inner.flat_map(|inner| switches_of(inner, words)))
         .collect()
 }
 

@@ -1,6 +1,5 @@
 //! Every watch that a scope needs, as one stream of event batches.
 
-use crate::wire::Pruner;
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -24,7 +23,7 @@ pub struct Feed {
     api: Api,
     scope: Scope,
     following: Following,
-    pruner: Option<Pruner>,
+    is_recorded: bool,
     batches: SelectAll<Abortable<LocalBoxStream<'static, Vec<Event>>>>,
     watches: BTreeMap<Resource, Watch>,
     /// To be handed out before anything else.
@@ -44,13 +43,13 @@ impl Feed {
         scope: &Scope,
         optional: &[Resource],
         following: Following,
-        pruner: Option<Pruner>,
+        is_recorded: bool,
     ) -> Self {
         let mut feed = Self {
             api: api.clone(),
             scope: scope.clone(),
             following,
-            pruner,
+            is_recorded,
             batches: SelectAll::new(),
             watches: BTreeMap::new(),
             announcements: Vec::new(),
@@ -126,12 +125,12 @@ impl Feed {
             namespace: self.scope.namespace.clone(),
             labels: labels.into(),
             fields: fields.into(),
-            pruner: self.pruner.clone(),
+            is_recorded: self.is_recorded,
         };
         if self
             .watches
             .get(&resource)
-            .is_some_and(|watch| watch.query.labels == labels && watch.query.fields == fields)
+            .is_some_and(|watch| watch.query == query)
         {
             return;
         }

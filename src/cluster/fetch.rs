@@ -75,7 +75,7 @@ impl Api {
                 namespace: namespace.clone(),
                 labels: String::new(),
                 fields: format!("metadata.name={name}"),
-                pruner: None,
+                is_recorded: false,
             };
             let mut has_one = false;
             let listed = list(self, &query, self.timeout(), async |events| {
@@ -234,7 +234,7 @@ impl Api {
             namespace: Some(namespace),
             labels: String::new(),
             fields: String::new(),
-            pruner: None,
+            is_recorded: false,
         };
         follow(self, query, Following::Watched, deliver).await;
     }

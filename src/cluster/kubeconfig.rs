@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use kube::config::{AuthInfo, AuthProviderConfig, Cluster, ExecConfig};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::flags::ConnectionFlags;
 use super::overrides::set;
@@ -20,15 +21,21 @@ pub struct Kubeconfig {
     pub users: Vec<Entry<User>>,
 }
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, bound = "Body: Deserialize<'de> + Default")]
+#[derive(Clone, Default)]
 pub struct Entry<Body> {
     name: Option<String>,
-    #[serde(alias = "context", alias = "cluster", alias = "user")]
     body: Option<Body>,
     /// Where it was found.
-    #[serde(skip)]
     pub file: PathBuf,
+}
+
+/// An entry as a file has it. Only one of the three is read.
+#[derive(Deserialize)]
+struct Named<OfContext, OfCluster, OfUser> {
+    name: Option<String>,
+    context: Option<OfContext>,
+    cluster: Option<OfCluster>,
+    user: Option<OfUser>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -67,8 +74,8 @@ pub struct User {
     #[serde(rename = "as")]
     as_user: Option<String>,
     as_uid: Option<String>,
-    as_groups: Option<Vec<String>>,
-    as_user_extra: Option<HashMap<String, Vec<String>>>,
+    as_groups: List<String>,
+    as_user_extra: Option<HashMap<String, List<String>>>,
     auth_provider: Option<AuthProvider>,
     exec: Option<Exec>,
 }
@@ -86,22 +93,22 @@ struct AuthProvider {
 struct Exec {
     api_version: Option<String>,
     command: Option<String>,
-    args: Option<Vec<Option<String>>>,
-    env: Option<Vec<Option<Settings>>>,
+    args: List<String>,
+    env: List<Settings>,
     install_hint: Option<String>,
     interactive_mode: Option<String>,
     provide_cluster_info: Option<bool>,
 }
 
-type Entries<Body> = Option<Vec<Option<Entry<Body>>>>;
+type List<Item> = Option<Vec<Option<Item>>>;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 struct Document {
     current_context: Option<String>,
-    contexts: Entries<Context>,
-    clusters: Entries<Server>,
-    users: Entries<User>,
+    contexts: List<Named<Context, IgnoredAny, IgnoredAny>>,
+    clusters: List<Named<IgnoredAny, Server, IgnoredAny>>,
+    users: List<Named<IgnoredAny, IgnoredAny, User>>,
 }
 
 impl Kubeconfig {
@@ -126,21 +133,25 @@ impl Kubeconfig {
             })?;
             for document in documents {
                 merged.current_context = merged.current_context.or(set(&document.current_context));
-                merged.contexts.extend(found_in(file, document.contexts));
-                merged.clusters.extend(found_in(file, document.clusters));
-                merged.users.extend(found_in(file, document.users));
+                let contexts = items(document.contexts).map(|it| entry(file, it.name, it.context));
+                let clusters = items(document.clusters).map(|it| entry(file, it.name, it.cluster));
+                let users = items(document.users).map(|it| entry(file, it.name, it.user));
+                merged.contexts.extend(contexts);
+                merged.clusters.extend(clusters);
+                merged.users.extend(users);
             }
         }
         Ok(merged)
     }
 }
 
-fn found_in<Body>(file: &Path, entries: Entries<Body>) -> impl Iterator<Item = Entry<Body>> {
-    let entries = entries.into_iter().flatten().flatten();
-    entries.map(|entry| Entry {
-        file: file.into(),
-        ..entry
-    })
+fn items<Item>(list: List<Item>) -> impl Iterator<Item = Item> {
+    list.into_iter().flatten().flatten()
+}
+
+fn entry<Body>(file: &Path, name: Option<String>, body: Option<Body>) -> Entry<Body> {
+    let file = file.into();
+    Entry { name, body, file }
 }
 
 pub fn find<Body: Clone>(
@@ -213,8 +224,12 @@ impl Entry<User> {
             client_key_data: user.client_key_data.map(Into::into),
             impersonate: user.as_user,
             impersonate_uid: user.as_uid,
-            impersonate_groups: user.as_groups,
-            impersonate_user_extra: user.as_user_extra,
+            impersonate_groups: Some(items(user.as_groups).collect()),
+            impersonate_user_extra: user.as_user_extra.map(|extra| {
+                let each = extra.into_iter();
+                each.map(|(key, values)| (key, items(values).collect()))
+                    .collect()
+            }),
             auth_provider: user.auth_provider.map(|provider| AuthProviderConfig {
                 name: provider.name.unwrap_or_default(),
                 config: filled(provider.config),

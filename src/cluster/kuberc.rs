@@ -48,9 +48,12 @@ fn file(flags: &ConnectionFlags) -> Option<PathBuf> {
     if is_off {
         return None;
     }
-    let named = flags.kuberc.clone().or(variable("KUBERC").map(Into::into));
     let usual = std::env::home_dir().map(|home| home.join(".kube").join("kuberc"));
-    named.or(usual.filter(|file| file.exists()))
+    let inherited = variable("KUBERC").map(PathBuf::from).or(usual);
+    flags
+        .kuberc
+        .clone()
+        .or(inherited.filter(|file| file.exists()))
 }
 
 impl Preference {

@@ -3,7 +3,7 @@
 use super::api::{AnswerBody, Api, Request, collection_path, with_query};
 use super::error::ApiError;
 use crate::model::{Event, Resource, Text};
-use crate::wire::{Encoding, ListReader, Pruner};
+use crate::wire::{Encoding, ListReader};
 use bytes::Bytes;
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use std::time::Duration;
@@ -19,14 +19,13 @@ const PAGE_SIZE: &str = "5000";
 /// In bytes a second. Below it, compression saves more time than it takes.
 const FAST: f64 = 12e6;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Query {
     pub resource: Resource,
     pub namespace: Option<Text>,
     pub labels: String,
     pub fields: String,
-    /// For a recording.
-    pub pruner: Option<Pruner>,
+    pub is_recorded: bool,
 }
 
 impl Query {
@@ -71,7 +70,7 @@ pub async fn list(
             request.headers.push((ACCEPT_ENCODING, "identity"));
         }
         let mut answer = api.send(&request, patience).await?;
-        let mut reader = ListReader::new(resource, answer.encoding, query.pruner.clone());
+        let mut reader = ListReader::new(resource, answer.encoding, query.is_recorded);
         let (mut received, began) = (0, Instant::now());
         while let Some(chunk) = next_of_list(&mut answer, patience, received).await? {
             received += chunk.len();

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::error::Error;
 use std::fs::{File, TryLockError};
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
@@ -115,8 +115,7 @@ impl Oidc {
 
     async fn save(&self, settings: &Settings) -> Result<(), Box<dyn Error>> {
         let _lock = KubectlsLock::take(&self.file).await?;
-        let file = self.file.canonicalize()?;
-        let mut documents: Vec<Value> = yaml::documents(&yaml::read_file(&file)?)?;
+        let mut documents: Vec<Value> = yaml::documents(&yaml::read_file(&self.file)?)?;
         let lists = documents
             .iter_mut()
             .filter_map(|document| document.get_mut("users")?.as_array_mut());
@@ -131,16 +130,23 @@ impl Oidc {
         for key in [ID_TOKEN, REFRESH_TOKEN] {
             config.insert(key.into(), json!(settings.get(key)));
         }
-        // Whole or not at all.
-        let mut replacement = tempfile::NamedTempFile::new_in(file.with_file_name(""))?;
-        replacement.write_all(serde_saphyr::to_string_multiple(&documents)?.as_bytes())?;
-        replacement
-            .as_file()
-            .set_permissions(file.metadata()?.permissions())?;
-        replacement.as_file().sync_all()?;
-        replacement.persist(&file)?;
-        Ok(())
+        Ok(overwrite(
+            &self.file,
+            serde_saphyr::to_string_multiple(&documents)?,
+        )?)
     }
+}
+
+/// In place, which keeps its owner and its links. It is never shorter than what it holds, so
+/// neither a full disk nor a reader finds half a file.
+fn overwrite(path: &Path, text: String) -> std::io::Result<()> {
+    let mut file = File::options().write(true).open(path)?;
+    let (old, new) = (file.seek(SeekFrom::End(0))? as usize, text.len());
+    file.write_all(&b"\n".repeat(new.saturating_sub(old)))?;
+    file.rewind()?;
+    file.write_all((text + &"\n".repeat(old.saturating_sub(new))).as_bytes())?;
+    file.set_len(new as u64)?;
+    file.sync_all()
 }
 
 fn credential_in(settings: &Settings) -> Option<Credential> {

@@ -105,12 +105,8 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
         if listed || self.link == Link::Live {
             self.vouch().await;
         }
-        let mut decoder = WatchReader::new(
-            resource,
-            answer.encoding,
-            version,
-            self.query.pruner.clone(),
-        );
+        let mut decoder =
+            WatchReader::new(resource, answer.encoding, version, self.query.is_recorded);
         let api = self.api.clone();
         let ended = tokio::select! {
             ended = self.read(answer, &mut decoder, Duration::from_secs(seconds) + LATENESS) => ended,

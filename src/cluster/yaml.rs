@@ -34,6 +34,7 @@ pub fn documents<Document: DeserializeOwned>(text: &str) -> Result<Vec<Document>
             max_events: SIZE_LIMIT,
             max_nodes: SIZE_LIMIT,
             max_depth: 128,
+            enforce_alias_anchor_ratio: false,
         },
     };
     serde_saphyr::from_multiple_with_options(text, options).map_err(|error| {

@@ -68,6 +68,7 @@ fn add_other_kinds(store: &mut Store) {
     }
     let mut job = of_kind("Job", "reindex", "7.3.0", 0);
     (job["spec"]["parallelism"], job["spec"]["completions"]) = (json!(2), json!(40));
+    job["spec"]["podReplacementPolicy"] = json!("TerminatingOrFailed");
     job["status"] = json!({"succeeded": 12});
     add(store, job, None);
 

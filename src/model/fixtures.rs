@@ -55,7 +55,7 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         native_policy: None,
         revision: None,
         selector: Selector::default(),
-        template: template(version),
+        template: template(version).into(),
         template_labels: [].into(),
         demand: Demand::default(),
         status: WorkloadStatus {
@@ -91,7 +91,7 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
         written: None,
         change_cause: "".into(),
         desired,
-        template: template(version),
+        template: template(version).into(),
         counted: desired,
         ready: desired,
         available: desired,
@@ -128,7 +128,7 @@ pub fn pod(name: &str, class: Class) -> Pod {
         version: 1,
         name: name.into(),
         owner: uid(revision),
-        node: format!("node-{}", index % 3).into(),
+        node: Text::from(format!("node-{}", index % 3)).into(),
         created: ago(if ready { 3_010 } else { 10 }),
         phase: if class == Class::Finished {
             Phase::Failed
@@ -160,7 +160,7 @@ pub fn pod(name: &str, class: Class) -> Pod {
 pub fn random_pod(random: &mut fastrand::Rng) -> Pod {
     Pod {
         uid: uid(&random.u64(..).to_string()),
-        node: ["a", "a", "a", "b", "b", ""][random.usize(..6)].into(),
+        node: Text::from(["a", "a", "a", "b", "b", ""][random.usize(..6)]).into(),
         ready: random.u8(..) > 40,
         ready_changed: Some(ago([100, 101, 102, 900][random.usize(..4)])),
         created: ago([1_000, 1_001, 5_000][random.usize(..3)]),

@@ -38,4 +38,4 @@ pub use objects::{
     check_name, clean, clean_message, parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
-pub use store::{Event, Health, Link, Object};
+pub use store::{Event, Health, Link, Object, Verbatim};

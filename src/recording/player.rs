@@ -20,6 +20,7 @@ pub struct Player {
     heard: Time,
     /// During a silence, the link as it was before.
     interrupted: Option<Link>,
+    pub has_moved: bool,
     pub measures: Measures,
     pub writes: Vec<(Time, Text)>,
 }
@@ -36,6 +37,7 @@ impl Player {
             narrowing,
             next: None,
             interrupted: None,
+            has_moved: false,
             measures: Measures::default(),
             writes: Vec::new(),
         };
@@ -55,7 +57,7 @@ impl Player {
         self.reader.rewind()?;
         self.next = self.reader.next()?;
         (self.heard, self.interrupted) = (self.reader.start, None);
-        (self.measures, self.writes) = Default::default();
+        (self.measures, self.writes, self.has_moved) = Default::default();
         session.now = self.reader.start;
         self.switch_to(Scope::from(&self.reader.header.scope), session);
         Ok(())
@@ -135,7 +137,10 @@ impl Player {
         while let Some((_, entry)) = self.next.take_if(|(at, _)| *at == now) {
             match entry {
                 Entry::Event(event) => self.apply(event, now, session),
-                Entry::Scope(scope) => self.switch_to(scope, session),
+                Entry::Scope(scope) => {
+                    self.has_moved = true;
+                    self.switch_to(scope, session);
+                }
                 Entry::Write(write) => {
                     session
                         .model

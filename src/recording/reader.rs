@@ -49,7 +49,7 @@ struct Line<'a> {
 
 /// A line that has all that its kind needs. Objects take longest, and are decoded last.
 enum Checked<'a> {
-    Object(LineKind, Resource, &'a RawValue),
+    Object(LineKind, Resource, &'a [u8]),
     Other(Entry),
 }
 
@@ -122,17 +122,22 @@ impl Reader {
             return Ok(None);
         }
         let changed = |why| format!("the recording has changed since it was opened: {why}");
-        let (at, _, checked) = check(&self.lines.line).map_err(changed)?;
+        let (at, _, checked) = recheck(&self.lines.line).map_err(changed)?;
         let (kind, resource, object) = match checked {
             Checked::Other(entry) => return Ok(Some((at, entry))),
             Checked::Object(kind, resource, object) => (kind, resource, object),
         };
-        let decoded = Item::decode(resource, object.get().as_bytes());
-        let (item, _) = decoded.map_err(|why| format!("line {}: {why}", self.lines.number))?;
+        let number = self.lines.number;
+        let damaged =
+            || format!("line {number} of the recording is damaged: its object cannot be decoded");
+        let (item, _) = Item::decode(resource, object).map_err(|_| damaged())?;
         let event = match kind {
             LineKind::Deleted => Event::Deleted(resource, item.uid),
             LineKind::Unreadable => Event::Unreadable(resource, item.uid),
-            _ => item.into_event(resource),
+            _ => match item.into_event(resource) {
+                Event::Unreadable(..) => return Err(damaged()),
+                event => event,
+            },
         };
         Ok(Some((at, Entry::Event(event))))
     }
@@ -187,7 +192,11 @@ fn check(bytes: &[u8]) -> Result<(Time, LineKind, Checked<'_>), String> {
     let event = |event| Checked::Other(Entry::Event(event));
     let checked = match line.kind {
         LineKind::Added | LineKind::Modified | LineKind::Deleted | LineKind::Unreadable => {
-            Checked::Object(line.kind, resource?, line.object.ok_or("it has no object")?)
+            Checked::Object(
+                line.kind,
+                resource?,
+                line.object.ok_or("it has no object")?.get().as_bytes(),
+            )
         }
         LineKind::Listing => event(Event::ListStarted(resource?)),
         LineKind::Listed => event(Event::ListFinished(resource?)),
@@ -202,4 +211,16 @@ fn check(bytes: &[u8]) -> Result<(Time, LineKind, Checked<'_>), String> {
         LineKind::Tick | LineKind::End => Checked::Other(Entry::Tick),
     };
     Ok((at, line.kind, checked))
+}
+
+/// Spares a pass over the object, in a line as the recorder writes it.
+fn recheck(bytes: &[u8]) -> Result<(Time, LineKind, Checked<'_>), String> {
+    const KEY: &[u8] = br#","object":"#;
+    if let Some(at) = memchr::memmem::find(&bytes[..bytes.len().min(128)], KEY)
+        && let (head, object) = bytes.split_at(at + KEY.len())
+        && let Ok((at, kind, Checked::Object(_, resource, _))) = check(&[head, b"{}}"].concat())
+    {
+        return Ok((at, kind, Checked::Object(kind, resource, object)));
+    }
+    check(bytes)
 }

@@ -11,29 +11,49 @@ use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
 use crate::change::{Answer, Write};
-use crate::model::{Event, Resource, Scope, Text, Time, Uid, clean};
+use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
 use crate::session::Setting;
 use crate::wire::Pruner;
+
+/// Objects are pruned and written in batches, which takes a third of the CPU. A batch ends with the
+/// next heartbeat, or at this size.
+const BATCH_LIMIT: usize = 1 << 20;
 
 pub struct Recorder {
     path: PathBuf,
     /// The error is why it has stopped.
     file: Result<File, Text>,
     pruner: Pruner,
-    lines: Vec<u8>,
+    batch: Vec<Line>,
+    batch_size: usize,
     size: u64,
     /// Of the last line.
     time: Option<Time>,
-    stamp: String,
     /// An object that was never in scope leaves no trace.
     recorded: HashSet<Uid>,
     /// Link changes from before the cluster's clock was known.
     early: Vec<Event>,
 }
 
+struct Line {
+    at: Time,
+    kind: LineKind,
+    resource: Option<Resource>,
+    content: Content,
+}
+
+enum Content {
+    Nothing,
+    Field(&'static str, Vec<u8>),
+    Object(Uid, Option<Verbatim>),
+}
+
 impl Recorder {
     pub fn create(path: &Path, setting: &Setting, scope: &Scope) -> Result<Self, Text> {
         let name = path.display();
+        if path == Path::new("-") {
+            return Err("--record needs a file, since the output has other uses".into());
+        }
         let file = File::create_new(path).map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => clean(&format!(
                 "{name} exists, and a recording overwrites nothing"
@@ -43,112 +63,97 @@ impl Recorder {
         // A limit on file sizes would otherwise end the process.
         #[cfg(unix)]
         signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default()).ok();
-        let mut lines = serde_json::to_vec(&Header::new(setting, scope)).unwrap_or_default();
-        lines.push(b'\n');
         let mut recorder = Self {
             path: path.into(),
             file: Ok(file),
             pruner: Pruner::default(),
-            lines,
+            batch: Vec::new(),
+            batch_size: 0,
             size: 0,
             time: None,
-            stamp: String::new(),
             recorded: HashSet::default(),
             early: Vec::new(),
         };
-        recorder.flush();
+        recorder.append(&[json(Header::new(setting, scope)), b"\n".into()].concat());
         Ok(recorder)
-    }
-
-    pub fn pruner(&self) -> Pruner {
-        self.pruner.clone()
     }
 
     pub fn why_stopped(&self) -> Option<&Text> {
         self.file.as_ref().err()
     }
 
-    /// `now` is `None` until the cluster has answered.
-    pub fn events(&mut self, events: &[Event], now: Option<Time>) {
-        let Some(now) = now else {
+    /// Takes what is verbatim out of the events. `now` is `None` until the cluster has answered.
+    pub fn events(&mut self, events: &mut Vec<Event>, now: Option<Time>) {
+        if now.is_none() {
             return self.early.extend_from_slice(events);
-        };
-        let early = std::mem::take(&mut self.early);
-        self.set_time(now);
-        let mut pruned = None;
-        for event in early.iter().chain(events) {
+        }
+        self.time = self.time.max(now);
+        for event in std::mem::take(&mut self.early) {
+            self.event(&event, None);
+        }
+        let mut verbatim = None;
+        for event in std::mem::take(events) {
             match event {
-                Event::Pruned(object) => pruned = Some(&**object),
-                _ => self.event(event, pruned.take()),
+                Event::Verbatim(source) => verbatim = Some(source),
+                _ => self.event(events.push_mut(event), verbatim.take()),
             }
         }
-        self.flush();
+        if self.batch_size > BATCH_LIMIT {
+            self.flush();
+        }
     }
 
-    fn event(&mut self, event: &Event, pruned: Option<&[u8]>) {
-        match (event, pruned) {
-            (Event::Applied(resource, object), Some(pruned)) => {
+    fn event(&mut self, event: &Event, verbatim: Option<Verbatim>) {
+        if let Some(Verbatim::Json(bytes) | Verbatim::Protobuf(bytes)) = &verbatim {
+            self.batch_size += bytes.len();
+        }
+        let (kind, resource, content) = match event {
+            Event::Applied(resource, object) => {
                 let is_new = self.recorded.insert(object.uid());
                 let kind = if is_new {
                     LineKind::Added
                 } else {
                     LineKind::Modified
                 };
-                self.line(kind, Some(*resource), Some(("object", pruned)));
+                (kind, resource, Content::Object(object.uid(), verbatim))
             }
-            (Event::Deleted(resource, uid), _) if self.recorded.remove(uid) => {
-                let stub = || identity(*uid);
-                let object = pruned.map_or_else(stub, <[u8]>::to_vec);
-                self.line(
-                    LineKind::Deleted,
-                    Some(*resource),
-                    Some(("object", &object)),
-                );
+            Event::Deleted(resource, uid) if self.recorded.remove(uid) => {
+                (LineKind::Deleted, resource, Content::Object(*uid, verbatim))
             }
-            (Event::Applied(resource, object), None) => self.unreadable(*resource, object.uid()),
-            (Event::Unreadable(resource, uid), _) => self.unreadable(*resource, *uid),
-            (Event::ListStarted(resource), _) => {
-                self.line(LineKind::Listing, Some(*resource), None)
+            Event::Unreadable(resource, uid) => {
+                self.recorded.insert(*uid);
+                (LineKind::Unreadable, resource, Content::Object(*uid, None))
             }
-            (Event::ListFinished(resource), _) => {
-                self.line(LineKind::Listed, Some(*resource), None)
-            }
-            (Event::Link(resource, link), _) => {
+            Event::ListStarted(resource) => (LineKind::Listing, resource, Content::Nothing),
+            Event::ListFinished(resource) => (LineKind::Listed, resource, Content::Nothing),
+            Event::Link(resource, link) => {
                 let link = json(StoredLink::from(link.clone()));
-                self.line(LineKind::Link, Some(*resource), Some(("link", &link)));
+                (LineKind::Link, resource, Content::Field("link", link))
             }
-            (Event::Deleted(..) | Event::Pruned(_), _) => {}
-        }
-    }
-
-    fn unreadable(&mut self, resource: Resource, uid: Uid) {
-        self.recorded.insert(uid);
-        self.line(
-            LineKind::Unreadable,
-            Some(resource),
-            Some(("object", &identity(uid))),
-        );
+            Event::Deleted(..) | Event::Verbatim(_) => return,
+        };
+        self.add(kind, Some(*resource), content);
     }
 
     pub fn write(&mut self, write: &Write, answer: &Answer, now: Time) {
         if let Some(write) = StoredWrite::new(write, answer) {
-            self.note(LineKind::Write, Some(("write", &json(write))), now);
+            self.note(LineKind::Write, Content::Field("write", json(write)), now);
         }
     }
 
     /// The model starts afresh.
     pub fn switch_to(&mut self, scope: &Scope, now: Time) {
         self.recorded.clear();
-        self.set_time(now);
+        self.time.get_or_insert(now);
         self.note(
             LineKind::Scope,
-            Some(("scope", &json(StoredScope::from(scope)))),
+            Content::Field("scope", json(StoredScope::from(scope))),
             now,
         );
     }
 
     pub fn tick(&mut self, now: Time) {
-        self.note(LineKind::Tick, None, now);
+        self.note(LineKind::Tick, Content::Nothing, now);
     }
 
     /// A file with nothing in it would only be in the way of the next try.
@@ -156,65 +161,97 @@ impl Recorder {
         if self.time.is_none() {
             std::fs::remove_file(&self.path).ok();
         }
-        self.note(LineKind::End, None, now);
-    }
-
-    fn note(&mut self, kind: LineKind, content: Option<(&str, &[u8])>, now: Time) {
-        if self.time.is_some() {
-            self.set_time(now);
-            self.line(kind, None, content);
-            self.flush();
-        }
+        self.note(LineKind::End, Content::Nothing, now);
     }
 
     /// A correction of the clock never puts lines out of order.
-    fn set_time(&mut self, now: Time) {
-        if self.time < Some(now) {
-            self.time = Some(now);
-            self.stamp = now.rfc3339_with_millis();
+    fn note(&mut self, kind: LineKind, content: Content, now: Time) {
+        self.time = self.time.map(|last| last.max(now));
+        self.add(kind, None, content);
+        self.flush();
+    }
+
+    fn add(&mut self, kind: LineKind, resource: Option<Resource>, content: Content) {
+        if let (Some(at), Ok(_)) = (self.time, &self.file) {
+            self.batch.push(Line {
+                at,
+                kind,
+                resource,
+                content,
+            });
         }
     }
 
-    fn line(&mut self, kind: LineKind, resource: Option<Resource>, content: Option<(&str, &[u8])>) {
-        let out = &mut self.lines;
-        write!(out, r#"{{"at":"{}","type":"#, self.stamp).ok();
-        serde_json::to_writer(&mut *out, &kind).ok();
-        if let Some(resource) = resource {
+    fn flush(&mut self) {
+        let mut out = Vec::with_capacity(std::mem::take(&mut self.batch_size) / 2);
+        for line in self.batch.drain(..) {
+            line.write(&self.pruner, &mut out);
+        }
+        self.append(&out);
+    }
+
+    fn append(&mut self, lines: &[u8]) {
+        let Ok(file) = &mut self.file else { return };
+        self.size += lines.len() as u64;
+        let written = if self.size > SIZE_LIMIT {
+            Err(format!(
+                "it has reached the limit of {} GiB",
+                SIZE_LIMIT >> 30
+            ))
+        } else {
+            file.write_all(lines).map_err(|error| error.to_string())
+        };
+        if let Err(why) = written {
+            let path = self.path.display();
+            self.file = Err(clean(&format!("the recording {path} has stopped: {why}")));
+        }
+    }
+}
+
+impl Line {
+    fn write(self, pruner: &Pruner, out: &mut Vec<u8>) {
+        let start = out.len();
+        write!(out, r#"{{"at":"{}","type":"#, self.at.rfc3339_with_millis()).ok();
+        serde_json::to_writer(&mut *out, &self.kind).ok();
+        if let Some(resource) = self.resource {
             write!(out, r#","resource":"{}""#, resource_name(resource)).ok();
         }
-        if let Some((key, json)) = content {
-            write!(out, r#","{key}":"#).ok();
-            out.extend_from_slice(json);
-        }
-        out.extend_from_slice(b"}\n");
-    }
-
-    /// At once, so that a kill loses nothing.
-    fn flush(&mut self) {
-        if let (Ok(file), false) = (&mut self.file, self.lines.is_empty()) {
-            self.size += self.lines.len() as u64;
-            let written = if self.size > SIZE_LIMIT {
-                Err(format!(
-                    "it has reached the limit of {} GiB",
-                    SIZE_LIMIT >> 30
-                ))
-            } else {
-                file.write_all(&self.lines)
-                    .map_err(|error| error.to_string())
-            };
-            if let Err(why) = written {
-                let path = self.path.display();
-                self.file = Err(clean(&format!("the recording {path} has stopped: {why}")));
+        match (self.content, self.resource) {
+            (Content::Nothing, _) => {}
+            (Content::Field(key, json), _) => {
+                write!(out, r#","{key}":"#).ok();
+                out.extend(json);
+            }
+            (Content::Object(uid, Some(source)), Some(resource)) => {
+                out.extend(br#","object":"#);
+                if pruner.prune(resource, source, out).is_none() {
+                    out.truncate(start);
+                    let kind = match self.kind {
+                        LineKind::Deleted => LineKind::Deleted,
+                        _ => LineKind::Unreadable,
+                    };
+                    let content = Content::Object(uid, None);
+                    return Self {
+                        kind,
+                        content,
+                        ..self
+                    }
+                    .write(pruner, out);
+                }
+            }
+            (Content::Object(uid, _), _) => {
+                write!(
+                    out,
+                    r#","object":{{"metadata":{{"uid":"{}"}}}}"#,
+                    uid.uuid()
+                )
+                .ok();
             }
         }
-        self.lines.clear();
+        out.extend(b"}\n");
     }
 }
 
 fn json(value: impl Serialize) -> Vec<u8> {
     serde_json::to_vec(&value).unwrap_or_default()
-}
-
-fn identity(uid: Uid) -> Vec<u8> {
-    json(serde_json::json!({"metadata": {"uid": uid.uuid()}}))
 }

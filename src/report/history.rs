@@ -6,7 +6,7 @@ use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::{Subject, template_diff};
-use crate::model::{Resource, RevisionHistory, StoredRevision, Time, TrackRecords, clean};
+use crate::model::{Kind, Resource, RevisionHistory, StoredRevision, Time, TrackRecords, clean};
 use crate::words::age;
 
 pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format) -> String {
@@ -20,10 +20,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         .iter()
         .map(|revision| (revision, revision.template == history.present.template));
     if format == Format::Json {
-        let kind = match subject.workload.kind.revision_resource() {
-            Resource::Of(kind) => kind.name(),
-            _ => "ControllerRevision",
-        };
+        let kind = revision_kind(subject.workload.kind);
         let revisions = revisions.map(|(revision, current)| {
             json!({"revision": revision.number, "kind": kind, "name": revision.name,
                 "current": current,
@@ -58,6 +55,13 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
     aligned(&std::iter::once(heading).chain(rows).collect::<Vec<_>>()).join("\n")
 }
 
+fn revision_kind(kind: Kind) -> &'static str {
+    match kind.revision_resource() {
+        Resource::Of(kind) => kind.name(),
+        _ => "ControllerRevision",
+    }
+}
+
 fn stored(history: &RevisionHistory, number: i64) -> Result<&StoredRevision, String> {
     let found = history.revision(number);
     found.ok_or(format!("there is no revision {number} in its history"))
@@ -65,13 +69,14 @@ fn stored(history: &RevisionHistory, number: i64) -> Result<&StoredRevision, Str
 
 pub fn history_revision(
     history: &RevisionHistory,
+    kind: Kind,
     number: i64,
     format: Format,
 ) -> Result<String, String> {
     let StoredRevision { name, template, .. } = stored(history, number)?;
     if format == Format::Json {
-        let document =
-            json!({"version": VERSION, "revision": number, "name": name, "template": template});
+        let document = json!({"version": VERSION, "revision": number, "kind": revision_kind(kind),
+            "name": name, "template": template});
         return Ok(format!("{document:#}"));
     }
     let yaml = serde_saphyr::to_string(template).map_err(|error| error.to_string())?;

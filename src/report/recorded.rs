@@ -14,6 +14,8 @@ pub struct Recorded<'a> {
     pub start: Time,
     pub end: Time,
     pub is_whole: bool,
+    /// To another namespace.
+    pub has_moved: bool,
     pub measures: &'a Measures,
     pub writes: &'a [(Time, Text)],
 }
@@ -66,19 +68,30 @@ impl Recorded<'_> {
     pub fn measured(&self, scope: &Scope) -> Vec<String> {
         let was_at_rest = |it: &&Measured| {
             let is_complete = it.stages.iter().all(|stage| stage.state == State::Complete);
-            is_complete && it.starts.is_empty() && it.exits.is_empty()
+            let has_moved = it.was_edited || it.deleted.is_some();
+            is_complete && !has_moved && it.starts.is_empty() && it.exits.is_empty()
         };
         let (resting, moving): (Vec<_>, Vec<_>) =
             self.workloads().into_iter().partition(was_at_rest);
-        let mut lines = Vec::new();
+        let (mut lines, anywhere) = (Vec::new(), Scope::default());
         for measured in moving {
-            lines.push(format!("- {}", code(measured.workload.label(scope))));
+            let is_here = scope.namespace.as_ref() == Some(&measured.workload.namespace);
+            let label = measured
+                .workload
+                .label(if is_here { scope } else { &anywhere });
+            lines.push(format!("- {}", code(label)));
             lines.extend(self.figures(measured).map(|line| format!("  - {line}")));
         }
         if !resting.is_empty() {
             lines.push(format!(
-                "- At rest throughout: {}.",
+                "- At rest whenever seen: {}.",
                 count_of(resting.len(), "workload")
+            ));
+        }
+        if let gaps @ 1.. = self.measures.gaps.len() {
+            lines.push(format!(
+                "- None of this covers the {} listed below.",
+                count_of(gaps, "gap")
             ));
         }
         lines
@@ -117,6 +130,9 @@ impl Recorded<'_> {
             format!("- A gap of {length} from {from}. No figure counts it, or a pod that spans it.")
         };
         let mut lines: Vec<String> = self.measures.gaps.iter().map(gap).collect();
+        if self.has_moved {
+            lines.push("- One namespace throughout: only what was measured or written covers the earlier ones.".into());
+        }
         if !self.is_whole {
             lines.push("- An end: its recorder was interrupted, or is still running.".into());
         }
@@ -142,6 +158,7 @@ impl Recorded<'_> {
                 "namespace": it.workload.namespace,
                 "name": it.workload.name,
                 "states": Vec::from_iter(states),
+                "deleted": it.deleted.map(Time::rfc3339_with_millis),
                 "secondsUnderFloor": seconds(it.time_under_the_floor(self.end)),
                 "peakFootprint": it.peak.footprint,
                 "budget": it.peak.budget,
@@ -170,10 +187,13 @@ fn stages(measured: &Measured) -> String {
         let (state, at) = (stage.state.name(), stage.at.time_of_day());
         format!("{at} {state}{}", cause.unwrap_or_default())
     });
+    let deleted = measured
+        .deleted
+        .map(|at| format!("{} deleted", at.time_of_day()));
     let earlier = (skipped > 0).then(|| format!("{skipped} earlier"));
     format!(
         "States: {}.",
-        Vec::from_iter(earlier.into_iter().chain(each)).join(", ")
+        Vec::from_iter(earlier.into_iter().chain(each).chain(deleted)).join(", ")
     )
 }
 

@@ -21,13 +21,7 @@ pub fn as_yaml(json: &str) -> String {
 pub fn as_names(json: &str) -> String {
     let mut names: Vec<(Value, String)> = Vec::new();
     for document in documents(json) {
-        let is_progress = document.get("event").is_some_and(|event| event != "result");
-        let lists = ["workloads", "results", "revisions", "changes"];
-        let list = lists.iter().find_map(|list| document[list].as_array());
-        let (Some(objects), false) = (list, is_progress) else {
-            continue;
-        };
-        for object in objects {
+        for object in subjects_of(&document) {
             let name = name_of(object).map(|name| (object["namespace"].clone(), name));
             names.extend(name.filter(|name| !names.contains(name)));
         }
@@ -35,7 +29,22 @@ pub fn as_names(json: &str) -> String {
     names.into_iter().map(|(_, name)| name + "\n").collect()
 }
 
+fn subjects_of(document: &Value) -> Vec<&Value> {
+    let changes = document["changes"].as_array().into_iter().flatten();
+    let pods: Vec<&Value> = changes.filter(|it| it["resource"] == "pods").collect();
+    let lists = ["workloads", "results", "revisions", "changes"];
+    match lists.iter().find_map(|list| document[list].as_array()) {
+        _ if document.get("event").is_some_and(|event| event != "result") => Vec::new(),
+        _ if !pods.is_empty() => pods,
+        Some(list) => list.iter().collect(),
+        None => vec![document],
+    }
+}
+
 fn name_of(object: &Value) -> Option<String> {
+    if object["resource"] == "pods" {
+        return Some(format!("pod/{}", object["name"].as_str()?));
+    }
     let (kind, name) = (object["kind"].as_str()?, object["name"].as_str()?);
     let group = Kind::named(kind).map_or("apps", |kind| kind.resource().group());
     let resource = format!("{}.{group}", kind.to_lowercase());

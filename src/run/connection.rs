@@ -1,5 +1,7 @@
 //! A cluster to talk to, and what this run may do there.
 
+use super::output::Output;
+use super::signals::{Signals, listen};
 use crate::change::{Author, Cordoning, Histories, Kubectl, NativeSupport, Plan, Refusal};
 use crate::cli::{Cli, Command, DryRun, Exit, Failure, ScopeRequest};
 use crate::cluster::{Api, ApiError, Endpoint, Writer};
@@ -9,6 +11,7 @@ use crate::model::{
 };
 use crate::recording::Recorder;
 use crate::session::{Session, Setting};
+use futures::{StreamExt, stream};
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -57,6 +60,12 @@ impl Connection {
             ));
         }
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
+        if request.assumes_a_namespace() {
+            let namespace = clean(endpoint.namespace());
+            Output::default().warn(&format!(
+                "warning: these names do not say their namespace, so {namespace} is assumed. Give -n, or pipe in -o yaml"
+            ));
+        }
         let (mut scope, kinds) = request.within(endpoint.namespace())?;
         let (kubectl, address) = (endpoint.kubectl(flags), endpoint.address());
         // A context whose server has been overridden would name the wrong cluster.
@@ -111,9 +120,23 @@ impl Connection {
         }
     }
 
-    pub fn close(&self) {
-        if let Some(recorder) = &self.recorder {
-            recorder.borrow_mut().finish(self.api.now());
+    /// A signal would otherwise end the run with the last second unwritten.
+    pub fn signals_while_recording(&self) -> Result<Signals, Failure> {
+        match self.recorder {
+            Some(_) => listen(),
+            None => Ok(stream::pending().boxed_local()),
+        }
+    }
+
+    /// Returns why the recording has stopped, if it has only now.
+    pub fn close(&self) -> Option<Text> {
+        let mut recorder = self.recorder.as_ref()?.borrow_mut();
+        let had_stopped = recorder.why_stopped().is_some();
+        recorder.finish(self.api.now());
+        if had_stopped {
+            None
+        } else {
+            recorder.why_stopped().cloned()
         }
     }
 

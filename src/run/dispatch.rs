@@ -161,7 +161,9 @@ async fn connected(
 ) -> Result<Exit, Failure> {
     let connection = Connection::open(cli, targets).await?;
     let outcome = run(&connection).await;
-    connection.close();
+    if let Some(why) = connection.close() {
+        output.warn(&format!("warning: {why}"));
+    }
     if let Some(warning) = connection.api.login_warning() {
         output.warn(warning);
     }

@@ -1,7 +1,9 @@
 //! The commands that only read: `status`, `history` and `report`.
 
 use crate::session::Session;
+use futures::StreamExt;
 use std::collections::HashMap;
+use std::future::ready;
 
 use super::connection::Connection;
 use super::live::Live;
@@ -34,7 +36,10 @@ pub async fn status(connection: &Connection, watch: bool, output: Output) -> Res
     if !watch || exit != Exit::Done {
         return Ok(exit);
     }
+    let signals = connection.signals_while_recording()?;
+    let mut ends = signals.filter_map(|signal| ready(signal.exit_or_suspend()));
     tokio::select! {
+        Some(exit) = ends.next() => Ok(exit),
         exit = follow(live, connection, output) => exit,
         () = output::closed() => Ok(PIPE_CLOSED),
     }
@@ -131,7 +136,9 @@ pub async fn history(
     let format = output.format();
     let text = match (diff, revision) {
         (Some([.., from, to]), _) => report::history_diff(&history, *from, *to, format),
-        (_, Some(number @ 1..)) => report::history_revision(&history, number.into(), format),
+        (_, Some(number @ 1..)) => {
+            report::history_revision(&history, subject.workload.kind, number.into(), format)
+        }
         _ => Ok(report::history_list(&history, subject, format)),
     };
     output.print(&text.map_err(|why| Exit::Failed.because(why))?)

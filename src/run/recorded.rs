@@ -14,15 +14,22 @@ pub fn unreadable(why: Text) -> Failure {
     Exit::Unreadable.because(why)
 }
 
-pub fn open(cli: &Cli, file: &Path, scope: Scope) -> Result<(Player, Session), Failure> {
-    let asked = scope.namespace.clone();
+pub fn open(file: &Path, scope: Scope) -> Result<(Player, Session), Failure> {
     let (player, mut session) = Player::open(file, scope).map_err(unreadable)?;
     session.setting.kubectl.is_our_host = Cli::is_a_plugin();
-    if asked.is_some() && asked != session.scope.namespace && !cli.options.all_namespaces {
-        let place = session.scope.place();
-        return Err(Exit::Usage.because(format!("the recording is of {place}")));
-    }
     Ok((player, session))
+}
+
+pub fn check_namespace(cli: &Cli, session: &Session) -> Result<(), Failure> {
+    match &cli.options.namespace {
+        Some(asked)
+            if !cli.options.all_namespaces && session.scope.namespace.as_deref() != Some(asked) =>
+        {
+            let (time, place) = (session.now.time_of_day(), session.scope.place());
+            Err(Exit::Usage.because(format!("at {time} the recording is of {place}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn play(
@@ -32,7 +39,7 @@ fn play(
     at: Option<Moment>,
 ) -> Result<(Player, Session), Failure> {
     let play_for = |scope: Scope| {
-        let (mut player, mut session) = open(cli, file, scope)?;
+        let (mut player, mut session) = open(file, scope)?;
         let (start, end) = player.span();
         let time = at.map_or(end, |at| at.counted_from(start));
         if !(start..=end).contains(&time) {
@@ -40,6 +47,7 @@ fn play(
             return Err(Exit::Usage.because(format!("the recording runs from {start} to {end}")));
         }
         player.play_to(time, &mut session).map_err(unreadable)?;
+        check_namespace(cli, &session)?;
         Ok((player, session))
     };
     let (scope, kinds) = ScopeRequest::read(cli, words)?.within_a_recording()?;
@@ -64,7 +72,7 @@ pub fn status(
     at: Option<Moment>,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let (player, session) = play(cli, words, file, at)?;
+    let (mut player, mut session) = play(cli, words, file, at)?;
     let now = session.now.rfc3339_with_millis();
     let trouble = session.model.health().trouble();
     let has_been_whole = !player.measures.changes.is_empty();
@@ -77,8 +85,11 @@ pub fn status(
             )
         }
         (_, Some(why)) => {
-            return Err(Exit::Unreadable
-                .because(format!("at {now} the recorder had no whole picture: {why}")));
+            let mut message = format!("at {now} the recorder had no whole picture: {why}");
+            if player.play_to_next_change(&mut session).is_ok() && session.world().is_live() {
+                message += &format!(". It has from {}", session.now.rfc3339_with_millis());
+            }
+            return Err(Exit::Unreadable.because(message));
         }
     };
     // Text has no field to say so, and must not pass for live where errors are not shown.
@@ -97,6 +108,7 @@ pub fn report(cli: &Cli, words: &[String], file: &Path, output: Output) -> Resul
         start,
         end,
         is_whole: player.is_whole(),
+        has_moved: player.has_moved,
         measures: &player.measures,
         writes: &player.writes,
     };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use tokio::time::{Instant, sleep};
 
-use super::recorded::{open, unreadable};
+use super::recorded::{check_namespace, open, unreadable};
 use super::signals::{Signal, Signals, listen, suspend};
 use super::terminal::Screen;
 use crate::app::{App, Effect, Fetch, Fetched, Jump, Message, Playback};
@@ -26,7 +26,8 @@ struct Replay {
 
 pub async fn run(cli: &Cli, file: &Path) -> Result<Exit, Failure> {
     let (scope, _) = ScopeRequest::read(cli, &[])?.within_a_recording()?;
-    let (mut player, mut session) = open(cli, file, scope)?;
+    let (mut player, mut session) = open(file, scope)?;
+    check_namespace(cli, &session)?;
     player
         .play_to_next_change(&mut session)
         .map_err(unreadable)?;

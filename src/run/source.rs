@@ -43,8 +43,16 @@ impl Source {
         if self.tap.is_some() && !optional.contains(&Resource::Autoscalers) {
             optional.push(Resource::Autoscalers);
         }
-        let pruner = self.tap.as_mut().map(|tap| tap.follow(scope));
-        self.feed = Some(Feed::open(&self.api, scope, &optional, following, pruner));
+        if let Some(tap) = &mut self.tap {
+            tap.follow(scope);
+        }
+        self.feed = Some(Feed::open(
+            &self.api,
+            scope,
+            &optional,
+            following,
+            self.tap.is_some(),
+        ));
     }
 
     /// The error is why it has stopped.

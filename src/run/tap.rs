@@ -11,7 +11,6 @@ use crate::change::{Answer, Errand};
 use crate::cluster::Api;
 use crate::model::{Event, Scope, Text};
 use crate::recording::{HEARTBEAT, Recorder};
-use crate::wire::Pruner;
 
 pub struct Tap {
     recorder: Rc<RefCell<Recorder>>,
@@ -32,13 +31,11 @@ impl Tap {
         })
     }
 
-    pub fn follow(&mut self, scope: &Scope) -> Pruner {
-        let mut recorder = self.recorder.borrow_mut();
+    pub fn follow(&mut self, scope: &Scope) {
         if (&scope.namespace, &scope.targets) != (&self.scope.namespace, &self.scope.targets) {
             self.scope = scope.clone();
-            recorder.switch_to(scope, self.api.now());
+            self.recorder.borrow_mut().switch_to(scope, self.api.now());
         }
-        recorder.pruner()
     }
 
     pub fn standing(&self) -> Result<(), Text> {
@@ -58,7 +55,6 @@ impl Tap {
     pub fn take(&self, events: &mut Vec<Event>) {
         let now = self.api.has_answered().then(|| self.api.now());
         self.recorder.borrow_mut().events(events, now);
-        events.retain(|event| !matches!(event, Event::Pruned(_)));
     }
 
     pub fn for_the_answer_to(&self, errand: &Errand) -> Option<impl FnOnce(&Answer) + use<>> {

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::pace;
 use super::signals::listen;
+use futures::StreamExt;
 use futures::future::join_all;
-use futures::{StreamExt, stream};
 use tokio::time::{sleep, timeout};
 
 use super::connection::Connection;
@@ -65,7 +65,7 @@ pub async fn run(
     } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
         return Err(Exit::Usage.because("--revision takes exactly one workload"));
     }
-    let mut signals = stream::pending().boxed_local();
+    let mut signals = connection.signals_while_recording()?;
     if arguments.pace && connection.writer.is_none() {
         output.warn("warning: this run is read-only, so rollouts run on their hold alone");
     } else if arguments.pace {

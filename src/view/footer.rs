@@ -5,10 +5,19 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::lines::line;
-use super::lines::{input, put, span};
+use super::lines::{input, line, put, span, text, within};
 use super::theme::{ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{self, App, Command, Keyboard, Movement, PanelKind, Sight, WriteKey, binding};
+
+/// A notice ends in its remedy, so it wraps. A dialog must keep its size.
+pub fn height(app: &App, screen: Rect) -> u16 {
+    match &app.notice {
+        Some(notice) if app.dialog().is_none() && screen.height >= 12 => {
+            text(&notice.text, PLAIN, screen.width).len().clamp(1, 3) as u16
+        }
+        _ => 1,
+    }
+}
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     let filter = match (&app.panel, &app.pods) {
@@ -27,7 +36,11 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         footer += Span::raw(" ");
     }
     match &app.notice {
-        Some(notice) => footer = line(&notice.text, if notice.is_problem { BAD } else { PLAIN }),
+        Some(notice) => {
+            let style = if notice.is_problem { BAD } else { PLAIN };
+            let lines = within(text(&notice.text, style, area.width), area.height.into());
+            return put(&mut area, buffer, lines);
+        }
         None if app
             .dialog()
             .is_some_and(|it| it.sight.get() == Sight::TooSmall) =>

@@ -16,7 +16,7 @@ pub fn draw(app: &App, panel: &Panel, node: &str, area: Rect, buffer: &mut Buffe
         model, scope, now, ..
     } = &app.session;
     let mut pods = Vec::new();
-    for pod in model.pods.iter().filter(|pod| pod.node == node) {
+    for pod in model.pods.iter().filter(|pod| *pod.node == node) {
         if let Some((workload, rollout)) = model.rollout_of(pod) {
             pods.push((rollout.class_of(pod), workload.label(scope), pod));
         }

@@ -1,5 +1,6 @@
 //! Shares the screen out among its parts.
 
+use crate::model::State;
 use ratatui::layout::Constraint::{Fill, Length};
 
 use super::lines::{height_of, put, text};
@@ -19,7 +20,11 @@ const CHART_HEIGHT: u16 = 11;
 pub fn draw(app: &App, theme: Theme, buffer: &mut Buffer) {
     let area = buffer.area;
     let header = header::lines(app, area.width);
-    let parts = Layout::vertical([height_of(&header), Fill(1), Length(1)]);
+    let parts = Layout::vertical([
+        height_of(&header),
+        Fill(1),
+        Length(footer::height(app, area)),
+    ]);
     let [mut top, middle, bottom] = area.layout(&parts);
     put(&mut top, buffer, header);
 
@@ -65,8 +70,20 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
 /// The list takes what it needs, short of crowding out the selected workload. That gets its
 /// revisions first, then its chart and timeline, and on a tall screen its pods.
 fn draw_overview(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+    let in_trouble: usize = app
+        .workloads
+        .states
+        .range(..=State::Degraded)
+        .map(|(_, count)| count)
+        .sum();
+    // Each may take two lines, and comes before the chart.
+    let for_trouble = u16::try_from(2 * in_trouble + 2).unwrap_or(u16::MAX);
     let kept = if area.height >= 30 { 17 } else { 7 };
-    let list = workloads::lines(app, area.width, area.height - kept);
+    let list = workloads::lines(
+        app,
+        area.width,
+        for_trouble.clamp(area.height - kept, area.height - 7),
+    );
     put(&mut area, buffer, list);
     revisions::draw(app, subject, &mut area, buffer);
 

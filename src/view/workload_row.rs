@@ -32,7 +32,7 @@ impl<'a> Rows<'a> {
         let longest = |of: &dyn Fn(&Subject) -> usize| subjects.iter().map(of).max().unwrap_or(0);
         let label = |it: &Subject| it.workload.label(&app.session.scope).len();
         let name_width = longest(&|it| label(it) + signs(app, it.workload).len())
-            .min(usize::from(width) / 3)
+            .min((width / 3).max(width.saturating_sub(72)).into())
             .max(8);
         let most_pods = longest(&|it| scale(it.rollout).max(it.workload.desired) as usize);
         let digits = most_pods.to_string().len().max(2);

@@ -3,7 +3,6 @@
 use super::error::DecodeError;
 use super::list::{ListDecoder, Page};
 use super::protobuf::{PodList, PodWatch, read_status};
-use super::pruning::Pruner;
 use super::status::Status;
 use super::watch::WatchDecoder;
 use crate::model::{Event, Resource, Text};
@@ -45,11 +44,15 @@ pub enum ListReader {
 }
 
 impl ListReader {
-    pub fn new(resource: Resource, encoding: Encoding, pruner: Option<Pruner>) -> Self {
-        match (resource, encoding) {
-            (Resource::Pods, Encoding::Protobuf) => Self::Protobuf(PodList::new(pruner.is_some())),
-            _ => Self::Json(ListDecoder::new(resource).pruning(pruner)),
+    pub fn new(resource: Resource, encoding: Encoding, keeps_verbatim: bool) -> Self {
+        if (resource, encoding) == (Resource::Pods, Encoding::Protobuf) {
+            let mut decoder = PodList::default();
+            decoder.keeps_verbatim = keeps_verbatim;
+            return Self::Protobuf(decoder);
         }
+        let mut decoder = ListDecoder::new(resource);
+        decoder.keeps_verbatim = keeps_verbatim;
+        Self::Json(decoder)
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -77,14 +80,16 @@ impl WatchReader {
         resource: Resource,
         encoding: Encoding,
         version: Text,
-        pruner: Option<Pruner>,
+        keeps_verbatim: bool,
     ) -> Self {
-        match (resource, encoding) {
-            (Resource::Pods, Encoding::Protobuf) => {
-                Self::Protobuf(PodWatch::new(pruner.is_some()), version)
-            }
-            _ => Self::Json(WatchDecoder::new(resource, version).pruning(pruner)),
+        if (resource, encoding) == (Resource::Pods, Encoding::Protobuf) {
+            let mut decoder = PodWatch::default();
+            decoder.keeps_verbatim = keeps_verbatim;
+            return Self::Protobuf(decoder, version);
         }
+        let mut decoder = WatchDecoder::new(resource, version);
+        decoder.keeps_verbatim = keeps_verbatim;
+        Self::Json(decoder)
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {

@@ -144,7 +144,8 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
         created: metadata.created(),
         images: serde_json::from_str::<Template>(&template.to_string())?
             .to_model()?
-            .images,
+            .images
+            .clone(),
         change_cause: change_cause(&metadata),
         annotations: object["metadata"]["annotations"]
             .as_object()

@@ -210,7 +210,7 @@ fn fuzzed_pods_read_as_k8s_openapi_reads_them() {
         assert_eq!(*ours.name, metadata.name.unwrap_or_default());
         assert_eq!(ours.restarts, count(restarts.max()));
         assert_eq!(usize::from(ours.containers), spec.containers.len());
-        assert_eq!(ours.node, spec.node_name.unwrap_or_default());
+        assert_eq!(*ours.node, spec.node_name.unwrap_or_default());
         assert_eq!(
             format!("{:?}", ours.phase),
             status.phase.unwrap_or("Pending".into())

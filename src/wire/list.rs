@@ -1,13 +1,12 @@
 //! Decodes a list response item by item, so that a page is never held whole.
 
-use super::pruning::Pruner;
 use serde::de::IgnoredAny;
 
 use super::error::{DecodeError, OBJECT_LIMIT};
 use super::item::Item;
 use super::json::first_value;
 use super::meta::{Identity, Str};
-use crate::model::{Event, Resource, Text};
+use crate::model::{Event, Resource, Text, Verbatim};
 
 /// Parsing stops at the first incomplete item and starts that one again later. Waiting for this
 /// much keeps the repeated work small.
@@ -19,7 +18,7 @@ pub struct ListDecoder {
     parse_at: usize,
     position: Position,
     page: Option<Page>,
-    pruner: Option<Pruner>,
+    pub keeps_verbatim: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -46,12 +45,8 @@ impl ListDecoder {
             parse_at: BATCH,
             position: Position::Start,
             page: None,
-            pruner: None,
+            keeps_verbatim: false,
         }
-    }
-
-    pub fn pruning(self, pruner: Option<Pruner>) -> Self {
-        Self { pruner, ..self }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -103,11 +98,9 @@ impl ListDecoder {
             (Position::Fields, b'"') => return self.field(bytes),
             (Position::Items, b'{') => {
                 let (item, length) = Item::decode(self.resource, bytes)?;
-                events.extend(
-                    self.pruner
-                        .as_ref()
-                        .and_then(|it| it.prune(self.resource, bytes)),
-                );
+                if self.keeps_verbatim {
+                    events.push(Event::Verbatim(Verbatim::Json(bytes[..length].into())));
+                }
                 events.push(item.into_event(self.resource));
                 return Ok(length);
             }

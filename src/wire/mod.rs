@@ -8,6 +8,7 @@ mod error;
 mod fetched;
 #[cfg(test)]
 mod fuzz_tests;
+mod interned;
 mod item;
 mod json;
 mod kinds;

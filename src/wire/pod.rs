@@ -210,7 +210,7 @@ impl Pod<'_> {
             version: metadata.version(),
             name: (*metadata.name).into(),
             owner: revision,
-            node: self.spec.node_name.text(),
+            node: self.spec.node_name.text().into(),
             created: metadata.created(),
             phase: match &*self.status.phase {
                 "Running" => Phase::Running,

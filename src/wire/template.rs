@@ -1,6 +1,8 @@
 //! A pod template, reduced to what identifies it and what we show of it.
 
+use super::interned::interned;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -78,7 +80,23 @@ impl Container<'_> {
 }
 
 impl Template<'_> {
-    pub fn to_model(&self) -> Result<model::Template, DecodeError> {
+    pub fn to_model(&self) -> Result<Rc<model::Template>, DecodeError> {
+        interned(self.identity(false), || self.summarise())
+    }
+
+    /// A ControllerRevision holds its template with the keys in another order.
+    pub fn to_model_in_any_order(&self) -> Result<Rc<model::Template>, DecodeError> {
+        interned(self.identity(true), || self.summarise_in_any_order())
+    }
+
+    fn identity(&self, in_any_order: bool) -> u64 {
+        let raw = [self.spec, self.metadata.annotations].map(|raw| raw.map(RawValue::get));
+        let labels = self.metadata.labels.iter();
+        let labels = labels.filter(|(key, _)| in_any_order || &***key != HASH_LABEL);
+        hash_of((in_any_order, raw, Vec::from_iter(labels)))
+    }
+
+    fn summarise(&self) -> Result<model::Template, DecodeError> {
         // The server writes equal templates as equal bytes, so there is no need to parse them to
         // compare them.
         let raw_spec = self.spec.map_or("{}", RawValue::get);
@@ -114,8 +132,7 @@ impl Template<'_> {
         })
     }
 
-    /// A ControllerRevision holds its template with the keys in another order.
-    pub fn to_model_in_any_order(&self) -> Result<model::Template, DecodeError> {
+    fn summarise_in_any_order(&self) -> Result<model::Template, DecodeError> {
         let mut hasher = DefaultHasher::new();
         for raw in [self.spec, self.metadata.annotations] {
             let sorted: Value = serde_json::from_str(raw.map_or("null", RawValue::get))?;
@@ -124,7 +141,7 @@ impl Template<'_> {
         self.metadata.labels.hash(&mut hasher);
         Ok(model::Template {
             fingerprint: hasher.finish(),
-            ..self.to_model()?
+            ..self.summarise()?
         })
     }
 

@@ -1,6 +1,5 @@
 //! Decodes a watch response, one event to a line.
 
-use super::pruning::Pruner;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -10,14 +9,14 @@ use super::json::first_value;
 use super::lines::{Line, Lines};
 use super::meta::{Identified, Str};
 use super::status::Status;
-use crate::model::{Event, Resource, Text};
+use crate::model::{Event, Resource, Text, Verbatim};
 
 pub struct WatchDecoder {
     resource: Resource,
     lines: Lines,
     /// Where to resume.
     pub version: Text,
-    pruner: Option<Pruner>,
+    pub keeps_verbatim: bool,
 }
 
 #[derive(Deserialize)]
@@ -33,12 +32,8 @@ impl WatchDecoder {
             resource,
             lines: Lines::new(OBJECT_LIMIT),
             version,
-            pruner: None,
+            keeps_verbatim: false,
         }
-    }
-
-    pub fn pruning(self, pruner: Option<Pruner>) -> Self {
-        Self { pruner, ..self }
     }
 
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
@@ -46,7 +41,7 @@ impl WatchDecoder {
             let Line::Whole(line) = line else {
                 return Err(DecodeError::TooLarge(OBJECT_LIMIT));
             };
-            let version = decode(self.resource, line, self.pruner.as_ref(), events)?;
+            let version = decode(self.resource, line, self.keeps_verbatim, events)?;
             if !version.is_empty() {
                 self.version = version;
             }
@@ -59,7 +54,7 @@ impl WatchDecoder {
 fn decode(
     resource: Resource,
     line: &[u8],
-    pruner: Option<&Pruner>,
+    keeps_verbatim: bool,
     events: &mut Vec<Event>,
 ) -> Result<Text, DecodeError> {
     if line.trim_ascii().is_empty() {
@@ -75,14 +70,16 @@ fn decode(
     };
     match kind {
         b"ADDED" | b"MODIFIED" | b"DELETED" => {
-            let (mut item, _) = Item::decode(resource, object)?;
+            let (mut item, length) = Item::decode(resource, object)?;
             let version = std::mem::take(&mut item.version);
             let event = if kind == b"DELETED" {
                 Event::Deleted(resource, item.uid)
             } else {
                 item.into_event(resource)
             };
-            events.extend(pruner.and_then(|pruner| pruner.prune(resource, object)));
+            if keeps_verbatim {
+                events.push(Event::Verbatim(Verbatim::Json(object[..length].into())));
+            }
             events.push(event);
             Ok(version)
         }

@@ -97,8 +97,12 @@ impl Rollout {
             Specifics::Argo(argo) if !self.available => {
                 let pause = argo
                     .pause_reason
-                    .as_ref()
-                    .map(|reason| format!("paused by {reason}"));
+                    .as_deref()
+                    .and_then(|reason| match reason {
+                        "CanaryPauseStep" if argo.step.is_some() => None,
+                        "BlueGreenPause" => Some("paused before its promotion".into()),
+                        reason => Some(format!("paused ({reason})")),
+                    });
                 let mut parts: Vec<String> = argo
                     .step
                     .iter()

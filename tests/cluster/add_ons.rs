@@ -152,12 +152,9 @@ fn argo_rollout(ns: &Namespace) {
         "availableReplicas": 5}),
     );
     let screen = ns.dashboard("");
-    screen.expect("1 workload").expect_row(&[
-        "ro/web",
-        "paused",
-        "5/5",
-        "step 2/3: pause 10m, paused by CanaryPauseStep",
-    ]);
+    screen
+        .expect("1 workload")
+        .expect_row(&["ro/web", "paused", "5/5", "step 2/3: pause 10m"]);
     screen
         .expect("2 web-bbb canary")
         .expect("1 web-aaa stable")

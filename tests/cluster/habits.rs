@@ -85,6 +85,7 @@ fn the_last_flag_wins_and_groups_add_up(cluster: &Cluster) {
             "{line}"
         );
     }
+    ns.run("wait web --watch=false").exited(2);
     ns.run("revert --all=false --yes").exited(2);
     ns.run("restart web -y --yes=false")
         .exited(1)
@@ -137,6 +138,14 @@ fn names_yaml_and_one_revision(cluster: &Cluster) {
     ns.run("history web --revision 9")
         .exited(1)
         .said("no revision 9");
+    ns.run("history web --revision 1 -o name")
+        .said("replicaset.apps/web-");
+    let pod = format!("pod/{}", ns.active("web")[0]);
+    assert_eq!(
+        ns.run(&format!("cost {pod} --set 4 --dry-run -o name"))
+            .stdout,
+        pod + "\n"
+    );
     let revisions = ns.shell("rollout-top history web -o name | xargs kubectl get -o name");
     assert_eq!(revisions.run().succeeded().stdout.lines().count(), 2);
 }
@@ -207,7 +216,9 @@ contexts:
   context: {{cluster: test, user: test, namespace: {namespace}}}
 users:
 - name: old
+  cluster: stray
   user:
+    as-user-extra: {{a: null}}
     auth-provider: {{name: gcp, config: null}}
 - name: plugin
   user:

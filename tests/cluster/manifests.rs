@@ -36,6 +36,7 @@ fn apply_and_wait_is_the_whole_gate(cluster: &Cluster) {
     let gates = [
         "kubectl apply -f k8s >&2 && rollout-top wait -f k8s",
         "kubectl apply -f k8s -o name | rollout-top wait -f -",
+        "rollout-top wait -f 'k8s/*.yaml',k8s/app.yaml",
         "kubectl apply -f k8s | rollout-top wait -f -",
         "kubectl apply -f k8s -o yaml | rollout-top wait -f -",
         "kubectl get -f k8s -o json | rollout-top wait -f - -f k8s/app.yaml",
@@ -60,6 +61,10 @@ fn apply_and_wait_is_the_whole_gate(cluster: &Cluster) {
         .run()
         .exited(1)
         .said("image-pull");
+
+    ns.shell("echo deployment.apps/web | rollout-top wait -f -")
+        .run()
+        .said(&format!("{} is assumed", ns.name));
 
     let relay = ns.plane.relay();
     ns.shell(&format!("rollout-top wait -f k8s -s {}", relay.url()))

@@ -116,7 +116,7 @@ fn a_refreshed_token_is_saved_and_shared_with_kubectl(cluster: &Cluster) {
             ns.folder().join("link"),
             std::fs::read_to_string(&file).unwrap(),
         );
-        std::os::unix::fs::symlink(&file, &link).unwrap();
+        std::fs::hard_link(&file, &link).unwrap();
         std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
 
         let ours = ns.program("status").variable("KUBECONFIG", &link);
@@ -133,9 +133,7 @@ fn a_refreshed_token_is_saved_and_shared_with_kubectl(cluster: &Cluster) {
                     .replace("refresh-0", "refresh-1")
             )
         );
-        assert!(
-            link.is_symlink() && file.metadata().unwrap().permissions().mode() & 0o777 == 0o640
-        );
+        assert_eq!(link.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 
         for program in [ns.kubectl("get pods").variable("KUBECONFIG", &link), ours] {
             edit(&file, ID_TOKEN, EXPIRED);

@@ -16,6 +16,7 @@ tests![
     a_full_disk_stops_only_the_recording,
     a_replay_plays_jumps_and_shows_its_gaps,
     a_change_of_namespace_is_recorded,
+    a_report_claims_no_more_than_was_seen,
     record_stories,
 ];
 
@@ -276,8 +277,9 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
     send_signal(recorder.child.id(), "CONT");
     ns.release("web", "1");
     recorder.expect("web complete");
-    await_a_line(&ns);
-    drop(recorder);
+    send_signal(recorder.child.id(), "INT");
+    recorder.finish().exited(130);
+    assert_eq!(lines(&file_of(&ns)).last().unwrap()["type"], "END");
 
     let mut screen = from(&ns, "replay").in_terminal(120, 35);
     screen
@@ -333,6 +335,51 @@ fn a_change_of_namespace_is_recorded(cluster: &Cluster) {
     };
     eventually_eq("deployment.apps/api\n".to_owned(), || names(""));
     assert_eq!(names(&format!("--at {before}")), "deployment.apps/web\n");
+    assert_eq!(
+        names(&format!("-n {}", other.name)),
+        "deployment.apps/api\n"
+    );
+    from(&ns, &format!("status -n {} --from", ns.name))
+        .run()
+        .exited(2)
+        .said(&other.name);
+}
+
+fn a_report_claims_no_more_than_was_seen(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("late", 2));
+    ns.deploy(Deployment::new("gone", 1));
+    ns.deploy(Deployment::new("web", 6).limits(1, 0));
+    let recorder = recording(ns.program("status --watch"), &ns).spawn();
+    recorder.expect("complete");
+    ns.scale("web", 1);
+    ns.delete("deployments/gone", Value::Null);
+    ns.await_state("web", "complete");
+    ns.release("web", "2");
+    ns.await_state("web", "complete");
+    await_a_line(&ns);
+    send_signal(recorder.child.id(), "STOP");
+    ns.release("late", "2");
+    ns.await_state("late", "complete");
+    (0..4).for_each(|_| _ = ns.next_second());
+    send_signal(recorder.child.id(), "CONT");
+    let report = eventually(|| {
+        await_a_line(&ns);
+        let report = from(&ns, "report -o json --from").run().succeeded().json();
+        let late = &report["status"]["workloads"][0];
+        let has_caught_up = late["state"] == "complete" && late["revisions"][0]["revision"] == 2;
+        has_caught_up
+            .then_some(report.clone())
+            .ok_or(report.to_string())
+    });
+    let [gone, late, web] = [0, 1, 2].map(|index| &report["recording"]["workloads"][index]);
+    assert!(gone["deleted"].is_string(), "{gone}");
+    assert_eq!(json!([late["starts"], late["exits"]]), json!([null, null]));
+    assert_eq!(json!([web["peakFootprint"], web["budget"]]), json!([2, 2]));
+    assert!(
+        !report["markdown"].as_str().unwrap().contains("At rest"),
+        "{report}"
+    );
 }
 
 /// Writes tests/recordings afresh, in real time.

@@ -122,7 +122,8 @@ fn a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     ns.run("scale web --replicas 3 --yes").succeeded();
-    ns.scale("web", 4);
+    ns.scale("web", 2);
+    ns.await_available("web");
     ns.run("scale web --replicas 3 --no-note --yes").succeeded();
     assert_eq!(standing(&ns), json!([]));
 

@@ -115,20 +115,20 @@ fn keys_answer_while_loading(cluster: &Cluster) {
 
 fn any_size_is_safe(_: &Cluster) {
     let mut screen = Program::rollout_top("demo").in_terminal(80, 24);
-    screen.expect("checkout").press("P").expect("most pods");
+    screen.expect("● live").press("P").expect("most pods");
     for (columns, rows) in [(1, 1), (300, 2), (2, 90), (0, 0)] {
         screen.resize(columns, rows);
         screen.press("\t");
         screen.resize(200, 60);
         screen
             .expect("most pods")
-            .expect("PODS")
+            .expect("WORKLOAD")
             .expect_row(&["enter apply", "esc cancel"]);
         screen.resize(30, 3);
         screen.expect_that("the header, and no more than fits", |text| {
             text.lines().count() == 3
                 && text.lines().next().unwrap().contains("● live")
-                && text.contains("enter needs")
+                && text.contains("needs more room")
         });
     }
     screen.escape().press("q");

@@ -411,7 +411,10 @@ impl Namespace {
     #[track_caller]
     pub fn dashboard(&self, arguments: &str) -> Terminal {
         let terminal = self.program(arguments).in_terminal(140, 40);
-        terminal.expect("● live");
+        terminal.expect_that("a live view, with its autoscalers", |screen| {
+            let is_loading = screen.contains("HPA unknown") && !screen.contains("not permitted");
+            screen.contains("● live") && !is_loading
+        });
         terminal
     }
 

@@ -117,6 +117,10 @@ fn what_cannot_be_opened_is_one_line_that_says_why() {
             sample.replacen("\"version\":1", "\"version\":2", 1),
             "upgrade rollout-top",
         ),
+        (
+            sample.replace("\"replicas\":3", "\"replicas\":[]"),
+            "its object cannot be decoded",
+        ),
         (format!("{header}\n"), "before the cluster had answered"),
         (
             sample.replacen("\"type\":\"LINK\"", "\"type\":LINK", 1),

@@ -35,7 +35,7 @@ pub fn open(on: &Selection) -> Opened {
     {
         let on_node = on.subject.active_pods().filter(|pod| pod.node == *node);
         let edits: Vec<CostEdit> = on_node.map(|pod| CostEdit::new(pod, None)).collect();
-        form.on_node = (edits.len() > chosen.len()).then(|| (node.clone(), edits));
+        form.on_node = (edits.len() > chosen.len()).then(|| (Text::clone(node), edits));
     }
     Ok(Box::new(form))
 }

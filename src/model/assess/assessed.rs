@@ -126,7 +126,8 @@ impl Model {
                 self.timelines.remove(&uid);
                 continue;
             };
-            let rollout = Rollout::assess(workload, &self.store, now);
+            let mut rollout = Rollout::assess(workload, &self.store, now);
+            rollout.revisions.shrink_to_fit();
             let timeline = self.timelines.entry(uid).or_default();
             timeline.record(workload, &rollout, &health, now);
             suspects_changed |= rollout.suspects_a_node();

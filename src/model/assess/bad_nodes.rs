@@ -36,7 +36,7 @@ pub fn bad_nodes<'a>(rollouts: impl Iterator<Item = &'a Rollout>, store: &Store)
         store
             .pods
             .iter()
-            .any(|pod| !pod.node.is_empty() && pod.node != node.name)
+            .any(|pod| !pod.node.is_empty() && *pod.node != node.name)
     };
     let mut shared: Vec<BadNode> = all
         .filter(|node| node.workloads > 1 && has_peers(node))

@@ -12,6 +12,10 @@ use crate::model::kinds::Resource;
 use crate::model::objects::{Class, Pod, Time, Uid, Workload};
 use crate::model::store::{Event, Health, Object};
 
+/// The cluster's times are rounded down to the second. News that is older than this was held up on
+/// its way, so its arrival times nothing.
+const LATE: Duration = Duration::from_millis(2_500);
+
 #[derive(Debug, Default)]
 pub struct Measures {
     pub workloads: BTreeMap<Uid, Measured>,
@@ -32,6 +36,10 @@ pub struct Measured {
     /// When the rollout began that was unfinished then.
     pub under_way_since: Option<Time>,
     pub stages: Vec<Stage>,
+    pub deleted: Option<Time>,
+    /// Whether its spec has changed, if only in a gap.
+    pub was_edited: bool,
+    /// In a rollout if it had one, and then the furthest over the budget.
     pub peak: Peak,
     /// The ready pods and the floor, when they were furthest under it.
     pub lowest: Option<(u32, u32)>,
@@ -57,6 +65,15 @@ pub struct Peak {
     pub budget: Option<u32>,
 }
 
+impl Peak {
+    fn rank(self) -> (Option<u32>, u32) {
+        let excess = self
+            .budget
+            .map(|budget| self.footprint.saturating_sub(budget));
+        (excess, self.footprint)
+    }
+}
+
 impl Measures {
     /// Call it before the model applies the event.
     pub fn note(&mut self, event: &Event, model: &Model, now: Time) {
@@ -74,12 +91,19 @@ impl Measures {
     }
 
     fn note_pod(&mut self, pod: &Pod, model: &Model, now: Time) {
+        let is_fresh = |stamp: Option<Time>| stamp.is_some_and(|stamp| now.since(stamp) < LATE);
+        let deleted = || Some(pod.due()? - model.revision(pod.owner)?.template.grace);
         match (model.pod(pod.uid).map(Pod::is_active), pod.class()) {
-            (None, Class::Starting | Class::Failing) => drop(self.starting.insert(pod.uid, now)),
-            (Some(true), Class::Terminating) => drop(self.exiting.insert(pod.uid, now)),
+            (None, Class::Starting | Class::Failing) if is_fresh(Some(pod.created)) => {
+                self.starting.insert(pod.uid, now);
+            }
+            (Some(true), Class::Terminating) if is_fresh(deleted()) => {
+                self.exiting.insert(pod.uid, now);
+            }
             (_, Class::Finished) => self.note_exit(pod, model, now),
             (_, Class::Ready) => {
                 if let Some(created) = self.starting.remove(&pod.uid)
+                    && is_fresh(pod.ready_changed)
                     && let Some(measured) = self.of(pod, model)
                 {
                     measured.starts.push(now.since(created));
@@ -114,15 +138,20 @@ impl Measures {
             _ => self.open_a_gap(now),
         }
         let mut changed = Vec::new();
-        for uid in reassessed.iter().filter(|_| is_live) {
+        for uid in reassessed {
             if let Some((workload, rollout)) = model.rollout(*uid) {
+                if !is_live {
+                    continue;
+                }
                 let first_seen = || Measured::new(workload, rollout, model, now);
                 let measured = self.workloads.entry(*uid).or_insert_with(first_seen);
+                measured.was_edited |= workload.generation != measured.workload.generation;
                 if measured.sample(rollout, now) {
                     changed.push((rollout.state, *uid));
                 }
             } else if let Some(measured) = self.workloads.get_mut(uid) {
                 measured.rise(now);
+                measured.deleted.get_or_insert(now);
                 has_changed = true;
             }
         }
@@ -152,6 +181,8 @@ impl Measured {
             workload: workload.clone(),
             under_way_since: unfinished.map(|onset| onset.earliest),
             stages: Vec::new(),
+            deleted: None,
+            was_edited: false,
             peak: Peak::default(),
             lowest: None,
             starts: Vec::new(),
@@ -176,14 +207,13 @@ impl Measured {
                 self.lowest = Some((ready, floor));
             }
         }
-        let (footprint, budget) = (rollout.pods.footprint(), rollout.budget_in_force());
-        let rank = (footprint, budget.is_some());
-        if self.stages.is_empty() || rank > (self.peak.footprint, self.peak.budget.is_some()) {
-            self.peak = Peak {
-                at: now,
-                footprint,
-                budget,
-            };
+        let peak = Peak {
+            at: now,
+            footprint: rollout.pods.footprint(),
+            budget: rollout.budget_in_force(),
+        };
+        if self.stages.is_empty() || peak.rank() > self.peak.rank() {
+            self.peak = peak;
         }
         self.grace = self.grace.max(rollout.grace);
 

@@ -67,12 +67,17 @@ impl<'a> Onset<'a> {
         if cause.is_empty() || is_inherited || self.is_rollback {
             return None;
         }
-        // kubectl's --record puts its whole command line there, env values and all.
-        let mut recorded = ["kubectl patch", "kubectl set env"].into_iter();
+        // The --record of kubectl or oc puts its whole command line there, env values and all.
+        let (program, rest) = cause.split_once(' ').unwrap_or_default();
+        let is_a_client = ["kubectl", "oc"]
+            .iter()
+            .any(|it| program.trim_end_matches(".exe").ends_with(it));
+        let mut verbs = ["patch", "set env"].into_iter();
         Some(
-            recorded
-                .find(|command| cause.starts_with(command))
-                .unwrap_or(cause),
+            match verbs.find(|verb| is_a_client && rest.starts_with(verb)) {
+                Some(verb) => &cause[..program.len() + 1 + verb.len()],
+                None => cause,
+            },
         )
     }
 

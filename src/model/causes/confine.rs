@@ -62,6 +62,6 @@ impl Inquiry<'_> {
         let is_confined = !first.node.is_empty()
             && pods.iter().all(|pod| pod.node == first.node)
             && siblings.any(|pod| pod.ready && pod.node != first.node);
-        is_confined.then(|| Confinement::Node(first.node.clone()))
+        is_confined.then(|| Confinement::Node((*first.node).clone()))
     }
 }

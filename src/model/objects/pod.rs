@@ -19,8 +19,8 @@ pub struct Pod {
     pub name: Box<str>,
     /// The controller's UID, whether or not we have seen that object.
     pub owner: Uid,
-    /// Empty until scheduled.
-    pub node: Text,
+    /// Empty until scheduled. The store shares one among all the pods on a node.
+    pub node: Rc<Text>,
     pub created: Time,
     pub phase: Phase,
     pub ready: bool,

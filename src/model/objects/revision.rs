@@ -5,6 +5,7 @@ use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
 use crate::model::kinds::Resource;
+use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {
@@ -21,7 +22,7 @@ pub struct Revision {
     pub written: Option<Time>,
     pub change_cause: Text,
     pub desired: u32,
-    pub template: Template,
+    pub template: Rc<Template>,
     /// The controller's own counts, which lag the pods.
     pub counted: u32,
     pub ready: u32,

@@ -9,6 +9,7 @@ use super::workload::Workload;
 use crate::model::kinds::{Kind, ObjectRef};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// What it takes to read a workload's history.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +41,7 @@ pub struct RevisionHistory {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TemplateState {
     pub version: u64,
-    pub summary: Template,
+    pub summary: Rc<Template>,
     pub template: Value,
     pub annotations: Map<String, Value>,
 }

@@ -11,6 +11,7 @@ use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
 use crate::model::kinds::{Job, Kind, ObjectRef, Ordinals, Resource, Specifics};
+use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
@@ -30,7 +31,7 @@ pub struct Workload {
     /// The number that the controller last gave the current revision.
     pub revision: Option<i64>,
     pub selector: Selector,
-    pub template: Template,
+    pub template: Rc<Template>,
     pub template_labels: Box<[(Text, Text)]>,
     pub demand: Demand,
     pub status: WorkloadStatus,

@@ -352,7 +352,7 @@ mod tests {
 
     #[test]
     fn blocks_are_exactly_the_ties_and_cycles_of_the_pairwise_rules() {
-        let rank = |pod: &Pod| u32::from(pod.node == "a");
+        let rank = |pod: &Pod| u32::from(*pod.node == "a");
         for seed in 0..2_000 {
             let mut random = fastrand::Rng::with_seed(seed);
             let pods: Vec<Pod> = (0..random.usize(1..9))

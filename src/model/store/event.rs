@@ -16,8 +16,14 @@ pub enum Event {
     ListStarted(Resource),
     ListFinished(Resource),
     Link(Resource, Link),
-    /// For a recording: the JSON that the next event was decoded from. It changes nothing.
-    Pruned(Vec<u8>),
+    /// For a recording: what the next event was decoded from. It changes nothing.
+    Verbatim(Verbatim),
+}
+
+#[derive(Clone, Debug)]
+pub enum Verbatim {
+    Json(Box<[u8]>),
+    Protobuf(Box<[u8]>),
 }
 
 #[derive(Clone, Debug)]

@@ -6,6 +6,6 @@ mod link;
 mod objects;
 mod pod_table;
 mod quota_table;
-pub use event::{Event, Object};
+pub use event::{Event, Object, Verbatim};
 pub use link::{Health, Link};
 pub use objects::Store;

@@ -59,7 +59,7 @@ impl Store {
                 self.apply(Event::Deleted(resource, uid), now);
                 self.unreadable.insert((resource, uid));
             }
-            Event::Pruned(_) => {}
+            Event::Verbatim(_) => {}
             Event::ListStarted(resource) => {
                 self.unreadable.retain(|(of, _)| *of != resource);
                 self.unconfirmed.insert(resource, self.uids(resource));

@@ -2,11 +2,12 @@
 //! pods change.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::index::{NameIndex, named, related};
 use crate::model::objects::{Class, Counts, Owner, Pod, Text, Uid};
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 use slab::Slab;
 use std::hash::BuildHasher;
@@ -17,6 +18,7 @@ pub struct PodTable {
     pods: Slab<Pod>,
     places: HashTable<u32>,
     hasher: RandomState,
+    nodes: HashSet<Rc<Text>>,
     groups: HashMap<Uid, PodGroup>,
     /// Groups by the namespace and Deployment name that their ReplicaSet's name points to.
     namesakes: NameIndex,
@@ -89,6 +91,10 @@ impl PodTable {
         {
             pod.diagnosis.clone_from(&sibling.diagnosis);
         }
+        match self.nodes.get(&pod.node) {
+            Some(shared) => pod.node = shared.clone(),
+            None => drop(self.nodes.insert(pod.node.clone())),
+        }
         let group = self.groups.entry(pod.owner).or_insert_with(|| {
             self.namesakes.extend(namesake_key(&owner, pod.owner));
             self.owned
@@ -130,6 +136,10 @@ impl PodTable {
         let pod = self.pods.remove(place as usize);
         group.counts[pod.class()] -= 1;
         group.unsettled.remove(&uid);
+        // This pod's, and the set's own.
+        if Rc::strong_count(&pod.node) == 2 {
+            self.nodes.remove(&pod.node);
+        }
         if group.members.is_empty() {
             if let Some(key) = namesake_key(&group.owner, pod.owner) {
                 self.namesakes.remove(&key);

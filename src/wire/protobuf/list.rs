@@ -1,10 +1,10 @@
-//! Decodes a list as its bytes arrive. The whole of it is one field of an envelope, so the two
-//! outer messages are walked by hand.
+//! Decodes a list as its bytes arrive. The whole of it is one field of an envelope, so the two outer
+//! messages are walked by hand.
 
 use super::envelope::MAGIC;
 use super::messages::ListMeta;
 use super::pod::decode_pod;
-use crate::model::{Event, Resource};
+use crate::model::{Event, Resource, Verbatim};
 use crate::wire::error::{DecodeError, OBJECT_LIMIT};
 use crate::wire::list::Page;
 use crate::wire::meta::Str;
@@ -22,7 +22,7 @@ pub struct PodList {
     unfinished: BytesMut,
     position: Position,
     page: Option<Page>,
-    prunes: bool,
+    pub keeps_verbatim: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,13 +37,6 @@ enum Position {
 }
 
 impl PodList {
-    pub fn new(prunes: bool) -> Self {
-        Self {
-            prunes,
-            ..Self::default()
-        }
-    }
-
     pub fn push(&mut self, chunk: &[u8], events: &mut Vec<Event>) -> Result<(), DecodeError> {
         self.unfinished.extend_from_slice(chunk);
         loop {
@@ -89,8 +82,10 @@ impl PodList {
                 match key {
                     FIRST => self.page = page(field)?,
                     SECOND => {
-                        let item = decode_pod(field, self.prunes.then_some(&mut *events));
-                        events.push(item.into_event(Resource::Pods));
+                        if self.keeps_verbatim {
+                            events.push(Event::Verbatim(Verbatim::Protobuf(field[..].into())));
+                        }
+                        events.push(decode_pod(field).into_event(Resource::Pods));
                     }
                     _ => {}
                 }

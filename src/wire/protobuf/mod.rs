@@ -11,4 +11,5 @@ mod watch;
 
 pub use envelope::read_status;
 pub use list::PodList;
+pub use pod::with_pod;
 pub use watch::PodWatch;

@@ -1,7 +1,7 @@
 //! From a pod's message to the struct that its JSON gives.
 
 use super::messages::{self, Entry};
-use crate::model::{COST_ANNOTATION, Event, FieldManager, Time, Uid};
+use crate::model::{COST_ANNOTATION, FieldManager, Time, Uid};
 use crate::wire::item::{Content, Item};
 use crate::wire::managed_fields::ManagedFields;
 use crate::wire::meta::{Condition, Metadata, OwnerReference, Str, Timestamp};
@@ -9,21 +9,21 @@ use crate::wire::pod_fields::{
     Annotations, Container, ContainerStatus, Gate, Labels, Limits, Pod, Probe, Resources, Running,
     Spec, State, StateDetail, Status,
 };
-use crate::wire::pruning::pruned_pod;
 use bytes::Bytes;
 use prost::Message;
 
 /// One of a shape that we cannot read costs that pod only.
-/// For a recording, its pruned form is added to `pruned`.
-pub fn decode_pod(bytes: Bytes, pruned: Option<&mut Vec<Event>>) -> Item {
-    let Ok(message) = messages::Pod::decode(bytes.clone()) else {
-        return identify(bytes);
-    };
-    let pod = pod(&message);
-    if let Some(events) = pruned {
-        events.push(pruned_pod(&pod, || cost_manager(bytes.clone())));
-    }
-    pod.item(|| cost_manager(bytes))
+pub fn decode_pod(bytes: Bytes) -> Item {
+    let item = with_pod(&bytes, |pod, cost_manager| pod.item(cost_manager));
+    item.unwrap_or_else(|| identify(bytes))
+}
+
+pub fn with_pod<Made>(
+    bytes: &Bytes,
+    make: impl FnOnce(&Pod, &dyn Fn() -> Option<FieldManager>) -> Made,
+) -> Option<Made> {
+    let message = messages::Pod::decode(bytes.clone()).ok()?;
+    Some(make(&pod(&message), &|| cost_manager(bytes.clone())))
 }
 
 pub fn identify(bytes: Bytes) -> Item {

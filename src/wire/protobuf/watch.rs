@@ -3,7 +3,7 @@
 use super::envelope::{read_status, unwrap};
 use super::messages::WatchEvent;
 use super::pod::{decode_pod, identify};
-use crate::model::{Event, Resource, Text};
+use crate::model::{Event, Resource, Text, Verbatim};
 use crate::wire::error::{DecodeError, OBJECT_LIMIT};
 use bytes::{Buf, Bytes, BytesMut};
 use prost::Message;
@@ -11,17 +11,10 @@ use prost::Message;
 #[derive(Default)]
 pub struct PodWatch {
     unfinished: BytesMut,
-    prunes: bool,
+    pub keeps_verbatim: bool,
 }
 
 impl PodWatch {
-    pub fn new(prunes: bool) -> Self {
-        Self {
-            prunes,
-            ..Self::default()
-        }
-    }
-
     /// Moves `version` on to each event's.
     pub fn push(
         &mut self,
@@ -37,9 +30,11 @@ impl PodWatch {
                     .map_or(DecodeError::Malformed, DecodeError::Status));
             }
             let object = unwrap(object.raw)?;
+            if self.keeps_verbatim && kind != "BOOKMARK" {
+                events.push(Event::Verbatim(Verbatim::Protobuf(object[..].into())));
+            }
             let mut item = match &*kind {
-                b"ADDED" | b"MODIFIED" => decode_pod(object, self.prunes.then_some(events)),
-                b"DELETED" if self.prunes => decode_pod(object, Some(events)),
+                b"ADDED" | b"MODIFIED" => decode_pod(object),
                 _ => identify(object),
             };
             if !item.version.is_empty() {

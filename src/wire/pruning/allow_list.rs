@@ -108,7 +108,7 @@ const SPEC: Shape = Shape::of(&[
     "restartAt",
 ])
 .with(&[
-    ("template", Fields(&TEMPLATE)),
+    ("template", Keep::Remembered(&TEMPLATE)),
     ("strategy", Fields(&STRATEGY)),
     ("updateStrategy", Fields(&STRATEGY)),
     ("podFailurePolicy", PRESENCE),

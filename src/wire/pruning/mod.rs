@@ -8,5 +8,4 @@ mod shape;
 mod tests;
 mod writer;
 
-pub use pod::pruned_pod;
 pub use pruner::Pruner;

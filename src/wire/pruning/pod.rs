@@ -1,24 +1,18 @@
 //! What is recorded of a pod, from either encoding. A field that is not named here is not.
 
 use super::writer::{Fields, array, object, string};
-use crate::model::{COST_ANNOTATION, Event, FieldManager};
+use crate::model::{COST_ANNOTATION, FieldManager};
 use crate::wire::meta::{Condition, Timestamp};
 use crate::wire::pod_fields::{Container, ContainerStatus, Pod, Probe, Spec, State};
 
-pub fn pruned_pod(pod: &Pod, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Event {
-    let mut out = Vec::with_capacity(2 << 10);
-    let manager = pod
-        .metadata
-        .annotations
-        .cost
-        .as_ref()
-        .and_then(|_| cost_manager());
-    object(&mut out, |out| {
+pub fn write_pod(out: &mut Vec<u8>, pod: &Pod, cost_manager: &dyn Fn() -> Option<FieldManager>) {
+    let cost = pod.metadata.annotations.cost.as_ref();
+    let manager = cost.and_then(|_| cost_manager());
+    object(out, |out| {
         out.object("metadata", |out| metadata(out, pod, manager));
         out.object("spec", |out| spec(out, &pod.spec));
         out.object("status", |out| status(out, pod));
     });
-    Event::Pruned(out)
 }
 
 fn metadata(out: &mut Fields, pod: &Pod, cost_manager: Option<FieldManager>) {

@@ -1,114 +1,217 @@
-//! Applies the allow-list to an object's JSON.
+//! Applies the allow-list to an object, in one pass over its JSON.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use serde::Deserialize;
+use compact_str::{CompactString, format_compact};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::allow_list::shape_of;
-use super::pod::pruned_pod;
+use super::pod::write_pod;
 use super::shape::{Keep, Others, Shape};
-use super::writer::{array, object, string};
-use crate::model::{Event, Resource};
-use crate::wire::json::first_value;
+use super::writer::{object, string};
+use crate::model::{Resource, Verbatim};
 use crate::wire::managed_fields::ManagedFields;
 use crate::wire::meta::Str;
+use crate::wire::protobuf::with_pod;
 
-/// Its key is random and never stored, so nobody can test a guess at a masked value.
-#[derive(Clone, Debug, Default)]
-pub struct Pruner(RandomState);
+const MEMORY_LIMIT: usize = 512;
+
+#[derive(Default)]
+pub struct Pruner {
+    /// Random and never stored, so that nobody can test a guess at a masked value.
+    key: RandomState,
+    remembered: RefCell<HashMap<u64, Box<[u8]>>>,
+}
+
+/// One value on its way to `out`.
+struct Pass<'a> {
+    pruner: &'a Pruner,
+    /// A ControllerRevision holds its template with the keys in another order.
+    in_any_order: bool,
+    keep: Keep,
+    out: &'a mut Vec<u8>,
+}
+
+/// An object, or an array of them.
+struct Objects<'a>(Pass<'a>, &'static Shape);
 
 impl Pruner {
-    /// Of the object at the start of `bytes`.
-    pub fn prune(&self, resource: Resource, bytes: &[u8]) -> Option<Event> {
+    /// Adds its JSON to `out`. After `None`, what was added is of no use.
+    pub fn prune(&self, resource: Resource, source: Verbatim, out: &mut Vec<u8>) -> Option<()> {
+        let json = match source {
+            Verbatim::Json(json) => json,
+            Verbatim::Protobuf(pod) => {
+                return with_pod(&pod.into(), |pod, manager| write_pod(out, pod, manager));
+            }
+        };
         if resource == Resource::Pods {
-            let (pod, _) = first_value(bytes).ok()?;
-            return Some(pruned_pod(&pod, || {
-                ManagedFields::of_object(bytes).of_cost()
-            }));
+            let pod = serde_json::from_slice(&json).ok()?;
+            write_pod(out, &pod, &|| ManagedFields::of_object(&json).of_cost());
+            return Some(());
         }
         let pass = Pass {
-            key: &self.0,
+            pruner: self,
             in_any_order: match resource {
                 Resource::Of(kind) => kind.owns_pods_of_revisions(),
                 _ => resource == Resource::ControllerRevisions,
             },
+            keep: Keep::Fields(shape_of(resource)),
+            out,
         };
-        let mut out = Vec::with_capacity(4 << 10);
-        pass.fields(shape_of(resource), first_value(bytes).ok()?.0, &mut out);
-        Some(Event::Pruned(out))
+        pass.deserialize(&mut serde_json::Deserializer::from_slice(&json))
+            .ok()
+    }
+
+    fn mask(&self, value: impl Hash) -> CompactString {
+        format_compact!("#{:08x}", self.key.hash_one(value) as u32)
+    }
+
+    /// The `--record` of kubectl or oc puts its whole command line there, env values and all.
+    fn without_arguments(&self, cause: String) -> String {
+        let is_plain = |word: &&str| {
+            let is_a_flag = word.starts_with('-') && word.len() > 1;
+            !is_a_flag && !word.contains(['=', '{', '['])
+        };
+        let plain = Vec::from_iter(cause.split(' ').take_while(is_plain)).join(" ");
+        if plain == cause {
+            cause
+        } else {
+            format!("{plain} {}", self.mask(&cause))
+        }
     }
 }
 
-struct Pass<'a> {
-    key: &'a RandomState,
-    /// A ControllerRevision holds its template with the keys in another order.
-    in_any_order: bool,
-}
+impl<'de> DeserializeSeed<'de> for Pass<'_> {
+    type Value = ();
 
-fn parse<'a, Parsed: Deserialize<'a>>(json: &'a str) -> Option<Parsed> {
-    serde_json::from_str(json).ok()
-}
-
-impl Pass<'_> {
-    fn value(&self, keep: Keep, json: &str, out: &mut Vec<u8>) {
+    fn deserialize<Source: Deserializer<'de>>(self, source: Source) -> Result<(), Source::Error> {
+        let Self {
+            pruner,
+            in_any_order,
+            keep,
+            out,
+        } = self;
         match keep {
-            // A proxy may have spread it over lines.
-            Keep::Whole => json
-                .split('\n')
-                .for_each(|line| out.extend(line.as_bytes())),
-            Keep::Masked if self.in_any_order => string(out, &self.mask(parse::<Value>(json))),
-            Keep::Masked => string(out, &self.mask(json)),
-            Keep::Fields(_) if json.starts_with('[') => {
-                let items: Vec<&RawValue> = parse(json).unwrap_or_default();
-                array(out, items, |out, item| self.value(keep, item.get(), out));
+            Keep::Fields(shape) => {
+                return source.deserialize_any(Objects(Self { out, ..self }, shape));
             }
-            Keep::Fields(shape) => match parse(json) {
-                Some(fields) => self.fields(shape, fields, out),
-                None => out.extend(b"null"),
-            },
+            Keep::Whole => {
+                // A proxy may have spread it over lines.
+                let lines = <&RawValue>::deserialize(source)?.get().split('\n');
+                lines.for_each(|line| out.extend(line.as_bytes()));
+            }
+            Keep::Masked if in_any_order => string(out, &pruner.mask(Value::deserialize(source)?)),
+            Keep::Masked => string(out, &pruner.mask(<&RawValue>::deserialize(source)?.get())),
+            Keep::Remembered(shape) => {
+                let json = <&RawValue>::deserialize(source)?;
+                let key = pruner.key.hash_one((json.get(), in_any_order));
+                if let Some(pruned) = pruner.remembered.borrow().get(&key) {
+                    out.extend_from_slice(pruned);
+                    return Ok(());
+                }
+                let (start, keep) = (out.len(), Keep::Fields(shape));
+                Pass {
+                    pruner,
+                    in_any_order,
+                    keep,
+                    out,
+                }
+                .deserialize(json)
+                .map_err(Error::custom)?;
+                let mut remembered = pruner.remembered.borrow_mut();
+                if remembered.len() == MEMORY_LIMIT {
+                    remembered.clear();
+                }
+                remembered.insert(key, out[start..].into());
+            }
             Keep::Replicas => {
-                let applied = parse::<String>(json).and_then(|it| parse::<Value>(&it));
-                let replicas = applied.unwrap_or_default()["spec"]["replicas"].as_u64();
+                let applied = Str::deserialize(source)?;
+                let applied: Value = serde_json::from_str(&applied).unwrap_or_default();
+                let replicas = applied["spec"]["replicas"].as_u64();
                 string(out, &json!({"spec": {"replicas": replicas}}).to_string());
             }
             Keep::ChangeCause => string(
                 out,
-                &self.without_arguments(parse(json).unwrap_or_default()),
+                &pruner.without_arguments(Str::deserialize(source)?.to_string()),
             ),
         }
+        Ok(())
+    }
+}
+
+impl<'de> Visitor<'de> for Objects<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an object")
     }
 
-    fn fields(&self, shape: &Shape, fields: BTreeMap<Str, &RawValue>, out: &mut Vec<u8>) {
-        object(out, |out| {
-            for (key, value) in fields {
-                let json = value.get();
-                match (shape.keep(&key), shape.others) {
-                    (Some(keep), _) => self.value(keep, json, out.key(&key)),
-                    (None, Others::Dropped) => {}
-                    (None, Others::Emptied) => out.key(&key).extend(b"{}"),
-                    (None, Others::Masked) => self.value(Keep::Masked, json, out.key(&key)),
-                    (None, Others::MaskedWithTheirKeys) => {
-                        self.value(Keep::Masked, json, out.key(&self.mask(&key)))
-                    }
-                }
-            }
-        });
+    fn visit_unit<Failure>(self) -> Result<(), Failure> {
+        self.0.out.extend(b"null");
+        Ok(())
     }
 
-    fn mask(&self, value: impl Hash) -> compact_str::CompactString {
-        compact_str::format_compact!("#{:08x}", self.key.hash_one(value) as u32)
-    }
-
-    /// kubectl's `--record` puts its whole command line there, env values and all.
-    fn without_arguments(&self, cause: String) -> String {
-        if !cause.starts_with("kubectl") {
-            return cause;
+    fn visit_seq<Items: SeqAccess<'de>>(self, mut items: Items) -> Result<(), Items::Error> {
+        let Pass {
+            pruner,
+            in_any_order,
+            keep,
+            out,
+        } = self.0;
+        out.push(b'[');
+        while let Some(()) = items.next_element_seed(Pass {
+            pruner,
+            in_any_order,
+            keep,
+            out,
+        })? {
+            out.push(b',');
         }
-        let is_a_verb = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase());
-        let command: Vec<&str> = cause.split(' ').take(3).take_while(is_a_verb).collect();
-        format!("{} {}", command.join(" "), self.mask(&cause))
+        out.pop_if(|last| *last == b',');
+        out.push(b']');
+        Ok(())
+    }
+
+    fn visit_map<Fields: MapAccess<'de>>(self, mut fields: Fields) -> Result<(), Fields::Error> {
+        let Self(
+            Pass {
+                pruner,
+                in_any_order,
+                out,
+                ..
+            },
+            shape,
+        ) = self;
+        object(out, |out| {
+            while let Some(key) = fields.next_key::<Str>()? {
+                let (keep, out) = match (shape.keep(&key), shape.others) {
+                    (Some(keep), _) => (keep, out.key(&key)),
+                    (None, Others::Masked) => (Keep::Masked, out.key(&key)),
+                    (None, Others::MaskedWithTheirKeys) => {
+                        (Keep::Masked, out.key(&pruner.mask(&key)))
+                    }
+                    (None, Others::Dropped | Others::Emptied) => {
+                        if shape.others == Others::Emptied {
+                            out.key(&key).extend(b"{}");
+                        }
+                        fields.next_value::<IgnoredAny>()?;
+                        continue;
+                    }
+                };
+                fields.next_value_seed(Pass {
+                    pruner,
+                    in_any_order,
+                    keep,
+                    out,
+                })?;
+            }
+            Ok(())
+        })
     }
 }

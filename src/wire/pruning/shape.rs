@@ -7,6 +7,8 @@ pub enum Keep {
     /// A keyed hash stands for it, so that equal values still compare as equal.
     Masked,
     Fields(&'static Shape),
+    /// The same, for what is large and seldom changes.
+    Remembered(&'static Shape),
     /// Of an applied manifest, only the count.
     Replicas,
     /// Of a command line, only the command.

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Pruner;
-use crate::model::{Event, Kind, Object, Resource, Template};
+use crate::model::{Event, Kind, Object, Resource, Template, Verbatim};
 use crate::wire::item::Item;
 use crate::wire::protobuf::PodList;
 
@@ -36,10 +36,11 @@ fn samples() -> Vec<(Resource, Value)> {
 }
 
 fn pruned(pruner: &Pruner, resource: Resource, object: &Value) -> String {
-    match pruner.prune(resource, format!("{object:#}").as_bytes()) {
-        Some(Event::Pruned(json)) => String::from_utf8(json).unwrap(),
-        other => panic!("{other:?}"),
-    }
+    let (json, mut out) = (format!("{object:#}").into_bytes(), Vec::new());
+    pruner
+        .prune(resource, Verbatim::Json(json.into()), &mut out)
+        .unwrap();
+    String::from_utf8(out).unwrap()
 }
 
 fn decoded(resource: Resource, json: &[u8]) -> Event {
@@ -65,14 +66,20 @@ fn a_pruned_object_decodes_as_the_whole_one_does_but_for_its_hashes() {
 fn a_pod_from_protobuf_decodes_again_as_it_did() {
     let mut events = Vec::new();
     let list = include_bytes!("../../../tests/pods/1.34.list.pb");
-    PodList::new(true).push(list, &mut events).unwrap();
+    let mut decoder = PodList::default();
+    decoder.keeps_verbatim = true;
+    decoder.push(list, &mut events).unwrap();
     assert!(events.len() > 20);
     for pair in events.chunks(2) {
-        let [Event::Pruned(json), pod] = pair else {
+        let [Event::Verbatim(source), pod] = pair else {
             panic!("{pair:?}")
         };
+        let mut json = Vec::new();
+        Pruner::default()
+            .prune(Resource::Pods, source.clone(), &mut json)
+            .unwrap();
         assert_eq!(
-            format!("{:?}", decoded(Resource::Pods, json)),
+            format!("{:?}", decoded(Resource::Pods, &json)),
             format!("{pod:?}")
         );
     }
@@ -141,7 +148,7 @@ fn plant(value: &mut Value, key: &str) {
                 "terminated" => json!({"message": SECRET, "reason": "Error"}),
                 "metadata" => json!({"annotations": {
                     SECRET: SECRET,
-                    "kubernetes.io/change-cause": format!("kubectl set env deploy/web A={SECRET}"),
+                    "kubernetes.io/change-cause": format!("/bin/oc set env deploy/web A={SECRET}"),
                     "kubectl.kubernetes.io/last-applied-configuration":
                         json!({"spec": {"replicas": 2, "env": SECRET}}).to_string(),
                 }}),

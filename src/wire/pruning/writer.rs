@@ -9,11 +9,12 @@ pub struct Fields<'a> {
     start: usize,
 }
 
-pub fn object(out: &mut Vec<u8>, fill: impl FnOnce(&mut Fields)) {
+pub fn object<Outcome>(out: &mut Vec<u8>, fill: impl FnOnce(&mut Fields) -> Outcome) -> Outcome {
     out.push(b'{');
     let start = out.len();
-    fill(&mut Fields { out, start });
+    let outcome = fill(&mut Fields { out, start });
     out.push(b'}');
+    outcome
 }
 
 pub fn array<Item>(

@@ -18,7 +18,7 @@ impl Forecast {
 
     pub fn duration_in_words(&self) -> String {
         if let Some(cause) = self.blocked_by {
-            return format!("held by {}", cause.name());
+            return format!("stuck: {}", cause.name());
         }
         self.duration.map_or("unknown".into(), |duration| {
             format!("about {}", span(duration))

@@ -84,8 +84,13 @@ impl Display for Note {
         } else {
             write!(
                 out,
-                "Noted in its labels, for a revert: {}.",
-                movement(self.from, self.to)
+                "Noted in its labels, for a revert: {}{}.",
+                movement(self.from, self.to),
+                if self.continues {
+                    ", with the change that already stands"
+                } else {
+                    ""
+                }
             )
         }
     }

@@ -15,7 +15,7 @@ impl Rule for Overdue {
             return None;
         }
         let detail = if deletion.finalizers.is_empty() {
-            Detail::Unconfirmed(pod.node.clone())
+            Detail::Unconfirmed((*pod.node).clone())
         } else {
             Detail::Finalizers(deletion.finalizers.clone())
         };
