@@ -16,7 +16,7 @@ pub const FORMAT: &str = "rollout-top-recording";
 pub const VERSION: u64 = 1;
 pub const SIZE_LIMIT: u64 = 1 << 30;
 /// A recorder that has nothing else to write says this often that it is still there.
-pub const HEARTBEAT: Duration = Duration::from_secs(1);
+pub const HEARTBEAT: Duration = Duration::from_secs(2);
 
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -9,7 +9,7 @@ use crate::model::{Event, Link, Measures, Object, Resource, Scope, Text, Time, U
 use crate::session::Session;
 
 /// After so long without a line, the recorder was not looking: suspended, or asleep.
-const SILENCE: Duration = HEARTBEAT.saturating_mul(5);
+const SILENCE: Duration = HEARTBEAT.saturating_mul(3);
 
 pub struct Player {
     reader: Reader,

@@ -120,7 +120,7 @@ impl Connection {
         }
     }
 
-    /// A signal would otherwise end the run with the last second unwritten.
+    /// A signal would otherwise end the run with its last batch unwritten.
     pub fn signals_while_recording(&self) -> Result<Signals, Failure> {
         match self.recorder {
             Some(_) => listen(),

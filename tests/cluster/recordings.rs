@@ -273,7 +273,7 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
     recorder.expect("stalled");
     await_a_line(&ns);
     send_signal(recorder.child.id(), "STOP");
-    (0..7).for_each(|_| _ = ns.next_second());
+    (0..8).for_each(|_| _ = ns.next_second());
     send_signal(recorder.child.id(), "CONT");
     ns.release("web", "1");
     recorder.expect("web complete");

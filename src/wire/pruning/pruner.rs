@@ -64,8 +64,10 @@ impl Pruner {
             keep: Keep::Fields(shape_of(resource)),
             out,
         };
-        pass.deserialize(&mut serde_json::Deserializer::from_slice(&json))
-            .ok()
+        pass.deserialize(&mut serde_json::Deserializer::from_str(
+            str::from_utf8(&json).ok()?,
+        ))
+        .ok()
     }
 
     fn mask(&self, value: impl Hash) -> CompactString {
