@@ -16,7 +16,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 ASSETS = Path(__file__).resolve().parent
-COLUMNS, ROWS = 112, 30
+COLUMNS, ROWS = 124, 38
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 9, 18, 12
 FRAME_SECONDS = 0.5
 TEXT, BACKGROUND = "#d8dee4", "#14171c"
@@ -27,7 +27,8 @@ LEAD_IN_SECONDS = 20
 SCENES: list[tuple[str, int]] = [
     ("", 4),
     ("x", 4),
-    ("u", 4),
+    ("wj", 4),
+    ("u", 5),
     ("\r", 6),
     ("/search\r\r", 4),
     ("P", 5),
