@@ -246,6 +246,17 @@ fn a_finalizer_holds_up_a_stateful_set_and_not_a_deployment(cluster: &Cluster) {
     ns.await_status("db", |status| {
         status["causes"][0]["waitingFor"] == "a finalizer"
     });
+    // Some controllers say this of any pod that they stop, until it is gone.
+    let (set, now) = (ns.get("statefulsets/db"), jiff::Timestamp::now());
+    ns.post(
+        "events",
+        json!({"metadata": {"name": "db.recreating"}, "type": "Warning",
+            "reason": "RecreatingFailedPod", "message": "recreating failed Pod db-0",
+            "count": 9, "lastTimestamp": format!("{now:.0}"),
+            "involvedObject": {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db",
+                "namespace": ns.name, "uid": set["metadata"]["uid"]}}),
+    );
+    assert_eq!(ns.status("db")["causes"][0]["id"], "finalizer");
     ns.dashboard("db").press("\r").expect_row(&[
         "db-0",
         "finished",

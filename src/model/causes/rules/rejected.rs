@@ -19,7 +19,8 @@ impl Rule for Rejected {
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
-        &["RecreatingFailedPod", "FailedDaemonPod"]
+        // A StatefulSet's RecreatingFailedPod is also said of pods that a healthy rollout stops.
+        &["FailedDaemonPod"]
     }
 
     fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
@@ -99,7 +100,7 @@ fn if_repeated<'a>(
     })
 }
 
-/// For those who did not see the pods go. Recent StatefulSet controllers no longer say.
+/// For those who did not see the pods go.
 fn in_events<'a>(inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
     let events = inquiry.events(inquiry.workload.uid, Rejected.event_reasons());
     let reports =
