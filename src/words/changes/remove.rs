@@ -48,6 +48,10 @@ impl Display for RemoveFact {
                  to {active} first",
                 cause.message()
             ),
+            Self::ControllerBehind { active, desired } if active == desired => write!(
+                out,
+                "the controller has yet to see the latest change: wait until it has"
+            ),
             Self::ControllerBehind { active, desired } => write!(
                 out,
                 "the controller has not caught up ({active} pods for {desired} replicas): \
