@@ -93,7 +93,7 @@ fn the_selection_and_an_open_dialog_hold_on_to_their_pod(cluster: &Cluster) {
         .press("m")
         .expect("You have changed nothing.");
     assert_eq!(ns.replicas("web"), 7);
-    assert!(ns.active("web").iter().all(|pod| ns.cost_of(pod).is_null()));
+    assert!(ns.costs("web").is_empty());
 }
 
 fn costs_are_set_on_marked_pods_and_reverted(cluster: &Cluster) {

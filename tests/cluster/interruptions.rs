@@ -23,7 +23,7 @@ tests![
 ];
 
 fn has_no_costs(ns: &Namespace) -> bool {
-    ns.active("web").iter().all(|pod| ns.cost_of(pod).is_null())
+    ns.costs("web").is_empty()
 }
 
 /// Starts the command, and interrupts it while its nth write is on the way.

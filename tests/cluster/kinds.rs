@@ -414,6 +414,7 @@ fn bare_replica_sets_and_replication_controllers(cluster: &Cluster) {
         ns.run(&format!("scale {name} --replicas 4 --yes"))
             .succeeded()
             .said(&format!("went as predicted: {}", name_of(&pods[5])));
+        ns.await_state(target, "complete");
         let removed = ns
             .run(&format!("remove {} --yes -o json", name_of(&pods[4])))
             .succeeded()

@@ -269,7 +269,10 @@ fn the_report_tells_it_all_and_keeps_text_as_text(cluster: &Cluster) {
         .said("Change-cause: ``` `` [x](y) @all # no heading ```")
         .said("Now **stalled**, with 2 of 2 ready.")
         .said("Cause crash-loop: `")
-        .said("With rollout-top: `scale deployment/api 1 → 3, by admin`")
+        .said(&format!(
+            "With rollout-top: `scale deployment/api 1 → 3{}`",
+            ns.plane.signature_of("admin")
+        ))
         .said("- `api`: replicas 1 → 3 at ")
         .said("Events last about an hour");
 

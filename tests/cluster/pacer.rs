@@ -228,13 +228,22 @@ fn old_revisions_go_oldest_first_through_a_second_release_and_an_undo(cluster: &
     ns.release("web", "crash");
     ns.await_state("web", "stalled");
     ns.run("policy web termination-complete --yes").succeeded();
-    let _pacer = pace(&ns, "web");
+    let pacer = pace(&ns, "web");
     let mut trace = Trace::begin(&ns);
     ns.release("web", "3");
     trace.follow_until(|trace| trace.ready_with("3") >= 4);
     ns.release("web", "4");
     trace.follow_until(|trace| trace.ready_with("4") >= 4);
+    // An undo in the instant of a step makes the controller count a pod that is already going.
+    drop(pacer);
+    eventually_eq(true, || {
+        let is_settled = |set: &Value| {
+            set["spec"]["replicas"] == set["status"]["readyReplicas"].as_u64().unwrap_or(0)
+        };
+        ns.list("replicasets").iter().all(is_settled)
+    });
     ns.run("undo web --to-revision 1 --yes").succeeded();
+    let _pacer = ns.program("pace web").spawn();
     trace.follow_to_the_end("1", 8);
     assert!(trace.fewest_ready >= 6, "{} ready", trace.fewest_ready);
 }

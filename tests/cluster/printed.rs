@@ -31,12 +31,7 @@ fn aimed_from_elsewhere(ns: &Namespace, arguments: &str) -> Program {
 fn outcome(ns: &Namespace) -> Value {
     let mut deployment = ns.get("deployments/web");
     let restarted = deployment["spec"]["template"]["metadata"]["annotations"].take();
-    let costs: Vec<Value> = ns
-        .active("web")
-        .iter()
-        .map(|pod| ns.cost_of(pod))
-        .filter(Value::is_string)
-        .collect();
+    let costs = ns.costs("web");
     let autoscalers = ns.list("horizontalpodautoscalers");
     let bounds = autoscalers.first().map(|autoscaler| &autoscaler["spec"]);
     json!([

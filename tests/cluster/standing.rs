@@ -30,13 +30,15 @@ fn a_colleague_sees_them_and_puts_back_the_chosen_one(cluster: &Cluster) {
     .succeeded()
     .said("Noted in its labels, for a revert: bounds 3–6 → 3–20.");
     ns.run("pause web --yes").succeeded();
-    ns.kubectl("describe deploy/web")
-        .run()
-        .said("pause deployment/web, by admin");
+    ns.kubectl("describe deploy/web").run().said(&format!(
+        "pause deployment/web{}",
+        ns.plane.signature_of("admin")
+    ));
 
     let screen = ns.dashboard("");
     screen.expect_row(&["web*", "paused, ", "bounds 3–6 → 3–20, ", "s ago"]);
-    screen.press("m").expect("ago, by night:ops@example.com");
+    let signature = ns.plane.signature_of("night:ops@example.com");
+    screen.press("m").expect(&format!("ago{signature}"));
     screen
         .press("j")
         .expect("▌web: bounds")

@@ -245,6 +245,14 @@ impl ControlPlane {
         });
     }
 
+    /// Earlier servers cannot say who is asking.
+    pub fn signature_of(&self, user: &str) -> String {
+        match self.minor_version {
+            ..28 => String::new(),
+            28.. => format!(", by {user}"),
+        }
+    }
+
     pub fn relay(&self) -> Relay {
         Relay::start(&self.client, &self.pki, "127.0.0.1")
     }

@@ -26,6 +26,10 @@ pub fn is_terminating(pod: &Value) -> bool {
     pod["metadata"]["deletionTimestamp"].is_string()
 }
 
+fn cost(pod: &Value) -> Value {
+    pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"].clone()
+}
+
 pub fn is_ready(pod: &Value) -> bool {
     let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
     !is_terminating(pod)
@@ -272,7 +276,14 @@ impl Namespace {
     }
 
     pub fn cost_of(&self, pod: &str) -> Value {
-        self.get(&format!("pods/{pod}"))["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"].take()
+        cost(&self.get(&format!("pods/{pod}")))
+    }
+
+    /// Those set on active pods, from one list, since a pod can go between two requests.
+    pub fn costs(&self, app: &str) -> Vec<Value> {
+        let pods = self.pods(app);
+        let active = pods.iter().filter(|pod| !is_terminating(pod));
+        active.map(cost).filter(Value::is_string).collect()
     }
 
     pub fn autoscale(&self, name: &str, min: u32, max: u32) {
