@@ -41,11 +41,13 @@ fn lines(file: &Path) -> Vec<Value> {
 }
 
 /// Returns a time that the recording covers, and that is after the call.
-fn await_a_line(ns: &Namespace) -> String {
+fn await_a_tick(ns: &Namespace) -> String {
     let before = lines(&file_of(ns)).len();
     eventually(|| {
-        let added = lines(&file_of(ns)).into_iter().skip(before).next_back();
-        Ok(added.ok_or("no new line")?["at"]
+        let mut added = lines(&file_of(ns)).into_iter().skip(before);
+        // Other lines can be older, in a batch that is still being written.
+        let tick = added.rfind(|line| line["type"] == "TICK");
+        Ok(tick.ok_or("no new tick")?["at"]
             .as_str()
             .unwrap()
             .to_owned())
@@ -69,12 +71,12 @@ fn a_recording_says_what_status_said_under_faults(cluster: &Cluster) {
             if !is_wanted(&said) {
                 return Err(said.to_string());
             }
-            let at = await_a_line(&ns);
+            let at = await_a_tick(&ns);
             let fresh = match said["live"] == true {
                 true => ns.program_via(&relay, "status -o json").run().stdout,
                 false => said.to_string(),
             };
-            await_a_line(&ns);
+            await_a_tick(&ns);
             let is_steady = serde_json::from_str::<Value>(&fresh).ok() == Some(said.clone())
                 && recorder.output() == printed;
             is_steady.then_some((at, said)).ok_or(fresh)
@@ -167,7 +169,7 @@ fn no_secret_is_recorded_and_our_writes_are(cluster: &Cluster) {
     statuses[0]["lastState"]["terminated"]["message"] = json!("log line with s3cret");
     ns.set_status(pod, json!({"containerStatuses": statuses}));
     screen.expect("degraded");
-    await_a_line(&ns);
+    await_a_tick(&ns);
     screen.press("q");
     assert_eq!(screen.exit_code(), 0);
 
@@ -268,10 +270,10 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 2));
     let recorder = recording(ns.program("status --watch"), &ns).spawn();
     recorder.expect("complete");
-    await_a_line(&ns);
+    await_a_tick(&ns);
     ns.release("web", "missing");
     recorder.expect("stalled");
-    await_a_line(&ns);
+    await_a_tick(&ns);
     send_signal(recorder.child.id(), "STOP");
     (0..8).for_each(|_| _ = ns.next_second());
     send_signal(recorder.child.id(), "CONT");
@@ -322,8 +324,8 @@ fn a_change_of_namespace_is_recorded(cluster: &Cluster) {
     other.deploy(Deployment::new("api", 1));
     let screen = recording(ns.program(""), &ns).in_terminal(120, 30);
     screen.expect("● live");
-    await_a_line(&ns);
-    let before = await_a_line(&ns);
+    await_a_tick(&ns);
+    let before = await_a_tick(&ns);
     screen
         .press(&format!("N{}", other.name))
         .expect(&format!("▌{}\n", other.name));
@@ -357,14 +359,14 @@ fn a_report_claims_no_more_than_was_seen(cluster: &Cluster) {
     ns.await_state("web", "complete");
     ns.release("web", "2");
     ns.await_state("web", "complete");
-    await_a_line(&ns);
+    await_a_tick(&ns);
     send_signal(recorder.child.id(), "STOP");
     ns.release("late", "2");
     ns.await_state("late", "complete");
     (0..4).for_each(|_| _ = ns.next_second());
     send_signal(recorder.child.id(), "CONT");
     let report = eventually(|| {
-        await_a_line(&ns);
+        await_a_tick(&ns);
         let report = from(&ns, "report -o json --from").run().succeeded().json();
         let late = &report["status"]["workloads"][0];
         let has_caught_up = late["state"] == "complete" && late["revisions"][0]["revision"] == 2;
