@@ -7,8 +7,11 @@ use super::keys::messages;
 use crate::app::Message;
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
-use crossterm::terminal::{Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
-use crossterm::{cursor, execute};
+use crossterm::terminal::{
+    BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, EnterAlternateScreen,
+    LeaveAlternateScreen,
+};
+use crossterm::{cursor, execute, queue};
 use futures::StreamExt;
 use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
@@ -66,10 +69,14 @@ impl Screen {
         Some(messages(events.ok()?))
     }
 
+    /// Terminals that can will show the frame whole, however it is cut on its way.
     pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
-        self.terminal
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        let drawn = self
+            .terminal
             .draw(|frame| draw(frame.buffer_mut()))
-            .map(drop)
+            .map(drop);
+        drawn.and(execute!(self.terminal.backend_mut(), EndSynchronizedUpdate))
     }
 
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
@@ -101,8 +108,12 @@ mod tests {
     #[test]
     fn a_panic_gives_the_terminal_back_before_it_is_reported() {
         if std::env::var_os("PANIC_ON_SCREEN").is_some() {
+            let mut screen = super::Screen::open().unwrap();
+            screen
+                .draw(|buffer| _ = buffer[(0, 0)].set_char('●'))
+                .unwrap();
             // Forgotten, so that only the panic hook can restore the terminal.
-            std::mem::forget(super::Screen::open().unwrap());
+            std::mem::forget(screen);
             panic!("the report");
         }
         let pair = native_pty_system().openpty(PtySize::default()).unwrap();
@@ -120,8 +131,17 @@ mod tests {
         assert_eq!(child.wait().unwrap().exit_code(), 101);
 
         let (enter, leave, show_cursor) = ("\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h");
-        let order =
-            [enter, leave, show_cursor, "the report\r\n"].map(|sign| output.find(sign).unwrap());
+        let (begin_frame, end_frame) = ("\x1b[?2026h", "\x1b[?2026l");
+        let signs = [
+            enter,
+            begin_frame,
+            "●",
+            end_frame,
+            leave,
+            show_cursor,
+            "the report\r\n",
+        ];
+        let order = signs.map(|sign| output.find(sign).unwrap());
         assert!(order.is_sorted(), "{output:?}");
         assert!(format!("{:?}", pair.master.get_termios().unwrap().local_flags).contains("ICANON"));
     }

@@ -20,6 +20,16 @@ fn nonzero(size: u16) -> NonZeroU16 {
     NonZeroU16::new(size).unwrap()
 }
 
+/// A synchronized update is shown only once it has ended, so no test sees half of a frame.
+fn end_of_whole_frames(bytes: &[u8]) -> usize {
+    let begun = memchr::memmem::rfind(bytes, b"\x1b[?2026h");
+    let ended = memchr::memmem::rfind(bytes, b"\x1b[?2026l");
+    match begun {
+        Some(start) if ended < begun => start,
+        _ => bytes.len(),
+    }
+}
+
 impl Terminal {
     pub fn spawn(program: &Program, columns: u16, rows: u16) -> Self {
         let pair = native_pty_system()
@@ -49,6 +59,7 @@ impl Terminal {
         );
         std::thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
+            let mut unshown = Vec::new();
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
                 // Other dashboards ask what and where the terminal is, and wait for the answer.
                 for (question, answer) in [("\x1b[c", "\x1b[?62c"), ("\x1b[6n", "\x1b[1;1R")] {
@@ -56,7 +67,9 @@ impl Terminal {
                         answers.lock().unwrap().write_all(answer.as_bytes()).ok();
                     }
                 }
-                shared.0.lock().unwrap().process(&buffer[..length]);
+                unshown.extend(&buffer[..length]);
+                let whole = unshown.drain(..end_of_whole_frames(&unshown));
+                shared.0.lock().unwrap().process(whole.as_slice());
                 shared.1.notify_all();
             }
         });
