@@ -106,8 +106,9 @@ fn deployment_config(ns: &Namespace) {
             json!({"propagationPolicy": "Background"}),
         )
     });
-    ns.await_status("web", |status| {
-        wants(status) == json!([4, []]) && status["footprint"] == 0
+    eventually_eq(json!([[4, []], 0]), || {
+        let status = ns.status("web");
+        json!([wants(&status), status["footprint"]])
     });
     create(2, 4);
     // The counts are reached while a post hook still runs.

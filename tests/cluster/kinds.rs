@@ -112,9 +112,7 @@ fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluste
             .warnings(),
         ["broken-pod"]
     );
-    let status = ns.await_status("db", |status| {
-        status["revisions"][0]["revision"] == 3 && status["state"] != "pending"
-    });
+    let status = ns.await_status("db", |status| status["revisions"][0]["revision"] == 3);
     assert_eq!(
         json!([status["state"], status["pods"]["failing"]]),
         json!(["stalled", 1])

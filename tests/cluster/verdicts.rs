@@ -326,9 +326,7 @@ fn a_quota_that_the_rollout_turns_over_is_no_failure(cluster: &Cluster) {
     ns.limit_pods(2);
     ns.release("web", "2");
     let status = ns.await_status("web", |status| {
-        status["causes"][0]["id"] == "quota"
-            && status["pods"]["terminating"] == 1
-            && status["state"] != "pending"
+        status["causes"][0]["id"] == "quota" && status["pods"]["terminating"] == 1
     });
     assert_eq!(
         json!([status["state"], status["causes"][0]["waitingFor"]]),

@@ -438,11 +438,12 @@ impl Namespace {
             .take()
     }
 
+    /// Pods can show a change before the workload's own status does, so this waits for both.
     #[track_caller]
     pub fn await_status(&self, target: &str, wanted: impl Fn(&Value) -> bool) -> Value {
         eventually(|| {
             let status = self.status(target);
-            if wanted(&status) {
+            if status["state"] != "pending" && wanted(&status) {
                 Ok(status)
             } else {
                 Err(status.to_string())
