@@ -248,7 +248,8 @@ impl Shared {
             self.bind(pod)?;
             duty.is_bound = true;
         }
-        if tag(pod) == "manual" {
+        // The test writes their status, also once it has bound them itself.
+        if matches!(tag(pod), "manual" | "unbound") {
             return Ok(None);
         }
         let now = jiff::Timestamp::now();
