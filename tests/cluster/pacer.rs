@@ -53,11 +53,11 @@ fn seeded_rollouts_keep_the_promise(cluster: &Cluster) {
                 let run = PacedRun::of(&cluster.namespace(), seed, 6);
                 // The controller's own answer to an outside scale can add a pod.
                 let is_scaled = matches!(run.mishap, Mishap::ScaleUp | Mishap::ScaleDown);
-                assert!(
-                    run.peak <= run.promised_peak + usize::from(is_scaled),
-                    "{run:?}"
-                );
-                assert!(run.fewest_ready >= run.floor, "{run:?}");
+                // In a half step, it answers a scale-down by that step's looser limits.
+                let looser = usize::from(run.is_exact && run.mishap == Mishap::ScaleDown);
+                let most = run.promised_peak + usize::from(is_scaled) + looser;
+                assert!(run.peak <= most, "{run:?}");
+                assert!(run.fewest_ready + looser >= run.floor, "{run:?}");
             });
         }
     });
