@@ -73,8 +73,8 @@ impl Display for PacerFact {
             Self::CostOfAKill => write!(
                 out,
                 "Exact pacing sets maxSurge 0 and maxUnavailable 1 for a moment in each step. \
-                 If it is killed or suspended just then, or the template changes, the rollout \
-                 can run one pod under its floor."
+                 If it is killed or suspended just then, or the template or the count changes, \
+                 the rollout can run one pod under its floor."
             ),
         }
     }
