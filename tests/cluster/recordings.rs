@@ -315,7 +315,8 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
         .press(" ")
         .expect("‖ end")
         .press("q");
-    assert!(screen.exit_code() == 0 && screen.is_restored());
+    assert_eq!(screen.exit_code(), 0);
+    screen.expect_restored();
 }
 
 fn a_change_of_namespace_is_recorded(cluster: &Cluster) {

@@ -122,6 +122,8 @@ fn no_verdict_comes_from_an_earlier_spec(cluster: &Cluster) {
         let images: Vec<Value> = ns
             .pods("web")
             .iter()
+            // A pod that has ended is still listed for a moment.
+            .filter(|pod| pod["status"]["phase"] != "Failed")
             .map(|pod| pod["spec"]["containers"][0]["image"].clone())
             .collect();
         assert_eq!(

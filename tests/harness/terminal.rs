@@ -195,6 +195,12 @@ impl Terminal {
         .exit_code()
     }
 
+    /// A program's last bytes can be read after it has exited.
+    #[track_caller]
+    pub fn expect_restored(&self) {
+        super::eventually_eq(true, || self.is_restored());
+    }
+
     /// Whether the terminal is as a shell needs it.
     pub fn is_restored(&self) -> bool {
         let cooked =
