@@ -1,16 +1,19 @@
 //! Changes that still stand: noted on the object, and put back by someone else.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::access::grant;
-use crate::harness::{Deployment, Namespace, eventually_eq};
+use crate::harness::{Deployment, Fault, Namespace, eventually_eq};
 
 tests![
     a_colleague_sees_them_and_puts_back_the_chosen_one,
     a_note_counts_only_while_the_value_is_ours,
     a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert,
     a_role_that_cannot_leave_a_note_still_makes_the_change,
+    an_autoscaler_is_unknown_until_its_watch_is_open,
 ];
 
 fn standing(ns: &Namespace) -> Value {
@@ -159,4 +162,26 @@ fn a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert(cluster: &Cluster) {
         standing(&ns),
         json!([["bounds", {"min": 2, "max": 4}, {"min": 2, "max": 8}]])
     );
+}
+
+fn an_autoscaler_is_unknown_until_its_watch_is_open(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 2));
+    ns.autoscale("web", 2, 4);
+    ns.run("bounds web --max 8 --yes").succeeded();
+    let relay = ns.plane.relay();
+    relay.inject(|request| {
+        if request.is_watch() && request.resource() == "horizontalpodautoscalers" {
+            Fault::Pages {
+                size: 1,
+                delay: Duration::from_secs(30),
+            }
+        } else {
+            Fault::None
+        }
+    });
+    let screen = ns.program_via(&relay, "").in_terminal(140, 40);
+    // The note shows that the list is in.
+    screen.expect("● live").expect("m puts it back");
+    assert!(screen.text().contains("HPA unknown"), "{}", screen.text());
 }
