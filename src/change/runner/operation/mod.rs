@@ -1,18 +1,18 @@
-//! One plan under way. A stop, a lost link and a failure each end in
-//! [`Operation::abandon`], which cleans up and says what was not done.
+//! One plan under way, step by step.
 
-use super::delivery::{
-    Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER,
-};
-use super::record::{Activity, Record, RunFact, StepState};
-use crate::change::fact::{Fact, Refusal, state};
+mod abandon;
+mod answers;
+
+use super::delivery::{Delivery, Errand, LINK_PATIENCE, RETRY_AFTER};
+use super::record::{Activity, Record, RunFact};
+use crate::change::fact::{Refusal, state};
 use crate::change::intent::{Intent, Proposal};
 use crate::change::plan::{LeftOut, Plan};
 use crate::change::sequel::Announcement;
 use crate::change::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::World;
-use crate::change::write::{Receipt, Write};
-use crate::model::{Model, Text, Time, Uid};
+use crate::change::write::Write;
+use crate::model::{Model, Time, Uid};
 use compact_str::ToCompactString;
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -129,30 +129,6 @@ impl Operation {
     /// It sends nothing more, except to clean up.
     pub fn stop(&mut self) {
         self.request = Some(Request::Stop);
-    }
-
-    /// Ends it here and now, and lists what that leaves.
-    pub(super) fn give_up(&mut self) {
-        if self.ending().is_some() {
-            return;
-        }
-        self.stop();
-        if let Some((delivery, _)) = self
-            .delivery
-            .take()
-            .filter(|(delivery, _)| delivery.is_in_doubt())
-        {
-            if let Some(Step::Borrow(_, debt)) = self.steps.front() {
-                self.debts.push(debt.clone());
-            }
-            self.record.tried.push(delivery.write.clone());
-            self.record
-                .fail(Ending::Unknown, RunFact::Unanswered(delivery.write));
-        }
-        if self.phase != OperationPhase::CleaningUp {
-            self.abandon(Ending::Stopped, RunFact::Stopped);
-        }
-        self.leave_debts();
     }
 
     pub fn activity(&self) -> Option<Activity<'_>> {
@@ -353,169 +329,5 @@ impl Operation {
             },
         );
         false
-    }
-
-    pub(super) fn answer(&mut self, answer: Answer, now: Time) {
-        let Some((mut delivery, then)) = self.delivery.take() else {
-            return;
-        };
-        let Some(outcome) = delivery.answer(answer, now) else {
-            self.delivery = Some((delivery, then));
-            return;
-        };
-        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else {
-            return;
-        };
-        match (&step, outcome) {
-            (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
-            (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
-            (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
-            (_, Outcome::Stored(receipt)) => {
-                self.record.note(RunFact::Stored(write));
-                self.after_storing(step, receipt, then, now);
-            }
-            (_, Outcome::FoundStored(receipt)) => {
-                self.record.note(RunFact::FoundStored(write));
-                self.after_storing(step, receipt, then, now);
-            }
-            (_, Outcome::NotDone(obstacle)) => {
-                self.record.tried.push(write.clone());
-                self.after_failing(step, Ending::Failed, RunFact::NotDone(write, obstacle), now);
-            }
-            (_, Outcome::Unknown(doubt)) => {
-                self.record.tried.push(write.clone());
-                if let Step::Borrow(_, debt) = &step {
-                    self.debts.push(debt.clone());
-                }
-                if let Doubt::Unreadable { .. } = doubt {
-                    self.outage = Some(Outage {
-                        since: now - LINK_PATIENCE,
-                        last_tried: now,
-                    });
-                    return self.abandon(Ending::Unknown, RunFact::Unknown(write, doubt));
-                }
-                self.after_failing(step, Ending::Unknown, RunFact::Unknown(write, doubt), now);
-            }
-        }
-    }
-
-    fn retry(&mut self, write: Write, why: Text, now: Time) {
-        let since = self.outage.map_or(now, |outage| outage.since);
-        self.outage = Some(Outage {
-            since,
-            last_tried: now,
-        });
-        if self.is_midway && now.since(since) < LINK_PATIENCE {
-            return;
-        }
-        if self.phase == OperationPhase::CleaningUp {
-            return self.leave_debts();
-        }
-        self.record.tried.push(write.clone());
-        self.abandon(
-            Ending::Failed,
-            RunFact::NotDone(write, Obstacle::Refused(why)),
-        );
-    }
-
-    fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
-        if let Step::Borrow(_, debt) = step {
-            self.debts.push(debt);
-        } else if receipt.write.replicas().is_some() && !self.debts.is_empty() {
-            self.phase = OperationPhase::ScalingDown;
-        }
-        self.is_midway = true;
-        self.unconfirmed
-            .push((receipt.write.object().uid, receipt.version));
-        self.record.tried.push(receipt.write.clone());
-        self.record.stored.push(receipt);
-        self.finish_step(then, now);
-    }
-
-    fn after_failing(&mut self, step: Step, ending: Ending, fact: RunFact, now: Time) {
-        self.outage = None;
-        if let Step::Attempt(_) = step {
-            self.record.fail(ending, fact);
-            self.finish_step(Vec::new(), now);
-        } else {
-            self.abandon(ending, fact);
-        }
-    }
-
-    fn after_recording(&mut self, write: Write, outcome: Outcome, now: Time) {
-        let why = match outcome {
-            Outcome::Stored(receipt) | Outcome::FoundStored(receipt) => {
-                self.unconfirmed.push((write.object().uid, receipt.version));
-                None
-            }
-            Outcome::NotDone(Obstacle::AlreadyDone) => None,
-            Outcome::NotDone(obstacle) => Some(state(obstacle)),
-            Outcome::Unknown(doubt) => Some(state(doubt)),
-            Outcome::Unreachable(why) => Some(state(why)),
-        };
-        let line = why.map(|why| (StepState::Omitted, state(RunFact::Omitted(write, why))));
-        self.record.log.extend(line);
-        self.finish_step(Vec::new(), now);
-    }
-
-    fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
-        match outcome {
-            Outcome::Stored(_) | Outcome::FoundStored(_) => {
-                self.record.note(RunFact::CleanedUp(debt.write))
-            }
-            // Our value is no longer there.
-            Outcome::NotDone(
-                Obstacle::Gone
-                | Obstacle::Replaced
-                | Obstacle::Conflict { .. }
-                | Obstacle::AlreadyDone,
-            ) => {}
-            Outcome::NotDone(Obstacle::Refused(_))
-            | Outcome::Unreachable(_)
-            | Outcome::Unknown(_) => self.leave(debt),
-        }
-        self.finish_step(Vec::new(), now);
-    }
-
-    pub(super) fn abandon(&mut self, ending: Ending, why: impl Fact + 'static) {
-        let record = &mut self.record;
-        record.fail(ending, why);
-        let scales = self
-            .plan
-            .writes
-            .iter()
-            .any(|write| write.replicas().is_some());
-        if scales && record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
-            record.fail(ending, RunFact::EvictedOnly);
-        }
-        let unsent: Vec<Write> = self
-            .plan
-            .writes
-            .iter()
-            .filter(|write| !record.has_tried(write))
-            .cloned()
-            .collect();
-        if !unsent.is_empty() {
-            record.fail(ending, RunFact::NotSent(unsent));
-        }
-        if self.phase == OperationPhase::ScalingDown {
-            self.debts.clear();
-        }
-        self.steps = self.debts.drain(..).map(Step::Repay).collect();
-        (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
-    }
-
-    fn leave_debts(&mut self) {
-        for step in std::mem::take(&mut self.steps) {
-            if let Step::Repay(debt) = step {
-                self.leave(debt);
-            }
-        }
-    }
-
-    fn leave(&mut self, debt: Debt) {
-        self.record
-            .fail(Ending::Stopped, RunFact::LeftBehind(debt.clone()));
-        self.record.left_behind.push(debt);
     }
 }

@@ -1,0 +1,133 @@
+//! What the server's answer to a write means for the plan.
+
+use super::{Operation, OperationPhase, Outage};
+use crate::change::fact::state;
+use crate::change::runner::delivery::{Answer, Doubt, LINK_PATIENCE, Obstacle, Outcome};
+use crate::change::runner::record::{RunFact, StepState};
+use crate::change::step::{Debt, Ending, Step};
+use crate::change::write::{Receipt, Write};
+use crate::model::{Text, Time};
+
+impl Operation {
+    pub(in crate::change::runner) fn answer(&mut self, answer: Answer, now: Time) {
+        let Some((mut delivery, then)) = self.delivery.take() else {
+            return;
+        };
+        let Some(outcome) = delivery.answer(answer, now) else {
+            self.delivery = Some((delivery, then));
+            return;
+        };
+        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else {
+            return;
+        };
+        match (&step, outcome) {
+            (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
+            (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
+            (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
+            (_, Outcome::Stored(receipt)) => {
+                self.record.note(RunFact::Stored(write));
+                self.after_storing(step, receipt, then, now);
+            }
+            (_, Outcome::FoundStored(receipt)) => {
+                self.record.note(RunFact::FoundStored(write));
+                self.after_storing(step, receipt, then, now);
+            }
+            (_, Outcome::NotDone(obstacle)) => {
+                self.record.tried.push(write.clone());
+                self.after_failing(step, Ending::Failed, RunFact::NotDone(write, obstacle), now);
+            }
+            (_, Outcome::Unknown(doubt)) => {
+                self.record.tried.push(write.clone());
+                if let Step::Borrow(_, debt) = &step {
+                    self.debts.push(debt.clone());
+                }
+                if let Doubt::Unreadable { .. } = doubt {
+                    self.outage = Some(Outage {
+                        since: now - LINK_PATIENCE,
+                        last_tried: now,
+                    });
+                    return self.abandon(Ending::Unknown, RunFact::Unknown(write, doubt));
+                }
+                self.after_failing(step, Ending::Unknown, RunFact::Unknown(write, doubt), now);
+            }
+        }
+    }
+
+    fn retry(&mut self, write: Write, why: Text, now: Time) {
+        let since = self.outage.map_or(now, |outage| outage.since);
+        self.outage = Some(Outage {
+            since,
+            last_tried: now,
+        });
+        if self.is_midway && now.since(since) < LINK_PATIENCE {
+            return;
+        }
+        if self.phase == OperationPhase::CleaningUp {
+            return self.leave_debts();
+        }
+        self.record.tried.push(write.clone());
+        self.abandon(
+            Ending::Failed,
+            RunFact::NotDone(write, Obstacle::Refused(why)),
+        );
+    }
+
+    fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
+        if let Step::Borrow(_, debt) = step {
+            self.debts.push(debt);
+        } else if receipt.write.replicas().is_some() && !self.debts.is_empty() {
+            self.phase = OperationPhase::ScalingDown;
+        }
+        self.is_midway = true;
+        self.unconfirmed
+            .push((receipt.write.object().uid, receipt.version));
+        self.record.tried.push(receipt.write.clone());
+        self.record.stored.push(receipt);
+        self.finish_step(then, now);
+    }
+
+    fn after_failing(&mut self, step: Step, ending: Ending, fact: RunFact, now: Time) {
+        self.outage = None;
+        if let Step::Attempt(_) = step {
+            self.record.fail(ending, fact);
+            self.finish_step(Vec::new(), now);
+        } else {
+            self.abandon(ending, fact);
+        }
+    }
+
+    fn after_recording(&mut self, write: Write, outcome: Outcome, now: Time) {
+        let why = match outcome {
+            Outcome::Stored(receipt) | Outcome::FoundStored(receipt) => {
+                self.unconfirmed.push((write.object().uid, receipt.version));
+                None
+            }
+            Outcome::NotDone(Obstacle::AlreadyDone) => None,
+            Outcome::NotDone(obstacle) => Some(state(obstacle)),
+            Outcome::Unknown(doubt) => Some(state(doubt)),
+            Outcome::Unreachable(why) => Some(state(why)),
+        };
+        let line = why.map(|why| (StepState::Omitted, state(RunFact::Omitted(write, why))));
+        self.record.log.extend(line);
+        self.finish_step(Vec::new(), now);
+    }
+
+    fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
+        match outcome {
+            Outcome::Stored(_) | Outcome::FoundStored(_) => {
+                self.record.note(RunFact::CleanedUp(debt.write))
+            }
+            // Our value is no longer there.
+            Outcome::NotDone(
+                Obstacle::Gone
+                | Obstacle::Replaced
+                | Obstacle::Conflict { .. }
+                | Obstacle::AlreadyDone,
+            ) => {}
+            Outcome::NotDone(Obstacle::Refused(_))
+            | Outcome::Unreachable(_)
+            | Outcome::Unknown(_) => self.leave(debt),
+        }
+        self.finish_step(Vec::new(), now);
+    }
+}
