@@ -1,19 +1,13 @@
-//! StatefulSets, DaemonSets, Jobs and bare ReplicaSets, on their real controllers.
+//! What kinds other than Deployments share, and those with no suite of their own.
 
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, eventually_eq, is_ready, name_of, pod_status};
+use crate::harness::{Deployment, Namespace, is_ready, name_of};
 
 tests![
-    a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal,
-    a_broken_stateful_pod_is_said_to_block_the_rollback_and_does,
-    a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does,
-    a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo,
     a_daemon_set_has_its_own_budget_and_waits_on_delete,
     undo_and_restart_store_what_kubectl_stores,
-    a_jobs_replacement_waits_after_the_switch,
-    finished_jobs_are_folded_away,
     terminating_pods_of_deleted_workloads_are_counted,
     bare_replica_sets_and_replication_controllers,
     a_replica_set_with_an_unknown_controller_names_it,
@@ -21,14 +15,14 @@ tests![
     forbidden_kinds_are_named_and_break_nothing,
 ];
 
-fn start(ns: &Namespace, workload: Deployment) {
+pub fn start(ns: &Namespace, workload: Deployment) {
     ns.create_workload(&workload);
     ns.run(&format!("wait {}", name_of(&workload.0)))
         .succeeded();
 }
 
 /// Revision number, whether it is current, and its ready and terminating pods.
-fn revisions(status: &Value) -> Value {
+pub fn revisions(status: &Value) -> Value {
     let rows = status["revisions"].as_array().unwrap().iter();
     rows.map(|row| {
         json!([
@@ -42,136 +36,12 @@ fn revisions(status: &Value) -> Value {
 }
 
 #[track_caller]
-fn agrees_with_kubectl(ns: &Namespace, target: &str, code: i32) {
+pub fn agrees_with_kubectl(ns: &Namespace, target: &str, code: i32) {
     ns.run(&format!("wait {target} --for available --timeout 3s"))
         .exited(code);
     ns.kubectl(&format!("rollout status {target} --timeout 2s"))
         .run()
         .exited(code.min(1));
-}
-
-fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    start(
-        &ns,
-        Deployment::stateful_set("db", 4)
-            .held()
-            .with("spec.updateStrategy.rollingUpdate.partition", json!(3)),
-    );
-    ns.release("statefulsets/db", "2");
-    let status = ns.await_status("sts/db", |status| {
-        revisions(status) == json!([[2, true, 0, 0], [1, false, 3, 1]])
-    });
-    assert_eq!(
-        json!([status["budget"], status["floor"], status["policy"]]),
-        json!([4, 3, "TerminationComplete"])
-    );
-    agrees_with_kubectl(&ns, "sts/db", 3);
-    ns.end_terminating("db", 1);
-    assert_eq!(
-        revisions(&ns.await_state("db", "complete")),
-        json!([[2, true, 1, 0], [1, false, 3, 0]])
-    );
-    agrees_with_kubectl(&ns, "statefulset db", 0);
-
-    let screen = ns.dashboard("");
-    screen
-        .expect_row(&["sts/db", "complete", "the partition keeps 3 old pods"])
-        .expect("partition 3");
-    screen
-        .press("\r")
-        .expect_row(&["db-3", "goes 1st: by its number"])
-        .press("C")
-        .expect("A StatefulSet scales down by ordinal");
-    screen
-        .press("s2")
-        .expect("Will go: db-3, db-2")
-        .press("\r")
-        .expect("── done");
-    eventually_eq(vec!["db-0".to_owned(), "db-1".into()], || {
-        ns.end_terminating("db", 1);
-        ns.active("db")
-    });
-    ns.run("pause db --yes")
-        .exited(1)
-        .said("A StatefulSet cannot be paused");
-}
-
-fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    start(&ns, Deployment::stateful_set("db", 2));
-    ns.release("statefulsets/db", "crash");
-    assert_eq!(
-        ns.await_state("db", "stalled")["causes"][0]["id"],
-        "crash-loop"
-    );
-    assert_eq!(
-        ns.run("undo sts/db --yes -o json")
-            .succeeded()
-            .said("delete pod db-1")
-            .warnings(),
-        ["broken-pod"]
-    );
-    let status = ns.await_status("db", |status| status["revisions"][0]["revision"] == 3);
-    assert_eq!(
-        json!([status["state"], status["pods"]["failing"]]),
-        json!(["stalled", 1])
-    );
-    ns.run("status db")
-        .said("Next: Delete db-1.")
-        .never_said("or undo");
-    ns.delete("pods/db-1", Value::Null);
-    ns.run("wait db").succeeded();
-}
-
-fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    start(&ns, Deployment::stateful_set("db", 4));
-    let crash = |pod| {
-        let container = json!({"name": "app", "image": "app:1", "imageID": "", "ready": false,
-            "restartCount": 3,
-            "state": {"waiting": {"reason": "CrashLoopBackOff"}}});
-        ns.set_status(pod, pod_status(false, vec![container]));
-    };
-    let ready = || ns.get("statefulsets/db")["status"]["readyReplicas"].take();
-    // One broken pod among those that go holds nothing up.
-    crash("db-2");
-    eventually_eq(json!(3), ready);
-    assert!(
-        ns.run("scale db --replicas 2 --yes -o json")
-            .succeeded()
-            .warnings()
-            .is_empty()
-    );
-    ns.await_state("db", "complete");
-
-    crash("db-0");
-    eventually_eq(json!(1), ready);
-    assert_eq!(
-        ns.run("scale db --replicas 1 --yes -o json")
-            .said("not ready: db-0")
-            .warnings(),
-        ["broken-pod"]
-    );
-    ns.await_status("db", |status| {
-        status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff in 1 pod (container app)"
-    });
-    assert_eq!(ns.active("db"), ["db-0", "db-1"]);
-    ns.set_status("db-0", pod_status(true, Vec::new()));
-    ns.run("wait db").succeeded();
-}
-
-fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    start(&ns, Deployment::stateful_set("db", 1));
-    ns.release("statefulsets/db", "crash");
-    ns.create_workload(&Deployment::new("web", 1).tag("crash"));
-    let next_step = |name| ns.await_state(name, "stalled")["causes"][0]["nextStep"].take();
-    assert_eq!(
-        next_step("db"),
-        "Mend what the container's log shows, or undo."
-    );
-    assert_eq!(next_step("web"), "Mend what the container's log shows.");
 }
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
@@ -254,98 +124,6 @@ fn undo_and_restart_store_what_kubectl_stores(cluster: &Cluster) {
             assert_eq!(stored(&ours), stored(&theirs), "{object} after {command}");
         }
     }
-}
-
-fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    ns.create_workload(
-        &Deployment::job("batch")
-            .held()
-            .with("spec.parallelism", json!(2))
-            .with("spec.completions", json!(5)),
-    );
-    let first = ns.await_bound("batch", 2);
-    if ns.plane.minor_version < 29 {
-        ns.run("policy job/batch termination-complete --yes")
-            .exited(1)
-            .said("1.29 or later");
-        return;
-    }
-    ns.delete(&format!("pods/{}", first[0]), Value::Null);
-    let status = ns.await_status("batch", |status| {
-        status["pods"]["ready"] == 2 && status["pods"]["terminating"] == 1
-    });
-    assert_eq!(
-        json!([status["footprint"], status["budget"], status["policy"]]),
-        json!([3, 2, "TerminationStarted"])
-    );
-    ns.end_terminating("batch", 1);
-    ns.await_terminating("batch", 0);
-
-    let screen = ns.dashboard("");
-    screen.expect_row(&["job/batch", "0 of 5 succeeded, 1 failed, 2 active"]);
-    screen
-        .press("P")
-        .expect("podReplacementPolicy TerminatingOrFailed → Failed")
-        .press("\r")
-        .expect("── done");
-    ns.delete(&format!("pods/{}", first[1]), Value::Null);
-    // The controller has seen the pod go, has nothing to back off from, and has made no other.
-    eventually_eq(json!([1, 1, 1]), || {
-        json!(
-            ["active", "terminating", "failed"]
-                .map(|count| ns.get("jobs/batch")["status"][count].take())
-        )
-    });
-    assert_eq!(
-        (ns.active("batch").len(), &ns.status("batch")["footprint"]),
-        (1, &json!(2))
-    );
-    ns.set_status(&first[1], json!({"phase": "Succeeded"}));
-    ns.await_bound("batch", 2);
-    ns.run("policy job/batch termination-started --yes")
-        .succeeded();
-    assert_eq!(
-        ns.get("jobs/batch")["spec"]["podReplacementPolicy"],
-        "TerminatingOrFailed"
-    );
-    ns.run("policy job/batch termination-complete --hold 4s --yes")
-        .exited(1)
-        .said("takes no --hold");
-    ns.run("policy job/batch recreate --yes").exited(1);
-}
-
-fn finished_jobs_are_folded_away(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 1));
-    for (name, phase, code) in [("good", "Succeeded", 0), ("bad", "Failed", 1)] {
-        ns.create_workload(
-            &Deployment::job(name)
-                .tag("manual")
-                .with("spec.backoffLimit", json!(0)),
-        );
-        let waiting = ns.program(&format!("wait job/{name}")).spawn();
-        waiting.expect("progressing");
-        ns.set_status(&ns.await_bound(name, 1)[0], json!({"phase": phase}));
-        waiting.finish().exited(code);
-    }
-    ns.run("status").said("2 finished Jobs").never_said("job/");
-    ns.run("status --finished")
-        .said("BackoffLimitExceeded")
-        .said("1 of 1 succeeded");
-    ns.run("wait")
-        .succeeded()
-        .said("Left out: 2 finished Jobs (1 failed");
-    ns.run("wait -l app!=good").exited(1).said("job/bad failed");
-    ns.run("wait -l app=good").succeeded();
-    ns.run("status -l app=bad")
-        .said("No unfinished workloads matching app=bad");
-    assert_eq!(ns.run("status -o json").json()["foldedJobs"], 2);
-    ns.dashboard("")
-        .expect("2 finished Jobs (1 failed; f shows them)")
-        .expect("1 workload")
-        .press("f")
-        .expect_row(&["job/bad", "failed"]);
 }
 
 fn terminating_pods_of_deleted_workloads_are_counted(cluster: &Cluster) {

@@ -21,6 +21,7 @@ mod examples;
 mod faults;
 mod habits;
 mod interruptions;
+mod jobs;
 mod keys;
 mod kinds;
 mod kubeconfig;
@@ -43,6 +44,7 @@ mod reverts;
 mod revisions;
 mod several;
 mod standing;
+mod stateful_sets;
 mod terminal;
 mod traffic;
 mod verdicts;
@@ -83,6 +85,8 @@ const SUITES: &[Suite] = &[
     ("reverts", reverts::TESTS),
     ("removal", removal::TESTS),
     ("prediction", prediction::TESTS),
+    ("stateful_sets", stateful_sets::TESTS),
+    ("jobs", jobs::TESTS),
     ("kinds", kinds::TESTS),
     ("add_ons", add_ons::TESTS),
     ("owners", owners::TESTS),
