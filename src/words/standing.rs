@@ -257,10 +257,10 @@ impl Rollout {
         ) {
             (Some(Link::Forbidden(_)), _) => Some("HPA unknown (not permitted)".into()),
             // Its list can be in before its watch is open, and until then `H` is refused.
-            (Some(Link::Loading), _) => Some("HPA unknown".into()),
-            (_, Some(autoscaler)) => Some(autoscaler.label()),
-            (Some(Link::Live) | None, None) => None,
-            (Some(_), None) => Some("HPA unknown".into()),
+            (Some(Link::Loading), _) | (Some(Link::Down { .. } | Link::Absent), None) => {
+                Some("HPA unknown".into())
+            }
+            (_, autoscaler) => autoscaler.map(|autoscaler| autoscaler.label()),
         };
         let deadline = self
             .deadline(workload)

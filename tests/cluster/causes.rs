@@ -59,8 +59,11 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
     ];
     for (tag, id, words) in cases {
         ns.release("web", tag);
-        await_cause(&ns, "web", id, words);
-        assert_eq!(ns.await_state("web", "stalled")["pods"]["failing"], 4);
+        let status = await_cause(&ns, "web", id, words);
+        assert_eq!(
+            json!([status["state"], status["pods"]["failing"]]),
+            json!(["stalled", 4])
+        );
     }
     screen
         .expect_row(&["web", "stalled"])
