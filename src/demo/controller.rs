@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::kubelet::{self, is_active, ready_since};
 use super::other_kinds;
-use super::store::{Store, name, number, time};
+use super::store::{Object, Store, copies, name, number, time};
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
 const SIZED_FOR: &str = "deployment.kubernetes.io/desired-replicas";
@@ -14,7 +14,7 @@ const SIZED_WITHIN: &str = "deployment.kubernetes.io/max-replicas";
 
 struct Set {
     object: Value,
-    pods: Vec<Value>,
+    pods: Vec<Object>,
     size: i64,
     available: i64,
 }
@@ -31,7 +31,7 @@ pub fn tick(store: &mut Store, now: i64) {
     if now % 15 == 0 {
         autoscale(store);
     }
-    for deployment in store.list("deployments") {
+    for deployment in copies(store.list("deployments")) {
         sync(store, deployment);
     }
     other_kinds::tick(store);
@@ -113,7 +113,7 @@ fn sync(store: &mut Store, mut deployment: Value) {
         }
     }
 
-    let siblings: Vec<Value> = sets
+    let siblings: Vec<Object> = sets
         .iter()
         .flat_map(|set| set.pods.iter().filter(|pod| is_active(pod)).cloned())
         .collect();
@@ -166,7 +166,7 @@ fn sync(store: &mut Store, mut deployment: Value) {
 /// as needed.
 fn revisions(store: &mut Store, deployment: &Value) -> Vec<Set> {
     let (mut objects, template) = (
-        store.owned_by("replicasets", deployment),
+        copies(store.owned_by("replicasets", deployment)),
         &deployment["spec"]["template"],
     );
     let revision = |object: &Value| number(&object["metadata"]["annotations"][REVISION]);
@@ -208,8 +208,12 @@ fn revisions(store: &mut Store, deployment: &Value) -> Vec<Set> {
     sets.collect()
 }
 
-fn manage_pods(store: &mut Store, set: &Set, siblings: &[Value]) {
-    let mut active: Vec<&Value> = set.pods.iter().filter(|pod| is_active(pod)).collect();
+fn manage_pods(store: &mut Store, set: &Set, siblings: &[Object]) {
+    let mut active: Vec<&Object> = set.pods.iter().filter(|pod| is_active(pod)).collect();
+    let excess = active.len() as i64 - set.size;
+    if excess == 0 {
+        return;
+    }
     active.sort_by_cached_key(|pod| {
         let cost =
             number(&pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"]);
@@ -228,11 +232,10 @@ fn manage_pods(store: &mut Store, set: &Set, siblings: &[Value]) {
             pod["metadata"]["uid"].to_string(),
         )
     });
-    let excess = active.len() as i64 - set.size;
     active
         .into_iter()
         .take(excess.max(0) as usize)
-        .for_each(|pod| kubelet::terminate(store, pod.clone()));
+        .for_each(|pod| kubelet::terminate(store, pod));
     // A demo has no need of more, whatever is typed.
     (excess..0)
         .take(200usize.saturating_sub(set.pods.len()))

@@ -54,7 +54,8 @@ pub fn create_on(store: &mut Store, owner: &Value, metadata: Value, node: char) 
     store.announce(owner, "Normal", "SuccessfulCreate", &message);
 }
 
-pub fn terminate(store: &mut Store, mut pod: Value) {
+pub fn terminate(store: &mut Store, pod: &Value) {
+    let mut pod = pod.clone();
     let grace = if ready_since(&pod).is_some() {
         number(&pod["spec"]["terminationGracePeriodSeconds"])
     } else {
@@ -84,26 +85,27 @@ pub fn tick(store: &mut Store) {
     for pod in store.list("pods") {
         if let Some(deadline) = seconds(&pod["metadata"]["deletionTimestamp"]) {
             if store.now >= deadline - time_to_spare(&pod) {
-                store.delete("pods", pod);
+                store.delete("pods", Value::clone(&pod));
             }
         } else if ready_since(&pod).is_none() {
-            play(store, pod);
+            play(store, &pod);
         }
     }
 }
 
-fn play(store: &mut Store, mut pod: Value) {
+fn play(store: &mut Store, pod: &Value) {
     let created = seconds(&pod["metadata"]["creationTimestamp"]).unwrap_or(0);
-    let moment = Moment::of(&script(&pod), &pod["spec"], (store.now - created) as f64);
+    let moment = Moment::of(&script(pod), &pod["spec"], (store.now - created) as f64);
     let stamp = |second: f64| time(created + second as i64);
     let status = moment.status(&stamp);
     if pod["status"] == status || !moment.is_scheduled() {
         return;
     }
-    for mut event in moment.events(&pod, &stamp) {
+    for mut event in moment.events(pod, &stamp) {
         event["metadata"]["uid"] = event["metadata"]["name"].clone();
         store.put("events", event);
     }
+    let mut pod = pod.clone();
     pod["status"] = status;
     store.put("pods", pod);
 }

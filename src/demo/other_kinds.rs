@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::kubelet::{self, is_active, ready_since};
-use super::store::{Store, name, number};
+use super::store::{Object, Store, copies, name, number};
 
 const HASH: &str = "controller-revision-hash";
 const NODES: &str = "abcdef";
 
 pub fn tick(store: &mut Store) {
     for resource in ["statefulsets", "daemonsets"] {
-        for workload in store.list(resource) {
+        for workload in copies(store.list(resource)) {
             replace_in_place(store, resource, workload);
         }
     }
@@ -18,27 +18,27 @@ pub fn tick(store: &mut Store) {
         ("rollouts", "replicasets"),
         ("deploymentconfigs", "replicationcontrollers"),
     ] {
-        for workload in store.list(resource) {
+        for workload in copies(store.list(resource)) {
             share_out(store, resource, revisions, workload);
         }
     }
     for resource in ["replicasets", "replicationcontrollers", "jobs"] {
-        let is_ours = |it: &Value| it["metadata"]["ownerReferences"][0]["kind"] != "Deployment";
+        let is_ours = |it: &Object| it["metadata"]["ownerReferences"][0]["kind"] != "Deployment";
         for workload in store.list(resource).into_iter().filter(is_ours) {
-            keep_count(store, resource, workload);
+            keep_count(store, resource, Value::clone(&workload));
         }
     }
 }
 
-fn active_pods(store: &Store, owner: &Value) -> Vec<Value> {
+fn active_pods(store: &Store, owner: &Value) -> Vec<Object> {
     store
         .owned_by("pods", owner)
         .into_iter()
-        .filter(is_active)
+        .filter(|pod| is_active(pod))
         .collect()
 }
 
-fn count_ready(pods: &[Value]) -> usize {
+fn count_ready(pods: &[Object]) -> usize {
     pods.iter().filter(|pod| ready_since(pod).is_some()).count()
 }
 
@@ -57,7 +57,7 @@ fn keep_count(store: &mut Store, resource: &str, workload: Value) {
         .min(200) as usize;
     let pods = active_pods(store, &workload);
     for pod in pods.iter().skip(wanted) {
-        kubelet::terminate(store, pod.clone());
+        kubelet::terminate(store, pod);
     }
     (pods.len()..wanted).for_each(|_| kubelet::create(store, &workload));
     report(store, resource, workload, pods.len(), count_ready(&pods));
@@ -65,7 +65,7 @@ fn keep_count(store: &mut Store, resource: &str, workload: Value) {
 
 /// The revisions stay as they are, and the first takes up any change of count.
 fn share_out(store: &mut Store, resource: &str, revisions: &str, workload: Value) {
-    let mut sets = store.owned_by(revisions, &workload);
+    let mut sets = copies(store.owned_by(revisions, &workload));
     let total = |field: &str| {
         sets.iter()
             .map(|set| number(&set.pointer(field).cloned().unwrap_or_default()))
@@ -112,14 +112,14 @@ fn replace_in_place(store: &mut Store, resource: &str, mut workload: Value) {
         }
     }
     let pods = active_pods(store, &workload);
-    let is_current = |pod: &&Value| pod["metadata"]["labels"][HASH] == label;
+    let is_current = |pod: &&Object| pod["metadata"]["labels"][HASH] == label;
     let (ready, updated) = (count_ready(&pods), pods.iter().filter(is_current).count());
     let extra = pods
         .iter()
         .rfind(|pod| !names.iter().any(|wanted| wanted == name(pod)));
     let outdated = pods.iter().rfind(|pod| ready == wanted && !is_current(pod));
     if let Some(pod) = extra.or(outdated) {
-        kubelet::terminate(store, pod.clone());
+        kubelet::terminate(store, pod);
     }
     let status = &mut workload["status"];
     (status["desiredNumberScheduled"], status["updatedReplicas"]) = (json!(wanted), json!(updated));
@@ -133,7 +133,7 @@ fn replace_in_place(store: &mut Store, resource: &str, mut workload: Value) {
 /// Its name. It is created or renumbered as needed.
 fn current_revision(store: &mut Store, workload: &Value) -> String {
     let data = json!({"spec": {"template": workload["spec"]["template"]}});
-    let revisions = store.owned_by("controllerrevisions", workload);
+    let revisions = copies(store.owned_by("controllerrevisions", workload));
     let latest = revisions
         .iter()
         .map(|it| number(&it["revision"]))

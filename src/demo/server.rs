@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
 use super::kubelet;
-use super::store::{Cluster, NAMESPACE, Store, time};
+use super::store::{Cluster, NAMESPACE, Store, copies, time};
 
 pub type Stream = Channel<Bytes>;
 
@@ -70,7 +70,7 @@ pub(super) async fn answer(
         let items = if resource == "namespaces" {
             vec![json!({"metadata": {"name": NAMESPACE}})]
         } else {
-            store.list(resource)
+            copies(store.list(resource))
         };
         let list =
             json!({"metadata": {"resourceVersion": store.version.to_string()}, "items": items});
@@ -101,7 +101,7 @@ pub(super) async fn answer(
             )
         }
         (&Method::POST, _) => {
-            kubelet::terminate(&mut store, object);
+            kubelet::terminate(&mut store, &object);
             whole(StatusCode::CREATED, json!({}))
         }
         (&Method::PATCH, _) if query.contains_key("dryRun") => {

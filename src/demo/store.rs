@@ -12,9 +12,23 @@ pub struct Store {
     pub now: i64,
     pub version: u64,
     pub random: fastrand::Rng,
-    objects: BTreeMap<(String, String), Value>,
+    /// By resource and name.
+    objects: BTreeMap<String, BTreeMap<String, Stored>>,
     /// Version, resource and watch line.
     changes: VecDeque<(u64, String, String)>,
+}
+
+/// Shared, since the controllers list everything on every tick.
+pub type Object = Arc<Value>;
+
+struct Stored {
+    owner_uid: Value,
+    object: Object,
+}
+
+/// For a controller to edit and put back.
+pub fn copies(objects: Vec<Object>) -> Vec<Value> {
+    objects.into_iter().map(Arc::unwrap_or_clone).collect()
 }
 
 pub fn name(object: &Value) -> &str {
@@ -49,26 +63,30 @@ impl Store {
         }
     }
 
-    pub fn list(&self, resource: &str) -> Vec<Value> {
-        self.matching(resource, |_| true)
+    pub fn list(&self, resource: &str) -> Vec<Object> {
+        let all = self.stored(resource);
+        all.map(|stored| stored.object.clone()).collect()
     }
 
-    pub fn owned_by(&self, resource: &str, owner: &Value) -> Vec<Value> {
-        self.matching(resource, |object| {
-            object["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
-        })
+    pub fn owned_by(&self, resource: &str, owner: &Value) -> Vec<Object> {
+        let uid = &owner["metadata"]["uid"];
+        let owned = self.stored(resource).filter(|it| it.owner_uid == *uid);
+        owned.map(|stored| stored.object.clone()).collect()
     }
 
-    fn matching(&self, resource: &str, keep: impl Fn(&Value) -> bool) -> Vec<Value> {
+    fn stored(&self, resource: &str) -> impl Iterator<Item = &Stored> {
         self.objects
-            .iter()
-            .filter(|((of, _), object)| of == resource && keep(object))
-            .map(|(_, object)| object.clone())
-            .collect()
+            .get(resource)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+    }
+
+    fn find(&self, resource: &str, name: &str) -> Option<&Value> {
+        Some(&self.objects.get(resource)?.get(name)?.object)
     }
 
     pub fn get(&self, resource: &str, name: &str) -> Option<Value> {
-        self.objects.get(&(resource.into(), name.into())).cloned()
+        self.find(resource, name).cloned()
     }
 
     pub fn create(&mut self, resource: &str, mut object: Value, owner: Option<&Value>) -> Value {
@@ -84,21 +102,26 @@ impl Store {
     }
 
     pub fn put(&mut self, resource: &str, mut object: Value) -> Value {
-        let key = (resource.to_owned(), name(&object).to_owned());
-        let before = self.objects.get(&key);
+        let before = self.find(resource, name(&object));
         if before == Some(&object) {
             return object;
         } else if before.is_none_or(|before| before["spec"] != object["spec"]) {
             object["metadata"]["generation"] = json!(number(&object["metadata"]["generation"]) + 1);
         }
         self.record(resource, "MODIFIED", &mut object);
-        self.objects.insert(key, object.clone());
+        let stored = Stored {
+            owner_uid: object["metadata"]["ownerReferences"][0]["uid"].clone(),
+            object: Arc::new(object.clone()),
+        };
+        let objects = self.objects.entry(resource.into()).or_default();
+        objects.insert(name(&object).into(), stored);
         object
     }
 
     pub fn delete(&mut self, resource: &str, mut object: Value) {
-        self.objects
-            .remove(&(resource.into(), name(&object).into()));
+        if let Some(objects) = self.objects.get_mut(resource) {
+            objects.remove(name(&object));
+        }
         self.record(resource, "DELETED", &mut object);
     }
 
