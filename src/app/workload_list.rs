@@ -2,7 +2,7 @@
 
 use super::cursor::Cursor;
 use super::keymap::Movement;
-use crate::model::{Health, Link, Omissions, RECENT, State, Uid};
+use crate::model::{Health, Omissions, RECENT, State, Uid};
 use crate::session::Session;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -59,8 +59,7 @@ impl WorkloadList {
         let Session { model, scope, .. } = session;
         let anchored = self.moved || self.has_been_whole;
         // Events and autoscalers can come last, and change what is on top.
-        let is_loading = model.links().any(|(_, link)| *link == Link::Loading);
-        self.has_been_whole |= model.health() == Health::Live && !is_loading;
+        self.has_been_whole |= model.health() == Health::Live && !model.is_loading();
         self.has_been_live |= model.health() == Health::Live;
         if self.cursor.made_from == Some(model.changes()) {
             return;

@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
 /// How often verdicts and steps that depend on the clock are renewed.
-const TICK: Duration = Duration::from_millis(100);
+pub const TICK: Duration = Duration::from_millis(100);
 /// How long optional watches may keep a command waiting once the required ones
 /// are live.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(3);
@@ -59,9 +59,8 @@ impl Live {
                     return Err(Exit::Unreadable.because(format!("not permitted: {why}")));
                 }
                 Health::Live => {
-                    let is_loading = model.links().any(|(_, link)| *link == Link::Loading);
                     let waited = first_live.get_or_insert_with(Instant::now).elapsed();
-                    if !is_loading || waited > OPTIONAL_PATIENCE {
+                    if !model.is_loading() || waited > OPTIONAL_PATIENCE {
                         self.settle();
                         return Ok(());
                     }

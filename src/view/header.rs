@@ -71,6 +71,8 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     }
     line += match model.health() {
         Health::Loading => span("○ loading", MUTED),
+        // Autoscalers, budgets and Events change what the rows and dialogs say.
+        Health::Live if model.is_loading() => span("○ loading", MUTED),
         Health::Live => span("● live", GOOD),
         Health::Stale { since, .. } => {
             span(format!("○ stale {}", age(now.since(since))), BAD.bold())

@@ -60,6 +60,30 @@ fn stale_data_is_labelled() {
 }
 
 #[test]
+fn the_header_is_live_only_once_every_watch_has_answered() {
+    let optional = [
+        Resource::Autoscalers,
+        Resource::DisruptionBudgets,
+        Resource::Quotas,
+        Resource::Events,
+    ];
+    for resource in optional {
+        let mut app = shop();
+        let links = [
+            (Link::Loading, "○ loading"),
+            (Link::Live, "● live"),
+            (Link::Forbidden("".into()), "● live"),
+        ];
+        for (link, header) in links {
+            tell(&mut app, events(vec![Event::Link(resource, link)]));
+            let screen = render(&app, 80, 24);
+            assert!(screen.contains(header), "{resource:?}:\n{screen}");
+            assert!(screen.contains("6/6"), "the counts do not wait:\n{screen}");
+        }
+    }
+}
+
+#[test]
 fn the_stale_age_counts_from_the_oldest_loss() {
     let mut app = shop();
     let down = |resource, seconds| {

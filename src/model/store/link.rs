@@ -53,6 +53,11 @@ impl Links {
         self.0.iter().map(|(resource, link)| (*resource, link))
     }
 
+    /// Whether any link has yet to answer, be it one that the counts can do without.
+    pub fn is_loading(&self) -> bool {
+        self.0.values().any(|link| *link == Link::Loading)
+    }
+
     /// Whether a link is down for want of credentials.
     pub fn needs_login(&self) -> bool {
         let mut links = self.0.values();

@@ -302,6 +302,10 @@ impl Store {
         self.links.needs_login()
     }
 
+    pub fn is_loading(&self) -> bool {
+        self.links.is_loading()
+    }
+
     pub fn health(&self) -> Health {
         self.links.health()
     }
