@@ -107,3 +107,55 @@ async fn next_of_list(
     }
     Ok(chunk)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+    use std::sync::{Arc, Mutex};
+
+    use kube::client::Body;
+    use serde_json::json;
+
+    use super::*;
+
+    /// The `Accept-Encoding` that we set for each of three pages, from a server so far away.
+    /// Where we set none, kube asks for gzip.
+    async fn encodings(round_trip: Duration) -> Vec<Option<String>> {
+        let asked = Arc::<Mutex<Vec<_>>>::default();
+        let log = asked.clone();
+        let server = tower::service_fn(move |request: http::Request<Body>| {
+            let mut log = log.lock().unwrap();
+            if request.uri().path().ends_with("/pods") {
+                let encoding = request.headers().get(ACCEPT_ENCODING);
+                log.push(encoding.map(|it| it.to_str().unwrap().to_owned()));
+            }
+            let next = if log.len() < 3 { "more" } else { "" };
+            let page = json!({"metadata": {"resourceVersion": "1", "continue": next}, "items": []});
+            async move {
+                sleep(round_trip).await;
+                let body = Body::from(page.to_string().into_bytes());
+                Ok::<_, Infallible>(http::Response::new(body))
+            }
+        });
+        let api = Api::from_client(kube::Client::new(server, "shop"));
+        let query = Query {
+            resource: Resource::Pods,
+            namespace: None,
+            labels: String::new(),
+            fields: String::new(),
+            is_recorded: false,
+        };
+        let listed = list(&api, &query, api.timeout(), async |_| {}).await;
+        assert_eq!(listed.unwrap(), "1");
+        asked.lock().unwrap().clone()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn later_pages_are_compressed_only_from_afar() {
+        let plain = Some("identity".to_owned());
+        let near = encodings(Duration::from_millis(25)).await;
+        assert_eq!(near, [None, plain.clone(), plain]);
+        let far = encodings(Duration::from_millis(35)).await;
+        assert_eq!(far, [None, None, None]);
+    }
+}

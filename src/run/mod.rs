@@ -18,6 +18,8 @@ mod source;
 mod tap;
 mod terminal;
 mod wait;
+#[cfg(test)]
+mod wait_tests;
 mod write;
 
 pub use dispatch::main;

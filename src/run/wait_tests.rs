@@ -1,0 +1,69 @@
+//! `wait --fail-fast=0s` on recordings of real rollouts, by their own clock. The folder that a
+//! recording is in names the cause that must fail it, or is `healthy`.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::live::TICK;
+use crate::model::{Health, Scope};
+use crate::recording::Player;
+use crate::report::{Format, Goal, Terms, Wait};
+
+/// The last line that `-o json` would print.
+fn result_of(recording: &Path) -> Value {
+    let (mut player, mut session) = Player::open(recording, Scope::default()).unwrap();
+    let (mut now, end) = player.span();
+    let terms = Terms {
+        goal: Goal::Complete,
+        revision: None,
+        fail_fast: Some(Duration::ZERO),
+        paces: false,
+    };
+    let mut wait = None;
+    while now < end {
+        now = now + TICK;
+        player.play_to(now, &mut session).unwrap();
+        let has_loaded = session.model.health() == Health::Live && !session.model.is_loading();
+        if wait.is_none() && has_loaded {
+            wait = Some(Wait::new(&session, terms, Format::Json));
+        }
+        if let Some(wait) = &mut wait
+            && let Some(verdict) = wait.update(&session, &mut Vec::new())
+        {
+            let result = wait.conclusion(&verdict, &session, &HashMap::new());
+            return result.parse().unwrap();
+        }
+    }
+    panic!("{} ends with no verdict", recording.display());
+}
+
+#[test]
+fn awkward_rollouts_pass_and_broken_ones_fail_with_their_cause_and_evidence() {
+    let recordings = Vec::from_iter(glob::glob("tests/recordings/*/*.jsonl").unwrap());
+    assert!(recordings.len() >= 40);
+    for recording in recordings {
+        let recording = recording.unwrap();
+        let folder = recording.parent().unwrap().file_name().unwrap();
+        let result = result_of(&recording);
+        let context = format!("{}: {result}", recording.display());
+        if folder == "healthy" {
+            assert_eq!(result["result"], "done", "{context}");
+            continue;
+        }
+        let workload = &result["workloads"][0];
+        let cause = &workload["causes"][0];
+        assert_eq!(
+            json!([result["result"], workload["state"], cause["id"]]),
+            json!(["failed", "stalled", folder.to_str()]),
+            "{context}"
+        );
+        assert!(cause["pods"][0].is_string(), "{context}");
+        assert!(cause["nextStep"].is_string(), "{context}");
+        let message = cause["message"].as_str().unwrap();
+        let has_evidence = cause["evidence"][0].is_string() || message.contains(", ");
+        assert!(has_evidence, "{context}");
+    }
+}
