@@ -53,7 +53,7 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
         .press("q");
     assert_eq!(screen.exit_code(), 0);
     screen.expect("scale deployment/web 20 → 22");
-    screen.expect_restored();
+    screen.assert_restored();
 }
 
 fn the_selection_and_an_open_dialog_hold_on_to_their_pod(cluster: &Cluster) {

@@ -180,7 +180,7 @@ fn start_up_failures_are_one_line_and_exit_4(cluster: &Cluster) {
         assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:?}");
         let mut terminal = program.in_terminal(250, 24);
         assert_eq!(terminal.exit_code(), 4);
-        terminal.expect(words).expect_restored();
+        terminal.expect(words).assert_restored();
     }
 }
 

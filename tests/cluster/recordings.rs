@@ -316,7 +316,7 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
         .expect("‖ end")
         .press("q");
     assert_eq!(screen.exit_code(), 0);
-    screen.expect_restored();
+    screen.assert_restored();
 }
 
 fn a_change_of_namespace_is_recorded(cluster: &Cluster) {

@@ -38,7 +38,7 @@ fn restored_after_every_way_out(cluster: &Cluster) {
             screen.signal(way);
         }
         assert_eq!(screen.exit_code(), code);
-        screen.expect_restored();
+        screen.assert_restored();
     }
 }
 
@@ -134,7 +134,7 @@ fn any_size_is_safe(_: &Cluster) {
     screen.escape().press("q");
     assert_eq!(screen.exit_code(), 0);
     screen.expect_gone("Changes made");
-    screen.expect_restored();
+    screen.assert_restored();
 }
 
 fn a_paste_never_writes(cluster: &Cluster) {

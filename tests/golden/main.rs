@@ -30,8 +30,6 @@ const TARGETS: [&str; 14] = [
     "ro/canary",
 ];
 
-const AT_ONCE: usize = 4;
-
 const COMMANDS: [&str; 22] = [
     "status TARGET",
     "history TARGET",
@@ -58,6 +56,7 @@ const COMMANDS: [&str; 22] = [
 ];
 
 #[test]
+#[cfg_attr(windows, ignore = "the pinned commands are for a POSIX shell")]
 fn the_whole_namespace() {
     let recorded = Recorded::serve();
     let commands = [
@@ -72,6 +71,7 @@ fn the_whole_namespace() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the pinned commands are for a POSIX shell")]
 fn every_command_on_every_kind() {
     let recorded = Recorded::serve();
     let of_target = |target: &str| {
@@ -88,7 +88,8 @@ fn every_command_on_every_kind() {
         });
         transcript(&recorded, commands)
     };
-    for targets in TARGETS.chunks(AT_ONCE) {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    for targets in TARGETS.chunks(cores) {
         let transcripts = std::thread::scope(|scope| {
             let runs = targets
                 .iter()

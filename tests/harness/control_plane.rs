@@ -1,6 +1,5 @@
 //! Starts and stops the three servers.
 
-use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -9,14 +8,19 @@ use serde_json::{Value, json};
 
 use super::kubelet::{Behaviour, Kubelet};
 use super::process::Guard;
-use super::{Client, Fault, Pki, Relay, eventually, program_folder};
+use super::{Client, Fault, Pki, Relay, ReservedPort, eventually, kubeconfig, program_folder};
 
 /// An administrator's token in the shape of a JWT, which expires in 2100.
 pub const ID_TOKEN: &str = "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2ln";
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
-    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished";
+    horizontalpodautoscaling,disruption,resourcequota,ttl-after-finished";
+
+/// The default of 15 s would only be waited out.
+const AUTOSCALER_PERIOD: &str = "3s";
+/// In milliseconds. It brings out tests that take a controller or a watch to be instant.
+const LAG_VARIABLE: &str = "ROLLOUT_TOP_TEST_LAG";
 
 #[derive(Default)]
 pub struct Options {
@@ -34,26 +38,31 @@ pub struct ControlPlane {
     pub folder: PathBuf,
     pub minor_version: u32,
     api_arguments: Vec<String>,
+    /// Between the API server and its clients, if [`LAG_VARIABLE`] is set.
+    lagging: Option<Relay>,
     // Dropped in this order.
-    kubelet: Option<Kubelet>,
+    pub(super) kubelet: Option<Kubelet>,
     scheduler: Option<Guard>,
     controller_manager: Option<(Guard, Option<Relay>)>,
     api_server: Mutex<Option<Guard>>,
     _etcd: Guard,
     _folder: Guard,
+    _ports: [ReservedPort; 3],
 }
 
 impl ControlPlane {
     pub fn start(options: Options) -> Self {
+        // A start takes seconds of CPU, and several at once would starve the tests under way.
+        static STARTING: Mutex<()> = Mutex::new(());
+        let _turn = STARTING.lock();
         let folder = tempfile::Builder::new()
             .prefix("rollout-top-")
             .tempdir()
             .unwrap()
             .keep();
         let folder_guard = Guard::folder(&folder);
-        let listeners = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-        let [etcd_port, peer_port, api_port] =
-            listeners.map(|listener| listener.local_addr().unwrap().port());
+        let ports = [(); 3].map(|()| ReservedPort::new());
+        let [etcd_port, peer_port, api_port] = ports.each_ref().map(|port| port.address().port());
         let (store, peer, path) = (
             format!("http://127.0.0.1:{etcd_port}"),
             format!("http://127.0.0.1:{peer_port}"),
@@ -116,14 +125,17 @@ impl ControlPlane {
             folder,
             minor_version,
             api_arguments,
+            lagging: None,
             kubelet: None,
             scheduler: None,
             controller_manager: None,
             api_server: Mutex::default(),
             _etcd: etcd,
             _folder: folder_guard,
+            _ports: ports,
         };
         plane.start_api_server();
+        plane.lagging = plane.start_lagging_relay();
         if !options.without_controllers {
             plane.controller_manager = Some(plane.start_controller_manager(options.pod_watch_lag));
             let behaviour = Behaviour {
@@ -134,6 +146,29 @@ impl ControlPlane {
             plane.scheduler = options.with_scheduler.then(|| plane.start_scheduler());
         }
         plane
+    }
+
+    /// Each answer through it runs behind by its own amount.
+    fn start_lagging_relay(&self) -> Option<Relay> {
+        let most: u64 = std::env::var(LAG_VARIABLE).ok()?.parse().unwrap();
+        let (relay, mut random) = (self.relay(), fastrand::Rng::with_seed(most));
+        relay.inject(move |request| {
+            // A controller posts its Events one by one, and drops those that it falls behind with.
+            let most = match &*request.method {
+                _ if request.is_watch() => most,
+                "GET" => most / 4,
+                _ => 0,
+            };
+            Fault::Lag(Duration::from_millis(random.u64(..=most)))
+        });
+        Some(relay)
+    }
+
+    /// For the controllers, and for the programs that tests run.
+    pub fn url(&self) -> String {
+        self.lagging
+            .as_ref()
+            .map_or(self.client.url.clone(), Relay::url)
     }
 
     pub fn stop_api_server(&self) {
@@ -174,7 +209,7 @@ impl ControlPlane {
             });
             relay
         });
-        let server = relay.as_ref().map_or(self.client.url.clone(), Relay::url);
+        let server = relay.as_ref().map_or(self.url(), Relay::url);
         let kubeconfig = self.write_kubeconfig(
             "controller-manager",
             &server,
@@ -182,7 +217,8 @@ impl ControlPlane {
             json!({"token": "admin-token"}),
         );
         let arguments = words(&format!(
-            "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000 --controllers={CONTROLLERS} {}",
+            "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000 \
+             --horizontal-pod-autoscaler-sync-period={AUTOSCALER_PERIOD} --controllers={CONTROLLERS} {}",
             kubeconfig.display(),
             feature_gates(self.minor_version)
         ));
@@ -269,16 +305,8 @@ impl ControlPlane {
         namespace: &str,
         user: Value,
     ) -> PathBuf {
-        let kubeconfig = json!({"apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": server,
-            "certificate-authority": self.folder.join("ca.crt")}}],
-            "users": [{"name": "test", "user": user}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test",
-            "namespace": namespace}}]});
-        self.write_file(
-            &format!("{file}.kubeconfig"),
-            serde_saphyr::to_string(&kubeconfig).unwrap(),
-        )
+        let text = kubeconfig(&self.folder, server, namespace, user);
+        self.write_file(&format!("{file}.kubeconfig"), text)
     }
 
     pub fn write_file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

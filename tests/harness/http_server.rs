@@ -90,6 +90,15 @@ impl Connection {
         Some(request)
     }
 
+    /// While it waits for an answer, a client sends nothing but its goodbye.
+    pub fn has_hung_up(&self) -> io::Result<bool> {
+        let socket = &self.0.sock;
+        socket.set_nonblocking(true)?;
+        let peeked = socket.peek(&mut [0]);
+        socket.set_nonblocking(false)?;
+        Ok(!peeked.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock))
+    }
+
     pub fn begin(&mut self, status: u16, headers: &[(&str, &str)]) -> io::Result<()> {
         let headers: String = headers
             .iter()

@@ -3,20 +3,21 @@
 //! A pod's annotations direct it:
 //! - `test/story`: its script, as `src/demo/story` describes
 //! - `test/speed`: how many of the story's seconds pass in one. Its times are dated back to match
+//! - `test/pause-at`: a fast story stays at this second until the annotation is taken off the pod
 //! - `test/start`, `test/stop`: milliseconds. A stop of `hold` waits for the test
 //!
 //! Without a script the image's tag decides: `oom`, `crash` and `missing` have been failing for
 //! minutes, as has `hungry` under the usual memory limit, `manual` is bound and then left to the
 //! test, `unbound` is not even bound, and any other turns ready.
 
-use std::collections::{BTreeMap, HashSet};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::story::Moment;
+use super::demo::story::Moment;
 use super::{Client, Connection, Pki, Request, Server, is_terminating, name_of};
 
 pub const NODES: [&str; 3] = ["node-a", "node-b", "node-c"];
@@ -41,18 +42,24 @@ struct Duty {
     sent: Vec<Value>,
 }
 
-struct Shared {
+/// Where to send the pods of each namespace.
+type Workers = Mutex<HashMap<String, Sender<Value>>>;
+
+/// A thread for one namespace, so that no test waits for another's pods, and what is reported of
+/// one pod stays in order.
+struct Worker {
     client: Client,
     behaviour: Behaviour,
-    due: Mutex<BTreeMap<(Instant, usize), Duty>>,
-    queued: AtomicUsize,
+    due: BTreeMap<(Instant, usize), Duty>,
+    queued: usize,
     /// By UID, and whether terminating.
-    seen: Mutex<HashSet<(String, bool)>>,
-    stopped: AtomicBool,
+    seen: HashSet<(String, bool)>,
 }
 
 pub struct Kubelet {
-    shared: Arc<Shared>,
+    client: Client,
+    behaviour: Behaviour,
+    workers: Arc<Workers>,
     _logs: Server,
 }
 
@@ -72,29 +79,56 @@ impl Kubelet {
                 &json!({"metadata": {"name": node, "labels": labels}, "status": status}),
             );
         }
-        let shared = Arc::new(Shared {
+        let kubelet = Self {
             client: client.clone(),
             behaviour,
-            due: Mutex::default(),
-            queued: AtomicUsize::new(0),
-            seen: Mutex::default(),
-            stopped: AtomicBool::new(false),
-        });
-        for task in [Shared::watch, Shared::work, Shared::work, Shared::work] {
-            let shared = shared.clone();
-            std::thread::spawn(move || task(&shared));
-        }
-        Self {
-            shared,
+            workers: Arc::default(),
             _logs: logs,
-        }
+        };
+        let (client, workers) = (client.clone(), Arc::downgrade(&kubelet.workers));
+        std::thread::spawn(move || watch(&client, &workers));
+        kubelet
+    }
+
+    pub fn begin_serving(&self, namespace: &str) {
+        let (sender, pods) = channel();
+        let worker = Worker {
+            client: self.client.clone(),
+            behaviour: self.behaviour,
+            due: BTreeMap::new(),
+            queued: 0,
+            seen: HashSet::new(),
+        };
+        std::thread::spawn(move || worker.run(&pods));
+        self.workers
+            .lock()
+            .unwrap()
+            .insert(namespace.into(), sender);
+    }
+
+    pub fn stop_serving(&self, namespace: &str) {
+        self.workers.lock().unwrap().remove(namespace);
     }
 }
 
-impl Drop for Kubelet {
-    fn drop(&mut self) {
-        self.shared.stopped.store(true, Relaxed);
+fn watch(client: &Client, workers: &Weak<Workers>) {
+    while workers.strong_count() > 0 {
+        let changes = client.watch("/api/v1/pods", "");
+        for (_, pod) in changes.filter(|(kind, _)| kind == "ADDED" || kind == "MODIFIED") {
+            let Some(workers) = workers.upgrade() else {
+                return;
+            };
+            if let Some(worker) = workers.lock().unwrap().get(namespace_of(&pod)) {
+                worker.send(pod).unwrap();
+            }
+        }
+        // The server may be restarting.
+        std::thread::sleep(Duration::from_millis(100));
     }
+}
+
+fn namespace_of(pod: &Value) -> &str {
+    pod["metadata"]["namespace"].as_str().unwrap()
 }
 
 fn key(pod: &Value, is_terminating: bool) -> (String, bool) {
@@ -128,85 +162,64 @@ fn script(pod: &Value) -> (String, f64) {
     }
 }
 
-impl Shared {
-    fn watch(&self) {
-        while !self.stopped.load(Relaxed) {
-            for (kind, pod) in self.client.watch("/api/v1/pods", "") {
-                let is_bound = pod["spec"]["nodeName"].is_string();
-                let is_ours = is_bound
-                    || is_terminating(&pod)
-                    || (self.behaviour.binds && tag(&pod) != "unbound");
-                if ["ADDED", "MODIFIED"].contains(&&*kind)
-                    && is_ours
-                    && self
-                        .seen
-                        .lock()
-                        .unwrap()
-                        .insert(key(&pod, is_terminating(&pod)))
-                {
-                    let stop = if is_terminating(&pod) {
-                        annotation(&pod, "test/stop")
-                    } else {
-                        None
-                    };
-                    let Ok(delay) = stop.unwrap_or("0").parse() else {
-                        continue;
-                    };
-                    self.queue(
-                        Duration::from_millis(delay),
-                        Duty {
-                            pod,
-                            began: Instant::now(),
-                            is_bound,
-                            sent: Vec::new(),
-                        },
-                    );
-                }
+impl Worker {
+    fn run(mut self, pods: &Receiver<Value>) {
+        loop {
+            let next = self.due.first_key_value().map(|((at, _), _)| *at);
+            let idle = next.map_or(Duration::MAX, |at| at - Instant::now());
+            match pods.recv_timeout(idle) {
+                Ok(pod) => self.admit(pod),
+                Err(RecvTimeoutError::Timeout) => self.do_the_next_duty(),
+                Err(RecvTimeoutError::Disconnected) => return,
             }
-            std::thread::sleep(Duration::from_millis(100));
         }
     }
 
-    fn queue(&self, delay: Duration, duty: Duty) {
-        let place = (Instant::now() + delay, self.queued.fetch_add(1, Relaxed));
-        self.due.lock().unwrap().insert(place, duty);
+    fn admit(&mut self, pod: Value) {
+        let is_bound = pod["spec"]["nodeName"].is_string();
+        let is_ending = is_terminating(&pod);
+        let is_ours = is_bound || is_ending || (self.behaviour.binds && tag(&pod) != "unbound");
+        if !is_ours || !self.seen.insert(key(&pod, is_ending)) {
+            return;
+        }
+        let delay = match annotation(&pod, "test/stop") {
+            Some("hold") if is_ending => return,
+            Some(stop) if is_ending => Duration::from_millis(stop.parse().unwrap()),
+            _ => Duration::ZERO,
+        };
+        let duty = Duty {
+            pod,
+            began: Instant::now(),
+            is_bound,
+            sent: Vec::new(),
+        };
+        self.queue(delay, duty);
     }
 
-    fn next_due(&self) -> Option<Duty> {
-        let mut due = self.due.lock().unwrap();
-        let first = due
-            .first_entry()
-            .filter(|entry| entry.key().0 <= Instant::now())?;
-        Some(first.remove())
+    fn queue(&mut self, delay: Duration, duty: Duty) {
+        self.queued += 1;
+        self.due.insert((Instant::now() + delay, self.queued), duty);
     }
 
-    fn work(&self) {
-        while !self.stopped.load(Relaxed) {
-            let Some(mut duty) = self.next_due() else {
-                std::thread::sleep(Duration::from_millis(10));
-                continue;
-            };
-            let done = if is_terminating(&duty.pod) {
-                self.end(&duty.pod)
-            } else {
-                self.play(&mut duty)
-            };
-            match done {
-                Ok(None) => {}
-                Ok(Some(delay)) => self.queue(delay, duty),
-                // The pod is gone, or its phase final.
-                Err(error)
-                    if [": 404", ": 409", ": 422"]
-                        .iter()
-                        .any(|code| error.contains(code)) => {}
-                // The server may be restarting.
-                Err(_) => self.queue(Duration::from_millis(500), duty),
-            }
+    fn do_the_next_duty(&mut self) {
+        let (_, mut duty) = self.due.pop_first().unwrap();
+        let done = if is_terminating(&duty.pod) {
+            self.end(&duty.pod)
+        } else {
+            self.play(&mut duty)
+        };
+        let gone_or_final = [": 404", ": 409", ": 422"];
+        match done {
+            Ok(None) => {}
+            Ok(Some(delay)) => self.queue(delay, duty),
+            Err(error) if gone_or_final.iter().any(|code| error.contains(code)) => {}
+            // The server may be restarting.
+            Err(_) => self.queue(Duration::from_millis(500), duty),
         }
     }
 
     fn send(&self, method: &str, pod: &Value, path: &str, body: &Value) -> Result<Value, String> {
-        let namespace = pod["metadata"]["namespace"].as_str().unwrap();
+        let namespace = namespace_of(pod);
         self.client.try_send(
             method,
             &format!("/api/v1/namespaces/{namespace}/{path}"),
@@ -237,12 +250,14 @@ impl Shared {
     /// Returns how long until there is more to report.
     fn play(&self, duty: &mut Duty) -> Result<Option<Duration>, String> {
         let pod = &duty.pod;
-        if self.seen.lock().unwrap().contains(&key(pod, true)) {
+        if self.seen.contains(&key(pod, true)) {
             return Ok(None);
         }
         let (script, first_second) = script(pod);
         let speed: f64 = annotation(pod, "test/speed").map_or(1.0, |speed| speed.parse().unwrap());
         let second = first_second + duty.began.elapsed().as_secs_f64() * speed;
+        let pause = annotation(pod, "test/pause-at").map(|at| at.parse().unwrap());
+        let second = second.min(pause.unwrap_or(f64::MAX));
         let moment = Moment::of(&script, &pod["spec"], second);
         if moment.is_scheduled() && !duty.is_bound {
             self.bind(pod)?;
@@ -261,10 +276,11 @@ impl Shared {
         }
         duty.sent = events;
         let status = self.report(pod, moment.status(&stamp))?;
+        duty.pod["metadata"]["annotations"] = status["metadata"]["annotations"].clone();
 
         let is_over = super::is_ready(&status) || status["status"]["phase"] == "Failed";
         let until_next = moment.next_change.map(|next| (next - second) / speed);
-        let delay = if speed > 1.0 && !is_over {
+        let delay = if speed > 1.0 && (!is_over || pause.is_some()) {
             Some(
                 until_next
                     .unwrap_or(FAST_TICK)

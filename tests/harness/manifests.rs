@@ -1,6 +1,23 @@
-//! Workloads for the scripted kubelet to run.
+//! Workloads for the scripted kubelet to run, and kubeconfigs.
+
+use std::path::Path;
 
 use serde_json::{Value, json};
+
+/// With one context, which trusts the `ca.crt` in this folder.
+pub fn kubeconfig(folder: &Path, server: &str, namespace: &str, user: Value) -> String {
+    let cluster = json!({"server": server, "certificate-authority": folder.join("ca.crt")});
+    let context = json!({"cluster": "test", "user": "test", "namespace": namespace});
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "test",
+        "clusters": [{"name": "test", "cluster": cluster}],
+        "users": [{"name": "test", "user": user}],
+        "contexts": [{"name": "test", "context": context}],
+    });
+    serde_saphyr::to_string(&kubeconfig).unwrap()
+}
 
 #[derive(Clone)]
 pub struct Deployment(pub Value);
@@ -80,6 +97,14 @@ impl Deployment {
         .with(
             "spec.template.metadata.annotations.test/speed",
             json!(speed.to_string()),
+        )
+    }
+
+    /// Its pods' fast story stays at this second until [`super::Namespace::resume_story`].
+    pub fn pause_at(self, second: u32) -> Self {
+        self.with(
+            "spec.template.metadata.annotations.test/pause-at",
+            json!(second.to_string()),
         )
     }
 

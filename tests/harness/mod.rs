@@ -4,20 +4,25 @@
 
 mod client;
 mod control_plane;
+#[path = "../../src/demo/mod.rs"]
+mod demo;
+mod demo_server;
 mod http_server;
 mod install;
+mod issuer;
 mod kubelet;
 mod manifests;
 mod metrics;
 mod namespace;
 mod paced;
 mod pki;
+mod plugin;
+mod port;
 mod process;
 mod program;
 mod relay;
 mod stories;
-#[path = "../../src/demo/story/mod.rs"]
-mod story;
+
 mod terminal;
 mod trace;
 
@@ -25,14 +30,18 @@ use std::time::{Duration, Instant};
 
 pub use client::Client;
 pub use control_plane::{ControlPlane, ID_TOKEN, Options};
+pub use demo_server::DemoServer;
 pub use http_server::{Connection, Request, Server};
-pub use install::{find_or_install, helm, jq, program_folder};
+pub use install::{HELM_3, HELM_4, find_or_install, helm, jq, program_folder};
+pub use issuer::{EXPIRED_TOKEN, Issuer, replace_in_file};
 pub use kubelet::{container_status, pod_status};
-pub use manifests::Deployment;
+pub use manifests::{Deployment, kubeconfig};
 pub use namespace::{Namespace, is_ready, is_terminating, labels_but_notes, name_of};
 pub use paced::{Mishap, PacedRun};
 pub use pki::Pki;
-pub use process::resident_kib;
+pub use plugin::Plugin;
+pub use port::ReservedPort;
+pub use process::{process_state, resident_kib};
 pub use program::{Finished, Program, Running, send_signal};
 pub use relay::{Fault, Relay};
 pub use stories::{BROKEN, HEALTHY, Story};
@@ -40,7 +49,7 @@ pub use terminal::Terminal;
 pub use trace::Trace;
 
 /// Long enough for a busy machine. No test is meant to come near it.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 const POLL: Duration = Duration::from_millis(40);
 

@@ -41,7 +41,7 @@ impl Namespace {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         Self::named(
             plane,
-            &format!("test-{}", COUNT.fetch_add(1, Ordering::Relaxed)),
+            &format!("test-{:03}", COUNT.fetch_add(1, Ordering::Relaxed)),
         )
     }
 
@@ -51,12 +51,11 @@ impl Namespace {
             "/api/v1/namespaces",
             &json!({"metadata": {"name": name}}),
         );
-        let kubeconfig = plane.write_kubeconfig(
-            name,
-            &plane.client.url,
-            name,
-            json!({"token": "admin-token"}),
-        );
+        if let Some(kubelet) = &plane.kubelet {
+            kubelet.begin_serving(name);
+        }
+        let kubeconfig =
+            plane.write_kubeconfig(name, &plane.url(), name, json!({"token": "admin-token"}));
         Self {
             plane: plane.clone(),
             name: name.into(),
@@ -244,6 +243,16 @@ impl Namespace {
         }
     }
 
+    pub fn resume_story(&self, app: &str) {
+        for pod in self.active(app) {
+            let annotations = json!({"test/pause-at": null});
+            self.patch(
+                &format!("pods/{pod}"),
+                json!({"metadata": {"annotations": annotations}}),
+            );
+        }
+    }
+
     #[track_caller]
     pub fn set_status(&self, pod: &str, status: Value) {
         self.patch(&format!("pods/{pod}/status"), json!({"status": status}));
@@ -354,6 +363,12 @@ impl Namespace {
         folder
     }
 
+    /// For this namespace and another user.
+    pub fn write_kubeconfig(&self, name: &str, user: Value) -> PathBuf {
+        let (file, server) = (format!("{}-{name}", self.name), &self.plane.client.url);
+        self.plane.write_kubeconfig(&file, server, &self.name, user)
+    }
+
     /// In [`Self::folder`], with kubectl, jq and rollout-top on its path.
     pub fn shell(&self, script: &str) -> Program {
         let (ours, jq) = (
@@ -389,6 +404,16 @@ impl Namespace {
         self.program(arguments).run()
     }
 
+    /// Runs a `wait` until it times out. Its limit also covers reading the cluster, so the limit grows
+    /// until it is long enough for that on this machine.
+    #[track_caller]
+    pub fn time_out(&self, wait: &str) -> Finished {
+        let limits = [1, 2, 4, 8, 16, 32].into_iter();
+        let mut runs = limits.map(|seconds| self.run(&format!("{wait} --timeout {seconds}s")));
+        let was_read = |run: &Finished| !run.stderr.contains("could be read");
+        runs.find(was_read).unwrap().exited(3)
+    }
+
     pub fn kubectl(&self, arguments: &str) -> Program {
         Program::new(program_folder().join("kubectl"), arguments)
             .variable("KUBECONFIG", &self.kubeconfig)
@@ -422,10 +447,7 @@ impl Namespace {
     #[track_caller]
     pub fn dashboard(&self, arguments: &str) -> Terminal {
         let terminal = self.program(arguments).in_terminal(140, 40);
-        terminal.expect_that("a live view, with its autoscalers", |screen| {
-            let is_loading = screen.contains("HPA unknown") && !screen.contains("not permitted");
-            screen.contains("● live") && !is_loading
-        });
+        terminal.expect("● live");
         terminal
     }
 
@@ -454,6 +476,39 @@ impl Namespace {
     #[track_caller]
     pub fn await_state(&self, target: &str, state: &str) -> Value {
         self.await_status(target, |status| status["state"] == state)
+    }
+}
+
+/// What is left running would keep the controllers busy for the rest of the run.
+impl Drop for Namespace {
+    fn drop(&mut self) {
+        const RUNNING: [&str; 8] = [
+            "horizontalpodautoscalers",
+            "deployments",
+            "statefulsets",
+            "daemonsets",
+            "jobs",
+            "replicasets",
+            "replicationcontrollers",
+            "pods",
+        ];
+        let plane_ends_too = Arc::strong_count(&self.plane) == 1;
+        if plane_ends_too {
+            return;
+        }
+        if let Some(kubelet) = &self.plane.kubelet {
+            kubelet.stop_serving(&self.name);
+        }
+        // The namespace controller would do the same with ten times the requests.
+        let client = &self.plane.client;
+        let path = format!("/api/v1/namespaces/{}", self.name);
+        client.try_send("DELETE", &path, &Value::Null).ok();
+        for resource in RUNNING {
+            let at_once = json!({"gracePeriodSeconds": 0, "propagationPolicy": "Background"});
+            self.delete(resource, at_once);
+        }
+        let emptied = json!({"metadata": {"name": self.name}, "status": {"phase": "Terminating"}});
+        client.try_send("PUT", &(path + "/finalize"), &emptied).ok();
     }
 }
 

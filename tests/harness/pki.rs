@@ -13,6 +13,11 @@ pub struct Identity {
     pub key: String,
 }
 
+/// rcgen's default curve, P-384, makes each handshake several times as dear.
+fn key() -> KeyPair {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()
+}
+
 impl Pki {
     pub fn generate() -> Self {
         let mut parameters = CertificateParams::default();
@@ -20,7 +25,7 @@ impl Pki {
         parameters
             .distinguished_name
             .push(DnType::CommonName, "test CA");
-        Self(CertifiedIssuer::self_signed(parameters, KeyPair::generate().unwrap()).unwrap())
+        Self(CertifiedIssuer::self_signed(parameters, key()).unwrap())
     }
 
     pub fn authority(&self) -> String {
@@ -33,7 +38,7 @@ impl Pki {
             CertificateParams::new(names.iter().map(ToString::to_string).collect::<Vec<_>>())
                 .unwrap();
         parameters.distinguished_name.push(DnType::CommonName, user);
-        let key = KeyPair::generate().unwrap();
+        let key = key();
         Identity {
             certificate: parameters.signed_by(&key, &self.0).unwrap().pem(),
             key: key.serialize_pem(),

@@ -1,7 +1,7 @@
 //! Servers that cannot outlive us.
 
 use std::fs::File;
-use std::os::unix::process::CommandExt;
+
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
@@ -15,6 +15,8 @@ impl Guard {
         // Nothing that we start may use a proxy from the environment.
         shell
             .env_clear()
+            // The servers trade memory for CPU, which the tests are short of.
+            .env("GOGC", "400")
             .arg(program)
             .args(arguments)
             .stdout(log.try_clone().unwrap())
@@ -33,11 +35,10 @@ impl Guard {
 
     fn shell(script: &str) -> Command {
         let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", script, "guard"]).stdin(Stdio::piped());
         // A group of its own, so that Ctrl-C does not end it before it has cleaned up.
-        shell
-            .args(["-c", script, "guard"])
-            .stdin(Stdio::piped())
-            .process_group(0);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut shell, 0);
         shell
     }
 }
@@ -48,13 +49,26 @@ impl Drop for Guard {
     }
 }
 
-/// A figure from Linux's `/proc/PID/status`, such as `VmRSS` or `VmHWM`. Zero on other systems.
+/// A figure from Linux's `/proc/PID/status`, such as `VmRSS` or `VmHWM`.
 pub fn resident_kib(pid: u32, figure: &str) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-    status
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
+    let line = status
         .lines()
         .find(|line| line.starts_with(figure))
-        .map_or(0, |line| {
-            line.split_whitespace().nth(1).unwrap().parse().unwrap()
-        })
+        .unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+/// The letter that `ps` shows, such as `T` for stopped. `None` once the process has ended.
+pub fn process_state(pid: u32) -> Option<char> {
+    // A small Linux image has no `ps`.
+    let state = if cfg!(target_os = "linux") {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+        stat.rsplit_once(") ")?.1.to_owned()
+    } else {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "stat=", "-p", &pid.to_string()]);
+        String::from_utf8(ps.output().unwrap().stdout).unwrap()
+    };
+    state.trim().chars().next().filter(|state| *state != 'Z')
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::{Client, Connection, Pki, Request, Server};
 
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(50);
 
 #[derive(Clone)]
 pub enum Fault {
@@ -19,6 +19,8 @@ pub enum Fault {
     CutAfter(usize),
     /// Holds each piece of the body back for so long.
     Lag(Duration),
+    /// Neither answers nor closes, until the relay is cut.
+    Hold,
     /// The server gets the request, and the client no answer.
     LoseAnswer,
     LoseRequest,
@@ -26,6 +28,8 @@ pub enum Fault {
     Rewrite(fn(String) -> String),
     /// Sets the `Date` header so many seconds off.
     ShiftClock(i64),
+    /// Sets the `Date` header to this time, however long the client has taken to ask.
+    StopClock(jiff::Timestamp),
     /// Makes a list's pages this short, and answers so much later.
     Pages {
         size: usize,
@@ -143,6 +147,7 @@ impl Shared {
             }
             Fault::Answer(code, body) => return connection.answer(*code, &[], body.as_bytes()),
             Fault::LoseRequest => return Err(io::Error::other("lost")),
+            Fault::Hold => return self.hold(cuts),
             Fault::Pages { size, delay } => {
                 std::thread::sleep(*delay);
                 let path = request
@@ -176,17 +181,18 @@ impl Shared {
                     ))
                 })
                 .collect();
-        match fault {
+        let date = match fault {
             Fault::LoseAnswer => return Err(io::Error::other("lost")),
             Fault::ShiftClock(seconds) => {
-                let shifted = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
-                headers.retain(|(name, _)| name != "date");
-                headers.push((
-                    "date".into(),
-                    shifted.strftime("%a, %d %b %Y %H:%M:%S GMT").to_string(),
-                ));
+                Some(jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds))
             }
-            _ => {}
+            Fault::StopClock(time) => Some(time),
+            _ => None,
+        };
+        if let Some(date) = date {
+            headers.retain(|(name, _)| name != "date");
+            let date = date.strftime("%a, %d %b %Y %H:%M:%S GMT");
+            headers.push(("date".into(), date.to_string()));
         }
         connection.begin(
             response.status().as_u16(),
@@ -211,6 +217,9 @@ impl Shared {
             self.check(cuts)?;
             let (arrived, mut piece) = match received {
                 Ok((arrived, piece)) => (arrived, piece?),
+                Err(RecvTimeoutError::Timeout) if connection.has_hung_up()? => {
+                    return Err(io::Error::other("the client has gone"));
+                }
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => {
                     return connection
@@ -244,11 +253,15 @@ impl Shared {
     }
 
     fn check(&self, cuts: usize) -> io::Result<()> {
-        let silenced = self.silent.load(Relaxed);
+        if self.silent.load(Relaxed) || self.cuts.load(Relaxed) != cuts {
+            return self.hold(cuts);
+        }
+        Ok(())
+    }
+
+    /// Fails once the relay has been cut.
+    fn hold(&self, cuts: usize) -> io::Result<()> {
         while self.cuts.load(Relaxed) == cuts {
-            if !silenced {
-                return Ok(());
-            }
             std::thread::sleep(POLL);
         }
         Err(io::Error::other("cut"))

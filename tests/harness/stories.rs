@@ -103,6 +103,12 @@ pub const BROKEN: [Story; 20] = [
 ];
 
 impl Story {
+    /// In `tests/recordings`, in the folder of its verdict.
+    pub fn file_name(&self) -> String {
+        let words = self.script.replace(" T", "").replace("; ", "_");
+        words.replace(' ', "-") + ".jsonl"
+    }
+
     /// The same Deployment, with pods that follow this story.
     pub fn told_of(
         &self,

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::num::NonZeroU16;
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::{Duration, Instant};
+use std::thread::JoinHandle;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
@@ -14,6 +14,7 @@ pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     writer: Arc<Mutex<Box<dyn Write + Send>>>,
     screen: Arc<(Mutex<vt100::Parser>, Condvar)>,
+    reading: JoinHandle<()>,
 }
 
 fn nonzero(size: u16) -> NonZeroU16 {
@@ -57,7 +58,8 @@ impl Terminal {
             screen.clone(),
             writer.clone(),
         );
-        std::thread::spawn(move || {
+        let child = pair.slave.spawn_command(command).unwrap();
+        let reading = std::thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             let mut unshown = Vec::new();
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
@@ -74,7 +76,8 @@ impl Terminal {
             }
         });
         Self {
-            child: pair.slave.spawn_command(command).unwrap(),
+            child,
+            reading,
             master: pair.master,
             writer,
             screen,
@@ -184,27 +187,29 @@ impl Terminal {
         super::send_signal(self.pid(), name);
     }
 
+    /// Returns once the program's last bytes are on the screen too.
     #[track_caller]
     pub fn exit_code(&mut self) -> u32 {
-        eventually(|| {
-            self.child
-                .try_wait()
-                .unwrap()
-                .ok_or_else(|| format!("still running:\n{}", self.text()))
-        })
-        .exit_code()
+        let status = eventually(|| {
+            let status = self.child.try_wait().unwrap();
+            let ended = status.filter(|_| self.reading.is_finished());
+            ended.ok_or_else(|| format!("still running:\n{}", self.text()))
+        });
+        status.exit_code()
     }
 
-    /// A program's last bytes can be read after it has exited.
     #[track_caller]
-    pub fn expect_restored(&self) {
-        super::eventually_eq(true, || self.is_restored());
+    pub fn assert_restored(&self) {
+        assert!(self.is_restored(), "{}", self.text());
     }
 
     /// Whether the terminal is as a shell needs it.
     pub fn is_restored(&self) -> bool {
+        #[cfg(unix)]
         let cooked =
             format!("{:?}", self.master.get_termios().unwrap().local_flags).contains("ICANON");
+        #[cfg(not(unix))]
+        let cooked = true;
         cooked
             && self.inspect(|screen| {
                 !screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste()

@@ -27,6 +27,10 @@ impl Trace {
         }
     }
 
+    pub fn has(&self, pod: &str) -> bool {
+        self.pods.contains_key(pod)
+    }
+
     pub fn ready_with(&self, tag: &str) -> usize {
         let has_tag = |pod: &Value| pod["spec"]["containers"][0]["image"] == format!("app:{tag}");
         self.pods

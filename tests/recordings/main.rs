@@ -2,9 +2,13 @@
 //! what must come of it: `healthy`, or the id of the cause that blocks it.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../harness/mod.rs"]
+mod harness;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use harness::{BROKEN, HEALTHY};
 use serde_json::Value;
 
 const SAMPLE: &str = "tests/recordings/format-1.jsonl";
@@ -63,6 +67,23 @@ fn each_recording_gets_the_verdict_of_its_folder() {
         } else {
             assert!(last.any(|it| it["blockedBy"] == verdict), "{context}");
         }
+    }
+}
+
+#[test]
+fn every_story_is_recorded_and_the_awkward_say_what_they_wait_for() {
+    let folder = Path::new("tests/recordings");
+    for story in BROKEN {
+        let file = folder.join(story.expected).join(story.file_name());
+        assert!(file.exists(), "{}", file.display());
+    }
+    for story in HEALTHY {
+        let file = folder.join("healthy").join(story.file_name());
+        let seconds = (5..).step_by(5);
+        let outputs = seconds.map(|at| run(&format!("status --at +{at}s --from"), &file));
+        let mut until_the_end = outputs.take_while(|output| output.status.success());
+        let says_it = until_the_end.any(|output| text(&output.stdout).contains(story.expected));
+        assert!(says_it, "{}: no {:?}", file.display(), story.expected);
     }
 }
 
