@@ -1,0 +1,51 @@
+//! `rollout-top demo`.
+
+use crate::harness::Program;
+
+#[test]
+fn the_demo_needs_no_cluster_and_takes_writes() {
+    let screen = Program::rollout_top("demo").in_terminal(140, 40);
+    screen
+        .expect_row(&["checkout", "stalled"])
+        .expect("OOMKilled in 10 pods")
+        .expect_row(&["search", "draining"])
+        .expect_row(&["api", "progressing"])
+        .expect_row(&["orders-paced", "paced", "25 25"]);
+    for kind in ["sts", "ds", "job", "rs", "rc", "dc", "ro"] {
+        screen.expect(&format!("\n{kind}/"));
+    }
+    screen
+        .press("l")
+        .expect("preloading price cache")
+        .press("e")
+        .expect("Back-off restarting");
+    screen
+        .press("u")
+        .expect("+ image: shop/checkout:2.3.1")
+        .apply()
+        .expect("revision 3 started")
+        .expect_gone("1 stalled");
+    screen
+        .press("H")
+        .expect("Minimum")
+        .press("12")
+        .expect("minReplicas 10 → 12")
+        .apply()
+        .expect("HPA 12–40");
+    screen
+        .press("/cart\r+")
+        .expect("replicas 6 → 7")
+        .apply()
+        .expect_row(&["cart", "complete", "7/7"]);
+    screen
+        .press("\rX")
+        .expect("replicas 7 → 6")
+        .apply()
+        .expect("removed cart-")
+        .escape();
+    screen
+        .press("P")
+        .expect("Emulated")
+        .apply()
+        .expect("TerminationComplete (emulated) ── done");
+}

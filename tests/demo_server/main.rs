@@ -1,0 +1,13 @@
+//! The terminal, the keyboard and logging in, with the built binary on the demo's server. Nothing
+//! here is a claim about Kubernetes, so it needs no control plane. It needs a POSIX shell.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+
+mod demo;
+mod keys;
+mod logins;
+mod oidc;
+mod terminal;
