@@ -93,7 +93,7 @@ fn deployment_config(ns: &Namespace) {
     screen
         .press("+")
         .expect("controller decides which revision changes")
-        .press("\r")
+        .apply()
         .expect("── done");
     assert_eq!(
         wants(&ns.status("web")),

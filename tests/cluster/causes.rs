@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, Namespace, container_status, name_of, pod_status};
+use crate::ignoring::needs_kubernetes;
 
 tests![
     crashes_and_pulls_on_the_new_revision_stall_it,
@@ -78,9 +79,7 @@ fn crashes_and_pulls_on_the_new_revision_stall_it(cluster: &Cluster) {
 
 fn a_scheduling_gate_and_a_crashing_sidecar_give_their_causes(cluster: &Cluster) {
     let ns = cluster.namespace();
-    if ns.plane.minor_version < 29 {
-        return;
-    }
+    needs_kubernetes(&ns, 29);
     let gates = json!([{"name": "example.com/queue"}]);
     ns.create_workload(
         &Deployment::new("gated", 1)

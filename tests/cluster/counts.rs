@@ -180,15 +180,11 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
     }
 }
 
-fn pending_until_the_controller_has_seen_the_spec(_: &Cluster) {
-    let plane = crate::harness::ControlPlane::start(crate::harness::Options {
-        without_controllers: true,
-        ..Default::default()
-    });
-    let ns = Namespace::create(&plane.into());
+fn pending_until_the_controller_has_seen_the_spec(cluster: &Cluster) {
+    let ns = cluster.namespace_without_controllers();
     ns.create_workload(&Deployment::new("web", 0));
     assert_eq!(ns.status("web")["state"], "pending");
-    ns.run("wait web --for available --timeout 2s").exited(3);
+    ns.time_out("wait web --for available");
 }
 
 fn selectors_targets_and_all_namespaces_choose_the_workloads(cluster: &Cluster) {

@@ -43,9 +43,9 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
         .expect("replicas 20 → 22")
         .expect("--current-replicas=20 --replicas=22");
     screen
-        .press("\r")
-        .expect_row(&["web", "22/22", "42 28 !"])
-        .expect("done");
+        .apply()
+        .expect("── done")
+        .expect_row(&["web", "22/22", "42 28 !"]);
     assert_eq!(ns.replicas("web"), 22);
     ns.end_terminating("web", 20);
     screen
@@ -112,12 +112,12 @@ fn costs_are_set_on_marked_pods_and_reverted(cluster: &Cluster) {
         .expect("is not a deletion cost")
         .press("p")
         .expect("unset → 1000")
-        .press("\r");
+        .apply();
     screen
-        .expect_row(&[&pods[2], "goes 1st: lower cost"])
-        .expect("done");
+        .expect("── done")
+        .expect_row(&[&pods[2], "goes 1st: lower cost"]);
     assert_eq!(costs(), json!(["1000", "1000", null]));
-    screen.press("U").expect("1000 → unset").press("\r");
+    screen.press("U").expect("1000 → unset").apply();
     eventually_eq(json!([null, null, null]), costs);
 }
 

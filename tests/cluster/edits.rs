@@ -1,11 +1,9 @@
 //! `replace`, `set` and `annotate` as commands: their limits, and what they refuse.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use serde_json::json;
 
 use crate::Cluster;
-use crate::harness::{Deployment, eventually_eq, is_ready};
+use crate::harness::{Deployment, Trace, eventually_eq};
 
 tests![
     ready_pods_are_replaced_one_by_one_within_floor_and_budget,
@@ -25,27 +23,19 @@ fn ready_pods_are_replaced_one_by_one_within_floor_and_budget(cluster: &Cluster)
     );
     let allowed = || ns.get("poddisruptionbudgets/web")["status"]["disruptionsAllowed"].take();
     eventually_eq(json!(1), allowed);
-    let (before, is_done) = (ns.active("web"), AtomicBool::new(false));
-    let fewest = std::thread::scope(|scope| {
-        let watcher = scope.spawn(|| {
-            let counts = std::iter::repeat_with(|| {
-                ns.pods("web").iter().filter(|pod| is_ready(pod)).count()
-            });
-            counts.take_while(|_| !is_done.load(Relaxed)).min()
-        });
-        let finished = ns.run(&format!("replace {} --yes", before[..3].join(" ")));
-        is_done.store(true, Relaxed);
-        finished.succeeded();
-        watcher.join().unwrap()
-    });
+    let (before, mut trace) = (ns.active("web"), Trace::begin(&ns));
+    ns.run(&format!("replace {} --yes", before[..3].join(" ")))
+        .succeeded();
+    trace.follow_until(|trace| !before[..3].iter().any(|pod| trace.has(pod)));
+    trace.follow_to_the_end("1", 4);
     let kept: Vec<String> = ns
         .active("web")
         .into_iter()
         .filter(|pod| before.contains(pod))
         .collect();
     assert_eq!(
-        (fewest, &*kept, ns.replicas("web")),
-        (Some(3), &before[3..], 4)
+        (trace.fewest_ready, &*kept, ns.replicas("web")),
+        (3, &before[3..], 4)
     );
 
     ns.patch(

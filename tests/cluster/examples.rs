@@ -1,7 +1,8 @@
 //! Every example in the README, the docs and `--help`, run as it is written.
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, Program};
+use crate::harness::{Deployment, Namespace, Program, jq};
+use crate::ignoring::needs;
 
 tests![every_example_runs];
 
@@ -98,17 +99,12 @@ fn run(line: &str, ns: &Namespace) {
 }
 
 fn every_example_runs(cluster: &Cluster) {
+    needs("jq", jq());
     let examples = examples();
     assert!(examples.concat().len() > 40, "{examples:?}");
-    std::thread::scope(|scope| {
-        for share in examples.chunks(examples.len().div_ceil(3)) {
-            scope.spawn(move || {
-                for lines in share {
-                    let ns = cluster.namespace();
-                    furnish(&ns);
-                    lines.iter().for_each(|line| run(line, &ns));
-                }
-            });
-        }
-    });
+    for lines in examples {
+        let ns = cluster.namespace();
+        furnish(&ns);
+        lines.iter().for_each(|line| run(line, &ns));
+    }
 }

@@ -105,7 +105,9 @@ fn an_api_server_restart(_: &Cluster) {
     let screen = ns.dashboard("");
     ns.plane.stop_api_server();
     screen.expect("○ stale").expect_row(&["web", "3/3"]);
-    ns.run("status").exited(4).said("Connection refused");
+    ns.run(&format!("status -s {}", ns.plane.client.url))
+        .exited(4)
+        .said("Connection refused");
     ns.plane.start_api_server();
     ns.scale("web", 2);
     screen
@@ -319,7 +321,7 @@ fn an_object_past_the_limit_is_refused(cluster: &Cluster) {
     screen.expect("larger than the limit of 16 MiB");
     relay.inject(|_| Fault::Answer(200, "<html>log in to the VPN</html>".into()));
     let result = ns
-        .program_via(&relay, "status --request-timeout 1s")
+        .program_via(&relay, "status")
         .run()
         .exited(4)
         .said("not that of a Kubernetes API");

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, Request};
+use crate::ignoring::ignore;
 
 tests![
     a_dry_run_is_of_the_client_or_of_the_server,
@@ -127,7 +128,7 @@ fn names_yaml_and_one_revision(cluster: &Cluster) {
             "{line}"
         );
     }
-    ns.run("status").never_said("app:2");
+    ns.run("status").succeeded().never_said("app:2");
     ns.run("status -o wide").said("app:2");
     ns.run("history web --revision=1")
         .said("image: app:1")
@@ -154,7 +155,7 @@ fn names_yaml_and_one_revision(cluster: &Cluster) {
 fn in_a_pod_its_namespace_counts(cluster: &Cluster) {
     let (ns, other) = (cluster.namespace(), cluster.namespace());
     if ns.shell("unshare -rm mount -t tmpfs none /run").run().code != 0 {
-        return eprintln!("LEFT OUT: this machine gives no mount namespace");
+        ignore("this machine gives no mount namespace");
     }
     ns.deploy(Deployment::new("of-the-account", 1));
     other.deploy(Deployment::new("of-the-pod", 1));

@@ -186,7 +186,7 @@ fn quitting_the_dashboard_cleans_up(cluster: &Cluster) {
         .expect("● live")
         .press("\rX")
         .expect("replicas 3 → 2")
-        .press("\r");
+        .apply();
     screen
         .expect("waiting for the link")
         .press("q")

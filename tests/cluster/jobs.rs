@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, eventually_eq};
+use crate::ignoring::needs_kubernetes;
 
 tests![
     a_jobs_replacement_waits_after_the_switch,
@@ -23,8 +24,8 @@ fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
         ns.run("policy job/batch termination-complete --yes")
             .exited(1)
             .said("1.29 or later");
-        return;
     }
+    needs_kubernetes(&ns, 29);
     ns.delete(&format!("pods/{}", first[0]), Value::Null);
     let status = ns.await_status("batch", |status| {
         status["pods"]["ready"] == 2 && status["pods"]["terminating"] == 1
@@ -41,7 +42,7 @@ fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
     screen
         .press("P")
         .expect("podReplacementPolicy TerminatingOrFailed → Failed")
-        .press("\r")
+        .apply()
         .expect("── done");
     ns.delete(&format!("pods/{}", first[1]), Value::Null);
     // The controller has seen the pod go, has nothing to back off from, and has made no other.

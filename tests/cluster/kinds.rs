@@ -35,13 +35,33 @@ pub fn revisions(status: &Value) -> Value {
     .collect()
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    Done,
+    Waiting,
+    Failed,
+}
+
+pub fn verdict_of_kubectl(ns: &Namespace, target: &str) -> Verdict {
+    let said = ns
+        .kubectl(&format!("rollout status {target} --watch=false"))
+        .run();
+    match said.code {
+        0 if said.stdout.to_lowercase().starts_with("waiting") => Verdict::Waiting,
+        0 => Verdict::Done,
+        _ => Verdict::Failed,
+    }
+}
+
 #[track_caller]
-pub fn agrees_with_kubectl(ns: &Namespace, target: &str, code: i32) {
-    ns.run(&format!("wait {target} --for available --timeout 3s"))
-        .exited(code);
-    ns.kubectl(&format!("rollout status {target} --timeout 2s"))
-        .run()
-        .exited(code.min(1));
+pub fn agrees_with_kubectl(ns: &Namespace, target: &str, verdict: Verdict) {
+    let wait = format!("wait {target} --for available");
+    match verdict {
+        Verdict::Done => ns.run(&wait).succeeded(),
+        Verdict::Waiting => ns.time_out(&wait),
+        Verdict::Failed => ns.run(&wait).exited(1),
+    };
+    assert_eq!(verdict_of_kubectl(ns, target), verdict);
 }
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
@@ -64,10 +84,10 @@ fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
         ],
         [3, 3, 1, 1]
     );
-    agrees_with_kubectl(&ns, "ds/agent", 3);
+    agrees_with_kubectl(&ns, "ds/agent", Verdict::Waiting);
     ns.release("daemonsets/agent", "2");
     ns.await_state("agent", "complete");
-    agrees_with_kubectl(&ns, "ds/agent", 0);
+    agrees_with_kubectl(&ns, "ds/agent", Verdict::Done);
     ns.run("scale ds/agent --replicas 1 --yes")
         .exited(1)
         .said("one pod on each node");
@@ -80,7 +100,7 @@ fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {
     ns.await_status("agent", |status| {
         status["summary"] == "OnDelete: 3 old pods to delete by hand"
     });
-    agrees_with_kubectl(&ns, "ds/agent", 1);
+    agrees_with_kubectl(&ns, "ds/agent", Verdict::Failed);
     ns.active("agent")
         .iter()
         .for_each(|pod| ns.delete(&format!("pods/{pod}"), Value::Null));
@@ -141,7 +161,9 @@ fn terminating_pods_of_deleted_workloads_are_counted(cluster: &Cluster) {
         .expect_row(&["api", "draining"])
         .expect("Left out: 3 terminating pods with no workload here.");
     assert_eq!(ns.run("status -o json").json()["unclaimedTerminating"], 3);
-    ns.run("status -l app=web").never_said("Left out");
+    ns.run("status -l app=web")
+        .succeeded()
+        .never_said("Left out");
     ["web", "db"]
         .iter()
         .for_each(|name| ns.end_terminating(name, usize::MAX));

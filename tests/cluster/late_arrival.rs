@@ -87,7 +87,9 @@ fn history_since_has_the_fields_the_manager_and_no_secret(cluster: &Cluster) {
     ns.run("history --since 1h")
         .said(&format!("pipeline  {digest} (ship 2)"))
         .never_said("s3cret");
-    ns.run("history --since 1h -o json").never_said("s3cret");
+    ns.run("history --since 1h -o json")
+        .succeeded()
+        .never_said("s3cret");
     let all = changes(&ns, "--since 1h");
     let latest = &all[0];
     assert_eq!(

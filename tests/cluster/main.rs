@@ -20,6 +20,7 @@ mod edits;
 mod examples;
 mod faults;
 mod habits;
+mod ignoring;
 mod interruptions;
 mod jobs;
 mod keys;
@@ -29,7 +30,7 @@ mod late_arrival;
 mod manifests;
 mod native_policy;
 mod next_apply;
-mod oidc;
+
 mod owners;
 mod owners_rules;
 mod pacer;
@@ -45,7 +46,7 @@ mod revisions;
 mod several;
 mod standing;
 mod stateful_sets;
-mod terminal;
+mod text;
 mod traffic;
 mod verdicts;
 mod wait;
@@ -54,13 +55,16 @@ mod writes;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-use harness::{ControlPlane, Namespace, Options};
+use harness::{ControlPlane, HELM_3, HELM_4, Namespace, Options};
 use libtest_mimic::{Arguments, Trial};
 
 type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 
 /// The slowest first.
 const SUITES: &[Suite] = &[
+    ("examples", examples::TESTS),
+    ("policy", policy::TESTS),
+    ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
     ("pacer", pacer::TESTS),
@@ -70,21 +74,17 @@ const SUITES: &[Suite] = &[
     ("next_apply", next_apply::TESTS),
     ("traffic", traffic::TESTS),
     ("recordings", recordings::TESTS),
-    ("oidc", oidc::TESTS),
     ("manifests", manifests::TESTS),
     ("habits", habits::TESTS),
-    ("examples", examples::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
     ("edits", edits::TESTS),
-    ("policy", policy::TESTS),
     ("faults", faults::TESTS),
     ("interruptions", interruptions::TESTS),
     ("printed", printed::TESTS),
     ("keys", keys::TESTS),
     ("reverts", reverts::TESTS),
     ("removal", removal::TESTS),
-    ("prediction", prediction::TESTS),
     ("stateful_sets", stateful_sets::TESTS),
     ("jobs", jobs::TESTS),
     ("kinds", kinds::TESTS),
@@ -100,46 +100,66 @@ const SUITES: &[Suite] = &[
     ("native_policy", native_policy::TESTS),
     ("access", access::TESTS),
     ("kubeconfig", kubeconfig::TESTS),
-    ("terminal", terminal::TESTS),
+    ("text", text::TESTS),
 ];
 
-/// The control plane that tests share, started when the first one asks.
+/// The control planes that tests share, each started when the first test asks. A test that changes
+/// a whole cluster, such as its nodes, starts one of its own.
 #[derive(Default)]
-pub struct Cluster(OnceLock<Arc<ControlPlane>>);
+pub struct Cluster {
+    usual: OnceLock<Arc<ControlPlane>>,
+    without_controllers: OnceLock<Arc<ControlPlane>>,
+}
 
 impl Cluster {
     pub fn namespace(&self) -> Namespace {
-        Namespace::create(
-            self.0
-                .get_or_init(|| Arc::new(ControlPlane::start(Options::default()))),
-        )
+        let start = || Arc::new(ControlPlane::start(Options::default()));
+        Namespace::create(self.usual.get_or_init(start))
     }
+
+    /// Where statuses are written by hand. It has the add-on kinds too.
+    pub fn namespace_without_controllers(&self) -> Namespace {
+        Namespace::create(self.without_controllers.get_or_init(|| {
+            let plane = ControlPlane::start(Options {
+                without_controllers: true,
+                ..Options::default()
+            });
+            plane.install_add_ons();
+            Arc::new(plane)
+        }))
+    }
+}
+
+/// They spend about half of their time waiting for controllers.
+fn thread_count() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    (2 * cores).min(12)
 }
 
 fn main() -> ExitCode {
     let mut arguments = Arguments::from_args();
-    // They spend their time waiting for controllers.
-    arguments.test_threads.get_or_insert(6);
+    arguments.test_threads.get_or_insert_with(thread_count);
     let cluster = Arc::new(Cluster::default());
-    let trials = SUITES
-        .iter()
-        .flat_map(|(suite, tests)| tests.iter().map(move |test| (suite, test)))
-        .map(|(suite, (name, test))| {
+    let mut trials = Vec::new();
+    for (suite, tests) in SUITES {
+        for (name, test) in *tests {
             let cluster = cluster.clone();
-            let trial = Trial::test(format!("{suite}::{name}"), move || {
-                test(&cluster);
-                Ok(())
-            });
-            trial.with_ignored_flag(name.starts_with("measure_") || name.starts_with("record_"))
-        });
-    let trials: Vec<Trial> = trials.collect();
-    if let Some(Err(why)) = (!arguments.list).then(harness::find_or_install) {
-        eprintln!(
-            "\nerror: the {} tests against a real control plane cannot run, because {why}.\n\
-             Install micromamba (https://mamba.readthedocs.io), or set that variable.\n",
-            trials.len()
-        );
-        return ExitCode::FAILURE;
+            let run = move || Ok(ignoring::run(|| test(&cluster)));
+            let is_long = name.starts_with("measure_") || name.starts_with("record_");
+            let trial = Trial::ignorable_test(format!("{suite}::{name}"), run);
+            trials.push(trial.with_ignored_flag(is_long));
+        }
     }
+    if arguments.list {
+        return libtest_mimic::run(&arguments, trials).exit_code();
+    }
+    if let Err(why) = harness::find_or_install() {
+        return ignoring::ignore_all(arguments, trials, &why);
+    }
+    // Now, so that no installation competes with the tests. Those that need one report its error.
+    for version in [HELM_3, HELM_4] {
+        harness::helm(version).ok();
+    }
+    harness::jq().ok();
     libtest_mimic::run(&arguments, trials).exit_code()
 }

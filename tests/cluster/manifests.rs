@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, helm};
+use crate::harness::{Deployment, HELM_3, Namespace, helm};
+use crate::ignoring::needs;
 
 tests![
     apply_and_wait_is_the_whole_gate,
@@ -106,7 +107,7 @@ fn manifests_name_their_own_namespaces(cluster: &Cluster) {
 
 fn a_charts_output_is_taken_with_its_hooks(cluster: &Cluster) {
     let ns = cluster.namespace();
-    let helm = helm("3.19.0").expect("micromamba installs Helm");
+    let helm = needs("Helm", helm(HELM_3));
     let on_delete = json!({"helm.sh/hook": "pre-delete"});
     let hook = Deployment::job("tidy").with("metadata.annotations", on_delete);
     save(

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Finished, Namespace, Program, eventually_eq, helm};
+use crate::harness::{
+    Deployment, Finished, HELM_3, HELM_4, Namespace, Program, eventually_eq, helm,
+};
+use crate::ignoring::needs;
 
 tests![
     helm_does_what_the_warning_says_and_a_revert_clears_its_way,
@@ -22,8 +25,8 @@ fn our_entries(ns: &Namespace) -> usize {
 }
 
 fn helm_does_what_the_warning_says_and_a_revert_clears_its_way(cluster: &Cluster) {
-    for (version, is_server_side) in [("3.19.0", false), ("4.2.0", true)] {
-        let helm = helm(version).expect("micromamba installs Helm");
+    for (version, is_server_side) in [(HELM_3, false), (HELM_4, true)] {
+        let helm = needs("Helm", helm(version));
         let (ns, chart) = (cluster.namespace(), tempfile::tempdir().unwrap());
         std::fs::create_dir(chart.path().join("templates")).unwrap();
         std::fs::write(

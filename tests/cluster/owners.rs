@@ -39,7 +39,7 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
         .expect("maxReplicas 9 → 1")
         .press("\t ")
         .expect("will put this back to 5 within about 15 s")
-        .press("\r");
+        .apply();
     screen
         .expect("scaled 5 → 1 by on-call")
         .expect("reverted by the HPA (kube-controller-manager): replicas is now 5");
@@ -48,10 +48,7 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
 fn an_apply_that_sets_replicas_fights_the_hpa(cluster: &Cluster) {
     let ns = cluster.namespace();
     let apply = |tag: &str| {
-        let manifest = Deployment::new("web", 6)
-            .tag(tag)
-            .limits("50%", 0)
-            .starts_in(1_500);
+        let manifest = Deployment::new("web", 6).tag(tag).limits("50%", 0);
         let file = ns
             .plane
             .write_file(&format!("{}.json", ns.name), manifest.0.to_string());
@@ -72,10 +69,11 @@ fn an_apply_that_sets_replicas_fights_the_hpa(cluster: &Cluster) {
             .warnings()
             .contains(&"apply-resets-replicas".into())
     );
-    apply("2");
+    apply("manual");
     screen
         .expect("an apply (kubectl-client-side-apply) changed replicas 3 → 6")
         .expect_row(&["web", "0 9 9"]);
+    apply("2");
     screen.expect_row(&["web", "complete", "6/6 0 0 0 6"]);
 }
 
@@ -95,7 +93,7 @@ fn bounds_are_the_change_that_holds(cluster: &Cluster) {
         .expect("HPA 2–8")
         .press("H5")
         .expect("The HPA will scale 2 → 5")
-        .press("\r")
+        .apply()
         .expect_row(&["web", "complete", "5/5"]);
     assert_eq!(ns.status("web")["autoscaler"]["min"], 5);
 }
@@ -121,7 +119,7 @@ fn an_overwritten_cost_names_its_writer(cluster: &Cluster) {
         .expect("Deletion cost")
         .press("p")
         .expect("unset → 1000")
-        .press("\r")
+        .apply()
         .expect("done");
     ns.run(&format!("cost {pod} --set 7 --yes --field-manager packer"))
         .succeeded();

@@ -1,69 +1,70 @@
 //! `wait` against the rules of those who own each kind, on statuses written by hand. No controller
 //! runs.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{ControlPlane, Deployment, Fault, Namespace, Options};
+use crate::harness::{Deployment, Fault, Namespace};
+use crate::kinds::{Verdict, verdict_of_kubectl};
 
-tests![on_generated_statuses];
+tests![
+    deployments,
+    stateful_sets,
+    daemon_sets,
+    argo_rollouts,
+    deployment_configs,
+    a_stateful_set_that_recreates,
+];
 
 const CASES: u64 = 30;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Verdict {
-    Done,
-    Waiting,
-    Failed,
+fn deployments(cluster: &Cluster) {
+    compare(cluster, "deployments", deployment, by_kubectl);
 }
 
-fn on_generated_statuses(_: &Cluster) {
-    let plane = Arc::new(ControlPlane::start(Options {
-        without_controllers: true,
-        ..Options::default()
-    }));
-    plane.install_add_ons();
-    type Kind = (
-        &'static str,
-        fn(&mut Rng) -> (Deployment, Value),
-        fn(&Namespace, &Value) -> Verdict,
+fn stateful_sets(cluster: &Cluster) {
+    compare(cluster, "statefulsets", stateful_set, by_kubectl);
+}
+
+fn daemon_sets(cluster: &Cluster) {
+    compare(cluster, "daemonsets", daemon_set, by_kubectl);
+}
+
+fn argo_rollouts(cluster: &Cluster) {
+    compare(cluster, "rollouts", argo_rollout, by_argo);
+}
+
+fn deployment_configs(cluster: &Cluster) {
+    compare(
+        cluster,
+        "deploymentconfigs",
+        deployment_config,
+        by_openshift,
     );
-    let kinds: [Kind; 5] = [
-        ("deployments", deployment, by_kubectl),
-        ("statefulsets", stateful_set, by_kubectl),
-        ("daemonsets", daemon_set, by_kubectl),
-        ("rollouts", argo_rollout, by_argo),
-        ("deploymentconfigs", deployment_config, by_openshift),
-    ];
-    for (resource, generate, by_its_owner) in kinds {
-        let mut verdicts = Vec::new();
-        for seed in 0..CASES {
-            let (ns, (workload, status)) = (
-                Namespace::create(&plane),
-                generate(&mut Rng::with_seed(seed)),
-            );
-            ns.create_workload(&workload);
-            let object = ns.patch(&format!("{resource}/web/status"), json!({"status": status}));
-            let theirs = by_its_owner(&ns, &object);
-            assert_eq!(
-                by_us(&ns, resource),
-                theirs,
-                "{resource}, seed {seed}: {} {}",
-                object["spec"],
-                object["status"]
-            );
-            verdicts.push(theirs);
-        }
-        assert!(
-            verdicts.contains(&Verdict::Done) && verdicts.contains(&Verdict::Waiting),
-            "{resource}: {verdicts:?}"
-        );
+}
+
+fn compare(
+    cluster: &Cluster,
+    resource: &str,
+    generate: fn(&mut Rng) -> (Deployment, Value),
+    by_its_owner: fn(&Namespace, &Value) -> Verdict,
+) {
+    let ns = cluster.namespace_without_controllers();
+    let mut verdicts = Vec::new();
+    for seed in 0..CASES {
+        let (workload, status) = generate(&mut Rng::with_seed(seed));
+        ns.create_workload(&workload);
+        let object = ns.patch(&format!("{resource}/web/status"), json!({"status": status}));
+        let theirs = by_its_owner(&ns, &object);
+        let (spec, status) = (&object["spec"], &object["status"]);
+        assert_eq!(by_us(&ns, resource), theirs, "seed {seed}: {spec} {status}");
+        verdicts.push(theirs);
     }
-    a_stateful_set_that_recreates(&Namespace::create(&plane));
+    let is_varied = verdicts.contains(&Verdict::Done) && verdicts.contains(&Verdict::Waiting);
+    assert!(is_varied, "{verdicts:?}");
 }
 
 /// A verdict is printed in the same moment as the first change, so the next second tells.
@@ -80,7 +81,10 @@ fn by_us(ns: &Namespace, resource: &str) -> Verdict {
     match waiting.finish() {
         finished if finished.code == 0 => Verdict::Done,
         finished if finished.stdout.contains("was deleted") => Verdict::Waiting,
-        _ => Verdict::Failed,
+        finished => {
+            finished.exited(1);
+            Verdict::Failed
+        }
     }
 }
 
@@ -171,17 +175,7 @@ fn daemon_set(random: &mut Rng) -> (Deployment, Value) {
 }
 
 fn by_kubectl(ns: &Namespace, object: &Value) -> Verdict {
-    let said = ns
-        .kubectl(&format!(
-            "rollout status {}/web --watch=false",
-            object["kind"].as_str().unwrap()
-        ))
-        .run();
-    match said.code {
-        0 if said.stdout.to_lowercase().starts_with("waiting") => Verdict::Waiting,
-        0 => Verdict::Done,
-        _ => Verdict::Failed,
-    }
+    verdict_of_kubectl(ns, &format!("{}/web", object["kind"].as_str().unwrap()))
 }
 
 fn argo_rollout(random: &mut Rng) -> (Deployment, Value) {
@@ -290,7 +284,8 @@ fn by_openshift(_: &Namespace, object: &Value) -> Verdict {
 }
 
 /// No release that we can run has this strategy, so the relay writes it in.
-fn a_stateful_set_that_recreates(ns: &Namespace) {
+fn a_stateful_set_that_recreates(cluster: &Cluster) {
+    let ns = cluster.namespace_without_controllers();
     ns.create_workload(
         &Deployment::stateful_set("db", 0).with("spec.updateStrategy.type", json!("OnDelete")),
     );

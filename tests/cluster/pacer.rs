@@ -64,7 +64,7 @@ fn seeded_rollouts_keep_the_promise(cluster: &Cluster) {
 }
 
 fn wait_paces_young_pods_with_one_right_and_ends_when_they_have(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 20).stops_in(700));
+    let ns = switched(cluster, Deployment::new("web", 20).held());
     grant(
         &ns,
         "ci",
@@ -74,7 +74,13 @@ fn wait_paces_young_pods_with_one_right_and_ends_when_they_have(cluster: &Cluste
     grant(&ns, "ci", json!(["replicasets/scale"]), json!(["patch"]));
     let mut trace = Trace::begin(&ns);
     ns.release("web", "2");
-    let told = ns.run("wait deploy/web --pace --as ci").succeeded().stdout;
+    let mut waiting = ns.program("wait deploy/web --pace --as ci").spawn();
+    trace.follow_until(|trace| trace.peak >= 25);
+    eventually_eq(false, || {
+        ns.end_terminating("web", usize::MAX);
+        waiting.is_running()
+    });
+    let told = waiting.finish().succeeded().stdout;
     trace.follow_to_the_end("2", 20);
     assert_eq!((trace.peak, trace.fewest_ready), (25, 15));
     assert!(
@@ -109,7 +115,7 @@ fn a_rollout_stalled_on_its_quota_finishes_after_p_and_enter(cluster: &Cluster) 
         .press("P")
         .expect("[yes]")
         .expect("own Available lags")
-        .press("\r");
+        .apply();
     screen.expect_row(&["web", "paced"]);
     eventually_eq(json!("complete"), || {
         ns.end_terminating("web", 8);
@@ -134,7 +140,7 @@ fn without_the_right_it_runs_on_the_hold_and_says_why(cluster: &Cluster) {
     screen
         .press("P")
         .expect("While this runs, it is paced")
-        .press("\r");
+        .apply();
     screen.expect_row(&["web", "progressing", "on the hold alone"]);
     ns.dashboard("--read-only")
         .expect("a read-only run cannot pace");
@@ -142,8 +148,7 @@ fn without_the_right_it_runs_on_the_hold_and_says_why(cluster: &Cluster) {
     ns.run("pace web --dry-run")
         .succeeded()
         .said("would now send replicaset/web-");
-    ns.run("wait web --pace --read-only --timeout 2s")
-        .exited(3)
+    ns.time_out("wait web --pace --read-only")
         .said("on their hold alone");
     assert_eq!(
         ns.status("web")["revisions"][1]["desired"],
@@ -290,7 +295,7 @@ fn a_half_step_is_taken_back_on_exit_and_mended_after_a_kill(cluster: &Cluster) 
         .expect("at a pacer's half step: P mends it")
         .press("P")
         .expect("maxSurge 0 → 1, maxUnavailable 1 → 0");
-    screen.press("\r").expect("── done");
+    screen.apply().expect("── done");
     assert_eq!(
         (
             limits(&ns),
@@ -313,7 +318,7 @@ fn the_dialog_never_opens_on_undoing_the_switch(cluster: &Cluster) {
         .expect("current policy");
     screen.expect("The budget is +25% −25%. To keep to it, the step is +0 −");
     screen
-        .press("\r")
+        .apply()
         .expect_row(&["web", "paced", "waiting for 5 pods to leave"]);
     assert_eq!(spec(), before);
     // A first step that took no time would leave no time to show.
@@ -339,6 +344,7 @@ fn the_dialog_never_opens_on_undoing_the_switch(cluster: &Cluster) {
 fn a_release_on_a_failed_one_says_which_serving_pods_it_costs(cluster: &Cluster) {
     let ns = switched(cluster, Deployment::new("web", 8));
     ns.run("restart web --dry-run")
+        .succeeded()
         .never_said("under the floor");
     // Of two ReplicaSets from the same second, the controller takes either for the older.
     ns.await_age("deployments/web", 2);

@@ -317,15 +317,12 @@ fn the_dialog_compares_the_choices(cluster: &Cluster) {
     screen
         .press("\t\t\t20")
         .expect("does not outlast the grace period of 10m00s")
-        .press("\r");
+        .apply();
     screen
         .expect("TerminationComplete (emulated, short hold)")
         .expect("── done");
     assert_eq!(stored(&ns)[1]["minReadySeconds"], 20);
-    screen
-        .press("U")
-        .expect("minReadySeconds 20 → 0")
-        .press("\r");
+    screen.press("U").expect("minReadySeconds 20 → 0").apply();
     eventually_eq(original, || stored(&ns));
 }
 
@@ -339,7 +336,7 @@ fn scale_ups_go_in_instalments(cluster: &Cluster) {
     screen
         .press("s8")
         .expect("4 now, and the rest in instalments")
-        .press("\r")
+        .apply()
         .expect("at 4 of 8");
     assert_eq!(ns.await_bound("web", 4).len() + 6, 10);
     ns.end_terminating("web", 1);

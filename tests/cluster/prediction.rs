@@ -1,15 +1,15 @@
 //! Which pods we say will go, against which the real controller takes.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{
-    Deployment, Namespace, container_status, eventually, is_ready, is_terminating, name_of,
-    pod_status,
+    Deployment, Namespace, container_status, eventually, eventually_eq, is_ready, is_terminating,
+    name_of, pod_status,
 };
 
 tests![
@@ -40,18 +40,10 @@ fn measure_600_random_scale_downs(cluster: &Cluster) {
 }
 
 fn run_seeds(cluster: &Cluster, count: u64) -> Figures {
-    let figures = Mutex::new(Figures::default());
-    std::thread::scope(|scope| {
-        for worker in 0..3 {
-            let figures = &figures;
-            scope.spawn(move || {
-                (worker..count)
-                    .step_by(3)
-                    .for_each(|seed| scale_down(&cluster.namespace(), seed, figures))
-            });
-        }
-    });
-    let figures = figures.into_inner().unwrap();
+    let mut figures = Figures::default();
+    for seed in 0..count {
+        eventually(|| scale_down(&cluster.namespace(), seed, &mut figures));
+    }
     assert!(
         figures.wrong.is_empty() && figures.certain > figures.tied,
         "{figures:#?}"
@@ -59,7 +51,9 @@ fn run_seeds(cluster: &Cluster, count: u64) -> Figures {
     figures
 }
 
-fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
+/// Pods' ages decide too, so a prediction is for a controller that acts within two seconds. A run
+/// that took longer is an error, and is not compared with its prediction at all.
+fn scale_down(ns: &Namespace, seed: u64, figures: &mut Figures) -> Result<(), String> {
     let mut random = Rng::with_seed(seed);
     let replicas = random.u32(3..14);
     let (surge, unavailable) = (
@@ -96,19 +90,24 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
         .iter()
         .filter(|set| set["spec"]["replicas"] != 0)
         .count();
+
     let plan = ns
         .run(&format!("scale web --replicas {target} --dry-run -o json"))
         .succeeded()
         .json();
+    let predicted = Instant::now();
     ns.scale("web", target);
+    await_the_controllers(ns);
+    if predicted.elapsed() > Duration::from_millis(1_500) {
+        return Err(format!("seed {seed} took {:?}", predicted.elapsed()));
+    }
     let went: BTreeSet<String> = before.difference(&at_rest(ns)).cloned().collect();
+
     let names = |key: &str| {
         serde_json::from_value::<BTreeSet<String>>(plan["victims"][key].clone()).unwrap_or_default()
     };
     let (certain, tied) = (names("certain"), names("tied"));
-    ns.delete("deployments/web", Value::Null);
 
-    let mut figures = figures.lock().unwrap();
     figures.scale_downs += 1;
     figures.with_several_replica_sets += usize::from(live_sets > 1);
     figures.with_no_tie += usize::from(tied.is_empty());
@@ -123,6 +122,16 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &Mutex<Figures>) {
             plan["victims"], plan["notes"]
         ));
     }
+    Ok(())
+}
+
+/// Until they have acted on the present specs.
+fn await_the_controllers(ns: &Namespace) {
+    let is_observed =
+        |object: &Value| object["status"]["observedGeneration"] == object["metadata"]["generation"];
+    eventually_eq(true, || {
+        is_observed(&ns.get("deployments/web")) && ns.list("replicasets").iter().all(is_observed)
+    });
 }
 
 /// Gives a pod a random node, cost, phase, readiness, age of readiness and restart count.
@@ -250,12 +259,12 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
     screen
         .press("\rCf")
         .expect("unset → -1000")
-        .press("\r")
+        .apply()
         .expect("done");
     screen
         .press("-")
         .expect("A deletion cost was just edited")
-        .press("\r")
+        .apply()
         .expect("giving the controller time");
     screen.expect(&format!("went as predicted: {}", pods[0]));
 
@@ -275,7 +284,7 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
                 &path,
                 &json!({"status": pod_status(false, Vec::new())}),
             );
-            crate::harness::eventually_eq(json!(1), || {
+            eventually_eq(json!(1), || {
                 client.get(&deployment)["status"]["readyReplicas"].take()
             });
         }

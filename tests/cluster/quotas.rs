@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, Namespace, Terminal, eventually, eventually_eq, name_of};
+use crate::ignoring::needs_kubernetes;
 
 tests![
     terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off,
@@ -36,12 +37,12 @@ pub fn deepen_the_back_off(ns: &Namespace) {
 
 fn terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 8).held().grace(120));
+    ns.deploy(Deployment::new("web", 8).held());
     ns.limit_pods(10);
     ns.release("web", "2");
     let screen = ns.program("").in_terminal(200, 40);
     screen.expect(
-        "exceeded quota: pods (pods 10/10); 4 of your terminating pods hold it, free within 1:5",
+        "exceeded quota: pods (pods 10/10); 4 of your terminating pods hold it, free within 9:",
     );
     ns.run("status web")
         .said("Remedy: rollout-top policy deployment/web termination-complete");
@@ -82,7 +83,7 @@ fn nudged_to_the_end(ns: &Namespace, screen: &Terminal) -> bool {
         if screen.text().contains("Nudge") {
             screen
                 .expect("makes its controller try again now")
-                .press("\r")
+                .apply()
                 .expect_gone("╭");
             was_nudged = true;
             ns.await_status("web", |status| !is_backing_off(status));
@@ -138,9 +139,7 @@ fn forecasts_stop_where_the_real_quota_does(cluster: &Cluster) {
         );
     for (spec, fitting) in cases {
         let ns = cluster.namespace();
-        if ns.plane.minor_version < 29 {
-            return;
-        }
+        needs_kubernetes(&ns, 29);
         ns.deploy(workload.clone());
         add_quota(&ns, "team", spec.clone());
         let scaled = ns.run("scale web --replicas 9 --yes").succeeded();
@@ -218,7 +217,7 @@ fn a_refused_replica_set_fails_fast(cluster: &Cluster) {
         json!({"hard": {"count/replicasets.apps": "1"}}),
     );
     ns.release("web", "2");
-    ns.run("wait web --fail-fast=1s --timeout 30s")
+    ns.run("wait web --fail-fast=1s")
         .exited(1)
         .said("exceeded quota: sets");
 }

@@ -404,14 +404,10 @@ fn record_stories(cluster: &Cluster) {
         let (header, rest) = text.split_once('\n').unwrap();
         let mut header: Value = serde_json::from_str(header).unwrap();
         header["kubectlFlags"] = json!([]);
-        let name = story
-            .script
-            .replace(" T", "")
-            .replace("; ", "_")
-            .replace(' ', "-");
+
         let folder = Path::new("tests/recordings").join(verdict);
         std::fs::create_dir_all(&folder).unwrap();
-        std::fs::write(folder.join(name + ".jsonl"), format!("{header}\n{rest}")).unwrap();
+        std::fs::write(folder.join(story.file_name()), format!("{header}\n{rest}")).unwrap();
     };
     std::thread::scope(|scope| {
         for (story, verdict) in stories {

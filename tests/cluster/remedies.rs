@@ -22,10 +22,6 @@ tests![
     a_stateful_sets_broken_pod_is_replaced_after_its_undo,
 ];
 
-fn image_of(ns: &Namespace, workload: &str) -> Value {
-    ns.get(workload)["spec"]["template"]["spec"]["containers"][0]["image"].take()
-}
-
 /// Revision 1 serves, and 2 and 3 crash.
 fn two_bad_releases(ns: &Namespace) {
     ns.deploy(Deployment::new("web", 3));
@@ -64,7 +60,7 @@ fn a_crash_shows_its_evidence_and_undo_goes_to_what_served(cluster: &Cluster) {
         .expect("previous log of app")
         .expect("image 1 → crash, 1 env")
         .expect("press F to undo to revision 1");
-    screen.press("F").expect("[1 app:1 (serving)]").press("\r");
+    screen.press("F").expect("[1 app:1 (serving)]").apply();
     screen.expect_row(&["web", "complete", "3/3"]);
 
     screen
@@ -72,7 +68,7 @@ fn a_crash_shows_its_evidence_and_undo_goes_to_what_served(cluster: &Cluster) {
         .expect("3 app:crash (rolled back from)")
         .expect("already matches revision 4");
     screen.press("\r").expect_gone("╭");
-    assert_eq!(image_of(&ns, "deployments/web"), "app:1");
+    assert_eq!(ns.image("deployments/web"), "app:1");
     ns.run("undo web --dry-run")
         .said("Revision 3 was rolled back from");
 }
@@ -129,16 +125,13 @@ fn a_paused_deployment_is_resumed_by_its_undo(cluster: &Cluster) {
         .press("u")
         .expect("[resume it]")
         .expect("It is resumed in the same write")
-        .press("\r");
+        .apply();
     screen
-        .expect_row(&["web", "complete", "3/3"])
-        .expect("── done");
-    screen
-        .press("U")
-        .expect("It is paused again too")
-        .press("\r");
+        .expect("── done")
+        .expect_row(&["web", "complete", "3/3"]);
+    screen.press("U").expect("It is paused again too").apply();
     ns.await_state("web", "paused");
-    assert_eq!(image_of(&ns, "deployments/web"), "app:crash");
+    assert_eq!(ns.image("deployments/web"), "app:crash");
 }
 
 fn one_bad_pod_is_replaced_and_the_count_stays(cluster: &Cluster) {
@@ -160,7 +153,7 @@ fn one_bad_pod_is_replaced_and_the_count_stays(cluster: &Cluster) {
         .press("R")
         .expect(&format!("evict pod/{bad}"))
         .expect("Replicas stay at 6")
-        .press("\r");
+        .apply();
     screen.expect("ready in its place").expect("ready 6/6");
     let now = ns.active("web");
     assert!(
@@ -235,12 +228,12 @@ fn one_bad_node_is_said_once_and_left(_: &Cluster) {
         .press("R")
         .expect("cordon node/node-b")
         .expect("Left in place, since the floor of 3")
-        .press("\r");
+        .apply();
     screen
         .expect_gone(&said)
         .expect_row(&["api", "complete", "6/6"])
         .expect_row(&["web", "complete", "6/6"]);
-    assert_eq!(apps.map(|app| on_the_node(app).len()), [0, 0, 1]);
+    eventually_eq([0, 0, 1], || apps.map(|app| on_the_node(app).len()));
     let is_cordoned =
         || ns.plane.client.get("/api/v1/nodes/node-b")["spec"]["unschedulable"] == true;
     assert!(is_cordoned());
@@ -248,7 +241,7 @@ fn one_bad_node_is_said_once_and_left(_: &Cluster) {
         .expect_gone("pending")
         .press("U")
         .expect("unschedulable true → false")
-        .press("\r");
+        .apply();
     eventually_eq(false, is_cordoned);
 }
 
@@ -284,7 +277,7 @@ fn a_capped_autoscaler_is_trouble_and_its_bounds_are_the_remedy(_: &Cluster) {
     screen
         .press("H")
         .expect("maxReplicas 4 → 10")
-        .press("\r")
+        .apply()
         .expect_gone("at its maximum");
     screen.expect_that("more pods", |text| {
         text.contains(" 8/8") || text.contains(" 10/10")
@@ -294,7 +287,7 @@ fn a_capped_autoscaler_is_trouble_and_its_bounds_are_the_remedy(_: &Cluster) {
         .press("s12")
         .expect("[the HPA's bounds]")
         .expect("minReplicas 2 → 12")
-        .press("\r");
+        .apply();
     screen.expect_row(&["web", "complete", "12/12"]);
 }
 
@@ -311,7 +304,7 @@ fn a_failed_pull_and_an_oom_kill_are_fixed_forward(cluster: &Cluster) {
     screen
         .press("app:hungry")
         .expect("app image app:missing → app:hungry")
-        .press("\r");
+        .apply();
 
     screen
         .expect_row(&["web", "stalled"])
@@ -324,9 +317,9 @@ fn a_failed_pull_and_an_oom_kill_are_fixed_forward(cluster: &Cluster) {
     screen
         .press("F")
         .expect("app memory limit 512Mi → 1Gi")
-        .press("\r");
+        .apply();
     screen.expect_row(&["web", "complete", "2/2"]);
-    assert_eq!(image_of(&ns, "deployments/web"), "app:hungry");
+    assert_eq!(ns.image("deployments/web"), "app:hungry");
 }
 
 fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
@@ -344,15 +337,15 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
     screen
         .press("A")
         .expect(&format!("{SWITCH} unset → disabled"))
-        .press("\r")
-        .expect("(reconcile disabled)");
+        .apply()
+        .expect("── done");
     screen
+        .expect("(reconcile disabled)")
         .expect_row(&["web", "stalled"])
-        .expect("── done")
         .press("F")
         .expect("undo deployment/web to revision 1");
     assert!(!screen.text().contains("Managed by"));
-    screen.press("\r").expect_row(&["web", "complete", "2/2"]);
+    screen.apply().expect_row(&["web", "complete", "2/2"]);
     assert_eq!(
         ns.get("deployments/web")["metadata"]["annotations"][SWITCH],
         "disabled"
@@ -367,7 +360,7 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
     screen
         .press("note=look here")
         .expect(&format!("pod/{} note unset → look here", pods[1]))
-        .press("\r");
+        .apply();
     for pod in pods {
         eventually(|| {
             let note = ns.get(&format!("pods/{pod}"))["metadata"]["annotations"]["note"].take();

@@ -70,7 +70,7 @@ fn by_key_with_its_steps_shown(cluster: &Cluster) {
         .expect_row(&[&pods[1], "starting"])
         .press("g  X")
         .expect("replicas 4 → 2")
-        .press("\r");
+        .apply();
     screen
         .expect("1 replacement appeared")
         .expect("replicas 3 → 2")

@@ -131,25 +131,25 @@ fn history_and_undo_by_key(cluster: &Cluster) {
         .press("u")
         .expect("undo deployment/web to revision 1")
         .expect("- image: app:3")
-        .press("\r");
-    screen.expect("revision 4 started: app:1").expect("── done");
+        .apply();
+    screen.expect("── done").expect("revision 4 started: app:1");
     screen
         .press("Z")
         .expect("Pause is not a freeze")
-        .press("\r")
-        .expect_row(&["web", "paused"])
-        .expect("pause deployment/web ── done");
+        .apply()
+        .expect("pause deployment/web ── done")
+        .expect_row(&["web", "paused"]);
     screen
         .press("r")
         .expect("resume it before a restart")
         .escape()
         .press("Z")
         .expect("paused true → false")
-        .press("\r");
+        .apply();
     screen
         .expect("resume deployment/web ── done")
         .press("r")
         .expect("Every pod is replaced")
-        .press("\r")
+        .apply()
         .expect("revision 5 started");
 }

@@ -87,10 +87,8 @@ fn undo_since_goes_back_past_every_bad_revision_or_says_why_not(cluster: &Cluste
     release("untouched", "good", "complete");
     // The time that is asked for falls in a quiet spell.
     ns.next_second();
-    ns.next_second();
     let quiet = ns.next_second();
-    ns.next_second();
-    ns.next_second();
+    (0..3).for_each(|_| _ = ns.next_second());
 
     release("twice", "crash", "stalled");
     release("twice", "oom", "stalled");
@@ -99,9 +97,12 @@ fn undo_since_goes_back_past_every_bad_revision_or_says_why_not(cluster: &Cluste
     release("back", "2", "complete");
     release("back", "1", "complete");
     ns.deploy(Deployment::new("new", 1));
-    let since = jiff::Timestamp::now().as_second() - quiet + 1;
+    let (now, relay) = (jiff::Timestamp::now(), ns.plane.relay());
+    relay.inject(move |_| Fault::StopClock(now));
+    let since = now.as_second() - quiet;
     let undone = ns
-        .run(&format!("undo --since {since}s --yes -o json"))
+        .program_via(&relay, &format!("undo --since {since}s --yes -o json"))
+        .run()
         .succeeded();
     assert_eq!(
         results(&undone),

@@ -1,7 +1,5 @@
 //! Changes that still stand: noted on the object, and put back by someone else.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 
 use crate::Cluster;
@@ -172,16 +170,18 @@ fn an_autoscaler_is_unknown_until_its_watch_is_open(cluster: &Cluster) {
     let relay = ns.plane.relay();
     relay.inject(|request| {
         if request.is_watch() && request.resource() == "horizontalpodautoscalers" {
-            Fault::Pages {
-                size: 1,
-                delay: Duration::from_secs(30),
-            }
+            Fault::Hold
         } else {
             Fault::None
         }
     });
-    let screen = ns.program_via(&relay, "").in_terminal(140, 40);
+    let screen = ns
+        .program_via(&relay, "--request-timeout 1h")
+        .in_terminal(140, 40);
     // The note shows that the list is in.
-    screen.expect("● live").expect("m puts it back");
-    assert!(screen.text().contains("HPA unknown"), "{}", screen.text());
+    let text = screen.expect("2/2").expect("m puts it back").text();
+    assert!(
+        text.contains("○ loading") && text.contains("HPA unknown"),
+        "{text}"
+    );
 }

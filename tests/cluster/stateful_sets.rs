@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, eventually_eq, pod_status};
-use crate::kinds::{agrees_with_kubectl, revisions, start};
+use crate::kinds::{Verdict, agrees_with_kubectl, revisions, start};
 
 tests![
     a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal,
@@ -29,13 +29,13 @@ fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster
         json!([status["budget"], status["floor"], status["policy"]]),
         json!([4, 3, "TerminationComplete"])
     );
-    agrees_with_kubectl(&ns, "sts/db", 3);
+    agrees_with_kubectl(&ns, "sts/db", Verdict::Waiting);
     ns.end_terminating("db", 1);
     assert_eq!(
         revisions(&ns.await_state("db", "complete")),
         json!([[2, true, 1, 0], [1, false, 3, 0]])
     );
-    agrees_with_kubectl(&ns, "statefulset db", 0);
+    agrees_with_kubectl(&ns, "statefulset db", Verdict::Done);
 
     let screen = ns.dashboard("");
     screen
@@ -49,7 +49,7 @@ fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster
     screen
         .press("s2")
         .expect("Will go: db-3, db-2")
-        .press("\r")
+        .apply()
         .expect("── done");
     eventually_eq(vec!["db-0".to_owned(), "db-1".into()], || {
         ns.end_terminating("db", 1);

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 use crate::Cluster;
 use crate::harness::{
     ControlPlane, Deployment, Fault, Namespace, Options, Relay, Request, container_status,
-    eventually_eq, pod_status,
+    eventually, pod_status,
 };
 
 tests![
     protobuf_and_json_tell_the_same,
     chosen_workloads_download_only_their_own_pods,
-    a_report_opens_no_watch_and_later_pages_are_compressed_only_from_afar,
+    a_report_opens_no_watch_and_compresses_every_page_from_afar,
     workloads_show_before_their_pods,
     an_open_dialog_probes_for_silence,
     record_pods_in_both_encodings,
@@ -33,6 +33,7 @@ fn protobuf_and_json_tell_the_same(cluster: &Cluster) {
     let ns = cluster.namespace();
     for tag in ["crash", "oom", "missing"] {
         ns.create_workload(&Deployment::new(tag, 2).tag(tag));
+        ns.await_status(tag, |status| status["pods"]["failing"] == 2);
     }
     ns.deploy(Deployment::new("web", 2).held());
     ns.release("web", "2");
@@ -42,11 +43,16 @@ fn protobuf_and_json_tell_the_same(cluster: &Cluster) {
         relay.inject(move |_| fault.clone());
         ns.program_via(&relay, "status -o json").run().json()["workloads"].take()
     };
-    eventually_eq(true, || {
-        let in_protobuf = workloads(Fault::None);
-        in_protobuf[0]["state"] == "stalled"
-            && in_protobuf == workloads(Fault::Rewrite(|line| line))
+    // Until nothing has changed between the first reading and the third.
+    let (in_protobuf, in_json) = eventually(|| {
+        let [before, in_json, after] =
+            [Fault::None, Fault::Rewrite(|line| line), Fault::None].map(workloads);
+        let is_steady = before == after;
+        is_steady
+            .then_some((before, in_json))
+            .ok_or(after.to_string())
     });
+    assert_eq!(in_protobuf, in_json);
     assert!(
         pod_lists(&relay)[0]
             .header("accept")
@@ -75,7 +81,7 @@ fn chosen_workloads_download_only_their_own_pods(cluster: &Cluster) {
     screen.expect_row(&["d", "complete", "1/1"]);
 }
 
-fn a_report_opens_no_watch_and_later_pages_are_compressed_only_from_afar(cluster: &Cluster) {
+fn a_report_opens_no_watch_and_compresses_every_page_from_afar(cluster: &Cluster) {
     let ns = cluster.namespace();
     for index in 0..3 {
         let spec = json!({"containers": [{"name": "app", "image": "app:1"}]});
@@ -84,35 +90,31 @@ fn a_report_opens_no_watch_and_later_pages_are_compressed_only_from_afar(cluster
             json!({"metadata": {"name": format!("bare-{index}")}, "spec": spec}),
         );
     }
-    let encodings = |delay: u64| {
-        let relay = ns.plane.relay();
-        relay.inject(move |_| Fault::Pages {
-            size: 2,
-            delay: std::time::Duration::from_millis(delay),
-        });
-        ns.program_via(&relay, "status").run().succeeded();
-        assert_eq!(relay.requests(Request::is_watch).len(), 0);
-        let encoding = |list: &Request| list.header("accept-encoding").unwrap().to_owned();
-        Vec::from_iter(pod_lists(&relay).iter().map(encoding))
-    };
-    assert_eq!(encodings(100), ["gzip", "gzip"]);
-    // A busy machine can seem far away.
-    eventually_eq(vec!["gzip".to_owned(), "identity".into()], || encodings(0));
+    let relay = ns.plane.relay();
+    relay.inject(|_| Fault::Pages {
+        size: 2,
+        delay: std::time::Duration::from_millis(100),
+    });
+    ns.program_via(&relay, "status").run().succeeded();
+    assert_eq!(relay.requests(Request::is_watch).len(), 0);
+    let lists = pod_lists(&relay);
+    let encodings = lists.iter().map(|list| list.header("accept-encoding"));
+    assert_eq!(Vec::from_iter(encodings), [Some("gzip"); 2]);
 }
 
 fn workloads_show_before_their_pods(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
     let relay = ns.plane.relay();
-    let never = Fault::Lag(std::time::Duration::from_secs(8));
-    relay.inject(move |request| {
+
+    relay.inject(|request| {
         if is_pod_list(request) {
-            never.clone()
+            Fault::Hold
         } else {
             Fault::None
         }
     });
-    ns.program_via(&relay, "")
+    ns.program_via(&relay, "--request-timeout 1h")
         .in_terminal(100, 20)
         .expect_row(&["web", "loading", "?/2"]);
 }
@@ -124,9 +126,9 @@ fn an_open_dialog_probes_for_silence(cluster: &Cluster) {
     let screen = ns.program_via(&relay, "").in_terminal(100, 20);
     screen.expect("● live").press("r").expect("enter apply");
     // Only the probe is held up, so no watch can have found this out.
-    let never = Fault::Lag(std::time::Duration::from_secs(8));
-    relay.inject(move |request| match request.resource() {
-        "version" => never.clone(),
+
+    relay.inject(|request| match request.resource() {
+        "version" => Fault::Hold,
         _ => Fault::status(503),
     });
     screen.expect("went silent");

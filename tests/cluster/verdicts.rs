@@ -1,17 +1,15 @@
 //! Pods as real kubelets report them, on a fast clock: the awkward pass, and the broken fail.
+//! The stories that need no more than one Deployment are judged from `tests/recordings`.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{
-    BROKEN, ControlPlane, Deployment, Finished, HEALTHY, Namespace, Options, Story, eventually_eq,
-};
+use crate::harness::{ControlPlane, Deployment, Namespace, Options, eventually_eq};
+use crate::ignoring::needs_kubernetes;
 
 tests![
-    no_awkward_rollout_is_failed,
-    every_broken_rollout_fails_with_its_cause_and_evidence,
     with_the_real_scheduler,
     a_wait_shows_its_time_and_counts_as_starting_until_it_blocks,
     a_slow_first_start_and_a_jobs_finished_container_are_no_failure,
@@ -25,69 +23,6 @@ tests![
 ];
 
 const SPEED: u32 = 20;
-
-/// Four at a time. The default of 10 s is half a second at this speed.
-fn roll_out_each(
-    cluster: &Cluster,
-    stories: &[Story],
-    flags: &str,
-    check: impl Fn(&Story, Finished) + Sync,
-) {
-    let roll_out = |(seed, story): (usize, &Story)| {
-        let (ns, before) = (cluster.namespace(), Deployment::new("web", 1));
-        ns.deploy(before.clone());
-        let after = story.told_of(before, SPEED, &mut fastrand::Rng::with_seed(seed as u64));
-        ns.patch("deployments/web", json!({"spec": after.0["spec"]}));
-        let finished = ns.run(&format!("wait web {flags} -o json"));
-        ns.delete("deployments/web", Value::Null);
-        check(story, finished);
-    };
-    std::thread::scope(|scope| {
-        for worker in 0..4 {
-            scope.spawn(move || {
-                stories
-                    .iter()
-                    .enumerate()
-                    .skip(worker)
-                    .step_by(4)
-                    .for_each(roll_out)
-            });
-        }
-    });
-}
-
-fn no_awkward_rollout_is_failed(cluster: &Cluster) {
-    roll_out_each(cluster, &HEALTHY, "--fail-fast=500ms", |story, finished| {
-        assert_eq!(finished.code, 0, "{}:\n{}", story.script, finished.stdout);
-        // A busy machine can step over a short wait.
-        if story.length.0 >= 60 {
-            finished.said(story.expected);
-        }
-    });
-}
-
-fn every_broken_rollout_fails_with_its_cause_and_evidence(cluster: &Cluster) {
-    roll_out_each(cluster, &BROKEN, "--fail-fast=500ms", |story, finished| {
-        let result: Value = serde_json::from_str(finished.stdout.lines().last().unwrap()).unwrap();
-        let (workload, context) = (
-            &result["workloads"][0],
-            format!("{}: {result}", story.script),
-        );
-        let cause = &workload["causes"][0];
-        assert_eq!(
-            json!([finished.code, workload["state"], cause["id"]]),
-            json!([1, "stalled", story.expected]),
-            "{context}"
-        );
-        assert!(
-            cause["pods"][0].is_string() && cause["nextStep"].is_string(),
-            "{context}"
-        );
-        let has_evidence =
-            cause["evidence"][0].is_string() || cause["message"].as_str().unwrap().contains(", ");
-        assert!(has_evidence, "{context}");
-    });
-}
 
 fn with_the_real_scheduler(_: &Cluster) {
     let ns = Namespace::create(&Arc::new(ControlPlane::start(Options {
@@ -144,11 +79,15 @@ fn with_the_real_scheduler(_: &Cluster) {
     ns.kubectl("taint node node-d repair:NoSchedule")
         .run()
         .succeeded();
-    // The controller counts afresh only when something else wakes it.
-    ns.patch(
-        "daemonsets/agent",
-        json!({"metadata": {"annotations": {"wake": "up"}}}),
-    );
+    // The controller counts afresh only when something else wakes it, after it has seen the taint.
+    eventually_eq(json!(3), || {
+        let wake = json!({"wake": jiff::Timestamp::now().to_string()});
+        let mut agent = ns.patch(
+            "daemonsets/agent",
+            json!({"metadata": {"annotations": wake}}),
+        );
+        agent["status"]["desiredNumberScheduled"].take()
+    });
     let status = ns.await_status("agent", |status| status["desired"] == 3);
     assert_eq!(
         json!([status["state"], status["footprint"], status["budget"]]),
@@ -159,7 +98,8 @@ fn with_the_real_scheduler(_: &Cluster) {
 
 fn a_wait_shows_its_time_and_counts_as_starting_until_it_blocks(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.create_workload(&Deployment::new("web", 2).story("unschedulable forever scale-up", SPEED));
+    let web = Deployment::new("web", 2).story("unschedulable forever scale-up", SPEED);
+    ns.create_workload(&web.pause_at(70));
     let screen = ns.program("").in_terminal(180, 30);
     screen.expect_row(&["progressing", "0/2 2 0 0", "waiting for a new node, 1:"]);
     screen
@@ -184,7 +124,6 @@ fn a_wait_shows_its_time_and_counts_as_starting_until_it_blocks(cluster: &Cluste
     ns.dashboard("api")
         .press("\r")
         .expect_row(&["api-", "failing", "ContainerCreating"]);
-    ns.kubectl("delete deployments --all").run().succeeded();
 }
 
 fn a_slow_first_start_and_a_jobs_finished_container_are_no_failure(cluster: &Cluster) {
@@ -194,14 +133,15 @@ fn a_slow_first_start_and_a_jobs_finished_container_are_no_failure(cluster: &Clu
     ns.create_workload(
         &Deployment::new("web", 1)
             .story("start 150", SPEED)
+            .pause_at(140)
             .with("spec.template.spec.initContainers", sidecar),
     );
     let job = Deployment::job("seed").with("spec.template.spec.restartPolicy", json!("OnFailure"));
     ns.create_workload(&job.story("crash 1; finish 100", SPEED));
-    ns.run("wait web job/seed --fail-fast=0s")
-        .succeeded()
-        .said("waiting for its probe to pass")
-        .never_said("CrashLoopBackOff");
+    let waiting = ns.program("wait web job/seed --fail-fast=0s").spawn();
+    waiting.expect("waiting for its probe to pass");
+    ns.resume_story("web");
+    waiting.finish().succeeded().never_said("CrashLoopBackOff");
 }
 
 fn an_old_pod_on_a_dead_node_does_not_fail_what_is_available(cluster: &Cluster) {
@@ -209,7 +149,8 @@ fn an_old_pod_on_a_dead_node_does_not_fail_what_is_available(cluster: &Cluster) 
     let before = Deployment::new("web", 1)
         .grace(1)
         .story("silence 60", SPEED);
-    ns.deploy(before.clone());
+    ns.deploy(before.clone().pause_at(30));
+    ns.resume_story("web");
     let status = ns.await_state("web", "degraded");
     assert_eq!(status["causes"][0]["id"], "node-not-ready");
     ns.patch(
@@ -230,9 +171,7 @@ fn an_old_pod_on_a_dead_node_does_not_fail_what_is_available(cluster: &Cluster) 
 
 fn a_finalizer_holds_up_a_stateful_set_and_not_a_deployment(cluster: &Cluster) {
     let ns = cluster.namespace();
-    if ns.plane.minor_version < 27 {
-        return;
-    }
+    needs_kubernetes(&ns, 27);
     for workload in [Deployment::new("web", 1), Deployment::stateful_set("db", 1)] {
         ns.create_workload(&workload.with(
             "spec.template.metadata.finalizers",
@@ -317,7 +256,6 @@ fn old_evictions_are_history_and_refused_pods_count_once_deleted(cluster: &Clust
 
     ns.create_workload(&Deployment::daemon_set("agent").story("reject OutOfcpu", 1));
     ns.await_status("agent", |status| status["causes"][0]["id"] == "rejected");
-    ns.delete("daemonsets/agent", Value::Null);
 }
 
 fn a_quota_that_the_rollout_turns_over_is_no_failure(cluster: &Cluster) {

@@ -1,9 +1,12 @@
 //! `wait` and `status --watch`.
 
+use std::time::Instant;
+
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, eventually_eq, pod_status};
+use crate::harness::{Deployment, eventually, eventually_eq, is_ready, name_of, pod_status};
+use crate::kinds::{Verdict, agrees_with_kubectl};
 
 tests![
     available_agrees_with_kubectl_and_complete_waits_for_the_old_pods,
@@ -24,11 +27,7 @@ fn available_agrees_with_kubectl_and_complete_waits_for_the_old_pods(cluster: &C
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2).held());
     ns.release("web", "manual");
-    ns.kubectl("rollout status deployment web --timeout 2s")
-        .run()
-        .exited(1);
-    ns.run("wait deployment web --for available --timeout 2s")
-        .exited(3);
+    agrees_with_kubectl(&ns, "deployment web", Verdict::Waiting);
 
     ns.release("web", "2");
     let mut complete = ns.program("wait deploy/web").spawn();
@@ -97,10 +96,7 @@ fn fail_fast_ends_on_a_lasting_cause(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 2));
     ns.release("web", "missing");
-    let (default, patient) = (
-        ns.program("wait web --fail-fast").spawn(),
-        ns.program("wait web --fail-fast=1h --timeout 3s").spawn(),
-    );
+    let default = ns.program("wait web --fail-fast").spawn();
     ns.run("wait --fail-fast=1s web")
         .exited(1)
         .said("image-pull: ImagePullBackOff in 1 pod")
@@ -108,28 +104,28 @@ fn fail_fast_ends_on_a_lasting_cause(cluster: &Cluster) {
     ns.run("wait web --fail-fast 1s")
         .exited(1)
         .said("write --fail-fast=1s");
-    patient.finish().exited(3).said("image-pull");
+    ns.time_out("wait web --fail-fast=1h").said("image-pull");
     default.finish().exited(1).said("blocked for 10s");
 }
 
 /// The pod watch and the status may both still describe the rollout before.
 fn no_verdict_comes_from_an_earlier_spec(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 2).starts_in(300));
+    ns.deploy(Deployment::new("web", 2).starts_in(300).held());
     for tag in ["2", "3", "4"] {
         ns.release("web", tag);
-        ns.run("wait web").succeeded();
-        let images: Vec<Value> = ns
-            .pods("web")
-            .iter()
-            // A pod that has ended is still listed for a moment.
-            .filter(|pod| pod["status"]["phase"] != "Failed")
-            .map(|pod| pod["spec"]["containers"][0]["image"].clone())
-            .collect();
-        assert_eq!(
-            json!(images),
-            json!([format!("app:{tag}"), format!("app:{tag}")])
-        );
+        let mut waiting = ns.program("wait web").spawn();
+        let pods = eventually(|| {
+            if !waiting.is_running() {
+                return Ok(ns.pods("web"));
+            }
+            ns.end_terminating("web", usize::MAX);
+            Err(waiting.output())
+        });
+        waiting.finish().succeeded();
+        let brief = |pod: &Value| json!([pod["spec"]["containers"][0]["image"], is_ready(pod)]);
+        let new = json!([format!("app:{tag}"), true]);
+        assert_eq!(Value::from_iter(pods.iter().map(brief)), json!([new, new]));
     }
 }
 
@@ -177,10 +173,7 @@ fn what_has_finished_stays_finished_and_the_last_line_names_the_rest(cluster: &C
     }
     ns.create_workload(&Deployment::new("till", 1).tag("manual"));
     ns.deploy(Deployment::new("web", 1));
-    let late = ns
-        .run("wait web till job/seed --timeout 3s")
-        .exited(3)
-        .stdout;
+    let late = ns.time_out("wait web till job/seed").stdout;
     assert!(late.ends_with("Not complete: job/seed, till\n"), "{late}");
     ns.run("wait job/seed --revision 99")
         .exited(1)
@@ -268,15 +261,32 @@ fn a_rollback_by_someone_else_is_named(cluster: &Cluster) {
 
 fn a_healthy_rollout_takes_few_plain_lines(cluster: &Cluster) {
     let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 3).starts_in(400));
-    ns.release("web", "2");
-    let told = ns
-        .run("wait web")
-        .succeeded()
-        .never_said("4/3")
-        .never_said("4 of 3")
-        .stdout;
-    assert!((2..=5).contains(&told.lines().count()), "{told}");
+    ns.deploy(Deployment::new("web", 3).held());
+    ns.release("web", "manual");
+    ns.await_status("web", |status| status["pods"]["starting"] == 1);
+    let (began, waiting) = (Instant::now(), ns.program("wait web").spawn());
+    waiting.expect("web progressing");
+    eventually_eq(true, || {
+        let pods = ns.pods("web");
+        for pod in pods
+            .iter()
+            .filter(|pod| pod["status"]["phase"] == "Pending")
+        {
+            ns.set_status(name_of(pod), pod_status(true, Vec::new()));
+        }
+        waiting.output().contains("web draining")
+    });
+    ns.end_terminating("web", 3);
+    let told = waiting.finish().succeeded();
+    let told = told.never_said("4/3").never_said("4 of 3").stdout;
+    let (changes, verdict) = told.trim_end().rsplit_once('\n').unwrap();
+    assert_eq!(verdict, "1 workload complete");
+    let mut states = Vec::from_iter(changes.lines().map(|line| line.split(' ').nth(2).unwrap()));
+    states.dedup();
+    assert_eq!(states, ["progressing:", "draining:", "complete"], "{told}");
+    // A state's counts are brought up to date every ten seconds.
+    let repeats = changes.lines().count() - states.len();
+    assert!(repeats as u64 <= began.elapsed().as_secs() / 10, "{told}");
 }
 
 fn other_kinds_are_complete_and_stalled_when_they_are(cluster: &Cluster) {
