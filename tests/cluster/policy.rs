@@ -157,6 +157,8 @@ fn roll(
         listed["metadata"]["resourceVersion"].as_str().unwrap(),
     );
     let is_new = |pod: &Value| pod["spec"]["containers"][0]["image"] != "app:1";
+    // A forecast says nothing of pods that had gone before it was made.
+    let mut promised_from = 0;
     if armed == Armed::During {
         let budget = ns.status("web")["budget"].clone();
         ns.await_status("web", |status| {
@@ -164,6 +166,7 @@ fn roll(
                 && json!(floor + status["pods"]["starting"].as_u64().unwrap()) == budget
         });
         forecast = arm();
+        promised_from = version_of(&ns.get("pods"));
     }
     let mut pods: HashMap<String, Value> = listed["items"]
         .as_array()
@@ -182,12 +185,14 @@ fn roll(
         {
             ns.set_status(name_of(&pod), crate::harness::pod_status(true, Vec::new()));
         }
+        if version_of(&pod) > promised_from {
+            peak = peak.max(pods.len() as u64);
+        }
         if kind == "DELETED" {
             pods.remove(name_of(&pod))
         } else {
             pods.insert(name_of(&pod).into(), pod)
         };
-        peak = peak.max(pods.len() as u64);
         fewest_ready = fewest_ready.min(pods.values().filter(|pod| is_ready(pod)).count() as u64);
     }
     assert!(
@@ -208,6 +213,11 @@ fn roll(
         peak,
         fewest_ready,
     }
+}
+
+fn version_of(object: &Value) -> u64 {
+    let version = object["metadata"]["resourceVersion"].as_str();
+    version.unwrap().parse().unwrap()
 }
 
 fn stored(ns: &Namespace) -> Value {

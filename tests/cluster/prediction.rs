@@ -190,7 +190,26 @@ fn shape(ns: &Namespace, pod: &str, random: &mut Rng, chance_of_ready: f32) {
 /// Waits until both controllers have seen everything and have nothing left to do. Returns the
 /// active pods.
 fn at_rest(ns: &Namespace) -> BTreeSet<String> {
-    let mut last = Value::Null;
+    eventually(|| {
+        let before = counted(ns);
+        // The controller copies an annotation to the newest ReplicaSet. Its second copy can be
+        // stored only if it has seen the first, and with that all earlier changes.
+        let [_, after] = [(); 2].map(|()| {
+            let wake = json!({"wake": jiff::Timestamp::now().to_string()});
+            ns.patch(
+                "deployments/web",
+                json!({"metadata": {"annotations": wake}}),
+            );
+            counted(ns)
+        });
+        (before == after)
+            .then_some(after)
+            .ok_or("its pods still change".into())
+    })
+}
+
+/// Waits until every status agrees with its spec and with the pods. Returns the active pods.
+fn counted(ns: &Namespace) -> BTreeSet<String> {
     eventually(|| {
         let (deployment, sets, pods) = (
             ns.get("deployments/web"),
@@ -216,10 +235,9 @@ fn at_rest(ns: &Namespace) -> BTreeSet<String> {
         let settled = !active.is_empty()
             && is_seen(&deployment, active.iter().collect())
             && sets.iter().all(is_settled);
-        let unchanged = std::mem::replace(&mut last, json!([deployment, sets])) == last;
-        (settled && unchanged)
+        settled
             .then(|| active.iter().map(|pod| name_of(pod).into()).collect())
-            .ok_or(format!("not at rest: {last}"))
+            .ok_or(format!("not counted: {}", json!([deployment, sets])))
     })
 }
 
