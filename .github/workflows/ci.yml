@@ -37,9 +37,11 @@ jobs:
   other-systems:
     strategy:
       matrix:
-        runner: [macos-latest, windows-latest]
+        runner: [macos-latest, windows-latest, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - run: cargo +stable check --locked
+      # No control plane is to be had for these, so its tests may be ignored.
+      - run: CI=false cargo +stable test --locked
+        shell: bash
