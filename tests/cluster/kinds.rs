@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, is_ready, name_of};
+use crate::harness::{Deployment, Namespace, Verdict, agrees_with_kubectl, is_ready, name_of};
 
 tests![
     a_daemon_set_has_its_own_budget_and_waits_on_delete,
@@ -33,35 +33,6 @@ pub fn revisions(status: &Value) -> Value {
         ])
     })
     .collect()
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verdict {
-    Done,
-    Waiting,
-    Failed,
-}
-
-pub fn verdict_of_kubectl(ns: &Namespace, target: &str) -> Verdict {
-    let said = ns
-        .kubectl(&format!("rollout status {target} --watch=false"))
-        .run();
-    match said.code {
-        0 if said.stdout.to_lowercase().starts_with("waiting") => Verdict::Waiting,
-        0 => Verdict::Done,
-        _ => Verdict::Failed,
-    }
-}
-
-#[track_caller]
-pub fn agrees_with_kubectl(ns: &Namespace, target: &str, verdict: Verdict) {
-    let wait = format!("wait {target} --for available");
-    match verdict {
-        Verdict::Done => ns.run(&wait).succeeded(),
-        Verdict::Waiting => ns.time_out(&wait),
-        Verdict::Failed => ns.run(&wait).exited(1),
-    };
-    assert_eq!(verdict_of_kubectl(ns, target), verdict);
 }
 
 fn a_daemon_set_has_its_own_budget_and_waits_on_delete(cluster: &Cluster) {

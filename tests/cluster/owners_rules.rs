@@ -7,8 +7,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Fault, Namespace};
-use crate::kinds::{Verdict, verdict_of_kubectl};
+use crate::harness::{Deployment, Fault, Namespace, Verdict, verdict_of_kubectl};
 
 tests![
     deployments,

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, eventually_eq, pod_status};
-use crate::kinds::{Verdict, agrees_with_kubectl, revisions, start};
+use crate::harness::{Deployment, Verdict, agrees_with_kubectl, eventually_eq, pod_status};
+use crate::kinds::{revisions, start};
 
 tests![
     a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal,

@@ -5,8 +5,10 @@ use std::time::Instant;
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, eventually, eventually_eq, is_ready, name_of, pod_status};
-use crate::kinds::{Verdict, agrees_with_kubectl};
+use crate::harness::{
+    Deployment, Verdict, agrees_with_kubectl, eventually, eventually_eq, is_ready, name_of,
+    pod_status,
+};
 
 tests![
     available_agrees_with_kubectl_and_complete_waits_for_the_old_pods,

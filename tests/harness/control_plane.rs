@@ -15,7 +15,7 @@ pub const ID_TOKEN: &str = "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2ln";
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
-    horizontalpodautoscaling,disruption,resourcequota,ttl-after-finished";
+    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished";
 
 /// The default of 15 s would only be waited out.
 const AUTOSCALER_PERIOD: &str = "3s";

@@ -42,8 +42,8 @@ struct Duty {
     sent: Vec<Value>,
 }
 
-/// Where to send the pods of each namespace.
-type Workers = Mutex<HashMap<String, Sender<Value>>>;
+/// Where to send the pods of each namespace. `None` once its test has ended.
+type Workers = Mutex<HashMap<String, Option<Sender<Value>>>>;
 
 /// A thread for one namespace, so that no test waits for another's pods, and what is reported of
 /// one pod stays in order.
@@ -57,8 +57,6 @@ struct Worker {
 }
 
 pub struct Kubelet {
-    client: Client,
-    behaviour: Behaviour,
     workers: Arc<Workers>,
     _logs: Server,
 }
@@ -79,47 +77,32 @@ impl Kubelet {
                 &json!({"metadata": {"name": node, "labels": labels}, "status": status}),
             );
         }
-        let kubelet = Self {
-            client: client.clone(),
-            behaviour,
-            workers: Arc::default(),
+        let workers = Arc::default();
+        let (client, watched) = (client.clone(), Arc::downgrade(&workers));
+        std::thread::spawn(move || watch(&client, behaviour, &watched));
+        Self {
+            workers,
             _logs: logs,
-        };
-        let (client, workers) = (client.clone(), Arc::downgrade(&kubelet.workers));
-        std::thread::spawn(move || watch(&client, &workers));
-        kubelet
-    }
-
-    pub fn begin_serving(&self, namespace: &str) {
-        let (sender, pods) = channel();
-        let worker = Worker {
-            client: self.client.clone(),
-            behaviour: self.behaviour,
-            due: BTreeMap::new(),
-            queued: 0,
-            seen: HashSet::new(),
-        };
-        std::thread::spawn(move || worker.run(&pods));
-        self.workers
-            .lock()
-            .unwrap()
-            .insert(namespace.into(), sender);
+        }
     }
 
     pub fn stop_serving(&self, namespace: &str) {
-        self.workers.lock().unwrap().remove(namespace);
+        self.workers.lock().unwrap().insert(namespace.into(), None);
     }
 }
 
-fn watch(client: &Client, workers: &Weak<Workers>) {
+fn watch(client: &Client, behaviour: Behaviour, workers: &Weak<Workers>) {
     while workers.strong_count() > 0 {
         let changes = client.watch("/api/v1/pods", "");
         for (_, pod) in changes.filter(|(kind, _)| kind == "ADDED" || kind == "MODIFIED") {
             let Some(workers) = workers.upgrade() else {
                 return;
             };
-            if let Some(worker) = workers.lock().unwrap().get(namespace_of(&pod)) {
-                worker.send(pod).unwrap();
+            let mut workers = workers.lock().unwrap();
+            let worker = workers.entry(namespace_of(&pod).into());
+            if let Some(worker) = worker.or_insert_with(|| Some(Worker::start(client, behaviour))) {
+                // One that has panicked on a bad script must not take the others with it.
+                worker.send(pod).ok();
             }
         }
         // The server may be restarting.
@@ -163,6 +146,19 @@ fn script(pod: &Value) -> (String, f64) {
 }
 
 impl Worker {
+    fn start(client: &Client, behaviour: Behaviour) -> Sender<Value> {
+        let (sender, pods) = channel();
+        let worker = Self {
+            client: client.clone(),
+            behaviour,
+            due: BTreeMap::new(),
+            queued: 0,
+            seen: HashSet::new(),
+        };
+        std::thread::spawn(move || worker.run(&pods));
+        sender
+    }
+
     fn run(mut self, pods: &Receiver<Value>) {
         loop {
             let next = self.due.first_key_value().map(|((at, _), _)| *at);

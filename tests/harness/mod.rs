@@ -25,6 +25,7 @@ mod stories;
 
 mod terminal;
 mod trace;
+mod verdict;
 
 use std::time::{Duration, Instant};
 
@@ -47,6 +48,7 @@ pub use relay::{Fault, Relay};
 pub use stories::{BROKEN, HEALTHY, Story};
 pub use terminal::Terminal;
 pub use trace::Trace;
+pub use verdict::{Verdict, agrees_with_kubectl, verdict_of_kubectl};
 
 /// Long enough for a busy machine. No test is meant to come near it.
 pub const PATIENCE: Duration = Duration::from_secs(120);

@@ -51,9 +51,7 @@ impl Namespace {
             "/api/v1/namespaces",
             &json!({"metadata": {"name": name}}),
         );
-        if let Some(kubelet) = &plane.kubelet {
-            kubelet.begin_serving(name);
-        }
+
         let kubeconfig =
             plane.write_kubeconfig(name, &plane.url(), name, json!({"token": "admin-token"}));
         Self {
