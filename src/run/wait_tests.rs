@@ -12,8 +12,8 @@ use crate::model::{Health, Scope};
 use crate::recording::Player;
 use crate::report::{Format, Goal, Terms, Wait};
 
-/// The last line that `-o json` would print.
-fn result_of(recording: &Path) -> Value {
+/// The lines on the way, and the conclusion.
+fn wait_on(recording: &Path, format: Format) -> (Vec<String>, String) {
     let (mut player, mut session) = Player::open(recording, Scope::default()).unwrap();
     let (mut now, end) = player.span();
     let terms = Terms {
@@ -22,19 +22,18 @@ fn result_of(recording: &Path) -> Value {
         fail_fast: Some(Duration::ZERO),
         paces: false,
     };
-    let mut wait = None;
+    let (mut wait, mut lines) = (None, Vec::new());
     while now < end {
         now = now + TICK;
         player.play_to(now, &mut session).unwrap();
         let has_loaded = session.model.health() == Health::Live && !session.model.is_loading();
         if wait.is_none() && has_loaded {
-            wait = Some(Wait::new(&session, terms, Format::Json));
+            wait = Some(Wait::new(&session, terms, format));
         }
         if let Some(wait) = &mut wait
-            && let Some(verdict) = wait.update(&session, &mut Vec::new())
+            && let Some(verdict) = wait.update(&session, &mut lines)
         {
-            let result = wait.conclusion(&verdict, &session, &HashMap::new());
-            return result.parse().unwrap();
+            return (lines, wait.conclusion(&verdict, &session, &HashMap::new()));
         }
     }
     panic!("{} ends with no verdict", recording.display());
@@ -47,7 +46,7 @@ fn awkward_rollouts_pass_and_broken_ones_fail_with_their_cause_and_evidence() {
     for recording in recordings {
         let recording = recording.unwrap();
         let folder = recording.parent().unwrap().file_name().unwrap();
-        let result = result_of(&recording);
+        let result: Value = wait_on(&recording, Format::Json).1.parse().unwrap();
         let context = format!("{}: {result}", recording.display());
         if folder == "healthy" {
             assert_eq!(result["result"], "done", "{context}");
@@ -66,4 +65,21 @@ fn awkward_rollouts_pass_and_broken_ones_fail_with_their_cause_and_evidence() {
         let has_evidence = cause["evidence"][0].is_string() || message.contains(", ");
         assert!(has_evidence, "{context}");
     }
+}
+
+#[test]
+fn what_is_said_of_awkward_rollouts() {
+    let mut transcript = String::new();
+    for recording in glob::glob("tests/recordings/healthy/*.jsonl").unwrap() {
+        let recording = recording.unwrap();
+        let (lines, conclusion) = wait_on(&recording, Format::Text);
+        transcript += &format!("{}\n", recording.file_stem().unwrap().display());
+        // Less the time of day, and the lines that only bring a stopwatch up to date.
+        let mut lines = Vec::from_iter(lines.iter().map(|line| line.split_once(' ').unwrap().1));
+        lines.dedup_by_key(|line| line.replace(|it: char| it.is_ascii_digit(), ""));
+        for line in lines.into_iter().chain([&*conclusion]) {
+            transcript += &format!("  {line}\n");
+        }
+    }
+    insta::assert_snapshot!(transcript);
 }

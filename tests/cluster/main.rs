@@ -156,7 +156,8 @@ fn main() -> ExitCode {
     if let Err(why) = harness::find_or_install() {
         return ignoring::ignore_all(arguments, trials, &why);
     }
-    // Now, so that no installation competes with the tests. Those that need one report its error.
+    // Now, so that no installation competes with the tests. With no conda client to do it, the
+    // tests that need a tool say so.
     for version in [HELM_3, HELM_4] {
         harness::helm(version).ok();
     }

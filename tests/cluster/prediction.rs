@@ -28,6 +28,8 @@ struct Figures {
     went: usize,
     certain: usize,
     tied: usize,
+    /// Runs that were too slow to be compared, and so were made again.
+    too_slow: usize,
     wrong: Vec<String>,
 }
 
@@ -98,7 +100,9 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &mut Figures) -> Result<(), St
     let predicted = Instant::now();
     ns.scale("web", target);
     await_the_controllers(ns);
+    // The rest of the two seconds is for the program to have exited.
     if predicted.elapsed() > Duration::from_millis(1_500) {
+        figures.too_slow += 1;
         return Err(format!("seed {seed} took {:?}", predicted.elapsed()));
     }
     let went: BTreeSet<String> = before.difference(&at_rest(ns)).cloned().collect();

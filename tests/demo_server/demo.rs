@@ -3,6 +3,7 @@
 use crate::harness::Program;
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn the_demo_needs_no_cluster_and_takes_writes() {
     let screen = Program::rollout_top("demo").in_terminal(140, 40);
     screen

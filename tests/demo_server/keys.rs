@@ -7,6 +7,7 @@ fn is_untouched(demo: &DemoServer) -> bool {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_paste_never_writes() {
     let demo = DemoServer::start();
     let screen = demo.dashboard("payments");
@@ -31,6 +32,7 @@ fn a_paste_never_writes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn an_unmarked_paste_of_any_length_never_writes() {
     let demo = DemoServer::start();
     for length in [900, 1_500, 5_000, 40_000] {
@@ -50,6 +52,7 @@ fn an_unmarked_paste_of_any_length_never_writes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn enter_needs_the_whole_plan_on_screen() {
     let demo = DemoServer::start();
     let screen = demo.program("payments").in_terminal(20, 3);
@@ -81,10 +84,12 @@ fn enter_needs_the_whole_plan_on_screen() {
     screen.press("\r").expect("Emulated:").expect("enter apply");
     assert!(is_untouched(&demo));
     screen.apply().expect("── done");
-    assert_eq!(demo.relay.requests(Request::is_write).len(), 1);
+    let status = demo.program("status payments -o json").run().json();
+    assert_eq!(status["workloads"][0]["emulated"], true);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_prompt_takes_nothing_typed_before_it() {
     let demo = DemoServer::start();
     let (typed, has_typed) = std::sync::mpsc::channel::<()>();

@@ -1,8 +1,10 @@
 //! Kubeconfigs and exec credential plugins.
 
+use std::time::Duration;
+
 use serde_json::json;
 
-use crate::harness::{DemoServer, Fault, Plugin, eventually_eq, process_state};
+use crate::harness::{DemoServer, Fault, Plugin, Request, eventually_eq, process_state};
 
 fn print_token(token: &str) -> String {
     Plugin::print(json!({"token": token}))
@@ -25,6 +27,7 @@ fn revoke_the_first_token(demo: &DemoServer) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn one_login_and_a_renewal_on_401() {
     let demo = DemoServer::start();
     let plugin = two_tokens(&demo, "true");
@@ -45,6 +48,37 @@ fn one_login_and_a_renewal_on_401() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
+fn a_token_is_kept_until_it_expires() {
+    let demo = DemoServer::start();
+    let expiring = |token, at: jiff::Timestamp| {
+        Plugin::print(json!({"token": token, "expirationTimestamp": format!("{at:.0}")}))
+    };
+    let now = jiff::Timestamp::now();
+    let first = expiring("first-token", now + Duration::from_secs(8));
+    let second = expiring("second-token", now + Duration::from_secs(3_600));
+    let script = format!("if [ $run = 1 ]; then {first}; else {second}; fi");
+    let plugin = Plugin::new(demo.folder.path(), &script);
+    let screen = demo
+        .program_as(&plugin.user, "payments")
+        .in_terminal(120, 30);
+    let is_renewed =
+        |request: &Request| request.header("authorization") == Some("Bearer second-token");
+    let renewed = || demo.relay.requests(is_renewed).len();
+    eventually_eq(true, || renewed() > 0);
+
+    // Every watch opens again, and none asks the plugin.
+    for _ in 0..3 {
+        screen.expect("● live");
+        let before = renewed();
+        demo.relay.cut();
+        eventually_eq(true, || renewed() > before + 5);
+    }
+    assert_eq!(plugin.runs().len(), 2);
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_prompt_never_lands_on_the_screen() {
     let demo = DemoServer::start();
     let prompt = "echo 'Code?' > /dev/tty; read code || { echo 'no terminal' >&2; exit 1; }";
@@ -68,6 +102,7 @@ fn a_prompt_never_lands_on_the_screen() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_hanging_plugin_never_freezes_the_screen() {
     let demo = DemoServer::start();
     let plugin = two_tokens(&demo, "[ $run = 1 ] || sleep 200");
@@ -79,13 +114,15 @@ fn a_hanging_plugin_never_freezes_the_screen() {
     screen
         .expect("○ stale")
         .press("?")
-        .expect("why it is stuck")
-        .press("q");
+        .expect("why it is stuck");
+    assert!(process_state(plugin.runs()[1]).is_some(), "it still hangs");
+    screen.press("q");
     assert_eq!(screen.exit_code(), 0);
     eventually_eq(None, || process_state(plugin.runs()[1]));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn failures_name_the_plugin_and_no_secret() {
     let demo = DemoServer::start();
     let cases = [
@@ -111,6 +148,7 @@ fn failures_name_the_plugin_and_no_secret() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_kuberc_says_which_plugins_may_run() {
     let demo = DemoServer::start();
     let plugin = Plugin::new(demo.folder.path(), &print_token("any-token"));
@@ -159,6 +197,7 @@ fn a_kuberc_says_which_plugins_may_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn kubeconfigs_as_people_save_them() {
     let demo = DemoServer::start();
     let clean = std::fs::read_to_string(demo.write_kubeconfig(json!({"token": "any"}))).unwrap();

@@ -5,6 +5,7 @@ use crate::harness::{
 };
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_refused_refresh_token_is_sent_once_and_a_new_login_is_noticed() {
     let demo = DemoServer::start();
     let issuer = Issuer::start(demo.folder.path(), "");
@@ -30,6 +31,7 @@ fn a_refused_refresh_token_is_sent_once_and_a_new_login_is_noticed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn a_token_that_cannot_be_saved_is_kept_and_said() {
     let demo = DemoServer::start();
     let issuer = Issuer::start(demo.folder.path(), "");

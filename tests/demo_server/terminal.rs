@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use crate::harness::{DemoServer, Program, eventually, eventually_eq, process_state};
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn restored_after_every_way_out() {
     let demo = DemoServer::start();
     for (way, code) in [
@@ -27,6 +28,7 @@ fn restored_after_every_way_out() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn suspended_and_resumed() {
     let demo = DemoServer::start();
     let screen = demo.dashboard("payments");
@@ -46,7 +48,11 @@ fn suspended_and_resumed() {
 }
 
 #[test]
-fn ends_with_its_terminal_or_its_pipe() {
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "elsewhere a closed pipe may show only at the next write"
+)]
+fn ends_with_its_pipe() {
     let demo = DemoServer::start();
     let mut piped = demo
         .program("status --watch -n empty")
@@ -65,7 +71,11 @@ fn ends_with_its_terminal_or_its_pipe() {
         eventually(|| piped.try_wait().unwrap().ok_or("still running".into())).code(),
         Some(141)
     );
+}
 
+#[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
+fn ends_with_its_terminal() {
     // With no controlling terminal there is no SIGHUP, and only the failing terminal can tell it.
     for controlling in [true, false] {
         let pair = portable_pty::native_pty_system()
@@ -84,6 +94,7 @@ fn ends_with_its_terminal_or_its_pipe() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn keys_answer_while_loading() {
     let demo = DemoServer::start();
     demo.relay.silence(true);
@@ -100,6 +111,7 @@ fn keys_answer_while_loading() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn any_size_is_safe() {
     let mut screen = Program::rollout_top("demo").in_terminal(80, 24);
     screen.expect("● live").press("P").expect("most pods");
@@ -125,6 +137,7 @@ fn any_size_is_safe() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn no_color_and_ascii() {
     let coloured_cells = |program: Program| {
         let screen = program.in_terminal(120, 30);

@@ -141,6 +141,7 @@ impl Server {
         tls: Arc<ServerConfig>,
         handler: impl Fn(Request, &mut Connection) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
+        super::process::allow_many_open_files();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self {
             port: listener.local_addr().unwrap().port(),

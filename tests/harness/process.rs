@@ -72,3 +72,15 @@ pub fn process_state(pid: u32) -> Option<char> {
     };
     state.trim().chars().next().filter(|state| *state != 'Z')
 }
+
+/// Each watch through a relay takes several sockets, and macOS allows 256 files by default.
+pub fn allow_many_open_files() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, getrlimit, setrlimit};
+        let mut limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(u64::MAX).min(10_240);
+        limit.current = limit.current.map(|current| current.max(wanted));
+        setrlimit(Resource::Nofile, limit).unwrap();
+    }
+}

@@ -147,7 +147,7 @@ impl Terminal {
     #[track_caller]
     pub fn apply(&self) -> &Self {
         const TOO_SOON: &str = "enter came before this was on screen";
-        loop {
+        for _ in 0..5 {
             self.expect_gone(TOO_SOON).expect("enter apply").press("\r");
             self.expect_that("an answer to enter", |screen| {
                 !screen.contains("enter apply") || !screen.contains("Nothing has been sent yet")
@@ -156,6 +156,7 @@ impl Terminal {
                 return self;
             }
         }
+        panic!("the plan never held still:\n{}", self.text());
     }
 
     /// In the form that cannot be taken for the start of another key.

@@ -79,6 +79,10 @@ fn every_story_is_recorded_and_the_awkward_say_what_they_wait_for() {
     }
     for story in HEALTHY {
         let file = folder.join("healthy").join(story.file_name());
+        assert!(file.exists(), "{}", file.display());
+        if story.expected.is_empty() {
+            continue;
+        }
         let seconds = (5..).step_by(5);
         let outputs = seconds.map(|at| run(&format!("status --at +{at}s --from"), &file));
         let mut until_the_end = outputs.take_while(|output| output.status.success());
