@@ -1,5 +1,5 @@
-//! `cargo bench --bench pacing`: how fast the pacer is on the real controller, and whether it keeps
-//! the policy's promise in 300 seeded rollouts. `PACING_SEEDS=7,19` runs only those.
+//! `cargo bench --bench pacing`: how fast the pacer is on the real controller, and what it keeps in
+//! 300 seeded stories beside a stock twin. `PACING_SEEDS=7,19` tells only those.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../tests/harness/mod.rs"]
@@ -9,82 +9,126 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use harness::{ControlPlane, Deployment, Namespace, Options, PacedRun, Trace};
+use harness::{ControlPlane, Deployment, Namespace, Options, Told, Trace, TwinStory};
+use serde_json::{Value, json};
 
-const ROLLOUTS: u64 = 300;
-const AT_ONCE: usize = 16;
+const STORIES: u64 = 300;
+const AT_ONCE: usize = 12;
+const MOST_REPLICAS: u32 = 12;
 const CONTROLLER_LAG: Duration = Duration::from_millis(500);
 
-/// Replicas, surge, unavailable and grace period, and the flags for `pace`.
-const SHAPES: [(usize, u32, u32, u32, &str); 5] = [
-    (20, 5, 5, 20, ""),
-    (20, 5, 5, 600, ""),
-    (10, 3, 1, 20, ""),
-    (3, 1, 0, 20, ""),
-    (3, 1, 0, 20, " --exact"),
+const SHAPES: [(usize, &str, &str); 6] = [
+    (20, "25%", "25%"),
+    (40, "25%", "25%"),
+    (10, "3", "1"),
+    (12, "4", "0"),
+    (8, "2", "2"),
+    (3, "25%", "25%"),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Way {
     Stock,
-    Emulated,
+    Narrowed,
     Paced,
 }
 
-fn peak_and_time(plane: &Arc<ControlPlane>, shape: usize, way: Way) -> String {
-    let (replicas, surge, unavailable, grace, flags) = SHAPES[shape];
-    if way == Way::Emulated && grace > 60 {
-        return "not run".into();
-    }
+fn roll(plane: &Arc<ControlPlane>, shape: (usize, &str, &str), way: Way) -> String {
+    let (replicas, surge, unavailable) = shape;
+    let amount = |text: &str| text.parse::<u32>().map_or(json!(text), Value::from);
     let ns = Namespace::create(plane);
-    let deployment = Deployment::new("web", replicas as u32).limits(surge, unavailable);
-    ns.deploy(deployment.grace(grace).starts_in(1_000).stops_in(3_000));
+    let deployment =
+        Deployment::new("web", replicas as u32).limits(amount(surge), amount(unavailable));
+    ns.deploy(deployment.grace(600).starts_in(1_000).stops_in(3_000));
     if way != Way::Stock {
         ns.run("policy web termination-complete --yes").succeeded();
     }
-    let pacer = (way == Way::Paced).then(|| ns.program(&format!("pace web{flags}")).spawn());
+    let pacer = (way == Way::Paced).then(|| ns.program("pace web").spawn());
     pacer.iter().for_each(|pacer| pacer.expect("pacing it"));
     let (mut trace, began) = (Trace::begin(&ns), Instant::now());
     ns.release("web", "2");
     trace.follow_to_the_end("2", replicas);
-    format!("{}, {:.1} s", trace.peak, began.elapsed().as_secs_f64())
+    let seconds = began.elapsed().as_secs_f64();
+    format!("{}, {}, {seconds:.1} s", trace.peak, trace.fewest_ready)
 }
 
 fn compare_speeds(plane: &Arc<ControlPlane>) {
-    println!(
-        "| Replicas, surge, unavailable | Grace | Stock | Emulated | Paced |\n|---|--:|--:|--:|--:|"
-    );
-    std::thread::scope(|scope| {
-        // They are idle nearly all the time.
-        let emulated = (0..SHAPES.len())
-            .map(|shape| scope.spawn(move || peak_and_time(plane, shape, Way::Emulated)));
-        let emulated = Vec::from_iter(emulated);
-        let fast = |shape| [Way::Stock, Way::Paced].map(|way| peak_and_time(plane, shape, way));
-        let fast = Vec::from_iter((0..SHAPES.len()).map(fast));
-        for ((shape, [stock, paced]), emulated) in SHAPES.iter().zip(fast).zip(emulated) {
-            let ((replicas, surge, unavailable, grace, flags), emulated) =
-                (shape, emulated.join().unwrap());
-            println!(
-                "| {replicas}, {surge}, {unavailable}{flags} | {grace} s | {stock} | {emulated} | {paced} |"
-            );
-        }
-    });
+    println!("| Replicas, surge, unavailable | Stock | No pacer | Paced |\n|---|--:|--:|--:|");
+    for shape @ (replicas, surge, unavailable) in SHAPES {
+        let cells = std::thread::scope(|scope| {
+            let ways = [Way::Stock, Way::Narrowed, Way::Paced];
+            let runs = ways.map(|way| scope.spawn(move || roll(plane, shape, way)));
+            runs.map(|run| run.join().unwrap())
+        });
+        println!(
+            "| {replicas}, {surge}, {unavailable} | {} |",
+            cells.join(" | ")
+        );
+    }
 }
 
-fn run_seeds(plane: &Arc<ControlPlane>, seeds: Vec<u64>) -> Vec<PacedRun> {
-    let (seeds, runs) = (Mutex::new(seeds), Mutex::new(Vec::new()));
+fn tell(plane: &Arc<ControlPlane>, seeds: Vec<u64>) -> Vec<Told> {
+    let (seeds, told) = (Mutex::new(seeds), Mutex::new(Vec::new()));
     let next = || seeds.lock().unwrap().pop();
     std::thread::scope(|scope| {
         for _ in 0..AT_ONCE {
             scope.spawn(|| {
                 while let Some(seed) = next() {
-                    let run = PacedRun::of(&Namespace::create(plane), seed, 12);
-                    runs.lock().unwrap().push(run);
+                    let story = TwinStory::new(seed, MOST_REPLICAS).tell(&Namespace::create(plane));
+                    eprintln!("{story:?}");
+                    told.lock().unwrap().push(story);
                 }
             });
         }
     });
-    runs.into_inner().unwrap()
+    told.into_inner().unwrap()
+}
+
+fn report_floor_and_budget(told: &[Told]) {
+    let count = |holds: &dyn Fn(&Told) -> bool| told.iter().filter(|it| holds(it)).count();
+    println!(
+        "\n| Of {} stories | Paced | Twin |\n|---|--:|--:|",
+        told.len()
+    );
+    println!(
+        "| Under the floor | {} | {} |\n| Over the budget | {} | {} |",
+        count(&|it| it.paced.under_the_floor.is_some()),
+        count(&|it| it.twin.under_the_floor.is_some()),
+        count(&|it| it.paced.over_the_budget.is_some()),
+        count(&|it| it.twin.over_the_budget.is_some()),
+    );
+    let mut by_reason: BTreeMap<_, Vec<u32>> = BTreeMap::new();
+    for (pods, why) in told.iter().filter_map(|it| it.paced.over_the_budget) {
+        by_reason.entry(why).or_default().push(pods);
+    }
+    println!("\n| Over the budget | Stories | Most pods over |\n|---|--:|--:|");
+    for (why, pods) in by_reason {
+        println!(
+            "| {why:?} | {} | {} |",
+            pods.len(),
+            pods.iter().max().unwrap()
+        );
+    }
+}
+
+/// A time is shown in whole seconds, so half a second of rounding is no error.
+fn report_time_left(told: &[Told]) {
+    let is_near = |(said, truth): &(Option<f64>, f64)| {
+        said.is_none_or(|said| (said - truth).abs() <= (truth / 4.0).max(0.5))
+    };
+    let undisturbed = Vec::from_iter(told.iter().filter(|it| !it.story.is_disturbed()));
+    let said = || undisturbed.iter().map(|it| &it.times_left);
+    let timed = || said().filter(|times| times.iter().any(|(said, _)| said.is_some()));
+    println!(
+        "\nOf {} undisturbed stories, {} gave a time left. In {} each was within 25% of the truth. \
+         {} gave only a bound until a pod had stopped.",
+        undisturbed.len(),
+        timed().count(),
+        timed().filter(|times| times.iter().all(is_near)).count(),
+        said()
+            .filter(|times| times.iter().any(|(said, _)| said.is_none()))
+            .count(),
+    );
 }
 
 fn main() -> Result<(), String> {
@@ -93,42 +137,23 @@ fn main() -> Result<(), String> {
         Ok(seeds) => seeds.split(',').map(|seed| seed.parse().unwrap()).collect(),
         Err(_) => {
             compare_speeds(&Arc::new(ControlPlane::start(Options::default())));
-            (0..ROLLOUTS).collect()
+            (0..STORIES).collect()
         }
     };
-    let (prompt, lagging) = seeds.into_iter().partition(|seed| seed.is_multiple_of(2));
-    let mut runs = Vec::new();
+    let (lagging, prompt) = seeds.into_iter().partition(|seed| seed.is_multiple_of(3));
+    let mut told = Vec::new();
     for (pod_watch_lag, seeds) in [(None, prompt), (Some(CONTROLLER_LAG), lagging)] {
         let options = Options {
             pod_watch_lag,
             ..Options::default()
         };
-        runs.extend(run_seeds(&Arc::new(ControlPlane::start(options)), seeds));
+        told.extend(tell(&Arc::new(ControlPlane::start(options)), seeds));
     }
-
-    let mut by_mishap: BTreeMap<_, Vec<&PacedRun>> = BTreeMap::new();
-    runs.iter()
-        .for_each(|run| by_mishap.entry(run.mishap).or_default().push(run));
-    println!(
-        "\n| On the way | Rollouts | Pacer's steps | Above the peak | Under the floor |\n|---|--:|--:|--:|--:|"
-    );
-    for (mishap, runs) in by_mishap {
-        let steps: usize = runs.iter().map(|run| run.steps).sum();
-        let above = runs
-            .iter()
-            .filter(|run| run.peak > run.promised_peak)
-            .count();
-        let under = runs
-            .iter()
-            .filter(|run| run.fewest_ready < run.floor)
-            .count();
-        println!(
-            "| {mishap:?} | {} | {steps} | {above} | {under} |",
-            runs.len()
-        );
+    report_floor_and_budget(&told);
+    report_time_left(&told);
+    let worse = told.iter().filter(|it| it.is_worse_than_its_twin());
+    match Vec::from_iter(worse.map(|it| it.story.seed)) {
+        seeds if seeds.is_empty() => Ok(()),
+        seeds => Err(format!("under the floor where the twin was not: {seeds:?}")),
     }
-    for run in runs.iter().filter(|run| !run.kept_its_promise()) {
-        println!("{run:?}");
-    }
-    Ok(())
 }

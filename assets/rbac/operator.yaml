@@ -4,7 +4,7 @@ kind: Role
 metadata:
   name: rollout-top-operator
 rules:
-  # Scale, remove and pace.
+  # Scale and remove.
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale, replicasets/scale]
     verbs: [get, patch]
@@ -24,9 +24,13 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
-  # Policy, undo, restart, pause, resume, set, annotate and nudge.
+  # Policy, pace, undo, restart, pause, resume, set, annotate and nudge.
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]
+    verbs: [patch]
+  # Taking a hold off an old ReplicaSet.
+  - apiGroups: [apps]
+    resources: [replicasets]
     verbs: [patch]
   - apiGroups: [batch]
     resources: [jobs]

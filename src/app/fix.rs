@@ -3,14 +3,16 @@
 use super::keymap::WriteKey;
 use super::panel::PanelKind;
 use super::state::App;
-use crate::change::{PaceFields, PacerMode, Subject, Warning, WarningId, standing_warnings};
+use crate::change::Subject;
 use crate::model::{Ability, Cause, Intervention, Pod, Remedy, Text, Uid};
 
 impl App {
     /// Of the first cause that has one.
     pub fn remedy(&self) -> Option<(&Cause, Remedy)> {
-        let mut causes = self.selected()?.rollout.causes.iter();
-        causes.find_map(|cause| Some((cause, self.session.model.remedy_for(cause)?)))
+        // A pause that a pacer left comes first, since nothing else would roll out.
+        let subject = self.selected().filter(|it| !it.rollout.is_left_paused())?;
+        let mut causes = subject.rollout.causes.iter();
+        causes.find_map(|cause| Some((cause, subject.remedy_for(cause)?)))
     }
 
     /// The key whose dialog holds the remedy.
@@ -20,7 +22,9 @@ impl App {
         }
         let Some((_, remedy)) = self.remedy() else {
             let subject = self.selected()?;
-            if self.has_a_stray_half_step(subject) {
+            if subject.rollout.is_left_paused() {
+                return Some(WriteKey::Pause);
+            } else if subject.has_an_old_switch() || self.lacks_a_pacer(subject) {
                 return Some(WriteKey::Policy);
             }
             let awaits_resuming =
@@ -39,19 +43,15 @@ impl App {
         })
     }
 
-    pub fn has_a_stray_half_step(&self, subject: Subject) -> bool {
-        let paced = self.session.runner.pacer.of(subject.workload.uid);
-        let is_ours = paced.is_some_and(|paced| paced.mode == Some(PacerMode::Exact));
-        PaceFields::of(subject.workload).is_at_a_half_step() && !is_ours
-    }
-
-    /// Those that are news to whoever sits here.
-    pub fn standing_warnings(&self, subject: Subject) -> Vec<Warning> {
-        let mut warnings = standing_warnings(subject);
-        warnings.retain(|warning| {
-            warning.id != WarningId::HalfStep || self.has_a_stray_half_step(subject)
-        });
-        warnings
+    fn lacks_a_pacer(&self, subject: Subject) -> bool {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        rollout.policy.is_emulated()
+            && rollout.has_old_pods()
+            && !workload.paused
+            && self.session.runner.pacer.of(workload.uid).is_none()
+            && !rollout.shows_a_pacer(subject.model, subject.now)
     }
 
     pub(super) fn open_fix(&mut self) {

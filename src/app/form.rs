@@ -2,7 +2,7 @@
 
 use super::field::{Field, Values};
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::{Change, Forecast, ForeignEdit, Intent, PacerMode, Refusal, Subject, state};
+use crate::change::{Change, Forecast, ForeignEdit, Intent, PacerOrder, Refusal, Subject, state};
 use crate::model::{Ability, Remedy, Text, Uid, Workload};
 use std::fmt::Debug;
 
@@ -99,7 +99,8 @@ pub struct Selection<'a> {
     /// An older revision, if the history is open on one.
     pub revision: Option<i64>,
     pub node: Option<Text>,
-    pub paced: Option<PacerMode>,
+    /// The order that our pacer is working to.
+    pub paced: Option<PacerOrder>,
     /// For a form to fill itself in with, if it is the remedy's.
     pub remedy: Option<Remedy>,
 }

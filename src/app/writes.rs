@@ -8,7 +8,7 @@ use super::message::{Effect, Loadable};
 use super::panel::PanelKind;
 use super::pod_list::PodList;
 use super::state::{App, Keyboard};
-use crate::change::Operation;
+use crate::change::{Operation, PacerOrder};
 use crate::model::{Ability, Health, Text, Uid};
 use crate::session::Session;
 use crossterm::event::KeyEvent;
@@ -59,6 +59,10 @@ impl App {
             _ => return None,
         };
         Some(why.into())
+    }
+
+    pub fn may_write(&self) -> bool {
+        !self.session.setting.read_only && self.playback.is_none()
     }
 
     fn lacking(&self, ability: Ability) -> Option<String> {
@@ -135,7 +139,9 @@ impl App {
                 .runner
                 .pacer
                 .of(subject.workload.uid)
-                .and_then(|paced| paced.mode),
+                .map(|paced| PacerOrder::Start {
+                    helm_finished: paced.helm_finished,
+                }),
             remedy: self.remedy().map(|(_, remedy)| remedy),
         };
         match (forms::of(key).open)(&selection) {

@@ -1,19 +1,24 @@
 //! What a pacing promises for the rollout under way, or else for the next.
 
 use super::pace_fields::PaceFields;
+use super::subject::Subject;
 use crate::model::{
-    Cause, CauseId, Counts, Headroom, Model, NativePolicy, Policy, Rollout, Strategy, Text,
+    Cause, CauseId, Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, Text, TimeLeft,
     Workload,
 };
 use std::time::Duration;
 
+/// The controller's retries grow up to so far apart.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(1_000);
+
+/// For the emulated policy it takes a pacer to be running.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Forecast {
     pub worst_footprint: u32,
     pub budget: u32,
     pub fewest_ready: u32,
     /// Absent until a ready pod shows how long a start takes.
-    pub duration: Option<Duration>,
+    pub duration: Option<TimeLeft>,
     /// What the rollout under way is stuck on. No pacing gets it past that in a known time.
     pub blocked_by: Option<CauseId>,
     pub not_covered: Vec<Uncovered>,
@@ -27,7 +32,7 @@ pub struct Forecast {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Uncovered {
     TerminatingPods,
-    SlowPods,
+    NoPacer,
     OverduePods,
     Evictions,
     OthersScaleUps,
@@ -39,149 +44,43 @@ pub enum Uncovered {
 pub enum Excess {
     StepUnderWay,
     PodsLeaving,
-    ShortHold,
     NoRoom,
 }
 
-/// Under a quota, each wave of new pods waits for the last one's old pods to end.
-struct Waves {
-    replicas: u32,
-    floor: u32,
-    unready: u32,
-    each: Option<Duration>,
-}
-
 impl Forecast {
-    pub fn of(fields: &PaceFields, workload: &Workload, rollout: &Rollout, model: &Model) -> Self {
-        let replicas = workload.desired;
-        let step = fields.pacing.strategy.step(replicas);
-        let policy = Policy::of(&fields.applied_to(workload), rollout.grace);
-        let rolling = rollout.has_old_pods();
-        let new = match rollout.current() {
-            Some(current) if rolling => current.pods,
-            _ => Counts::default(),
+    pub fn of(fields: &PaceFields, subject: Subject) -> Self {
+        let Subject { rollout, model, .. } = subject;
+        let workload = &fields.applied_to(subject.workload);
+        let (replicas, strategy) = (workload.desired, workload.pacing.strategy);
+        let policy = Policy::of(workload);
+        let budget = replicas.saturating_add(policy.limits(strategy).step(replicas).surge);
+        let (floor, fewest_ready) = if strategy == Strategy::Recreate {
+            (0, new_pods(subject).ready)
+        } else {
+            let floor = replicas - strategy.step(replicas).unavailable;
+            (floor, floor.min(rollout.pods.ready))
         };
-        let remaining = replicas.saturating_sub(new.active());
-        let present = rollout
-            .pods
-            .footprint()
-            .max(replicas.saturating_add(rollout.pods.terminating));
-        let unchecked = present.saturating_add(remaining);
-        let budget = replicas.saturating_add(match policy {
-            Policy::Emulated { surge_budget, .. } => surge_budget,
-            _ => step.surge,
-        });
-        let (worst_footprint, not_covered): (u32, &[Uncovered]) = match policy {
-            Policy::TerminationStarted => (unchecked, &[Uncovered::TerminatingPods]),
-            Policy::TerminationComplete
-                if fields.native == Some(NativePolicy::TerminationComplete) =>
-            {
-                (present.max(budget), &[Uncovered::Evictions])
-            }
-            Policy::TerminationComplete => {
-                (present, &[Uncovered::Evictions, Uncovered::OthersScaleUps])
-            }
-            Policy::Emulated {
-                short_hold: true, ..
-            } => (
-                unchecked,
-                &[
-                    Uncovered::SlowPods,
-                    Uncovered::Evictions,
-                    Uncovered::OthersScaleUps,
-                ],
-            ),
-            Policy::Emulated { .. } => {
-                let wanted = rollout.wanted();
-                let active = wanted
-                    .max(rollout.pods.active())
-                    .max(replicas.saturating_add(step.surge));
-                let stepping = active
-                    .saturating_add(rollout.pods.terminating)
-                    .saturating_add(step.width().min(remaining));
-                (
-                    stepping.min(unchecked),
-                    &[
-                        Uncovered::OverduePods,
-                        Uncovered::Evictions,
-                        Uncovered::OthersScaleUps,
-                    ],
-                )
-            }
-        };
-        let (fewest_ready, steps) = match fields.pacing.strategy {
-            Strategy::Recreate => (new.ready, 1),
-            _ => (
-                (replicas - step.unavailable).min(rollout.pods.ready),
-                replicas
-                    .saturating_sub(new.ready)
-                    .div_ceil(step.width().max(1)),
-            ),
-        };
-        let floor = match fields.pacing.strategy {
-            Strategy::Recreate => 0,
-            _ => replicas - step.unavailable,
-        };
-        let (start, headroom) = (
-            rollout.typical_start(model),
-            Headroom::as_last_refused(workload, model),
-        );
-        let hold = Duration::from_secs(fields.pacing.min_ready_seconds.into());
-        let duration = start.and_then(|start| {
-            let (each, once) = match policy {
-                Policy::TerminationComplete => (start + hold + rollout.grace, Duration::ZERO),
-                Policy::Emulated { .. } if step.surge == 0 => (start + hold, Duration::ZERO),
-                _ => (start + hold, rollout.grace),
-            };
-            each.checked_mul(steps)?.checked_add(once)
-        });
-        let from_rest = replicas
-            .saturating_add(step.surge)
-            .saturating_add(step.width());
-        let excess = match policy {
-            Policy::TerminationStarted => None,
-            Policy::Emulated {
-                short_hold: true, ..
-            } => Some(Excess::ShortHold),
-            Policy::Emulated { .. } if worst_footprint <= from_rest => Some(Excess::NoRoom),
-            _ if rolling => Some(Excess::StepUnderWay),
-            _ => Some(Excess::PodsLeaving),
-        };
-        // A quota stands in the way only of a pacing that has no room in it.
-        let is_rolling = rollout.is_rolling(workload);
-        let is_of_the_quota = |cause: &Cause| matches!(cause.id, CauseId::Quota | CauseId::Backoff);
-        let is_quota_known = headroom.is_some() && rollout.causes.iter().any(is_of_the_quota);
-        let blocks = |cause: &&Cause| match cause.id {
-            CauseId::Quota | CauseId::Deadline if is_quota_known => false,
-            _ => cause.blocking,
-        };
-        let blocker = rollout
-            .causes
-            .iter()
-            .find(|cause| is_rolling && blocks(cause));
+        let (worst_footprint, excess) = worst_footprint(fields, subject, policy, budget);
+        let headroom = Headroom::as_last_refused(workload, model);
         let mut forecast = Self {
             worst_footprint,
             budget,
             fewest_ready,
-            duration,
-            not_covered: not_covered.into(),
+            duration: duration(workload, subject),
+            not_covered: not_covered(policy, fields.native).into(),
             capped_by: None,
             excess,
-            blocked_by: blocker.map(|cause| cause.id),
+            blocked_by: blocker(subject, headroom.is_some()),
         };
         if let Some(headroom) = headroom {
-            let waves = Waves {
-                replicas,
-                floor,
-                unready: replicas.saturating_sub(new.ready),
-                each: start.map(|start| start + hold + rollout.grace),
-            };
-            forecast.keep_within(headroom, rollout.pods.footprint(), waves);
+            forecast.keep_within(headroom, floor, workload, subject);
         }
         forecast
     }
 
-    fn keep_within(&mut self, headroom: Headroom, footprint: u32, waves: Waves) {
+    /// Under a quota, each wave of new pods waits for the last one's old pods to end.
+    fn keep_within(&mut self, headroom: Headroom, floor: u32, to: &Workload, subject: Subject) {
+        let footprint = subject.rollout.pods.footprint();
         let capacity = headroom.capacity(footprint);
         if capacity >= self.worst_footprint {
             return;
@@ -190,15 +89,26 @@ impl Forecast {
         self.capped_by = Some(headroom.quota);
         self.not_covered
             .retain(|it| *it != Uncovered::TerminatingPods);
-        self.not_covered.push(Uncovered::Backoff);
-        let room = capacity.saturating_sub(waves.floor);
-        if capacity < waves.replicas || room == 0 {
+        let is_nudged = Policy::of(to).is_emulated();
+        self.not_covered
+            .extend((!is_nudged).then_some(Uncovered::Backoff));
+        let room = capacity.saturating_sub(floor);
+        if capacity < to.desired || room == 0 {
             self.blocked_by = Some(CauseId::Quota);
-        } else if let Some(each) = waves.each {
-            self.duration = self
-                .duration
-                .max(each.checked_mul(waves.unready.div_ceil(room)));
+        } else if let Some((left, pods)) = self.duration.as_mut().zip(simulation(to, subject)) {
+            // Its retries double, so the one that finds room comes half a wait late on average.
+            let backoff = (pods.stop / 2).min(LONGEST_BACKOFF) * u32::from(!is_nudged);
+            let unready = to.desired.saturating_sub(new_pods(subject).ready);
+            let waves = (pods.start + pods.stop + backoff).saturating_mul(unready.div_ceil(room));
+            let first_wait = pods.stop * u32::from(capacity <= footprint);
+            left.duration = left.duration.max(waves.saturating_add(first_wait));
         }
+    }
+
+    pub fn finishes_before(&self, other: &Self) -> bool {
+        let duration = |forecast: &Self| forecast.duration.map(|left| left.duration);
+        let is_sooner = duration(self).is_some() && duration(self) < duration(other);
+        self.blocked_by.is_none() && (other.blocked_by.is_some() || is_sooner)
     }
 
     pub fn why_over(&self) -> Option<Excess> {
@@ -208,4 +118,101 @@ impl Forecast {
             None
         }
     }
+}
+
+/// Those of the rollout under way.
+fn new_pods(subject: Subject) -> Counts {
+    match subject.rollout.current() {
+        Some(current) if subject.rollout.has_old_pods() => current.pods,
+        _ => Counts::default(),
+    }
+}
+
+fn worst_footprint(
+    fields: &PaceFields,
+    subject: Subject,
+    policy: Policy,
+    budget: u32,
+) -> (u32, Option<Excess>) {
+    let (replicas, rollout) = (subject.workload.desired, subject.rollout);
+    let (rolling, terminating) = (rollout.has_old_pods(), rollout.pods.terminating);
+    let remaining = replicas.saturating_sub(new_pods(subject).active());
+    let present = rollout
+        .pods
+        .active()
+        .max(replicas)
+        .saturating_add(terminating);
+    let unchecked = present.saturating_add(remaining);
+    let inherited = Some(if rolling {
+        Excess::StepUnderWay
+    } else {
+        Excess::PodsLeaving
+    });
+    match policy {
+        Policy::TerminationStarted => (unchecked, None),
+        Policy::TerminationComplete if fields.native == Some(NativePolicy::TerminationComplete) => {
+            (present.max(budget), inherited)
+        }
+        Policy::TerminationComplete => (present, inherited),
+        Policy::Emulated { .. } => {
+            let step = fields.pacing.strategy.step(replicas);
+            let ceiling = replicas.saturating_add(step.surge);
+            let one_step = ceiling.saturating_add(step.width().min(remaining));
+            // The controller can take its next step before a pacer has paused it.
+            let active = ceiling.max(rollout.wanted()).max(rollout.pods.active());
+            let next_step = active
+                .saturating_add(terminating)
+                .saturating_add(step.width().min(remaining));
+            let is_narrow = fields.step_to_reach(replicas).is_none();
+            let worst = next_step.max(budget).min(unchecked);
+            if is_narrow && worst <= one_step {
+                (worst, Some(Excess::NoRoom))
+            } else {
+                (worst, inherited)
+            }
+        }
+    }
+}
+
+fn not_covered(policy: Policy, native: Option<NativePolicy>) -> &'static [Uncovered] {
+    use Uncovered::{Evictions, NoPacer, OthersScaleUps, OverduePods, TerminatingPods};
+    match policy {
+        Policy::TerminationStarted => &[TerminatingPods],
+        Policy::TerminationComplete if native == Some(NativePolicy::TerminationComplete) => {
+            &[Evictions]
+        }
+        Policy::TerminationComplete => &[Evictions, OthersScaleUps],
+        Policy::Emulated { .. } => &[NoPacer, OverduePods, Evictions, OthersScaleUps],
+    }
+}
+
+/// With the step that a pacer will have narrowed it to.
+fn simulation(workload: &Workload, subject: Subject) -> Option<Simulation> {
+    let fields = PaceFields::of(workload);
+    let fields = fields.narrowed_further(workload.desired).unwrap_or(fields);
+    let workload = fields.applied_to(workload);
+    Simulation::new(&workload, subject.rollout, subject.model, true, subject.now)
+}
+
+fn duration(workload: &Workload, subject: Subject) -> Option<TimeLeft> {
+    let simulation = simulation(workload, subject)?;
+    if workload.pacing.strategy == Strategy::Recreate {
+        Some(simulation.stop_all_then_start())
+    } else {
+        simulation.run()
+    }
+}
+
+/// A quota whose figures are known stands in the way only of a pacing that has no room in it.
+fn blocker(subject: Subject, knows_the_quota: bool) -> Option<CauseId> {
+    let causes = &subject.rollout.causes;
+    let is_of_the_quota = |cause: &Cause| matches!(cause.id, CauseId::Quota | CauseId::Backoff);
+    let is_counted_in = knows_the_quota && causes.iter().any(is_of_the_quota);
+    let blocks = |cause: &&Cause| match cause.id {
+        CauseId::Quota | CauseId::Deadline if is_counted_in => false,
+        _ => cause.blocking,
+    };
+    let is_rolling = subject.rollout.is_rolling(subject.workload);
+    let blocker = causes.iter().filter(|_| is_rolling).find(blocks);
+    blocker.map(|cause| cause.id)
 }

@@ -67,7 +67,7 @@ impl Intent {
         if plan.changes_nothing() {
             // What a plan leaves out is still worth a warning.
             plan.warnings
-                .retain(|warning| warning.id == WarningId::Floor);
+                .retain(|warning| matches!(warning.id, WarningId::Floor | WarningId::Emulated));
             plan = Plan {
                 notes: plan.notes,
                 left_out: plan.left_out,

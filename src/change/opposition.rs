@@ -55,6 +55,12 @@ pub enum Opposition {
     HalfStep {
         mend: ShellCommand,
     },
+    OldSwitch {
+        mend: ShellCommand,
+    },
+    LeftPaused {
+        resume: ShellCommand,
+    },
     GitOps {
         tool: GitOps,
         replaces_template: bool,
@@ -92,12 +98,19 @@ pub fn autoscalers_unread(model: &Model) -> Option<Unread> {
 pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     let workload = subject.workload;
     let mut warnings = Vec::new();
+    let reference = workload.reference();
+    if subject.rollout.is_left_paused() {
+        let resume = subject.own_command(&["resume", &reference]);
+        warnings.push(WarningId::LeftPaused.says(Opposition::LeftPaused { resume }));
+    }
+    let mend = || subject.own_command(&["policy", &reference, "termination-complete"]);
     if PaceFields::of(workload).is_at_a_half_step() {
-        let mend = subject.own_command(&["policy", &workload.reference(), "termination-complete"]);
-        warnings.push(WarningId::HalfStep.says(Opposition::HalfStep { mend }));
+        warnings.push(WarningId::HalfStep.says(Opposition::HalfStep { mend: mend() }));
+    } else if subject.has_an_old_switch() {
+        warnings.push(WarningId::OldSwitch.says(Opposition::OldSwitch { mend: mend() }));
     }
     // The next release may come from a pipeline, which sees no plan.
-    if subject.rollout.policy.is_emulated() && subject.rollout.pods.failing > 0 {
+    if workload.has_a_hold() && subject.rollout.pods.failing > 0 {
         warnings.extend(young_pods_at_risk(subject, workload.pacing, None));
     }
     warnings.extend(fight_over_replicas(subject));

@@ -1,16 +1,15 @@
 //! The fields that a switch of policy or strategy touches, and their new values.
 
 use super::fact::{Refusal, refuse};
-use super::recipe::recipe;
+use super::narrowing::{is_safe_to_narrow, narrowed};
+use super::subject::Subject;
 use super::write::FieldChange;
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, Rollout, SavedPacing, Strategy,
-    Text, Workload,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Strategy, Text,
+    Workload,
 };
 use serde_json::{Value, json};
 
-/// A kubelet takes a moment past the grace period to kill a pod and report it gone.
-const HOLD_MARGIN_SECONDS: u32 = 5;
 pub const NATIVE_FIELD: [&str; 2] = ["spec", "podReplacementPolicy"];
 
 /// What a strict dry run says about `spec.podReplacementPolicy`.
@@ -35,6 +34,7 @@ pub enum SwitchRefusal {
     RecreateAlwaysWaits,
     BothLimitsZero,
     UnavailableAbove100,
+    HoldTooLong { deadline: u32 },
 }
 
 /// Someone else has changed the pacing since our last switch.
@@ -81,27 +81,49 @@ impl PaceFields {
         }
     }
 
-    /// Whether an exact pacer is in the middle of a step, or was killed there.
+    /// Whether `--exact` of an earlier release was killed in the middle of a step.
     pub fn is_at_a_half_step(&self) -> bool {
-        self.saved.mended(self.pacing) != self.pacing
+        self.saved.without_half_step(self.pacing) != self.pacing
     }
 
-    pub fn half_stepped(&self) -> Self {
-        Self {
-            pacing: Pacing {
-                strategy: Strategy::HALF_STEP,
-                ..self.pacing
-            },
-            ..self.clone()
-        }
+    /// The hold in force, if someone asked for it.
+    pub fn chosen_hold(&self) -> Option<u32> {
+        let (original, applied) = self.saved.read()?;
+        let hold = self.pacing.min_ready_seconds;
+        let is_ours = hold == applied.min_ready_seconds && hold > original.min_ready_seconds;
+        (is_ours && !self.saved.is_format_1()).then_some(hold)
     }
 
-    /// With any half step taken back.
-    pub fn mended(&self) -> Self {
-        Self {
-            pacing: self.saved.mended(self.pacing),
-            ..self.clone()
-        }
+    /// The narrow step, if the switch had to leave the surge wider than that.
+    pub fn step_to_reach(&self, replicas: u32) -> Option<Strategy> {
+        let (original, applied) = self.saved.read()?;
+        let narrow = narrowed(original.strategy, replicas);
+        let is_wider = applied.strategy.step(replicas).surge > narrow.step(replicas.max(1)).surge;
+        (is_wider && self.pacing == applied).then_some(narrow)
+    }
+
+    pub fn narrowed_further(&self, replicas: u32) -> Option<Self> {
+        let (original, _) = self.saved.read()?;
+        let pacing = Pacing {
+            strategy: self.step_to_reach(replicas)?,
+            ..self.pacing
+        };
+        Some(Self {
+            pacing,
+            saved: SavedPacing::new(original, pacing),
+            native: self.native,
+        })
+    }
+
+    /// As a switch to the emulated policy would leave them now. It keeps other people's edits.
+    pub fn emulating(subject: Subject, hold_seconds: Option<u32>) -> Result<Self, Refusal> {
+        let request = PolicyRequest {
+            policy: Some(NativePolicy::TerminationComplete),
+            hold_seconds,
+            on_edit: OnEdit::Keep,
+            ..PolicyRequest::default()
+        };
+        Self::of(subject.workload).switched(request, subject, &NativeSupport::UnknownField)
     }
 
     /// The original pacing, with each field that someone else has edited since as they left it.
@@ -112,7 +134,7 @@ impl PaceFields {
         let Some((original, applied)) = self.saved.read() else {
             return self.pacing;
         };
-        let live = self.mended().pacing;
+        let live = self.saved.without_half_step(self.pacing);
         let min_ready_seconds = merge(
             original.min_ready_seconds,
             applied.min_ready_seconds,
@@ -157,8 +179,7 @@ impl PaceFields {
     pub fn switched(
         &self,
         request: PolicyRequest,
-        rollout: &Rollout,
-        replicas: u32,
+        subject: Subject,
         support: &NativeSupport,
     ) -> Result<Self, Refusal> {
         let base = self.base(request.on_edit)?;
@@ -174,7 +195,7 @@ impl PaceFields {
         let emulate = !native
             && request
                 .policy
-                .map_or(rollout.policy.is_emulated(), |policy| {
+                .map_or(subject.rollout.policy.is_emulated(), |policy| {
                     policy == NativePolicy::TerminationComplete
                 });
         let (base, pacing) = if recreate {
@@ -195,20 +216,15 @@ impl PaceFields {
                 strategy: with_limits(base.strategy, request)?,
                 ..base
             };
-            let hold = request.hold_seconds.unwrap_or(self.usual_hold(rollout));
-            (
-                base,
-                if emulate {
-                    recipe(base, replicas, hold)?
-                } else {
-                    base
-                },
-            )
+            let kept_hold = self.chosen_hold().filter(|_| request.policy.is_none());
+            if emulate {
+                let hold = request.hold_seconds.or(kept_hold);
+                (base, emulation(base, hold, subject)?)
+            } else {
+                (base, base)
+            }
         };
-        let saved = SavedPacing {
-            original: Some(base.to_label()),
-            applied: Some(pacing.to_label()),
-        };
+        let saved = SavedPacing::new(base, pacing);
         Ok(Self {
             pacing,
             saved: if pacing != base || (emulate && !recreate) {
@@ -222,16 +238,6 @@ impl PaceFields {
                 None
             },
         })
-    }
-
-    /// The hold in force, or else one that outlasts the grace period.
-    pub fn usual_hold(&self, rollout: &Rollout) -> u32 {
-        let grace = u32::try_from(rollout.grace.as_secs()).unwrap_or(u32::MAX);
-        if rollout.policy.is_emulated() {
-            self.pacing.min_ready_seconds
-        } else {
-            grace.saturating_add(HOLD_MARGIN_SECONDS)
-        }
     }
 
     /// The fields with the emulation lifted, and other people's edits kept.
@@ -314,6 +320,31 @@ impl PaceFields {
         ]);
         fields
     }
+}
+
+fn emulation(base: Pacing, hold: Option<u32>, subject: Subject) -> Result<Pacing, Refusal> {
+    let (live, replicas) = (subject.workload.pacing.strategy, subject.workload.desired);
+    let min_ready_seconds = base.min_ready_seconds.max(hold.unwrap_or(0));
+    let deadline = base.progress_deadline_seconds;
+    // An apply puts the manifest's deadline back, and leaves the hold.
+    if min_ready_seconds >= deadline {
+        return refuse(SwitchRefusal::HoldTooLong { deadline });
+    }
+    let narrow = narrowed(base.strategy, replicas);
+    let lowers_the_surge = narrow.step(replicas).surge < live.step(replicas).surge;
+    let strategy = if lowers_the_surge && !is_safe_to_narrow(subject.rollout, replicas, narrow) {
+        Strategy::RollingUpdate {
+            max_surge: live.limits().0,
+            max_unavailable: narrow.limits().1,
+        }
+    } else {
+        narrow
+    };
+    Ok(Pacing {
+        strategy,
+        min_ready_seconds,
+        ..base
+    })
 }
 
 fn limits(strategy: Strategy) -> Value {

@@ -6,11 +6,10 @@ use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
 use super::sequel::Sequel;
 use super::step::Step;
-use super::stride::PacerMode;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
-use crate::model::{Kind, Text, Uid};
+use crate::model::{Kind, Text, Time, Uid};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -44,7 +43,10 @@ pub struct Plan {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PacerOrder {
-    Start(PacerMode),
+    /// With the time of Helm 3's last write, if the user has said that Helm has ended since.
+    Start {
+        helm_finished: Option<Time>,
+    },
     Stop,
 }
 

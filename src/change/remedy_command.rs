@@ -1,11 +1,24 @@
 //! A remedy as a command of ours.
 
+use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
+use super::pace_fields::PaceFields;
 use super::subject::{Subject, World};
 use crate::change::changes::ContainerEdit;
 use crate::model::{Amounts, Cause, ImageEdit, Remedy};
 
 impl Subject<'_> {
+    /// The policy is one only where its forecast beats that of doing nothing.
+    pub fn remedy_for(self, cause: &Cause) -> Option<Remedy> {
+        let remedy = self.model.remedy_for(cause)?;
+        if remedy == Remedy::AwaitTermination {
+            let switched = Forecast::of(&PaceFields::emulating(self, None).ok()?, self);
+            let as_it_is = Forecast::of(&PaceFields::of(self.workload), self);
+            return switched.finishes_before(&as_it_is).then_some(remedy);
+        }
+        Some(remedy)
+    }
+
     /// `None` if there is no remedy, or it lacks a value that only a person can give.
     pub fn remedy_command(self, cause: &Cause) -> Option<ShellCommand> {
         let reference = self.workload.reference();
@@ -14,7 +27,7 @@ impl Subject<'_> {
             Vec::from_iter(words.into_iter().map(String::from))
         };
         let set = |edit: ContainerEdit| [vec!["set".into()], edit.arguments(&reference)].concat();
-        let arguments = match self.model.remedy_for(cause)? {
+        let arguments = match self.remedy_for(cause)? {
             Remedy::Undo { revision } => {
                 let mut words = on_it("undo", &["--to-revision", &revision.to_string()]);
                 words.extend(self.workload.paused.then(|| "--resume".into()));

@@ -126,6 +126,12 @@ impl<'a> Subject<'a> {
         broken.map(|pod| pod.uid).collect()
     }
 
+    /// Whether it still has the hold or the step that an earlier release wrote.
+    pub fn has_an_old_switch(self) -> bool {
+        let is_in_force = self.rollout.policy.is_emulated() || self.workload.has_a_hold();
+        self.workload.saved_pacing.is_format_1() && is_in_force
+    }
+
     pub fn predict(self, replicas: u32) -> Prediction {
         Prediction::of(self.workload, self.rollout, self.model, replicas, self.now)
     }

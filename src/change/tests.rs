@@ -8,83 +8,10 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::model::fixtures::*;
-use crate::model::{Amount, Class, Event, Link, Model, NativePolicy, Resource, Strategy, Workload};
+use crate::model::{Class, Event, Link, Model, Resource, Workload};
 
 fn four_ready() -> Model {
     model(rollout("web", 4, &[&[(Class::Ready, 4)]]))
-}
-
-#[test]
-fn the_recipe_fits_the_budget_wherever_there_is_room_and_always_switches_back() {
-    for seed in 0..3_000 {
-        let mut random = fastrand::Rng::with_seed(seed);
-        let mut amount = || {
-            if random.bool() {
-                Amount::Pods(random.u32(..8))
-            } else {
-                Amount::Percent(random.u32(..=100))
-            }
-        };
-        let (max_surge, max_unavailable) = (amount(), amount());
-        let mut web = workload("web", random.u32(1..60), 1);
-        web.pacing.strategy = Strategy::RollingUpdate {
-            max_surge,
-            max_unavailable,
-        };
-        if max_surge.is_zero() && max_unavailable.is_zero() {
-            continue;
-        }
-        let switch = |web: &Workload, policy| {
-            let (model, request) = (
-                model([web.clone().into()]),
-                PolicyRequest {
-                    policy: Some(policy),
-                    ..Default::default()
-                },
-            );
-            let switched = PaceFields::of(web).switched(
-                request,
-                model.rollout(web.uid).unwrap().1,
-                web.desired,
-                &NativeSupport::UnknownField,
-            );
-            switched.unwrap().applied_to(web)
-        };
-        let armed = switch(&web, NativePolicy::TerminationComplete);
-        let (allowed, step) = (
-            web.pacing.strategy.step(web.desired),
-            armed.pacing.strategy.step(web.desired),
-        );
-        let no_room = allowed.surge == 0 || (allowed.surge, allowed.unavailable) == (1, 0);
-        assert!(
-            step.unavailable <= allowed.unavailable
-                && 2 * step.surge + step.unavailable <= allowed.surge + u32::from(no_room),
-            "seed {seed}"
-        );
-        assert_eq!(
-            switch(&armed, NativePolicy::TerminationComplete),
-            armed,
-            "seed {seed}"
-        );
-        assert_eq!(
-            switch(&armed, NativePolicy::TerminationStarted),
-            web,
-            "seed {seed}"
-        );
-    }
-}
-
-#[test]
-fn labels_from_a_newer_release_are_not_overwritten() {
-    let mut web = workload("web", 4, 1);
-    web.saved_pacing.original = Some("v2_something".into());
-    let refusal = PaceFields::of(&web).switched(
-        PolicyRequest::default(),
-        four_ready().rollout(web.uid).unwrap().1,
-        4,
-        &NativeSupport::UnknownField,
-    );
-    assert!(refusal.unwrap_err().to_string().contains("newer release"));
 }
 
 /// A runner on a hand-made model, whose errands the test answers.
@@ -255,6 +182,39 @@ fn a_write_is_pending_until_the_watch_shows_it() {
         drift.to_string(),
         "reverted by someone else: replicas is now 4"
     );
+}
+
+#[test]
+fn a_write_that_lost_a_race_with_no_conflict_is_sent_again() {
+    let mut bench = Bench::new(four_ready());
+    bench.start(SetPaused(true));
+    let at_generation = |generation: u32| {
+        let json = json!({"metadata": {"uid": "web", "generation": generation}});
+        Ok(Rc::new(Observed {
+            json,
+            template: None,
+        }))
+    };
+    let rejected = || {
+        Err(Setback::Refused {
+            code: 422,
+            why: "rejected".into(),
+        })
+    };
+    let answers = [
+        at_generation(1),
+        rejected(),
+        at_generation(2),
+        rejected(),
+        at_generation(2),
+    ];
+    let sent = answers.map(|answer| {
+        let (id, errand) = bench.errand().unwrap();
+        bench.runner.answer(id, answer, NOW);
+        matches!(errand, Errand::Send(..))
+    });
+    assert_eq!(sent, [false, true, false, true, false]);
+    assert_eq!(bench.ending(), Some(Ending::Failed));
 }
 
 #[test]

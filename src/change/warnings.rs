@@ -30,6 +30,8 @@ pub enum WarningId {
     Floor,
     Cordon,
     HalfStep,
+    OldSwitch,
+    LeftPaused,
     FieldConflict,
     ApplyKeepsFields,
 }

@@ -1,6 +1,6 @@
 //! One write to the cluster, and the proof that it was stored.
 
-use crate::model::{ObjectRef, Quantity, TemplateState, Text};
+use crate::model::{ObjectRef, PACER_SEEN_LABEL, Quantity, TemplateState, Text};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -57,6 +57,12 @@ impl Write {
             return None;
         };
         field.to.as_u64()?.try_into().ok()
+    }
+
+    /// A pacer's pause, renewal or resume.
+    pub fn is_a_pacers(&self) -> bool {
+        let mut keys = self.fields().iter().map(FieldChange::key);
+        self.object().as_of.is_some() && keys.any(|key| key == PACER_SEEN_LABEL)
     }
 
     pub fn touches_template(&self) -> bool {

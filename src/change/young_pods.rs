@@ -31,7 +31,7 @@ pub fn young_pods_at_risk(
     if !workload.kind.is_deployment() || pacing.strategy == Strategy::Recreate {
         return None;
     }
-    let floor = workload.desired - pacing.strategy.step(workload.desired).unavailable;
+    let min_available = workload.desired - pacing.strategy.step(workload.desired).unavailable;
     let mut sets: Vec<_> = rollout
         .revisions
         .iter()
@@ -39,10 +39,18 @@ pub fn young_pods_at_risk(
         .collect();
     sets.sort_by_key(|(set, _)| (set.created, &set.name));
     let is_target = |set: &Revision| to_revision.is_some() && set.number == to_revision;
-    let unavailable = |set: &Revision| set.desired.saturating_sub(set.available);
+    let available = |set: &Revision| {
+        if set.min_ready_seconds <= pacing.min_ready_seconds {
+            return set.available;
+        }
+        let pods = model.pods_of_revision(set.uid);
+        let times = pods.filter_map(|pod| pod.available_from(pacing.min_ready_seconds));
+        times.filter(|from| *from <= now).count() as u32
+    };
+    let unavailable = |set: &Revision| set.desired.saturating_sub(available(set));
     let targets = sets.iter().filter(|(set, _)| is_target(set));
     let held_back: u32 = targets.map(|(set, _)| unavailable(set)).sum();
-    let mut allowance = rollout.wanted().saturating_sub(floor + held_back);
+    let mut allowance = rollout.wanted().saturating_sub(min_available + held_back);
 
     let (mut lost, mut youngest) = (0, Time::default());
     for (set, summary) in sets.iter().filter(|(set, _)| !is_target(set)) {
@@ -58,7 +66,8 @@ pub fn young_pods_at_risk(
         }
     }
     let ready_after = rollout.pods.ready.saturating_sub(lost);
-    let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
+    let floor = rollout.floor;
+    let hold = Duration::from_secs(pacing.min_ready_seconds.into());
     let lasts = (youngest + hold).since(now);
     let fact = YoungPodsGoFirst {
         ready_after,

@@ -38,7 +38,7 @@ pub enum Command {
     },
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
-    /// Step emulated TerminationComplete rollouts as fast as their pods exit
+    /// Keep emulated TerminationComplete rollouts within their budget, by pausing them
     Pace(PaceArgs),
     /// List a workload's revisions, compare two, or list what has changed lately
     History {
@@ -127,12 +127,9 @@ pub struct WaitArgs {
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]
     pub revision: u32,
-    /// Pace what has the emulated TerminationComplete
+    /// Pace what has the emulated TerminationComplete. Any helm upgrade must have ended
     #[arg(long)]
     pub pace: bool,
-    /// Keep a surge of one to one, by half steps that are not safe to kill
-    #[arg(long, requires = "pace")]
-    pub exact: bool,
     /// On failure, print the last lines of a failing container's log. They may hold secrets
     #[arg(long)]
     pub logs: bool,
@@ -150,9 +147,6 @@ pub struct PaceArgs {
     /// Every Deployment that has the emulated policy, now or later
     #[arg(long, group = "which")]
     pub all: bool,
-    /// Keep a surge of one to one, by half steps that are not safe to kill
-    #[arg(long)]
-    pub exact: bool,
     #[command(flatten)]
     pub flags: WriteFlags,
 }

@@ -12,6 +12,7 @@ pub enum Exit {
     Usage,
     TimedOut,
     Unreadable,
+    Panicked,
     Signal(i32),
 }
 
@@ -30,6 +31,7 @@ impl Exit {
             Self::Usage => 2,
             Self::TimedOut => 3,
             Self::Unreadable => 4,
+            Self::Panicked => 101,
             Self::Signal(signal) => 128 + signal as u8,
         })
     }

@@ -24,8 +24,8 @@ pub struct PolicyArgs {
     /// A number of pods or a percentage
     #[arg(long, value_name = "AMOUNT")]
     max_unavailable: Option<Amount>,
-    /// How long the emulated policy holds each step [default: the grace period + 5s]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    /// Set minReadySeconds too, to slow the steps where no pacer runs
+    #[arg(long, value_name = "SECONDS", value_parser = parse_duration)]
     hold: Option<Duration>,
     /// Keep what others have edited since the last switch
     #[arg(long, conflicts_with = "overwrite")]
@@ -53,19 +53,14 @@ impl PolicyArgs {
         subject: Subject,
         support: NativeSupport,
     ) -> Result<Rc<dyn Change>, Failure> {
-        let (
-            Subject {
-                workload, rollout, ..
-            },
-            request,
-        ) = (subject, self.request());
+        let (workload, request) = (subject.workload, self.request());
         workload
             .kind
             .check(Ability::Policy)
             .map_err(Refusal::from)?;
         if workload.job().is_none() {
             let from = PaceFields::of(workload);
-            let to = from.switched(request, rollout, workload.desired, &support)?;
+            let to = from.switched(request, subject, &support)?;
             return Ok(Rc::new(SetPace {
                 from,
                 to,

@@ -13,7 +13,7 @@ use super::watch::{Following, follow};
 use crate::change::{Histories, Witness};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
-    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid,
+    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Workload,
 };
 use crate::wire::{self, LogDecoder, Status};
 
@@ -164,6 +164,15 @@ impl Api {
             kind,
             &self.get(object_path(workload)).await?,
         )?)
+    }
+
+    /// `None` if it has gone.
+    pub async fn deployment(&self, object: &ObjectRef) -> Result<Option<Workload>, ApiError> {
+        match self.get(object_path(object)).await {
+            Ok(body) => Ok(Some(wire::deployment(&body)?).filter(|it| it.uid == object.uid)),
+            Err(error) if error.code() == Some(404) => Ok(None),
+            Err(error) => Err(error),
+        }
     }
 
     pub async fn annotations(&self, objects: Vec<ObjectRef>) -> Result<Vec<Annotated>, ApiError> {

@@ -35,12 +35,28 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
         } else {
             of_metadata("generation")
         });
-        operations.push(match &field.to {
-            Value::Null => json!({"op": "remove", "path": pointer(&field.path)}),
-            value => json!({"op": "add", "path": pointer(&field.path), "value": value}),
-        });
+        operations.push(setting(field));
     }
     operations.into()
+}
+
+/// For an object that has not been read. Its generation stands for all of its spec.
+pub fn unread(fields: &[FieldChange], generation: i64) -> Value {
+    let mut operations = vec![test(&["metadata", "generation"], &json!(generation))];
+    for field in fields {
+        if let (Some(from), true) = (&field.from, field.path[0] == "metadata") {
+            operations.push(test(&field.path, from));
+        }
+        operations.push(setting(field));
+    }
+    operations.into()
+}
+
+fn setting(field: &FieldChange) -> Value {
+    match &field.to {
+        Value::Null => json!({"op": "remove", "path": pointer(&field.path)}),
+        value => json!({"op": "add", "path": pointer(&field.path), "value": value}),
+    }
 }
 
 /// The server compares strings by their escaped bytes, and escapes more than we do.

@@ -10,9 +10,8 @@ use super::error::ApiError;
 use super::patch;
 use crate::change::{
     Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write, disowning,
-    merge_patch,
 };
-use crate::model::{NativePolicy, ObjectRef, Resource, Text};
+use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::wire::{self, DecodeError};
 use serde_json::{Value, json};
 use std::rc::Rc;
@@ -70,11 +69,10 @@ impl Writer {
                 json!(eviction(pod, live)),
             ),
             Write::Patch(object, _) | Write::Scale(object, _)
-                if let Some(version) = object.as_of =>
+                if let Some(generation) = object.as_of =>
             {
-                let mut patch = merge_patch(write.fields());
-                patch["metadata"]["resourceVersion"] = json!(version.to_string());
-                (Method::PATCH, "", "application/merge-patch+json", patch)
+                let patch = patch::unread(write.fields(), generation);
+                (Method::PATCH, "", "application/json-patch+json", patch)
             }
             Write::Patch(..) | Write::Scale(..) => (
                 Method::PATCH,
@@ -85,8 +83,12 @@ impl Writer {
         };
         // The server gives up when we do, so a keypress cannot land minutes later.
         let deadline = format!("{}ms", self.api.timeout().as_millis());
+        let mut field_manager = self.field_manager.clone();
+        if write.is_a_pacers() {
+            field_manager += PACER_MANAGER_SUFFIX;
+        }
         let parameters = [
-            ("fieldManager", &*self.field_manager),
+            ("fieldManager", &*field_manager),
             ("timeout", &deadline),
             ("dryRun", dry_run),
         ];

@@ -25,11 +25,9 @@ fn add_the_twins(store: &mut Store) {
     let [stock, mut paced] = TWINS.map(|name| deployment(name, "1.0", 20, 600, limits.clone()));
     paced["metadata"]["labels"] = json!({
         "rollout-top/original": "v1_25pct_25pct_0_600",
-        "rollout-top/applied": "v1_0_25pct_605_1205",
+        "rollout-top/applied": "v2_1pct_15pct_0_600",
     });
-    let spec = &mut paced["spec"];
-    spec["strategy"]["rollingUpdate"]["maxSurge"] = json!(0);
-    (spec["minReadySeconds"], spec["progressDeadlineSeconds"]) = (json!(605), json!(1_205));
+    paced["spec"]["strategy"]["rollingUpdate"] = json!({"maxSurge": "1%", "maxUnavailable": "15%"});
     for twin in [stock, paced] {
         store.create("deployments", twin, None);
     }
@@ -218,7 +216,7 @@ fn release(store: &mut Store, image: &str) {
         deployment["metadata"]["annotations"]["kubernetes.io/change-cause"] =
             json!(format!("release {tag}"));
         if deployment["spec"]["template"] != before {
-            deployment["metadata"]["managedFields"] = json!([{"manager": "helm",
+            deployment["metadata"]["managedFields"] = json!([{"manager": "ci",
                 "time": time(store.now), "fieldsV1": {"f:spec": {"f:template": {}}}}]);
         }
         store.put("deployments", deployment);

@@ -113,8 +113,6 @@ pub(super) async fn answer(
 }
 
 fn patch(store: &mut Store, resource: &str, mut object: Value, operations: &Value) -> Value {
-    // The pacer sends merge patches.
-    merge(&mut object["spec"], &operations["spec"]);
     for operation in operations
         .as_array()
         .into_iter()
@@ -133,16 +131,6 @@ fn patch(store: &mut Store, resource: &str, mut object: Value, operations: &Valu
         }
     }
     store.put(resource, object)
-}
-
-fn merge(target: &mut Value, patch: &Value) {
-    match patch {
-        Value::Null => {}
-        Value::Object(fields) => fields
-            .iter()
-            .for_each(|(key, value)| merge(&mut target[key], value)),
-        value => *target = value.clone(),
-    }
 }
 
 fn whole(status: StatusCode, body: Value) -> Response<Stream> {

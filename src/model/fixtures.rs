@@ -46,6 +46,8 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         deleting: false,
         desired,
         paused: false,
+        pacer_pause: None,
+        has_pacer_labels: false,
         pacing: Pacing {
             strategy: Strategy::DEFAULT,
             min_ready_seconds: 0,
@@ -73,6 +75,7 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         notes: [].into(),
         applied_replicas: None,
         gitops: None,
+        helm_3_wrote: None,
         specifics: Specifics::None,
     }
 }
@@ -90,7 +93,9 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
         former_numbers: [].into(),
         written: None,
         change_cause: "".into(),
+        generation: 1,
         desired,
+        min_ready_seconds: 0,
         template: template(version).into(),
         counted: desired,
         ready: desired,

@@ -13,8 +13,9 @@ mod store;
 mod tests;
 pub use assess::{
     BadNode, BlindSpot, Happening, Headroom, Intervention, Measured, Measures, Model, Omissions,
-    Onset, Onsets, PodStep, Policy, Presence, RECENT, Release, RevisionSummary, Rollout, Sample,
-    State, Timeline, TrackRecord, TrackRecords, Untraceable, concerns, reconstruct, releases,
+    Onset, Onsets, PacerState, PodStep, Policy, Presence, RECENT, Release, RevisionSummary,
+    Rollout, Sample, Simulation, State, TimeLeft, Timeline, TrackRecord, TrackRecords, Untraceable,
+    concerns, reconstruct, releases,
 };
 #[cfg(test)]
 pub use causes::Patience;
@@ -31,11 +32,12 @@ pub use objects::{
     COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, Cost, Counts,
     Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, HistoryQuery,
     ImageEdit, InvalidInput, LogTail, NativePolicy, Noted, ORIGINAL_LABEL, OUR_REASON, Owner,
-    Pacing, Phase, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit,
-    QuotaScope, RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector,
-    SpecOwner, StandingChange, StepSize, StoredRevision, Strategy, TEMPLATE_PARTS, Target,
-    Template, TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus,
-    check_name, clean, clean_message, parse_cost, parse_count,
+    PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Pacing, Phase, Pod,
+    Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit, QuotaScope, RESTARTED_AT,
+    Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector, SpecOwner,
+    StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template, TemplateContainer,
+    TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean, clean_message,
+    parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object, Verbatim};

@@ -33,8 +33,6 @@ pub struct Terms {
     pub goal: Goal,
     pub revision: Option<i64>,
     pub fail_fast: Option<Duration>,
-    /// If so, the hold that the pacer runs ahead of is not waited out.
-    pub paces: bool,
 }
 
 pub struct Awaited {
@@ -101,7 +99,7 @@ impl Awaited {
         }
         let is_reached = match terms.goal {
             Goal::Complete => rollout.available && rollout.pods.terminating == 0,
-            Goal::Available => workload.is_rolled_out() || (terms.paces && rollout.available),
+            Goal::Available => workload.is_rolled_out(),
         };
         match (terms.revision, running) {
             (Some(wanted), Some(running)) if wanted != running => {
@@ -215,7 +213,7 @@ impl Awaited {
         if !is_due {
             return None;
         }
-        let line = format!("{} {}: {explanation}", self.name, rollout.state.name());
+        let line = format!("{} {}: {explanation}", self.name, rollout.state_name());
         self.told = Some((headline, explanation, now));
         Some(line.trim_end_matches([':', ' ']).into())
     }

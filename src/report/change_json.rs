@@ -59,7 +59,7 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             "worstFootprint": forecast.worst_footprint,
             "budget": forecast.budget,
             "fewestReady": forecast.fewest_ready,
-            "seconds": duration.map(|duration| duration.as_secs()),
+            "seconds": duration.map(|left| left.duration.as_secs()),
             "blockedBy": forecast.blocked_by.map(CauseId::name),
             "notCovered": texts(&forecast.not_covered),
             "cappedBy": forecast.capped_by,

@@ -320,7 +320,7 @@ fn standing(subject: Subject) -> Vec<String> {
         now,
         ..
     } = subject;
-    let (state, ready, desired) = (rollout.state.name(), rollout.pods.ready, workload.desired);
+    let (state, ready, desired) = (rollout.state_name(), rollout.pods.ready, workload.desired);
     let mut lines = vec![format!("Now **{state}**, with {ready} of {desired} ready.")];
     for cause in &rollout.causes {
         lines.push(format!(

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::change::{Subject, Warning, standing_warnings};
 use crate::model::{
-    BadNode, BlindSpot, Counts, Health, Link, Omissions, Position, Resource, Specifics,
+    BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,
     StandingChange, Time,
 };
 use crate::session::Session;
@@ -42,6 +42,7 @@ pub(super) struct WorkloadJson<'a> {
     revisions: Vec<Value>,
     policy: &'static str,
     emulated: bool,
+    pacer: Option<PacerState>,
     deadline: Option<String>,
     autoscaler: Value,
     managed_by: Option<String>,
@@ -130,6 +131,7 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         revisions: revisions.collect(),
         policy: rollout.policy.name(),
         emulated: rollout.policy.is_emulated(),
+        pacer: rollout.pacer,
         deadline: rollout.deadline(workload).map(Time::rfc3339),
         autoscaler,
         managed_by: workload.gitops.as_ref().map(ToString::to_string),

@@ -1,8 +1,8 @@
-//! The pacer's lines: one for each step, and one when it stands still for a reason worth knowing.
+//! The pacer's lines: one for each step, and one when it leaves a rollout unpaced.
 
 use super::format::Format;
 use super::json::VERSION;
-use crate::change::{News, Standstill, StepState, standing_warnings};
+use crate::change::{News, StepState, WaitReason};
 use crate::model::Uid;
 use crate::session::Session;
 use serde_json::json;
@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 pub struct PacerLog {
     format: Format,
-    told: HashMap<Uid, Standstill>,
+    told: HashMap<Uid, WaitReason>,
 }
 
 impl PacerLog {
@@ -36,27 +36,21 @@ impl PacerLog {
                 "unpaced"
             };
             lines.push(self.line(session, workload, event, &line.to_string()));
-            self.told.remove(&workload);
         }
         let pacer = &session.runner.pacer;
         for workload in pacer.workloads() {
-            let Some(standstill) = pacer.of(workload).and_then(|paced| paced.standstill) else {
+            let reason = pacer.of(workload).and_then(|paced| paced.waits_for);
+            let Some(reason) = reason.filter(|reason| reason.leaves_it_unpaced()) else {
+                self.told.remove(&workload);
                 continue;
             };
-            if !standstill.is_unusual()
-                || self.told.insert(workload, standstill) == Some(standstill)
-            {
+            if self.told.insert(workload, reason) == Some(reason) {
                 continue;
             }
-            let mut message = standstill.to_string();
-            if let (Standstill::HalfStep, Ok(subject)) =
-                (standstill, session.world().subject(workload))
-            {
-                message.extend(
-                    standing_warnings(subject)
-                        .first()
-                        .map(|mend| format!(". {}", mend.message)),
-                );
+            let mut message = reason.to_string();
+            if let (WaitReason::Helm3, Ok(subject)) = (reason, session.world().subject(workload)) {
+                let wait = subject.own_command(&["wait", &subject.workload.reference(), "--pace"]);
+                message += &format!(". Once helm upgrade has ended, run: {wait}");
             }
             lines.push(self.line(session, workload, "unpaced", &message));
         }

@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::change::{Subject, standing_warnings};
+use crate::change::{Subject, Warning, WarningId, standing_warnings};
 use crate::model::{
     Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
 };
@@ -25,7 +25,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         let name = workload.label(scope);
         rows.push(row(
             name.clone(),
-            rollout.state.name(),
+            rollout.state_name(),
             rollout.pods,
             workload.desired,
             rollout.budget_mark().unwrap_or_default(),
@@ -78,6 +78,15 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
                 .remedy_command(cause)
         {
             details.push(format!("Remedy for {name}: {command}"));
+        }
+        if !in_full {
+            let warnings = standing_warnings(session.world().about(workload, rollout));
+            let of_the_policy = warnings.iter().filter(|warning| {
+                use WarningId::{HalfStep, LeftPaused, OldSwitch};
+                matches!(warning.id, HalfStep | LeftPaused | OldSwitch)
+            });
+            let line = |warning: &Warning| format!("Warning for {name}: {}", warning.message);
+            details.extend(of_the_policy.map(line));
         }
         for change in model.standing_changes(workload) {
             details.push(format!("Still stands on {name}: {}", change.in_full(now)));
@@ -220,7 +229,7 @@ pub fn standing_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> S
     format!(
         "{} {}: {}/{} ready{others}{}{}",
         workload.label(scope),
-        rollout.state.name(),
+        rollout.state_name(),
         pods.ready,
         workload.desired,
         total.unwrap_or_default(),

@@ -9,13 +9,14 @@ use super::connection::Connection;
 use super::fetching::{Fetching, start_fetch};
 use super::live::Live;
 use super::output::Output;
-use super::pace;
 use super::report_file::save_report;
-use super::signals::{Signal, Signals, listen, suspend};
+use super::resume::Resumer;
+use super::signals::{Signal, Signals, listen};
 use super::source::Source;
 use super::terminal::Screen;
+use super::{pace, panic};
 use crate::app::{App, Effect, Message};
-use crate::change::{Operation, PacerMode};
+use crate::change::Operation;
 use crate::cli::{Exit, Failure};
 use crate::cluster::Following;
 use crate::model::{ClusterEvent, Health, Resource, Text};
@@ -65,7 +66,11 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
         signals: listen()?,
         will_pace: connection.is_the_demo && connection.writer.is_some(),
     };
-    let outcome = dashboard.run().await;
+    let outcome = panic::catch(dashboard.run(output)).await;
+    dashboard.resumer(output).before_exit().await;
+    let Some(outcome) = outcome else {
+        return Ok(Exit::Panicked);
+    };
 
     let Dashboard {
         app,
@@ -86,7 +91,10 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
         live.finish(&mut signals, Some(0), Operation::is_writing, |_| {})
             .await;
     }
-    pace::stop(&mut live, &mut signals, output).await;
+    // A switch that has only now ended can have started the pacer again.
+    pace::resumer(connection, &mut live, &mut signals, output)
+        .before_exit()
+        .await;
     let printed = journal_text(&live.session).map(|journal| output.print(&journal));
     let exit = outcome?;
     printed.transpose()?;
@@ -106,7 +114,7 @@ fn optional_watches(connection: &Connection) -> &'static [Resource] {
 }
 
 impl Dashboard<'_> {
-    async fn run(&mut self) -> Result<Exit, Failure> {
+    async fn run(&mut self, output: Output) -> Result<Exit, Failure> {
         let mut greeted = false;
         loop {
             let unusable =
@@ -114,7 +122,7 @@ impl Dashboard<'_> {
             let screen = Screen::open().map_err(unusable)?;
             match self.show(screen, &mut greeted).await? {
                 Leave::End(exit) => return Ok(exit),
-                Leave::Suspend => suspend(),
+                Leave::Suspend => self.resumer(output).suspend().await,
                 Leave::LogIn => self.log_in().await,
             }
             // The watches stood still meanwhile, so what we have cannot be
@@ -123,6 +131,16 @@ impl Dashboard<'_> {
             while let Some(Some(update)) = poll_immediate(self.source.next()).await {
                 self.tell(Message::Cluster(update));
             }
+        }
+    }
+
+    fn resumer(&mut self, output: Output) -> Resumer<'_> {
+        Resumer {
+            connection: self.connection,
+            session: &mut self.app.session,
+            source: &mut self.source,
+            signals: &mut self.signals,
+            output,
         }
     }
 
@@ -239,7 +257,7 @@ impl Dashboard<'_> {
     fn settle(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
         if self.will_pace && self.app.workloads.has_counts() {
             self.will_pace = false;
-            pace::start_on_the_rest(&mut self.app.session, PacerMode::Plain);
+            pace::start_on_the_rest(&mut self.app.session);
         }
         let mut leave = None;
         for effect in self.app.settle(self.source.now()) {

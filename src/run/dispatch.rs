@@ -6,10 +6,11 @@ use std::process::ExitCode;
 use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
-use super::{dashboard, pace, read, recorded, replay, wait, write};
+use super::{dashboard, pace, panic, read, recorded, replay, wait, write};
 use crate::cli::{Cli, Command, Exit, Failure, manual_page};
 
 pub fn main() -> color_eyre::Result<ExitCode> {
+    panic::install_hook();
     let cli = match Cli::read() {
         Ok(cli) => cli,
         Err(message) => return Ok(conclude(print_clap(&message), Output::default())),

@@ -1,17 +1,21 @@
-//! The `pace` command, and how any run stops its pacer.
+//! The `pace` command.
 
 use futures::StreamExt;
 
 use super::connection::{Connection, rehearse};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED, closed};
-use super::signals::{Signals, listen};
-use crate::change::{Intent, PacerFact, PacerMode, Plan, Subject, next_stride};
+use super::panic;
+use super::resume::Resumer;
+use super::signals::{Signal, Signals, listen};
+use crate::change::{Plan, Subject, choose};
 use crate::cli::{Exit, Failure, PaceArgs};
 use crate::cluster::Following;
 use crate::model::{Resource, Uid};
-use crate::report::{Format, PacerLog};
+use crate::report::PacerLog;
 use crate::session::Session;
+
+pub const OPTIONAL_WATCHES: [Resource; 2] = [Resource::Events, Resource::Quotas];
 
 pub async fn run(
     connection: &Connection,
@@ -19,80 +23,117 @@ pub async fn run(
     output: Output,
 ) -> Result<Exit, Failure> {
     if connection.writer.is_none() && !arguments.flags.is_dry() {
-        return Err(
-            Exit::Failed.because("this run is read-only, so rollouts run on their hold alone")
-        );
+        return Err(Exit::Failed.because("this run is read-only, so it cannot pace"));
     }
-    let optional = [Resource::Events, Resource::Quotas];
     let mut live = Live::load(
         connection,
-        &optional,
+        &OPTIONAL_WATCHES,
         Following::Watched,
         connection.api.timeout(),
     )
     .await?;
-    let unswitched = live
-        .session
-        .shown()
-        .find(|subject| !subject.rollout.policy.is_emulated());
+    let unswitched = live.session.shown().find(|subject| !needs_a_pacer(subject));
     if let (Some(subject), false) = (unswitched, arguments.all) {
         return Err(Exit::Failed.because(cannot_be_paced(subject)));
     }
-    let mode = announce(arguments.exact, output);
-    let mut log = PacerLog::new(output.format());
     if arguments.flags.is_dry() {
-        let (printed, plans) = dry_run(&live, mode, &log, output)?;
+        let (printed, plans) = dry_run(&live.session, output)?;
         rehearse(connection, &plans, arguments.flags.dry_run).await?;
         return Ok(printed);
     }
-
     let mut signals = listen()?;
+    let outcome = panic::catch(pace(connection, &mut live, &mut signals, output)).await;
+    resumer(connection, &mut live, &mut signals, output)
+        .before_exit()
+        .await;
+    outcome.unwrap_or(Ok(Exit::Panicked))
+}
+
+async fn pace(
+    connection: &Connection,
+    live: &mut Live,
+    signals: &mut Signals,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let mut log = PacerLog::new(output.format());
     let mut reader_gone = std::pin::pin!(closed());
     let mut seen = None;
-    let outcome = loop {
+    loop {
         let mut lines = Vec::new();
         if seen.replace(live.session.model.changes()) != Some(live.session.model.changes()) {
-            for workload in start_on_the_rest(&mut live.session, mode) {
-                lines.push(log.line(
-                    &live.session,
-                    workload,
-                    "pacing",
-                    "pacing it until interrupted",
-                ));
+            for workload in start_on_the_rest(&mut live.session) {
+                let message = "pacing it until interrupted";
+                lines.push(log.line(&live.session, workload, "pacing", message));
             }
         }
         lines.extend(log.lines(&mut live.session));
         match output.print_lines(&lines) {
             Ok(Exit::Done) => {}
-            ended => break ended,
+            ended => return ended,
         }
         tokio::select! {
             biased;
-            Some(signal) = signals.next() => if let Some(exit) = signal.exit_or_suspend() {
-                break Ok(exit);
-            },
-            () = &mut reader_gone => break Ok(PIPE_CLOSED),
+            Some(signal) = signals.next() => {
+                if let Some(exit) = exit_or_suspend(signal, connection, live, signals, output).await {
+                    return Ok(exit);
+                }
+            }
+            () = &mut reader_gone => return Ok(PIPE_CLOSED),
             () = live.advance() => {}
         }
-    };
-    stop(&mut live, &mut signals, output).await;
-    outcome
+    }
 }
 
-fn emulated(session: &Session) -> impl Iterator<Item = Uid> {
-    let found = session
-        .shown()
-        .filter(|subject| subject.rollout.policy.is_emulated());
-    found.map(|subject| subject.workload.uid)
+pub fn resumer<'a>(
+    connection: &'a Connection,
+    live: &'a mut Live,
+    signals: &'a mut Signals,
+    output: Output,
+) -> Resumer<'a> {
+    Resumer {
+        connection,
+        session: &mut live.session,
+        source: &mut live.source,
+        signals,
+        output,
+    }
+}
+
+/// For a command that may be pacing. `None` once the shell has continued the process.
+pub async fn exit_or_suspend(
+    signal: Signal,
+    connection: &Connection,
+    live: &mut Live,
+    signals: &mut Signals,
+    output: Output,
+) -> Option<Exit> {
+    match signal {
+        Signal::End(number) => Some(Exit::Signal(number)),
+        #[cfg(unix)]
+        Signal::Suspend => {
+            resumer(connection, live, signals, output).suspend().await;
+            // The watches stood still meanwhile.
+            live.source.watch(&live.session.scope, &OPTIONAL_WATCHES);
+            None
+        }
+    }
+}
+
+/// A pause that a pacer left must end even if the policy has gone since.
+fn needs_a_pacer(subject: &Subject) -> bool {
+    subject.rollout.policy.is_emulated() || subject.workload.pacer_pause.is_some()
 }
 
 /// Returns those that were not being paced yet.
-pub fn start_on_the_rest(session: &mut Session, mode: PacerMode) -> Vec<Uid> {
-    let rest: Vec<Uid> = emulated(session)
-        .filter(|uid| session.runner.pacer.of(*uid).is_none())
-        .collect();
-    rest.iter()
-        .for_each(|workload| session.runner.pacer.start(*workload, mode));
+pub fn start_on_the_rest(session: &mut Session) -> Vec<Uid> {
+    let all = session
+        .shown()
+        .filter(needs_a_pacer)
+        .map(|it| it.workload.uid);
+    let rest = Vec::from_iter(all.filter(|uid| session.runner.pacer.of(*uid).is_none()));
+    for workload in &rest {
+        session.runner.pacer.start(*workload, None);
+    }
     rest
 }
 
@@ -108,54 +149,21 @@ fn cannot_be_paced(subject: Subject) -> String {
     message
 }
 
-fn dry_run(
-    live: &Live,
-    mode: PacerMode,
-    log: &PacerLog,
-    output: Output,
-) -> Result<(Exit, Vec<Plan>), Failure> {
+fn dry_run(session: &Session, output: Output) -> Result<(Exit, Vec<Plan>), Failure> {
+    let log = PacerLog::new(output.format());
     let (mut lines, mut plans) = (Vec::new(), Vec::new());
-    for workload in emulated(&live.session) {
-        let world = live.session.world();
-        let message = match next_stride(world.subject(workload)?, mode) {
-            Ok(stride) => {
-                let plan = plans.push_mut(Intent::new(workload, stride).propose(world)?.plan);
-                format!("would now send {}", plan.summary)
+    for subject in session.shown().filter(needs_a_pacer) {
+        let choice = choose(subject, None);
+        let mut steps = choice.steps.into_iter();
+        let message = match steps.find_map(|step| Some((step, step.write(subject)?))) {
+            Some((step, write)) => {
+                let summary = step.describe(&write, subject);
+                plans.push(Plan::new(subject, summary.clone(), vec![write]));
+                format!("would now {summary}")
             }
-            Err(standstill) => standstill.to_string(),
+            None => choice.waits_for.to_string(),
         };
-        lines.push(log.line(&live.session, workload, "dry-run", &message));
+        lines.push(log.line(session, subject.workload.uid, "dry-run", &message));
     }
     Ok((output.print_lines(&lines)?, plans))
-}
-
-/// The cost of exactness is said before anything is sent.
-pub fn announce(exact: bool, output: Output) -> PacerMode {
-    if !exact {
-        return PacerMode::Plain;
-    }
-    output.warn(&format!("warning: {}", PacerFact::CostOfAKill));
-    PacerMode::Exact
-}
-
-/// Takes back any half step, and says how each rollout goes on. A signal gives up on that.
-pub async fn stop(live: &mut Live, signals: &mut Signals, output: Output) {
-    let paced: Vec<Uid> = live.session.runner.pacer.workloads().collect();
-    live.session.runner.pacer.take_news();
-    live.session.runner.pacer.stop_all();
-    while live.session.runner.pacer.is_stopping() {
-        tokio::select! {
-            biased;
-            Some(signal) = signals.next() => if signal.exit_or_suspend().is_some() {
-                live.session.runner.give_up();
-            },
-            () = live.advance() => {}
-        }
-    }
-    let mut lines = PacerLog::new(Format::Text).lines(&mut live.session);
-    let subjects = paced
-        .iter()
-        .flat_map(|uid| live.session.world().subject(*uid));
-    lines.extend(subjects.filter_map(Subject::without_the_pacer));
-    lines.iter().for_each(|line| output.warn(line));
 }

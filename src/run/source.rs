@@ -80,6 +80,11 @@ impl Source {
         }
     }
 
+    /// Waits for every request that is out.
+    pub async fn last_answers(&mut self) -> Vec<Update> {
+        std::mem::take(&mut self.answers).collect().await
+    }
+
     pub fn dispatch(&mut self, errands: Vec<(OperationId, Errand)>) {
         let Some(writer) = &self.writer else { return };
         for (operation, errand) in errands {

@@ -61,6 +61,15 @@ impl Tap {
         let Errand::Send(write, _) = errand else {
             return None;
         };
+        // A pacer renews its pause every few seconds, which would drown the timeline.
+        if write.is_a_pacers()
+            && write
+                .fields()
+                .iter()
+                .all(|field| field.path[0] == "metadata")
+        {
+            return None;
+        }
         let (recorder, api, write) = (self.recorder.clone(), self.api.clone(), write.clone());
         Some(move |answer: &Answer| recorder.borrow_mut().write(&write, answer, api.now()))
     }

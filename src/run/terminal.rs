@@ -35,16 +35,7 @@ impl Screen {
     pub fn open() -> io::Result<Self> {
         let mut device = PlatformTerminal::new()?;
         static PANIC_HOOK: Once = Once::new();
-        PANIC_HOOK.call_once(|| {
-            // A panic in any task ends the process, or the screen would go on
-            // showing what that task fed it.
-            let report = std::panic::take_hook();
-            std::panic::set_hook(Box::new(move |panic| {
-                report(panic);
-                std::process::exit(101);
-            }));
-            device.set_panic_hook(|_| leave_screen());
-        });
+        PANIC_HOOK.call_once(|| device.set_panic_hook(|_| leave_screen()));
         // The theme decides about colour. crossterm's own reading of NO_COLOR
         // would wipe bold and reverse too.
         crossterm::style::force_color_output(true);
@@ -89,7 +80,10 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        leave_screen();
+        // The hook has left it already. Leaving again would move the cursor over the report.
+        if !super::panic::has_panicked() {
+            leave_screen();
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::pace;
 use super::signals::listen;
+use super::{pace, panic};
 use futures::StreamExt;
 use futures::future::join_all;
 use tokio::time::{sleep, timeout};
@@ -16,7 +16,6 @@ use crate::change::Subject;
 use crate::cli::{Exit, Failure, WaitArgs};
 use crate::cluster::Following;
 use crate::cluster::{ApiError, parse_duration};
-use crate::model::Resource;
 use crate::report::{Dossier, PacerLog, Terms, Verdict, Wait};
 
 /// So many failed workloads have their evidence read.
@@ -38,7 +37,7 @@ pub async fn run(
         limit,
         Live::load(
             connection,
-            &[Resource::Events, Resource::Quotas],
+            &pace::OPTIONAL_WATCHES,
             Following::ListFirst,
             Duration::from_secs(60),
         ),
@@ -57,7 +56,6 @@ pub async fn run(
         goal: arguments.goal,
         revision,
         fail_fast: arguments.fail_fast,
-        paces: arguments.pace,
     };
     let mut wait = Wait::new(&live.session, terms, output.format());
     if let Some(why) = wait.nothing_found(&connection.scope) {
@@ -67,43 +65,52 @@ pub async fn run(
     }
     let mut signals = connection.signals_while_recording()?;
     if arguments.pace && connection.writer.is_none() {
-        output.warn("warning: this run is read-only, so rollouts run on their hold alone");
+        output.warn("warning: this run is read-only, so it cannot pace");
     } else if arguments.pace {
         signals = listen()?;
-        let mode = pace::announce(arguments.exact, output);
         let deployments = live
             .session
             .shown()
             .filter(|subject| subject.workload.kind.is_deployment());
-        for workload in Vec::from_iter(deployments.map(|subject| subject.workload.uid)) {
-            live.session.runner.pacer.start(workload, mode);
+        // Whoever asks for this says that the upgrade before it has ended.
+        let orders = deployments.map(|it| (it.workload.uid, it.workload.helm_3_wrote));
+        for (workload, helm_finished) in Vec::from_iter(orders) {
+            live.session.runner.pacer.start(workload, helm_finished);
         }
     }
     let mut log = PacerLog::new(output.format());
     let mut closed = std::pin::pin!(closed());
     // The error is an end with no verdict.
-    let ended = loop {
-        let mut lines = log.lines(&mut live.session);
-        let verdict = wait.update(&live.session, &mut lines);
-        if let Err(failure) = output.print_lines(&lines) {
-            break Err(Err(failure));
-        } else if let Some(verdict) = verdict {
-            break Ok(verdict);
-        }
-        tokio::select! {
-            () = live.advance() => {}
-            () = &mut closed => break Err(Ok(PIPE_CLOSED)),
-            Some(signal) = signals.next() => if let Some(exit) = signal.exit_or_suspend() {
-                break Err(Ok(exit));
-            },
-            () = &mut time_is_up => {
-                let trouble = live.session.model.health().trouble();
-                break Ok(trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())));
+    let waiting = async {
+        loop {
+            let mut lines = log.lines(&mut live.session);
+            let verdict = wait.update(&live.session, &mut lines);
+            if let Err(failure) = output.print_lines(&lines) {
+                break Err(Err(failure));
+            } else if let Some(verdict) = verdict {
+                break Ok(verdict);
+            }
+            tokio::select! {
+                () = live.advance() => {}
+                () = &mut closed => break Err(Ok(PIPE_CLOSED)),
+                Some(signal) = signals.next() => {
+                    let exit = pace::exit_or_suspend(signal, connection, &mut live, &mut signals, output);
+                    if let Some(exit) = exit.await {
+                        break Err(Ok(exit));
+                    }
+                }
+                () = &mut time_is_up => {
+                    let trouble = live.session.model.health().trouble();
+                    break Ok(trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())));
+                }
             }
         }
     };
-    pace::stop(&mut live, &mut signals, output).await;
-    match ended {
+    let ended = panic::catch(waiting).await;
+    pace::resumer(connection, &mut live, &mut signals, output)
+        .before_exit()
+        .await;
+    match ended.unwrap_or(Err(Ok(Exit::Panicked))) {
         Ok(verdict) => conclude(&wait, verdict, &live, connection, arguments.logs, output).await,
         Err(outcome) => outcome,
     }

@@ -20,7 +20,6 @@ fn wait_on(recording: &Path, format: Format) -> (Vec<String>, String) {
         goal: Goal::Complete,
         revision: None,
         fail_fast: Some(Duration::ZERO),
-        paces: false,
     };
     let (mut wait, mut lines) = (None, Vec::new());
     while now < end {

@@ -1,62 +1,59 @@
 //! Whether a rollout on the emulated policy is being paced, and if not, why.
 
 use crate::app::App;
-use crate::change::{Paced, Subject};
+use crate::change::{Paced, Subject, WaitReason};
 use crate::model::State;
-use crate::words::span;
-use std::time::Duration;
 
-fn pacer_at_work<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {
-    let is_rolling =
-        subject.rollout.state != State::Complete && subject.rollout.policy.is_emulated();
-    if is_rolling {
-        app.session.runner.pacer.of(subject.workload.uid)
-    } else {
-        None
-    }
+fn our_pacer<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {
+    let paced = app.session.runner.pacer.of(subject.workload.uid);
+    paced.filter(|_| subject.rollout.policy.is_emulated())
 }
 
-/// A half step leaves it `pending` for a moment.
+/// It stays `pacing` between one pause and the next.
 pub fn state(app: &App, subject: Subject) -> String {
-    let Subject { rollout, now, .. } = subject;
-    match (pacer_at_work(app, subject), rollout.state) {
-        (Some(Paced { refusal: None, .. }), State::Progressing | State::Pending) => "paced".into(),
+    let Subject {
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
+    let is_paced =
+        our_pacer(app, subject).is_some_and(Paced::is_at_work) || rollout.shows_a_pacer(model, now);
+    match rollout.state {
+        State::Progressing | State::Pending if is_paced && rollout.is_replacing() => {
+            "pacing".into()
+        }
         _ => rollout.state_with_age(now),
     }
 }
 
 /// For the row, where it says more than the rollout's own reason.
 pub fn why(app: &App, subject: Subject) -> Option<String> {
-    if app.has_a_stray_half_step(subject) {
-        return Some("at a pacer's half step: P mends it".into());
+    if subject.rollout.is_left_paused() && app.may_write() {
+        return Some("a pacer left it paused: F resumes it".into());
     }
-    pacer_at_work(app, subject)?.why(subject)
+    our_pacer(app, subject)?.why(subject)
 }
 
 pub fn note(app: &App, subject: Subject) -> Option<String> {
     let Subject {
-        workload, rollout, ..
+        rollout,
+        model,
+        now,
+        ..
     } = subject;
-    if !rollout.policy.is_emulated() {
-        return None;
-    }
-    let hold = span(Duration::from_secs(
-        workload.pacing.min_ready_seconds.into(),
-    ));
-    let alone = format!("Each step waits out the hold of {hold}");
-    match app.session.runner.pacer.of(workload.uid) {
+    let note = match our_pacer(app, subject) {
         Some(Paced {
             refusal: Some(why), ..
-        }) => Some(format!("{alone}, since it cannot be paced: {why}")),
-        Some(_) => {
-            Some("Paced from here. Its own Available lags by the hold. K stops that.".into())
+        }) => return Some(format!("It cannot be paced: {why}")),
+        Some(paced) if paced.waits_for == Some(WaitReason::Helm3) => {
+            "Not paced while Helm 3 may be waiting. Press P once it has finished."
         }
-        None if !rollout.has_old_pods() => None,
-        None if app.session.setting.read_only => {
-            Some(format!("{alone}: a read-only run cannot pace."))
-        }
-        None => Some(format!(
-            "{alone}, unless it is paced from elsewhere. P paces it."
-        )),
-    }
+        Some(_) => "This dashboard paces it. K stops that.",
+        None if !rollout.policy.is_emulated() || !rollout.has_old_pods() => return None,
+        None if rollout.shows_a_pacer(model, now) => "A pacer elsewhere keeps its budget.",
+        None if app.may_write() => "No pacer has been seen, so it can pass its budget. P paces it.",
+        None => "No pacer has been seen, and a read-only run cannot pace.",
+    };
+    Some(note.into())
 }

@@ -70,7 +70,7 @@ fn rollout_lines(
             .all(|it| it.number <= Some(onset.number))
     };
     let (state, style) = match rollout.filter(is_the_latest) {
-        Some(rollout) => (rollout.state.name(), theme::of_state(rollout.state)),
+        Some(rollout) => (rollout.state_name(), theme::of_state(rollout.state)),
         None => ("superseded", MUTED),
     };
     let name = both_ends(&workload.label(&app.session.scope), name_width);

@@ -10,7 +10,7 @@ use super::table::{Column, Table, cell, count, gap};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use super::{bar, pacing};
 use crate::app::App;
-use crate::change::Subject;
+use crate::change::{Subject, standing_warnings};
 use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload};
 use crate::words::age;
 
@@ -187,7 +187,7 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         ));
     }
     lines.extend(
-        app.standing_warnings(subject)
+        standing_warnings(subject)
             .iter()
             .map(|warning| line(&warning.message, CAUTION)),
     );

@@ -11,7 +11,7 @@ use super::pacing;
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::{App, Command, Loadable, Panel, Why};
-use crate::change::Subject;
+use crate::change::{Subject, standing_warnings};
 use crate::model::{Cause, Link, Resource, Text};
 use crate::words::countdown;
 
@@ -110,7 +110,7 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
         lines.extend(detail("outlook", &outlook, PLAIN, width));
     }
     lines.extend(detail("next", &cause.next_step(subject), PLAIN, width));
-    let Some(remedy) = subject.model.remedy_for(cause) else {
+    let Some(remedy) = subject.remedy_for(cause) else {
         return lines;
     };
     let is_first = app
@@ -152,13 +152,17 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
             .flat_map(|note| text(note, PLAIN, width)),
     );
     if let Some(excess) = rollout.excess() {
-        let sentence = format!("{excess}. P can make replacements wait for them.");
+        let sentence = if rollout.policy.is_emulated() {
+            format!("{excess}.")
+        } else {
+            format!("{excess}. P can make replacements wait for them.")
+        };
         lines.extend(text(&sentence, CAUTION, width));
     }
     if let Some(autoscaler) = model.autoscaler_of(workload) {
         lines.extend(text(&autoscaler.describe(), PLAIN, width));
     }
-    for warning in app.standing_warnings(subject) {
+    for warning in standing_warnings(subject) {
         lines.extend(text(&warning.message.to_string(), CAUTION, width));
     }
     lines

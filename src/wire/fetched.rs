@@ -13,7 +13,7 @@ use super::template::{HASH_LABEL, Template};
 use super::workload::Manifest;
 use crate::model::{
     ClusterEvent, ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource,
-    RevisionHistory, StoredRevision, TemplateState, Text, Uid, clean_message,
+    RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
 };
 use std::collections::BTreeMap;
 
@@ -70,6 +70,10 @@ pub fn container_choice(body: &[u8]) -> Result<ContainerChoice, DecodeError> {
         names,
         first: first.ok_or(DecodeError::Malformed)?,
     })
+}
+
+pub fn deployment(object: &[u8]) -> Result<Workload, DecodeError> {
+    serde_json::from_slice::<Manifest>(object)?.common(Kind::Deployment)
 }
 
 pub fn template_state(kind: Kind, workload: &[u8]) -> Result<TemplateState, DecodeError> {

@@ -7,8 +7,10 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::json::first_value;
-use super::meta::{BareMetadata, Str, Timestamp};
-use crate::model::{COST_ANNOTATION, FieldManager, SpecOwner, Time};
+use super::meta::{BareMetadata, FullMetadata, Str, Timestamp};
+use crate::model::{COST_ANNOTATION, FieldManager, PACER_MANAGER_SUFFIX, SpecOwner, Time};
+
+pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 
 type FieldSet<'a> = BTreeMap<Str<'a>, IgnoredAny>;
 
@@ -45,10 +47,11 @@ pub struct ManagedFields<'a>(Vec<Entry<'a>>);
 
 impl<'a> ManagedFields<'a> {
     pub fn read(raw: Option<&'a RawValue>) -> Self {
-        Self(
-            raw.and_then(|raw| serde_json::from_str(raw.get()).ok())
-                .unwrap_or_default(),
-        )
+        let entries = raw.and_then(|raw| serde_json::from_str(raw.get()).ok());
+        let mut entries: Vec<Entry> = entries.unwrap_or_default();
+        // A pacer's pause is nobody's change.
+        entries.retain(|entry| !entry.manager.ends_with(PACER_MANAGER_SUFFIX));
+        Self(entries)
     }
 
     /// Each a manager, its operation, its time, and its fields in JSON.
@@ -116,6 +119,26 @@ impl<'a> ManagedFields<'a> {
         };
         let owners = || self.0.iter().filter(owns_one);
         owners().next().is_some() && !owners().any(wrote_the_label)
+    }
+
+    /// Whether anyone but a pacer has set this field of the spec.
+    pub fn has_an_owner(&self, field: &str) -> bool {
+        self.0.iter().any(|entry| has(&entry.fields.spec, field))
+    }
+
+    /// Helm 3 updates an object, and Helm 4 applies it. A program built on Helm can have any name.
+    pub fn helm_3_wrote(&self, metadata: &FullMetadata) -> Option<Time> {
+        let is_helm = |entry: &&Entry| {
+            entry.manager.contains("helm") || has(&entry.fields.metadata.annotations, HELM_RELEASE)
+        };
+        let helms = || self.0.iter().filter(is_helm);
+        if helms().next().is_none() {
+            return metadata
+                .annotation(HELM_RELEASE)
+                .map(|_| metadata.created());
+        }
+        let updates = helms().filter(|entry| &*entry.operation != "Apply");
+        updates.map(|entry| entry.time.0.unwrap_or_default()).max()
     }
 
     pub fn last_written(&self) -> Option<Time> {

@@ -35,8 +35,8 @@ mod workload;
 pub use encoding::{Encoding, ListReader, WatchReader, refusal};
 pub use error::{DecodeError, OBJECT_LIMIT};
 pub use fetched::{
-    annotations, container_choice, events, namespace_names, revision_history, schedulable_node,
-    server_version, serves, template_state, user_name,
+    annotations, container_choice, deployment, events, namespace_names, revision_history,
+    schedulable_node, server_version, serves, template_state, user_name,
 };
 pub use item::Item;
 pub use lines::LogDecoder;

@@ -65,7 +65,9 @@ pub fn of(
         former_numbers: former_numbers(metadata),
         written: None,
         change_cause: change_cause(metadata),
+        generation: metadata.generation,
         desired: spec.replicas.unwrap_or(1),
+        min_ready_seconds: spec.min_ready_seconds,
         template: spec.template.to_model()?,
         counted: status.replicas,
         ready: status.ready_replicas,
@@ -120,7 +122,9 @@ impl ControllerRevision<'_> {
             former_numbers: [].into(),
             written: ManagedFields::read(metadata.managed_fields).last_written(),
             change_cause: change_cause(metadata),
+            generation: metadata.generation,
             desired: 0,
+            min_ready_seconds: 0,
             template: serde_json::from_str::<Patch>(data.get())?
                 .spec
                 .template

@@ -3,13 +3,14 @@
 use serde::Deserialize;
 
 use super::error::DecodeError;
-use super::managed_fields::ManagedFields;
+use super::managed_fields::{HELM_RELEASE, ManagedFields};
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::standing_change::note;
 use super::template::Template;
 use crate::model::{
-    Amount, FLUX_SWITCH, GitOps, Kind, Pacing, Position, Progress, ProgressReason, SavedPacing,
-    Specifics, Strategy, Text, Workload, WorkloadStatus, clean_message,
+    Amount, FLUX_SWITCH, GitOps, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Pacing,
+    Position, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text, Workload,
+    WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -105,7 +106,10 @@ impl Manifest<'_> {
         let desired = spec.replicas.unwrap_or(1);
         let available = condition(&self.status.conditions, "Available");
         let availability_changed = available.and_then(|available| available.last_transition_time.0);
-        let positions = [Position::Replicas(desired), Position::Paused(spec.paused)];
+        let is_a_paused_deployment = spec.paused && kind.is_deployment();
+        let pacer_pause = pacer_pause(metadata, &managers).filter(|_| is_a_paused_deployment);
+        let paused = spec.paused && pacer_pause.is_none();
+        let positions = [Position::Replicas(desired), Position::Paused(paused)];
         Ok(Workload {
             uid: metadata.uid(),
             version: metadata.version(),
@@ -116,7 +120,9 @@ impl Manifest<'_> {
             generation: metadata.generation,
             deleting: metadata.deletion_timestamp.0.is_some(),
             desired,
-            paused: spec.paused,
+            paused,
+            pacer_pause,
+            has_pacer_labels: metadata.labels.contains_key(PACER_PAUSED_LABEL),
             pacing: Pacing {
                 strategy,
                 min_ready_seconds: spec.min_ready_seconds,
@@ -146,6 +152,7 @@ impl Manifest<'_> {
                 .collect(),
             applied_replicas: applied_replicas(metadata),
             gitops: gitops(metadata),
+            helm_3_wrote: managers.helm_3_wrote(metadata),
             specifics: Specifics::None,
         })
     }
@@ -181,6 +188,13 @@ impl Status<'_> {
             ..WorkloadStatus::default()
         }
     }
+}
+
+/// Labels that were left behind do not make someone else's later pause the pacer's.
+fn pacer_pause(metadata: &FullMetadata, managers: &ManagedFields) -> Option<PacerPause> {
+    let paused = metadata.label(PACER_PAUSED_LABEL)?;
+    let pause = PacerPause::from_labels(&paused, &metadata.label(PACER_SEEN_LABEL)?)?;
+    (!managers.has_an_owner("paused")).then_some(pause)
 }
 
 fn applied_replicas(metadata: &FullMetadata) -> Option<u32> {
@@ -230,11 +244,7 @@ fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
                 .label("kustomize.toolkit.fluxcd.io/name")
                 .map(kustomization)
         })
-        .or_else(|| {
-            metadata
-                .annotation("meta.helm.sh/release-name")
-                .map(GitOps::Helm)
-        })
+        .or_else(|| metadata.annotation(HELM_RELEASE).map(GitOps::Helm))
 }
 
 /// The fields that only one kind has, read in a pass of their own.

@@ -206,6 +206,10 @@ impl Intervention {
                 "it is suspended. To resume it: {}",
                 patch(r#"{"spec":{"suspend":false}}"#)
             ),
+            Self::Resume if rollout.is_left_paused() => format!(
+                "a pacer left it paused. To resume it: {}",
+                subject.own_command(&["resume", &reference])
+            ),
             Self::Resume if workload.kind.can(Ability::Pause) => format!(
                 "it is paused. To resume it: {}",
                 subject.own_command(&["resume", &reference])

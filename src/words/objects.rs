@@ -38,12 +38,7 @@ impl Display for Policy {
         out.write_str(match self {
             Self::TerminationStarted => "TerminationStarted",
             Self::TerminationComplete => "TerminationComplete",
-            Self::Emulated {
-                short_hold: false, ..
-            } => "TerminationComplete (emulated)",
-            Self::Emulated {
-                short_hold: true, ..
-            } => "TerminationComplete (emulated, short hold)",
+            Self::Emulated { .. } => "TerminationComplete (emulated)",
         })
     }
 }

@@ -14,7 +14,7 @@ impl Cause {
             ..
         } = subject;
         let can_undo = || TrackRecords::of(rollout, model).way_back().is_some();
-        match model.remedy_for(self) {
+        match subject.remedy_for(self) {
             Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
                 if can_undo() =>
             {

@@ -1,18 +1,26 @@
 //! A workload's standing in the words that the screen and the text output share.
 
 use super::phrases::count_of;
-use super::time::{age, countdown, span, stopwatch};
+use super::time::{age, countdown, stopwatch};
 use crate::model::{
-    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, Pod, Policy, Presence, Resource,
-    RevisionSummary, Rollout, Specifics, State, Strategy, Time, Workload,
+    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, PacerState, Pod, Policy, Presence,
+    Resource, RevisionSummary, Rollout, Specifics, State, Strategy, Time, Workload,
 };
 
 impl Rollout {
+    /// For people. The JSON keeps a pacer's pause in a field of its own.
+    pub fn state_name(&self) -> &'static str {
+        match (self.state, self.pacer) {
+            (State::Progressing | State::Pending, Some(PacerState::Pacing)) => "pacing",
+            (state, _) => state.name(),
+        }
+    }
+
     /// `stalled 3m`: how long it has made no progress.
     pub fn state_with_age(&self, now: Time) -> String {
         match self.stalled_since {
             Some(since) => format!("{} {}", self.state.name(), age(now.since(since))),
-            None => self.state.name().into(),
+            None => self.state_name().into(),
         }
     }
 
@@ -25,6 +33,7 @@ impl Rollout {
             .unwrap_or_default();
         match (self.state, self.causes.first()) {
             _ if workload.deleting => "being deleted".into(),
+            _ if self.is_left_paused() => "a pacer left it paused".into(),
             (State::Pending, _) => "waiting for the controller to see the latest change".into(),
             (_, Some(cause))
                 if cause.blocking && workload.is_ordered() && self.pods.active() > desired =>
@@ -39,6 +48,13 @@ impl Rollout {
                     "" => diagnosis.headline(),
                     message => format!("{}: {message}", diagnosis.headline()),
                 }
+            }
+            (State::Progressing, _) if self.pacer.is_some() && self.pods.terminating > 0 => {
+                format!(
+                    "{} of {desired} new pods ready, waiting for {} to stop",
+                    new.ready.min(desired),
+                    count_of(self.pods.terminating, "pod")
+                )
             }
             (State::Draining, _) => format!(
                 "{} still terminating",
@@ -195,13 +211,10 @@ impl Rollout {
         let due = self
             .last_due
             .filter(|due| self.state == State::Draining && self.causes.is_empty() && *due > now);
-        match (due, self.estimated_finish(workload, model, now)) {
+        let is_paced = self.shows_a_pacer(model, now);
+        match (due, self.time_left(workload, model, is_paced, now)) {
             (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
-            (_, Some(finish)) => format!(
-                "{}, about {} left",
-                self.summary(workload),
-                span(finish.since(now))
-            ),
+            (_, Some(left)) => format!("{}, {left} left", self.summary(workload)),
             _ => self.summary(workload),
         }
     }
@@ -224,7 +237,8 @@ impl Rollout {
 
     /// Strategy, policy, deadline, and who else has a say.
     pub fn facts(&self, workload: &Workload, model: &Model, now: Time) -> Vec<String> {
-        let step = workload.pacing.strategy.step(workload.desired);
+        let strategy = self.policy.limits(workload.pacing.strategy);
+        let step = strategy.step(workload.desired);
         let limits = format!("+{} −{}", step.surge, step.unavailable);
         let strategy = match (&workload.specifics, workload.pacing.strategy) {
             (Specifics::Job(job), _) => format!("parallelism {}", job.parallelism),

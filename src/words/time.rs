@@ -1,6 +1,7 @@
 //! Times and spans.
 
-use crate::model::Time;
+use crate::model::{Time, TimeLeft};
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 impl Time {
@@ -18,6 +19,14 @@ impl Time {
         } else {
             self.rfc3339()
         }
+    }
+}
+
+impl Display for TimeLeft {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let how = if self.is_at_most { "up to" } else { "about" };
+        let rounded = self.duration.saturating_add(Duration::from_millis(500));
+        write!(out, "{how} {}", span(rounded.max(Duration::from_secs(1))))
     }
 }
 

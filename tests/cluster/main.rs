@@ -20,6 +20,7 @@ mod edits;
 mod examples;
 mod faults;
 mod habits;
+mod holds;
 mod ignoring;
 mod interruptions;
 mod jobs;
@@ -34,6 +35,7 @@ mod next_apply;
 mod owners;
 mod owners_rules;
 mod pacer;
+mod pacer_ends;
 mod policy;
 mod prediction;
 mod printed;
@@ -48,6 +50,7 @@ mod standing;
 mod stateful_sets;
 mod text;
 mod traffic;
+mod unattended_pacer;
 mod verdicts;
 mod wait;
 mod writes;
@@ -68,6 +71,9 @@ const SUITES: &[Suite] = &[
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
     ("pacer", pacer::TESTS),
+    ("unattended_pacer", unattended_pacer::TESTS),
+    ("pacer_ends", pacer_ends::TESTS),
+    ("holds", holds::TESTS),
     ("late_arrival", late_arrival::TESTS),
     ("several", several::TESTS),
     ("standing", standing::TESTS),

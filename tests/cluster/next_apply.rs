@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{
-    Deployment, Finished, HELM_3, HELM_4, Namespace, Program, eventually_eq, helm,
-};
+use crate::harness::{Chart, Deployment, Finished, HELM_3, HELM_4, Namespace, eventually_eq, helm};
 use crate::ignoring::needs;
 
 tests![
@@ -26,22 +24,11 @@ fn our_entries(ns: &Namespace) -> usize {
 
 fn helm_does_what_the_warning_says_and_a_revert_clears_its_way(cluster: &Cluster) {
     for (version, is_server_side) in [(HELM_3, false), (HELM_4, true)] {
-        let helm = needs("Helm", helm(version));
-        let (ns, chart) = (cluster.namespace(), tempfile::tempdir().unwrap());
-        std::fs::create_dir(chart.path().join("templates")).unwrap();
-        std::fs::write(
-            chart.path().join("Chart.yaml"),
-            "apiVersion: v2\nname: web\nversion: 1.0.0",
-        )
-        .unwrap();
+        let ns = cluster.namespace();
+        let chart = Chart::new(needs("Helm", helm(version)));
         let upgrade = |replicas: u32, tag: &str| -> Finished {
-            let manifest = Deployment::new("web", replicas).tag(tag).0.to_string();
-            std::fs::write(chart.path().join("templates/web.yaml"), manifest).unwrap();
-            Program::new(&helm, "upgrade --install web")
-                .argument(chart.path())
-                .variable("KUBECONFIG", &ns.kubeconfig)
-                .variable("HOME", &ns.plane.folder)
-                .run()
+            let web = Deployment::new("web", replicas).tag(tag);
+            chart.upgrade(&ns, &web, "").run()
         };
         upgrade(1, "1").succeeded();
         ns.await_available("web");

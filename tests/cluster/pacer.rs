@@ -1,99 +1,270 @@
-//! The pacer, on the real controller. With a grace period of 600 s only pacing can finish in time.
+//! The pacer's pauses on the real controller: what they keep, and whose they are.
 
 use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::access::grant;
 use crate::harness::{
-    Deployment, Fault, Mishap, Namespace, PacedRun, Running, Trace, eventually_eq, pod_status,
-    send_signal,
+    Deployment, Fault, Namespace, Running, Trace, TwinStory, eventually_eq, pod_status,
 };
 
 tests![
-    seeded_rollouts_keep_the_promise,
-    wait_paces_young_pods_with_one_right_and_ends_when_they_have,
+    seeded_stories_keep_the_floor_that_their_twins_keep,
+    a_rollout_keeps_its_budget_and_a_pause_is_no_failure,
+    four_bad_releases_and_a_scale_down_to_one_cost_no_serving_pod,
+    a_second_release_and_an_undo_in_mid_step_keep_the_floor,
+    a_switch_in_a_wide_step_costs_no_serving_pod,
+    a_persons_pause_wins,
+    our_changes_work_while_it_is_paused,
     a_rollout_stalled_on_its_quota_finishes_after_p_and_enter,
-    without_the_right_it_runs_on_the_hold_and_says_why,
-    it_stands_still_unless_all_is_as_expected,
-    the_original_min_ready_seconds_still_holds,
-    old_revisions_go_oldest_first_through_a_second_release_and_an_undo,
-    exact_pacing_keeps_a_surge_of_one,
-    a_half_step_is_taken_back_on_exit_and_mended_after_a_kill,
-    the_dialog_never_opens_on_undoing_the_switch,
-    a_new_pod_that_lost_its_readiness_or_fell_behind_stops_it,
-    a_release_on_a_failed_one_says_which_serving_pods_it_costs,
+    without_the_right_it_says_why_it_does_not_pace,
+    the_dashboard_offers_to_pace_and_never_opens_on_undoing_the_switch,
+    a_pod_that_never_goes_does_not_block_the_rollout,
 ];
 
-fn switched(cluster: &Cluster, deployment: Deployment) -> Namespace {
+pub fn switched(cluster: &Cluster, deployment: Deployment) -> Namespace {
     let ns = cluster.namespace();
-    ns.deploy(deployment.grace(600));
+    ns.deploy(deployment);
     ns.run("policy web termination-complete --yes").succeeded();
     ns
 }
 
-fn pace(ns: &Namespace, arguments: &str) -> Running {
+pub fn pace(ns: &Namespace, arguments: &str) -> Running {
     let pacer = ns.program(&format!("pace {arguments}")).spawn();
     pacer.expect("pacing it");
     pacer
 }
 
-fn await_next_step(ns: &Namespace, text: &str) {
-    eventually_eq(true, || ns.run("pace web --dry-run").stdout.contains(text));
+/// Its first step fills the budget, and the next must wait until the test ends a pod.
+pub fn with_a_full_budget(cluster: &Cluster) -> Namespace {
+    let ns = switched(cluster, Deployment::new("web", 6).limits(3, 1).held());
+    ns.release("web", "manual");
+    ns.await_terminating("web", 1);
+    ns
 }
 
-fn limits(ns: &Namespace) -> Value {
+pub fn is_paused(ns: &Namespace) -> bool {
+    ns.get("deployments/web")["spec"]["paused"] == true
+}
+
+#[track_caller]
+pub fn await_paused(ns: &Namespace, paused: bool) {
+    eventually_eq(paused, || is_paused(ns));
+}
+
+pub fn limits(ns: &Namespace) -> Value {
     let limits = ns.get("deployments/web")["spec"]["strategy"]["rollingUpdate"].take();
     json!([limits["maxSurge"], limits["maxUnavailable"]])
 }
 
-fn seeded_rollouts_keep_the_promise(cluster: &Cluster) {
+/// Waits until so many of its pods are bound and not ready, and makes them ready.
+pub fn start_pods(ns: &Namespace, count: usize) {
+    let pending = || {
+        let is_pending = |pod: &Value| {
+            pod["status"]["phase"] == "Pending" && pod["spec"]["nodeName"].is_string()
+        };
+        Vec::from_iter(ns.pods("web").into_iter().filter(is_pending))
+    };
+    eventually_eq(count, || pending().len());
+    for pod in pending() {
+        ns.set_status(crate::harness::name_of(&pod), pod_status(true, Vec::new()));
+    }
+}
+
+/// Ends the terminating pods until the rollout is complete.
+pub fn finish(ns: &Namespace) {
+    eventually_eq(json!("complete"), || {
+        ns.end_terminating("web", usize::MAX);
+        ns.status("web")["state"].take()
+    });
+}
+
+fn seeded_stories_keep_the_floor_that_their_twins_keep(cluster: &Cluster) {
     std::thread::scope(|scope| {
-        for seed in 0..5 {
+        for seed in 0..4 {
             scope.spawn(move || {
-                let run = PacedRun::of(&cluster.namespace(), seed, 6);
-                // The controller's own answer to an outside scale can add a pod.
-                let is_scaled = matches!(run.mishap, Mishap::ScaleUp | Mishap::ScaleDown);
-                // In a half step, it answers a scale-down by that step's looser limits.
-                let looser = usize::from(run.is_exact && run.mishap == Mishap::ScaleDown);
-                let most = run.promised_peak + usize::from(is_scaled) + looser;
-                assert!(run.peak <= most, "{run:?}");
-                assert!(run.fewest_ready + looser >= run.floor, "{run:?}");
+                let told = TwinStory::new(seed, 6).tell(&cluster.namespace());
+                assert!(!told.is_worse_than_its_twin(), "{told:?}");
             });
         }
     });
 }
 
-fn wait_paces_young_pods_with_one_right_and_ends_when_they_have(cluster: &Cluster) {
+fn a_rollout_keeps_its_budget_and_a_pause_is_no_failure(cluster: &Cluster) {
     let ns = switched(cluster, Deployment::new("web", 20).held());
-    grant(
-        &ns,
-        "ci",
-        json!(["pods", "replicasets", "deployments"]),
-        json!(["list", "watch"]),
-    );
-    grant(&ns, "ci", json!(["replicasets/scale"]), json!(["patch"]));
+    assert_eq!(limits(&ns), json!(["1%", "15%"]));
     let mut trace = Trace::begin(&ns);
-    ns.release("web", "2");
-    let mut waiting = ns.program("wait deploy/web --pace --as ci").spawn();
-    trace.follow_until(|trace| trace.peak >= 25);
-    eventually_eq(false, || {
+    ns.release("web", "manual");
+    let waiting = ns.program("wait web --pace --fail-fast=1s").spawn();
+    for step in 0..4 {
+        ns.await_terminating("web", if step == 0 { 3 } else { 4 });
+        await_paused(&ns, true);
+        start_pods(&ns, 4);
+        if step == 0 {
+            let status = ns.await_status("web", |status| status["pods"]["ready"] == 21);
+            let shown = ["state", "pacer", "floor", "budget"].map(|field| &status[field]);
+            assert_eq!(json!(shown), json!(["progressing", "pacing", 15, 25]));
+            // No pod has been seen to stop, and 17 have yet to begin.
+            ns.run("status")
+                .said("pacing")
+                .never_said("paused")
+                .said("waiting for 3 pods to stop, up to ");
+            waiting.expect("web pacing: 4 of 20 new pods ready");
+        }
         ns.end_terminating("web", usize::MAX);
-        waiting.is_running()
-    });
-    let told = waiting.finish().succeeded().stdout;
-    trace.follow_to_the_end("2", 20);
-    assert_eq!((trace.peak, trace.fewest_ready), (25, 15));
-    assert!(
-        told.contains("web: replicaset/web-") && told.contains(" → 0, with "),
-        "{told}"
-    );
-    assert_eq!(ns.status("web")["state"], "complete");
+    }
+    start_pods(&ns, 4);
+    finish(&ns);
+    waiting
+        .finish()
+        .succeeded()
+        .said("resume, with 21 ready of 21, about ");
+    trace.follow_to_the_end("manual", 20);
+    assert_eq!((trace.peak, trace.fewest_ready), (25, 17));
+    let labels = ns.get("deployments/web")["metadata"]["labels"].to_string();
+    assert!(!labels.contains("pacer"), "{labels}");
+}
+
+fn four_bad_releases_and_a_scale_down_to_one_cost_no_serving_pod(cluster: &Cluster) {
+    let ns = switched(cluster, Deployment::new("web", 20));
+    let _pacer = pace(&ns, "web");
+    let release = |tag: &str, failing: u32| {
+        let number = ns.status("web")["revisions"][0]["revision"]
+            .as_u64()
+            .unwrap()
+            + 1;
+        ns.release("web", tag);
+        ns.await_status("web", |status| {
+            let new = &status["revisions"][0];
+            new["revision"] == number && new["pods"]["failing"] == failing
+        })
+    };
+    let mut trace = Trace::begin(&ns);
+    for tag in ["a:crash", "b:crash", "c:crash", "d:crash"] {
+        release(tag, 4);
+    }
+    ns.release("web", "1");
+    trace.follow_until(|trace| trace.ready_with("1") < 20);
+    trace.follow_to_the_end("1", 20);
+    assert_eq!(trace.fewest_ready, 17);
+
+    ns.await_available("web");
+    ns.scale("web", 1);
+    ns.await_available("web");
+    let serving = ns.active("web");
+    assert_eq!(release("e:crash", 1)["pods"]["ready"], 1);
+    assert!(ns.active("web").contains(&serving[0]));
+}
+
+fn a_second_release_and_an_undo_in_mid_step_keep_the_floor(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 8).stops_in(500).grace(600));
+    ns.release("web", "crash");
+    ns.await_state("web", "stalled");
+    ns.run("policy web termination-complete --yes").succeeded();
+    let _pacer = pace(&ns, "web");
+    let mut trace = Trace::begin(&ns);
+    ns.release("web", "3");
+    trace.follow_until(|trace| trace.ready_with("3") >= 4);
+    ns.release("web", "4");
+    trace.follow_until(|trace| trace.ready_with("4") >= 4);
+    ns.run("undo web --to-revision 1 --yes").succeeded();
+    trace.follow_to_the_end("1", 8);
+    assert!(trace.fewest_ready >= 6, "{} ready", trace.fewest_ready);
+}
+
+fn a_switch_in_a_wide_step_costs_no_serving_pod(cluster: &Cluster) {
+    let in_a_wide_step = || {
+        let ns = cluster.namespace();
+        ns.deploy(Deployment::new("web", 20));
+        ns.release("web", "manual");
+        ns.await_status("web", |status| status["pods"]["starting"] == 10);
+        ns
+    };
+    let old_pods_once_paused = |ns: &Namespace| {
+        ns.kubectl("rollout pause deployment/web").run().succeeded();
+        ns.await_state("web", "paused")["revisions"][1]["desired"].take()
+    };
+    // This is why the switch leaves the surge alone.
+    let ns = in_a_wide_step();
+    let narrow = json!({"spec": {"strategy": {"rollingUpdate": {"maxSurge": "1%"}}}});
+    ns.patch("deployments/web", narrow);
+    assert_eq!(old_pods_once_paused(&ns), 13);
+
+    let ns = in_a_wide_step();
+    let mut trace = Trace::begin(&ns);
+    ns.run("policy web termination-complete --yes")
+        .succeeded()
+        .said("The surge stays wide");
+    assert_eq!(old_pods_once_paused(&ns), 15);
+    ns.kubectl("rollout resume deployment/web")
+        .run()
+        .succeeded();
+    let pacer = pace(&ns, "web");
+    await_paused(&ns, true);
+    assert_eq!(limits(&ns), json!(["25%", "15%"]));
+    for pod in ns.active("web") {
+        let path = ns.path(&format!("pods/{pod}/status"));
+        let ready = json!({"status": pod_status(true, Vec::new())});
+        // The narrowing takes some of them.
+        ns.plane.client.try_send("PATCH", &path, &ready).ok();
+    }
+    pacer.expect("mend the step: maxSurge 25% → 1%");
+    ns.release("web", "3");
+    trace.follow_to_the_end("3", 20);
+    assert_eq!(trace.fewest_ready, 15);
+}
+
+fn a_persons_pause_wins(cluster: &Cluster) {
+    let ns = with_a_full_budget(cluster);
+    let pacer = pace(&ns, "web");
+    await_paused(&ns, true);
+    ns.run("pause web --yes").succeeded();
+    pacer.expect("not paced while someone else has it paused");
+    let status = ns.status("web");
     assert_eq!(
-        ns.get("deployments/web")["status"]["availableReplicas"],
-        Value::Null,
-        "its own count lags"
+        json!([status["state"], status["pacer"]]),
+        json!(["paused", null])
     );
-    ns.run("wait web --pace --for available").succeeded();
+    assert_eq!(status["standing"][0]["field"], "paused");
+    ns.end_terminating("web", 1);
+    pacer.interrupt().exited(130).never_said("resume, with");
+    assert!(is_paused(&ns));
+
+    // Labels that a killed pacer left do not make a later pause its own.
+    let ns = with_a_full_budget(cluster);
+    let pacer = pace(&ns, "web");
+    await_paused(&ns, true);
+    drop(pacer);
+    for verb in ["resume", "pause"] {
+        ns.kubectl(&format!("rollout {verb} deployment/web"))
+            .run()
+            .succeeded();
+    }
+    ns.end_terminating("web", 1);
+    let pacer = pace(&ns, "web");
+    pacer.expect("not paced while someone else has it paused");
+    pacer.interrupt().exited(130);
+    assert!(is_paused(&ns));
+}
+
+fn our_changes_work_while_it_is_paused(cluster: &Cluster) {
+    let ns = with_a_full_budget(cluster);
+    let pacer = pace(&ns, "web");
+    for change in ["restart web", "set image web app=app:3"] {
+        await_paused(&ns, true);
+        let changed = ns.run(&format!("{change} --yes")).succeeded();
+        changed.never_said("nothing rolls out");
+    }
+    await_paused(&ns, true);
+    drop(pacer);
+    // With no pacer to resume it, the undo does.
+    ns.run("undo web --to-revision 1 --yes")
+        .succeeded()
+        .said("a pacer left it paused");
+    assert!(!is_paused(&ns));
+    finish(&ns);
+    assert_eq!(ns.image("deployments/web"), "app:1");
 }
 
 fn a_rollout_stalled_on_its_quota_finishes_after_p_and_enter(cluster: &Cluster) {
@@ -114,47 +285,35 @@ fn a_rollout_stalled_on_its_quota_finishes_after_p_and_enter(cluster: &Cluster) 
         .expect("terminating pods hold it")
         .press("P")
         .expect("[yes]")
-        .expect("own Available lags")
+        .expect("While this dashboard runs")
         .apply();
-    screen.expect_row(&["web", "paced"]);
-    eventually_eq(json!("complete"), || {
-        ns.end_terminating("web", 8);
-        ns.status("web")["state"].take()
-    });
+    screen.expect("This dashboard paces it");
+    finish(&ns);
     screen.expect_row(&["web", "complete", "8/8"]);
 }
 
-fn without_the_right_it_runs_on_the_hold_and_says_why(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 8));
-    grant(
-        &ns,
-        "viewer",
-        json!(["pods", "replicasets", "deployments"]),
-        json!(["get", "list", "watch"]),
-    );
-    ns.release("web", "2");
+fn without_the_right_it_says_why_it_does_not_pace(cluster: &Cluster) {
+    let ns = with_a_full_budget(cluster);
+    let resources = json!(["pods", "replicasets", "deployments"]);
+    grant(&ns, "viewer", resources, json!(["get", "list", "watch"]));
     let waiting = ns.program("wait web --pace --as viewer").spawn();
-    waiting.expect("not paced, so it runs on the hold alone: ");
-    waiting.expect("replicasets/scale");
+    waiting.expect("not paced, because it cannot be paused: ");
+    waiting.expect("cannot patch");
     let screen = ns.dashboard("--as viewer");
     screen
         .press("P")
-        .expect("While this runs, it is paced")
+        .expect("While this dashboard runs")
         .apply();
-    screen.expect_row(&["web", "progressing", "on the hold alone"]);
+    screen.expect_row(&["web", "progressing", "not paced: "]);
     ns.dashboard("--read-only")
         .expect("a read-only run cannot pace");
     ns.run("pace web --read-only").exited(1).said("read-only");
-    ns.run("pace web --dry-run")
+    ns.run("pace web --dry-run=server")
         .succeeded()
-        .said("would now send replicaset/web-");
+        .said("would now pause");
     ns.time_out("wait web --pace --read-only")
-        .said("on their hold alone");
-    assert_eq!(
-        ns.status("web")["revisions"][1]["desired"],
-        6,
-        "nothing paces unless it may"
-    );
+        .said("cannot pace");
+    assert!(!is_paused(&ns), "nothing paces unless it may");
 
     ns.deploy(Deployment::new("api", 1));
     ns.run("pace api")
@@ -162,245 +321,37 @@ fn without_the_right_it_runs_on_the_hold_and_says_why(cluster: &Cluster) {
         .said("policy deployment/api termination-complete");
 }
 
-fn it_stands_still_unless_all_is_as_expected(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 8));
-    let relay = ns.plane.relay();
-    let writes = || relay.requests(|request| request.is_write()).len();
-    ns.release("web", "manual");
-    let is_new = |pod: &Value| {
-        pod["spec"]["containers"][0]["image"] == "app:manual" && pod["spec"]["nodeName"].is_string()
-    };
-    eventually_eq(2, || {
-        ns.pods("web").iter().filter(|pod| is_new(pod)).count()
-    });
-    let new = Vec::from_iter(ns.pods("web").into_iter().filter(is_new));
-    let [good, bad] = [0, 1].map(|index| crate::harness::name_of(&new[index]));
-    ns.crash(bad);
-    ns.set_status(good, pod_status(true, Vec::new()));
-    let pacer = ns.program_via(&relay, "pace --all").spawn();
-    pacer.expect("standing still while new pods are in trouble");
-
-    ns.run("pause web --yes").succeeded();
-    pacer.expect("standing still while it is paused");
-    ns.set_status(bad, pod_status(true, Vec::new()));
-    ns.patch(
-        "deployments/web",
-        json!({"spec": {"paused": false, "minReadySeconds": 700}}),
-    );
-    pacer.expect("someone has edited the pacing");
-
-    relay.inject(|request| {
-        if request.resource() == "pods" {
-            Fault::status(503)
-        } else {
-            Fault::None
-        }
-    });
-    relay.cut();
-    pacer.expect("standing still while the view is stale");
-    ns.patch("deployments/web", json!({"spec": {"minReadySeconds": 605}}));
-    await_next_step(&ns, "would now send");
-    assert_eq!(writes(), 0);
-    relay.inject(|_| Fault::None);
-    pacer.expect("6 → 4");
-}
-
-fn the_original_min_ready_seconds_still_holds(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 4).limits(2, 2));
-    ns.patch("deployments/web", json!({"spec": {"minReadySeconds": 100}}));
-    ns.run("policy web termination-complete --hold 900s --yes")
-        .succeeded();
-    ns.release("web", "2");
-    ns.await_status("web", |status| {
-        status["revisions"][0]["pods"]["ready"] == 2 && status["footprint"] == 4
-    });
-    let relay = ns.plane.relay();
-    relay.inject(|_| Fault::ShiftClock(60));
-    ns.program_via(&relay, "pace web --dry-run")
-        .run()
-        .said("waiting for new pods to be ready");
-    relay.inject(|_| Fault::ShiftClock(120));
-    ns.program_via(&relay, "wait web --pace").run().succeeded();
-    ns.run("status web")
-        .said("progressing")
-        .said("held for minReadySeconds 100");
-}
-
-fn old_revisions_go_oldest_first_through_a_second_release_and_an_undo(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    ns.deploy(Deployment::new("web", 8).stops_in(500).grace(600));
-    ns.release("web", "crash");
-    ns.await_state("web", "stalled");
-    ns.run("policy web termination-complete --yes").succeeded();
-    let pacer = pace(&ns, "web");
-    let mut trace = Trace::begin(&ns);
-    ns.release("web", "3");
-    trace.follow_until(|trace| trace.ready_with("3") >= 4);
-    ns.release("web", "4");
-    trace.follow_until(|trace| trace.ready_with("4") >= 4);
-    // An undo in the instant of a step makes the controller count a pod that is already going.
-    drop(pacer);
-    eventually_eq(true, || {
-        let is_settled = |set: &Value| {
-            set["spec"]["replicas"] == set["status"]["readyReplicas"].as_u64().unwrap_or(0)
-        };
-        ns.list("replicasets").iter().all(is_settled)
-    });
-    ns.run("undo web --to-revision 1 --yes").succeeded();
-    let _pacer = ns.program("pace web").spawn();
-    trace.follow_to_the_end("1", 8);
-    assert!(trace.fewest_ready >= 6, "{} ready", trace.fewest_ready);
-}
-
-fn exact_pacing_keeps_a_surge_of_one(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 3).stops_in(700));
-    for (tag, flags, peak) in [("2", "--exact", 4), ("3", "", 5)] {
-        let mut trace = Trace::begin(&ns);
-        ns.release("web", tag);
-        let finished = ns.run(&format!("wait web --pace {flags}")).succeeded();
-        trace.follow_to_the_end(tag, 3);
-        assert!(
-            trace.peak <= peak && trace.fewest_ready == 3,
-            "{} {}",
-            trace.peak,
-            trace.fewest_ready
-        );
-        assert_eq!(finished.stderr.contains("under its floor"), peak == 4);
-        assert_eq!(limits(&ns), json!([1, 0]));
-    }
-}
-
-fn a_half_step_is_taken_back_on_exit_and_mended_after_a_kill(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 4).limits(1, 0).held());
-    let labels = ns.get("deployments/web")["metadata"]["labels"].take();
-    let (whole, half) = (json!([1, 0]), json!([0, 1]));
-    ns.release("web", "2");
-    let pacer = pace(&ns, "web --exact");
-    ns.await_terminating("web", 1);
-    assert_eq!(limits(&ns), half);
-    send_signal(pacer.child.id(), "INT");
-    pacer.finish().exited(130).said("goes on unpaced");
-    assert_eq!(limits(&ns), whole);
-
-    ns.end_terminating("web", 1);
-    let pacer = pace(&ns, "web --exact");
-    eventually_eq(half, || limits(&ns));
-    drop(pacer);
-    assert_eq!(ns.status("web")["warnings"][0]["id"], "half-step");
-    assert_eq!(ns.status("web")["floor"], 4);
-    pace(&ns, "web").expect("run: rollout-top policy deployment/web termination-complete");
+fn the_dashboard_offers_to_pace_and_never_opens_on_undoing_the_switch(cluster: &Cluster) {
+    let ns = with_a_full_budget(cluster);
+    let before = limits(&ns);
     let screen = ns.dashboard("");
     screen
-        .expect("at a pacer's half step: P mends it")
-        .press("P")
-        .expect("maxSurge 0 → 1, maxUnavailable 1 → 0");
-    screen.apply().expect("── done");
-    assert_eq!(
-        (
-            limits(&ns),
-            &ns.get("deployments/web")["metadata"]["labels"]
-        ),
-        (whole, &labels)
-    );
-}
-
-fn the_dialog_never_opens_on_undoing_the_switch(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 20).held());
-    let spec = || ns.get("deployments/web")["spec"].take();
-    ns.release("web", "2");
-    let before = spec();
-    let mut screen = ns.dashboard("");
-    screen
-        .expect("P paces it")
-        .press("P")
+        .expect("No pacer has been seen")
+        .press("F")
         .expect("[TerminationComplete]")
-        .expect("current policy");
-    screen.expect("The budget is +25% −25%. To keep to it, the step is +0 −");
-    screen
+        .expect("The budget is +3 −1. To keep to it, the step is +1 −1.")
         .apply()
-        .expect_row(&["web", "paced", "waiting for 5 pods to leave"]);
-    assert_eq!(spec(), before);
-    // A first step that took no time would leave no time to show.
-    let has_lasted =
-        |text: &str| (0..7).any(|second| text.contains(&format!("due in 9:5{second}")));
+        .expect_row(&["web", "pacing", "waiting for 1 pod to stop"]);
+    await_paused(&ns, true);
+    assert_eq!(limits(&ns), before);
+    ns.dashboard("")
+        .expect("A pacer elsewhere keeps its budget");
     screen
-        .press("\r")
-        .expect_that("a few seconds", has_lasted)
-        .escape();
-    ns.end_terminating("web", 5);
-    screen.expect_row(&["web", "paced", "20/20", "to leave, about ", " left"]);
-    screen
+        .expect("── done")
         .press("P")
         .expect("Nothing to change")
-        .escape()
-        .press("q");
-    assert_eq!(screen.exit_code(), 0);
-    screen.expect(
-        "The rollout of deployment/web goes on unpaced, within its budget. Time to finish: about ",
-    );
+        .escape();
+    screen.press("K").expect("goes on unpaced");
+    await_paused(&ns, false);
 }
 
-fn a_release_on_a_failed_one_says_which_serving_pods_it_costs(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 8));
-    ns.run("restart web --dry-run")
-        .succeeded()
-        .never_said("under the floor");
-    // Of two ReplicaSets from the same second, the controller takes either for the older.
-    ns.await_age("deployments/web", 2);
-    ns.release("web", "crash");
-    ns.await_status("web", |status| status["warnings"][0]["id"] == "floor");
-    ns.run("undo web --dry-run")
-        .succeeded()
-        .never_said("under the floor");
-    ns.run("set image web app=app:manual --yes")
-        .said("leaves 4 ready, under the floor of 6");
-    ns.await_status("web", |status| {
-        status["pods"]["ready"] == 4 && status["pods"]["starting"] == 2
-    });
-}
-
-fn a_new_pod_that_lost_its_readiness_or_fell_behind_stops_it(cluster: &Cluster) {
-    let ns = switched(cluster, Deployment::new("web", 8));
-    let old = ns.active("web");
-    let bound_new = |count| {
-        let new = || {
-            Vec::from_iter(
-                ns.await_bound("web", 8)
-                    .into_iter()
-                    .filter(|pod| !old.contains(pod)),
-            )
-        };
-        eventually_eq(count, || new().len());
-        new()
-    };
-    ns.release("web", "manual");
-    let first = bound_new(2);
-    ns.set_status(&first[0], pod_status(true, Vec::new()));
-    ns.await_age(&format!("pods/{}", first[1]), 2);
-    let pacer = pace(&ns, "web");
-    let later = bound_new(3)
-        .into_iter()
-        .find(|pod| !first.contains(pod))
-        .unwrap();
-    drop(pacer);
-    ns.set_status(&later, pod_status(true, Vec::new()));
-
-    await_next_step(&ns, "waiting for new pods to be ready");
-    ns.set_status(&first[1], pod_status(true, Vec::new()));
-    await_next_step(&ns, "would now send");
-
+fn a_pod_that_never_goes_does_not_block_the_rollout(cluster: &Cluster) {
+    let ns = with_a_full_budget(cluster);
     let relay = ns.plane.relay();
-    relay.inject(|request| {
-        if request.is_write() {
-            Fault::status(409)
-        } else {
-            Fault::None
-        }
-    });
-    let pacer = ns.program_via(&relay, "pace web").spawn();
-    pacer.expect("pacing it");
-    ns.await_age(&format!("pods/{later}"), 3);
-    ns.set_status(&later, pod_status(false, Vec::new()));
-    pacer.expect("standing still while new pods are in trouble");
+    let next_step = |seconds_on| {
+        relay.inject(move |_| Fault::ShiftClock(seconds_on));
+        ns.program_via(&relay, "pace web --dry-run").run().stdout
+    };
+    eventually_eq(true, || next_step(0).contains("would now pause"));
+    assert!(next_step(640).contains("waiting for new pods"));
 }

@@ -1,16 +1,16 @@
 //! The emulated TerminationComplete and the strategy switch, on the real controller.
 
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, eventually_eq, is_ready, name_of};
+use crate::harness::{
+    Deployment, Namespace, Trace, eventually_eq, is_ready, is_terminating, name_of, pod_status,
+};
+use crate::pacer::pace;
 
 tests![
-    the_peak_stays_within_the_promise_when_armed_before,
-    the_peak_stays_within_the_promise_when_armed_during,
-    measure_peaks,
+    each_shape_keeps_its_forecast_when_switched_before,
+    each_shape_keeps_its_forecast_when_switched_during,
     switching_back_restores_the_fields_after_an_undo_too,
     edits_by_others_are_shown_and_not_overwritten,
     the_dialog_compares_the_choices,
@@ -33,191 +33,109 @@ const SHAPES: [(u32, &str, &str); 12] = [
     (6, "0", "1"),
 ];
 
-/// All twelve at once can make a busy machine's pods overdue, which no promise covers.
-const QUICK_SHAPES: [(u32, &str, &str); 6] = [
-    SHAPES[0],
-    SHAPES[2],
-    SHAPES[4],
-    SHAPES[7],
-    SHAPES[9],
-    (3, "0", "1"),
-];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Armed {
-    Never,
-    Before,
-    During,
-}
-
-struct Run {
-    forecast: Value,
-    floor: u64,
-    peak: u64,
-    fewest_ready: u64,
-}
-
-fn the_peak_stays_within_the_promise_when_armed_before(cluster: &Cluster) {
-    for (run, (_, surge, unavailable)) in roll_each(cluster, QUICK_SHAPES, Armed::Before)
-        .iter()
-        .zip(QUICK_SHAPES)
-    {
-        let no_room = matches!(
-            (surge, unavailable, run.floor),
-            ("0", ..) | ("1", "0", _) | ("25%", _, 3)
-        );
+fn each_shape_keeps_its_forecast_when_switched_before(cluster: &Cluster) {
+    for_each_shape(cluster, |ns, shape @ (replicas, surge, unavailable)| {
+        let before = ns.status("web");
+        let forecast = switch(ns);
+        let no_room = ["0", "1"].contains(&surge) || (replicas, unavailable) == (3, "25%");
+        let most = before["budget"].as_u64().unwrap() + u64::from(no_room);
         assert!(
-            run.peak <= run.forecast["budget"].as_u64().unwrap() + u64::from(no_room),
-            "{surge} {unavailable}: {}",
-            run.peak
+            forecast["worstFootprint"].as_u64() <= Some(most),
+            "{shape:?}: {forecast}"
         );
-    }
+        let trace = Trace::begin(ns);
+        ns.release("web", "manual");
+        roll_to_the_end(ns, trace, shape, &before, &forecast);
+    });
 }
 
-fn the_peak_stays_within_the_promise_when_armed_during(cluster: &Cluster) {
-    roll_each(cluster, QUICK_SHAPES, Armed::During);
-}
-
-fn measure_peaks(cluster: &Cluster) {
-    let [stock, before, during] =
-        [Armed::Never, Armed::Before, Armed::During].map(|armed| roll_each(cluster, SHAPES, armed));
-    for (index, (replicas, surge, unavailable)) in SHAPES.iter().enumerate() {
-        let (before, during) = (&before[index], &during[index]);
-        let against_promise =
-            |run: &Run| format!("{} ({})", run.peak, run.forecast["worstFootprint"]);
-        let fewest = format!(
-            "{} ({})",
-            before.fewest_ready.min(during.fewest_ready),
-            before.floor
-        );
-        let figures = [
-            before.forecast["budget"].to_string(),
-            stock[index].peak.to_string(),
-            against_promise(before),
-            against_promise(during),
-            fewest,
-        ];
-        println!(
-            "| {replicas}, {surge}, {unavailable} | {} |",
-            figures.join(" | ")
-        );
-    }
-}
-
-fn roll_each<const COUNT: usize>(
-    cluster: &Cluster,
-    shapes: [(u32, &str, &str); COUNT],
-    armed: Armed,
-) -> [Run; COUNT] {
-    std::thread::scope(|scope| {
-        shapes
-            .map(|shape| scope.spawn(move || roll(&cluster.namespace(), shape, armed)))
-            .map(|run| run.join().unwrap())
-    })
-}
-
-fn roll(
-    ns: &Namespace,
-    shape @ (replicas, surge, unavailable): (u32, &str, &str),
-    armed: Armed,
-) -> Run {
-    let amount = |text: &str| text.parse::<u32>().map_or(json!(text), Value::from);
-    ns.deploy(
-        Deployment::new("web", replicas)
-            .limits(amount(surge), amount(unavailable))
-            .grace(4)
-            .stops_in(3_000)
-            .starts_in(1_000),
-    );
-    let floor = ns.status("web")["floor"].as_u64().unwrap();
-    let arm = || {
-        ns.run("policy web termination-complete --yes -o json")
-            .succeeded()
-            .json()["forecast"]
-            .take()
-    };
-    let mut forecast = if armed == Armed::Before {
-        arm()
-    } else {
-        Value::Null
-    };
-    let listed = ns.get("pods");
-    // The first new pods wait for the test, so that the switch lands mid-rollout however busy the
-    // machine is.
-    ns.release(
-        "web",
-        if armed == Armed::During {
-            "manual"
-        } else {
-            "2"
-        },
-    );
-    let mut changes = ns.plane.client.watch(
-        &ns.path("pods"),
-        listed["metadata"]["resourceVersion"].as_str().unwrap(),
-    );
-    let is_new = |pod: &Value| pod["spec"]["containers"][0]["image"] != "app:1";
-    // A forecast says nothing of pods that had gone before it was made.
-    let mut promised_from = 0;
-    if armed == Armed::During {
-        let budget = ns.status("web")["budget"].clone();
+fn each_shape_keeps_its_forecast_when_switched_during(cluster: &Cluster) {
+    for_each_shape(cluster, |ns, shape| {
+        let (before, trace) = (ns.status("web"), Trace::begin(ns));
+        ns.release("web", "manual");
         ns.await_status("web", |status| {
-            status["pods"]["ready"] == floor
-                && json!(floor + status["pods"]["starting"].as_u64().unwrap()) == budget
+            let [ready, starting] =
+                ["ready", "starting"].map(|it| status["pods"][it].as_u64().unwrap());
+            before["floor"] == ready && before["budget"] == ready + starting
         });
-        forecast = arm();
-        promised_from = version_of(&ns.get("pods"));
-    }
-    let mut pods: HashMap<String, Value> = listed["items"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|pod| (name_of(pod).into(), pod.clone()))
-        .collect();
-    let (mut peak, mut fewest_ready) = (0, u64::MAX);
-    while !pods.values().all(|pod| is_new(pod) && is_ready(pod)) || pods.len() != replicas as usize
-    {
-        let (kind, pod) = changes.next().unwrap();
-        if armed == Armed::During
-            && is_new(&pod)
-            && pod["spec"]["nodeName"].is_string()
-            && pod["status"]["phase"] == "Pending"
-        {
-            ns.set_status(name_of(&pod), crate::harness::pod_status(true, Vec::new()));
-        }
-        if version_of(&pod) > promised_from {
-            peak = peak.max(pods.len() as u64);
-        }
-        if kind == "DELETED" {
-            pods.remove(name_of(&pod))
-        } else {
-            pods.insert(name_of(&pod).into(), pod)
-        };
-        fewest_ready = fewest_ready.min(pods.values().filter(|pod| is_ready(pod)).count() as u64);
-    }
-    assert!(
-        fewest_ready >= floor,
-        "{shape:?}: {fewest_ready} ready, under the floor of {floor}"
-    );
-    if armed != Armed::Never {
-        let promised =
-            ["worstFootprint", "fewestReady"].map(|figure| forecast[figure].as_u64().unwrap());
-        assert!(
-            peak <= promised[0] && fewest_ready >= promised[1],
-            "{shape:?}: peak {peak}, fewest {fewest_ready}, against {forecast}"
-        );
-    }
-    Run {
-        forecast,
-        floor,
-        peak,
-        fewest_ready,
+        let forecast = switch(ns);
+        roll_to_the_end(ns, trace, shape, &before, &forecast);
+    });
+}
+
+type Shape = (u32, &'static str, &'static str);
+
+fn for_each_shape(cluster: &Cluster, test: fn(&Namespace, Shape)) {
+    let amount = |text: &str| text.parse::<u32>().map_or(json!(text), Value::from);
+    for shape @ (replicas, surge, unavailable) in SHAPES {
+        let ns = cluster.namespace();
+        let deployment = Deployment::new("web", replicas).held();
+        ns.deploy(deployment.limits(amount(surge), amount(unavailable)));
+        test(&ns, shape);
     }
 }
 
-fn version_of(object: &Value) -> u64 {
-    let version = object["metadata"]["resourceVersion"].as_str();
-    version.unwrap().parse().unwrap()
+fn switch(ns: &Namespace) -> Value {
+    let switched = ns.run("policy web termination-complete --yes -o json");
+    switched.succeeded().json()["forecast"].take()
+}
+
+/// New pods turn ready only once the pacer has had its say, as slow ones would, and old pods stop
+/// only once nothing else can happen. So it comes as near to its peak as it can, on any machine.
+fn roll_to_the_end(
+    ns: &Namespace,
+    mut trace: Trace,
+    shape: Shape,
+    before: &Value,
+    forecast: &Value,
+) {
+    let (replicas, _pacer) = (u64::from(shape.0), pace(ns, "web"));
+    eventually_eq(true, || {
+        let deployment = ns.get("deployments/web");
+        let (sets, pods) = (ns.list("replicasets"), ns.pods("web"));
+        let count =
+            |holds: &dyn Fn(&Value) -> bool| pods.iter().filter(|pod| holds(pod)).count() as u64;
+        let size = |set: &Value| set["spec"]["replicas"].as_u64().unwrap();
+        let (wanted, active) = (
+            sets.iter().map(size).sum::<u64>(),
+            count(&|pod| !is_terminating(pod)),
+        );
+        let is_pending = |pod: &Value| !is_terminating(pod) && !is_ready(pod);
+        let is_new = |object: &Value| object.to_string().contains("app:manual");
+        let (is_paused, is_last_step) = (
+            deployment["spec"]["paused"] == true,
+            count(&is_new) == replicas,
+        );
+        let will_stay = || {
+            is_paused
+                || ns
+                    .run("pace web --dry-run")
+                    .stdout
+                    .contains("waiting for new pods")
+        };
+        if wanted != active {
+            return false;
+        } else if count(&is_pending) > 0 && (is_last_step || will_stay()) {
+            for pod in pods.iter().filter(|pod| is_pending(pod)) {
+                let path = ns.path(&format!("pods/{}/status", name_of(pod)));
+                let ready = json!({"status": pod_status(true, Vec::new())});
+                // Narrowing the surge can take some of them.
+                ns.plane.client.try_send("PATCH", &path, &ready).ok();
+            }
+        } else if count(&is_pending) == 0 && (is_paused || is_last_step) {
+            ns.end_terminating("web", usize::MAX);
+        }
+        pods.len() as u64 == replicas && count(&|pod| is_new(pod) && is_ready(pod)) == replicas
+    });
+    trace.follow_to_the_end("manual", shape.0 as usize);
+    let figure = |of: &Value, name: &str| of[name].as_u64().unwrap() as usize;
+    let least = figure(before, "floor").max(figure(forecast, "fewestReady"));
+    assert!(
+        trace.peak <= figure(forecast, "worstFootprint") && trace.fewest_ready >= least,
+        "{shape:?}: peak {}, fewest {}, against {forecast}",
+        trace.peak,
+        trace.fewest_ready
+    );
 }
 
 fn stored(ns: &Namespace) -> Value {
@@ -235,21 +153,21 @@ fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {
     assert_eq!(
         ns.run("policy web termination-complete --yes -o json")
             .succeeded()
-            .said("has no podReplacementPolicy")
+            .said("has no podReplacementPolicy. Only a running pacer keeps the budget: rollout-top pace deployment/web")
             .warnings(),
         ["emulated"]
     );
     let armed = stored(&ns);
     assert_eq!(
         armed[1]["strategy"]["rollingUpdate"],
-        json!({"maxSurge": 0, "maxUnavailable": "25%"})
+        json!({"maxSurge": "1%", "maxUnavailable": "0%"})
     );
     assert_eq!(
         [
             &armed[1]["minReadySeconds"],
             &armed[1]["progressDeadlineSeconds"]
         ],
-        [35, 55]
+        [&Value::Null, &json!(20)]
     );
     ns.run("policy web termination-complete --yes")
         .succeeded()
@@ -272,7 +190,7 @@ fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {
     ns.run("policy web termination-complete --yes").succeeded();
     ns.run("undo web --dry-run")
         .succeeded()
-        .said("holds each step for 35s");
+        .said("rollout-top wait deployment/web --pace");
     ns.run("undo web --lift-policy --yes").succeeded();
     assert_eq!(stored(&ns), original);
 }
@@ -292,7 +210,7 @@ fn edits_by_others_are_shown_and_not_overwritten(cluster: &Cluster) {
     assert_eq!(ns.status("web")["policy"], "TerminationStarted");
     ns.run("policy web termination-started --yes")
         .exited(1)
-        .said("it is now RollingUpdate +6 −2");
+        .said("it is now RollingUpdate +6 −0");
     ns.dashboard("")
         .press("P")
         .expect("someone has edited the pacing")
@@ -320,16 +238,15 @@ fn the_dialog_compares_the_choices(cluster: &Cluster) {
     screen
         .press("P")
         .expect("most pods 12/7 (5 over) 8/7 (one over) 6/6")
-        .expect("6 pods younger than the hold will count as unavailable")
         .expect("fewest ready 6 6 0")
-        // Seven holds of 605 s. The last digit depends on how fast the pods were seen to start.
-        .expect("about 1h1");
+        // No pod has been seen to stop, so five steps each wait for ten minutes.
+        .expect("up to 50m");
     screen
         .press("\t\t\t20")
-        .expect("does not outlast the grace period of 10m00s")
+        .expect("counts as available only after 20s")
         .apply();
     screen
-        .expect("TerminationComplete (emulated, short hold)")
+        .expect("TerminationComplete (emulated)")
         .expect("── done");
     assert_eq!(stored(&ns)[1]["minReadySeconds"], 20);
     screen.press("U").expect("minReadySeconds 20 → 0").apply();

@@ -7,6 +7,7 @@ use crate::harness::{Deployment, Namespace, Terminal, eventually, eventually_eq,
 use crate::ignoring::needs_kubernetes;
 
 tests![
+    the_policy_is_the_remedy_where_its_forecast_ends_sooner,
     terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off,
     forecasts_stop_where_the_real_quota_does,
     what_admission_adds_to_a_pod_counts,
@@ -44,8 +45,8 @@ fn terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off(cluster: &Cluster
     screen.expect(
         "exceeded quota: pods (pods 10/10); 4 of your terminating pods hold it, free within 9:",
     );
-    ns.run("status web")
-        .said("Remedy: rollout-top policy deployment/web termination-complete");
+    // Its steps of one pod would take longer than the waves of four that the quota allows.
+    ns.run("status web").never_said("termination-complete");
 
     // A retry that was already due can get there first, so it may take another release.
     let mut releases = 3..8;
@@ -53,6 +54,25 @@ fn terminating_pods_hold_it_and_then_a_nudge_ends_the_back_off(cluster: &Cluster
         ns.release("web", &releases.next().unwrap().to_string());
     }
     screen.expect_row(&["web", "complete", "8/8"]);
+}
+
+fn the_policy_is_the_remedy_where_its_forecast_ends_sooner(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 8).limits(4, 0).held());
+    ns.limit_pods(12);
+    ns.release("web", "2");
+    ns.await_status("web", |status| {
+        let remedy = status["causes"][0]["remedy"].as_str().unwrap_or_default();
+        status["pods"]["terminating"] == 4 && remedy.contains("termination-complete")
+    });
+    let [switched, as_it_is] =
+        ["termination-complete", "termination-started --max-surge 5"].map(|policy| {
+            let plan = ns.run(&format!("policy web {policy} --dry-run -o json"));
+            plan.succeeded().json()["forecast"]["seconds"]
+                .as_u64()
+                .unwrap()
+        });
+    assert!(switched < as_it_is, "{switched} {as_it_is}");
 }
 
 /// Returns whether a nudge was needed.

@@ -2,6 +2,7 @@
 //! The tests, the playground and the benchmarks each use a part of it.
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used)]
 
+mod chart;
 mod client;
 mod control_plane;
 #[path = "../../src/demo/mod.rs"]
@@ -14,7 +15,6 @@ mod kubelet;
 mod manifests;
 mod metrics;
 mod namespace;
-mod paced;
 mod pki;
 mod plugin;
 mod port;
@@ -25,10 +25,13 @@ mod stories;
 
 mod terminal;
 mod trace;
+mod twin_outcome;
+mod twin_story;
 mod verdict;
 
 use std::time::{Duration, Instant};
 
+pub use chart::Chart;
 pub use client::Client;
 pub use control_plane::{ControlPlane, ID_TOKEN, Options};
 pub use demo_server::DemoServer;
@@ -38,7 +41,6 @@ pub use issuer::{EXPIRED_TOKEN, Issuer, replace_in_file};
 pub use kubelet::{container_status, pod_status};
 pub use manifests::{Deployment, kubeconfig};
 pub use namespace::{Namespace, is_ready, is_terminating, labels_but_notes, name_of};
-pub use paced::{Mishap, PacedRun};
 pub use pki::Pki;
 pub use plugin::Plugin;
 pub use port::ReservedPort;
@@ -48,6 +50,8 @@ pub use relay::{Fault, Relay};
 pub use stories::{BROKEN, HEALTHY, Story};
 pub use terminal::Terminal;
 pub use trace::Trace;
+pub use twin_outcome::{Excess, Outcome};
+pub use twin_story::{Act, Told, TwinStory};
 pub use verdict::{Verdict, agrees_with_kubectl, verdict_of_kubectl};
 
 /// Long enough for a busy machine. No test is meant to come near it.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -85,25 +86,24 @@ impl Program {
     }
 }
 
-struct Capture(Arc<Mutex<String>>, JoinHandle<()>);
+/// Each line, with when it came.
+struct Capture(Arc<Mutex<Vec<(Instant, String)>>>, JoinHandle<()>);
 
 impl Capture {
     fn of(stream: impl std::io::Read + Send + 'static) -> Self {
-        let text = Arc::<Mutex<String>>::default();
-        let shared = text.clone();
-        Self(
-            text,
-            std::thread::spawn(move || {
-                BufReader::new(stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .for_each(|line| *shared.lock().unwrap() += &(line + "\n"))
-            }),
-        )
+        let lines = Arc::<Mutex<Vec<_>>>::default();
+        let shared = lines.clone();
+        let reader = std::thread::spawn(move || {
+            for line in BufReader::new(stream).lines().map_while(Result::ok) {
+                shared.lock().unwrap().push((Instant::now(), line));
+            }
+        });
+        Self(lines, reader)
     }
 
     fn text(&self) -> String {
-        self.0.lock().unwrap().clone()
+        let lines = self.0.lock().unwrap();
+        lines.iter().flat_map(|(_, line)| [line, "\n"]).collect()
     }
 }
 
@@ -122,15 +122,16 @@ impl Running {
         self.stderr.text()
     }
 
+    pub fn timed_lines(&self) -> Vec<(Instant, String)> {
+        self.stdout.0.lock().unwrap().clone()
+    }
+
     pub fn last_json(&self) -> Value {
-        self.stdout
-            .0
-            .lock()
-            .unwrap()
-            .lines()
-            .next_back()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .unwrap_or_default()
+        let lines = self.stdout.0.lock().unwrap();
+        let last = lines
+            .last()
+            .map(|(_, line)| serde_json::from_str(line).unwrap());
+        last.unwrap_or_default()
     }
 
     #[track_caller]
@@ -141,6 +142,12 @@ impl Running {
                 .then_some(())
                 .ok_or_else(|| format!("no {text:?} in:\n{}{}", self.output(), self.stderr.text()))
         });
+    }
+
+    #[track_caller]
+    pub fn interrupt(self) -> Finished {
+        send_signal(self.child.id(), "INT");
+        self.finish()
     }
 
     pub fn is_running(&mut self) -> bool {

@@ -85,7 +85,7 @@ fn nudge(on: &Selection) -> Opened {
 }
 
 fn pause(on: &Selection) -> Opened {
-    let is_paused = on.subject.workload.paused;
+    let is_paused = on.subject.workload.paused || on.subject.rollout.is_left_paused();
     Fixed::open(
         if is_paused { "Resume" } else { "Pause" },
         on,

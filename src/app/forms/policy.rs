@@ -4,20 +4,16 @@ use crate::app::field::{Field, Values};
 use crate::app::form::{Comparison, Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched};
 use crate::change::{
-    Forecast, Intent, NativeSupport, OnEdit, PaceFields, PacerMode, PacerOrder, PolicyRequest,
-    SetPace, Subject,
+    Forecast, Intent, NativeSupport, OnEdit, PaceFields, PacerOrder, PolicyRequest, SetPace,
+    Subject,
 };
-use crate::model::{NativePolicy, Policy, Remedy, StepSize, Strategy, Workload, parse_count};
+use crate::model::{NativePolicy, Policy, Remedy, Strategy, Time, Workload, parse_count};
 
 const POLICY: &str = "Policy";
 const SURGE: &str = "Surge budget";
 const UNAVAILABLE: &str = "Unavailable";
 const PACE: &str = "Pace it";
-const PACES: [(&str, Option<PacerMode>); 3] = [
-    ("yes", Some(PacerMode::Plain)),
-    ("no", None),
-    ("exactly", Some(PacerMode::Exact)),
-];
+const HELM: &str = "Helm 3";
 const HOLD: &str = "Hold (seconds)";
 const EDITS: &str = "Their edits";
 const CHOICES: [&str; 3] = ["TerminationStarted", "TerminationComplete", "Recreate"];
@@ -29,7 +25,9 @@ struct PolicyForm {
     support: Option<NativeSupport>,
     comparison: Comparison,
     needs_recreate: bool,
-    paced: Option<PacerMode>,
+    paced: Option<PacerOrder>,
+    /// As it was when the dialog opened: the answer about Helm is for no later upgrade.
+    helm_3_wrote: Option<Time>,
 }
 
 pub fn open(on: &Selection) -> Opened {
@@ -47,6 +45,7 @@ pub fn open(on: &Selection) -> Opened {
         from,
         support: None,
         paced: on.paced,
+        helm_3_wrote: on.subject.workload.helm_3_wrote,
         needs_recreate: on.remedy == Some(Remedy::Recreate),
         comparison,
     }))
@@ -58,12 +57,7 @@ impl Form for PolicyForm {
     }
 
     /// It never opens on taking back a switch, which may be a colleague's fix.
-    fn fields(
-        &self,
-        Subject {
-            workload, rollout, ..
-        }: Subject,
-    ) -> Vec<Field> {
+    fn fields(&self, _: Subject) -> Vec<Field> {
         let Some(support) = &self.support else {
             return Vec::new();
         };
@@ -79,25 +73,14 @@ impl Form for PolicyForm {
             Field::text(UNAVAILABLE, unavailable),
         ];
         if self.from.native.is_none() && *support != NativeSupport::Kept {
-            fields.push(Field::text(HOLD, self.from.usual_hold(rollout)));
-            let budget = self
-                .from
-                .original_with_edits()
-                .strategy
-                .step(workload.desired);
-            let offered = if budget == StepSize::SURGE_OF_ONE {
-                &PACES[..]
-            } else {
-                &PACES[..2]
-            };
-            let chosen = offered
-                .iter()
-                .position(|(_, mode)| mode.is_some() && *mode == self.paced);
-            fields.push(Field::choice(
-                PACE,
-                offered.iter().map(|(name, _)| name),
-                chosen.unwrap_or(0),
-            ));
+            fields.push(Field::text(HOLD, self.from.chosen_hold().unwrap_or(0)));
+            fields.push(Field::choice(PACE, ["yes", "no"], 0));
+            if self.helm_3_wrote.is_some() {
+                let helm_finished = self.helm_3_wrote;
+                let was_said = self.paced == Some(PacerOrder::Start { helm_finished });
+                let answers = ["may be waiting", "has finished"];
+                fields.push(Field::choice(HELM, answers, was_said.into()));
+            }
         }
         if self.comparison.edit.is_some() {
             fields.push(Field::choice(EDITS, ["keep", "overwrite"], 0));
@@ -106,12 +89,6 @@ impl Form for PolicyForm {
     }
 
     fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
-        let Subject {
-            workload,
-            rollout,
-            model,
-            ..
-        } = subject;
         let Some(support) = self.support.clone() else {
             return Err(Hold::Waiting(
                 "Asking the server whether it has podReplacementPolicy",
@@ -122,7 +99,11 @@ impl Form for PolicyForm {
             recreate: Some(false),
             max_surge: values.edited(SURGE).map(str::parse).transpose()?,
             max_unavailable: values.edited(UNAVAILABLE).map(str::parse).transpose()?,
-            hold_seconds: values.edited(HOLD).map(parse_count).transpose()?,
+            hold_seconds: values
+                .edited(HOLD)
+                .map(parse_count)
+                .transpose()?
+                .or(self.from.chosen_hold()),
             on_edit: [OnEdit::Keep, OnEdit::Overwrite][values.choice(EDITS).unwrap_or(0)],
         };
         let requests = [
@@ -141,23 +122,18 @@ impl Form for PolicyForm {
                 ..rolling
             },
         ];
-        let switched = requests.map(|request| {
-            self.from
-                .switched(request, rollout, workload.desired, &support)
-        });
+        let switched = requests.map(|request| self.from.switched(request, subject, &support));
         for ((_, forecast), to) in self.comparison.choices.iter_mut().zip(&switched) {
-            *forecast = to
-                .as_ref()
-                .ok()
-                .map(|to| Forecast::of(to, workload, rollout, model));
+            *forecast = to.as_ref().ok().map(|to| Forecast::of(to, subject));
         }
         let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
-        let is_emulated = Policy::of(&to.applied_to(workload), rollout.grace).is_emulated();
-        let pacer = match values.choice(PACE).and_then(|index| PACES[index].1) {
-            Some(mode) if is_emulated => {
-                (self.paced != Some(mode)).then_some(PacerOrder::Start(mode))
-            }
-            _ => self.paced.map(|_| PacerOrder::Stop),
+        let is_emulated = Policy::of(&to.applied_to(subject.workload)).is_emulated();
+        let pacer = if is_emulated && values.choice(PACE) == Some(0) {
+            let helm_finished = self.helm_3_wrote.filter(|_| values.choice(HELM) == Some(1));
+            let start = PacerOrder::Start { helm_finished };
+            (self.paced != Some(start) || to != self.from).then_some(start)
+        } else {
+            self.paced.map(|_| PacerOrder::Stop)
         };
         only(
             subject,

@@ -23,7 +23,9 @@ pub fn open(key: WriteKey, subjects: &[Subject]) -> Option<Box<dyn Form>> {
             .collect(),
         step,
     };
-    let can_be_paused = |it: &Subject| it.workload.kind.can(Ability::Pause) && !it.workload.paused;
+    let can_be_paused = |it: &Subject| {
+        it.workload.kind.can(Ability::Pause) && !it.workload.paused && !it.rollout.is_left_paused()
+    };
     Some(match key {
         WriteKey::Scale => Box::new(scale(None)),
         WriteKey::ScaleUp => Box::new(scale(Some(1))),

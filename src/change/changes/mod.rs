@@ -1,6 +1,7 @@
 //! One file for each change, and what those of the template share.
 
 mod annotate;
+mod await_pacer;
 mod bounds;
 mod cordon;
 mod cost;
@@ -17,9 +18,9 @@ mod restore;
 mod revert;
 mod scale;
 mod set_containers;
-mod take_stride;
 mod undo;
 pub use annotate::{ANNOTATIONS_LIMIT, Annotate, AnnotateFact};
+pub use await_pacer::{AwaitPacer, PacerAnswer};
 pub use bounds::{Bounds, BoundsFact, SetBounds};
 pub use cordon::{CordonFact, Cordoning, leave_node};
 pub use cost::{CostEdit, CostFact, GOES_FIRST, PROTECTED, SetCosts};
@@ -27,7 +28,7 @@ pub use job_policy::{JobPolicyFact, SetJobPolicy};
 pub use left_out::{Omit, OmitFact, propose_each};
 pub use new_revision::RolloutFact;
 pub use nudge::{Nudge, NudgeFact};
-pub use pace::{PaceFact, PacerFact, SetPace};
+pub use pace::{PaceFact, SetPace};
 pub use pause::{PauseEffect, PauseFact, SetPaused};
 pub use remove::{
     Evictions, REPLACEMENT_TIMEOUT, Remove, RemoveFact, Replacements, TakeReplacements,
@@ -38,5 +39,4 @@ pub use restore::RestoreFact;
 pub use revert::{Revert, RevertFact};
 pub use scale::{CostsSettling, Instalments, Scale, ScaleDown, ScaleFact};
 pub use set_containers::{ContainerEdit, ContainersFact, EVERY_CONTAINER, SetContainers};
-pub use take_stride::{StrideFact, mending};
 pub use undo::{Besides, ToRevision, Undo, UndoFact};

@@ -1,14 +1,14 @@
 //! What the changes of a pod template share.
 
-use crate::change::forecast::Forecast;
+use super::await_pacer::AwaitPacer;
+use crate::change::hold::{Occasion, lift_from_replica_sets};
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
-use crate::change::pace_fields::PaceFields;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::young_pods::young_pods_at_risk;
-use crate::model::{Pacing, Strategy, Template, TemplateState};
+use crate::model::{Pacing, Policy, Strategy, Template, TemplateState, Workload};
 
 #[derive(Debug)]
 pub enum RolloutFact {
@@ -16,7 +16,8 @@ pub enum RolloutFact {
     OnDelete,
     Partition(u32),
     BrokenPods { delete: ShellCommand },
-    Held { seconds: u32, forecast: Forecast },
+    Held { seconds: u32 },
+    NeedsPacer { pace: ShellCommand },
 }
 
 /// Whether the template is no longer the one that was read or written.
@@ -47,28 +48,33 @@ pub fn undo_command(subject: Subject, revision: i64) -> ShellCommand {
     subject.command(&["rollout", "undo", &reference, &flag])
 }
 
-/// For any change of template.
-pub fn guard_the_floor(
+/// For any change of template, once its plan has its writes and commands. `after` is the
+/// workload with whatever else the same write changes.
+pub fn prepare_rollout(
     subject: Subject,
-    pacing: Pacing,
+    after: &Workload,
     to_revision: Option<i64>,
     plan: &mut Plan,
 ) {
-    if let Some(warning) = young_pods_at_risk(subject, pacing, to_revision) {
+    // The plan takes any hold off the old pods first.
+    let own = Pacing {
+        min_ready_seconds: after.own_min_ready_seconds(),
+        ..after.pacing
+    };
+    if let Some(warning) = young_pods_at_risk(subject, own, to_revision) {
         plan.warnings.push(warning);
-        plan.confirm_by_name = Some(subject.workload.name.clone());
+        plan.confirm_by_name = Some(after.name.clone());
     }
+    describe_rollout(subject, after, plan);
+    AwaitPacer::add_to(plan, subject);
+    let occasion = match to_revision {
+        Some(_) => Occasion::Rollback,
+        None => Occasion::Release,
+    };
+    lift_from_replica_sets(subject, occasion, plan);
 }
 
-/// What the pacing means for the rollout that a change starts.
-pub fn describe_rollout(subject: Subject, to_revision: Option<i64>, plan: &mut Plan) {
-    let Subject {
-        workload,
-        rollout,
-        model,
-        ..
-    } = subject;
-    guard_the_floor(subject, workload.pacing, to_revision, plan);
+fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
     if workload.pacing.strategy == Strategy::Recreate {
         plan.note(RolloutFact::Recreates);
     }
@@ -86,13 +92,11 @@ pub fn describe_rollout(subject: Subject, to_revision: Option<i64>, plan: &mut P
             plan.warn(WarningId::BrokenPod, RolloutFact::BrokenPods { delete });
         }
     }
-    if rollout.policy.is_emulated() {
-        // A new revision leaves behind what blocks this one.
-        let forecast = Forecast {
-            blocked_by: None,
-            ..Forecast::of(&PaceFields::of(workload), workload, rollout, model)
-        };
+    if workload.has_a_hold() {
         let seconds = workload.pacing.min_ready_seconds;
-        plan.warn(WarningId::Emulated, RolloutFact::Held { seconds, forecast });
+        plan.warn(WarningId::Emulated, RolloutFact::Held { seconds });
+    } else if Policy::of(workload).is_emulated() {
+        let pace = subject.own_command(&["wait", &workload.reference(), "--pace"]);
+        plan.warn(WarningId::Emulated, RolloutFact::NeedsPacer { pace });
     }
 }

@@ -25,6 +25,13 @@ pub enum NudgeFact {
     QuotaStillFull,
 }
 
+impl Nudge {
+    pub fn field(&self) -> FieldChange {
+        let path = ["metadata", "annotations", NUDGED_AT];
+        FieldChange::unconditional(&path, self.at.rfc3339_with_millis())
+    }
+}
+
 impl Change for Nudge {
     fn ability(&self) -> Ability {
         Ability::Nudge
@@ -38,7 +45,7 @@ impl Change for Nudge {
         let (reference, at) = (subject.workload.reference(), self.at.rfc3339_with_millis());
         let assignment = format!("{NUDGED_AT}={at}");
         let command = subject.command(&["annotate", "--overwrite", &reference, &assignment]);
-        let field = FieldChange::unconditional(&["metadata", "annotations", NUDGED_AT], at);
+        let field = self.field();
         let mut plan = Plan::patching(subject, NudgeFact::Summary { reference }, vec![field]);
         plan.commands.push(command);
         plan.note(NudgeFact::Wakes);

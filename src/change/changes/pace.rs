@@ -1,16 +1,18 @@
 //! Switching a Deployment's replacement policy and strategy.
 
+use super::await_pacer::AwaitPacer;
 use crate::change::fact::Refusal;
 use crate::change::forecast::Forecast;
+use crate::change::hold::{Occasion, lift_from_replica_sets};
 use crate::change::intent::Change;
+use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
 use crate::change::pace_fields::{NativeSupport, PaceFields};
 use crate::change::plan::{PacerOrder, Plan};
-use crate::change::stride::PacerMode;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt};
-use crate::model::{Ability, Pacing, Policy, Strategy, Workload};
+use crate::model::{Ability, Policy, Strategy, Workload};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -23,13 +25,6 @@ pub struct SetPace {
 }
 
 #[derive(Debug)]
-pub enum PacerFact {
-    Starts,
-    Stops,
-    CostOfAKill,
-}
-
-#[derive(Debug)]
 pub enum PaceFact {
     Summary {
         reference: String,
@@ -39,18 +34,21 @@ pub enum PaceFact {
     RecreateStopsAll {
         mid_rollout: bool,
     },
-    YoungPods(usize),
     /// The budget as it was typed, and the step that is written to keep it.
     Narrowed {
         budget: Strategy,
         step: Strategy,
     },
-    /// `outlasted_by` is the grace period, if the hold is no longer than it.
+    SurgeStaysWide,
+    Holds(Duration),
+    LiftsHold(Duration),
     Emulated {
         support: NativeSupport,
-        hold: Duration,
-        outlasted_by: Option<Duration>,
+        /// Absent if this run paces it.
+        pace: Option<ShellCommand>,
     },
+    Helm3,
+    PacerStops,
 }
 
 impl SetPace {
@@ -63,6 +61,18 @@ impl SetPace {
             support: NativeSupport::UnknownField,
             pacer: None,
         }
+    }
+
+    /// What a rollback does to a hold, which would let it take one step at a time.
+    pub fn lifting_the_hold(subject: Subject) -> Option<Self> {
+        if !subject.workload.has_a_hold() {
+            return None;
+        }
+        let mut lifting = Self::lifting(subject.workload);
+        if subject.rollout.policy.is_emulated() {
+            lifting.to = PaceFields::emulating(subject, None).ok()?;
+        }
+        Some(lifting)
     }
 
     pub fn reversed(&self) -> Self {
@@ -78,16 +88,40 @@ impl SetPace {
         self.from.changes_to(&self.to)
     }
 
-    /// A longer `minReadySeconds` applies to the pods that are there already.
-    fn young_pods(&self, subject: Subject) -> usize {
-        let newly_held =
-            u64::from(self.from.pacing.min_ready_seconds)..self.to.pacing.min_ready_seconds.into();
-        let ready_since = subject
-            .active_pods()
-            .filter(|pod| pod.ready)
-            .filter_map(|pod| pod.ready_changed);
-        let ages = ready_since.map(|since| subject.now.since(since).as_secs());
-        ages.filter(|age| newly_held.contains(age)).count()
+    fn describe_emulation(&self, subject: Subject, budget: Strategy, plan: &mut Plan) {
+        let (workload, step) = (subject.workload, self.to.pacing.strategy);
+        match self.to.step_to_reach(workload.desired) {
+            Some(step) => {
+                plan.note(PaceFact::Narrowed { budget, step });
+                plan.note(PaceFact::SurgeStaysWide);
+            }
+            None if budget != step => plan.note(PaceFact::Narrowed { budget, step }),
+            None => {}
+        }
+        if let Some(hold) = self.to.chosen_hold() {
+            let hold = Duration::from_secs(hold.into());
+            plan.warn(WarningId::Floor, PaceFact::Holds(hold));
+        }
+        let (is_paced_here, helm_finished) = match self.pacer {
+            Some(PacerOrder::Start { helm_finished }) => (true, helm_finished),
+            Some(PacerOrder::Stop) => return plan.note(PaceFact::PacerStops),
+            None => (false, None),
+        };
+        let reference = workload.reference();
+        let helm_may_wait = workload.helm_3_wrote != helm_finished;
+        let pace = subject.own_command(&if helm_may_wait {
+            vec!["wait", &reference, "--pace"]
+        } else {
+            vec!["pace", &reference]
+        });
+        let emulated = PaceFact::Emulated {
+            support: self.support.clone(),
+            pace: (!is_paced_here).then_some(pace),
+        };
+        plan.warn(WarningId::Emulated, emulated);
+        if helm_may_wait && !plan.changes_nothing() {
+            plan.note(PaceFact::Helm3);
+        }
     }
 }
 
@@ -99,20 +133,19 @@ impl Change for SetPace {
     fn stale(&self, subject: Subject) -> Option<Moved> {
         let now = PaceFields::of(subject.workload);
         let found = Found::Pacing(now.pacing, subject.rollout.policy);
-        (now.mended() != self.from.mended())
+        let by_a_pacer = self.from.narrowed_further(subject.workload.desired);
+        (now != self.from && Some(&now) != by_a_pacer.as_ref())
             .then(|| subject.spec_moved(found, now.pacing == self.to.pacing))
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let Subject {
-            workload,
-            rollout,
-            model,
-            ..
+            workload, rollout, ..
         } = subject;
         let (reference, strategy) = (workload.reference(), self.to.pacing.strategy);
-        let policy = Policy::of(&self.to.applied_to(workload), rollout.grace);
-        let command = subject.patch_command(&reference, &self.fields());
+        let policy = Policy::of(&self.to.applied_to(workload));
+        let fields = PaceFields::of(workload).changes_to(&self.to);
+        let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(
             subject,
             PaceFact::Summary {
@@ -120,35 +153,20 @@ impl Change for SetPace {
                 strategy,
                 policy,
             },
-            self.fields(),
+            fields,
         );
         if !plan.writes.is_empty() {
             plan.commands.push(command);
         }
-        if let Some((
-            Pacing {
-                strategy: budget, ..
-            },
-            _,
-        )) = self.to.saved.read()
-            && policy.is_emulated()
-            && budget != strategy
-        {
-            plan.note(PaceFact::Narrowed {
-                budget,
-                step: strategy,
-            });
-        }
         plan.pacer = self.pacer;
-        match self.pacer {
-            Some(PacerOrder::Start(_)) => plan.note(PacerFact::Starts),
-            Some(PacerOrder::Stop) if policy.is_emulated() => plan.note(PacerFact::Stops),
-            Some(PacerOrder::Stop) | None => {}
+        if workload.has_a_hold() && !self.to.applied_to(workload).has_a_hold() {
+            let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
+            plan.note(PaceFact::LiftsHold(hold));
         }
-        if self.pacer == Some(PacerOrder::Start(PacerMode::Exact)) {
-            plan.warn(WarningId::HalfStep, PacerFact::CostOfAKill);
+        if let Policy::Emulated { original } = policy {
+            self.describe_emulation(subject, original, &mut plan);
         }
-        plan.forecast = Some(Forecast::of(&self.to, workload, rollout, model));
+        plan.forecast = Some(Forecast::of(&self.to, subject));
 
         if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
             plan.confirm_by_name = Some(workload.name.clone());
@@ -156,17 +174,8 @@ impl Change for SetPace {
                 mid_rollout: rollout.has_old_pods(),
             });
         }
-        if let young @ 1.. = self.young_pods(subject) {
-            plan.note(PaceFact::YoungPods(young));
-        }
-        if let (Policy::Emulated { short_hold, .. }, false) = (policy, plan.writes.is_empty()) {
-            let emulated = PaceFact::Emulated {
-                support: self.support.clone(),
-                hold: Duration::from_secs(self.to.pacing.min_ready_seconds.into()),
-                outlasted_by: short_hold.then_some(rollout.grace),
-            };
-            plan.warn(WarningId::Emulated, emulated);
-        }
+        AwaitPacer::add_to(&mut plan, subject);
+        lift_from_replica_sets(subject, Occasion::Switch, &mut plan);
         Ok(plan)
     }
 

@@ -3,6 +3,7 @@
 use crate::change::fact::Refusal;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
+use crate::change::pacer_step::without_pacer_labels;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
@@ -34,7 +35,9 @@ impl Change for SetPaused {
 
     fn stale(&self, subject: Subject) -> Option<Moved> {
         let (reference, paused) = (subject.workload.reference(), subject.workload.paused);
-        (paused == self.0).then(|| subject.spec_moved(Found::Paused { reference, paused }, true))
+        let ends_a_pacers_pause = !self.0 && subject.workload.pacer_pause.is_some();
+        (paused == self.0 && !ends_a_pacers_pause)
+            .then(|| subject.spec_moved(Found::Paused { reference, paused }, true))
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
@@ -47,12 +50,18 @@ impl Change for SetPaused {
             if paused { "pause" } else { "resume" },
             &reference,
         ]);
-        let field = FieldChange::new(&PAUSED, !paused, paused);
-        let mut plan = Plan::patching(
-            subject,
-            PauseFact::Summary { reference, paused },
-            vec![field],
-        );
+        let mut fields = vec![FieldChange::new(&PAUSED, !paused, paused)];
+        // A pacer may pause or resume it at any moment, and a person's word wins.
+        if rollout.policy.is_emulated() || workload.has_pacer_labels {
+            fields = vec![FieldChange::unconditional(&PAUSED, paused)];
+            fields.extend(without_pacer_labels());
+        }
+        let command = if workload.has_pacer_labels {
+            subject.patch_command(&reference, &fields)
+        } else {
+            command
+        };
+        let mut plan = Plan::patching(subject, PauseFact::Summary { reference, paused }, fields);
         plan.commands.push(command);
         if !paused {
             plan.note(PauseFact::GoesOn);

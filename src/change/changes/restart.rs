@@ -1,6 +1,6 @@
 //! Replacing every pod, as `kubectl rollout restart` does.
 
-use super::new_revision::describe_rollout;
+use super::new_revision::prepare_rollout;
 use super::restore::Restore;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
@@ -51,7 +51,7 @@ impl Change for Restart {
         } else {
             RestartFact::ReplacesAll
         });
-        describe_rollout(subject, None, &mut plan);
+        prepare_rollout(subject, subject.workload, None, &mut plan);
         Ok(plan)
     }
 

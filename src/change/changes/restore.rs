@@ -3,7 +3,7 @@
 //! "The previous revision" would not do: each rollback renumbers them, and
 //! anyone's release adds one.
 
-use super::new_revision::{describe_rollout, template_moved, undo_command};
+use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
 use crate::change::diff::template_diff;
 use crate::change::fact::{Refusal, refuse};
@@ -38,6 +38,7 @@ pub enum RestoreFact {
         reference: String,
     },
     Policy(Policy),
+    LiftsHold,
     Pauses,
 }
 
@@ -46,7 +47,7 @@ impl Restore {
     pub fn taking_back(stored: &[Receipt], pace: Option<&SetPace>) -> Option<Rc<dyn Change>> {
         let Receipt {
             write, templates, ..
-        } = stored.first()?;
+        } = stored.iter().find(|receipt| receipt.templates.is_some())?;
         let (before, after) = templates.clone()?;
         let resumed = |field: &FieldChange| field.path == PAUSED && field.to == false;
         Some(Rc::new(Self {
@@ -103,7 +104,11 @@ impl Change for Restore {
             &self.to.template,
         )];
         fields.extend(self.annotations());
-        fields.extend(self.pace.iter().flat_map(SetPace::fields));
+        let pace = self
+            .pace
+            .clone()
+            .or_else(|| SetPace::lifting_the_hold(subject));
+        fields.extend(pace.iter().flat_map(SetPace::fields));
         fields.extend(self.pauses.then(|| FieldChange::new(&PAUSED, false, true)));
         let revision = self.revision(subject);
         let summary = RestoreFact::Summary {
@@ -113,9 +118,13 @@ impl Change for Restore {
         };
         let mut plan = Plan::patching(subject, summary, fields);
         plan.diff = template_diff(&self.from.template, &self.to.template);
-        if let Some(pace) = &self.pace {
-            let policy = Policy::of(&pace.to.applied_to(workload), subject.rollout.grace);
-            plan.note(RestoreFact::Policy(policy));
+        let mut after = workload.clone();
+        if let Some(pace) = &pace {
+            after = pace.to.applied_to(workload);
+            plan.note(match self.pace {
+                Some(_) => RestoreFact::Policy(Policy::of(&after)),
+                None => RestoreFact::LiftsHold,
+            });
             plan.commands
                 .push(subject.patch_command(&reference, &pace.fields()));
         }
@@ -129,7 +138,9 @@ impl Change for Restore {
             // A patch would have to spell out the template, secrets and all.
             None => plan.commands.clear(),
         }
-        describe_rollout(subject, revision, &mut plan);
+        let has_commands = !plan.commands.is_empty();
+        prepare_rollout(subject, &after, revision, &mut plan);
+        plan.commands.retain(|_| has_commands);
         Ok(plan)
     }
 

@@ -368,10 +368,7 @@ fn instalment(subject: Subject, target: u32) -> u32 {
         workload, rollout, ..
     } = subject;
     let live = workload.pacing.strategy;
-    let budgeted = match workload.saved_pacing.read() {
-        Some((original, _)) if rollout.policy.is_emulated() => original.strategy,
-        _ => live,
-    };
+    let budgeted = rollout.policy.limits(live);
     let surging = if rollout.has_old_pods() {
         live.step(target).surge
     } else {

@@ -1,6 +1,6 @@
 //! Fixing forward: new images or resources for the template's containers, as `kubectl set` does.
 
-use super::new_revision::{describe_rollout, template_moved};
+use super::new_revision::{prepare_rollout, template_moved};
 use super::restore::Restore;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
@@ -204,7 +204,7 @@ impl Change for SetContainers {
         } else {
             plan.note(ContainersFact::NewRevision);
         }
-        describe_rollout(subject, None, &mut plan);
+        prepare_rollout(subject, subject.workload, None, &mut plan);
         Ok(plan)
     }
 

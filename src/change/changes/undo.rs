@@ -1,7 +1,7 @@
 //! Going back to an earlier revision, as `kubectl rollout undo` does.
 
 use super::left_out::Omit;
-use super::new_revision::{describe_rollout, guard_the_floor, template_moved, undo_command};
+use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
 use super::restore::Restore;
 use crate::change::diff::template_diff;
@@ -15,7 +15,7 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, ROLLBACK_TO, Receipt, TEMPLATE};
 use crate::model::{
-    Ability, FLUX_SWITCH, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
+    Ability, FLUX_SWITCH, Policy, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
     TrackRecords, Untraceable,
 };
 use serde_json::Value;
@@ -74,6 +74,7 @@ pub enum UndoFact {
     },
     AlreadyMatches(i64),
     LiftsPolicy,
+    LiftsHold,
     Resumes,
     NoneServes {
         reference: String,
@@ -114,7 +115,11 @@ impl Undo {
         Ok(Self {
             history,
             to_revision,
-            lifting: lifts.then(|| SetPace::lifting(workload)),
+            lifting: if lifts {
+                Some(SetPace::lifting(workload))
+            } else {
+                SetPace::lifting_the_hold(subject)
+            },
             resumes: besides.resumes && workload.paused,
         })
     }
@@ -234,15 +239,19 @@ impl Change for Undo {
             &target.template,
         ));
         plan.diff = template_diff(present, &target.template);
+        let mut after = subject.workload.clone();
         if let Some(lifting) = &self.lifting {
+            after = lifting.to.applied_to(&after);
             plan.commands
                 .push(subject.patch_command(&reference, &lifting.fields()));
-            plan.note(UndoFact::LiftsPolicy);
-            guard_the_floor(subject, lifting.to.pacing, Some(revision), &mut plan);
-        } else {
-            describe_rollout(subject, Some(revision), &mut plan);
+            plan.note(if Policy::of(&after) == subject.rollout.policy {
+                UndoFact::LiftsHold
+            } else {
+                UndoFact::LiftsPolicy
+            });
         }
         plan.commands.push(undo_command(subject, target.number));
+        prepare_rollout(subject, &after, Some(revision), &mut plan);
         Ok(plan)
     }
 

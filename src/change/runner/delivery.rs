@@ -13,6 +13,8 @@ pub const LINK_PATIENCE: Duration = Duration::from_secs(30);
 pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// So many reads must miss a write before we stop looking for it.
 const READS_TO_MISS: u32 = 3;
+/// A pacer can change a Deployment between our read and our write, in ways that are no conflict.
+const RESENDS: u32 = 5;
 
 /// One request for the cluster. It must be made once, and answered.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +30,13 @@ pub struct Observed {
     pub json: Value,
     /// For a write that touches the template.
     pub template: Option<Rc<TemplateState>>,
+}
+
+impl Observed {
+    pub fn version(&self) -> u64 {
+        let version = self.json["metadata"]["resourceVersion"].as_str();
+        version.and_then(|text| text.parse().ok()).unwrap_or(0)
+    }
 }
 
 pub type Answer = Result<Rc<Observed>, Setback>;
@@ -93,6 +102,7 @@ pub struct Delivery {
     stage: Stage,
     /// When the next errand is due. `None` while one is out.
     due: Option<Time>,
+    resends: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -100,7 +110,7 @@ enum Stage {
     Reading,
     Sending(Rc<Observed>),
     /// A failed test comes back as a 422 that does not say which.
-    Explaining(Text),
+    Explaining(Text, Rc<Observed>),
     Verifying(Search),
 }
 
@@ -123,6 +133,7 @@ impl Delivery {
             write,
             stage,
             due: Some(now),
+            resends: 0,
         }
     }
 
@@ -130,14 +141,14 @@ impl Delivery {
     pub fn is_unsent(&self) -> bool {
         match self.stage {
             Stage::Reading | Stage::Sending(_) => self.due.is_some(),
-            Stage::Explaining(_) | Stage::Verifying(_) => false,
+            Stage::Explaining(..) | Stage::Verifying(_) => false,
         }
     }
 
     /// Whether the write may have reached the server.
     pub fn is_in_doubt(&self) -> bool {
         match self.stage {
-            Stage::Reading | Stage::Explaining(_) => false,
+            Stage::Reading | Stage::Explaining(..) => false,
             Stage::Sending(_) => self.due.is_none(),
             Stage::Verifying(_) => true,
         }
@@ -150,7 +161,7 @@ impl Delivery {
         let write = self.write.clone();
         Some(match &self.stage {
             Stage::Sending(live) => Errand::Send(write, live.clone()),
-            Stage::Reading | Stage::Explaining(_) | Stage::Verifying(_) => Errand::Read(write),
+            Stage::Reading | Stage::Explaining(..) | Stage::Verifying(_) => Errand::Read(write),
         })
     }
 
@@ -160,10 +171,7 @@ impl Delivery {
         match self.stage.clone() {
             Stage::Reading => self.after_reading(answer),
             Stage::Sending(before) => self.after_sending(before, answer, now),
-            Stage::Explaining(why) => {
-                let found = answer.ok().and_then(|live| self.conflict(&live));
-                Some(Outcome::NotDone(found.unwrap_or(Obstacle::Refused(why))))
-            }
+            Stage::Explaining(why, before) => self.after_explaining(why, &before, answer),
             Stage::Verifying(search) => self.after_verifying(search, answer, now),
         }
     }
@@ -207,7 +215,7 @@ impl Delivery {
             Err(Setback::Refused {
                 code: 409 | 422,
                 why,
-            }) => Stage::Explaining(why),
+            }) => Stage::Explaining(why, before),
             Err(Setback::Refused { why, .. }) => {
                 return Some(Outcome::NotDone(Obstacle::Refused(why)));
             }
@@ -219,6 +227,25 @@ impl Delivery {
             }),
         };
         None
+    }
+
+    fn after_explaining(
+        &mut self,
+        why: Text,
+        before: &Observed,
+        answer: Answer,
+    ) -> Option<Outcome> {
+        let generation = |object: &Observed| object.json["metadata"]["generation"].clone();
+        let obstacle = match answer {
+            Ok(live) if let Some(conflict) = self.conflict(&live) => conflict,
+            // The server stored nothing, and all that the operator saw still holds.
+            Ok(live) if generation(&live) != generation(before) && self.resends < RESENDS => {
+                self.resends += 1;
+                return self.after_reading(Ok(live));
+            }
+            _ => Obstacle::Refused(why),
+        };
+        Some(Outcome::NotDone(obstacle))
     }
 
     fn accepted(&self, before: &Observed, after: &Observed) -> Outcome {
@@ -314,17 +341,11 @@ impl Delivery {
     }
 
     fn receipt(&self, before: &Observed, after: &Observed) -> Receipt {
-        let version_of = |object: &Observed| {
-            let version = object.json["metadata"]["resourceVersion"].as_str();
-            version
-                .and_then(|version| version.parse().ok())
-                .unwrap_or(0)
-        };
         let version = match self.write {
             // Its answer is a bare Status. Any later version will show it.
-            Write::Evict(_) => version_of(before) + 1,
+            Write::Evict(_) => before.version() + 1,
             Write::Announce(..) => 0,
-            Write::Patch(..) | Write::Scale(..) | Write::Disown(..) => version_of(after),
+            Write::Patch(..) | Write::Scale(..) | Write::Disown(..) => after.version(),
         };
         let templates = before.template.clone().zip(after.template.clone());
         Receipt {

@@ -2,7 +2,6 @@
 
 mod consent;
 mod delivery;
-mod observed_pace;
 mod operation;
 mod pacer;
 mod queue;

@@ -1,26 +1,23 @@
-//! Takes one stride after another for each Deployment that it was asked to pace. Nothing is stored,
-//! so it can be killed at any moment, short of a half step.
+//! Sends one step after another for each Deployment that it was asked to pace. All that it decides
+//! by is in the cluster, so the next pacer can carry on from any moment.
 
 use super::delivery::{Answer, Errand, Setback};
-use super::observed_pace::ObservedPace;
-use super::operation::Operation;
-use super::record::{RunFact, StepState};
-use crate::change::changes::mending;
+use super::record::StepState;
 use crate::change::fact::{Statement, state};
-use crate::change::intent::{Intent, Proposal};
-use crate::change::pace_fields::PaceFields;
-use crate::change::step::{Debt, Ending};
-use crate::change::stride::{PacerMode, Standstill, Stride, next_stride};
+use crate::change::pacer_rule::{WaitReason, choose};
+use crate::change::pacer_step::PacerStep;
 use crate::change::subject::{Subject, World};
-use crate::model::{Text, Time, Uid};
+use crate::model::{ObjectRef, Text, Time, Uid};
 use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::mem::{Discriminant, discriminant};
+use std::rc::Rc;
 use std::time::Duration;
 
 /// After a conflict or a lost answer, for the watch to catch up.
-const AFTER_A_MISS: Duration = Duration::from_millis(200);
-const AFTER_A_REFUSAL: Duration = Duration::from_secs(30);
+const AFTER_A_MISS: Duration = Duration::from_millis(100);
+const AFTER_A_REFUSAL: Duration = Duration::from_secs(5);
 const BETWEEN_NUDGES: Duration = Duration::from_secs(2);
+/// So many misses in a row are a refusal. A failed test and admission both answer 422.
+const MISS_LIMIT: u32 = 20;
 const NEWS_LIMIT: usize = 256;
 
 #[derive(Debug, Default)]
@@ -38,66 +35,68 @@ pub struct News {
 
 #[derive(Debug, Default)]
 pub struct Paced {
-    /// `None` once it has been told to stop.
-    pub mode: Option<PacerMode>,
-    pub standstill: Option<Standstill>,
-    /// Why the server will not have it, such as a missing right.
+    pub helm_finished: Option<Time>,
+    pub waits_for: Option<WaitReason>,
+    /// Why the server will not have it paused or resumed, such as a missing right.
     pub refusal: Option<Text>,
-    under_way: Option<(Stride, Operation)>,
-    /// When each kind of stride may next be tried.
-    rests: HashMap<Discriminant<Stride>, Time>,
-    /// While a half step of ours may stand: the plan that took it, and what takes it back.
-    owed: Option<(Proposal, Debt)>,
-    progress: Option<ObservedPace>,
+    /// It only has its pause left to end.
+    is_stopping: bool,
+    sent: Option<Sent>,
+    /// The object and version of a stored write that the watch has yet to show.
+    unseen: Option<(Uid, u64)>,
+    /// The Deployment as of the last generation at which it was paused, or was about to be.
+    may_be_paused: Option<ObjectRef>,
+    failures: HashMap<PacerStep, Failures>,
+    not_before: HashMap<PacerStep, Time>,
 }
 
 #[derive(Debug)]
-pub struct Hindered(pub Stride, pub Text);
+struct Sent {
+    step: PacerStep,
+    object: Uid,
+    line: Statement,
+}
+
+#[derive(Debug, Default)]
+struct Failures {
+    count: u32,
+    was_told: bool,
+}
+
+#[derive(Debug)]
+pub struct Hindered(pub PacerStep, pub Text);
 
 impl Pacer {
-    pub fn start(&mut self, workload: Uid, mode: PacerMode) {
+    pub fn start(&mut self, workload: Uid, helm_finished: Option<Time>) {
         let paced = self.paced.entry(workload).or_default();
-        (paced.mode, paced.refusal) = (Some(mode), None);
+        (paced.is_stopping, paced.helm_finished) = (false, helm_finished);
     }
 
     pub fn stop(&mut self, workload: Uid) {
-        self.paced
-            .entry(workload)
-            .and_modify(|paced| paced.mode = None);
-    }
-
-    /// A half step is still taken back.
-    pub fn stop_all(&mut self) {
-        self.paced.values_mut().for_each(|paced| paced.mode = None);
-    }
-
-    /// Ends everything at once, and says what that leaves.
-    pub(super) fn give_up(&mut self) {
-        for (workload, paced) in std::mem::take(&mut self.paced) {
-            if let Some((_, debt)) = paced.owed {
-                let line = state(RunFact::LeftBehind(debt));
-                self.news.push_back(News {
-                    workload,
-                    state: StepState::Failed,
-                    line,
-                });
-            }
+        if let Some(paced) = self.paced.get_mut(&workload) {
+            paced.is_stopping = true;
         }
     }
 
+    /// Nothing more is sent. Returns what the caller must resume, if it turns out to be paused.
+    pub fn end(&mut self) -> Vec<ObjectRef> {
+        let paused = self.may_be_paused();
+        self.paced.clear();
+        paused
+    }
+
+    pub fn may_be_paused(&self) -> Vec<ObjectRef> {
+        let each = self.paced.values();
+        each.filter_map(|paced| paced.may_be_paused.clone())
+            .collect()
+    }
+
     pub fn of(&self, workload: Uid) -> Option<&Paced> {
-        self.paced
-            .get(&workload)
-            .filter(|paced| paced.mode.is_some())
+        self.paced.get(&workload).filter(|paced| !paced.is_stopping)
     }
 
     pub fn workloads(&self) -> impl Iterator<Item = Uid> {
         self.paced.keys().copied()
-    }
-
-    /// Whether one that was told to stop has yet to.
-    pub fn is_stopping(&self) -> bool {
-        self.paced.values().any(|paced| paced.mode.is_none())
     }
 
     pub fn take_news(&mut self) -> VecDeque<News> {
@@ -107,162 +106,135 @@ impl Pacer {
     pub(super) fn advance(&mut self, world: World) -> Vec<(Uid, Errand)> {
         let mut errands = Vec::new();
         self.paced.retain(|workload, paced| {
-            let mut tell = |state, line| {
-                self.news.push_back(News {
-                    workload: *workload,
-                    state,
-                    line,
-                })
+            let Ok(subject) = world.subject(*workload) else {
+                return !world.is_live();
             };
-            errands.extend(
-                paced
-                    .advance(*workload, world, &mut tell)
-                    .map(|errand| (*workload, errand)),
-            );
-            let is_wanted = paced.mode.is_some() && world.model.workload(*workload).is_some();
-            is_wanted || paced.under_way.is_some()
+            errands.extend(paced.advance(subject).map(|errand| (*workload, errand)));
+            !paced.is_stopping || paced.sent.is_some() || paced.may_be_paused.is_some()
         });
-        self.news
-            .drain(..self.news.len().saturating_sub(NEWS_LIMIT));
         errands
     }
 
     pub(super) fn answer(&mut self, workload: Uid, answer: Answer, now: Time) {
-        let Some(paced) = self.paced.get_mut(&workload) else {
-            return;
-        };
-        let Some((stride, operation)) = &mut paced.under_way else {
-            return;
-        };
-        if let Err(Setback::Refused {
-            code: 400..409,
-            why,
-        }) = &answer
-        {
-            let is_news = paced.refusal.as_ref() != Some(why);
-            if let Stride::Retire { .. } | Stride::CloseSurge = stride {
-                paced.refusal = Some(why.clone());
-            }
-            let line = state(Hindered(*stride, why.clone()));
-            self.news.extend(is_news.then_some(News {
+        let paced = self.paced.get_mut(&workload);
+        if let Some((state, line)) = paced.and_then(|paced| paced.answer(answer, now)) {
+            self.news.push_back(News {
                 workload,
-                state: StepState::Failed,
+                state,
                 line,
-            }));
-            paced
-                .rests
-                .insert(discriminant(stride), now + AFTER_A_REFUSAL);
+            });
         }
-        operation.answer(answer, now);
+        if self.news.len() > NEWS_LIMIT {
+            self.news.pop_front();
+        }
     }
 }
 
 impl Paced {
-    /// At the pace so far. It takes one step to have a pace.
-    pub fn estimated_finish(&self) -> Option<Time> {
-        self.progress?.estimated_finish()
+    /// Whether it would pause the rollout when that is needed.
+    pub fn is_at_work(&self) -> bool {
+        self.refusal.is_none() && !self.waits_for.is_some_and(WaitReason::leaves_it_unpaced)
     }
 
-    fn advance(
-        &mut self,
-        workload: Uid,
-        world: World,
-        tell: &mut impl FnMut(StepState, Statement),
-    ) -> Option<Errand> {
-        loop {
-            if let Some((stride, operation)) = &mut self.under_way {
-                if self.mode.is_none() && *stride != Stride::OpenSurge {
-                    operation.stop();
-                }
-                let errand = operation.advance(world);
-                if operation.ending().is_none() {
-                    return errand;
-                }
-                self.conclude(world.now, tell);
-            }
-            self.under_way = Some(self.begin(world.subject(workload).ok()?)?);
-        }
-    }
-
-    fn conclude(&mut self, now: Time, tell: &mut impl FnMut(StepState, Statement)) {
-        let Some((stride, operation)) = self.under_way.take() else {
-            return;
-        };
-        let record = &operation.record;
-        let was_stored = !record.stored.is_empty();
-        if was_stored {
-            if let Stride::Retire { .. } = stride {
-                self.refusal = None;
-            }
-            tell(StepState::Done, operation.plan.summary.clone());
-        } else {
-            self.rest(stride, now + AFTER_A_MISS);
-        }
-        match stride {
-            Stride::Nudge => self.rest(stride, now + BETWEEN_NUDGES),
-            Stride::CloseSurge if !was_stored && operation.ending() != Some(Ending::Unknown) => {
-                self.owed = None
-            }
-            Stride::OpenSurge if was_stored => self.owed = None,
-            Stride::OpenSurge if operation.plan.writes.is_empty() => {
-                self.owed = None;
-                for (state, line) in &record.log {
-                    tell(*state, line.clone());
-                }
-            }
-            Stride::Retire { .. } | Stride::CloseSurge | Stride::OpenSurge => {}
-        }
-    }
-
-    fn begin(&mut self, subject: Subject) -> Option<(Stride, Operation)> {
-        let now = subject.now;
-        self.progress = ObservedPace::updated(self.progress, subject.rollout, now);
-        let decided = self.mode.map(|mode| next_stride(subject, mode));
-        self.standstill = decided.and_then(Result::err);
-        // What cannot be watched, or is no longer wanted, is not left half done.
-        if let None | Some(Err(Standstill::NotLive | Standstill::HalfStep)) = decided {
-            let (proposal, debt) = self.owed.clone()?;
-            return Some((
-                Stride::OpenSurge,
-                Operation::cleaning_up(proposal, debt, now),
-            ));
-        }
-        let is_half = PaceFields::of(subject.workload).is_at_a_half_step();
-        // A half step is of no use to a pacer that may not retire pods.
-        let stride = if is_half && self.refusal.is_some() {
-            Some(Stride::OpenSurge)
-        } else {
-            decided?.ok()
-        };
-        let is_due = stride.is_some_and(|stride| self.is_due(stride, now));
-        let proposed = |stride: Stride| {
-            Intent::new(subject.workload.uid, stride)
-                .propose(subject.world())
-                .ok()
-        };
-        if self.owed.is_none() && (is_half || (is_due && stride == Some(Stride::CloseSurge))) {
-            self.owed = proposed(Stride::OpenSurge).map(|proposal| (proposal, mending(subject)));
-        }
-        let (Some(stride), true) = (stride, is_due) else {
+    fn advance(&mut self, subject: Subject) -> Option<Errand> {
+        let Subject {
+            workload, model, ..
+        } = subject;
+        self.unseen
+            .take_if(|(uid, version)| model.version_of(*uid).is_none_or(|seen| seen >= *version));
+        if !subject.world().is_live() {
+            self.waits_for = Some(WaitReason::NotLive);
             return None;
+        } else if self.sent.is_some() || self.unseen.is_some() {
+            return None;
+        }
+        let steps = if self.is_stopping {
+            Vec::from_iter(self.may_be_paused.as_ref().map(|_| PacerStep::Resume))
+        } else {
+            let choice = choose(subject, self.helm_finished);
+            self.waits_for = Some(choice.waits_for);
+            choice.steps
         };
-        Some((stride, Operation::new(proposed(stride)?, false, now)))
+        let mut due = steps
+            .into_iter()
+            .filter(|step| self.is_due(*step, subject.now));
+        let next = due.find_map(|step| Some((step, step.write(subject)?)));
+
+        let looks_after_a_pause = workload.pacer_pause.is_some() && !self.is_stopping;
+        let is_about_to_pause = matches!(next, Some((PacerStep::Pause, _)));
+        if is_about_to_pause || (looks_after_a_pause && self.waits_for != Some(WaitReason::Helm3)) {
+            self.may_be_paused = Some(ObjectRef {
+                as_of: Some(workload.generation),
+                ..workload.object()
+            });
+        } else if workload.pacer_pause.is_none() {
+            // A pause whose answer was lost can still land on its own generation.
+            let is_stopping = self.is_stopping;
+            self.may_be_paused
+                .take_if(|object| is_stopping || object.as_of < Some(workload.generation));
+        }
+        let (step, write) = next?;
+        self.sent = Some(Sent {
+            step,
+            object: write.object().uid,
+            line: step.describe(&write, subject),
+        });
+        Some(Errand::Send(write, Rc::default()))
     }
 
-    fn rest(&mut self, stride: Stride, until: Time) {
-        let rest = self.rests.entry(discriminant(&stride)).or_default();
-        *rest = until.max(*rest);
-    }
-
-    /// A half step only serves a retirement.
-    fn is_due(&self, stride: Stride, now: Time) -> bool {
-        let until = self
-            .rests
-            .get(&discriminant(&stride))
-            .copied()
-            .unwrap_or_default();
+    fn is_due(&self, step: PacerStep, now: Time) -> bool {
         // The clock can be corrected backwards.
-        let has_rested = until <= now || until.since(now) > AFTER_A_REFUSAL;
-        has_rested && (stride != Stride::CloseSurge || self.refusal.is_none())
+        let until = self.not_before.get(&step);
+        until.is_none_or(|until| *until <= now || until.since(now) > AFTER_A_REFUSAL)
+    }
+
+    /// Returns what is worth telling.
+    fn answer(&mut self, answer: Answer, now: Time) -> Option<(StepState, Statement)> {
+        let Sent { step, object, line } = self.sent.take()?;
+        let stored = match answer {
+            Ok(stored) => stored,
+            Err(setback) => return self.after_failing(step, setback, now),
+        };
+        self.unseen = Some((object, stored.version()));
+        self.failures.remove(&step);
+        match step {
+            PacerStep::Pause => self.refusal = None,
+            PacerStep::Resume => (self.refusal, self.may_be_paused) = (None, None),
+            PacerStep::Nudge => drop(self.not_before.insert(step, now + BETWEEN_NUDGES)),
+            PacerStep::Renew => return None,
+            PacerStep::Mend | PacerStep::LiftHold(_) => {}
+        }
+        Some((StepState::Done, line))
+    }
+
+    fn after_failing(
+        &mut self,
+        step: PacerStep,
+        setback: Setback,
+        now: Time,
+    ) -> Option<(StepState, Statement)> {
+        let failures = self.failures.entry(step).or_default();
+        failures.count += 1;
+        let why = match setback {
+            Setback::Refused {
+                code: 401 | 403,
+                why,
+            } => why,
+            Setback::Refused { why, .. } | Setback::Lost(why) | Setback::Unsent(why)
+                if failures.count >= MISS_LIMIT =>
+            {
+                why
+            }
+            _ => {
+                self.not_before.insert(step, now + AFTER_A_MISS);
+                return None;
+            }
+        };
+        self.not_before.insert(step, now + AFTER_A_REFUSAL);
+        if let PacerStep::Pause | PacerStep::Resume = step {
+            self.refusal = Some(why.clone());
+        }
+        let was_told = std::mem::replace(&mut failures.was_told, true);
+        (!was_told).then(|| (StepState::Failed, state(Hindered(step, why))))
     }
 }

@@ -23,8 +23,8 @@ pub struct Runner {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum OperationId {
     Entry(usize),
-    /// The pacer's stride for this workload.
-    Stride(Uid),
+    /// The pacer's step for this workload.
+    Pacer(Uid),
 }
 
 #[derive(Debug)]
@@ -57,11 +57,10 @@ impl Runner {
                 OperationId::Entry(index) => {
                     self.entries[*index].operation.plan.workload == proposal.plan.workload
                 }
-                OperationId::Stride(_) => false,
+                OperationId::Pacer(_) => false,
             };
             let reverts = reverts.iter().copied().filter(is_to_its_workload).collect();
-            let mut operation = Operation::new(proposal, follows, now);
-            operation.owes_a_sequel = true;
+            let operation = Operation::new(proposal, follows, now);
             self.entries.push(Entry {
                 operation,
                 overwritten: None,
@@ -99,8 +98,8 @@ impl Runner {
             };
             if entry.news_at.is_none() && ending == Ending::Done {
                 match operation.plan.pacer {
-                    Some(PacerOrder::Start(mode)) => {
-                        self.pacer.start(operation.plan.workload, mode)
+                    Some(PacerOrder::Start { helm_finished }) => {
+                        self.pacer.start(operation.plan.workload, helm_finished)
                     }
                     Some(PacerOrder::Stop) => self.pacer.stop(operation.plan.workload),
                     None => {}
@@ -113,14 +112,14 @@ impl Runner {
             }
         }
         self.notice_drift(world);
-        let strides = self.pacer.advance(world).into_iter();
-        errands.extend(strides.map(|(workload, errand)| (OperationId::Stride(workload), errand)));
+        let steps = self.pacer.advance(world).into_iter();
+        errands.extend(steps.map(|(workload, errand)| (OperationId::Pacer(workload), errand)));
         errands
     }
 
     pub fn answer(&mut self, id: OperationId, answer: Answer, now: Time) {
         match id {
-            OperationId::Stride(workload) => self.pacer.answer(workload, answer, now),
+            OperationId::Pacer(workload) => self.pacer.answer(workload, answer, now),
             OperationId::Entry(index) => {
                 if let Some(entry) = self.entries.get_mut(index) {
                     entry.operation.answer(answer, now);
@@ -140,7 +139,6 @@ impl Runner {
     /// Ends everything at once, with no clean-up.
     pub fn give_up(&mut self) {
         self.running_mut().for_each(Operation::give_up);
-        self.pacer.give_up();
     }
 
     pub fn entries(&self) -> &[Entry] {

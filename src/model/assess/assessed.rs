@@ -3,6 +3,7 @@
 use std::ops::Deref;
 
 use super::bad_nodes::{BadNode, bad_nodes};
+use super::pod_times::PodTimer;
 use super::rollout::Rollout;
 use super::timeline::{Happening, Timeline};
 use crate::model::causes::{Cause, Remedy};
@@ -10,7 +11,7 @@ use crate::model::kinds::Resource;
 use crate::model::objects::{
     Noted, Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
 };
-use crate::model::store::{Event, Object, Store};
+use crate::model::store::{Event, Health, Object, Store};
 use foldhash::{HashMap, HashSet};
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -28,6 +29,8 @@ pub struct Model {
     /// A Job can finish and be cleaned up between two assessments.
     departed_jobs: VecDeque<(Uid, WorkloadStatus)>,
     bad_nodes: Vec<BadNode>,
+    /// Absent while the view is not live.
+    pub(super) timer: Option<PodTimer>,
     reassessed: Time,
     changes: u64,
 }
@@ -52,6 +55,12 @@ impl Model {
             Event::Applied(_, Object::Pod(pod, _)) => self.note_cost_edit(pod, now),
             Event::Deleted(Resource::Of(_), uid) => self.note_departure(*uid),
             _ => {}
+        }
+        if let Some(timer) = &mut self.timer
+            && let Some((workload, timed)) = timer.note(&event, &self.store, now)
+            && let Some(timeline) = self.timelines.get_mut(&workload)
+        {
+            timeline.pod_times.add(timed);
         }
         self.store.apply(event, now);
     }
@@ -114,6 +123,7 @@ impl Model {
             self.store.forget_deleted_revisions(now);
         }
         let health = self.health();
+        self.timer = (health == Health::Live).then(|| self.timer.take().unwrap_or_default());
         let mut suspects_changed = false;
         for &uid in &due {
             self.changes += 1;

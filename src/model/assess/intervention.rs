@@ -27,7 +27,9 @@ impl Rollout {
             Some(job) => (job.parallelism == 0).then_some(Intervention::RaiseParallelism),
             None if workload.status.awaits_promotion => Some(Intervention::Promote),
             None if matches!(workload.specifics, Specifics::Argo(_)) => None,
-            None if workload.paused && has_more_to_roll => Some(Intervention::Resume),
+            None if (workload.paused || self.is_left_paused()) && has_more_to_roll => {
+                Some(Intervention::Resume)
+            }
             None if workload.status.awaits_first_trigger => Some(Intervention::StartByHand),
             None if workload.updates_on_delete() && self.old_pods() > 0 => {
                 Some(Intervention::DeleteOldPods)

@@ -4,7 +4,7 @@ use super::clock::Clock;
 use super::onset::Onsets;
 use super::policy::Policy;
 use super::revisions::summarize;
-use super::rollout::{Rollout, State};
+use super::rollout::{PacerState, Rollout, State};
 use crate::model::causes::{Cause, CauseId, Findings, find_causes};
 use crate::model::objects::{Counts, Pod, Time, Workload};
 use crate::model::store::Store;
@@ -19,13 +19,10 @@ impl Rollout {
             .iter()
             .filter_map(|revision| Some(store.revision(revision.uid)?.template.grace));
         let grace = graces.fold(workload.template.grace, Duration::max);
-        let policy = Policy::of(workload, grace);
-        let pacing = workload.saved_pacing.mended(workload.pacing);
-        let step = pacing.strategy.step(workload.desired);
-        let surge = match policy {
-            Policy::Emulated { surge_budget, .. } => surge_budget,
-            _ => step.surge,
-        };
+        let policy = Policy::of(workload);
+        let step = policy
+            .limits(workload.pacing.strategy)
+            .step(workload.desired);
         let current = revisions.iter().find(|revision| revision.current);
         // The status and the pods come by different watches, so both must say so.
         let updated = match current {
@@ -48,7 +45,7 @@ impl Rollout {
             && updated
             && has_all_and_no_more
             && (workload.is_rolled_out() || is_past_all_but_the_hold());
-        let surge = surge.saturating_add(status.misscheduled);
+        let surge = step.surge.saturating_add(status.misscheduled);
         let (budget, floor) = match workload.job() {
             Some(job) => (job.parallelism, 0),
             None => (
@@ -67,6 +64,13 @@ impl Rollout {
             budget,
             floor,
             policy,
+            pacer: workload.pacer_pause.map(|pause| {
+                if clock.is_past(pause.counts_as_left_at()) {
+                    PacerState::LeftPaused
+                } else {
+                    PacerState::Pacing
+                }
+            }),
             grace,
             last_due: unsettled.filter_map(Pod::due).max(),
             revisions,
@@ -168,7 +172,7 @@ impl Rollout {
         };
         if !workload.is_observed() && !self.causes.iter().any(lacks_a_revision) {
             State::Pending
-        } else if workload.paused {
+        } else if workload.paused || self.is_left_paused() {
             State::Paused
         } else if self.has_failed() {
             State::Failed

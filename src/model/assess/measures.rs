@@ -3,18 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::assessed::Model;
+use super::pod_times::{PodTimer, Timed};
 use super::rollout::{Rollout, State};
 use crate::model::causes::CauseId;
-use crate::model::kinds::Resource;
-use crate::model::objects::{Class, Pod, Time, Uid, Workload};
-use crate::model::store::{Event, Health, Object};
-
-/// The cluster's times are rounded down to the second. News that is older than this was held up on
-/// its way, so its arrival times nothing.
-const LATE: Duration = Duration::from_millis(2_500);
+use crate::model::objects::{Time, Uid, Workload};
+use crate::model::store::{Event, Health};
 
 #[derive(Debug, Default)]
 pub struct Measures {
@@ -24,9 +20,7 @@ pub struct Measures {
     /// The end is absent for one that has not ended.
     pub gaps: Vec<(Time, Option<Time>)>,
     is_live: bool,
-    /// The pods that were seen to be created, or deleted, and when.
-    starting: HashMap<Uid, Time>,
-    exiting: HashMap<Uid, Time>,
+    timer: PodTimer,
 }
 
 #[derive(Debug)]
@@ -77,52 +71,15 @@ impl Peak {
 impl Measures {
     /// Call it before the model applies the event.
     pub fn note(&mut self, event: &Event, model: &Model, now: Time) {
-        match event {
-            _ if !self.is_live => {}
-            Event::Applied(_, Object::Pod(pod, _)) => self.note_pod(pod, model, now),
-            Event::Deleted(Resource::Pods, uid) => {
-                self.starting.remove(uid);
-                if let Some(pod) = model.pod(*uid) {
-                    self.note_exit(pod, model, now);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn note_pod(&mut self, pod: &Pod, model: &Model, now: Time) {
-        let is_fresh = |stamp: Option<Time>| stamp.is_some_and(|stamp| now.since(stamp) < LATE);
-        let deleted = || Some(pod.due()? - model.revision(pod.owner)?.template.grace);
-        match (model.pod(pod.uid).map(Pod::is_active), pod.class()) {
-            (None, Class::Starting | Class::Failing) if is_fresh(Some(pod.created)) => {
-                self.starting.insert(pod.uid, now);
-            }
-            (Some(true), Class::Terminating) if is_fresh(deleted()) => {
-                self.exiting.insert(pod.uid, now);
-            }
-            (_, Class::Finished) => self.note_exit(pod, model, now),
-            (_, Class::Ready) => {
-                if let Some(created) = self.starting.remove(&pod.uid)
-                    && is_fresh(pod.ready_changed)
-                    && let Some(measured) = self.of(pod, model)
-                {
-                    measured.starts.push(now.since(created));
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn note_exit(&mut self, pod: &Pod, model: &Model, now: Time) {
-        if let Some(deleted) = self.exiting.remove(&pod.uid)
-            && let Some(measured) = self.of(pod, model)
+        if self.is_live
+            && let Some((workload, timed)) = self.timer.note(event, model, now)
+            && let Some(measured) = self.workloads.get_mut(&workload)
         {
-            measured.exits.push(now.since(deleted));
+            match timed {
+                Timed::Start(time) => measured.starts.push(time),
+                Timed::Stop(time) => measured.exits.push(time),
+            }
         }
-    }
-
-    fn of(&mut self, pod: &Pod, model: &Model) -> Option<&mut Measured> {
-        self.workloads.get_mut(&model.claimants(pod.owner).next()?)
     }
 
     /// Call it with what [`Model::settle`] returns.
@@ -165,8 +122,7 @@ impl Measures {
         let last_end = self.gaps.last().and_then(|(_, end)| *end);
         let since = since.max(last_end.unwrap_or(since));
         self.gaps.push((since, None));
-        self.starting.clear();
-        self.exiting.clear();
+        self.timer = PodTimer::default();
         self.workloads.values_mut().for_each(|it| it.rise(since));
     }
 }

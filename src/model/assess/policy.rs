@@ -1,7 +1,6 @@
 //! The replacement policy that a workload's live fields add up to.
 
-use crate::model::objects::{NativePolicy, Pacing, Strategy, Workload};
-use std::time::Duration;
+use crate::model::objects::{NativePolicy, Strategy, Workload};
 
 /// When replacement pods start, as the live fields have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,18 +8,15 @@ pub enum Policy {
     TerminationStarted,
     /// By the native field, or because Recreate waits of its own accord.
     TerminationComplete,
-    /// A narrow step and a long `minReadySeconds` stand in for the native field.
+    /// A narrow step and a pacer stand in for the native field.
     Emulated {
-        /// The surge of the original strategy, which the narrow step is meant to stay within.
-        surge_budget: u32,
-        /// The hold does not outlast the grace period, so slow pods can still pass the budget.
-        short_hold: bool,
+        /// The strategy before the switch, which gives the budget and the floor.
+        original: Strategy,
     },
 }
 
 impl Policy {
-    /// `grace` is the longest grace period among the workload's pods.
-    pub fn of(workload: &Workload, grace: Duration) -> Self {
+    pub fn of(workload: &Workload) -> Self {
         match (workload.native_policy, workload.pacing.strategy) {
             // A pod's name or node is its own until it has gone.
             (_, strategy)
@@ -35,28 +31,30 @@ impl Policy {
             (Some(NativePolicy::TerminationStarted), Strategy::Recreate) => {
                 Self::TerminationStarted
             }
-            _ => Self::emulation(workload, grace).unwrap_or(Self::TerminationStarted),
+            _ => Self::emulation(workload).unwrap_or(Self::TerminationStarted),
         }
     }
 
-    /// The labels only say what was meant. It holds while the live step and hold are as tight as we
-    /// left them.
-    fn emulation(workload: &Workload, grace: Duration) -> Option<Self> {
+    /// The labels only say what was meant. It holds while the live step is as narrow as we left it.
+    fn emulation(workload: &Workload) -> Option<Self> {
         let (original, applied) = workload.saved_pacing.read()?;
-        let (live, replicas) = (workload.pacing, workload.desired);
-        let excess = |pacing: Pacing| {
-            let step = pacing.strategy.step(replicas);
-            step.width().saturating_add(step.surge)
-        };
-        let surge_budget = original.strategy.step(replicas).surge;
-        let short_hold = u64::from(live.min_ready_seconds) <= grace.as_secs();
+        let live = workload.saved_pacing.without_half_step(workload.pacing);
+        let live_step = live.strategy.step(workload.desired);
+        let applied_step = applied.strategy.step(workload.desired);
         let holds = applied.strategy != Strategy::Recreate
-            && excess(live) <= excess(applied).max(surge_budget)
-            && (!short_hold || live.min_ready_seconds >= applied.min_ready_seconds);
+            && live_step.surge <= applied_step.surge
+            && live_step.unavailable <= applied_step.unavailable;
         holds.then_some(Self::Emulated {
-            surge_budget,
-            short_hold,
+            original: original.strategy,
         })
+    }
+
+    /// The strategy that the budget and the floor come from.
+    pub fn limits(self, live: Strategy) -> Strategy {
+        match self {
+            Self::Emulated { original } => original,
+            Self::TerminationStarted | Self::TerminationComplete => live,
+        }
     }
 
     pub fn name(self) -> &'static str {

@@ -1,11 +1,10 @@
 //! One workload's standing: its revisions and their pods, its limits, its state and why.
 
+use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
 use crate::model::causes::{Cause, CauseId, Diagnosis};
-use crate::model::objects::{
-    Class, Counts, Pacing, Pod, ProgressReason, Strategy, Time, Uid, Workload,
-};
+use crate::model::objects::{Class, Counts, Pacing, Pod, ProgressReason, Time, Uid, Workload};
 use crate::model::store::Store;
 use std::rc::Rc;
 use std::time::Duration;
@@ -38,6 +37,14 @@ impl State {
     }
 }
 
+/// Of a Deployment that a pacer has paused.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PacerState {
+    Pacing,
+    LeftPaused,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rollout {
     pub uid: Uid,
@@ -46,6 +53,7 @@ pub struct Rollout {
     pub budget: u32,
     pub floor: u32,
     pub policy: Policy,
+    pub pacer: Option<PacerState>,
     /// The longest grace period among the revisions that have pods, or will.
     pub grace: Duration,
     /// The current revision first, then the others that want or have pods, newest first.
@@ -86,6 +94,10 @@ impl Rollout {
                 || workload.job().is_some()
                 || self.has_old_pods()
                 || self.current().is_none())
+    }
+
+    pub fn is_left_paused(&self) -> bool {
+        self.pacer == Some(PacerState::LeftPaused)
     }
 
     /// True when paused too, where the state says only that.
@@ -159,35 +171,9 @@ impl Rollout {
             .filter(|progress| progress.reason == ProgressReason::Underway)?;
         let seconds = workload.pacing.progress_deadline_seconds;
         let running = matches!(self.state, State::Progressing | State::Stalled)
+            && self.pacer.is_none()
             && seconds != Pacing::NO_DEADLINE;
         running.then(|| progress.updated + Duration::from_secs(seconds.into()))
-    }
-
-    /// When the last new pod should be ready, at the pace so far. It takes two ready pods to have a
-    /// pace.
-    pub fn estimated_finish(&self, workload: &Workload, store: &Store, now: Time) -> Option<Time> {
-        let current = self.current().filter(|current| current.pods.ready >= 2)?;
-        if self.state != State::Progressing
-            || self.causes.iter().any(Cause::holds_up)
-            || !self.has_old_pods()
-            || matches!(
-                workload.pacing.strategy,
-                Strategy::Recreate | Strategy::Unpaced
-            )
-        {
-            return None;
-        }
-        let ready = || {
-            store
-                .pods_of_revision(current.uid)
-                .filter(|pod| pod.is_active() && pod.ready)
-        };
-        let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
-        let first = ready().map(|pod| pod.created).min()?;
-        let latest = ready().filter_map(|pod| pod.ready_changed).max()? + hold;
-        let remaining = workload.to_update().saturating_sub(current.pods.ready);
-        let finish = latest + (latest.since(first) / current.pods.ready).checked_mul(remaining)?;
-        (finish > now).then_some(finish)
     }
 
     /// The median time from creation to ready among a sample of its pods.
@@ -196,9 +182,7 @@ impl Rollout {
         const PLAUSIBLE: Duration = Duration::from_secs(20 * 60);
         let ready = store.pods_of(self).filter(|pod| pod.ready).take(101);
         let starts = ready.filter_map(|pod| Some(pod.ready_changed?.since(pod.created)));
-        let mut starts: Vec<Duration> = starts.filter(|start| *start < PLAUSIBLE).collect();
-        starts.sort_unstable();
-        starts.get(starts.len() / 2).copied()
+        median(starts.filter(|start| *start < PLAUSIBLE).collect())
     }
 }
 

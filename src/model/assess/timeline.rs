@@ -1,6 +1,7 @@
 //! How a workload got here: bounded samples for the chart, and a bounded list of what happened.
 
-use super::rollout::{Rollout, State};
+use super::pod_times::RecentTimes;
+use super::rollout::{PacerState, Rollout, State};
 use crate::model::causes::Cause;
 use crate::model::kinds::Ability;
 use crate::model::objects::{
@@ -29,6 +30,9 @@ pub struct Timeline {
     pub assessments: u64,
     /// When the watch last showed a deletion cost change on one of its pods.
     pub cost_edited: Option<Time>,
+    pub(super) pod_times: RecentTimes,
+    /// When a running pacer last had it paused.
+    pub(super) last_paced: Option<Time>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,6 +171,11 @@ impl Timeline {
             _ => return self.sample(now, None),
         }
         self.opened.get_or_insert(now);
+        match rollout.pacer {
+            Some(PacerState::Pacing) => self.last_paced = Some(now),
+            Some(PacerState::LeftPaused) => self.last_paced = None,
+            None => {}
+        }
         let (pods, budget, floor) = (rollout.pods, rollout.budget, rollout.floor);
         self.sample(
             now,

@@ -136,6 +136,6 @@ pub struct ObjectRef {
     pub namespace: Text,
     pub name: Text,
     pub uid: Uid,
-    /// If set, a write goes to this resource version or not at all, and so needs no read first.
-    pub as_of: Option<u64>,
+    /// If set, a write goes to this generation or not at all, and so needs no read first.
+    pub as_of: Option<i64>,
 }

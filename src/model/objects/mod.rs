@@ -5,6 +5,7 @@ mod edits;
 mod input;
 mod manager;
 mod neighbours;
+mod pacer_pause;
 mod pacing;
 mod pod;
 mod quantity;
@@ -23,6 +24,7 @@ pub use edits::{Amounts, AnnotationEdit, ImageEdit};
 pub use input::{InvalidInput, check_name, parse_cost, parse_count};
 pub use manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
 pub use neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
+pub use pacer_pause::{PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause};
 pub use pacing::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, StepSize, Strategy,
 };

@@ -82,11 +82,6 @@ pub struct StepSize {
 }
 
 impl StepSize {
-    pub const SURGE_OF_ONE: Self = Self {
-        surge: 1,
-        unavailable: 0,
-    };
-
     pub fn width(self) -> u32 {
         self.surge.saturating_add(self.unavailable)
     }
@@ -98,8 +93,8 @@ impl Strategy {
         max_unavailable: Amount::Percent(25),
     };
 
-    /// What the exact pacer sets for a moment, in place of a surge of one.
-    pub const HALF_STEP: Self = Self::RollingUpdate {
+    /// What `--exact` of an earlier release set for a moment, in place of a surge of one.
+    const HALF_STEP: Self = Self::RollingUpdate {
         max_surge: Amount::Pods(0),
         max_unavailable: Amount::Pods(1),
     };
@@ -152,8 +147,8 @@ impl Pacing {
     /// The value of `progressDeadlineSeconds` that switches the deadline off.
     pub const NO_DEADLINE: u32 = i32::MAX.unsigned_abs();
 
-    /// Stored format 1. Later releases must go on reading it: see docs/replacement-policy.md.
-    pub fn to_label(self) -> Text {
+    /// A stored format. Later releases must go on reading it: see docs/replacement-policy.md.
+    fn to_label(self, format: u32) -> Text {
         let strategy = match self.strategy {
             Strategy::RollingUpdate {
                 max_surge,
@@ -162,18 +157,20 @@ impl Pacing {
             Strategy::Recreate | Strategy::Unpaced => "recreate".into(),
         };
         format!(
-            "v1_{strategy}_{}_{}",
+            "v{format}_{strategy}_{}_{}",
             self.min_ready_seconds, self.progress_deadline_seconds
         )
         .replace('%', "pct")
         .into()
     }
 
-    pub fn from_label(label: &str) -> Option<Self> {
+    fn from_label(label: &str) -> Option<Self> {
         let label = label.replace("pct", "%");
         let (strategy, min_ready, deadline) = match *label.split('_').collect::<Vec<_>>() {
-            ["v1", "recreate", min_ready, deadline] => (Strategy::Recreate, min_ready, deadline),
-            ["v1", surge, unavailable, min_ready, deadline] => {
+            ["v1" | "v2", "recreate", min_ready, deadline] => {
+                (Strategy::Recreate, min_ready, deadline)
+            }
+            ["v1" | "v2", surge, unavailable, min_ready, deadline] => {
                 let (max_surge, max_unavailable) = (surge.parse().ok()?, unavailable.parse().ok()?);
                 (
                     Strategy::RollingUpdate {
@@ -202,13 +199,25 @@ pub struct SavedPacing {
 }
 
 impl SavedPacing {
+    /// Format 2 differs from format 1 in meaning: any hold in it was asked for.
+    pub fn new(original: Pacing, applied: Pacing) -> Self {
+        Self {
+            original: Some(original.to_label(1)),
+            applied: Some(applied.to_label(2)),
+        }
+    }
+
+    pub fn is_format_1(&self) -> bool {
+        let applied = self.applied.as_ref();
+        applied.is_some_and(|label| label.starts_with("v1_"))
+    }
+
     /// `(original, applied)`, if both labels are there and readable.
     pub fn read(&self) -> Option<(Pacing, Pacing)> {
         Pacing::from_label(self.original.as_ref()?).zip(Pacing::from_label(self.applied.as_ref()?))
     }
 
-    /// The live pacing, with any half step of an exact pacer taken back.
-    pub fn mended(&self, live: Pacing) -> Pacing {
+    pub fn without_half_step(&self, live: Pacing) -> Pacing {
         let Some((_, applied)) = self.read() else {
             return live;
         };
@@ -216,7 +225,8 @@ impl SavedPacing {
             strategy: Strategy::HALF_STEP,
             ..applied
         };
-        let could_take_one = applied.strategy.step(1) == StepSize::SURGE_OF_ONE;
+        let step = applied.strategy.step(1);
+        let could_take_one = self.is_format_1() && (step.surge, step.unavailable) == (1, 0);
         if could_take_one && live == half_step {
             applied
         } else {
@@ -278,14 +288,16 @@ mod tests {
     }
 
     #[test]
-    fn labels_of_format_1_read_and_write_unchanged() {
+    fn labels_of_formats_1_and_2_read_and_write_unchanged() {
         let rolling = Strategy::RollingUpdate {
             max_surge: Amount::Percent(25),
             max_unavailable: Amount::Pods(2),
         };
-        for (label, strategy) in [
-            ("v1_25pct_2_5_600", rolling),
-            ("v1_recreate_5_600", Strategy::Recreate),
+        for (format, label, strategy) in [
+            (1, "v1_25pct_2_5_600", rolling),
+            (1, "v1_recreate_5_600", Strategy::Recreate),
+            (2, "v2_25pct_2_5_600", rolling),
+            (2, "v2_recreate_5_600", Strategy::Recreate),
         ] {
             let pacing = Pacing {
                 strategy,
@@ -293,9 +305,9 @@ mod tests {
                 progress_deadline_seconds: 600,
             };
             assert_eq!(Pacing::from_label(label), Some(pacing));
-            assert_eq!(pacing.to_label(), label);
+            assert_eq!(pacing.to_label(format), label);
         }
-        assert_eq!(Pacing::from_label("v2_25pct_2_5_600"), None);
+        assert_eq!(Pacing::from_label("v3_25pct_2_5_600"), None);
     }
 
     #[test]
@@ -307,7 +319,7 @@ mod tests {
         ];
         crate::fuzz::cases(5_000, |random| {
             if let Some(pacing) = Pacing::from_label(&crate::fuzz::damaged_text(&samples, random)) {
-                assert_eq!(Pacing::from_label(&pacing.to_label()), Some(pacing));
+                assert_eq!(Pacing::from_label(&pacing.to_label(1)), Some(pacing));
                 let replicas = random.u32(..) >> random.u32(..32);
                 assert!(pacing.strategy.step(replicas).unavailable <= replicas);
             }

@@ -21,7 +21,9 @@ pub struct Revision {
     /// When a ControllerRevision was last written, which only a new number does.
     pub written: Option<Time>,
     pub change_cause: Text,
+    pub generation: i64,
     pub desired: u32,
+    pub min_ready_seconds: u32,
     pub template: Rc<Template>,
     /// The controller's own counts, which lag the pods.
     pub counted: u32,

@@ -2,6 +2,7 @@
 
 use super::clean::Text;
 use super::manager::{FieldManager, GitOps, SpecOwner};
+use super::pacer_pause::PacerPause;
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
 use super::quota::Demand;
@@ -24,7 +25,11 @@ pub struct Workload {
     pub generation: i64,
     pub deleting: bool,
     pub desired: u32,
+    /// By anyone but a pacer.
     pub paused: bool,
+    pub pacer_pause: Option<PacerPause>,
+    /// They stay behind if another tool resumes it.
+    pub has_pacer_labels: bool,
     pub pacing: Pacing,
     pub saved_pacing: SavedPacing,
     pub native_policy: Option<NativePolicy>,
@@ -46,6 +51,8 @@ pub struct Workload {
     /// `spec.replicas` in the manifest that client-side apply last sent.
     pub applied_replicas: Option<u32>,
     pub gitops: Option<GitOps>,
+    /// When Helm last wrote it, if that may have been Helm 3.
+    pub helm_3_wrote: Option<Time>,
     pub specifics: Specifics,
 }
 
@@ -90,6 +97,15 @@ impl Workload {
             }
             _ => live,
         }
+    }
+
+    pub fn has_a_hold(&self) -> bool {
+        self.pacing.min_ready_seconds > self.own_min_ready_seconds()
+    }
+
+    /// `spec.paused`, as its controller reads it.
+    pub fn is_paused_by_anyone(&self) -> bool {
+        self.paused || self.pacer_pause.is_some()
     }
 
     /// Whether its pods are replaced only when someone deletes them.

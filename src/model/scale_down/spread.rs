@@ -104,7 +104,7 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
         },
         floor: i64::from(replicas - step.unavailable),
         rolling: workload.pacing.strategy != Strategy::Recreate,
-        paused: workload.paused,
+        paused: workload.is_paused_by_anyone(),
         status_replicas: workload.status.replicas.into(),
     };
     controller.sync();

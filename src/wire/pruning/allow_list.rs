@@ -84,8 +84,13 @@ const OWNED: Shape = Shape::NOTHING.with(&[
     ("f:spec", Fields(&Shape::NOTHING.others(Others::Emptied))),
     ("f:metadata", Fields(&OWNED_METADATA)),
 ]);
-const OWNED_METADATA: Shape =
-    Shape::NOTHING.with(&[("f:labels", Fields(&Shape::of(&["f:rollout-top/"])))]);
+const OWNED_METADATA: Shape = Shape::NOTHING.with(&[
+    ("f:labels", Fields(&Shape::of(&["f:rollout-top/"]))),
+    (
+        "f:annotations",
+        Fields(&Shape::of(&["f:meta.helm.sh/release-name"])),
+    ),
+]);
 
 const WORKLOAD: Shape = Shape::NOTHING.with(&[
     METADATA,

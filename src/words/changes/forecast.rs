@@ -1,7 +1,6 @@
 //! What a pacing promises.
 
 use crate::change::{Excess, Forecast, Uncovered};
-use crate::words::time::span;
 use std::fmt;
 use std::fmt::{Display, Formatter};
 
@@ -20,9 +19,8 @@ impl Forecast {
         if let Some(cause) = self.blocked_by {
             return format!("stuck: {}", cause.name());
         }
-        self.duration.map_or("unknown".into(), |duration| {
-            format!("about {}", span(duration))
-        })
+        self.duration
+            .map_or("unknown".into(), |left| left.to_string())
     }
 
     pub fn not_covered_in_words(&self) -> String {
@@ -54,7 +52,7 @@ impl Display for Uncovered {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Self::TerminatingPods => write!(out, "terminating pods"),
-            Self::SlowPods => write!(out, "slow-stopping pods"),
+            Self::NoPacer => write!(out, "time with no pacer"),
             Self::OverduePods => write!(out, "overdue pods"),
             Self::Backoff => write!(out, "the quota's back-off"),
             Self::Evictions => write!(out, "evictions"),
@@ -71,7 +69,6 @@ impl Display for Excess {
                 out,
                 "the pods of a scale-down or the last rollout have yet to leave"
             ),
-            Self::ShortHold => write!(out, "the hold is shorter than the grace period"),
             Self::NoRoom => write!(out, "these limits leave no room"),
         }
     }

@@ -85,8 +85,17 @@ impl Display for Opposition {
             ),
             Self::HalfStep { mend } => write!(
                 out,
-                "It is at an exact pacer's half step, in which it can run one pod under its floor. \
-                 Unless that pacer still runs, press P to mend it, or run: {mend}"
+                "An earlier rollout-top left it at a half step, which can cost a serving pod. \
+                 To mend it, press P or run: {mend}"
+            ),
+            Self::OldSwitch { mend } => write!(
+                out,
+                "An earlier rollout-top switched it with a hold, which can cost serving pods. \
+                 To lift the hold, press P or run: {mend}"
+            ),
+            Self::LeftPaused { resume } => write!(
+                out,
+                "A pacer left it paused. To resume it, press F or run: {resume}"
             ),
             Self::PausedMidRollout => {
                 write!(

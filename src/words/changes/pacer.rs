@@ -1,81 +1,100 @@
 //! What the pacer does, and what it waits for.
 
 use crate::change::{
-    Forecast, Hindered, PaceFields, Paced, PacerFact, Standstill, Stride, StrideFact, Subject,
+    AwaitController, AwaitPacer, Hindered, Paced, PacerAnswer, PacerStep, StepFact, Subject,
+    WaitReason,
 };
 use crate::words::phrases::count_of;
-use crate::words::time::span;
 use std::fmt::{self, Display, Formatter};
 
-impl Display for StrideFact {
+impl Display for StepFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self {
-            Self::Retire {
-                revision,
-                from,
-                to,
-                ready,
-                footprint,
-            } => {
-                write!(
-                    out,
-                    "replicaset/{revision} {from} → {to}, with {ready} ready of {footprint}"
-                )
+        let counts = format!("{} ready of {}", self.ready, self.footprint);
+        match self.step {
+            PacerStep::Pause => write!(out, "pause until the next step fits, with {counts}")?,
+            PacerStep::Resume => write!(out, "resume, with {counts}")?,
+            PacerStep::Renew => return write!(out, "renew the pause"),
+            PacerStep::Nudge => return write!(out, "nudge the controller"),
+            PacerStep::LiftHold(_) => return write!(out, "lift the hold from {}", self.write),
+            PacerStep::Mend => {
+                let mut fields = self.write.fields().iter();
+                let what = if fields.any(|field| field.key() == "minReadySeconds") {
+                    "lift the hold and mend the step"
+                } else {
+                    "mend the step"
+                };
+                return write!(out, "{what}: {}", self.write.describe_fields());
             }
-            Self::CloseSurge => write!(out, "half step: maxSurge 0, maxUnavailable 1"),
-            Self::OpenSurge => write!(out, "back to maxSurge 1, maxUnavailable 0"),
         }
+        self.time_left
+            .iter()
+            .try_for_each(|left| write!(out, ", {left} left"))
     }
 }
 
 impl Display for Hindered {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self {
-            Self(Stride::Nudge, why) => write!(out, "the controller cannot be nudged: {why}"),
-            Self(_, why) => write!(out, "not paced, so it runs on the hold alone: {why}"),
-        }
+        let Self(step, why) = self;
+        let what = match step {
+            PacerStep::Pause => "not paced, because it cannot be paused",
+            PacerStep::Renew => "the pause cannot be renewed",
+            PacerStep::Resume => "still paused, because it cannot be resumed",
+            PacerStep::Mend => "its step cannot be mended",
+            PacerStep::LiftHold(_) => "the hold cannot be lifted from an old ReplicaSet",
+            PacerStep::Nudge => "the controller cannot be nudged",
+        };
+        write!(out, "{what}: {why}")
     }
 }
 
-impl Display for Standstill {
+impl Display for WaitReason {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::NotLive => write!(out, "standing still while the view is stale"),
-            Self::NotEmulated => write!(
+            Self::NotLive => write!(out, "not paced while the view is stale"),
+            Self::NoPolicy => write!(
                 out,
                 "not paced: it does not have the emulated TerminationComplete"
             ),
-            Self::Edited => write!(
+            Self::PausedByAPerson => write!(out, "not paced while someone else has it paused"),
+            Self::Helm3 => write!(
                 out,
-                "standing still: someone has edited the pacing since the switch"
+                "not paced: Helm 3 may be waiting, and would take a pause for success"
             ),
-            Self::HalfStep => write!(out, "standing still at another pacer's half step"),
-            Self::Paused => write!(out, "standing still while it is paused"),
-            Self::NoOldPods => write!(out, "no old pod is left to replace"),
-            Self::Failing => write!(out, "standing still while new pods are in trouble"),
-            Self::Controller => write!(out, "waiting for the controller"),
+            Self::UnderTheFloor => {
+                write!(out, "not paced while broken pods keep it under its floor")
+            }
+            Self::NoRollout => write!(out, "no old pod is left to replace"),
             Self::NewPods => write!(out, "waiting for new pods to be ready"),
-            Self::Room(pods) => write!(out, "waiting for {} to leave", count_of(*pods, "pod")),
-            Self::Quota => write!(out, "waiting for terminating pods to free the quota"),
+            Self::Room(pods) => write!(out, "waiting for {} to stop", count_of(*pods, "pod")),
+            Self::WideStep => write!(out, "waiting for new pods, to narrow the surge"),
+            Self::Controller => write!(out, "waiting for the controller"),
         }
     }
 }
 
-impl Display for PacerFact {
+impl Display for AwaitPacer {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "waiting for the pacer that has paused it")
+    }
+}
+
+impl Display for PacerAnswer {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Starts => write!(
+            Self::KeepsItPaused => write!(
                 out,
-                "While this runs, it is paced: a step waits for old pods to go, and not for the \
-                 hold. The Deployment's own Available lags, and can turn False."
+                "a pacer has it paused, and resumes it when the next step fits"
             ),
-            Self::Stops => write!(out, "The pacing stops, and each step waits out the hold."),
-            Self::CostOfAKill => write!(
-                out,
-                "Exact pacing sets maxSurge 0 and maxUnavailable 1 for a moment in each step. \
-                 If it is killed or suspended just then, or the template or the count changes, \
-                 the rollout can run one pod under its floor."
-            ),
+            Self::None => write!(out, "a pacer left it paused, so it needs resuming"),
+        }
+    }
+}
+
+impl Display for AwaitController {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Counts => write!(out, "waiting for the old pods to count as available"),
+            Self::Template => write!(out, "waiting for the controller to see the new template"),
         }
     }
 }
@@ -83,45 +102,33 @@ impl Display for PacerFact {
 impl Paced {
     /// For the row. `None` where the rollout's own reason says more.
     pub fn why(&self, subject: Subject) -> Option<String> {
-        let waiting = match (&self.refusal, self.standstill) {
-            (Some(why), _) => return Some(format!("on the hold alone: {why}")),
-            (_, Some(Standstill::NoOldPods | Standstill::NotEmulated)) => return None,
-            (_, Some(Standstill::Failing | Standstill::Quota))
-                if !subject.rollout.causes.is_empty() =>
-            {
-                return None;
-            }
-            (_, standstill) => standstill.unwrap_or(Standstill::Controller),
-        };
-        Some(match self.estimated_finish() {
-            Some(finish) if finish > subject.now => {
-                format!("{waiting}, about {} left", span(finish.since(subject.now)))
-            }
-            _ => waiting.to_string(),
-        })
+        let Subject {
+            workload,
+            rollout,
+            model,
+            now,
+            ..
+        } = subject;
+        match (&self.refusal, self.waits_for?) {
+            _ if !rollout.causes.is_empty() || !rollout.has_old_pods() => None,
+            (Some(why), _) => Some(format!("not paced: {why}")),
+            (_, WaitReason::NoRollout | WaitReason::NoPolicy | WaitReason::PausedByAPerson) => None,
+            (_, reason) if reason.leaves_it_unpaced() => Some(reason.to_string()),
+            (_, reason) => Some(match rollout.time_left(workload, model, true, now) {
+                Some(left) => format!("{reason}, {left} left"),
+                None => reason.to_string(),
+            }),
+        }
     }
 }
 
 impl Subject<'_> {
     /// For when the pacer stops mid-rollout.
     pub fn without_the_pacer(self) -> Option<String> {
-        let Self {
-            workload,
-            rollout,
-            model,
-            ..
-        } = self;
-        let forecast = Forecast::of(&PaceFields::of(workload).mended(), workload, rollout, model);
-        let limits = if PaceFields::of(workload).is_at_a_half_step() {
-            "at a half step, and can run one pod under its floor"
-        } else {
-            "within its budget"
-        };
-        (rollout.policy.is_emulated() && rollout.has_old_pods()).then(|| {
+        (self.rollout.policy.is_emulated() && self.rollout.has_old_pods()).then(|| {
             format!(
-                "The rollout of {} goes on unpaced, {limits}. Time to finish: {}.",
-                workload.reference(),
-                forecast.duration_in_words()
+                "The rollout of {} goes on unpaced. It keeps its floor, and can pass its budget.",
+                self.workload.reference()
             )
         })
     }

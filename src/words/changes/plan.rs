@@ -1,7 +1,10 @@
 //! A plan and its writes.
 
 use crate::change::{FieldChange, Plan, Victims, Write};
-use crate::model::{APPLIED_LABEL, COST_ANNOTATION, ORIGINAL_LABEL, Text, clean, clean_message};
+use crate::model::{
+    APPLIED_LABEL, COST_ANNOTATION, ORIGINAL_LABEL, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, Text,
+    clean, clean_message,
+};
 use crate::words::phrases::name_list;
 use compact_str::format_compact;
 use serde_json::Value;
@@ -56,12 +59,18 @@ impl Display for Write {
     }
 }
 
+const POLICY_LABELS: [&str; 4] = [
+    ORIGINAL_LABEL,
+    APPLIED_LABEL,
+    PACER_PAUSED_LABEL,
+    PACER_SEEN_LABEL,
+];
+
 impl Write {
     /// Our own labels only record the other fields, so they are left out unless
     /// they are the whole change.
     pub fn describe_fields(&self) -> String {
-        let is_our_label =
-            |field: &&FieldChange| [ORIGINAL_LABEL, APPLIED_LABEL].contains(&field.key());
+        let is_our_label = |field: &&FieldChange| POLICY_LABELS.contains(&field.key());
         let (labels, others): (Vec<_>, Vec<_>) = self.fields().iter().partition(is_our_label);
         let shown = if others.is_empty() { labels } else { others };
         let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();

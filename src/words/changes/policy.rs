@@ -1,10 +1,7 @@
 //! A switch of the replacement policy or the strategy.
 
-use crate::change::{
-    ForeignEdit, HoldTooLong, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal,
-};
+use crate::change::{ForeignEdit, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal};
 use crate::model::{APPLIED_LABEL, NativePolicy, ORIGINAL_LABEL};
-use crate::words::phrases::count_of;
 use crate::words::time::span;
 use std::fmt;
 use std::fmt::{Display, Formatter};
@@ -35,32 +32,39 @@ impl Display for PaceFact {
                      To keep to it, the step is +{step_surge} −{step_unavailable}."
                 )
             }
-            Self::YoungPods(pods) => write!(
+            Self::SurgeStaysWide => write!(
                 out,
-                "{} younger than the hold will count as unavailable, and keep serving.",
-                count_of(*pods, "pod")
+                "The surge stays wide until more new pods are ready, and a pacer then narrows it. \
+                 Narrowing it now could cost serving pods."
+            ),
+            Self::Holds(hold) => write!(
+                out,
+                "Each new pod counts as available only after {}. A second release by another \
+                 tool within that time can remove serving pods, under the floor.",
+                span(*hold)
+            ),
+            Self::LiftsHold(hold) => write!(out, "This lifts its hold of {}.", span(*hold)),
+            Self::Emulated {
+                support,
+                pace: Some(pace),
+            } => write!(
+                out,
+                "Emulated: {support}. Only a running pacer keeps the budget: {pace}"
             ),
             Self::Emulated {
                 support,
-                hold,
-                outlasted_by,
-            } => {
-                write!(
-                    out,
-                    "Emulated: {support}. The step is narrowed, \
-                     and each new pod counts as available only after {}.",
-                    span(*hold)
-                )?;
-                let Some(grace) = outlasted_by else {
-                    return Ok(());
-                };
-                write!(
-                    out,
-                    " That does not outlast the grace period of {}, so slow pods can pass the \
-                 budget.",
-                    span(*grace)
-                )
-            }
+                pace: None,
+            } => write!(
+                out,
+                "Emulated: {support}. While this dashboard runs, it keeps the budget by pausing \
+                 the rollout between steps."
+            ),
+            Self::Helm3 => write!(
+                out,
+                "Helm 3 manages it, and its --wait takes a pause for success. So it is paced \
+                 only once you say that Helm has finished."
+            ),
+            Self::PacerStops => write!(out, "This dashboard stops pacing it."),
         }
     }
 }
@@ -101,6 +105,11 @@ impl Display for SwitchRefusal {
             ),
             Self::BothLimitsZero => write!(out, "maxSurge and maxUnavailable cannot both be 0"),
             Self::UnavailableAbove100 => write!(out, "maxUnavailable cannot be above 100%"),
+            Self::HoldTooLong { deadline } => write!(
+                out,
+                "the hold must be shorter than its progressDeadlineSeconds of {deadline}, or its \
+                 manifest could no longer be applied"
+            ),
         }
     }
 }
@@ -113,12 +122,6 @@ impl Display for ForeignEdit {
                  {}",
             self.applied, self.now
         )
-    }
-}
-
-impl Display for HoldTooLong {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "the hold is longer than minReadySeconds can be")
     }
 }
 

@@ -7,6 +7,8 @@ use crate::words::time::span;
 use std::fmt;
 use std::fmt::{Display, Formatter};
 
+const LIFTS_HOLD: &str = "Its hold is lifted too, so that the rollback does not wait for it.";
+
 impl Display for UndoFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
@@ -65,6 +67,7 @@ impl Display for UndoFact {
             Self::AlreadyMatches(revision) => {
                 write!(out, "The template already matches revision {revision}.")
             }
+            Self::LiftsHold => write!(out, "{LIFTS_HOLD}"),
             Self::LiftsPolicy => write!(
                 out,
                 "The emulated TerminationComplete is lifted too, so that the rollback is \
@@ -110,6 +113,7 @@ impl Display for RestoreFact {
             Self::Paused { reference } => {
                 write!(out, "{reference} is paused: resume it before a revert")
             }
+            Self::LiftsHold => write!(out, "{LIFTS_HOLD}"),
             Self::Pauses => write!(out, "It is paused again too."),
             Self::Policy(policy) => write!(out, "The policy goes back to {policy} too."),
         }
@@ -139,11 +143,14 @@ impl Display for RolloutFact {
                 "A StatefulSet replaces nothing while a pod is not ready. Afterwards, \
                  run: {delete}"
             ),
-            Self::Held { seconds, forecast } => write!(
+            Self::Held { seconds } => write!(
                 out,
-                "The emulated TerminationComplete holds each step for {seconds}s. \
-                 Duration: {}.",
-                forecast.duration_in_words()
+                "The emulated TerminationComplete holds each step for {seconds}s."
+            ),
+            Self::NeedsPacer { pace } => write!(
+                out,
+                "It has the emulated TerminationComplete. If no pacer is running, keep the \
+                 budget with: {pace}"
             ),
         }
     }

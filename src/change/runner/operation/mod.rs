@@ -37,8 +37,8 @@ pub struct Operation {
     request: Option<Request>,
     /// Whether a lost link is waited for. Before anything is written it is not.
     is_midway: bool,
-    /// Whether its sequel is still to come. The pacer's strides have none.
-    pub(super) owes_a_sequel: bool,
+    /// Whether its sequel is still to come.
+    owes_a_sequel: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,16 +83,7 @@ impl Operation {
             outage: None,
             request: None,
             is_midway: follows_another,
-            owes_a_sequel: false,
-        }
-    }
-
-    /// It only repays this debt, for which it needs no live view.
-    pub(super) fn cleaning_up(mut proposal: Proposal, debt: Debt, now: Time) -> Self {
-        (proposal.plan.writes, proposal.plan.steps) = (Vec::new(), vec![Step::Repay(debt)]);
-        Self {
-            phase: OperationPhase::CleaningUp,
-            ..Self::new(proposal, true, now)
+            owes_a_sequel: true,
         }
     }
 

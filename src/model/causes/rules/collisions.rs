@@ -14,7 +14,7 @@ impl Rule for Collisions {
             ..
         } = *inquiry;
         let count = workload.status.collisions;
-        if count < 2 || workload.paused || rollout.current().is_some() {
+        if count < 2 || workload.is_paused_by_anyone() || rollout.current().is_some() {
             return None;
         }
         // The count never falls, so it takes the ReplicaSets to show that it is climbing now.

@@ -32,6 +32,14 @@ impl Rule for Deadline {
         {
             return None;
         }
+        // Lifting a hold shortens the deadline a moment before the held pods count as progress.
+        if rollout.policy.is_emulated()
+            && let Some(written) = workload.spec_manager.as_ref().and_then(|it| it.at)
+            && progress.updated >= written
+            && !clock.is_past(written + Duration::from_secs(3))
+        {
+            return None;
+        }
         // The native policy keeps the deadline running until the last pod has gone.
         let counts_draining =
             workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;

@@ -1,0 +1,123 @@
+//! The pacer's writes. Each goes only to the generation that it was decided on.
+
+use super::changes::Nudge;
+use super::fact::{Statement, state};
+use super::hold::lifting_from;
+use super::pace_fields::PaceFields;
+use super::subject::Subject;
+use super::write::{FieldChange, PAUSED, Write};
+use crate::model::{
+    ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, TimeLeft, Uid, Workload,
+};
+use serde_json::Value;
+
+const PAUSED_LABEL: [&str; 3] = ["metadata", "labels", PACER_PAUSED_LABEL];
+const SEEN_LABEL: [&str; 3] = ["metadata", "labels", PACER_SEEN_LABEL];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PacerStep {
+    Pause,
+    /// Shows that a pacer still looks after the pause.
+    Renew,
+    Resume,
+    /// Sets the fields as a switch would now.
+    Mend,
+    /// From this old ReplicaSet.
+    LiftHold(Uid),
+    Nudge,
+}
+
+/// A step, with the counts that it was decided on.
+#[derive(Debug)]
+pub struct StepFact {
+    pub step: PacerStep,
+    pub write: Write,
+    pub ready: u32,
+    pub footprint: u32,
+    pub time_left: Option<TimeLeft>,
+}
+
+impl PacerStep {
+    pub fn write(self, subject: Subject) -> Option<Write> {
+        let Subject { workload, now, .. } = subject;
+        let renewed = |since, seen_generation| PacerPause {
+            since,
+            seen: now,
+            seen_generation,
+        };
+        let fields = match self {
+            Self::Pause => {
+                let pause = renewed(now, workload.generation + 1);
+                vec![
+                    FieldChange::new(&PAUSED, false, true),
+                    FieldChange::unconditional(&PAUSED_LABEL, pause.paused_label()),
+                    FieldChange::unconditional(&SEEN_LABEL, pause.seen_label()),
+                ]
+            }
+            Self::Renew => {
+                let pause = renewed(workload.pacer_pause?.since, workload.generation);
+                vec![
+                    FieldChange::new(&PAUSED_LABEL, pause.paused_label(), pause.paused_label()),
+                    FieldChange::unconditional(&SEEN_LABEL, pause.seen_label()),
+                ]
+            }
+            Self::Resume => return resuming(workload),
+            Self::Mend => {
+                let from = PaceFields::of(workload);
+                let to = PaceFields::emulating(subject, from.chosen_hold()).ok()?;
+                let mut fields = from.changes_to(&to);
+                fields.retain(FieldChange::is_change);
+                fields
+            }
+            Self::LiftHold(set) => {
+                let set = subject.model.revision(set)?;
+                let (mut object, field) = lifting_from(set, workload);
+                object.as_of = Some(set.generation);
+                return Some(Write::Patch(object, vec![field]));
+            }
+            Self::Nudge => vec![Nudge { at: now }.field()],
+        };
+        (!fields.is_empty()).then(|| Write::Patch(as_it_is(workload), fields))
+    }
+
+    pub fn describe(self, write: &Write, subject: Subject) -> Statement {
+        let Subject {
+            workload,
+            rollout,
+            model,
+            now,
+            ..
+        } = subject;
+        state(StepFact {
+            step: self,
+            write: write.clone(),
+            ready: rollout.pods.ready,
+            footprint: rollout.pods.footprint(),
+            time_left: rollout.time_left(workload, model, true, now),
+        })
+    }
+}
+
+/// `None` unless a pacer has paused it. A person takes a pause over by removing the labels, which
+/// leaves the generation as it is, so the write rests on a label too.
+pub fn resuming(workload: &Workload) -> Option<Write> {
+    let label = workload.pacer_pause?.paused_label();
+    let fields = vec![
+        FieldChange::new(&PAUSED, true, false),
+        FieldChange::new(&PAUSED_LABEL, label, Value::Null),
+        FieldChange::unconditional(&SEEN_LABEL, Value::Null),
+    ];
+    Some(Write::Patch(as_it_is(workload), fields))
+}
+
+/// For a person's own pause or resume.
+pub fn without_pacer_labels() -> [FieldChange; 2] {
+    [PAUSED_LABEL, SEEN_LABEL].map(|path| FieldChange::unconditional(&path, Value::Null))
+}
+
+fn as_it_is(workload: &Workload) -> ObjectRef {
+    ObjectRef {
+        as_of: Some(workload.generation),
+        ..workload.object()
+    }
+}

@@ -1,0 +1,240 @@
+//! How long a rolling update has to go until its last old pod is gone. The controller's steps are
+//! played through with the times that pods have been seen to take.
+
+use super::assessed::Model;
+use super::policy::Policy;
+use super::rollout::{Rollout, State};
+use crate::model::causes::Cause;
+use crate::model::kinds::Kind;
+use crate::model::objects::{PacerPause, Pod, StepSize, Strategy, Time, Workload};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+/// Each step of a longer rollout is not worth playing through on every frame.
+const STEP_LIMIT: usize = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeLeft {
+    pub duration: Duration,
+    /// Nothing shows how long these pods take to stop, so each is given its whole grace period.
+    pub is_at_most: bool,
+}
+
+/// How many pods get there at each time from now.
+#[derive(Default)]
+struct Due(BTreeMap<Duration, u32>);
+
+impl Due {
+    fn add(&mut self, at: Duration, pods: u32) {
+        if pods > 0 {
+            *self.0.entry(at).or_default() += pods;
+        }
+    }
+
+    fn take_until(&mut self, now: Duration) -> u32 {
+        let due = self.0.extract_if(..=now, |_, _| true);
+        due.map(|(_, pods)| pods).sum()
+    }
+
+    fn pods(&self) -> u32 {
+        self.0.values().sum()
+    }
+
+    fn first(&self) -> Option<Duration> {
+        self.0.keys().next().copied()
+    }
+
+    fn last(&self) -> Duration {
+        self.0.keys().next_back().copied().unwrap_or_default()
+    }
+}
+
+pub struct Simulation {
+    replicas: u32,
+    step: StepSize,
+    /// If set, a step waits until it fits beside the terminating pods.
+    budget: Option<u32>,
+    /// From a pod's creation until the controller counts it as available.
+    pub start: Duration,
+    pub stop: Duration,
+    /// The part of a start that the rollout's end does not wait for.
+    hold: Duration,
+    is_at_most: bool,
+    old: u32,
+    available: u32,
+    starting: Due,
+    stopping: Due,
+}
+
+impl Simulation {
+    /// Of the rollout under way, or else of the next. `None` until a pod shows how long a start takes.
+    pub fn new(
+        workload: &Workload,
+        rollout: &Rollout,
+        model: &Model,
+        is_paced: bool,
+        now: Time,
+    ) -> Option<Self> {
+        let times = &model.timeline(workload.uid)?.pod_times;
+        let to_ready = times.start().or_else(|| rollout.typical_start(model))?;
+        let min_ready = workload.pacing.min_ready_seconds;
+        let (replicas, policy) = (workload.to_update(), Policy::of(workload));
+        let waits = policy == Policy::TerminationComplete || (policy.is_emulated() && is_paced);
+        let surge = policy.limits(workload.pacing.strategy).step(replicas).surge;
+        let mut simulation = Self {
+            replicas,
+            step: workload.pacing.strategy.step(replicas),
+            budget: waits.then_some(replicas.saturating_add(surge)),
+            start: to_ready + Duration::from_secs(min_ready.into()),
+            stop: rollout.grace,
+            hold: Duration::from_secs((min_ready - workload.own_min_ready_seconds()).into()),
+            is_at_most: true,
+            old: replicas,
+            available: 0,
+            starting: Due::default(),
+            stopping: Due::default(),
+        };
+        simulation.add_stopping_pods(times.stop(), rollout, model, now);
+        if workload.kind.owns_pods_of_revisions() && surge == 0 {
+            // Each new pod waits for its own old one, and not for a whole step.
+            (simulation.start, simulation.budget) = (simulation.start + simulation.stop, None);
+        }
+        if let (Some(current), true) = (rollout.current(), rollout.is_rolling(workload)) {
+            let kept = workload.desired - replicas;
+            simulation.old = rollout.old_pods().saturating_sub(kept);
+            let pods = model.pods_of_revision(current.uid);
+            for pod in pods.filter(|pod| pod.is_active()) {
+                let seen = model
+                    .timer
+                    .as_ref()
+                    .and_then(|it| it.starting.get(&pod.uid));
+                let expected = *seen.unwrap_or(&pod.created) + to_ready;
+                let expected = expected.max(now) + Duration::from_secs(min_ready.into());
+                let available = pod.available_from(min_ready).unwrap_or(expected);
+                simulation.starting.add(available.since(now), 1);
+            }
+            if workload.kind.owns_pods_of_revisions() && surge == 0 {
+                for (gone, pods) in &simulation.stopping.0 {
+                    let available = *gone + simulation.start - simulation.stop;
+                    simulation.starting.add(available, *pods);
+                }
+            }
+        }
+        Some(simulation)
+    }
+
+    fn add_stopping_pods(
+        &mut self,
+        typical: Option<Duration>,
+        rollout: &Rollout,
+        model: &Model,
+        now: Time,
+    ) {
+        let deleted_and_due = |pod: &Pod| {
+            let due = pod.due()?;
+            let seen = model
+                .timer
+                .as_ref()
+                .and_then(|it| it.stopping.get(&pod.uid));
+            let revision = model.revision(pod.owner);
+            let grace = revision.map_or(rollout.grace, |revision| revision.template.grace);
+            Some((seen.copied().unwrap_or(due - grace), due))
+        };
+        let pods = Vec::from_iter(model.pods_of(rollout).filter_map(deleted_and_due));
+        let longest = pods.iter().map(|(deleted, _)| now.since(*deleted)).max();
+        // Pods that have outlasted it by far show that it does not hold for them.
+        let holds = |stop: &Duration| longest <= Some(*stop * 3 / 2 + Duration::from_secs(1));
+        if let Some(stop) = typical.filter(holds) {
+            (self.stop, self.is_at_most) = (stop, false);
+        }
+        for (deleted, due) in pods {
+            self.stopping
+                .add(due.min(deleted + self.stop).since(now), 1);
+        }
+    }
+
+    pub fn run(mut self) -> Option<TimeLeft> {
+        let mut now = Duration::ZERO;
+        for _ in 0..STEP_LIMIT {
+            self.available += self.starting.take_until(now);
+            self.stopping.take_until(now);
+            self.take_a_step(now);
+            if self.old == 0 && self.new_pods() >= self.replicas {
+                let last_ready = self.starting.last().saturating_sub(self.hold);
+                return Some(TimeLeft {
+                    duration: now.max(last_ready).max(self.stopping.last()),
+                    is_at_most: self.is_at_most,
+                });
+            }
+            let next = [self.starting.first(), self.stopping.first()];
+            now = next.into_iter().flatten().min()?;
+        }
+        None
+    }
+
+    /// As Recreate does.
+    pub fn stop_all_then_start(&self) -> TimeLeft {
+        TimeLeft {
+            duration: self.stop + self.start,
+            is_at_most: self.is_at_most,
+        }
+    }
+
+    fn new_pods(&self) -> u32 {
+        self.available.saturating_add(self.starting.pods())
+    }
+
+    fn take_a_step(&mut self, now: Duration) {
+        let (new, stopping) = (self.new_pods(), self.stopping.pods());
+        let to_create = self.replicas.saturating_sub(new);
+        let footprint = self.old.saturating_add(new).saturating_add(stopping);
+        let room = self.budget.unwrap_or(u32::MAX).saturating_sub(footprint);
+        if stopping > 0 && self.step.width().min(to_create) > room {
+            return;
+        }
+        let floor = self.replicas - self.step.unavailable;
+        let spare = self
+            .old
+            .saturating_add(self.available)
+            .saturating_sub(floor);
+        let retired = spare.min(self.old);
+        self.old -= retired;
+        self.stopping.add(now + self.stop, retired);
+        let ceiling = self.replicas.saturating_add(self.step.surge);
+        let created = ceiling.saturating_sub(self.old.saturating_add(new));
+        self.starting.add(now + self.start, created.min(to_create));
+    }
+}
+
+impl Rollout {
+    /// Only once a new pod has turned ready, and while nothing is in the way.
+    pub fn time_left(
+        &self,
+        workload: &Workload,
+        model: &Model,
+        is_paced: bool,
+        now: Time,
+    ) -> Option<TimeLeft> {
+        let takes_known_steps = matches!(workload.pacing.strategy, Strategy::RollingUpdate { .. })
+            && (workload.kind == Kind::Deployment || workload.kind.owns_pods_of_revisions());
+        let goes_on = matches!(self.state, State::Progressing | State::Pending)
+            && !self.causes.iter().any(Cause::holds_up)
+            && self.is_replacing()
+            && self.is_rolling(workload)
+            && self.current()?.pods.ready > 0;
+        if !takes_known_steps || !goes_on {
+            return None;
+        }
+        Simulation::new(workload, self, model, is_paced, now)?.run()
+    }
+
+    /// A pacer elsewhere shows itself only by its pauses.
+    pub fn shows_a_pacer(&self, model: &Model, now: Time) -> bool {
+        let timeline = model.timeline(self.uid);
+        timeline.is_some_and(|timeline| {
+            let between_pauses = timeline.pod_times.start().unwrap_or_default();
+            let lasts = between_pauses + PacerPause::LEFT_AFTER;
+            timeline.last_paced.is_some_and(|at| now < at + lasts)
+        })
+    }
+}

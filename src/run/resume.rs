@@ -1,0 +1,149 @@
+//! Resuming what our pacer has paused, when a run ends or is suspended. It reads each Deployment
+//! afresh, so it works on a stale view and after a panic too.
+
+use futures::future::join_all;
+use futures::{StreamExt, future};
+use std::rc::Rc;
+
+use super::connection::Connection;
+use super::output::Output;
+use super::signals::{Signal, Signals, suspend};
+use super::source::Source;
+use crate::change::{Errand, Setback, Subject, resuming};
+use crate::model::{ObjectRef, Text};
+use crate::session::Session;
+
+/// Each can lose a race with another write.
+const ATTEMPTS: usize = 5;
+
+pub struct Resumer<'a> {
+    pub connection: &'a Connection,
+    pub session: &'a mut Session,
+    pub source: &'a mut Source,
+    pub signals: &'a mut Signals,
+    pub output: Output,
+}
+
+impl Resumer<'_> {
+    /// Ends the pacer, and says how each rollout goes on.
+    pub async fn before_exit(mut self) {
+        let paced = Vec::from_iter(self.session.runner.pacer.workloads());
+        let paused = self.session.runner.pacer.end();
+        if self.resume(&paused).await {
+            let subjects = paced
+                .iter()
+                .flat_map(|uid| self.session.world().subject(*uid));
+            for line in subjects.filter_map(Subject::without_the_pacer) {
+                self.output.warn(&line);
+            }
+        }
+    }
+
+    /// Returns when the shell continues the process. The pacer then carries on.
+    pub async fn suspend(mut self) {
+        let paused = self.session.runner.pacer.may_be_paused();
+        self.resume(&paused).await;
+        suspend();
+    }
+
+    /// Returns whether none is left paused. A signal gives up on it.
+    async fn resume(&mut self, paused: &[ObjectRef]) -> bool {
+        if paused.is_empty() {
+            return true;
+        }
+        let resumed = async {
+            // A pause that is on its way must land first.
+            for answer in self.source.last_answers().await {
+                self.session.update(answer, self.source.now());
+            }
+            let connection = self.connection;
+            join_all(paused.iter().map(|object| resume(connection, object))).await
+        };
+        let mut interrupts = self.signals.by_ref().filter(|signal| {
+            // A terminal that closes sends a hang-up more than once.
+            future::ready(matches!(signal, Signal::End(2..)))
+        });
+        let outcomes = tokio::select! {
+            outcomes = resumed => outcomes,
+            Some(_) = interrupts.next() => vec![Err("interrupted".into()); paused.len()],
+        };
+        for (object, outcome) in paused.iter().zip(&outcomes) {
+            let Err(why) = outcome else { continue };
+            let reference = format!("deployment/{}", object.name);
+            let kubectl = &self.session.setting.kubectl;
+            let command = kubectl.own_command(Some(&object.namespace), &["resume", &reference]);
+            self.output.warn(&format!(
+                "warning: {reference} may be left paused ({why}). To resume it: {command}"
+            ));
+        }
+        outcomes.iter().all(Result::is_ok)
+    }
+}
+
+async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text> {
+    let Some(writer) = &connection.writer else {
+        return Ok(());
+    };
+    let mut last_error = Text::default();
+    for _ in 0..ATTEMPTS {
+        let read = connection.api.deployment(object).await;
+        let workload = read.map_err(|error| error.text())?;
+        let Some(write) = workload.as_ref().and_then(resuming) else {
+            return Ok(());
+        };
+        match writer.run(Errand::Send(write, Rc::default())).await {
+            Ok(_) | Err(Setback::NotFound) => return Ok(()),
+            Err(Setback::Refused { why, .. } | Setback::Lost(why) | Setback::Unsent(why)) => {
+                last_error = why;
+            }
+        }
+    }
+    Err(last_error)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use crate::cli::Cli;
+    use crate::cluster::Following;
+    use crate::run::live::Live;
+    use crate::run::{pace, panic};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_pause_is_resumed_after_a_panic() {
+        let run = async {
+            let cli = Cli::parse_from(["rollout-top", "demo"]);
+            let connection = Connection::open(&cli, &[]).await.unwrap();
+            let patience = std::time::Duration::MAX;
+            let loading = Live::load(&connection, &[], Following::Watched, patience);
+            let mut live = loading.await.unwrap();
+            let paced = pace::start_on_the_rest(&mut live.session)[0];
+            let object = live.session.model.workload(paced).unwrap().object();
+            let pace_and_panic = async {
+                while live
+                    .session
+                    .model
+                    .workload(paced)
+                    .unwrap()
+                    .pacer_pause
+                    .is_none()
+                {
+                    live.advance().await;
+                }
+                panic!("while it is paused");
+            };
+            assert_eq!(panic::catch::<_>(pace_and_panic).await, None::<()>);
+
+            let mut signals = futures::stream::pending().boxed_local();
+            let resumer = pace::resumer(&connection, &mut live, &mut signals, Output::default());
+            resumer.before_exit().await;
+            let after = connection.api.deployment(&object).await.unwrap().unwrap();
+            assert!(!after.is_paused_by_anyone() && !after.has_pacer_labels);
+        };
+        let run = tokio::time::timeout(std::time::Duration::from_secs(120), run);
+        tokio::task::LocalSet::new().run_until(run).await.unwrap();
+    }
+}
