@@ -17,9 +17,10 @@ const AT_ONCE: usize = 12;
 const MOST_REPLICAS: u32 = 12;
 const CONTROLLER_LAG: Duration = Duration::from_millis(500);
 
-const SHAPES: [(usize, &str, &str); 6] = [
+const SHAPES: [(usize, &str, &str); 7] = [
     (20, "25%", "25%"),
     (40, "25%", "25%"),
+    (20, "25%", "0"),
     (10, "3", "1"),
     (12, "4", "0"),
     (8, "2", "2"),

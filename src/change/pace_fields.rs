@@ -34,6 +34,7 @@ pub enum SwitchRefusal {
     RecreateAlwaysWaits,
     BothLimitsZero,
     UnavailableAbove100,
+    WideStepUnderWay,
     HoldTooLong { deadline: u32 },
 }
 
@@ -331,8 +332,7 @@ fn emulation(base: Pacing, hold: Option<u32>, subject: Subject) -> Result<Pacing
         return refuse(SwitchRefusal::HoldTooLong { deadline });
     }
     let narrow = narrowed(base.strategy, replicas);
-    let lowers_the_surge = narrow.step(replicas).surge < live.step(replicas).surge;
-    let strategy = if lowers_the_surge && !is_safe_to_narrow(subject.rollout, replicas, narrow) {
+    let strategy = if !is_safe_to_narrow(subject, narrow) {
         Strategy::RollingUpdate {
             max_surge: live.limits().0,
             max_unavailable: narrow.limits().1,

@@ -67,8 +67,10 @@ pub fn choose(subject: Subject, helm_finished: Option<Time>) -> PacerChoice {
     let mut choice = match workload.helm_3_wrote {
         Some(written) if Some(written) != helm_finished => {
             // A pacer that knows more than we do may have paused it since that write.
-            let must_end =
-                |pause: &PacerPause| pause.since < written || subject.rollout.is_left_paused();
+            let must_end = |pause: &PacerPause| {
+                let may_be_ours = pause.since == written && helm_finished.is_some();
+                pause.since < written || may_be_ours || subject.rollout.is_left_paused()
+            };
             let resume = workload.pacer_pause.filter(must_end);
             only(resume.map(|_| PacerStep::Resume), WaitReason::Helm3)
         }
@@ -183,7 +185,7 @@ fn awaits_a_wide_step(subject: Subject) -> bool {
     // The pacer nudges a controller that backs off. A missed deadline stays on record until a step.
     let is_in_the_way =
         |cause: &Cause| cause.blocking && !matches!(cause.id, CauseId::Backoff | CauseId::Deadline);
-    step_to_reach.is_some()
+    step_to_reach.is_some_and(|narrow| !is_safe_to_narrow(subject, narrow))
         && rollout.current().is_some()
         && rollout.has_old_pods()
         && rollout.pods.failing == 0
@@ -213,7 +215,7 @@ fn repairs(subject: Subject) -> Vec<PacerStep> {
     let held = held_old_replica_sets(subject).map(|set| PacerStep::LiftHold(set.uid));
     let mut steps = Vec::from_iter(held);
     let (fields, replicas) = (PaceFields::of(subject.workload), subject.workload.desired);
-    let is_safe = |narrow| is_safe_to_narrow(subject.rollout, replicas, narrow);
+    let is_safe = |narrow| is_safe_to_narrow(subject, narrow);
     let can_narrow = fields.step_to_reach(replicas).is_some_and(is_safe);
     if (fields.saved.is_format_1() || can_narrow) && fields.edited_since().is_none() {
         steps.push(PacerStep::Mend);

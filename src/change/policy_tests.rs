@@ -135,6 +135,25 @@ fn it_pauses_only_at_full_size_and_resumes_once_the_step_fits() {
 }
 
 #[test]
+fn a_switch_that_was_worked_out_at_rest_is_refused_in_a_wide_step() {
+    let at_rest = workload("web", 20, 2);
+    let switched = switch(&at_rest, NativePolicy::TerminationComplete).unwrap();
+    let change = SetPace {
+        from: PaceFields::of(&at_rest),
+        to: PaceFields::of(&switched),
+        support: NativeSupport::UnknownField,
+        pacer: None,
+    };
+    let wide = model(rollout(
+        "web",
+        20,
+        &[&[(Class::Ready, 15)], &[(Class::Failing, 10)]],
+    ));
+    let refusal = about(&wide, |subject| change.plan(subject)).unwrap_err();
+    assert!(refusal.to_string().contains("could cost serving pods"));
+}
+
+#[test]
 fn it_does_not_hold_back_the_fix_for_an_outage() {
     let old = [(Class::Failing, 17), (Class::Terminating, 4)];
     let mut events = rollout("web", 20, &[&old, &[(Class::Starting, 4)]]);

@@ -2,8 +2,10 @@
 //! afresh, so it works on a stale view and after a panic too.
 
 use futures::future::join_all;
-use futures::{StreamExt, future};
+use futures::{FutureExt, StreamExt};
 use std::rc::Rc;
+use std::time::Duration;
+use tokio::time::sleep;
 
 use super::connection::Connection;
 use super::output::Output;
@@ -15,6 +17,8 @@ use crate::session::Session;
 
 /// Each can lose a race with another write.
 const ATTEMPTS: usize = 5;
+/// `timeout` and a closing terminal each signal twice. Only a later signal gives up on a resume.
+const REPEATED_SIGNALS: Duration = Duration::from_secs(2);
 
 pub struct Resumer<'a> {
     pub connection: &'a Connection,
@@ -46,7 +50,7 @@ impl Resumer<'_> {
         suspend();
     }
 
-    /// Returns whether none is left paused. A signal gives up on it.
+    /// Returns whether none is left paused.
     async fn resume(&mut self, paused: &[ObjectRef]) -> bool {
         if paused.is_empty() {
             return true;
@@ -59,13 +63,14 @@ impl Resumer<'_> {
             let connection = self.connection;
             join_all(paused.iter().map(|object| resume(connection, object))).await
         };
-        let mut interrupts = self.signals.by_ref().filter(|signal| {
-            // A terminal that closes sends a hang-up more than once.
-            future::ready(matches!(signal, Signal::End(2..)))
-        });
+        let interrupted = async {
+            sleep(REPEATED_SIGNALS).await;
+            while self.signals.next().now_or_never().flatten().is_some() {}
+            self.signals.next().await
+        };
         let outcomes = tokio::select! {
             outcomes = resumed => outcomes,
-            Some(_) = interrupts.next() => vec![Err("interrupted".into()); paused.len()],
+            Some(Signal::End(_)) = interrupted => vec![Err("interrupted".into()); paused.len()],
         };
         for (object, outcome) in paused.iter().zip(&outcomes) {
             let Err(why) = outcome else { continue };
@@ -117,7 +122,7 @@ mod tests {
         let run = async {
             let cli = Cli::parse_from(["rollout-top", "demo"]);
             let connection = Connection::open(&cli, &[]).await.unwrap();
-            let patience = std::time::Duration::MAX;
+            let patience = Duration::MAX;
             let loading = Live::load(&connection, &[], Following::Watched, patience);
             let mut live = loading.await.unwrap();
             let paced = pace::start_on_the_rest(&mut live.session)[0];
@@ -143,7 +148,7 @@ mod tests {
             let after = connection.api.deployment(&object).await.unwrap().unwrap();
             assert!(!after.is_paused_by_anyone() && !after.has_pacer_labels);
         };
-        let run = tokio::time::timeout(std::time::Duration::from_secs(120), run);
+        let run = tokio::time::timeout(Duration::from_secs(120), run);
         tokio::task::LocalSet::new().run_until(run).await.unwrap();
     }
 }

@@ -12,6 +12,7 @@ tests![
     seeded_stories_keep_the_floor_that_their_twins_keep,
     a_rollout_keeps_its_budget_and_a_pause_is_no_failure,
     four_bad_releases_and_a_scale_down_to_one_cost_no_serving_pod,
+    a_scale_down_in_a_bad_release_costs_no_serving_pod,
     a_second_release_and_an_undo_in_mid_step_keep_the_floor,
     a_switch_in_a_wide_step_costs_no_serving_pod,
     a_persons_pause_wins,
@@ -156,6 +157,32 @@ fn four_bad_releases_and_a_scale_down_to_one_cost_no_serving_pod(cluster: &Clust
     assert!(ns.active("web").contains(&serving[0]));
 }
 
+fn a_scale_down_in_a_bad_release_costs_no_serving_pod(cluster: &Cluster) {
+    // With the widest step that fits, each would end one under its floor.
+    let cases = [
+        (10, "50%", "0%", 9),
+        (20, "100%", "0%", 18),
+        (16, "30%", "20%", 14),
+    ];
+    for (replicas, surge, unavailable, fewer) in cases {
+        let ns = switched(
+            cluster,
+            Deployment::new("web", replicas).limits(surge, unavailable),
+        );
+        ns.release("web", "crash");
+        ns.await_status("web", |status| {
+            let pods = &status["pods"];
+            status["footprint"] == replicas + 1 && pods["starting"] == 0 && pods["terminating"] == 0
+        });
+        ns.scale("web", fewer);
+        let status = ns.await_status("web", |status| status["footprint"] == fewer + 1);
+        assert!(
+            status["pods"]["ready"].as_u64() >= status["floor"].as_u64(),
+            "{status}"
+        );
+    }
+}
+
 fn a_second_release_and_an_undo_in_mid_step_keep_the_floor(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 8).stops_in(500).grace(600));
@@ -259,6 +286,9 @@ fn our_changes_work_while_it_is_paused(cluster: &Cluster) {
     await_paused(&ns, true);
     drop(pacer);
     // With no pacer to resume it, the undo does.
+    // Neither of those templates has become a revision.
+    ns.run("undo web --dry-run")
+        .said("to revision 2 (app:manual)");
     ns.run("undo web --to-revision 1 --yes")
         .succeeded()
         .said("a pacer left it paused");

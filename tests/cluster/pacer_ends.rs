@@ -19,6 +19,8 @@ fn every_signal_resumes_it(cluster: &Cluster) {
         for (signal, code) in [("INT", 130), ("TERM", 143), ("HUP", 129)] {
             let pacer = ns.program(command).spawn();
             await_paused(&ns, true);
+            // Twice, as `timeout` sends it.
+            send_signal(pacer.child.id(), signal);
             send_signal(pacer.child.id(), signal);
             pacer.finish().exited(code).said("goes on unpaced");
             assert!(!is_paused(&ns), "{command} {signal}");
@@ -56,7 +58,7 @@ fn quitting_or_suspending_the_dashboard_resumes_it(cluster: &Cluster) {
     await_paused(&ns, true);
     screen.expect("● live").press("q");
     assert_eq!(screen.exit_code(), 0);
-    screen.expect("The rollout of deployment/web goes on unpaced.");
+    screen.expect("The rollout of deployment/web goes on unpaced");
     assert!(!is_paused(&ns));
 
     let mut screen = pacing();

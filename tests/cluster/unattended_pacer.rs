@@ -49,7 +49,6 @@ fn helm_still_fails_a_crashing_release(cluster: &Cluster) {
         // The word that Helm has finished does not hold for its next upgrade.
         let waiting = ns.program("wait web --pace").spawn();
         await_paused(&ns, true);
-        ns.next_second();
         chart.upgrade(&ns, &web("b:crash"), "").run().succeeded();
         waiting.expect("Helm 3 may be waiting");
         await_paused(&ns, false);

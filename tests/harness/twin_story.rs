@@ -61,8 +61,8 @@ impl TwinStory {
         let limits = match random.u8(..5) {
             0 | 1 => Limits(json!("25%"), json!("25%")),
             2 => Limits(
-                percent(&mut random, &[30, 50, 100]),
-                percent(&mut random, &[0, 20, 50]),
+                percent(&mut random, &[25, 30, 50, 100]),
+                percent(&mut random, &[0, 0, 20, 50]),
             ),
             3 => Limits(json!(random.u32(2..=5)), json!(random.u32(..=2))),
             _ => match random.u32(..=3) {

@@ -1,13 +1,14 @@
 //! Switching a Deployment's replacement policy and strategy.
 
 use super::await_pacer::AwaitPacer;
-use crate::change::fact::Refusal;
+use crate::change::fact::{Refusal, refuse};
 use crate::change::forecast::Forecast;
 use crate::change::hold::{Occasion, lift_from_replica_sets};
 use crate::change::intent::Change;
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
-use crate::change::pace_fields::{NativeSupport, PaceFields};
+use crate::change::narrowing::is_safe_to_narrow;
+use crate::change::pace_fields::{NativeSupport, PaceFields, SwitchRefusal};
 use crate::change::plan::{PacerOrder, Plan};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
@@ -84,6 +85,15 @@ impl SetPace {
         }
     }
 
+    /// A rollout may have begun since its step was worked out.
+    pub fn expect_a_safe_step(&self, subject: Subject) -> Result<(), Refusal> {
+        let is_emulated = Policy::of(&self.to.applied_to(subject.workload)).is_emulated();
+        if is_emulated && !is_safe_to_narrow(subject, self.to.pacing.strategy) {
+            return refuse(SwitchRefusal::WideStepUnderWay);
+        }
+        Ok(())
+    }
+
     pub fn fields(&self) -> Vec<FieldChange> {
         self.from.changes_to(&self.to)
     }
@@ -142,6 +152,7 @@ impl Change for SetPace {
         let Subject {
             workload, rollout, ..
         } = subject;
+        self.expect_a_safe_step(subject)?;
         let (reference, strategy) = (workload.reference(), self.to.pacing.strategy);
         let policy = Policy::of(&self.to.applied_to(workload));
         let fields = PaceFields::of(workload).changes_to(&self.to);

@@ -120,6 +120,7 @@ impl Change for Restore {
         plan.diff = template_diff(&self.from.template, &self.to.template);
         let mut after = workload.clone();
         if let Some(pace) = &pace {
+            pace.expect_a_safe_step(subject)?;
             after = pace.to.applied_to(workload);
             plan.note(match self.pace {
                 Some(_) => RestoreFact::Policy(Policy::of(&after)),

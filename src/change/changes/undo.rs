@@ -100,6 +100,12 @@ impl Undo {
             ..
         } = subject;
         let to_revision = match to {
+            // A paused controller gives a new template no revision, so the newest is the one before.
+            ToRevision::Previous
+                if workload.is_paused_by_anyone() && rollout.current().is_none() =>
+            {
+                history.revisions.first().map(|newest| newest.number)
+            }
             ToRevision::Previous => None,
             ToRevision::Number(number) => Some(number),
             ToRevision::Serving => match TrackRecords::of(rollout, model).serving() {

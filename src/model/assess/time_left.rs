@@ -87,7 +87,11 @@ impl Simulation {
             budget: waits.then_some(replicas.saturating_add(surge)),
             start: to_ready + Duration::from_secs(min_ready.into()),
             stop: rollout.grace,
-            hold: Duration::from_secs((min_ready - workload.own_min_ready_seconds()).into()),
+            hold: Duration::from_secs(
+                min_ready
+                    .saturating_sub(workload.own_min_ready_seconds())
+                    .into(),
+            ),
             is_at_most: true,
             old: replicas,
             available: 0,

@@ -127,7 +127,7 @@ impl Subject<'_> {
     pub fn without_the_pacer(self) -> Option<String> {
         (self.rollout.policy.is_emulated() && self.rollout.has_old_pods()).then(|| {
             format!(
-                "The rollout of {} goes on unpaced. It keeps its floor, and can pass its budget.",
+                "The rollout of {} goes on unpaced, and can pass its budget.",
                 self.workload.reference()
             )
         })

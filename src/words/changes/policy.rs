@@ -105,6 +105,11 @@ impl Display for SwitchRefusal {
             ),
             Self::BothLimitsZero => write!(out, "maxSurge and maxUnavailable cannot both be 0"),
             Self::UnavailableAbove100 => write!(out, "maxUnavailable cannot be above 100%"),
+            Self::WideStepUnderWay => write!(
+                out,
+                "a wider step is now under way, and narrowing it could cost serving pods. \
+                 Switch the policy afresh"
+            ),
             Self::HoldTooLong { deadline } => write!(
                 out,
                 "the hold must be shorter than its progressDeadlineSeconds of {deadline}, or its \
