@@ -54,14 +54,27 @@ fn lowered(amount: Amount, least: u32, pods: u32, replicas: u32) -> Amount {
 /// A pause or a scale makes the controller cut every ReplicaSet in proportion, ready pods and all,
 /// down to replicas + maxSurge. So a wider step that is under way needs that many pods to spare.
 pub fn is_safe_to_narrow(subject: Subject, to: Strategy) -> bool {
-    let (rollout, replicas) = (subject.rollout, subject.workload.desired);
-    let surge = to.step(replicas).surge;
-    if surge >= subject.workload.pacing.strategy.step(replicas).surge {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    let replicas = workload.desired;
+    let (live, surge) = (
+        workload.pacing.strategy.step(replicas),
+        to.step(replicas).surge,
+    );
+    if surge >= live.surge {
         return true;
     }
-    let ceiling = replicas.saturating_add(surge);
-    let at_risk = rollout.wanted().saturating_sub(ceiling);
+    // The controller may be about to fill the live surge, or to retire what the live floor spares.
+    let old = rollout.wanted() - rollout.current().map_or(0, |new| new.desired);
+    let most = rollout
+        .wanted()
+        .max(replicas.saturating_add(old.min(live.surge)));
     let revisions = rollout.revisions.iter();
-    let staying = revisions.map(|revision| revision.pods.ready.min(revision.desired));
-    at_risk <= staying.sum::<u32>().saturating_sub(rollout.floor)
+    let mut staying: u32 = revisions.map(|it| it.pods.ready.min(it.desired)).sum();
+    if !workload.is_paused_by_anyone() || !workload.is_observed() {
+        staying = staying.min(replicas - live.unavailable);
+    }
+    let at_risk = most.saturating_sub(replicas.saturating_add(surge));
+    at_risk <= staying.saturating_sub(rollout.floor)
 }

@@ -99,11 +99,10 @@ fn pause_or_resume(subject: Subject) -> (Option<PacerStep>, WaitReason) {
         (reason_to_pause(subject), WaitReason::NewPods)
     };
     let Some(pause) = workload.pacer_pause else {
-        return match reason {
-            // At any other size, a paused controller adds old pods or removes ready ones.
-            Some(reason) if rollout.wanted() == ceiling(subject) => {
-                (Some(PacerStep::Pause), reason)
-            }
+        // Until the controller has counted a step's pods out, an undo or a scale costs serving pods.
+        let is_miscounted = rollout.is_replacing() && counts_too_many(subject);
+        return match reason.or(is_miscounted.then_some(WaitReason::Controller)) {
+            Some(reason) if a_pause_moves_no_pod(subject) => (Some(PacerStep::Pause), reason),
             Some(_) => (None, WaitReason::Controller),
             None => (None, otherwise),
         };
@@ -123,13 +122,27 @@ fn ceiling(subject: Subject) -> u32 {
     replicas.saturating_add(subject.workload.pacing.strategy.step(replicas).surge)
 }
 
+/// At any other size, a paused controller adds old pods or removes ready ones.
+fn a_pause_moves_no_pod(subject: Subject) -> bool {
+    let revisions = subject.rollout.revisions.iter();
+    let size = match revisions.filter(|set| set.desired > 0).count() {
+        1 => subject.workload.desired,
+        _ => ceiling(subject),
+    };
+    subject.rollout.wanted() == size
+}
+
 fn reason_to_pause(subject: Subject) -> Option<WaitReason> {
     let Subject {
         workload, rollout, ..
     } = subject;
     let replicas = workload.desired;
     let to_create = replicas.saturating_sub(rollout.current().map_or(0, |new| new.desired));
-    let next = to_create.min(workload.pacing.strategy.step(replicas).width());
+    let width = workload.pacing.strategy.step(replicas).width();
+    // The pods of a step turn ready a moment apart. The rest of a step that has just begun needs
+    // room only for itself, or each step would take two waits.
+    let rest = width.saturating_sub(rollout.just_created(subject.model, subject.now));
+    let next = to_create.min(if rest > 0 { rest } else { width });
     let leaving = leaving(subject);
     if next == 0 {
         None
@@ -186,28 +199,29 @@ fn awaits_a_wide_step(subject: Subject) -> bool {
     let is_in_the_way =
         |cause: &Cause| cause.blocking && !matches!(cause.id, CauseId::Backoff | CauseId::Deadline);
     step_to_reach.is_some_and(|narrow| !is_safe_to_narrow(subject, narrow))
-        && rollout.current().is_some()
+        && rollout
+            .current()
+            .is_some_and(|new| new.pods.ready < new.desired)
         && rollout.has_old_pods()
         && rollout.pods.failing == 0
         && !rollout.causes.iter().any(is_in_the_way)
         && !subject.active_pods().any(is_late)
 }
 
-/// A controller that still counts pods which have gone would retire too many.
 fn controller_is_behind(subject: Subject) -> bool {
-    let Subject {
-        workload,
-        rollout,
-        model,
-        ..
-    } = subject;
-    let counts_too_many = |summary: &RevisionSummary| {
-        let set = model.revision(summary.uid);
-        set.is_some_and(|set| set.available > summary.pods.ready.min(set.desired))
-    };
-    !workload.is_observed()
-        || rollout.wanted() > ceiling(subject)
-        || rollout.revisions.iter().any(counts_too_many)
+    !subject.workload.is_observed()
+        || subject.rollout.wanted() > ceiling(subject)
+        || counts_too_many(subject)
+}
+
+/// Whether a ReplicaSet's status still counts pods that are going.
+fn counts_too_many(subject: Subject) -> bool {
+    subject.rollout.revisions.iter().any(|summary| {
+        let set = subject.model.revision(summary.uid);
+        let available = set.map_or(0, |set| set.available);
+        available > summary.desired
+            || (summary.pods.terminating > 0 && available > summary.pods.ready)
+    })
 }
 
 /// Of a hold on old ReplicaSets, an earlier release's switch, and a surge that was left wide.

@@ -154,6 +154,35 @@ fn a_switch_that_was_worked_out_at_rest_is_refused_in_a_wide_step() {
 }
 
 #[test]
+fn the_surge_is_not_narrowed_just_before_the_controller_fills_it() {
+    // Scaled from 4 to 20, and its ReplicaSets have yet to follow.
+    let scaled = model(rollout(
+        "web",
+        20,
+        &[&[(Class::Ready, 4)], &[(Class::Failing, 1)]],
+    ));
+    let to = about(&scaled, |subject| PaceFields::emulating(subject, None)).unwrap();
+    assert_eq!(to.pacing.strategy.limits().0, Amount::Percent(25));
+}
+
+#[test]
+fn a_pause_for_a_wide_step_needs_a_pod_to_wait_for() {
+    let mut events = rollout("web", 20, &[&[(Class::Ready, 20)], &[]]);
+    let wide = about(&model(events.clone()), |subject| {
+        PaceFields::emulating(subject, None)
+    })
+    .unwrap();
+    assert!(wide.step_to_reach(20).is_some());
+    if let Some(Event::Applied(_, Object::Workload(web))) = events.last_mut() {
+        **web = wide.applied_to(web);
+    }
+    assert_eq!(
+        about(&model(events), |subject| choose(subject, None).steps),
+        []
+    );
+}
+
+#[test]
 fn it_does_not_hold_back_the_fix_for_an_outage() {
     let old = [(Class::Failing, 17), (Class::Terminating, 4)];
     let mut events = rollout("web", 20, &[&old, &[(Class::Starting, 4)]]);

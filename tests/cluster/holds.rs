@@ -117,6 +117,11 @@ fn pacing_or_switching_again_lifts_the_hold_of_format_1(cluster: &Cluster) {
         ns.await_age("deployments/web", 2);
         ns.release("web", "a:crash");
         ns.await_status("web", |status| status["pods"]["failing"] == 5);
+        let warnings = ns.status("web")["warnings"].take();
+        assert_eq!(
+            [&warnings[0]["id"], &warnings[1]["id"]],
+            ["old-switch", "floor"]
+        );
         if by_the_pacer {
             pace(&ns, "web").expect("lift the hold and mend the step");
         } else {

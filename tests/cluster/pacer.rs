@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::Cluster;
 use crate::access::grant;
 use crate::harness::{
-    Deployment, Fault, Namespace, Running, Trace, TwinStory, eventually_eq, pod_status,
+    Act, Deployment, Fault, Namespace, Running, Trace, TwinStory, eventually_eq, pod_status,
 };
 
 tests![
@@ -81,10 +81,15 @@ pub fn finish(ns: &Namespace) {
 }
 
 fn seeded_stories_keep_the_floor_that_their_twins_keep(cluster: &Cluster) {
+    // An undo or a scale can lose a race inside the controller, for either twin and by chance.
+    // Those are for the benchmark to count, and have tests of their own here.
+    let can_race = |(_, act): &(u64, Act)| matches!(act, Act::Undo | Act::Scale(_));
+    let stories = (0..).map(|seed| TwinStory::new(seed, 6));
+    let stories = stories.filter(|story| story.is_disturbed() && !story.acts.iter().any(can_race));
     std::thread::scope(|scope| {
-        for seed in 0..4 {
+        for story in stories.take(4) {
             scope.spawn(move || {
-                let told = TwinStory::new(seed, 6).tell(&cluster.namespace());
+                let told = story.tell(&cluster.namespace());
                 assert!(!told.is_worse_than_its_twin(), "{told:?}");
             });
         }

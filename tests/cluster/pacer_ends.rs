@@ -108,7 +108,7 @@ fn with_a_lost_link_it_says_what_may_be_left(cluster: &Cluster) {
     let lose_the_link_to = |resource: &'static str| {
         relay.inject(|_| Fault::None);
         let pacer = ns.program_via(&relay, "pace web").spawn();
-        pacer.expect("pause until the next step fits");
+        pacer.expect("pause before the next step");
         relay.inject(move |request| {
             if request.path.contains(resource) {
                 Fault::status(503)

@@ -31,7 +31,7 @@ fn helm_still_fails_a_crashing_release(cluster: &Cluster) {
         pacer.expect("Helm 3 may be waiting");
         pacer.expect("rollout-top wait deployment/web --pace");
         assert!(
-            !pacer.output().contains("pause until"),
+            !pacer.output().contains("pause before"),
             "{}",
             pacer.output()
         );
@@ -114,7 +114,7 @@ fn the_shipped_manifest_paces_from_a_pod_with_no_right_to_spare(cluster: &Cluste
         .variable("KUBERNETES_SERVICE_HOST", "127.0.0.1")
         .variable("KUBERNETES_SERVICE_PORT", port)
         .spawn();
-    pacer.expect("pause until the next step fits");
+    pacer.expect("pause before the next step");
     assert!(is_paused(&ns));
     pacer.interrupt().exited(130).never_said("cannot");
     assert!(!is_paused(&ns));

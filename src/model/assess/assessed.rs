@@ -60,7 +60,7 @@ impl Model {
             && let Some((workload, timed)) = timer.note(&event, &self.store, now)
             && let Some(timeline) = self.timelines.get_mut(&workload)
         {
-            timeline.pod_times.add(timed);
+            timeline.pod_times.add(timed, now);
         }
         self.store.apply(event, now);
     }

@@ -78,6 +78,7 @@ impl Measures {
             match timed {
                 Timed::Start(time) => measured.starts.push(time),
                 Timed::Stop(time) => measured.exits.push(time),
+                Timed::Begun => {}
             }
         }
     }

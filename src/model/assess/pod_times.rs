@@ -11,6 +11,8 @@ use std::time::Duration;
 /// its way, so its arrival times nothing.
 const LATE: Duration = Duration::from_millis(2_500);
 const RECENT_LIMIT: usize = 9;
+/// For the controllers to answer a pod's change, until that has been timed.
+const USUAL_DELAY: Duration = Duration::from_millis(200);
 
 /// The pods that were seen to be created, or deleted, and when. Feed it only from a live view.
 #[derive(Debug, Default)]
@@ -23,6 +25,8 @@ pub struct PodTimer {
 pub enum Timed {
     Start(Duration),
     Stop(Duration),
+    /// A pod has begun to start, or to stop.
+    Begun,
 }
 
 impl PodTimer {
@@ -46,18 +50,19 @@ impl PodTimer {
         match (store.pod(pod.uid).map(Pod::is_active), pod.class()) {
             (None, Class::Starting | Class::Failing) if is_fresh(Some(pod.created)) => {
                 self.starting.insert(pod.uid, now);
+                Some(Timed::Begun)
             }
             (Some(true), Class::Terminating) if is_fresh(deleted()) => {
                 self.stopping.insert(pod.uid, now);
+                Some(Timed::Begun)
             }
-            (_, Class::Finished) => return self.note_end(pod.uid, now),
+            (_, Class::Finished) => self.note_end(pod.uid, now),
             (_, Class::Ready) => {
                 let created = self.starting.remove(&pod.uid)?;
-                return is_fresh(pod.ready_changed).then(|| Timed::Start(now.since(created)));
+                is_fresh(pod.ready_changed).then(|| Timed::Start(now.since(created)))
             }
-            _ => {}
+            _ => None,
         }
-        None
     }
 
     fn note_end(&mut self, pod: Uid, now: Time) -> Option<Timed> {
@@ -69,27 +74,60 @@ impl PodTimer {
 /// Those of one workload's latest pods.
 #[derive(Debug, Default)]
 pub struct RecentTimes {
-    starts: Vec<Duration>,
-    stops: Vec<Duration>,
+    pub starts: Times,
+    pub stops: Times,
+}
+
+#[derive(Debug, Default)]
+pub struct Times {
+    taken: Vec<Duration>,
+    /// From the end of one until the rollout's next step.
+    delays: Vec<Duration>,
+    last_end: Option<Time>,
 }
 
 impl RecentTimes {
-    pub fn add(&mut self, timed: Timed) {
-        let (times, time) = match timed {
-            Timed::Start(time) => (&mut self.starts, time),
-            Timed::Stop(time) => (&mut self.stops, time),
-        };
-        times.insert(0, time);
-        times.truncate(RECENT_LIMIT);
+    pub fn add(&mut self, timed: Timed, now: Time) {
+        match timed {
+            Timed::Start(time) => self.starts.note_end(time, now),
+            Timed::Stop(time) => self.stops.note_end(time, now),
+            // The latest end is taken to have allowed the step.
+            Timed::Begun => match (self.starts.last_end.take(), self.stops.last_end.take()) {
+                (start, Some(stop)) if start < Some(stop) => self.stops.note_delay(now.since(stop)),
+                (Some(start), _) => self.starts.note_delay(now.since(start)),
+                (None, _) => {}
+            },
+        }
+    }
+}
+
+impl Times {
+    pub fn typical(&self) -> Option<Duration> {
+        median(self.taken.clone())
     }
 
-    pub fn start(&self) -> Option<Duration> {
-        median(self.starts.clone())
+    pub fn delay(&self) -> Duration {
+        // One slow answer is not to outweigh the usual.
+        let delays = self.delays.iter().copied();
+        let even_out = self.delays.len().is_multiple_of(2).then_some(USUAL_DELAY);
+        median(delays.chain(even_out).collect()).unwrap_or(USUAL_DELAY)
     }
 
-    pub fn stop(&self) -> Option<Duration> {
-        median(self.stops.clone())
+    fn note_end(&mut self, taken: Duration, now: Time) {
+        remember(&mut self.taken, taken);
+        self.last_end = Some(now);
     }
+
+    fn note_delay(&mut self, delay: Duration) {
+        if delay < LATE {
+            remember(&mut self.delays, delay);
+        }
+    }
+}
+
+fn remember(times: &mut Vec<Duration>, time: Duration) {
+    times.insert(0, time);
+    times.truncate(RECENT_LIMIT);
 }
 
 pub fn median(mut times: Vec<Duration>) -> Option<Duration> {

@@ -59,6 +59,9 @@ pub struct Simulation {
     pub stop: Duration,
     /// The part of a start that the rollout's end does not wait for.
     hold: Duration,
+    /// From the end of a start, or of a stop, until the step that it allows.
+    delay_after_start: Duration,
+    delay_after_stop: Duration,
     is_at_most: bool,
     old: u32,
     available: u32,
@@ -76,7 +79,10 @@ impl Simulation {
         now: Time,
     ) -> Option<Self> {
         let times = &model.timeline(workload.uid)?.pod_times;
-        let to_ready = times.start().or_else(|| rollout.typical_start(model))?;
+        let to_ready = times
+            .starts
+            .typical()
+            .or_else(|| rollout.typical_start(model))?;
         let min_ready = workload.pacing.min_ready_seconds;
         let (replicas, policy) = (workload.to_update(), Policy::of(workload));
         let waits = policy == Policy::TerminationComplete || (policy.is_emulated() && is_paced);
@@ -92,39 +98,68 @@ impl Simulation {
                     .saturating_sub(workload.own_min_ready_seconds())
                     .into(),
             ),
+            delay_after_start: times.starts.delay(),
+            delay_after_stop: times.stops.delay(),
             is_at_most: true,
             old: replicas,
             available: 0,
             starting: Due::default(),
             stopping: Due::default(),
         };
-        simulation.add_stopping_pods(times.stop(), rollout, model, now);
+        simulation.add_stopping_pods(times.stops.typical(), rollout, model, now);
         if workload.kind.owns_pods_of_revisions() && surge == 0 {
             // Each new pod waits for its own old one, and not for a whole step.
             (simulation.start, simulation.budget) = (simulation.start + simulation.stop, None);
         }
-        if let (Some(current), true) = (rollout.current(), rollout.is_rolling(workload)) {
-            let kept = workload.desired - replicas;
-            simulation.old = rollout.old_pods().saturating_sub(kept);
-            let pods = model.pods_of_revision(current.uid);
-            for pod in pods.filter(|pod| pod.is_active()) {
-                let seen = model
-                    .timer
-                    .as_ref()
-                    .and_then(|it| it.starting.get(&pod.uid));
-                let expected = *seen.unwrap_or(&pod.created) + to_ready;
-                let expected = expected.max(now) + Duration::from_secs(min_ready.into());
-                let available = pod.available_from(min_ready).unwrap_or(expected);
-                simulation.starting.add(available.since(now), 1);
-            }
-            if workload.kind.owns_pods_of_revisions() && surge == 0 {
-                for (gone, pods) in &simulation.stopping.0 {
-                    let available = *gone + simulation.start - simulation.stop;
-                    simulation.starting.add(available, *pods);
-                }
-            }
+        if rollout.is_rolling(workload) {
+            simulation.add_new_pods(to_ready, workload, rollout, model, now);
         }
         Some(simulation)
+    }
+
+    /// What the ReplicaSets want counts as begun, since the pods follow in a moment.
+    fn add_new_pods(
+        &mut self,
+        to_ready: Duration,
+        workload: &Workload,
+        rollout: &Rollout,
+        model: &Model,
+        now: Time,
+    ) {
+        let Some(current) = rollout.current() else {
+            return;
+        };
+        let min_ready = workload.pacing.min_ready_seconds;
+        for pod in model
+            .pods_of_revision(current.uid)
+            .filter(|pod| pod.is_active())
+        {
+            let seen = model
+                .timer
+                .as_ref()
+                .and_then(|it| it.starting.get(&pod.uid));
+            let ready = (*seen.unwrap_or(&pod.created) + to_ready).max(now);
+            let expected = ready + Duration::from_secs(min_ready.into());
+            let available = pod.available_from(min_ready).unwrap_or(expected);
+            self.starting.add(available.since(now), 1);
+        }
+        if workload.kind.is_deployment() {
+            self.old = rollout.wanted() - current.desired;
+            self.stopping
+                .add(self.stop, rollout.old_pods().saturating_sub(self.old));
+            self.starting.add(
+                self.start,
+                current.desired.saturating_sub(current.pods.active()),
+            );
+            return;
+        }
+        let kept = workload.desired - self.replicas;
+        self.old = rollout.old_pods().saturating_sub(kept);
+        if self.step.surge == 0 {
+            for (gone, pods) in &self.stopping.0 {
+                self.starting.add(*gone + self.start - self.stop, *pods);
+            }
+        }
     }
 
     fn add_stopping_pods(
@@ -160,8 +195,11 @@ impl Simulation {
     pub fn run(mut self) -> Option<TimeLeft> {
         let mut now = Duration::ZERO;
         for _ in 0..STEP_LIMIT {
-            self.available += self.starting.take_until(now);
-            self.stopping.take_until(now);
+            self.available += self
+                .starting
+                .take_until(now.saturating_sub(self.delay_after_start));
+            self.stopping
+                .take_until(now.saturating_sub(self.delay_after_stop));
             self.take_a_step(now);
             if self.old == 0 && self.new_pods() >= self.replicas {
                 let last_ready = self.starting.last().saturating_sub(self.hold);
@@ -170,7 +208,10 @@ impl Simulation {
                     is_at_most: self.is_at_most,
                 });
             }
-            let next = [self.starting.first(), self.stopping.first()];
+            let next = [
+                self.starting.first().map(|at| at + self.delay_after_start),
+                self.stopping.first().map(|at| at + self.delay_after_stop),
+            ];
             now = next.into_iter().flatten().min()?;
         }
         None
@@ -193,14 +234,15 @@ impl Simulation {
         let to_create = self.replicas.saturating_sub(new);
         let footprint = self.old.saturating_add(new).saturating_add(stopping);
         let room = self.budget.unwrap_or(u32::MAX).saturating_sub(footprint);
-        if stopping > 0 && self.step.width().min(to_create) > room {
-            return;
-        }
+        let fits = stopping == 0 || self.step.width().min(to_create) <= room;
         let floor = self.replicas - self.step.unavailable;
         let spare = self
             .old
             .saturating_add(self.available)
             .saturating_sub(floor);
+        if !fits && spare.min(to_create) > room {
+            return;
+        }
         let retired = spare.min(self.old);
         self.old -= retired;
         self.stopping.add(now + self.stop, retired);
@@ -232,11 +274,27 @@ impl Rollout {
         Simulation::new(workload, self, model, is_paced, now)?.run()
     }
 
+    /// New pods that are far too young to be ready, or have yet to appear. None until a start has been timed.
+    pub fn just_created(&self, model: &Model, now: Time) -> u32 {
+        let timeline = model.timeline(self.uid);
+        let start = timeline.and_then(|it| it.pod_times.starts.typical());
+        let (Some(start), Some(current), Some(timer)) = (start, self.current(), &model.timer)
+        else {
+            return 0;
+        };
+        let pods = model
+            .pods_of_revision(current.uid)
+            .filter(|pod| pod.is_active());
+        let created = pods.filter_map(|pod| timer.starting.get(&pod.uid));
+        let young = created.filter(|at| now < **at + start / 4).count() as u32;
+        young + current.desired.saturating_sub(current.pods.active())
+    }
+
     /// A pacer elsewhere shows itself only by its pauses.
     pub fn shows_a_pacer(&self, model: &Model, now: Time) -> bool {
         let timeline = model.timeline(self.uid);
         timeline.is_some_and(|timeline| {
-            let between_pauses = timeline.pod_times.start().unwrap_or_default();
+            let between_pauses = timeline.pod_times.starts.typical().unwrap_or_default();
             let lasts = between_pauses + PacerPause::LEFT_AFTER;
             timeline.last_paced.is_some_and(|at| now < at + lasts)
         })

@@ -11,7 +11,7 @@ impl Display for StepFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let counts = format!("{} ready of {}", self.ready, self.footprint);
         match self.step {
-            PacerStep::Pause => write!(out, "pause until the next step fits, with {counts}")?,
+            PacerStep::Pause => write!(out, "pause before the next step, with {counts}")?,
             PacerStep::Resume => write!(out, "resume, with {counts}")?,
             PacerStep::Renew => return write!(out, "renew the pause"),
             PacerStep::Nudge => return write!(out, "nudge the controller"),
@@ -115,7 +115,7 @@ impl Paced {
             (_, WaitReason::NoRollout | WaitReason::NoPolicy | WaitReason::PausedByAPerson) => None,
             (_, reason) if reason.leaves_it_unpaced() => Some(reason.to_string()),
             (_, reason) => Some(match rollout.time_left(workload, model, true, now) {
-                Some(left) => format!("{reason}, {left} left"),
+                Some(left) => format!("{left} left, {reason}"),
                 None => reason.to_string(),
             }),
         }
