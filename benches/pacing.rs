@@ -98,6 +98,11 @@ fn report_floor_and_budget(told: &[Told]) {
         count(&|it| it.paced.over_the_budget.is_some()),
         count(&|it| it.twin.over_the_budget.is_some()),
     );
+    println!(
+        "| Under a floor that rises in the instant a pod is ready | {} | {} |",
+        count(&|it| it.paced.under_the_instant_floor),
+        count(&|it| it.twin.under_the_instant_floor),
+    );
     let mut by_reason: BTreeMap<_, Vec<u32>> = BTreeMap::new();
     for (pods, why) in told.iter().filter_map(|it| it.paced.over_the_budget) {
         by_reason.entry(why).or_default().push(pods);
@@ -121,11 +126,14 @@ fn report_time_left(told: &[Told]) {
     let said = || undisturbed.iter().map(|it| &it.times_left);
     let timed = || said().filter(|times| times.iter().any(|(said, _)| said.is_some()));
     println!(
-        "\nOf {} undisturbed stories, {} gave a time left. In {} each was within 25% of the truth. \
-         {} gave only a bound until a pod had stopped.",
+        "\nOf {} undisturbed stories, {} gave a time left. In {} each was within 25% of the truth, \
+         and in {} each before the last 2 s. {} gave only a bound until a pod had stopped.",
         undisturbed.len(),
         timed().count(),
         timed().filter(|times| times.iter().all(is_near)).count(),
+        timed()
+            .filter(|times| times.iter().all(|it| it.1 < 2.0 || is_near(it)))
+            .count(),
         said()
             .filter(|times| times.iter().any(|(said, _)| said.is_none()))
             .count(),

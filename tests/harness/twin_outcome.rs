@@ -1,10 +1,14 @@
 //! What a story did to one Deployment's floor and budget, from every change to its pods.
 
 use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::{Act, is_ready, is_terminating, name_of};
+
+/// The controller can pick a pod to delete just before it turns ready.
+const SETTLING: Duration = Duration::from_secs(1);
 
 /// `maxSurge` and `maxUnavailable`.
 #[derive(Clone, Debug)]
@@ -39,6 +43,8 @@ pub enum Excess {
 pub struct Outcome {
     /// The most by which the deletion of a ready pod left it under the floor, and after which act.
     pub under_the_floor: Option<(u32, Act)>,
+    /// The same, if a pod raises the floor after a scale-up in the instant that it turns ready.
+    pub under_the_instant_floor: bool,
     /// The most by which the creation of a pod took it over the budget.
     pub over_the_budget: Option<(u32, Excess)>,
 }
@@ -49,19 +55,19 @@ pub fn version_of(object: &Value) -> u64 {
 }
 
 impl Outcome {
-    /// `changes` has each pod with whether it is gone, and `acts` each act with its resource version.
+    /// `changes` has each pod with when it was seen and whether it is gone, and `acts` each act with its resource version.
     pub fn of(
         app: &str,
-        changes: &[(bool, &Value)],
+        changes: &[(Instant, bool, &Value)],
         acts: &[(u64, Act)],
         first_replicas: u32,
         limits: &Limits,
     ) -> Self {
         let mut outcome = Self::default();
-        // Whether each serves. A flap is no fault of the policy's, so it does not end that.
-        let mut pods: HashMap<&str, bool> = HashMap::new();
-        let mut floor = 0;
-        for &(is_gone, pod) in changes {
+        // Since when each serves. A flap is no fault of the policy's, so it does not end that.
+        let mut pods: HashMap<&str, Option<Instant>> = HashMap::new();
+        let (mut floor, mut instant_floor) = (0, 0);
+        for &(now, is_gone, pod) in changes {
             if pod["metadata"]["labels"]["app"] != app {
                 continue;
             }
@@ -75,16 +81,32 @@ impl Outcome {
             let (surge, unavailable) = limits.in_pods(replicas);
 
             let known = pods.get(name_of(pod)).copied();
-            let serves = !is_gone && !is_terminating(pod) && (known == Some(true) || is_ready(pod));
+            let served = known.flatten();
+            let serves = served.or(is_ready(pod).then_some(now));
+            let serves = serves.filter(|_| !is_gone && !is_terminating(pod));
             if is_gone || pod["status"]["phase"] == "Failed" {
                 pods.remove(name_of(pod));
             } else {
                 pods.insert(name_of(pod), serves);
             }
-            let serving = pods.values().filter(|serves| **serves).count() as u32;
-            // After a scale-up the floor rises as the pods turn ready.
-            floor = serving.max(floor).min(replicas.saturating_sub(unavailable));
-            let was_ready = known == Some(true) && !serves && is_marked_ready(pod);
+            let serving = pods.values().flatten().count() as u32;
+            let settled = pods
+                .values()
+                .flatten()
+                .filter(|since| now >= **since + SETTLING);
+            // After a scale-up the floor rises as pods come to serve.
+            let full_floor = replicas.saturating_sub(unavailable);
+            let has_scaled = scaled_to.is_some();
+            floor = floor
+                .max(if has_scaled {
+                    settled.count() as u32
+                } else {
+                    serving
+                })
+                .min(full_floor);
+            instant_floor = instant_floor.max(serving).min(full_floor);
+            let was_ready = served.is_some() && serves.is_none() && is_marked_ready(pod);
+            outcome.under_the_instant_floor |= was_ready && serving < instant_floor;
             if was_ready && serving < floor {
                 let under = (floor - serving, *before.last().unwrap());
                 outcome.under_the_floor = outcome.under_the_floor.max(Some(under));

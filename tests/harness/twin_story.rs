@@ -99,7 +99,7 @@ impl TwinStory {
             ns.create_workload(&deployment.grace(600));
         }
         BOTH.iter().for_each(|name| ns.await_available(name));
-        let listed = ns.get("pods");
+        let (began, listed) = (Instant::now(), ns.get("pods"));
         let version = listed["metadata"]["resourceVersion"].as_str().unwrap();
         let watch = ns.plane.client.watch(&ns.path("pods"), version);
         let recorder = std::thread::spawn(move || {
@@ -130,8 +130,8 @@ impl TwinStory {
         let listed = listed["items"].as_array().unwrap().iter();
         let changes = changes
             .iter()
-            .map(|(_, (kind, pod))| (kind == "DELETED", pod));
-        let changes = Vec::from_iter(listed.map(|pod| (false, pod)).chain(changes));
+            .map(|(at, (kind, pod))| (*at, kind == "DELETED", pod));
+        let changes = Vec::from_iter(listed.map(|pod| (began, false, pod)).chain(changes));
         let [paced, twin] = [0, 1].map(|index| {
             let acts = &teller.done[index];
             Outcome::of(BOTH[index], &changes, acts, self.replicas, &self.limits)
