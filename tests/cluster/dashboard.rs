@@ -171,6 +171,10 @@ fn a_target_that_appears_later_is_picked_up(cluster: &Cluster) {
 fn a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 10).held());
+    // Among pods a few seconds old, the order changes with every second.
+    for pod in &ns.active("web")[3..6] {
+        ns.run(&format!("cost {pod} --set=-1 --yes")).succeeded();
+    }
     let screen = ns.program("").in_terminal(80, 24);
     screen
         .expect("● live")

@@ -20,10 +20,10 @@ impl Trace {
         let version = listed["metadata"]["resourceVersion"].as_str().unwrap();
         let pods = listed["items"].as_array().unwrap().iter();
         Self {
+            fewest_ready: pods.clone().filter(|pod| is_ready(pod)).count(),
             changes: Box::new(ns.plane.client.watch(&ns.path("pods"), version)),
             pods: pods.map(|pod| (name_of(pod).into(), pod.clone())).collect(),
             peak: 0,
-            fewest_ready: usize::MAX,
         }
     }
 
