@@ -1,13 +1,18 @@
 //! The workloads that `-f` names.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use walkdir::WalkDir;
 
 use super::targets::kind_named;
 use crate::cluster::yaml;
-use crate::model::{Kind, Scope, Selector, Target, Text, check_name, clean};
+use crate::model::{
+    CREATED_BY_HAND, Kind, Lifetime, Scope, Selector, Target, Text, check_name, clean,
+};
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
@@ -17,6 +22,25 @@ pub struct Manifests<'a> {
     targets: Vec<Target>,
     /// Such lines do not say their namespace.
     pub has_bare_names: bool,
+}
+
+#[derive(Default)]
+struct Type {
+    kind: Option<String>,
+    version: Option<String>,
+}
+
+/// A mapping whose values are parsed only when they are asked for.
+struct Fields<'a>(BTreeMap<String, &'a RawValue>);
+
+impl<'a> Fields<'a> {
+    fn of(json: &'a str) -> Self {
+        Self(serde_json::from_str(json).unwrap_or_default())
+    }
+
+    fn get<Wanted: Deserialize<'a>>(&self, key: &str) -> Option<Wanted> {
+        serde_json::from_str(self.0.get(key)?.get()).ok()
+    }
 }
 
 impl<'a> Manifests<'a> {
@@ -61,7 +85,8 @@ impl<'a> Manifests<'a> {
         }
         self.targets
             .sort_by_cached_key(|it| (it.namespace.clone(), it.to_string()));
-        self.targets.dedup();
+        self.targets
+            .dedup_by_key(|it| (it.namespace.clone(), it.to_string()));
         let mut namespaces: Vec<_> = self.targets.iter().map(|it| &it.namespace).collect();
         namespaces.dedup();
         Ok(Scope {
@@ -83,45 +108,62 @@ impl<'a> Manifests<'a> {
         self.add_text(&text)
     }
 
+    /// One document at a time, so that memory does not grow with their number.
     fn add_text(&mut self, text: &str) -> Result<(), String> {
-        // Several JSON documents in a row are no YAML.
-        let json = serde_json::Deserializer::from_str(text).into_iter();
-        let documents: Vec<Value> = match json.collect() {
-            Ok(documents) => documents,
-            Err(_) => yaml::documents(text)?,
+        let mut number = 0;
+        let mut add = |json: &str, replaced: &BTreeMap<String, String>| {
+            number += usize::from(json != "null");
+            let added = check_it_is_one(replaced).and_then(|()| self.add(json, &Type::default()));
+            added.map_err(|why| format!("document {number}: {why}"))
         };
-        for (index, document) in documents.iter().enumerate() {
-            let added = self.add(document, &Value::Null);
-            added.map_err(|why| format!("document {}: {why}", index + 1))?;
+        for (lines_before, part) in yaml::split(text) {
+            // Several JSON documents in a row are no YAML.
+            let json = || serde_json::Deserializer::from_str(part).into_iter::<&RawValue>();
+            if json().all(|document| document.is_ok()) {
+                json()
+                    .flatten()
+                    .try_for_each(|it| add(it.get(), &BTreeMap::new()))?;
+            } else {
+                yaml::each_document(part, lines_before, |it| add(&it.json, &it.replaced))?;
+            }
         }
         Ok(())
     }
 
     /// The items of a typed list, such as a DeploymentList, can leave their type to it.
-    fn add(&mut self, object: &Value, list: &Value) -> Result<(), String> {
-        match object {
-            Value::Null => return Ok(()),
-            Value::String(lines) if lines.contains('/') => return self.add_names(lines),
+    fn add(&mut self, json: &str, of_the_list: &Type) -> Result<(), String> {
+        match serde_json::from_str::<Option<String>>(json) {
+            Ok(None) => return Ok(()),
+            Ok(Some(lines)) if lines.contains('/') => return self.add_names(&lines),
             _ => {}
         }
-        let of_the_list = list["kind"].as_str().and_then(|it| it.strip_suffix("List"));
-        let kind = object["kind"].as_str().or(of_the_list).unwrap_or_default();
-        if kind.is_empty() {
-            return Err("it has no kind, so it is no manifest".into());
-        } else if kind.ends_with("List") {
-            let mut items = object["items"].as_array().into_iter().flatten();
-            return items.try_for_each(|item| self.add(item, object));
+        let object = Fields::of(json);
+        let Type { kind, version } = Type {
+            kind: object.get("kind").or(of_the_list.kind.clone()),
+            version: object.get("apiVersion").or(of_the_list.version.clone()),
+        };
+        let kind = kind.filter(|kind| !kind.is_empty());
+        let kind = kind.ok_or("it has no kind, so it is no manifest")?;
+        if let Some(kind) = kind.strip_suffix("List") {
+            let kind = Some(kind.into());
+            let of_the_list = Type { kind, version };
+            let items: Vec<&RawValue> = object.get("items").unwrap_or_default();
+            return items
+                .iter()
+                .try_for_each(|item| self.add(item.get(), &of_the_list));
         }
-        let Some(kind) = Kind::named(kind) else {
+        let Some(kind) = Kind::named(&kind) else {
             return Ok(());
         };
-        let version = object["apiVersion"]
-            .as_str()
-            .or(list["apiVersion"].as_str());
         let version = version.ok_or(format!("its {} has no apiVersion", kind.name()))?;
         let group = version.split_once('/').map_or("", |(group, _)| group);
-        if group == kind.resource().group() && self.selects(&object["metadata"]["labels"]) {
-            self.targets.push(target(kind, &object["metadata"])?);
+        let metadata: Value = object.get("metadata").unwrap_or_default();
+        let is_ours = group == kind.resource().group();
+        if is_ours && self.selects(&metadata["labels"]) && !is_made_by_another(&metadata) {
+            self.targets.push(Target {
+                lifetime: lifetime(&metadata, &object),
+                ..target(kind, &metadata)?
+            });
         }
         Ok(())
     }
@@ -152,6 +194,43 @@ impl<'a> Manifests<'a> {
     }
 }
 
+/// Of two objects in one document kubectl applies only the last, so the first must not be taken for
+/// done.
+fn check_it_is_one(replaced: &BTreeMap<String, String>) -> Result<(), String> {
+    let kind = replaced
+        .get("kind")
+        .map_or("", |json| json.trim_matches('"'));
+    if replaced.contains_key("metadata") && (kind == "List" || Kind::named(kind).is_some()) {
+        return Err(format!(
+            "a --- is missing after its {kind}. kubectl apply --prune -o yaml leaves one out: \
+             pipe that in without -o"
+        ));
+    }
+    Ok(())
+}
+
+/// `kubectl get all` lists each Deployment's ReplicaSets, and what each CronJob has run.
+fn is_made_by_another(metadata: &Value) -> bool {
+    let mut owners = metadata["ownerReferences"].as_array().into_iter().flatten();
+    let controller = owners.find(|owner| owner["controller"] == true);
+    match controller.and_then(|it| it["kind"].as_str()) {
+        Some("CronJob") => metadata["annotations"].get(CREATED_BY_HAND).is_none(),
+        Some(kind) => Kind::named(kind).is_some_and(|kind| !kind.is_standalone()),
+        None => false,
+    }
+}
+
+fn lifetime(metadata: &Value, object: &Fields) -> Lifetime {
+    let spec = Fields::of(object.0.get("spec").map_or("", |spec| spec.get()));
+    if metadata["annotations"].get("helm.sh/hook").is_some() {
+        Lifetime::HelmHook
+    } else if spec.get::<u64>("ttlSecondsAfterFinished").is_some() {
+        Lifetime::Unknown
+    } else {
+        Lifetime::UntilDeleted
+    }
+}
+
 fn target(kind: Kind, metadata: &Value) -> Result<Target, String> {
     let field = |key: &str| match &metadata[key] {
         Value::Null => Ok(None),
@@ -173,8 +252,7 @@ fn target(kind: Kind, metadata: &Value) -> Result<Target, String> {
         kind: Some(kind),
         name: Some(field("name")?.ok_or(unnamed)?),
         namespace: field("namespace")?,
-        // Helm creates a hook only when it is due, and may delete it.
-        may_be_absent: metadata["annotations"].get("helm.sh/hook").is_some(),
+        ..Target::default()
     })
 }
 
@@ -229,6 +307,10 @@ mod tests {
     #[test]
     fn every_form_names_the_same_workload() {
         let json = r#"{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web"}}"#;
+        let owned = |kind, group, owner| {
+            let owners = format!("ownerReferences: [{{kind: {owner}, controller: true}}]");
+            format!("{{apiVersion: {group}/v1, kind: {kind}, metadata: {{name: a, {owners}}}}}")
+        };
         let other_group = WEB.replace("apps/v1", "apps.kruise.io/v1");
         let forms = [
             WEB.into(),
@@ -236,6 +318,12 @@ mod tests {
             format!("---\n# Source: a.yaml\n---\n{WEB}---\nkind: Service\n---\n{other_group}---\n"),
             format!("{WEB}  labels: {{a: b}}\n  labels: {{a: .inf}}\n"),
             format!("{WEB}a: &a b\nc: [{}]", "*a, ".repeat(150)),
+            format!("kind: Service\n---# Source: a.yaml\n{WEB}"),
+            format!("kind: Service\n---\n\u{feff}{WEB}"),
+            format!("{WEB}a: [[sh, -c, -], \"it\\'s\", !!binary /w==]\nb: \"x\"# why"),
+            format!("{WEB}---\n{}", owned("ReplicaSet", "apps", "Deployment")),
+            format!("{WEB}---\n{}", owned("Job", "batch", "CronJob")),
+            format!("{json}\n---\n{{\"kind\": \"Service\"}}"),
             format!("{json}\n{{\"kind\": \"Service\"}}"),
             format!(r#"{{"kind": "List", "items": [null, {json}]}}"#),
             "apiVersion: apps/v1\nkind: DeploymentList\nitems:\n- metadata: {name: web}".into(),
@@ -255,6 +343,11 @@ mod tests {
                 "document 2: it has no kind",
             ),
             (WEB.replace("name:", "generateName:"), "has no name"),
+            (
+                format!("{WEB}{WEB}"),
+                "a --- is missing after its Deployment",
+            ),
+            (format!("{WEB}---\na: 1\nb: *c"), "line 7: "),
             (WEB.replace("web", "123"), "needs quotes"),
             (format!("{WEB}data: {{password: \"s3cret\"\n x: ["), "line"),
         ];

@@ -10,8 +10,9 @@ use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
 use tokio::sync::{Mutex, Notify};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
+use super::client;
 use super::clock::{LocalTime, ServerClock};
 use super::endpoint::{Endpoint, Login};
 use super::error::{ApiError, explain};
@@ -245,9 +246,34 @@ impl Api {
         self.0.silence.notified().await;
     }
 
-    /// Waits at most `limit` for the headers. Sends again only after a 401, which proves that
-    /// nothing was done.
+    /// Waits at most `limit` for the headers. Sends again only after a 429 or a 401, which prove
+    /// that nothing was done.
     pub async fn send(&self, request: &Request, limit: Duration) -> Result<AnswerBody, ApiError> {
+        let began = Instant::now();
+        loop {
+            let answer = self.send_logged_in(request, limit).await;
+            match answer.as_ref().err().and_then(ApiError::throttling) {
+                Some(pause) if began.elapsed() + pause < self.throttling_patience(request) => {
+                    sleep(pause).await
+                }
+                _ => return answer,
+            }
+        }
+    }
+
+    /// A write must not land long after its key was pressed.
+    fn throttling_patience(&self, request: &Request) -> Duration {
+        match request.method {
+            Method::GET => self.timeout() * 6,
+            _ => self.timeout() * 3 / 2,
+        }
+    }
+
+    async fn send_logged_in(
+        &self,
+        request: &Request,
+        limit: Duration,
+    ) -> Result<AnswerBody, ApiError> {
         if self
             .0
             .credential
@@ -339,11 +365,16 @@ fn build_client(endpoint: &Endpoint, credential: Option<&Credential>) -> Result<
     // kube would send the file's line end as part of the token. A token that has rotated is read
     // afresh on a 401.
     if let Some(path) = config.auth_info.token_file.take() {
-        let token = std::fs::read_to_string(&path)
-            .map_err(|error| clean(&format!("cannot read the token file {path}: {error}")))?;
-        config.auth_info.token = Some(token.trim().into());
+        let token = &mut config.auth_info.token;
+        match std::fs::read_to_string(&path) {
+            Ok(text) if !text.trim().is_empty() => *token = Some(text.trim().into()),
+            // As in kubectl, a `token` beside it stands in.
+            _ if token.is_some() => {}
+            Ok(_) => return Err(clean(&format!("the token file {path} is empty"))),
+            Err(why) => return Err(clean(&format!("cannot read the token file {path}: {why}"))),
+        }
     }
-    Client::try_from(config).map_err(|error| {
+    client::build(config).map_err(|error| {
         let whole = error.to_string();
         format!(
             "cannot use the kubeconfig's credentials: {}: {}",

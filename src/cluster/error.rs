@@ -27,6 +27,7 @@ pub enum ApiError {
 fn describe(status: &Status) -> String {
     match status.code {
         401 => "the server rejected the credentials (401): log in again, or check the kubeconfig's user".into(),
+        429 if !status.is_a_disruption_budgets => format!("the server is too busy (429): {}", status.message),
         500.. => format!("server error {}: {}", status.code, status.message),
         _ => status.message.to_string(),
     }
@@ -59,6 +60,17 @@ impl ApiError {
         } else {
             None
         }
+    }
+
+    /// How long to wait before asking again, if the server is only too busy.
+    pub fn throttling(&self) -> Option<Duration> {
+        let Self::Refused(status) = self else {
+            return None;
+        };
+        let asked = Duration::from_secs(status.retry_after_seconds.unwrap_or(1).min(300));
+        // Requests that were refused together must not come back together.
+        let spread = Duration::from_millis(fastrand::u64(50..500));
+        (status.code == 429 && !status.is_a_disruption_budgets).then_some(asked + spread)
     }
 
     pub fn needs_login(&self) -> bool {

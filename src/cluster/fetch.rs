@@ -151,6 +151,20 @@ impl Api {
         Ok(events)
     }
 
+    /// Of every Job that has had this name.
+    pub async fn events_of_job(
+        &self,
+        namespace: Option<&str>,
+        name: &str,
+    ) -> Result<Vec<ClusterEvent>, ApiError> {
+        let path = collection_path(Resource::Events, namespace);
+        let fields = format!("involvedObject.kind=Job,involvedObject.name={name}");
+        let body = self
+            .get(with_query(&path, &[("fieldSelector", &fields)]))
+            .await?;
+        Ok(wire::events(&body)?)
+    }
+
     pub async fn containers(&self, pod: &ObjectRef) -> Result<ContainerChoice, ApiError> {
         Ok(wire::container_choice(&self.get(object_path(pod)).await?)?)
     }

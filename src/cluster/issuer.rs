@@ -4,18 +4,20 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http::header::{AUTHORIZATION, CONTENT_TYPE};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use http::{Request, StatusCode, Uri};
 use http_body_util::{BodyExt, Limited};
+use kube::Config;
 use kube::client::Body;
-use kube::{Client, Config};
 use serde::Deserialize;
+use url::Url;
 
 use super::error::explain;
-use super::{proxy, trust};
+use super::{client, proxy, trust};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const ANSWER_LIMIT: usize = 1 << 20;
+const REDIRECT_LIMIT: usize = 10;
 
 /// The `config` of an `auth-provider`.
 #[derive(Clone, PartialEq)]
@@ -30,6 +32,10 @@ impl Settings {
     fn require(&self, key: &str) -> Result<&str, String> {
         self.get(key)
             .ok_or(format!("the auth-provider has no {key}"))
+    }
+
+    fn issuer(&self) -> Result<&str, String> {
+        Ok(self.require("idp-issuer-url")?.trim_end_matches('/'))
     }
 
     fn roots(&self) -> Result<Option<Vec<Vec<u8>>>, String> {
@@ -55,6 +61,9 @@ pub struct Answer {
     pub id_token: Option<String>,
     pub refresh_token: Option<String>,
     error: Option<String>,
+    /// The header.
+    #[serde(skip)]
+    location: Option<String>,
 }
 
 pub enum Setback {
@@ -69,19 +78,32 @@ impl From<String> for Setback {
     }
 }
 
-pub async fn refresh(settings: &Settings) -> Result<Answer, Setback> {
-    let (client, token) = (
-        settings.require("client-id")?,
-        settings.require("refresh-token")?,
-    );
-    let issuer = settings.require("idp-issuer-url")?.trim_end_matches('/');
-    let discovery = Request::get(format!("{issuer}/.well-known/openid-configuration"));
-    let (status, answer) = exchange(settings, discovery, String::new()).await?;
-    let endpoint = answer.token_endpoint;
-    let endpoint = endpoint.ok_or(format!("{issuer} names no token endpoint ({status})"))?;
+pub async fn token_endpoint(settings: &Settings) -> Result<String, String> {
+    settings.require("client-id")?;
+    settings.require("refresh-token")?;
+    let issuer = settings.issuer()?;
+    let mut url = format!("{issuer}/.well-known/openid-configuration");
+    for _ in 0..REDIRECT_LIMIT {
+        let (status, answer) = exchange(settings, Request::get(&url), String::new()).await?;
+        let Some(location) = answer.location.filter(|_| status.is_redirection()) else {
+            let endpoint = answer.token_endpoint;
+            return endpoint.ok_or(format!("{issuer} names no token endpoint ({status})"));
+        };
+        let next = Url::parse(&url).and_then(|url| url.join(&location));
+        let next = next.map_err(|error| format!("{issuer} redirects to a bad URL: {error}"))?;
+        if url.starts_with("https:") && next.scheme() != "https" {
+            return Err(format!("{issuer} redirects to a URL without TLS"));
+        }
+        url = next.into();
+    }
+    Err(format!("{issuer} redirects without end"))
+}
 
-    let post =
-        || Request::post(&endpoint).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
+pub async fn refresh(settings: &Settings, endpoint: &str) -> Result<Answer, Setback> {
+    let issuer = settings.issuer()?;
+    let client = settings.require("client-id")?;
+    let token = settings.require("refresh-token")?;
+    let post = || Request::post(endpoint).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
     let form = |more: &[(&str, &str)]| {
         form_urlencoded::Serializer::new(String::new())
             .extend_pairs([("grant_type", "refresh_token"), ("refresh_token", token)])
@@ -143,12 +165,14 @@ async fn exchange(
         .unwrap_or_default();
 
     let answer = async {
-        let (head, body) = Client::try_from(config)?.send(request).await?.into_parts();
+        let (head, body) = client::build(config)?.send(request).await?.into_parts();
         let body = Limited::new(body, ANSWER_LIMIT).collect().await?.to_bytes();
-        Ok((
-            head.status,
-            serde_json::from_slice(&body).unwrap_or_default(),
-        ))
+        let location = head.headers.get(LOCATION).and_then(|it| it.to_str().ok());
+        let answer = Answer {
+            location: location.map(String::from),
+            ..serde_json::from_slice(&body).unwrap_or_default()
+        };
+        Ok((head.status, answer))
     };
     let answer = tokio::time::timeout(PATIENCE, answer).await;
     let answer: Result<_, tower::BoxError> = answer.unwrap_or(Err("no answer in time".into()));

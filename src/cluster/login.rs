@@ -2,24 +2,30 @@
 //! from it otherwise.
 
 use std::io::{ErrorKind, IsTerminal};
+use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::future::{Either, join, select};
 use kube::config::{AuthInfo, ExecConfig, ExecInteractiveMode};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use serde::Deserialize;
 use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::time::timeout;
 
+use super::overrides::set;
+use super::yaml;
 use crate::model::{Text, clean_message};
 
 const UNATTENDED_TIMEOUT: Duration = Duration::from_secs(20);
+const LAST_OUTPUT: Duration = Duration::from_millis(500);
 const OUTPUT_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Attendance {
-    /// The terminal is in its normal mode, and the plugin may prompt.
+    /// No screen is up. What the plugin says is shown, and it may take as long as a person does.
     Attended,
     Unattended,
 }
@@ -52,10 +58,11 @@ impl Credential {
     }
 
     pub fn add_to(&self, user: &mut AuthInfo) {
-        user.token = self.token.clone().map(Into::into);
-        if let (Some(certificate), Some(key)) =
-            (&self.client_certificate_data, &self.client_key_data)
-        {
+        user.token = set(&self.token).map(Into::into);
+        if let (Some(certificate), Some(key)) = (
+            set(&self.client_certificate_data),
+            set(&self.client_key_data),
+        ) {
             user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
             user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
         }
@@ -73,15 +80,14 @@ impl Drop for Running {
 
 pub async fn run(plugin: &ExecConfig, attendance: Attendance) -> Result<Credential, Text> {
     let program = plugin.command.as_deref().unwrap_or_default();
+    let execution = execute(plugin, program, attendance);
     let outcome = match attendance {
-        Attendance::Attended if std::io::stdin().is_terminal() => {
-            execute(plugin, program, true).await
+        Attendance::Attended => execution.await,
+        Attendance::Unattended => {
+            let limit = UNATTENDED_TIMEOUT.as_secs();
+            let in_time = timeout(UNATTENDED_TIMEOUT, execution).await;
+            in_time.unwrap_or(Err(format!("gave no answer within {limit}s")))
         }
-        _ => (tokio::time::timeout(UNATTENDED_TIMEOUT, execute(plugin, program, false)).await)
-            .unwrap_or(Err(format!(
-                "gave no answer within {}s",
-                UNATTENDED_TIMEOUT.as_secs()
-            ))),
     };
     outcome.map_err(|why| {
         clean_message(&format!(
@@ -93,8 +99,10 @@ pub async fn run(plugin: &ExecConfig, attendance: Attendance) -> Result<Credenti
 async fn execute(
     plugin: &ExecConfig,
     program: &str,
-    at_terminal: bool,
+    attendance: Attendance,
 ) -> Result<Credential, String> {
+    let is_attended = attendance == Attendance::Attended;
+    let at_terminal = is_attended && std::io::stdin().is_terminal();
     if !at_terminal && plugin.interactive_mode == Some(ExecInteractiveMode::Always) {
         return Err("needs the terminal".into());
     }
@@ -119,7 +127,7 @@ async fn execute(
         } else {
             Stdio::null()
         });
-        command.stdout(Stdio::piped()).stderr(if at_terminal {
+        command.stdout(Stdio::piped()).stderr(if is_attended {
             Stdio::inherit()
         } else {
             Stdio::piped()
@@ -127,7 +135,7 @@ async fn execute(
     });
     // In a session of its own it cannot open /dev/tty either.
     #[cfg(unix)]
-    if !at_terminal {
+    if !is_attended {
         command.wrap(process_wrap::tokio::ProcessSession);
     }
     let mut running = Running(None);
@@ -140,12 +148,23 @@ async fn execute(
             ),
             _ => format!("cannot be run: {error}"),
         })?);
-    let (output, complaint) =
-        tokio::join!(read(child.stdout().take()), read(child.stderr().take()));
-    let status = child
-        .wait()
-        .await
-        .map_err(|error| format!("was lost: {error}"))?;
+    let (stdout, stderr) = (child.stdout().take(), child.stderr().take());
+    let (mut output, mut complaint) = (Vec::new(), Vec::new());
+    let status = {
+        let mut reading = pin!(join(
+            read(stdout, &mut output),
+            read(stderr, &mut complaint)
+        ));
+        match select(&mut reading, pin!(child.inner_mut().wait())).await {
+            Either::Left((_, ended)) => ended.await,
+            // What it has started, such as a browser, can keep the pipes open.
+            Either::Right((status, reading)) => {
+                timeout(LAST_OUTPUT, reading).await.ok();
+                status
+            }
+        }
+    };
+    let status = status.map_err(|error| format!("was lost: {error}"))?;
     running.0 = None;
     if !status.success() {
         let complaint = String::from_utf8_lossy(&complaint);
@@ -159,18 +178,17 @@ async fn execute(
         status: Credential,
     }
     // Its output holds the secret, so it is never quoted.
-    let credential = serde_json::from_slice::<Answer>(&output)
-        .ok()
-        .map(|answer| answer.status);
-    let usable = credential
-        .filter(|credential| credential.token.is_some() || credential.client_key_data.is_some());
+    let answers = yaml::read_text(&*output).and_then(|text| yaml::documents::<Answer>(&text));
+    let answer = answers.unwrap_or_default().into_iter().next();
+    let usable = answer.map(|answer| answer.status).filter(|credential| {
+        set(&credential.token).is_some() || set(&credential.client_key_data).is_some()
+    });
     usable.ok_or("did not print an ExecCredential with a token or a certificate".into())
 }
 
-async fn read(pipe: Option<impl AsyncRead + Unpin>) -> Vec<u8> {
-    let mut bytes = Vec::new();
+async fn read(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) {
     if let Some(pipe) = pipe {
-        pipe.take(OUTPUT_LIMIT).read_to_end(&mut bytes).await.ok();
+        let mut pipe = pipe.take(OUTPUT_LIMIT);
+        while let Ok(1..) = pipe.read_buf(bytes).await {}
     }
-    bytes
 }

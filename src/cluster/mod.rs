@@ -2,6 +2,7 @@
 
 mod api;
 mod bodies;
+mod client;
 mod clock;
 mod endpoint;
 mod error;
@@ -19,6 +20,7 @@ mod overrides;
 mod patch;
 mod producer;
 mod proxy;
+mod token_in_flight;
 mod trust;
 mod watch;
 mod write;
@@ -31,5 +33,6 @@ pub use feed::Feed;
 pub use fetch::LogRequest;
 pub use flags::{ConnectionFlags, parse_duration};
 pub use producer::produced;
+pub use token_in_flight::{leave_signals_to_the_run, tokens_are_saved};
 pub use watch::Following;
 pub use write::Writer;

@@ -12,12 +12,13 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::sleep;
 
 use super::issuer::{self, Setback, Settings};
 use super::kubeconfig::{Entry, Kubeconfig, User, find};
 use super::login::Credential;
+use super::token_in_flight::TokenInFlight;
 use super::yaml;
 use crate::model::{Text, clean_message};
 
@@ -70,7 +71,9 @@ impl Oidc {
         {
             return Err(why.clone());
         }
-        let answer = match issuer::refresh(&settings).await {
+        let endpoint = issuer::token_endpoint(&settings).await?;
+        let _in_flight = TokenInFlight::begin().await;
+        let answer = match issuer::refresh(&settings, &endpoint).await {
             Ok(answer) => answer,
             Err(Setback::Other(why)) => return Err(why),
             Err(Setback::Refused(why)) => {
@@ -115,25 +118,16 @@ impl Oidc {
 
     async fn save(&self, settings: &Settings) -> Result<(), Box<dyn Error>> {
         let _lock = KubectlsLock::take(&self.file).await?;
-        let mut documents: Vec<Value> = yaml::documents(&yaml::read_file(&self.file)?)?;
-        let lists = documents
-            .iter_mut()
-            .filter_map(|document| document.get_mut("users")?.as_array_mut());
-        let config = lists
-            .flatten()
-            .find(|user| user["name"] == self.user)
-            .and_then(|user| {
-                user.pointer_mut("/user/auth-provider/config")?
-                    .as_object_mut()
-            })
-            .ok_or("its user has gone")?;
-        for key in [ID_TOKEN, REFRESH_TOKEN] {
-            config.insert(key.into(), json!(settings.get(key)));
-        }
-        Ok(overwrite(
-            &self.file,
-            serde_saphyr::to_string_multiple(&documents)?,
-        )?)
+        let config_of_the_user = |document: &Value| {
+            let mut users = document["users"].as_array()?.iter();
+            let index = users.position(|user| user["name"] == self.user)?;
+            Some(format!("/users/{index}/user/auth-provider/config"))
+        };
+        let tokens = [ID_TOKEN, REFRESH_TOKEN].map(|key| Some((key, settings.get(key)?)));
+        let tokens = Vec::from_iter(tokens.into_iter().flatten());
+        let text = yaml::read_file(&self.file)?;
+        let text = yaml::with_values(&text, config_of_the_user, &tokens)?;
+        Ok(overwrite(&self.file, text)?)
     }
 }
 

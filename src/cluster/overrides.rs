@@ -45,9 +45,6 @@ pub fn user_with_flags(mut user: AuthInfo, flags: &ConnectionFlags) -> AuthInfo 
     } else {
         set(&user.token_file)
     };
-    if user.token_file.is_some() {
-        user.token = None;
-    }
     if flags.client_certificate.is_some() {
         user.client_certificate_data = None;
     }

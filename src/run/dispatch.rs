@@ -8,6 +8,7 @@ use super::log_file::LogFile;
 use super::output::{Output, after_printing};
 use super::{dashboard, pace, panic, read, recorded, replay, wait, write};
 use crate::cli::{Cli, Command, Exit, Failure, manual_page};
+use crate::cluster::tokens_are_saved;
 
 pub fn main() -> color_eyre::Result<ExitCode> {
     panic::install_hook();
@@ -162,6 +163,7 @@ async fn connected(
 ) -> Result<Exit, Failure> {
     let connection = Connection::open(cli, targets).await?;
     let outcome = run(&connection).await;
+    tokens_are_saved().await;
     if let Some(why) = connection.close() {
         output.warn(&format!("warning: {why}"));
     }

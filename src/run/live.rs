@@ -7,7 +7,7 @@ use super::source::Source;
 use crate::change::{Operation, Runner};
 use crate::cli::{Exit, Failure};
 use crate::cluster::Following;
-use crate::model::{Health, Link, Resource, Target};
+use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
 use crate::session::Session;
 use futures::StreamExt;
 use futures::future::poll_immediate;
@@ -19,6 +19,8 @@ pub const TICK: Duration = Duration::from_millis(100);
 /// How long optional watches may keep a command waiting once the required ones
 /// are live.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(3);
+/// How long a kind of workload is asked for again, after the server has failed to list it.
+const KIND_PATIENCE: Duration = Duration::from_secs(10);
 
 pub struct Live {
     pub session: Session,
@@ -34,6 +36,19 @@ impl Live {
         following: Following,
         patience: Duration,
     ) -> Result<Self, Failure> {
+        let live = Self::load_what_exists(connection, optional, following, patience).await?;
+        match live.missing_targets().first() {
+            Some(target) => Err(live.explain_missing(target)),
+            None => Ok(live),
+        }
+    }
+
+    pub async fn load_what_exists(
+        connection: &Connection,
+        optional: &[Resource],
+        following: Following,
+        patience: Duration,
+    ) -> Result<Self, Failure> {
         let mut live = Self {
             session: connection.session(),
             source: Source::open(connection, optional, following),
@@ -42,7 +57,6 @@ impl Live {
             connection.greet(),
             live.become_live(&connection.address, patience)
         )?;
-        live.check_targets()?;
         Ok(live)
     }
 
@@ -60,7 +74,9 @@ impl Live {
                 }
                 Health::Live => {
                     let waited = first_live.get_or_insert_with(Instant::now).elapsed();
-                    if !model.is_loading() || waited > OPTIONAL_PATIENCE {
+                    let is_loading = model.is_loading() && waited < OPTIONAL_PATIENCE;
+                    let is_retrying = self.lacks_a_kind() && waited < patience.min(KIND_PATIENCE);
+                    if !is_loading && !is_retrying {
                         self.settle();
                         return Ok(());
                     }
@@ -77,21 +93,47 @@ impl Live {
         }
     }
 
-    fn check_targets(&self) -> Result<(), Failure> {
+    /// Whether a list has failed that may hold a wanted workload.
+    fn lacks_a_kind(&self) -> bool {
         let Session { model, scope, .. } = &self.session;
-        let is_missing =
-            |target: &&Target| !model.workloads().any(|workload| target.matches(workload));
-        // One of several kinds may well have no workloads.
-        let is_needed = |target: &&Target| match target.name {
-            Some(_) => !target.may_be_absent,
+        let has_failed = |spot: &BlindSpot| matches!(spot, BlindSpot::Unreadable(_));
+        model.blind_spots().iter().any(has_failed)
+            && !(scope.names_each() && self.missing_targets().is_empty())
+    }
+
+    pub fn missing_targets(&self) -> Vec<&Target> {
+        let Session { model, scope, .. } = &self.session;
+        let is_missing = |target: &&Target| match target.name {
+            // One of several kinds may well have no workloads.
             None => model.workloads().next().is_none(),
+            Some(_) if target.lifetime == Lifetime::HelmHook => false,
+            Some(_) => {
+                let revision = self.revision_named(target);
+                !model.workloads().any(|workload| target.matches(workload))
+                    && revision.is_none_or(|it| model.workload(it.owner).is_none())
+            }
         };
-        let Some(target) = scope.targets.iter().filter(is_needed).find(is_missing) else {
-            return Ok(());
-        };
+        scope.targets.iter().filter(is_missing).collect()
+    }
+
+    fn revision_named(&self, target: &Target) -> Option<&Revision> {
+        let (resource, name) = (target.kind?.resource(), target.name.as_ref()?);
+        let mut revisions = self.session.model.revisions();
+        revisions.find(|it| it.resource == resource && it.name == *name)
+    }
+
+    pub fn explain_missing(&self, target: &Target) -> Failure {
+        let Session { model, scope, .. } = &self.session;
         let link = target.kind.and_then(|kind| model.link(kind.resource()));
         if let Some(Link::Forbidden(why) | Link::Down { why, .. }) = link {
-            return Err(Exit::Unreadable.because(why));
+            return Exit::Unreadable.because(why);
+        } else if self
+            .revision_named(target)
+            .is_some_and(|it| it.owner != it.uid)
+        {
+            return Exit::Failed.because(format!(
+                "the {target} is one revision of a workload: name that workload instead"
+            ));
         }
         let mut message = format!(
             "there is no {target}{} in {}",
@@ -109,7 +151,7 @@ impl Live {
         if !unread.is_empty() {
             message += &format!(". Not read: {}", unread.join(", "));
         }
-        Err(Exit::Failed.because(message))
+        Exit::Failed.because(message)
     }
 
     /// Takes in what has happened, waiting a moment at most. Nothing is lost if

@@ -13,6 +13,9 @@ static PANIC: Notify = Notify::const_new();
 pub fn install_hook() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
+        if crate::cluster::yaml::is_parsing() {
+            return;
+        }
         report(panic);
         HAS_PANICKED.store(true, Ordering::Relaxed);
         if !IS_CAUGHT.load(Ordering::Relaxed) {

@@ -1,6 +1,7 @@
 //! Signals, as a stream for a loop that can tidy up first.
 
 use crate::cli::{Exit, Failure};
+use crate::cluster::leave_signals_to_the_run;
 use futures::StreamExt;
 use futures::stream::{self, LocalBoxStream};
 
@@ -41,6 +42,7 @@ pub fn listen() -> Result<Signals, Failure> {
         let arrivals = stream::poll_fn(move |context| listener.poll_recv(context));
         all.push(arrivals.map(move |()| signal));
     }
+    leave_signals_to_the_run();
     Ok(all.boxed_local())
 }
 
@@ -48,6 +50,7 @@ pub fn listen() -> Result<Signals, Failure> {
 pub fn listen() -> Result<Signals, Failure> {
     let mut listener = tokio::signal::windows::ctrl_c().map_err(cannot_listen)?;
     let arrivals = stream::poll_fn(move |context| listener.poll_recv(context));
+    leave_signals_to_the_run();
     Ok(arrivals.map(|()| Signal::End(2)).boxed_local())
 }
 

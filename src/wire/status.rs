@@ -6,6 +6,8 @@ use serde_json::Value;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Status {
     pub code: u16,
+    /// An eviction is refused with the code that otherwise means throttling.
+    pub is_a_disruption_budgets: bool,
     pub reason: Text,
     pub message: Text,
     /// From a `Retry-After` header, or from the body.
@@ -20,24 +22,30 @@ impl Status {
             .as_u64()
             .and_then(|code| code.try_into().ok())
             .unwrap_or(code);
-        let mut message = status["message"]
-            .as_str()
-            .map_or(format!("HTTP status {code}"), str::to_owned);
-        for cause in status["details"]["causes"].as_array().into_iter().flatten() {
-            if cause["reason"] == "DisruptionBudget" {
-                message = format!(
-                    "{message} {}",
-                    cause["message"].as_str().unwrap_or_default()
-                );
-            }
+        let mut message = match (status["message"].as_str(), plain_text(body)) {
+            (Some(message), _) => message.to_owned(),
+            (None, Some(text)) => format!("HTTP status {code}: {text}"),
+            (None, None) => format!("HTTP status {code}"),
+        };
+        let mut causes = status["details"]["causes"].as_array().into_iter().flatten();
+        let budget = causes.find(|cause| cause["reason"] == "DisruptionBudget");
+        if let Some(detail) = budget.and_then(|cause| cause["message"].as_str()) {
+            message = format!("{message} {detail}");
         }
         Self {
             code,
+            is_a_disruption_budgets: budget.is_some() || message.contains("disruption budget"),
             reason: clean_message(status["reason"].as_str().unwrap_or_default()),
             message: clean_message(&without_quoted_objects(&message)),
             retry_after_seconds: status["details"]["retryAfterSeconds"].as_u64(),
         }
     }
+}
+
+/// Its first line, unless it is markup.
+fn plain_text(body: &[u8]) -> Option<&str> {
+    let line = str::from_utf8(body).ok()?.trim().lines().next()?;
+    line.starts_with(char::is_alphanumeric).then_some(line)
 }
 
 /// Validation errors can quote a whole object, with its environment values, before the reason.

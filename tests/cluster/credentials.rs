@@ -7,6 +7,7 @@ use crate::harness::{Deployment, EXPIRED_TOKEN, ID_TOKEN, Issuer, Plugin, replac
 
 tests![
     an_expired_certificate_is_renewed,
+    what_kubectl_takes_as_a_user_is_taken,
     a_refreshed_token_is_saved_and_shared_with_kubectl,
 ];
 
@@ -69,4 +70,23 @@ fn a_refreshed_token_is_saved_and_shared_with_kubectl(cluster: &Cluster) {
         }
         assert_eq!(issuer.verdicts(), [true; 3]);
     }
+}
+
+fn what_kubectl_takes_as_a_user_is_taken(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let answer = "apiVersion: client.authentication.k8s.io/v1\\nkind: ExecCredential\\n\
+                  status: {token: admin-token, clientCertificateData: \"\", clientKeyData: \"\"}";
+    let users = [
+        json!({"token": "admin-token", "tokenFile": "/nonexistent"}),
+        Plugin::new(&ns.folder(), &format!("printf '{answer}'")).user,
+    ];
+    for user in users {
+        let file = ns.write_kubeconfig("user", user);
+        for program in [ns.kubectl("get pods"), ns.program("status")] {
+            program.variable("KUBECONFIG", &file).run().succeeded();
+        }
+    }
+    ns.run("status --as josé")
+        .exited(4)
+        .said(r#"User "josé" cannot"#);
 }

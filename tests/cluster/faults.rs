@@ -22,6 +22,7 @@ tests![
     a_soak_of_faults,
     measure_a_soak_of_1200_faults,
     refusals_are_retried_with_patience,
+    one_refusal_of_each_request_fails_nothing,
     an_undecodable_object_costs_only_itself,
     an_object_past_the_limit_is_refused,
 ];
@@ -273,6 +274,50 @@ fn refusals_are_retried_with_patience(cluster: &Cluster) {
                     .all(|pair| pair[1].0 - pair[0].0 >= least_pause)
         );
     }
+}
+
+fn one_refusal_of_each_request_fails_nothing(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.create_workload(&Deployment::stateful_set("db", 1));
+    let busy = Fault::Answer(429, "Too many requests, please try again later.\n".into());
+    let runs = [
+        ("wait", &busy, "2 workloads complete"),
+        ("wait", &Fault::status(503), "2 workloads complete"),
+        ("status", &busy, "sts/db"),
+        ("status", &Fault::status(500), "sts/db"),
+        ("scale web --replicas 2 --yes", &busy, "replicas 1 → 2"),
+    ];
+    for (command, fault, words) in runs {
+        let (relay, fault, mut seen) = (ns.plane.relay(), fault.clone(), Vec::new());
+        relay.inject(move |request| {
+            let key = (request.resource().to_owned(), request.method.clone());
+            if seen.contains(&key) {
+                return Fault::None;
+            }
+            seen.push(key);
+            fault.clone()
+        });
+        ns.program_via(&relay, command)
+            .run()
+            .succeeded()
+            .said(words);
+    }
+    assert_eq!(ns.replicas("web"), 2);
+
+    let relay = ns.plane.relay();
+    relay.inject(move |it| {
+        if it.is_write() {
+            busy.clone()
+        } else {
+            Fault::None
+        }
+    });
+    ns.program_via(&relay, "scale web --replicas 3 --yes --request-timeout 3s")
+        .run()
+        .exited(1)
+        .said("not done")
+        .said("Too many requests, please try again later.");
 }
 
 fn an_undecodable_object_costs_only_itself(cluster: &Cluster) {

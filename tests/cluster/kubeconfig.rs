@@ -126,7 +126,10 @@ fn start_up_failures_are_one_line_and_exit_4(cluster: &Cluster) {
             "cannot read the kubeconfig /nonexistent",
         ),
         (ns.program("--kubeconfig").argument(broken), "line"),
-        (ns.program("--kubeconfig").argument(misplaced), "line 3"),
+        (
+            ns.program("--kubeconfig").argument(misplaced),
+            "users[0].user must be a mapping",
+        ),
         (
             ns.program("--context nope"),
             r#"no context "nope". It has: test"#,
@@ -217,13 +220,21 @@ fn start_proxy(upstream: String) -> (String, std::sync::mpsc::Receiver<String>) 
         for mut client in listener.incoming().flatten() {
             let mut reader = BufReader::new(client.try_clone().unwrap());
             let greeting = if reader.fill_buf().unwrap_or_default().first() == Some(&5) {
-                for reply in [&[5, 0][..], &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]] {
+                let mut heard = Vec::new();
+                let mut exchange = |reply: &[u8]| {
+                    let mut message = [0; 600];
                     // A client may hang up midway, once it has all that it needs.
-                    if reader.read(&mut [0; 300]).is_ok() {
-                        client.write_all(reply).ok();
-                    }
+                    let length = reader.read(&mut message).unwrap_or(0);
+                    heard.extend(&message[..length]);
+                    let logs_in = reply == [5, 0] && message[..length].ends_with(&[2]);
+                    client.write_all(if logs_in { &[5, 2] } else { reply }).ok();
+                    logs_in
+                };
+                if exchange(&[5, 0]) {
+                    exchange(&[1, 0]);
                 }
-                "socks5".into()
+                exchange(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+                format!("socks5 {}", String::from_utf8_lossy(&heard))
             } else {
                 let head: String = reader
                     .by_ref()
@@ -283,7 +294,17 @@ fn proxies(cluster: &Cluster) {
             .any(|greeting| greeting.contains(&BASE64_STANDARD.encode("me:hunter2")))
     );
     with_proxy_url(format!("socks5://{proxy}")).succeeded();
-    assert!(greetings.try_iter().any(|greeting| greeting == "socks5"));
+    assert!(
+        greetings
+            .try_iter()
+            .any(|greeting| greeting.starts_with("socks5"))
+    );
+    with_proxy_url(format!("socks5://me:hunter%402@{proxy}")).succeeded();
+    assert!(
+        greetings
+            .try_iter()
+            .any(|it| it.contains("\x02me\x08hunter@2"))
+    );
     let reserved = ReservedPort::new();
     let closed_port = reserved.address();
     with_proxy_url(format!("http://me:hunter2@{closed_port}"))

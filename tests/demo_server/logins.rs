@@ -123,6 +123,33 @@ fn a_hanging_plugin_never_freezes_the_screen() {
 
 #[test]
 #[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
+fn a_device_code_is_shown_with_no_terminal() {
+    let demo = DemoServer::start();
+    let done = demo.folder.path().join("done");
+    let await_login = format!("until [ -e {done:?} ]; do sleep 0.05; done");
+    let token = print_token("any");
+    let script = format!("echo 'Enter ABCD' >&2; {await_login}; {token}");
+    let plugin = Plugin::new(demo.folder.path(), &script);
+    let run = demo.program_as(&plugin.user, "status").spawn();
+    eventually_eq(true, || run.errors().contains("Enter ABCD"));
+    std::fs::write(done, "").unwrap();
+    run.finish().succeeded();
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
+fn a_browser_that_a_plugin_leaves_running_holds_nothing_up() {
+    let demo = DemoServer::start();
+    let folder = demo.folder.path();
+    let browser = format!("(while [ -d {folder:?} ]; do sleep 0.2; done) &");
+    let plugin = Plugin::new(folder, &format!("{browser} {}", print_token("any")));
+    let mut run = demo.program_as(&plugin.user, "status").spawn();
+    run.expect("checkout");
+    eventually_eq(false, || run.is_running());
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn failures_name_the_plugin_and_no_secret() {
     let demo = DemoServer::start();
     let cases = [

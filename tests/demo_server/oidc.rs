@@ -2,6 +2,7 @@
 
 use crate::harness::{
     DemoServer, EXPIRED_TOKEN, Fault, ID_TOKEN, Issuer, Program, eventually_eq, replace_in_file,
+    send_signal,
 };
 
 #[test]
@@ -48,4 +49,27 @@ fn a_token_that_cannot_be_saved_is_kept_and_said() {
         .said("the refreshed token was not saved")
         .never_said("refresh-1");
     assert!(issuer.verdicts() == [true] && lock.exists());
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
+fn an_interrupted_refresh_saves_the_new_token_and_nothing_else() {
+    let demo = DemoServer::start();
+    let issuer = Issuer::start(demo.folder.path(), "");
+    let file = demo.write_kubeconfig(issuer.user(None));
+    let other = "users:\n# Hers.\n- {name: other, user: {token: 4e71025}}\n";
+    replace_in_file(&file, "users:\n", other);
+    let held = issuer.answers.lock();
+    let run = Program::rollout_top("status")
+        .variable("KUBECONFIG", &file)
+        .spawn();
+    eventually_eq(vec![true], || issuer.verdicts());
+    send_signal(run.child.id(), "INT");
+    drop(held);
+    assert_eq!(run.finish().stdout, "");
+    let saved = std::fs::read_to_string(file).unwrap();
+    assert!(
+        saved.contains("refresh-1") && saved.contains(other),
+        "{saved}"
+    );
 }

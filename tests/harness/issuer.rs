@@ -16,6 +16,8 @@ pub struct Issuer {
     authority: PathBuf,
     /// Each refresh token that was sent, and whether it was taken.
     sent: Arc<Mutex<Vec<(String, bool)>>>,
+    /// While this is locked, new tokens are held back.
+    pub answers: Arc<Mutex<()>>,
 }
 
 impl Issuer {
@@ -24,10 +26,14 @@ impl Issuer {
             Pki::generate(),
             Arc::<Mutex<Vec<(String, bool)>>>::default(),
         );
-        let log = sent.clone();
+        let answers = Arc::<Mutex<()>>::default();
+        let (log, gate) = (sent.clone(), answers.clone());
         let server = Server::start(
             pki.server_config("127.0.0.1"),
             move |request, connection| {
+                if request.path.starts_with("/realm/.well-known") {
+                    return connection.answer(301, &[("location", "/moved")], b"");
+                }
                 let form: HashMap<_, _> = form_urlencoded::parse(&request.body).collect();
                 let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("cli:{secret}")));
                 let is_the_client = request.header("authorization") == Some(&basic)
@@ -55,6 +61,9 @@ impl Issuer {
                         }
                     }
                 };
+                if form.contains_key("refresh_token") {
+                    drop(gate.lock());
+                }
                 connection.answer(
                     status,
                     &[("content-type", "application/json")],
@@ -68,6 +77,7 @@ impl Issuer {
             server,
             authority,
             sent,
+            answers,
         }
     }
 

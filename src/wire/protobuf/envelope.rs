@@ -32,6 +32,7 @@ pub fn read_status(code: u16, body: Bytes) -> Option<Status> {
             .ok()
             .filter(|code| *code > 0)
             .unwrap_or(code),
+        is_a_disruption_budgets: false,
         reason: clean_message(&Str::of(&status.reason)),
         message: clean_message(&Str::of(&status.message)),
         retry_after_seconds: retry_after.filter(|seconds| *seconds > 0),
