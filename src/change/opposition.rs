@@ -8,7 +8,9 @@ use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
 use super::young_pods::young_pods_at_risk;
-use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Kind, Link, Model, Resource, Specifics, Text};
+use crate::model::{
+    Autoscaler, ControlledBy, FLUX_SWITCH, GitOps, Kind, Link, Model, Resource, Text,
+};
 
 #[derive(Debug)]
 pub enum Opposition {
@@ -23,7 +25,7 @@ pub enum Opposition {
         scaled_object: Text,
     },
     Controlled {
-        by: Text,
+        by: ControlledBy,
         kind: Kind,
     },
     /// The manifest that client-side apply last sent sets the count.
@@ -154,10 +156,19 @@ pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
     if writes.iter().all(is_left_alone) {
         return warnings;
     }
+    // A Helm upgrade that meets a conflict puts nothing back.
+    let has_a_conflict = !warnings.is_empty();
+    if let Some(owner) = &subject.workload.controlled_by
+        && !subject.workload.is_a_scheduled_job()
+    {
+        warnings.push(WarningId::Controlled.says(Opposition::Controlled {
+            by: (**owner).clone(),
+            kind: subject.workload.kind,
+        }));
+    }
     if let Some(tool) = subject.workload.gitops.clone()
         && !matches!(tool, GitOps::FluxSwitchedOff(_))
- // An upgrade that meets a conflict puts nothing back.
- && (warnings.is_empty() || !matches!(tool, GitOps::Helm(_)))
+        && !(has_a_conflict && matches!(tool, GitOps::Helm(_)))
     {
         let (key, off) = FLUX_SWITCH;
         let arguments = [
@@ -192,13 +203,6 @@ pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> 
         ..
     } = subject;
     let mut warnings = from_autoscaler(subject, replicas);
-    if let Specifics::Controlled { by, .. } = &workload.specifics {
-        let controlled = Opposition::Controlled {
-            by: by.clone(),
-            kind: workload.kind,
-        };
-        warnings.push(WarningId::Controlled.says(controlled));
-    }
     // Under an autoscaler the standing warning says more.
     if let Some(applied) = workload.applied_replicas
         && applied != replicas

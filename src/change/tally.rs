@@ -87,31 +87,25 @@ impl Decision for Tally {
         }
         let all_that_went = [self.evicted.clone(), went.clone()].concat();
         let is_exact = stayed.is_empty() && unforeseen.is_empty();
-        let (ending, counted) = if went.len() < self.expected {
+        let counted = if went.len() < self.expected {
             if so_far.waited <= TALLY_TIMEOUT {
                 return Ok(Turn::Wait);
             }
-            (
-                Ending::TimedOut,
-                Counted::TooFew {
-                    expected: self.expected,
-                    went,
-                },
-            )
+            Counted::TooFew {
+                expected: self.expected,
+                went,
+            }
         } else if is_exact && !self.evicted.is_empty() {
-            (
-                Ending::Done,
-                Counted::Removed {
-                    evicted: self.evicted.clone(),
-                    replacements: went,
-                },
-            )
+            Counted::Removed {
+                evicted: self.evicted.clone(),
+                replacements: went,
+            }
         } else if self.expected == 0 && went.is_empty() {
-            (Ending::Done, Counted::NoneHadToGo)
+            Counted::NoneHadToGo
         } else if is_exact {
-            (Ending::Done, Counted::AsPredicted { went })
+            Counted::AsPredicted { went }
         } else if stayed.is_empty() && self.rolling {
-            (Ending::Done, Counted::MoreMidRollout { went, unforeseen })
+            Counted::MoreMidRollout { went, unforeseen }
         } else if !self.awaits_stragglers {
             let once_more = Self {
                 awaits_stragglers: true,
@@ -121,11 +115,12 @@ impl Decision for Tally {
         } else if so_far.waited < STRAGGLERS {
             return Ok(Turn::Wait);
         } else {
-            (Ending::Failed, Counted::Missed { unforeseen, stayed })
+            Counted::Missed { unforeseen, stayed }
         };
         let report = Report {
             line: state(counted),
-            ending,
+            // The cluster has taken the change, whichever pods then went.
+            ending: Ending::Done,
             went: all_that_went,
         };
         Ok(Turn::Report(report, Vec::new()))

@@ -7,7 +7,7 @@ use crate::change::Refusal;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
     Done,
-    /// The rollout failed, or the change was refused or missed.
+    /// The rollout failed, or the change was refused.
     Failed,
     Usage,
     TimedOut,

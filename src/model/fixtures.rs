@@ -76,6 +76,7 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         applied_replicas: None,
         gitops: None,
         helm_3_wrote: None,
+        controlled_by: None,
         specifics: Specifics::None,
     }
 }

@@ -53,6 +53,7 @@ fn random_streams(random: &mut Rng) -> [VecDeque<Event>; 4] {
 
 fn refusal(workload: &Workload) -> Object {
     Object::ClusterEvent(Box::new(ClusterEvent {
+        version: 1,
         uid: workload.uid.child("refusal"),
         about: workload.uid,
         about_kind: "Deployment".into(),

@@ -109,7 +109,7 @@ impl From<&StoredScope> for Scope {
             kind: target.kind.as_deref().and_then(Kind::named),
             namespace: target.namespace.as_deref().map(clean),
             name: target.name.as_deref().map(clean),
-            may_be_absent: false,
+            ..Target::default()
         };
         Self {
             namespace: scope.namespace.as_deref().map(clean),

@@ -49,6 +49,8 @@ pub(super) struct WorkloadJson<'a> {
     warnings: Value,
     standing: Vec<Value>,
     summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    controlled_by: Option<String>,
     /// What only some kinds have.
     #[serde(flatten)]
     specifics: Value,
@@ -141,10 +143,10 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             .map(standing_json)
             .collect(),
         summary: rollout.summary(workload),
+        controlled_by: workload.controlled_by.as_ref().map(ToString::to_string),
         specifics: match &workload.specifics {
             Specifics::None => json!({}),
             Specifics::StatefulSet(ordinals) => json!({"partition": ordinals.partition}),
-            Specifics::Controlled { by, .. } => json!({"controlledBy": by}),
             Specifics::Job(job) => {
                 json!({"job": {"parallelism": job.parallelism, "completions": job.completions,
                 "active": rollout.pods.active(), "succeeded": job.succeeded, "failed": job.failed}})

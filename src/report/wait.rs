@@ -3,6 +3,7 @@
 use super::awaited::{Awaited, Terms};
 use super::evidence::Dossier;
 use super::format::Format;
+use super::gone_job::GoneJob;
 use super::json::{VERSION, workload_json};
 use super::status::{bad_node_lines, cause_lines, standing_line};
 use crate::change::Subject;
@@ -27,6 +28,9 @@ pub struct Wait {
     terms: Terms,
     format: Format,
     awaited: Vec<(Uid, Awaited)>,
+    gone_jobs: Vec<GoneJob>,
+    /// How many of a CronJob's runs match, and are not waited for.
+    scheduled_jobs: usize,
     /// For JSON, which tells every change.
     standings: HashMap<Uid, String>,
     /// As of the start, when the workloads to wait for were chosen.
@@ -38,9 +42,12 @@ impl Wait {
     const HOW_TO_UNFOLD: &str = "a TARGET or -l takes them in";
 
     /// Waits for the workloads that the model has now.
-    pub fn new(session: &Session, terms: Terms, format: Format) -> Self {
-        let awaited = session
+    pub fn new(session: &Session, gone_jobs: Vec<GoneJob>, terms: Terms, format: Format) -> Self {
+        let (awaited, scheduled_jobs): (Vec<Subject>, Vec<Subject>) = session
             .shown()
+            .partition(|subject| session.scope.awaits(subject.workload));
+        let awaited = awaited
+            .into_iter()
             .map(|subject| (subject.workload.uid, Awaited::new(subject, &session.scope)));
         // That count would be out of date by the end.
         let omissions = Omissions {
@@ -51,6 +58,8 @@ impl Wait {
             terms,
             format,
             awaited: awaited.collect(),
+            gone_jobs,
+            scheduled_jobs: scheduled_jobs.len(),
             standings: HashMap::new(),
             omissions,
             was_live: true,
@@ -59,21 +68,25 @@ impl Wait {
 
     /// Why there is nothing to wait for, if that is so.
     pub fn nothing_found(&self, scope: &Scope) -> Option<String> {
-        let left_out = self
-            .omissions
-            .sentence(Self::HOW_TO_UNFOLD)
-            .map(|sentence| format!(" {sentence}"));
-        self.awaited
-            .is_empty()
-            .then(|| self.omissions.nothing_found(scope) + &left_out.unwrap_or_default())
+        let left_out = self.omissions.sentence(Self::HOW_TO_UNFOLD);
+        let sentences = [self.omissions.nothing_found(scope)].into_iter();
+        let sentences = Vec::from_iter(sentences.chain(left_out).chain(self.cron_job_note()));
+        (self.count() == 0).then(|| sentences.join(" "))
+    }
+
+    fn count(&self) -> usize {
+        self.awaited.len() + self.gone_jobs.len()
+    }
+
+    fn cron_job_note(&self) -> Option<String> {
+        let jobs = count_of(self.scheduled_jobs, "Job");
+        (self.scheduled_jobs > 0)
+            .then(|| format!("Left out: {jobs} that a CronJob ran (a TARGET takes them in)."))
     }
 
     /// Adds to `lines` what is worth telling.
     pub fn update(&mut self, session: &Session, lines: &mut Vec<String>) -> Option<Verdict> {
-        // Each name has been found, so only a wait for all that match can miss one.
-        let targets = &session.scope.targets;
-        let names_each = !targets.is_empty() && targets.iter().all(|target| target.name.is_some());
-        if !names_each && !self.omissions.unread.is_empty() {
+        if !session.scope.names_each() && !self.omissions.unread.is_empty() {
             return Some(Verdict::Blind);
         }
         let trouble = session.model.health().trouble();
@@ -86,7 +99,10 @@ impl Wait {
                 .for_each(|(_, awaited)| awaited.forget_blockers());
             return None;
         }
-        let mut failure = None;
+        let mut failure = self
+            .gone_jobs
+            .iter()
+            .find_map(|job| Some(format!("{} failed: {}", job.label, job.failure.as_ref()?)));
         for index in 0..self.awaited.len() {
             if let Err(why) = self.follow(index, session, lines) {
                 failure.get_or_insert(format!("{} {why}", self.awaited[index].1.name));
@@ -151,14 +167,16 @@ impl Wait {
             .awaited
             .iter()
             .filter(|(_, awaited)| !awaited.is_finished);
+        let failed_jobs = self.gone_jobs.iter().filter(|job| job.failure.is_some());
         unfinished
             .map(|(_, awaited)| awaited.name.as_str())
+            .chain(failed_jobs.map(|job| job.label.as_str()))
             .collect()
     }
 
     fn result(&self, verdict: &Verdict) -> (&'static str, String) {
         let (goal, unfinished) = (self.terms.goal.name(), self.unfinished().join(", "));
-        let count = self.awaited.len();
+        let count = self.count();
         match verdict {
             Verdict::Reached => ("done", format!("{} {goal}", count_of(count, "workload"))),
             Verdict::Failed(why) if count == 1 => ("failed", why.clone()),
@@ -203,7 +221,9 @@ impl Wait {
         let notes = self
             .awaited
             .iter()
-            .filter_map(|(_, awaited)| awaited.substitution.clone());
+            .filter_map(|(_, awaited)| awaited.substitution.clone())
+            .chain(self.gone_jobs.iter().map(GoneJob::note))
+            .chain(self.cron_job_note());
         let dossier_of = |subject: Subject| dossiers.get(&subject.workload.uid);
         let label = |subject: Subject| subject.workload.label(&session.scope);
         if self.format == Format::Json {

@@ -7,16 +7,17 @@ use super::signals::listen;
 use super::{pace, panic};
 use futures::StreamExt;
 use futures::future::join_all;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::connection::Connection;
-use super::live::Live;
+use super::live::{Live, TICK};
 use super::output::{Output, PIPE_CLOSED, closed};
 use crate::change::Subject;
 use crate::cli::{Exit, Failure, WaitArgs};
 use crate::cluster::Following;
 use crate::cluster::{ApiError, parse_duration};
-use crate::report::{Dossier, PacerLog, Terms, Verdict, Wait};
+use crate::model::{Kind, Lifetime, Text};
+use crate::report::{Dossier, GoneJob, PacerLog, Terms, Verdict, Wait};
 
 /// So many failed workloads have their evidence read.
 const DOSSIER_LIMIT: usize = 10;
@@ -33,17 +34,8 @@ pub async fn run(
         arguments.timeout
     };
     let mut time_is_up = std::pin::pin!(sleep(limit));
-    let loaded = timeout(
-        limit,
-        Live::load(
-            connection,
-            &pace::OPTIONAL_WATCHES,
-            Following::ListFirst,
-            Duration::from_secs(60),
-        ),
-    )
-    .await;
-    let mut live = loaded
+    let loaded = timeout(limit, load(connection)).await;
+    let (mut live, gone_jobs) = loaded
         .map_err(|_| {
             Exit::Unreadable.because(format!(
                 "timed out before {} could be read",
@@ -57,7 +49,7 @@ pub async fn run(
         revision,
         fail_fast: arguments.fail_fast,
     };
-    let mut wait = Wait::new(&live.session, terms, output.format());
+    let mut wait = Wait::new(&live.session, gone_jobs, terms, output.format());
     if let Some(why) = wait.nothing_found(&connection.scope) {
         return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
     } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
@@ -113,6 +105,53 @@ pub async fn run(
     match ended.unwrap_or(Err(Ok(Exit::Panicked))) {
         Ok(verdict) => conclude(&wait, verdict, &live, connection, arguments.logs, output).await,
         Err(outcome) => outcome,
+    }
+}
+
+async fn load(connection: &Connection) -> Result<(Live, Vec<GoneJob>), Failure> {
+    let (watches, patience) = (&pace::OPTIONAL_WATCHES, Duration::from_secs(60));
+    let live = Live::load_what_exists(connection, watches, Following::ListFirst, patience).await?;
+    let mut gone_jobs = Vec::new();
+    for target in live.missing_targets() {
+        let failure = live.explain_missing(target);
+        let can_have_expired = target.kind == Some(Kind::Job)
+            && target.lifetime == Lifetime::Unknown
+            && failure.exit == Exit::Failed;
+        let Some(name) = target.name.as_ref().filter(|_| can_have_expired) else {
+            return Err(failure);
+        };
+        let namespace = target
+            .namespace
+            .as_ref()
+            .or(connection.scope.namespace.as_ref());
+        gone_jobs.push(gone_job(connection, namespace, name, failure).await?);
+    }
+    Ok((live, gone_jobs))
+}
+
+async fn gone_job(
+    connection: &Connection,
+    namespace: Option<&Text>,
+    name: &str,
+    missing: Failure,
+) -> Result<GoneJob, Failure> {
+    let began = Instant::now();
+    let missing = missing.message;
+    loop {
+        let events = connection
+            .api
+            .events_of_job(namespace.map(Text::as_str), name)
+            .await;
+        let events = events.map_err(|error| {
+            Exit::Failed.because(format!("{missing}, and its Events cannot be read: {error}"))
+        })?;
+        if let Some(job) = GoneJob::judge(format!("job/{name}"), &events) {
+            return Ok(job);
+        } else if events.is_empty() || began.elapsed() > EVIDENCE_PATIENCE {
+            return Err(Exit::Failed.because(format!("{missing}, and no Event says that it ended")));
+        }
+        // The last Event can come after the deletion.
+        sleep(TICK * 3).await;
     }
 }
 

@@ -27,7 +27,7 @@ fn wait_on(recording: &Path, format: Format) -> (Vec<String>, String) {
         player.play_to(now, &mut session).unwrap();
         let has_loaded = session.model.health() == Health::Live && !session.model.is_loading();
         if wait.is_none() && has_loaded {
-            wait = Some(Wait::new(&session, terms, format));
+            wait = Some(Wait::new(&session, Vec::new(), terms, format));
         }
         if let Some(wait) = &mut wait
             && let Some(verdict) = wait.update(&session, &mut lines)

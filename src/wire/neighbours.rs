@@ -248,6 +248,7 @@ impl Event<'_> {
         let last_seen = last_seen.unwrap_or(self.metadata.created());
         model::ClusterEvent {
             uid: self.metadata.uid(),
+            version: self.metadata.version(),
             about: Uid::parse(&self.involved_object.uid),
             about_kind: self.involved_object.kind.text(),
             about_name: self.involved_object.name.text(),

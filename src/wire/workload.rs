@@ -8,9 +8,9 @@ use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create
 use super::standing_change::note;
 use super::template::Template;
 use crate::model::{
-    Amount, FLUX_SWITCH, GitOps, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Pacing,
-    Position, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text, Workload,
-    WorkloadStatus, clean_message,
+    Amount, ControlledBy, FLUX_SWITCH, GitOps, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL,
+    PacerPause, Pacing, Position, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text,
+    Uid, Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -153,6 +153,13 @@ impl Manifest<'_> {
             applied_replicas: applied_replicas(metadata),
             gitops: gitops(metadata),
             helm_3_wrote: managers.helm_3_wrote(metadata),
+            controlled_by: metadata.controller().map(|owner| {
+                Box::new(ControlledBy {
+                    kind: owner.kind.text(),
+                    name: owner.name.text(),
+                    uid: Uid::parse(&owner.uid),
+                })
+            }),
             specifics: Specifics::None,
         })
     }

@@ -97,3 +97,9 @@ impl Display for Lacking {
         write!(out, "A {} {why}.", self.kind.name())
     }
 }
+
+impl Display for crate::model::ControlledBy {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.kind, self.name)
+    }
+}

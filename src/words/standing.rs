@@ -242,7 +242,6 @@ impl Rollout {
         let limits = format!("+{} −{}", step.surge, step.unavailable);
         let strategy = match (&workload.specifics, workload.pacing.strategy) {
             (Specifics::Job(job), _) => format!("parallelism {}", job.parallelism),
-            (Specifics::Controlled { by, .. }, _) => format!("controlled by {by}"),
             (Specifics::Argo(argo), _) => format!(
                 "{} {limits}",
                 if argo.blue_green {
@@ -282,7 +281,11 @@ impl Rollout {
         // The default is not worth a word.
         let policy = (self.policy != Policy::TerminationStarted).then(|| self.policy.to_string());
         let gitops = workload.gitops.as_ref().map(ToString::to_string);
-        [Some(strategy), policy, autoscaler, deadline, gitops]
+        let owner = workload
+            .controlled_by
+            .as_ref()
+            .map(|by| format!("controlled by {by}"));
+        [Some(strategy), policy, autoscaler, deadline, gitops, owner]
             .into_iter()
             .flatten()
             .collect()

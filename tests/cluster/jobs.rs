@@ -9,6 +9,8 @@ use crate::ignoring::needs_kubernetes;
 tests![
     a_jobs_replacement_waits_after_the_switch,
     finished_jobs_are_folded_away,
+    a_job_that_has_deleted_itself_is_judged_by_its_events,
+    a_cron_jobs_runs_are_no_part_of_the_release,
 ];
 
 fn a_jobs_replacement_waits_after_the_switch(cluster: &Cluster) {
@@ -101,4 +103,66 @@ fn finished_jobs_are_folded_away(cluster: &Cluster) {
         .expect("1 workload")
         .press("f")
         .expect_row(&["job/bad", "failed"]);
+}
+
+fn a_job_that_has_deleted_itself_is_judged_by_its_events(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let lasting = Deployment::job("setup")
+        .tag("manual")
+        .with("spec.backoffLimit", json!(0));
+    let job = lasting
+        .clone()
+        .with("spec.ttlSecondsAfterFinished", json!(0));
+    std::fs::write(ns.folder().join("job.json"), job.0.to_string()).unwrap();
+    std::fs::write(ns.folder().join("lasting.json"), lasting.0.to_string()).unwrap();
+    let wait = |file: &str| ns.shell(&format!("rollout-top wait -f {file}")).run();
+    wait("job.json")
+        .exited(1)
+        .said("no Event says that it ended");
+    // Each run has the name of the one before.
+    for (phase, code, words) in [
+        ("Failed", 1, "job/setup failed: BackoffLimitExceeded"),
+        (
+            "Succeeded",
+            0,
+            "job/setup is gone. Its Events say that it completed",
+        ),
+    ] {
+        ns.create_workload(&job);
+        ns.set_status(&ns.await_bound("setup", 1)[0], json!({"phase": phase}));
+        eventually_eq(0, || ns.list("jobs").len() + ns.pods("setup").len());
+        wait("job.json").exited(code).said(words);
+        ns.run("wait job/setup").exited(code).said(words);
+    }
+    wait("lasting.json").exited(1).said("there is no Job");
+}
+
+fn a_cron_jobs_runs_are_no_part_of_the_release(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1).with("metadata.labels.release", json!("x")));
+    let create = "create cronjob backup --image app:manual --schedule @yearly -o json";
+    let cron_job = ns.kubectl(create).run().succeeded().json();
+    let owner = json!([{"apiVersion": "batch/v1", "kind": "CronJob", "name": "backup",
+        "uid": cron_job["metadata"]["uid"], "controller": true}]);
+    for name in ["last-night", "running"] {
+        let run = Deployment::job(name)
+            .tag("manual")
+            .with("spec.backoffLimit", json!(0))
+            .with("metadata.labels.release", json!("x"))
+            .with("metadata.ownerReferences", owner.clone());
+        ns.create_workload(&run);
+    }
+    ns.set_status(
+        &ns.await_bound("last-night", 1)[0],
+        json!({"phase": "Failed"}),
+    );
+    ns.run("wait job/last-night").exited(1);
+    ns.run("wait -l release=x")
+        .succeeded()
+        .said("Left out: 2 Jobs that a CronJob ran");
+    ns.run("wait job -l release=x").exited(1);
+    ns.shell("kubectl get all -o yaml | rollout-top wait -f -")
+        .run()
+        .succeeded()
+        .said("1 workload complete");
 }

@@ -11,6 +11,7 @@ tests![
     manifests_name_their_own_namespaces,
     a_charts_output_is_taken_with_its_hooks,
     what_cannot_be_waited_for_is_named,
+    documents_are_told_apart_as_kubectl_does,
 ];
 
 fn save(ns: &Namespace, file: &str, documents: &[&Value]) {
@@ -156,4 +157,37 @@ fn what_cannot_be_waited_for_is_named(cluster: &Cluster) {
         let outcome = ns.shell(line).run().exited(2).said(words);
         assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:?}");
     }
+}
+
+fn documents_are_told_apart_as_kubectl_does(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let yaml = |it: Deployment| serde_saphyr::to_string(&it.0).unwrap();
+    let bad = yaml(Deployment::new("bad", 1).tag("missing"));
+    let good = yaml(Deployment::new("good", 1));
+    let text = format!("{bad}---# Source: good.yaml\n{good}");
+    std::fs::write(ns.folder().join("all.yaml"), text).unwrap();
+    std::fs::write(ns.folder().join("good.yaml"), good).unwrap();
+    let run = |line: &str| ns.shell(line).run();
+    run("kubectl apply -f all.yaml; rollout-top wait -f all.yaml --fail-fast=0s")
+        .exited(1)
+        .said("image-pull");
+
+    let prune = "kubectl apply -f good.yaml --prune --all --prune-allowlist apps/v1/Deployment";
+    run(&format!(
+        "{prune} --dry-run=server -o yaml | rollout-top wait -f -"
+    ))
+    .exited(2)
+    .said("a --- is missing");
+    run(&format!("{prune} | rollout-top wait -f -")).succeeded();
+    crate::harness::eventually_eq(1, || ns.list("replicasets").len());
+    for form in ["yaml", "name"] {
+        run(&format!(
+            "kubectl get all -o {form} | rollout-top wait -f -"
+        ))
+        .succeeded()
+        .said("1 workload complete");
+    }
+    run("kubectl get replicasets -o name | rollout-top wait -f -")
+        .exited(1)
+        .said("is one revision of a workload");
 }

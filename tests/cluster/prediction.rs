@@ -16,6 +16,7 @@ tests![
     random_scale_downs,
     measure_600_random_scale_downs,
     an_unready_pod_outranks_a_cheap_one,
+    a_pod_that_is_starting_is_not_certain_to_go,
     a_scale_down_waits_for_a_cost_edit_and_reports_who_went,
     mid_rollout_the_spread_is_shown_and_is_right,
 ];
@@ -313,13 +314,33 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
         crate::harness::Fault::None
     });
     let missed = format!(
-        "missed the prediction. Went unforeseen: {}. Stayed: {}",
+        "other pods went than predicted. Went unforeseen: {}. Stayed: {}",
         pods[2], pods[1]
     );
     ns.program_via(&relay, "scale web --replicas 1 --yes")
         .run()
-        .exited(1)
+        .succeeded()
         .said(&missed);
+}
+
+fn a_pod_that_is_starting_is_not_certain_to_go(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 3).starts_in(700));
+    for _ in 0..4 {
+        ns.scale("web", 6);
+        eventually_eq(6, || ns.active("web").len());
+        ns.run("scale web --replicas 3 --yes")
+            .succeeded()
+            .never_said("other pods went");
+        ns.await_available("web");
+    }
+
+    ns.create_workload(&Deployment::new("api", 2).tag("manual"));
+    let pods = ns.await_bound("api", 2);
+    ns.run(&format!("cost {} --set -1 --yes", pods[0]))
+        .succeeded();
+    let plan = ns.run("scale api --replicas 1 --dry-run -o json").json();
+    assert_eq!(plan["victims"]["tied"], json!(pods), "{plan}");
 }
 
 fn mid_rollout_the_spread_is_shown_and_is_right(cluster: &Cluster) {

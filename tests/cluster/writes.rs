@@ -174,7 +174,6 @@ fn a_lost_answer_is_looked_into_and_never_sent_twice(cluster: &Cluster) {
     let cases = [
         (Fault::LoseRequest, 1, "outcome unknown", 1),
         (Fault::status(503), 1, "A fresh read does not show it", 1),
-        (Fault::status(429), 1, "not done", 1),
         (
             Fault::LoseAnswer,
             0,

@@ -25,6 +25,9 @@ pub const SPEC: KindSpec = KindSpec {
     },
 };
 
+/// `kubectl create job --from` sets this annotation.
+pub const CREATED_BY_HAND: &str = "cronjob.kubernetes.io/instantiate";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     pub parallelism: u32,
@@ -32,6 +35,8 @@ pub struct Job {
     pub succeeded: u32,
     pub failed: u32,
     pub finished: bool,
+    /// A CronJob made it, and no person or pipeline asked for it.
+    pub is_scheduled: bool,
     /// A `podFailurePolicy` allows only one replacement policy.
     pub has_failure_policy: bool,
 }

@@ -14,7 +14,7 @@ mod specifics;
 mod stateful_set;
 pub use argo_rollout::ArgoProgress;
 pub use deployment::DEPLOYMENT_REVISION;
-pub use job::Job;
+pub use job::{CREATED_BY_HAND, Job};
 pub use kind::{Kind, Lacking};
 pub use resource::{NormalReason, ObjectRef, Resource};
 pub use spec::{Ability, ApiPath, Controller, CurrentRevision, HeldBy, Lack, PodLabel};

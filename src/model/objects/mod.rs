@@ -36,10 +36,10 @@ pub use revision_history::{
     Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
     TemplateContainer, TemplateState,
 };
-pub use scope::{Scope, Target};
+pub use scope::{Lifetime, Scope, Target};
 pub use selector::{Requirement, Selector};
 pub use standing_change::{Dial, Noted, Position, StandingChange};
 pub use template::{Alteration, ContainerSummary, RESTARTED_AT, TEMPLATE_PARTS, Template};
 pub use time::Time;
 pub use uid::Uid;
-pub use workload::{Progress, ProgressReason, Workload, WorkloadStatus};
+pub use workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};

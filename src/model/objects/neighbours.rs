@@ -100,6 +100,7 @@ pub const OUR_REASON: &str = "RolloutTop";
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClusterEvent {
     pub uid: Uid,
+    pub version: u64,
     pub about: Uid,
     pub about_kind: Text,
     pub about_name: Text,

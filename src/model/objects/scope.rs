@@ -12,7 +12,18 @@ pub struct Target {
     pub name: Option<Text>,
     /// For one of a scope that spans namespaces.
     pub namespace: Option<Text>,
-    pub may_be_absent: bool,
+    pub lifetime: Lifetime,
+}
+
+/// What a manifest says of how long its workload exists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Lifetime {
+    /// A Job may be deleted as soon as it ends.
+    #[default]
+    Unknown,
+    UntilDeleted,
+    /// Helm creates a hook only when it is due, and may delete it.
+    HelmHook,
 }
 
 impl Target {
@@ -41,12 +52,25 @@ impl Scope {
         self.targets.is_empty() || self.targets.iter().any(|target| target.matches(workload))
     }
 
+    /// If so, and each is found, no kind that cannot be read can hide one.
+    pub fn names_each(&self) -> bool {
+        !self.targets.is_empty() && self.targets.iter().all(|target| target.name.is_some())
+    }
+
     pub fn includes_kind(&self, kind: Kind) -> bool {
         self.targets.is_empty()
             || self
                 .targets
                 .iter()
                 .any(|target| target.kind.is_none_or(|wanted| wanted == kind))
+    }
+
+    /// What a CronJob runs is no part of a release, unless it is asked for by name or as all Jobs.
+    pub fn awaits(&self, workload: &Workload) -> bool {
+        let asks_for_it = |target: &Target| {
+            target.matches(workload) && (target.name.is_some() || self.targets.len() == 1)
+        };
+        !workload.is_a_scheduled_job() || self.targets.iter().any(asks_for_it)
     }
 
     /// A finished Job is folded away unless it was asked for.

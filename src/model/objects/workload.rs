@@ -53,7 +53,16 @@ pub struct Workload {
     pub gitops: Option<GitOps>,
     /// When Helm last wrote it, if that may have been Helm 3.
     pub helm_3_wrote: Option<Time>,
+    pub controlled_by: Option<Box<ControlledBy>>,
     pub specifics: Specifics,
+}
+
+/// The object that made a workload and keeps it in line, such as an operator's resource.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ControlledBy {
+    pub kind: Text,
+    pub name: Text,
+    pub uid: Uid,
 }
 
 impl Workload {
@@ -115,6 +124,10 @@ impl Workload {
 
     pub fn is_finished_job(&self) -> bool {
         self.job().is_some_and(|job| job.finished)
+    }
+
+    pub fn is_a_scheduled_job(&self) -> bool {
+        self.job().is_some_and(|job| job.is_scheduled)
     }
 
     pub fn job(&self) -> Option<&Job> {

@@ -6,7 +6,7 @@
 //! order of the controller's cache.
 
 use crate::model::assess::{Model, Rollout};
-use crate::model::kinds::{Ability, HeldBy, Kind, Specifics};
+use crate::model::kinds::{Ability, HeldBy, Kind};
 use crate::model::objects::{Phase, Pod, Time, Uid, Workload};
 use foldhash::HashMap;
 use std::cmp::Reverse;
@@ -76,12 +76,12 @@ pub fn crowding<'a>(
     rollout: &'a Rollout,
     model: &'a Model,
 ) -> HashMap<&'a str, u32> {
-    let related: Vec<&Rollout> = match (workload.kind.spec().revisions, &workload.specifics) {
+    let related: Vec<&Rollout> = match (workload.kind.spec().revisions, &workload.controlled_by) {
         (HeldBy::ReplicaSets { .. }, _) => vec![rollout],
-        (_, controller @ Specifics::Controlled { .. }) if workload.kind == Kind::ReplicaSet => {
-            let siblings = model
-                .rollouts()
-                .filter(|(other, _)| other.specifics == *controller);
+        (_, controller @ Some(_)) if workload.kind == Kind::ReplicaSet => {
+            let siblings = model.rollouts().filter(|(other, _)| {
+                other.kind == Kind::ReplicaSet && other.controlled_by == *controller
+            });
             siblings.map(|(_, sibling)| sibling).collect()
         }
         _ => Vec::new(),

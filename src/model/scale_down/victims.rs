@@ -6,7 +6,7 @@ use super::cut::{Crowding, Likelihood, before_the_cut};
 use super::order;
 use super::spread::{Resize, spread};
 use crate::model::assess::{Model, Rollout};
-use crate::model::objects::{Pod, Time, Uid, Workload};
+use crate::model::objects::{Class, Phase, Pod, Text, Time, Uid, Workload};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prediction {
@@ -61,42 +61,32 @@ impl Prediction {
             .sum();
         let crowding = order::crowding(workload, rollout, model);
 
-        // Crowding is counted when each ReplicaSet sorts, and other victims may or may not have
-        // left by then. Start from every pod being a possible victim, and narrow.
-        let mut possible: HashSet<Uid> = shrinking
-            .iter()
-            .flat_map(|set| &set.pods)
-            .map(|pod| pod.uid)
-            .collect();
-        let mut certain = HashSet::default();
-        let contended = shrinking.len() > 1 || shrinking.iter().any(|set| !set.in_one_pass);
-        for _ in 0..if contended { 3 } else { 1 } {
-            let mut narrowed = HashSet::default();
-            for (index, set) in shrinking.iter().enumerate() {
-                let mut departures: HashMap<&str, u32> = HashMap::default();
-                for (other_index, other) in shrinking.iter().enumerate() {
-                    let limit = if other_index != index {
-                        other.most
-                    } else if set.in_one_pass {
-                        0
-                    } else {
-                        set.most - 1
-                    };
-                    other.add_departures(&possible, limit, &mut departures);
+        let (mut certain, mut possible) = victims(&shrinking, &crowding, arrivals, now);
+
+        // A pod that is starting may be ready by the time that the controller sorts.
+        let is_starting = |pod: &Pod| {
+            let is_under_way = pod.phase == Phase::Pending || pod.diagnosis.is_some();
+            is_under_way && !pod.has_been_ready && rollout.class_of(pod) == Class::Starting
+        };
+        let pods = shrinking.iter().flat_map(|set| &set.pods).copied();
+        let starting = Vec::from_iter(pods.filter(|pod| is_starting(pod)));
+        if !starting.is_empty() {
+            let started =
+                HashMap::from_iter(starting.iter().map(|it| (it.uid, once_ready(it, now))));
+            let later = Vec::from_iter(shrinking.iter().map(|set| set.with(&started)));
+            let unbound = starting.iter().filter(|pod| pod.node.is_empty()).count() as u32;
+            let (_, possible_later) = victims(&later, &crowding, arrivals + unbound, now);
+            possible.extend(possible_later);
+            possible.extend(started.keys());
+            for set in shrinking.iter().filter(|set| set.fewest < set.pods.len()) {
+                for pod in set.pods.iter().filter(|pod| is_starting(pod)) {
+                    certain.remove(&pod.uid);
                 }
-                let pods = set.with_crowding(&crowding, &departures, arrivals);
-                certain.extend(before_the_cut(
-                    &pods,
-                    set.fewest,
-                    Likelihood::Certainly,
-                    now,
-                ));
-                narrowed.extend(before_the_cut(&pods, set.most, Likelihood::Possibly, now));
             }
-            if narrowed == possible {
-                break;
-            }
-            possible = narrowed;
+        }
+        let going: usize = shrinking.iter().map(|set| set.fewest).sum();
+        if possible.len() == going {
+            certain.clone_from(&possible);
         }
 
         let by_name = |uids: &mut dyn Iterator<Item = &Uid>| {
@@ -105,11 +95,7 @@ impl Prediction {
             uids
         };
         Self {
-            from_tied: shrinking
-                .iter()
-                .map(|set| set.fewest)
-                .sum::<usize>()
-                .saturating_sub(certain.len()),
+            from_tied: going.saturating_sub(certain.len()),
             tied: by_name(&mut possible.difference(&certain)),
             certain: by_name(&mut certain.iter()),
             resizes,
@@ -125,7 +111,80 @@ impl Prediction {
     }
 }
 
+fn once_ready(pod: &Pod, now: Time) -> Pod {
+    let node = pod.node.clone();
+    Pod {
+        node: if node.is_empty() {
+            Text::from("any").into()
+        } else {
+            node
+        },
+        phase: Phase::Running,
+        ready: true,
+        ready_changed: Some(now),
+        ..pod.clone()
+    }
+}
+
+/// Those that certainly go and those that possibly do, if no pod changes meanwhile.
+fn victims(
+    shrinking: &[Shrinking],
+    crowding: &HashMap<&str, u32>,
+    arrivals: u32,
+    now: Time,
+) -> (HashSet<Uid>, HashSet<Uid>) {
+    // Crowding is counted when each ReplicaSet sorts, and other victims may or may not have
+    // left by then. Start from every pod being a possible victim, and narrow.
+    let mut possible: HashSet<Uid> = shrinking
+        .iter()
+        .flat_map(|set| &set.pods)
+        .map(|pod| pod.uid)
+        .collect();
+    let mut certain = HashSet::default();
+    let contended = shrinking.len() > 1 || shrinking.iter().any(|set| !set.in_one_pass);
+    for _ in 0..if contended { 3 } else { 1 } {
+        let mut narrowed = HashSet::default();
+        for (index, set) in shrinking.iter().enumerate() {
+            let mut departures: HashMap<&str, u32> = HashMap::default();
+            for (other_index, other) in shrinking.iter().enumerate() {
+                let limit = if other_index != index {
+                    other.most
+                } else if set.in_one_pass {
+                    0
+                } else {
+                    set.most - 1
+                };
+                other.add_departures(&possible, limit, &mut departures);
+            }
+            let pods = set.with_crowding(crowding, &departures, arrivals);
+            certain.extend(before_the_cut(
+                &pods,
+                set.fewest,
+                Likelihood::Certainly,
+                now,
+            ));
+            narrowed.extend(before_the_cut(&pods, set.most, Likelihood::Possibly, now));
+        }
+        if narrowed == possible {
+            break;
+        }
+        possible = narrowed;
+    }
+    (certain, possible)
+}
+
 impl<'a> Shrinking<'a> {
+    fn with(&self, changed: &'a HashMap<Uid, Pod>) -> Self {
+        let pods = self
+            .pods
+            .iter()
+            .map(|pod| changed.get(&pod.uid).unwrap_or(pod));
+        Self {
+            pods: pods.collect(),
+            ..*self
+        }
+    }
+
     fn of(resize: &Resize, model: &'a Model) -> Option<Self> {
         let pods: Vec<&Pod> = model
             .pods_of_revision(resize.revision)

@@ -339,6 +339,10 @@ impl Store {
         self.revisions.get(&uid).map(AsRef::as_ref)
     }
 
+    pub fn revisions(&self) -> impl Iterator<Item = &Revision> {
+        self.revisions.values().map(AsRef::as_ref)
+    }
+
     /// Deleted ones too, while they are remembered.
     pub fn revisions_of(&self, workload: Uid) -> impl Iterator<Item = &Revision> {
         related(&self.revisions_by_owner, workload).filter_map(|uid| self.revision(uid))

@@ -1,6 +1,6 @@
 //! What only a Job has.
 
-use crate::model::{Job, NativePolicy, Specifics, Workload, clean_message};
+use crate::model::{CREATED_BY_HAND, Job, NativePolicy, Specifics, Workload, clean_message};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::meta::condition;
@@ -48,12 +48,15 @@ pub fn read(
     workload.status.rolled_out = complete;
     workload.status.failure = failure
         .map(|failure| clean_message(&format!("{}: {}", &*failure.reason, &*failure.message)));
+    let controller = manifest.metadata.controller();
+    let is_a_cron_jobs = controller.is_some_and(|it| &*it.kind == "CronJob");
     workload.specifics = Specifics::Job(Job {
         parallelism,
         completions: spec.completions,
         succeeded: status.succeeded,
         failed: status.failed,
         finished,
+        is_scheduled: is_a_cron_jobs && manifest.metadata.annotation(CREATED_BY_HAND).is_none(),
         has_failure_policy: spec.pod_failure_policy.is_some(),
     });
 

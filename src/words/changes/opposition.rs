@@ -26,7 +26,7 @@ impl Display for Opposition {
             Self::Controlled { by, kind } => {
                 write!(
                     out,
-                    "{by} controls this {}, and may put the count back. Scale that instead.",
+                    "{by} controls this {}, and may put this back. Change that instead.",
                     kind.name()
                 )
             }

@@ -151,7 +151,7 @@ impl Display for Counted {
             Self::Missed { unforeseen, stayed } => {
                 write!(
                     out,
-                    "missed the prediction. Went unforeseen: {}. Stayed: {}",
+                    "other pods went than predicted. Went unforeseen: {}. Stayed: {}",
                     list(unforeseen),
                     list(stayed)
                 )
