@@ -37,7 +37,7 @@ impl App {
             Remedy::SetImage { .. } => WriteKey::Image,
             Remedy::SetMemory { .. } => WriteKey::Resources,
             Remedy::ReplacePods | Remedy::Unblock | Remedy::LeaveNode(_) => WriteKey::Replace,
-            Remedy::Recreate | Remedy::AwaitTermination => WriteKey::Policy,
+            Remedy::Recreate | Remedy::StopOneFirst | Remedy::AwaitTermination => WriteKey::Policy,
             Remedy::Nudge => WriteKey::Nudge,
             Remedy::RaiseMaximum(_) => WriteKey::Bounds,
         })

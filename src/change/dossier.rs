@@ -3,7 +3,9 @@
 use super::fact::{Refusal, refuse};
 use super::field_diff::{FieldDiff, changed_fields};
 use super::subject::Subject;
-use crate::model::{CauseId, ObjectRef, RevisionHistory, StoredRevision, Text, TrackRecords, Uid};
+use crate::model::{
+    CauseId, ObjectRef, RevisionHistory, Situation, StoredRevision, Text, TrackRecords, Uid,
+};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -45,8 +47,11 @@ impl Subject<'_> {
     pub fn witness(self) -> Option<Witness> {
         let crashes = [CauseId::CrashLoop, CauseId::InitFailing, CauseId::OomKilled];
         let mut causes = self.rollout.causes.iter();
-        let cause = causes
-            .find(|cause| crashes.contains(&cause.id) || cause.id == CauseId::ProbeFailing)?;
+        let cause = causes.find(|cause| {
+            crashes.contains(&cause.id)
+                || cause.id == CauseId::ProbeFailing
+                || cause.situation == Situation::InitRunning
+        })?;
         let (name, _) = cause.pods.split_first()?;
         let pod = self.active_pods().find(|pod| *name == *pod.name)?;
         Some(Witness {

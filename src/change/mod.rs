@@ -34,12 +34,12 @@ mod young_pods;
 pub use changes::{
     ANNOTATIONS_LIMIT, Annotate, AnnotateFact, AtFloor, AwaitPacer, Besides, Bounds, BoundsFact,
     ContainerEdit, ContainersFact, CordonFact, Cordoning, CostEdit, CostFact, CostsSettling,
-    EVERY_CONTAINER, Evictions, GOES_FIRST, Instalments, JobPolicyFact, NextEviction, Nudge,
-    NudgeFact, Omit, OmitFact, PROTECTED, PaceFact, PacerAnswer, PauseEffect, PauseFact,
-    READY_TIMEOUT, REPLACEMENT_TIMEOUT, ReadyReplacements, Remove, RemoveFact, Replace,
+    DaemonLimitsFact, EVERY_CONTAINER, Evictions, GOES_FIRST, Instalments, JobPolicyFact,
+    NextEviction, Nudge, NudgeFact, Omit, OmitFact, PROTECTED, PaceFact, PacerAnswer, PauseEffect,
+    PauseFact, READY_TIMEOUT, REPLACEMENT_TIMEOUT, ReadyReplacements, Remove, RemoveFact, Replace,
     ReplaceFact, Replacements, Restart, RestartFact, RestoreFact, Revert, RevertFact, RolloutFact,
-    Scale, ScaleDown, ScaleFact, SetBounds, SetContainers, SetCosts, SetJobPolicy, SetPace,
-    SetPaused, TakeReplacements, ToRevision, Undo, UndoFact, leave_node, propose_each,
+    Scale, ScaleDown, ScaleFact, SetBounds, SetContainers, SetCosts, SetDaemonLimits, SetJobPolicy,
+    SetPace, SetPaused, TakeReplacements, ToRevision, Undo, UndoFact, leave_node, propose_each,
 };
 pub use diff::{DiffLine, template_diff};
 pub use dossier::{Histories, HistoryUnread, TemplateChange, Witness};

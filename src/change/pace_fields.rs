@@ -355,11 +355,7 @@ fn limits(strategy: Strategy) -> Value {
     else {
         return Value::Null;
     };
-    let value = |amount| match amount {
-        Amount::Pods(pods) => json!(pods),
-        Amount::Percent(_) => json!(amount.to_string()),
-    };
-    json!({"maxSurge": value(max_surge), "maxUnavailable": value(max_unavailable)})
+    json!({"maxSurge": max_surge, "maxUnavailable": max_unavailable})
 }
 
 fn with_limits(strategy: Strategy, request: PolicyRequest) -> Result<Strategy, Refusal> {

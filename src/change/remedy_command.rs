@@ -48,6 +48,10 @@ impl Subject<'_> {
             }
             Remedy::LeaveNode(node) => leaving(&node).map(String::from).to_vec(),
             Remedy::Recreate => on_it("policy", &["recreate"]),
+            Remedy::StopOneFirst => {
+                let limits = ["--max-surge", "0", "--max-unavailable", "1"];
+                on_it("policy", &[&["rolling-update"], &limits[..]].concat())
+            }
             Remedy::AwaitTermination => on_it("policy", &["termination-complete"]),
             Remedy::Nudge => on_it("nudge", &[]),
             Remedy::RaiseMaximum(max) => on_it("bounds", &["--max", &max.to_string()]),

@@ -3,11 +3,11 @@
 use super::exit::{Exit, Failure};
 use super::flags::WriteFlags;
 use crate::change::{
-    Change, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal, SetJobPolicy, SetPace,
-    Subject,
+    Change, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal, SetDaemonLimits,
+    SetJobPolicy, SetPace, Subject,
 };
 use crate::cluster::parse_duration;
-use crate::model::{Ability, Amount, NativePolicy};
+use crate::model::{Ability, Amount, Kind, NativePolicy};
 use clap::{Args, ValueEnum};
 use std::rc::Rc;
 use std::time::Duration;
@@ -54,6 +54,14 @@ impl PolicyArgs {
         support: NativeSupport,
     ) -> Result<Rc<dyn Change>, Failure> {
         let (workload, request) = (subject.workload, self.request());
+        let sets_only_limits = request.recreate == Some(false) && self.hold.is_none();
+        if workload.kind == Kind::DaemonSet && sets_only_limits {
+            return Ok(Rc::new(SetDaemonLimits {
+                from: workload.pacing.strategy,
+                max_surge: self.max_surge,
+                max_unavailable: self.max_unavailable,
+            }));
+        }
         workload
             .kind
             .check(Ability::Policy)

@@ -30,14 +30,14 @@ pub use kinds::{
 pub use objects::{
     APPLIED_LABEL, Alteration, Amount, Amounts, Annotated, AnnotationEdit, Autoscaler,
     COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, ControlledBy, Cost,
-    Counts, Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps,
-    HistoryQuery, ImageEdit, InvalidInput, Lifetime, LogTail, NativePolicy, Noted, ORIGINAL_LABEL,
-    OUR_REASON, Owner, PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause,
-    Pacing, Phase, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit,
-    QuotaScope, RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing, Scope, Selector,
-    SpecOwner, StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template,
-    TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
-    clean_message, parse_cost, parse_count,
+    Counts, DEFAULT_SCHEDULER, Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager,
+    GitOps, HistoryQuery, ImageEdit, InvalidInput, Lifetime, LogTail, NativePolicy, Noted,
+    ORIGINAL_LABEL, OUR_REASON, Owner, PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL,
+    PacerPause, Pacing, Phase, Placement, Pod, Position, Progress, ProgressReason, Quantity, Quota,
+    QuotaLimit, QuotaScope, RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing,
+    Scope, Selector, SpecOwner, StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target,
+    Template, TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus,
+    check_name, clean, clean_message, parse_cost, parse_count,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object, Verbatim};

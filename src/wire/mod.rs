@@ -17,6 +17,7 @@ mod list;
 mod managed_fields;
 mod meta;
 mod neighbours;
+mod placement;
 mod pod;
 mod pod_fields;
 mod protobuf;

@@ -141,6 +141,12 @@ impl Pod<'_> {
         changed > Some(started.unwrap_or(self.metadata.created()) + Duration::from_secs(1))
     }
 
+    fn has_restarted(&self) -> bool {
+        let regular = self.status.container_statuses.iter();
+        let mut statuses = regular.chain(&self.status.init_container_statuses);
+        statuses.any(|status| status.restart_count > 0)
+    }
+
     fn cost(&self, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Option<Box<Cost>> {
         let text = self.metadata.annotations.cost.as_ref()?.text();
         Some(Box::new(Cost {
@@ -228,7 +234,7 @@ impl Pod<'_> {
             sidecar_restarts: 0,
             cost: self.cost(cost_manager),
             deletion: self.deletion(),
-            diagnosis: if ready.holds {
+            diagnosis: if ready.holds && !self.has_restarted() {
                 None
             } else {
                 self.evidence().diagnose().map(Into::into)

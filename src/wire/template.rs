@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use super::demand::{self, Resources};
 use super::error::DecodeError;
 use super::meta::{Str, StringMap};
+use super::placement;
 use super::template_parts::{self, hash_of};
 use crate::model::{self, ContainerSummary, Demand, Text};
 use serde::de::IgnoredAny;
@@ -121,6 +122,7 @@ impl Template<'_> {
             labels_hash: labels_hash as u32,
             spec_hash: spec_hash as u32,
             parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
+            placement: placement::read(raw_spec, &self.labels()),
             images: images.join(", ").into(),
             containers: containers.map(Container::to_model).collect(),
             grace: Duration::from_secs(

@@ -163,6 +163,9 @@ impl Display for Detail {
             Self::ExitCode(code) => write!(out, "exit code {code}"),
             Self::MemoryLimit(Some(limit)) => write!(out, "limit {limit}"),
             Self::MemoryLimit(None) => write!(out, "no memory limit"),
+            Self::Scheduler(name) => write!(out, "not seen by the scheduler {name}"),
+            Self::Claims(names) if names.len() == 1 => write!(out, "claim {}", names.join("")),
+            Self::Claims(names) => write!(out, "one of the claims {}", name_list(names, 3)),
             Self::Finalizers(names) => write!(out, "held by finalizer {names}"),
             Self::Unconfirmed(node) => write!(out, "not confirmed gone by node {node}"),
         }

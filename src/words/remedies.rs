@@ -2,7 +2,7 @@
 
 use super::phrases::count_of;
 use crate::change::Subject;
-use crate::model::{BadNode, Cause, CauseId, Remedy, TrackRecord, TrackRecords};
+use crate::model::{BadNode, Cause, CauseId, Remedy, Situation, TrackRecord, TrackRecords};
 use std::fmt::{self, Display, Formatter};
 
 impl Cause {
@@ -18,10 +18,13 @@ impl Cause {
             Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
                 if can_undo() =>
             {
-                format!("{}, or undo.", advice(self.id))
+                format!("{}, or undo.", self.advice())
             }
             Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. \
                                        Switch the strategy to Recreate."
+                .into(),
+            Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new \
+                                           one is ready. Let one go first."
                 .into(),
             Some(Remedy::Unblock) => format!(
                 "Delete {}. The {} does not replace a broken pod by itself.",
@@ -34,12 +37,25 @@ impl Cause {
             Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, \
                                                which count against the quota."
                 .into(),
-            _ => format!("{}.", advice(self.id)),
+            _ => format!("{}.", self.advice()),
+        }
+    }
+
+    /// Without its full stop.
+    fn advice(&self) -> &'static str {
+        match self.situation {
+            Situation::OldPodsInTheWay => "Its own old pods are in the way. Let one go first",
+            Situation::NoScheduler => "Check the schedulerName, and that the scheduler runs",
+            Situation::ClaimMissing => "Create the claim or mend the template",
+            Situation::ClaimUnbound => "Check the claim's events and its storage class",
+            Situation::InitRunning => "See in the init container's log what it waits for",
+            Situation::NotStarted => "Check the node, and whether the image is still being pulled",
+            Situation::Unexplained => "Read the pod's events, and mend what they name",
+            _ => advice(self.id),
         }
     }
 }
 
-/// Without its full stop.
 fn advice(id: CauseId) -> &'static str {
     match id {
         CauseId::Collisions => {
@@ -69,6 +85,7 @@ fn advice(id: CauseId) -> &'static str {
         CauseId::NodeNotReady => "Check the node. These pods are replaced once it is given up",
         CauseId::ProbeFailing => "Check the log, and the probe's path, port and timing",
         CauseId::ReadinessGate => "Check the controller that sets this condition",
+        CauseId::Waiting => "Read its events, and mend what its controller warns of",
         CauseId::Overdue => "Check the finalizer's controller, or the node's kubelet",
         CauseId::Deadline => "Kubernetes does not roll back by itself. Mend the cause",
         CauseId::Failed => "Its controller has given up. Read its events and its pods' logs",
@@ -96,6 +113,7 @@ impl Display for Remedy {
             Self::ReplacePods | Self::Unblock => write!(out, "replace these pods"),
             Self::LeaveNode(node) => write!(out, "cordon {node} and replace its pods"),
             Self::Recreate => write!(out, "switch to Recreate"),
+            Self::StopOneFirst => write!(out, "stop an old pod before each new one starts"),
             Self::AwaitTermination => write!(out, "switch to TerminationComplete"),
             Self::Nudge => write!(out, "nudge the controller"),
             Self::RaiseMaximum(max) => write!(out, "raise the autoscaler's maximum to {max}"),

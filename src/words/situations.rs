@@ -13,6 +13,15 @@ impl Situation {
             Self::NodeComing => "a new node",
             Self::Preempting => "preempted pods to leave",
             Self::RoomInTurnover => "its own pods to make room",
+            Self::OldPodsInTheWay => "a node without one of its own old pods",
+            Self::NoScheduler => "its scheduler",
+            Self::ClaimMissing => "its volume claim",
+            Self::ClaimUnbound => "its volume claim to be bound",
+            Self::Restarted => "a restarted container to stay up",
+            Self::InitRunning => "an init container to end",
+            Self::NotStarted => "its node to start it",
+            Self::Unexplained => "its node to get past this",
+            Self::ControllerWarns | Self::ControllerFails => "its controller",
             Self::VolumeElsewhere => "a volume to be released",
             Self::VolumeFailing => "a volume",
             Self::SandboxFailing => "the pod network",
@@ -27,6 +36,7 @@ impl Situation {
             Self::Collisions
             | Self::QuotaFull
             | Self::CreationDenied
+            | Self::OldPodOnTheNode
             | Self::Rejected
             | Self::VolumeDeadlock
             | Self::ImageUnobtainable

@@ -3,8 +3,9 @@
 use super::phrases::count_of;
 use super::time::{age, countdown, stopwatch};
 use crate::model::{
-    Autoscaler, Class, Detail, Gist, Link, Model, Ordinals, PacerState, Pod, Policy, Presence,
-    Resource, RevisionSummary, Rollout, Specifics, State, Strategy, Time, Workload,
+    Autoscaler, CauseId, Class, Detail, Gist, Link, Model, Ordinals, PacerState, Pod, Policy,
+    Presence, Resource, RevisionSummary, Rollout, Situation, Specifics, State, Strategy, Time,
+    Workload,
 };
 
 impl Rollout {
@@ -34,6 +35,11 @@ impl Rollout {
         match (self.state, self.causes.first()) {
             _ if workload.deleting => "being deleted".into(),
             _ if self.is_left_paused() => "a pacer left it paused".into(),
+            (State::Pending, Some(cause))
+                if cause.id == CauseId::Waiting && cause.pods.is_empty() =>
+            {
+                cause.sentence()
+            }
             (State::Pending, _) => "waiting for the controller to see the latest change".into(),
             (_, Some(cause))
                 if cause.blocking && workload.is_ordered() && self.pods.active() > desired =>
@@ -43,8 +49,13 @@ impl Rollout {
             (_, Some(cause)) if cause.holds_up() || self.state != State::Progressing => {
                 cause.sentence()
             }
-            (State::Progressing, _) if let Some(diagnosis) = &self.unfamiliar => {
+            (State::Progressing, _) if let Some(diagnosis) = &self.starting => {
                 match diagnosis.message.as_str() {
+                    _ if diagnosis.situation() == Some(Situation::SlowStart) => format!(
+                        "{} of {desired} pods ready, and container {} is still starting",
+                        new.ready.min(desired),
+                        diagnosis.container
+                    ),
                     "" => diagnosis.headline(),
                     message => format!("{}: {message}", diagnosis.headline()),
                 }
@@ -376,6 +387,7 @@ impl Pod {
             {
                 Detail::Finalizers(deletion.finalizers.clone()).to_string()
             }
+            (None, _) if self.proven_at().is_some_and(|at| at < now) => String::new(),
             (None, Some(diagnosis)) if diagnosis.recovers_at.is_some_and(|at| at < now) => {
                 format!("NotReady in container {}", diagnosis.container)
             }

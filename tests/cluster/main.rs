@@ -46,6 +46,7 @@ mod removal;
 mod reverts;
 mod revisions;
 mod several;
+mod stalls;
 mod standing;
 mod stateful_sets;
 mod text;
@@ -70,6 +71,7 @@ const SUITES: &[Suite] = &[
     ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("stalls", stalls::TESTS),
     ("pacer", pacer::TESTS),
     ("unattended_pacer", unattended_pacer::TESTS),
     ("pacer_ends", pacer_ends::TESTS),

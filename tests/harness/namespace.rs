@@ -267,12 +267,25 @@ impl Namespace {
     }
 
     pub fn post_event(&self, pod: &str, severity: &str, reason: &str, message: &str, count: u32) {
-        let uid = self.get(&format!("pods/{pod}"))["metadata"]["uid"].take();
+        self.post_event_about(&format!("pods/{pod}"), severity, reason, message, count);
+    }
+
+    pub fn post_event_about(
+        &self,
+        object: &str,
+        severity: &str,
+        reason: &str,
+        message: &str,
+        count: u32,
+    ) {
+        let object = self.get(object);
+        let about = json!({"kind": object["kind"], "namespace": self.name,
+            "name": name_of(&object), "uid": object["metadata"]["uid"]});
         self.post(
             "events",
             json!({
                 "metadata": {"generateName": "event-"},
-                "involvedObject": {"kind": "Pod", "namespace": self.name, "name": pod, "uid": uid},
+                "involvedObject": about,
                 "type": severity,
                 "reason": reason,
                 "message": message,
@@ -400,6 +413,13 @@ impl Namespace {
 
     pub fn run(&self, arguments: &str) -> Finished {
         self.program(arguments).run()
+    }
+
+    /// As if so many seconds had passed with nothing happening.
+    pub fn run_later(&self, seconds: i64, arguments: &str) -> Finished {
+        let relay = self.plane.relay();
+        relay.inject(move |_| super::Fault::ShiftClock(seconds));
+        self.program_via(&relay, arguments).run()
     }
 
     /// Runs a `wait` until it times out. Its limit also covers reading the cluster, so the limit grows

@@ -2,8 +2,8 @@
 
 use crate::app::form::{Fixed, Opened, Opener, Selection, Takes};
 use crate::app::keymap::WriteKey;
-use crate::change::{Nudge, Remove, Restart, SetPaused};
-use crate::model::Ability;
+use crate::change::{Nudge, Remove, Restart, SetDaemonLimits, SetPaused};
+use crate::model::{Ability, Kind};
 use container::Part;
 
 mod annotate;
@@ -69,10 +69,12 @@ fn remove(on: &Selection) -> Opened {
 }
 
 fn replacement_policy(on: &Selection) -> Opened {
-    if on.subject.workload.job().is_some() {
-        job_policy::open(on)
-    } else {
-        policy::open(on)
+    let workload = on.subject.workload;
+    match workload.kind {
+        Kind::Job => job_policy::open(on),
+        // Only as a remedy.
+        Kind::DaemonSet => Fixed::open("Limits", on, SetDaemonLimits::stopping_one_first(workload)),
+        _ => policy::open(on),
     }
 }
 

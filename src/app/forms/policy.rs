@@ -7,7 +7,7 @@ use crate::change::{
     Forecast, Intent, NativeSupport, OnEdit, PaceFields, PacerOrder, PolicyRequest, SetPace,
     Subject,
 };
-use crate::model::{NativePolicy, Policy, Remedy, Strategy, Time, Workload, parse_count};
+use crate::model::{Amount, NativePolicy, Policy, Remedy, Strategy, Time, Workload, parse_count};
 
 const POLICY: &str = "Policy";
 const SURGE: &str = "Surge budget";
@@ -24,7 +24,7 @@ struct PolicyForm {
     /// Absent until the probe answers.
     support: Option<NativeSupport>,
     comparison: Comparison,
-    needs_recreate: bool,
+    remedy: Option<Remedy>,
     paced: Option<PacerOrder>,
     /// As it was when the dialog opened: the answer about Helm is for no later upgrade.
     helm_3_wrote: Option<Time>,
@@ -46,7 +46,7 @@ pub fn open(on: &Selection) -> Opened {
         support: None,
         paced: on.paced,
         helm_3_wrote: on.subject.workload.helm_3_wrote,
-        needs_recreate: on.remedy == Some(Remedy::Recreate),
+        remedy: on.remedy.clone(),
         comparison,
     }))
 }
@@ -61,11 +61,14 @@ impl Form for PolicyForm {
         let Some(support) = &self.support else {
             return Vec::new();
         };
-        let (surge, unavailable) = self.from.original_with_edits().strategy.limits();
-        let suggested = if self.needs_recreate {
-            2
-        } else {
-            self.comparison.current.max(1)
+        let (mut surge, mut unavailable) = self.from.original_with_edits().strategy.limits();
+        let suggested = match self.remedy {
+            Some(Remedy::Recreate) => 2,
+            Some(Remedy::StopOneFirst) => {
+                (surge, unavailable) = (Amount::Pods(0), Amount::Pods(1));
+                self.comparison.current
+            }
+            _ => self.comparison.current.max(1),
         };
         let mut fields = vec![
             Field::choice(POLICY, CHOICES, suggested),
@@ -94,11 +97,16 @@ impl Form for PolicyForm {
                 "Asking the server whether it has podReplacementPolicy",
             ));
         };
+        let stops_one_first = self.remedy == Some(Remedy::StopOneFirst);
+        let limit = |name, suggested| {
+            let edited = values.edited(name).map(str::parse).transpose();
+            edited.map(|edited| edited.or(stops_one_first.then_some(Amount::Pods(suggested))))
+        };
         let rolling = PolicyRequest {
             policy: None,
             recreate: Some(false),
-            max_surge: values.edited(SURGE).map(str::parse).transpose()?,
-            max_unavailable: values.edited(UNAVAILABLE).map(str::parse).transpose()?,
+            max_surge: limit(SURGE, 0)?,
+            max_unavailable: limit(UNAVAILABLE, 1)?,
             hold_seconds: values
                 .edited(HOLD)
                 .map(parse_count)

@@ -41,10 +41,17 @@ impl Rollout {
                 && has_only_new_pods(workload)
                 && are_available(new, workload, &clock)
         };
+        let is_between_crashes = || {
+            let new = current.into_iter();
+            let new = new.flat_map(|current| store.pods.unsettled(current.uid));
+            let last = new.filter_map(Pod::proven_at).max();
+            last.is_some_and(|at| !clock.is_past(at))
+        };
         let available = !status.is_settling
             && updated
             && has_all_and_no_more
-            && (workload.is_rolled_out() || is_past_all_but_the_hold());
+            && (workload.is_rolled_out() || is_past_all_but_the_hold())
+            && !is_between_crashes();
         let surge = step.surge.saturating_add(status.misscheduled);
         let (budget, floor) = match workload.job() {
             Some(job) => (job.parallelism, 0),
@@ -79,7 +86,7 @@ impl Rollout {
             stalled_since: None,
             last_update: Onsets::of(workload, store, now).last_update(),
             given_up: Vec::new(),
-            unfamiliar: None,
+            starting: None,
             is_arriving: false,
             holds_until: None,
         };
@@ -113,7 +120,7 @@ impl Rollout {
             self.given_up.push(pod);
         }
         self.given_up.sort_unstable();
-        (self.causes, self.unfamiliar) = (findings.causes, findings.unfamiliar);
+        (self.causes, self.starting) = (findings.causes, findings.starting);
     }
 
     /// Whether a pod that has never been ready came with the current revision, as opposed to with a
@@ -162,12 +169,13 @@ impl Rollout {
 
     fn judge(&self, workload: &Workload) -> State {
         let blocked = self.causes.iter().any(|cause| cause.blocking);
-        // A controller that cannot make its ReplicaSet never gets as far as saying what it has
-        // seen.
+        // A controller that fails, as in making its ReplicaSet, never gets as far as saying what
+        // it has seen.
         let lacks_a_revision = |cause: &Cause| match cause.id {
             CauseId::Quota | CauseId::CreateDenied => {
                 self.current().is_none() && workload.status.create_failure.is_some()
             }
+            CauseId::Waiting => cause.blocking && cause.pods.is_empty(),
             id => id == CauseId::Collisions,
         };
         if !workload.is_observed() && !self.causes.iter().any(lacks_a_revision) {

@@ -70,8 +70,8 @@ pub struct Rollout {
     pub last_update: Option<Time>,
     /// Pods that count as failing because their patience has run out. Sorted.
     pub given_up: Vec<Uid>,
-    /// Of a pod that waits for a reason that no rule knows.
-    pub unfamiliar: Option<Rc<Diagnosis>>,
+    /// Of a pod that is worth a word, though no cause names it yet.
+    pub starting: Option<Rc<Diagnosis>>,
     /// For the kinds that do not record it: the current revision has yet to be ready everywhere.
     pub(super) is_arriving: bool,
     /// After this, time alone may change the assessment.

@@ -10,6 +10,8 @@ use crate::model::objects::{Alteration, Autoscaler, Text, Time};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
     pub id: CauseId,
+    /// The first pod's.
+    pub situation: Situation,
     pub gist: Gist,
     /// Whether it keeps the workload from finishing. A failing pod that is
     /// about to be replaced does not.

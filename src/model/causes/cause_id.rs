@@ -39,6 +39,7 @@ cause_ids! {
     NodeNotReady = "node-not-ready",
     ProbeFailing = "probe-failing",
     ReadinessGate = "readiness-gate",
+    Waiting = "waiting",
     Finalizer = "finalizer",
     Overdue = "overdue",
     Deadline = "deadline",

@@ -3,15 +3,30 @@
 use super::cause_id::CauseId;
 use super::diagnosis::{Diagnosis, Symptom};
 use super::evidence::{ContainerEvidence, ContainerState, Evidence};
-use super::rules::rule_of;
+use super::rules::{after_a_restart, rule_of};
 use super::situation::Situation;
+use crate::model::kinds::Kind;
 use crate::model::objects::ClusterEvent;
 
 const ORDINARY_WAITS: &[&str] = &["ContainerCreating", "PodInitializing"];
+/// Warnings that repeat a pod's status, or that healthy pods and rollouts get too.
+const NO_NEWS: &[&str] = &[
+    "BackOff",
+    "FailedScheduling",
+    "DNSConfigForming",
+    "MissingClusterDNS",
+    "FailedToRetrieveImagePullSecret",
+    "InvalidEnvironmentVariableNames",
+    "ProbeWarning",
+    "RecreatingFailedPod",
+];
 
 impl Evidence<'_> {
     /// The first rule that fits wins.
     pub fn diagnose(&self) -> Option<Diagnosis> {
+        if self.ready.is_some_and(|ready| ready.holds) {
+            return after_a_restart(self);
+        }
         if !self.reason.is_empty() {
             return Some(Diagnosis::new(
                 Symptom::Unfamiliar,
@@ -40,7 +55,8 @@ impl Evidence<'_> {
                 {
                     Some(
                         Diagnosis::new(Symptom::Unfamiliar, reason, message)
-                            .in_container(container),
+                            .in_container(container)
+                            .since(self.last_step()),
                     )
                 }
                 _ => None,
@@ -49,10 +65,9 @@ impl Evidence<'_> {
 
     /// How far a pod has come that has nothing wrong with it.
     fn progress(&self) -> Option<Diagnosis> {
-        if let Some((container, _)) = self.first_unready() {
-            return Some(
-                Diagnosis::new(Symptom::Proceeding, "Init:Running", "").in_container(container),
-            );
+        if let Some((container, since)) = self.first_unready() {
+            let diagnosis = Diagnosis::new(Symptom::Initializing, "Init:Running", "");
+            return Some(diagnosis.in_container(container).since(since));
         }
         let waiting = self.waiting_for(ORDINARY_WAITS)?;
         let has_begun = |container: &ContainerEvidence| {
@@ -78,10 +93,19 @@ impl Evidence<'_> {
 impl ClusterEvent {
     /// The only Events worth keeping for every workload.
     pub fn can_explain_a_cause(&self) -> bool {
+        self.has_a_rule() || self.is_an_unfamiliar_warning()
+    }
+
+    fn has_a_rule(&self) -> bool {
         let mut reasons = CauseId::ALL
             .iter()
             .flat_map(|id| rule_of(*id).event_reasons());
         reasons.any(|reason| self.reason == *reason)
+    }
+
+    pub(super) fn is_an_unfamiliar_warning(&self) -> bool {
+        let is_ours = self.about_kind == "Pod" || Kind::named(&self.about_kind).is_some();
+        self.warning && is_ours && !self.has_a_rule() && !NO_NEWS.contains(&self.reason.as_str())
     }
 }
 
@@ -163,8 +187,13 @@ mod tests {
             "back-off 10s restarting failed container",
         );
         assert_eq!(
-            situation(first_back_off, 40, error),
+            situation(first_back_off, 1, error),
             Some(Situation::Crashed)
+        );
+        // A kubelet can be told never to back off for longer.
+        assert_eq!(
+            situation(first_back_off, 20, error),
+            Some(Situation::CrashLoop)
         );
         assert_eq!(situation(first_back_off, 1, oom), Some(Situation::OomLoop));
         assert_eq!(situation(RUNNING, 2, error), Some(Situation::SlowStart));

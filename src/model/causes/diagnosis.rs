@@ -1,4 +1,4 @@
-//! Why one pod is not ready, as far as its own status says.
+//! Why one pod is not ready, or may not stay so, as far as its own status says.
 
 use super::evidence::ContainerEvidence;
 use super::situation::{Patience, Situation};
@@ -26,7 +26,9 @@ pub enum Symptom {
     Known(Situation),
     /// Its volumes and network are being set up. What fails there shows only in Events.
     SettingUp,
-    /// It is past that, and nothing is wrong.
+    /// An init container runs.
+    Initializing,
+    /// It is past its setup, and nothing is wrong.
     Proceeding,
     /// A reason that no rule knows.
     Unfamiliar,
@@ -40,6 +42,9 @@ pub enum Detail {
     Names(Text),
     ExitCode(i64),
     MemoryLimit(Option<Text>),
+    Scheduler(Text),
+    /// All that the pod has, since the scheduler does not say which it waits for.
+    Claims(Vec<Text>),
     Finalizers(Text),
     /// The node that has yet to report the pod gone.
     Unconfirmed(Text),

@@ -5,7 +5,7 @@ use super::cause_id::CauseId;
 use super::diagnosis::{Detail, Diagnosis, Symptom};
 use super::remedy::{Remedy, Trouble};
 use super::rule::{Finding, Inquiry, WorkloadFinding};
-use super::rules::rule_of;
+use super::rules::{ORDINARY_START, rule_of};
 use super::situation::{Patience, Situation};
 use crate::model::assess::{Clock, Rollout};
 use crate::model::kinds::{Ability, Controller};
@@ -25,8 +25,8 @@ pub struct Findings {
     pub causes: Vec<Cause>,
     /// Starting pods whose patience has run out, each with its revision.
     pub given_up: Vec<(Uid, Uid)>,
-    /// Of a pod that waits for a reason that no rule knows.
-    pub unfamiliar: Option<Rc<Diagnosis>>,
+    /// Of a pod that is worth a word, though no cause names it yet.
+    pub starting: Option<Rc<Diagnosis>>,
 }
 
 pub fn find_causes(
@@ -35,7 +35,10 @@ pub fn find_causes(
     store: &Store,
     clock: &Clock,
 ) -> Findings {
-    let is_at_rest = rollout.pods.footprint() == rollout.pods.ready && rollout.pods.finished == 0;
+    let revisions = rollout.revisions.iter();
+    let mut unsettled = revisions.flat_map(|revision| store.pods.unsettled(revision.uid));
+    let is_at_rest = rollout.pods.finished == 0
+        && unsettled.all(|pod| pod.proven_at().is_some_and(|at| clock.is_past(at)));
     let typical_start = if is_at_rest {
         None
     } else {
@@ -97,6 +100,7 @@ impl<'a> Inquiry<'a> {
         let names: BTreeSet<&str> = pods.iter().map(|pod| &*pod.name).collect();
         Some(Cause {
             id,
+            situation,
             gist,
             blocking,
             wait: (!blocking && patience != Patience::Aside).then_some(Waited {
@@ -128,10 +132,8 @@ impl<'a> Inquiry<'a> {
             // Looked up in a loop of their own, the cache misses overlap.
             for pod in Vec::from_iter(self.store.pods.unsettled(revision.uid)) {
                 let Some(mut finding) = self.examine(pod) else {
-                    let unfamiliar =
-                        |diagnosis: &&Rc<Diagnosis>| diagnosis.symptom == Symptom::Unfamiliar;
-                    if findings.unfamiliar.is_none() && pod.is_active() {
-                        findings.unfamiliar = pod.diagnosis.as_ref().filter(unfamiliar).cloned();
+                    if findings.starting.is_none() && self.is_worth_a_word(pod) {
+                        findings.starting.clone_from(&pod.diagnosis);
                     }
                     continue;
                 };
@@ -156,6 +158,19 @@ impl<'a> Inquiry<'a> {
             .map(|((id, _, waiting), group)| self.group(id, waiting, group));
         findings.causes = causes.flatten().collect();
         findings
+    }
+
+    /// It waits for a reason that no rule knows, or starts slowly and its probes allow that.
+    fn is_worth_a_word(&self, pod: &Pod) -> bool {
+        match pod.diagnosis.as_deref() {
+            _ if pod.class() != Class::Starting => false,
+            Some(diagnosis) if diagnosis.situation() == Some(Situation::SlowStart) => {
+                let since = diagnosis.since.unwrap_or(pod.created);
+                self.clock.is_past(since + ORDINARY_START)
+            }
+            Some(diagnosis) => diagnosis.symptom == Symptom::Unfamiliar,
+            None => false,
+        }
     }
 
     /// `None` if it never does.
@@ -233,6 +248,7 @@ impl<'a> Inquiry<'a> {
         let confined_to = [self.only_revision(&pods), self.only_node(&pods)];
         Some(Cause {
             id,
+            situation: first.situation,
             gist: Gist::Pods {
                 reason: first.reason.into(),
                 container: first.container.into(),

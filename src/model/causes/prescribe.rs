@@ -5,7 +5,7 @@ use super::remedy::{Remedy, Trouble};
 use super::rule::Inquiry;
 use crate::model::assess::TrackRecords;
 use crate::model::kinds::Ability;
-use crate::model::objects::ContainerSummary;
+use crate::model::objects::{ContainerSummary, Template};
 
 impl Inquiry<'_> {
     /// For trouble that only old pods have. An undo would bring it back.
@@ -33,7 +33,9 @@ impl Inquiry<'_> {
             .rollout
             .current()
             .map_or(0, |current| current.pods.ready);
-        if ready as usize >= trouble.pods.len() && !self.rollout.is_rolling(self.workload) {
+        let between_crashes = trouble.pods.iter().filter(|pod| pod.ready).count();
+        let well = (ready as usize).saturating_sub(between_crashes);
+        if well >= trouble.pods.len() && !self.rollout.is_rolling(self.workload) {
             self.if_able(Ability::Replace, Remedy::ReplacePods)
         } else {
             self.undo()
@@ -51,12 +53,15 @@ impl Inquiry<'_> {
         name: &str,
     ) -> Option<(&ContainerSummary, Option<&ContainerSummary>)> {
         let now = self.workload.template.container(name)?;
-        let way_back = TrackRecords::of(self.rollout, self.store).way_back();
+        let before = self.template_before();
+        Some((now, before.and_then(|template| template.container(name))))
+    }
+
+    /// Of the revision to go back to.
+    pub fn template_before(&self) -> Option<&Template> {
+        let way_back = TrackRecords::of(self.rollout, self.store).way_back()?;
         let mut revisions = self.store.existing_revisions_of(self.workload.uid);
-        let before = revisions.find(|revision| way_back.is_some() && revision.number == way_back);
-        Some((
-            now,
-            before.and_then(|revision| revision.template.container(name)),
-        ))
+        let before = revisions.find(|revision| revision.number == Some(way_back))?;
+        Some(&before.template)
     }
 }

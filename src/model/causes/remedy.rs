@@ -25,6 +25,8 @@ pub enum Remedy {
     LeaveNode(Text),
     /// The old pod must go before the new one starts.
     Recreate,
+    /// The same, one pod at a time: no surge, and one pod may be unavailable.
+    StopOneFirst,
     AwaitTermination,
     Nudge,
     RaiseMaximum(u32),

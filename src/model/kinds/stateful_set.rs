@@ -3,6 +3,7 @@
 use super::spec::{
     Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, PodLabel, Served,
 };
+use crate::model::objects::Text;
 
 pub const SPEC: KindSpec = KindSpec {
     name: "StatefulSet",
@@ -38,4 +39,6 @@ pub struct Ordinals {
     pub updating: bool,
     /// A scale-down deletes the pods' volume claims too.
     pub deletes_claims: bool,
+    /// Each pod has a claim for each, named after it and the pod.
+    pub claim_templates: Box<[Text]>,
 }

@@ -39,7 +39,10 @@ pub use revision_history::{
 pub use scope::{Lifetime, Scope, Target};
 pub use selector::{Requirement, Selector};
 pub use standing_change::{Dial, Noted, Position, StandingChange};
-pub use template::{Alteration, ContainerSummary, RESTARTED_AT, TEMPLATE_PARTS, Template};
+pub use template::{
+    Alteration, ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, TEMPLATE_PARTS,
+    Template,
+};
 pub use time::Time;
 pub use uid::Uid;
 pub use workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};

@@ -2,6 +2,7 @@
 
 use super::clean::{Text, clean};
 use super::input::{InvalidInput, parse_count};
+use serde::{Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;
 
@@ -51,6 +52,15 @@ impl FromStr for Amount {
         number
             .map(amount)
             .map_err(|_| InvalidInput::Amount(clean(text)))
+    }
+}
+
+impl Serialize for Amount {
+    fn serialize<Out: Serializer>(&self, out: Out) -> Result<Out::Ok, Out::Error> {
+        match self {
+            Self::Pods(pods) => pods.serialize(out),
+            Self::Percent(_) => out.collect_str(self),
+        }
     }
 }
 

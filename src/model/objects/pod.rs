@@ -35,7 +35,7 @@ pub struct Pod {
     pub sidecar_restarts: u32,
     pub cost: Option<Box<Cost>>,
     pub deletion: Option<Box<Deletion>>,
-    /// Why the pod is not ready, where its status says.
+    /// Why the pod is not ready or has restarted, where its status says.
     pub diagnosis: Option<Rc<Diagnosis>>,
 }
 
@@ -113,6 +113,14 @@ impl Pod {
         } else {
             Class::Starting
         }
+    }
+
+    /// If it is ready between crashes: when it will have left them behind.
+    pub fn proven_at(&self) -> Option<Time> {
+        let diagnosis = self.diagnosis.as_ref()?;
+        diagnosis
+            .recovers_at
+            .filter(|_| self.class() == Class::Ready)
     }
 
     /// Whether the ReplicaSet controller counts this pod.

@@ -34,6 +34,7 @@ pub struct Template {
     pub fingerprint: u64,
     pub images: Text,
     pub grace: Duration,
+    pub placement: Placement,
     /// Init containers last.
     pub containers: Box<[ContainerSummary]>,
     /// Enough to say where two templates differ.
@@ -42,6 +43,20 @@ pub struct Template {
     pub spec_hash: u32,
     /// A hash for each of [`TEMPLATE_PARTS`].
     pub parts: [u32; TEMPLATE_PARTS.len()],
+}
+
+pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
+
+/// What can keep a pod from a node, besides its size.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placement {
+    pub scheduler: Text,
+    pub claims: Box<[Text]>,
+    /// Each gets a claim that is named after the pod and the volume.
+    pub ephemeral_volumes: Box<[Text]>,
+    pub host_ports: Box<[u16]>,
+    /// It has a required anti-affinity to its own workload's pods, of any revision.
+    pub repels_its_own: bool,
 }
 
 /// What a remedy can put back, and a digest can tell.

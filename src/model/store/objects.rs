@@ -223,6 +223,8 @@ impl Store {
             .extend(self.pods.get(subject).map(|pod| pod.owner));
         self.changed_workloads
             .extend(self.workloads.contains_key(&subject).then_some(subject));
+        let owner = self.revisions.get(&subject).map(|revision| revision.owner);
+        self.changed_workloads.extend(owner);
     }
 
     fn remember_if_rejected(&mut self, pod: Uid) {

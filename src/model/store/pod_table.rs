@@ -32,7 +32,7 @@ pub struct PodGroup {
     pub counts: Counts,
     /// In the order of their UIDs.
     members: Vec<u32>,
-    /// Starting, failing and deleted pods: the only ones that a diagnosis has to visit.
+    /// Starting, failing, restarted and deleted pods: the only ones that a diagnosis has to visit.
     unsettled: BTreeSet<Uid>,
 }
 
@@ -82,8 +82,9 @@ impl PodTable {
 
     /// The pod must not be in the table already.
     pub fn insert(&mut self, mut pod: Pod, owner: Owner) {
-        let is_unsettled =
-            pod.deletion.is_some() || !matches!(pod.class(), Class::Ready | Class::Finished);
+        let is_unsettled = pod.deletion.is_some()
+            || pod.proven_at().is_some()
+            || !matches!(pod.class(), Class::Ready | Class::Finished);
         // In an outage, thousands of pods fail in the same words.
         if is_unsettled
             && let Some(sibling) = self.unsettled(pod.owner).next()

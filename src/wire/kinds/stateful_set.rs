@@ -3,7 +3,7 @@
 use crate::model::{Amount, Ordinals, Specifics, Strategy, Workload};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
-use crate::wire::meta::Str;
+use crate::wire::meta::{BareMetadata, Str};
 use crate::wire::workload::{Manifest, Particulars, set_limits};
 use serde::Deserialize;
 
@@ -15,6 +15,14 @@ struct Spec<'a> {
     ordinals: Start,
     update_strategy: Updates,
     persistent_volume_claim_retention_policy: Retention<'a>,
+    volume_claim_templates: Vec<ClaimTemplate<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ClaimTemplate<'a> {
+    #[serde(borrow)]
+    metadata: BareMetadata<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,12 +85,14 @@ pub fn read(
     // kubectl does not wait for minReadySeconds.
     workload.status.is_settling = manifest.status.available_replicas < desired;
     workload.status.current_revision = status.update_revision.text();
+    let claim_templates = spec.volume_claim_templates.iter();
     workload.specifics = Specifics::StatefulSet(Ordinals {
         first: spec.ordinals.start,
         partition,
         ordered: &*spec.pod_management_policy != "Parallel",
         updating: rolls && !is_settled,
         deletes_claims: &*spec.persistent_volume_claim_retention_policy.when_scaled == "Delete",
+        claim_templates: claim_templates.map(|it| it.metadata.name.text()).collect(),
     });
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::shape::Keep::{self, Fields};
 use super::shape::{Others, Shape};
-use crate::model::{FLUX_SWITCH, RESTARTED_AT, Resource};
+use crate::model::{CREATED_BY_HAND, FLUX_SWITCH, RESTARTED_AT, Resource};
 
 pub fn shape_of(resource: Resource) -> &'static Shape {
     match resource {
@@ -69,6 +69,7 @@ const ANNOTATIONS: Shape = Shape::of(&[
     "openshift.io/deployment-config.latest-version",
     "argocd.argoproj.io/tracking-id",
     "meta.helm.sh/release-name",
+    CREATED_BY_HAND,
     FLUX_SWITCH.0,
 ])
 .with(&[
@@ -117,9 +118,11 @@ const SPEC: Shape = Shape::of(&[
     ("strategy", Fields(&STRATEGY)),
     ("updateStrategy", Fields(&STRATEGY)),
     ("podFailurePolicy", PRESENCE),
+    ("volumeClaimTemplates", Fields(&CLAIM_TEMPLATE)),
     ("triggers", PRESENCE),
     ("workloadRef", PRESENCE),
 ]);
+const CLAIM_TEMPLATE: Shape = Shape::NOTHING.with(&[("metadata", REFERENCE)]);
 const STRATEGY: Shape = Shape::of(&["type"]).with(&[
     ("rollingUpdate", Fields(&LIMITS)),
     ("rollingParams", Fields(&LIMITS)),
@@ -178,15 +181,35 @@ const POD_SPEC: Shape = Shape::of(&[
     "terminationGracePeriodSeconds",
     "activeDeadlineSeconds",
     "priorityClassName",
+    "runtimeClassName",
+    "schedulerName",
+    "hostNetwork",
     "resources",
 ])
 .with(&[
     ("containers", Fields(&CONTAINER)),
     ("initContainers", Fields(&CONTAINER)),
+    ("volumes", Fields(&VOLUME)),
+    ("affinity", Fields(&AFFINITY)),
 ])
 .others(Others::Masked);
+const VOLUME: Shape = Shape::of(&["name"])
+    .with(&[("persistentVolumeClaim", Fields(&CLAIM))])
+    .others(Others::Masked);
+const CLAIM: Shape = Shape::of(&["claimName"]).others(Others::Masked);
+const AFFINITY: Shape = Shape::NOTHING
+    .with(&[("podAntiAffinity", Fields(&ANTI_AFFINITY))])
+    .others(Others::Masked);
+const ANTI_AFFINITY: Shape = Shape::NOTHING
+    .with(&[(
+        "requiredDuringSchedulingIgnoredDuringExecution",
+        Fields(&TERM),
+    )])
+    .others(Others::Masked);
+const TERM: Shape = Shape::of(&["labelSelector", "matchLabelKeys"]).others(Others::Masked);
+const PORT: Shape = Shape::of(&["containerPort", "hostPort"]).others(Others::Masked);
 const CONTAINER: Shape = Shape::of(&["name", "image", "restartPolicy", "resources"])
-    .with(&[("env", Fields(&VARIABLE))])
+    .with(&[("env", Fields(&VARIABLE)), ("ports", Fields(&PORT))])
     .others(Others::Masked);
 const VARIABLE: Shape = Shape::NOTHING.with(&[
     ("name", Keep::Masked),

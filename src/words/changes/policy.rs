@@ -1,6 +1,8 @@
 //! A switch of the replacement policy or the strategy.
 
-use crate::change::{ForeignEdit, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal};
+use crate::change::{
+    DaemonLimitsFact, ForeignEdit, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal,
+};
 use crate::model::{APPLIED_LABEL, NativePolicy, ORIGINAL_LABEL};
 use crate::words::time::span;
 use std::fmt;
@@ -127,6 +129,17 @@ impl Display for ForeignEdit {
                  {}",
             self.applied, self.now
         )
+    }
+}
+
+impl Display for DaemonLimitsFact {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Summary { reference, to } => write!(out, "set {reference} to {to}"),
+            Self::OnDelete { reference } => {
+                write!(out, "{reference} updates OnDelete, which has no limits")
+            }
+        }
     }
 }
 

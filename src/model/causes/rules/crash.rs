@@ -5,6 +5,7 @@ use crate::model::causes::{
     CauseId, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Detail, Diagnosis,
     Evidence, Finding, Inquiry, Reports, Situation,
 };
+use crate::model::objects::clean;
 use std::borrow::Cow;
 use std::time::Duration;
 
@@ -12,6 +13,8 @@ use std::time::Duration;
 const LOOP: u32 = 3;
 /// Added to twice a container's last run, which is how long it must last to have got past it.
 const RECOVERY_MARGIN: Duration = Duration::from_secs(5);
+/// One or two crashes hold up a ready pod only if the container had run for less.
+const AT_ITS_START: Duration = Duration::from_secs(60);
 pub const UNHEALTHY: &[&str] = &["Unhealthy"];
 
 pub struct Crash<'a> {
@@ -33,11 +36,6 @@ impl<'a> Crash<'a> {
     fn of(container: &'a ContainerEvidence, pod: &Evidence) -> Option<Self> {
         let before = container.last_exit.filter(|exit| !is_lost(*exit));
         let (exit, crashes) = match container.state {
-            // The first back-off follows the second crash, however many restarts lie further back.
-            ContainerState::Waiting {
-                reason: "CrashLoopBackOff",
-                message,
-            } if message.contains("back-off 10s") => (container.last_exit, 2),
             ContainerState::Waiting {
                 reason: "CrashLoopBackOff",
                 ..
@@ -54,9 +52,7 @@ impl<'a> Crash<'a> {
             }
             _ => return None,
         };
-        // The same limit will be met again.
-        let least = if exit.is_some_and(is_oom) { 2 } else { LOOP };
-        let repeats = crashes >= least;
+        let repeats = is_a_loop(crashes, exit);
         let is_running = matches!(container.state, ContainerState::Running { .. });
         (!is_running || (repeats && before.is_some_and(is_short))).then_some(Self {
             container,
@@ -96,7 +92,36 @@ impl<'a> Crash<'a> {
     }
 }
 
-/// A container that has outlasted its crashes is only starting.
+/// Of a ready pod. With no readiness probe, a container is ready between its crashes.
+pub fn after_a_restart(pod: &Evidence) -> Option<Diagnosis> {
+    let diagnose = |container: &ContainerEvidence| {
+        let ContainerState::Running { .. } = container.state else {
+            return None;
+        };
+        let exit = container.last_exit.filter(|exit| !is_lost(*exit))?;
+        let repeats = is_a_loop(container.restarts, Some(exit)) && is_short(exit);
+        if !repeats && exit.length()? >= AT_ITS_START {
+            return None;
+        }
+        let crash = Crash {
+            container,
+            exit: Some(exit),
+            repeats,
+        };
+        Some(if is_oom(exit) {
+            let limit = Detail::MemoryLimit(container.memory_limit.map(clean));
+            let diagnosis = crash.diagnosis(Situation::Restarted, Situation::OomLoop, exit.reason);
+            diagnosis.with(limit)
+        } else {
+            let reason = if repeats { crash.reason() } else { exit.reason };
+            crash.diagnosis(Situation::Restarted, Situation::CrashLoop, reason)
+        })
+    };
+    let diagnoses = pod.containers.iter().filter_map(diagnose);
+    diagnoses.max_by_key(|diagnosis| diagnosis.recovers_at)
+}
+
+/// A container that has outlasted its crashes is well, or only starting.
 pub fn unless_recovered<'a>(
     mut finding: Finding<'a>,
     inquiry: &Inquiry<'a>,
@@ -104,6 +129,9 @@ pub fn unless_recovered<'a>(
     if let Some(recovers_at) = finding.pod.diagnosis.as_ref()?.recovers_at
         && inquiry.clock.is_past(recovers_at)
     {
+        if finding.pod.ready {
+            return None;
+        }
         finding.detail = Cow::Owned(Detail::None);
         return slow_start(finding, inquiry);
     }
@@ -116,6 +144,12 @@ pub fn unless_recovered<'a>(
         finding.evidence = &kills.latest.message;
     }
     Some(finding)
+}
+
+fn is_a_loop(crashes: u32, exit: Option<ContainerExit>) -> bool {
+    // The same limit will be met again.
+    let least = if exit.is_some_and(is_oom) { 2 } else { LOOP };
+    crashes >= least
 }
 
 fn is_oom(exit: ContainerExit) -> bool {

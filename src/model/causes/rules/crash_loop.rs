@@ -9,6 +9,9 @@ pub struct CrashLoop;
 
 impl Rule for CrashLoop {
     fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        if trouble.situation == Situation::Restarted {
+            return None;
+        }
         inquiry.replace_or_undo(trouble)
     }
 

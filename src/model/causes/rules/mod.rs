@@ -25,9 +25,12 @@ mod scheduling_gated;
 mod setup;
 mod unschedulable;
 mod volume;
+mod waiting;
 
 use super::cause_id::CauseId;
 use super::rule::Rule;
+pub use crash::after_a_restart;
+pub use probe_failing::ORDINARY_START;
 
 pub fn rule_of(id: CauseId) -> &'static dyn Rule {
     match id {
@@ -49,6 +52,7 @@ pub fn rule_of(id: CauseId) -> &'static dyn Rule {
         CauseId::Rejected => &rejected::Rejected,
         CauseId::Volume => &volume::Volume,
         CauseId::Sandbox => &sandbox::Sandbox,
+        CauseId::Waiting => &waiting::Waiting,
         CauseId::Finalizer => &finalizer::Finalizer,
         CauseId::Backoff => &backoff::Backoff,
         CauseId::HpaCapped => &hpa_capped::HpaCapped,

@@ -8,7 +8,7 @@ use crate::model::objects::{ClusterEvent, Pod};
 use std::time::Duration;
 
 /// A start that has taken less is not worth a word.
-const ORDINARY_START: Duration = Duration::from_secs(30);
+pub const ORDINARY_START: Duration = Duration::from_secs(30);
 
 pub struct ProbeFailing;
 

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 /// The kubelet's first retries are closer together than this.
 const LEAST_SILENCE: Duration = Duration::from_secs(20);
+/// The kubelet posts 25 Events about a pod, and then one in five minutes. Some of the 25 are Normal
+/// ones, which we do not see.
+pub const BURST: u32 = 20;
 
 /// Since when the pod has been waiting for its volumes and network, if it still is.
 pub fn setting_up_since(pod: &Pod) -> Option<Time> {
@@ -21,7 +24,7 @@ pub fn setting_up_since(pod: &Pod) -> Option<Time> {
 
 /// The status does not change while an image is pulled, so it cannot show that a failure is over.
 /// But retries back off by doubling, and one that has kept quiet for twice as long as it had been
-/// failing has stopped.
+/// failing has stopped, unless the kubelet is holding its Events back.
 pub fn still_failing<'a>(
     pod: &Pod,
     reasons: &'static [&str],
@@ -29,6 +32,10 @@ pub fn still_failing<'a>(
 ) -> Option<Reports<'a>> {
     let since = setting_up_since(pod)?;
     let reports = inquiry.reports(pod.uid, reasons)?;
+    let posted = Reports::sum(inquiry.store.events_about(pod.uid))?;
+    if posted.count >= BURST && posted.latest.last_seen == reports.latest.last_seen {
+        return Some(reports);
+    }
     let last_seen = reports.latest.last_seen;
     let silence = LEAST_SILENCE.max(last_seen.since(since.min(reports.first_seen)) * 2);
     (!inquiry.clock.is_past(last_seen + silence)).then_some(reports)

@@ -1,17 +1,35 @@
 //! A volume cannot be attached or mounted.
 
 use super::setup::{FAILED_MOUNT, lacks_an_object, setting_up_since, still_failing};
-use crate::model::causes::{Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble};
+use super::unschedulable::claims_of;
+use crate::model::causes::{Detail, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble};
 use crate::model::objects::{Class, Pod};
+use std::borrow::Cow;
 
 const ATTACHED: &[&str] = &["SuccessfulAttachVolume"];
+/// The wording has changed between releases.
+const IN_USE: &[&str] = &[
+    "Multi-Attach",
+    "for detach",
+    "already used",
+    "already exclusively attached",
+];
 
 pub struct Volume;
 
 impl Rule for Volume {
     fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        let is_deadlock = trouble.situation == Situation::VolumeDeadlock;
-        (is_deadlock && inquiry.workload.kind.is_deployment()).then_some(Remedy::Recreate)
+        match trouble.situation {
+            Situation::VolumeDeadlock if inquiry.workload.kind.is_deployment() => {
+                Some(Remedy::Recreate)
+            }
+            Situation::ClaimMissing | Situation::ClaimUnbound => {
+                let (now, before) = (&inquiry.workload.template, inquiry.template_before()?);
+                let is_new = now.placement.claims != before.placement.claims;
+                inquiry.undo().filter(|_| is_new)
+            }
+            _ => None,
+        }
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -21,6 +39,19 @@ impl Rule for Volume {
             "FailedMount",
             "FailedMapVolume",
         ]
+    }
+
+    /// The scheduler names a claim that is missing, and not one that is unbound.
+    fn corroborate<'a>(
+        &self,
+        mut finding: Finding<'a>,
+        inquiry: &Inquiry<'a>,
+    ) -> Option<Finding<'a>> {
+        let claims = claims_of(finding.pod, inquiry);
+        if finding.situation == Situation::ClaimUnbound && !claims.is_empty() {
+            finding.detail = Cow::Owned(Detail::Claims(claims));
+        }
+        Some(finding)
     }
 
     fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
@@ -35,7 +66,7 @@ impl Rule for Volume {
         if let Some(reports) = Reports::sum(failures) {
             return Some(Finding::reported(
                 pod,
-                of_attaching(reports, inquiry),
+                of_attaching(pod, reports, inquiry),
                 reports,
             ));
         }
@@ -45,15 +76,17 @@ impl Rule for Volume {
     }
 }
 
-fn of_attaching(reports: Reports, inquiry: &Inquiry) -> Situation {
+fn of_attaching(pod: &Pod, reports: Reports, inquiry: &Inquiry) -> Situation {
     let message = &reports.latest.message;
-    if !message.contains("Multi-Attach") {
-        return Situation::VolumeFailing;
-    }
     let Inquiry { rollout, store, .. } = *inquiry;
     let is_named = |pod: &&Pod| message.split([' ', ',']).any(|word| word == &*pod.name);
     let is_kept = |pod: &Pod| pod.class() == Class::Ready;
-    let is_held_by_its_own = match store.pods_of(rollout).find(is_named) {
+    let mut others = store.pods_of(rollout).filter(|other| other.uid != pod.uid);
+    let holder = others.find(is_named);
+    if holder.is_none() && !IN_USE.iter().any(|sign| message.contains(sign)) {
+        return Situation::VolumeFailing;
+    }
+    let is_held_by_its_own = match holder {
         Some(holder) => is_kept(holder),
         // Without a name, it is an old pod's if one stays and none is leaving.
         None => {
