@@ -12,7 +12,7 @@ metadata:
 rules:
   # Count the pods. Events and quotas tell it when a quota has refused one.
   - apiGroups: [""]
-    resources: [pods, events, resourcequotas]
+    resources: [pods, events, resourcequotas, limitranges]
     verbs: [list, watch]
   # Pause and resume.
   - apiGroups: [apps]

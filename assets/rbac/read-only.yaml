@@ -29,7 +29,7 @@ rules:
     verbs: [get, list, watch]
   # Causes, warnings and logs.
   - apiGroups: [""]
-    resources: [events, resourcequotas]
+    resources: [events, resourcequotas, limitranges]
     verbs: [list, watch]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]

@@ -47,7 +47,7 @@ impl EventLog {
         for event in self.events.values() {
             let names_a_pod = |word: &&str| word.contains(event.about_name.as_str());
             let gist: Vec<&str> = event
-                .message
+                .in_full()
                 .split(' ')
                 .filter(|word| !names_a_pod(word) || event.reason == "ScalingReplicaSet")
                 .collect();

@@ -4,7 +4,7 @@ use super::fact::{Refusal, refuse};
 use super::field_diff::{FieldDiff, changed_fields};
 use super::subject::Subject;
 use crate::model::{
-    CauseId, ObjectRef, RevisionHistory, Situation, StoredRevision, Text, TrackRecords, Uid,
+    Cause, CauseId, ObjectRef, RevisionHistory, Situation, StoredRevision, Text, TrackRecords, Uid,
 };
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -61,6 +61,18 @@ impl Subject<'_> {
             has_crashed: crashes.contains(&cause.id),
             restarts: pod.restarts.max(pod.sidecar_restarts),
         })
+    }
+
+    /// Of the first pod that it names: its termination message, or what a probe or a hook put out.
+    pub fn application_text(self, cause: &Cause) -> Option<Text> {
+        let name = cause.pods.first()?;
+        let pod = self.active_pods().find(|pod| *name == *pod.name)?;
+        let in_status = pod.diagnosis.as_ref().map(|it| &it.application_text);
+        let events = self.model.events_about(pod.uid);
+        let quoting = events.filter(|event| event.whole_message.is_some());
+        let latest = quoting.max_by_key(|event| event.last_seen);
+        let in_status = in_status.filter(|text| !text.is_empty()).cloned();
+        in_status.or(latest.map(|event| event.in_full().into()))
     }
 
     /// Against the revision to go back to, or else the one before.

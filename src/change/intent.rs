@@ -1,6 +1,7 @@
 //! What every change is, and the one way from a change to its plan.
 
-use super::fact::{Refusal, refuse};
+use super::fact::{Refusal, refuse, state};
+use super::impact::Outage;
 use super::moved::Moved;
 use super::opposition::opposition_to_writes;
 use super::plan::Plan;
@@ -75,6 +76,7 @@ impl Intent {
                 ..Plan::new(subject, plan.summary, Vec::new())
             };
         }
+        tell_the_impact(subject, &mut plan);
         let opposition = opposition_to_writes(subject, &plan);
         plan.warnings.extend(opposition);
         plan.sequel.note = Note::of(subject, &plan.writes);
@@ -82,5 +84,25 @@ impl Intent {
             plan.note(note);
         }
         Ok(Proposal { intent: self, plan })
+    }
+}
+
+fn tell_the_impact(subject: Subject, plan: &mut Plan) {
+    let Some(impact) = plan.impact.clone() else {
+        return;
+    };
+    if impact.fewest_ready == 0 && impact.ready_now > 0 {
+        let outage = Outage {
+            reference: subject.workload.reference(),
+            ends: plan.writes.iter().all(|write| write.replicas() != Some(0)),
+        };
+        plan.warnings.insert(0, WarningId::Outage.says(outage));
+    } else if plan.forecast.is_none() {
+        plan.notes.insert(0, state(impact.clone()));
+    }
+    match impact.quota {
+        None => {}
+        Some(fit) if fit.holds_pods_back() => plan.warn(WarningId::Quota, fit),
+        Some(fit) => plan.note(fit),
     }
 }

@@ -8,6 +8,7 @@ mod fact;
 mod field_diff;
 mod forecast;
 mod hold;
+mod impact;
 mod intent;
 mod kubectl;
 mod moved;
@@ -20,6 +21,7 @@ mod pacer_step;
 mod plan;
 #[cfg(test)]
 mod policy_tests;
+mod quota_fit;
 mod remedy_command;
 mod runner;
 mod sequel;
@@ -47,6 +49,7 @@ pub use fact::{Refusal, state};
 pub use field_diff::{FieldDiff, changed_fields, outline};
 pub use forecast::{Excess, Forecast, Uncovered};
 pub use hold::AwaitController;
+pub use impact::{Impact, Outage};
 pub use intent::{Change, Intent, Proposal};
 pub use kubectl::Kubectl;
 pub use moved::{Drift, Found, Moved};
@@ -58,6 +61,7 @@ pub use pace_fields::{
 pub use pacer_rule::{WaitReason, choose};
 pub use pacer_step::{PacerStep, StepFact, resuming};
 pub use plan::{LeftOut, PacerOrder, Plan, Victims};
+pub use quota_fit::QuotaFit;
 pub use runner::{
     Activity, Answer, Approved, Doubt, Entry, Errand, Hindered, Irreversible, LINK_PATIENCE, News,
     Observed, Obstacle, Operation, OperationId, Paced, Question, RunFact, Runner, Setback,

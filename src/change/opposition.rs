@@ -113,7 +113,8 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     }
     // The next release may come from a pipeline, which sees no plan.
     if workload.has_a_hold() && subject.rollout.pods.failing > 0 {
-        warnings.extend(young_pods_at_risk(subject, workload.pacing, None));
+        let at_risk = young_pods_at_risk(subject, workload.pacing, None);
+        warnings.extend(at_risk.map(|fact| WarningId::Floor.says(fact)));
     }
     warnings.extend(fight_over_replicas(subject));
     warnings

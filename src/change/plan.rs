@@ -1,8 +1,10 @@
 //! A change as it will be sent, with all that the operator should know first.
 
-use super::diff::DiffLine;
+use super::diff::{DiffLine, template_diff};
 use super::fact::{Fact, Statement, state};
+use super::field_diff::{FieldDiff, changed_fields};
 use super::forecast::Forecast;
+use super::impact::Impact;
 use super::kubectl::ShellCommand;
 use super::sequel::Sequel;
 use super::step::Step;
@@ -10,6 +12,7 @@ use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
 use crate::model::{Kind, Text, Time, Uid};
+use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -23,10 +26,14 @@ pub struct Plan {
     /// What follows from it.
     pub notes: Vec<Statement>,
     pub warnings: Vec<Warning>,
+    /// Set if it starts or stops pods.
+    pub impact: Option<Impact>,
     pub victims: Option<Victims>,
     pub forecast: Option<Forecast>,
-    /// Of the pod template.
+    /// Of the pod template, secrets and all. It is for the screen alone.
     pub diff: Vec<DiffLine>,
+    /// The same for output, which shows no value that could be secret.
+    pub template_fields: Vec<FieldDiff>,
     /// The same in kubectl.
     pub commands: Vec<ShellCommand>,
     /// The workload's name, where a slip would cause an outage.
@@ -84,9 +91,11 @@ impl Plan {
             writes,
             notes: Vec::new(),
             warnings: Vec::new(),
+            impact: None,
             victims: None,
             forecast: None,
             diff: Vec::new(),
+            template_fields: Vec::new(),
             commands: Vec::new(),
             confirm_by_name: None,
             pacer: None,
@@ -107,6 +116,11 @@ impl Plan {
             summary,
             vec![Write::Patch(subject.workload.object(), fields)],
         )
+    }
+
+    pub fn show_templates(&mut self, from: &Value, to: &Value) {
+        self.diff = template_diff(from, to);
+        self.template_fields = changed_fields(from, to);
     }
 
     pub fn changes_nothing(&self) -> bool {

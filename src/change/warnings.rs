@@ -28,6 +28,7 @@ pub enum WarningId {
     BadRevision,
     Quota,
     Floor,
+    Outage,
     Cordon,
     HalfStep,
     OldSwitch,

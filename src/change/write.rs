@@ -19,7 +19,7 @@ pub enum Write {
 
 pub const TEMPLATE: [&str; 2] = ["spec", "template"];
 pub const PAUSED: [&str; 2] = ["spec", "paused"];
-pub const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
+const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
 
 /// The Deployment controller still obeys it.
 pub const ROLLBACK_TO: &str = "deprecated.deployment.rollback.to";
@@ -154,16 +154,7 @@ impl FieldChange {
 
     /// Whether the object holds our own value, and not merely a new one.
     pub fn holds_in(&self, object: &Value) -> bool {
-        let stored = self.value_in(object);
-        if self.path != ANNOTATIONS {
-            return self.is_wanted(stored);
-        }
-        let others = |annotations: &Value| {
-            let mut others = annotations.as_object().cloned().unwrap_or_default();
-            others.retain(|key, _| !is_controllers_annotation(key));
-            others
-        };
-        others(stored) == others(&self.to)
+        self.is_wanted(self.value_in(object))
     }
 }
 

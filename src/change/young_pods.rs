@@ -3,7 +3,6 @@
 //! than `minReadySeconds`, and takes that ahead of a later revision's failing pods.
 
 use super::subject::Subject;
-use super::warnings::{Warning, WarningId};
 use crate::model::{Pacing, Revision, Strategy, Time};
 use std::time::Duration;
 
@@ -20,7 +19,7 @@ pub fn young_pods_at_risk(
     subject: Subject,
     pacing: Pacing,
     to_revision: Option<i64>,
-) -> Option<Warning> {
+) -> Option<YoungPodsGoFirst> {
     let Subject {
         workload,
         rollout,
@@ -74,5 +73,5 @@ pub fn young_pods_at_risk(
         floor,
         lasts,
     };
-    (lost > 0 && ready_after < floor && !lasts.is_zero()).then(|| WarningId::Floor.says(fact))
+    (lost > 0 && ready_after < floor && !lasts.is_zero()).then_some(fact)
 }

@@ -12,8 +12,8 @@ use crate::change::{
     SetCosts, SetPaused, Undo, leave_node, state,
 };
 use crate::model::{
-    Ability, Annotated, AnnotationEdit, ObjectRef, Pod, RevisionHistory, TemplateState, Uid,
-    Workload,
+    Ability, Annotated, AnnotationEdit, BlindSpot, ObjectRef, Pod, Resource, RevisionHistory,
+    TemplateState, Uid, Workload,
 };
 use crate::session::Session;
 use std::rc::Rc;
@@ -99,6 +99,25 @@ impl WriteCommand {
             Self::Undo { since: Some(_), .. } | Self::Revert { .. } => true,
             _ => self.takes_several() && is_a_batch(session),
         }
+    }
+
+    /// The kinds that cannot be read and may hold more of what it was asked to change.
+    pub fn blind_spots(&self, session: &Session) -> Vec<BlindSpot> {
+        let ability = match self {
+            Self::Scale { .. } | Self::Revert { .. } => Ability::Scale,
+            Self::Undo { .. } => Ability::History,
+            Self::Pause(_) | Self::Resume(_) => Ability::Pause,
+            Self::Restart(_) => Ability::Restart,
+            _ => return Vec::new(),
+        };
+        let mut spots = session.model.blind_spots();
+        spots.retain(|spot| match *spot {
+            _ if session.scope.names_each() => false,
+            BlindSpot::Forbidden(Resource::Of(kind))
+            | BlindSpot::Unreadable(Resource::Of(kind)) => kind.can(ability),
+            _ => true,
+        });
+        spots
     }
 
     /// For when it comes to no plan at all.

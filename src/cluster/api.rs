@@ -398,16 +398,16 @@ pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
         format!("/apis/{group}")
     };
     let namespace = namespace
+        .filter(|_| resource.is_namespaced())
         .map(|namespace| format!("/namespaces/{}", escape(namespace)))
         .unwrap_or_default();
     format!("{root}/{version}{namespace}/{plural}")
 }
 
 pub fn object_path(object: &ObjectRef) -> String {
-    let namespace = (object.resource != Resource::Nodes).then_some(&*object.namespace);
     format!(
         "{}/{}",
-        collection_path(object.resource, namespace),
+        collection_path(object.resource, Some(&object.namespace)),
         escape(&object.name)
     )
 }

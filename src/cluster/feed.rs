@@ -29,6 +29,7 @@ pub struct Feed {
     /// To be handed out before anything else.
     announcements: Vec<Event>,
     narrowing: Option<Narrowing>,
+    has_seen_a_runtime_class: bool,
 }
 
 struct Watch {
@@ -54,6 +55,7 @@ impl Feed {
             watches: BTreeMap::new(),
             announcements: Vec::new(),
             narrowing: None,
+            has_seen_a_runtime_class: false,
         };
         let kinds = || {
             Kind::ALL
@@ -159,6 +161,7 @@ impl Feed {
         }
         self.narrow(&batch);
         self.watch_for_help(&batch);
+        self.watch_for_additions(&batch);
         batch.append(&mut self.announcements);
         batch
     }
@@ -191,6 +194,28 @@ impl Feed {
                     self.watch(resource, "", &format!("reason={}", reason.name()));
                 }
             }
+        }
+    }
+
+    /// What admission adds to a pod matters only under a quota.
+    fn watch_for_additions(&mut self, batch: &[Event]) {
+        for event in batch {
+            let template = match event {
+                Event::Applied(_, Object::Quota(_)) => {
+                    self.watch(Resource::LimitRanges, "", "");
+                    continue;
+                }
+                Event::Applied(_, Object::Workload(workload)) => &workload.template,
+                Event::Applied(
+                    _,
+                    Object::Standalone { revision, .. } | Object::Revision(revision),
+                ) => &revision.template,
+                _ => continue,
+            };
+            self.has_seen_a_runtime_class |= !template.runtime_class.is_empty();
+        }
+        if self.has_seen_a_runtime_class && self.watches.contains_key(&Resource::LimitRanges) {
+            self.watch(Resource::RuntimeClasses, "", "");
         }
     }
 

@@ -21,6 +21,8 @@ fn template(version: u64) -> Template {
         grace: Duration::from_secs(30),
         containers: Box::new([ContainerSummary {
             env: [].into(),
+            role: ContainerRole::Regular,
+            resources: [].into(),
             name: "app".into(),
             image: format!("app:{version}").into(),
             memory_limit: "512Mi".parse().ok(),
@@ -59,7 +61,6 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         selector: Selector::default(),
         template: template(version).into(),
         template_labels: [].into(),
-        demand: Demand::default(),
         status: WorkloadStatus {
             observed_generation: 1,
             replicas: desired,

@@ -28,16 +28,18 @@ pub use kinds::{
     Lacking, NormalReason, ObjectRef, Ordinals, PodLabel, Resource, Specifics,
 };
 pub use objects::{
-    APPLIED_LABEL, Alteration, Amount, Amounts, Annotated, AnnotationEdit, Autoscaler,
-    COST_ANNOTATION, Class, ClusterEvent, ContainerChoice, ContainerSummary, ControlledBy, Cost,
-    Counts, DEFAULT_SCHEDULER, Deletion, Demand, Dial, DisruptionBudget, FLUX_SWITCH, FieldManager,
-    GitOps, HistoryQuery, ImageEdit, InvalidInput, Lifetime, LogTail, NativePolicy, Noted,
-    ORIGINAL_LABEL, OUR_REASON, Owner, PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL,
-    PacerPause, Pacing, Phase, Placement, Pod, Position, Progress, ProgressReason, Quantity, Quota,
-    QuotaLimit, QuotaScope, RESTARTED_AT, Requirement, Revision, RevisionHistory, SavedPacing,
-    Scope, Selector, SpecOwner, StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target,
-    Template, TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus,
-    check_name, clean, clean_message, parse_cost, parse_count,
+    APPLIED_LABEL, AddedBy, Addition, Alteration, Amount, Amounts, Annotated, AnnotationEdit,
+    Autoscaler, CHANGE_CAUSE, COST_ANNOTATION, Class, ClusterEvent, ContainerChoice,
+    ContainerSummary, ControlledBy, Cost, Counts, DEFAULT_SCHEDULER, Deletion, Demand, Dial,
+    DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, HistoryQuery, ImageEdit, InvalidInput,
+    Lifetime, LogTail, NativePolicy, Noted, ORIGINAL_LABEL, OUR_REASON, Owner,
+    PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Pacing, Phase,
+    Placement, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit, QuotaScope,
+    RESTARTED_AT, Requirement, Resources, Revision, RevisionHistory, SavedPacing, Scope, Selector,
+    SpecOwner, StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template,
+    TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
+    clean_message, parse_cost, parse_count, without_application_text, without_arguments,
+    without_free_text,
 };
 pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
 pub use store::{Event, Health, Link, Object, Verbatim};

@@ -53,6 +53,7 @@ fn random_streams(random: &mut Rng) -> [VecDeque<Event>; 4] {
 
 fn refusal(workload: &Workload) -> Object {
     Object::ClusterEvent(Box::new(ClusterEvent {
+        whole_message: None,
         version: 1,
         uid: workload.uid.child("refusal"),
         about: workload.uid,

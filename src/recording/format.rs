@@ -246,6 +246,8 @@ pub fn resource_named(name: &str) -> Option<Resource> {
         Autoscalers,
         DisruptionBudgets,
         Quotas,
+        Resource::LimitRanges,
+        Resource::RuntimeClasses,
     ];
     let normal = NormalReason::ALL.map(Resource::NormalEvents);
     let mut all = others

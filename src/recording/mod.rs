@@ -1,12 +1,15 @@
 //! Recordings: a session's updates written to a file, and fed from it to another session.
 
+mod chosen;
 mod format;
 mod moment;
 mod player;
+mod private_file;
 mod reader;
 mod recorder;
 
 pub use format::HEARTBEAT;
 pub use moment::Moment;
 pub use player::Player;
+pub use private_file::private_file;
 pub use recorder::Recorder;

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 use serde::Serialize;
 
+use super::chosen::Chosen;
 use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
+use super::private_file::private_file;
 use crate::change::{Answer, Write};
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
 use crate::session::Setting;
@@ -31,6 +33,8 @@ pub struct Recorder {
     time: Option<Time>,
     /// An object that was never in scope leaves no trace.
     recorded: HashSet<Uid>,
+    /// Set if the scope leaves workloads out.
+    chosen: Option<Chosen>,
     /// Link changes from before the cluster's clock was known.
     early: Vec<Event>,
 }
@@ -54,7 +58,8 @@ impl Recorder {
         if path == Path::new("-") {
             return Err("--record needs a file, since the output has other uses".into());
         }
-        let file = File::create_new(path).map_err(|error| match error.kind() {
+        let created = private_file().create_new(true).open(path);
+        let file = created.map_err(|error| match error.kind() {
             ErrorKind::AlreadyExists => clean(&format!(
                 "{name} exists, and a recording overwrites nothing"
             )),
@@ -72,6 +77,7 @@ impl Recorder {
             size: 0,
             time: None,
             recorded: HashSet::default(),
+            chosen: chosen_by(scope),
             early: Vec::new(),
         };
         recorder.append(&[json(Header::new(setting, scope)), b"\n".into()].concat());
@@ -95,11 +101,24 @@ impl Recorder {
         for event in std::mem::take(events) {
             match event {
                 Event::Verbatim(source) => verbatim = Some(source),
-                _ => self.event(events.push_mut(event), verbatim.take()),
+                _ => self.if_chosen(events.push_mut(event), verbatim.take()),
             }
+        }
+        let released = self.chosen.as_mut().map(Chosen::release);
+        for (event, verbatim) in released.unwrap_or_default() {
+            self.event(&event, verbatim);
         }
         if self.batch_size > BATCH_LIMIT {
             self.flush();
+        }
+    }
+
+    fn if_chosen(&mut self, event: &Event, verbatim: Option<Verbatim>) {
+        let Some(chosen) = &mut self.chosen else {
+            return self.event(event, verbatim);
+        };
+        if let Some((event, verbatim)) = chosen.admit(event, verbatim) {
+            self.event(&event, verbatim);
         }
     }
 
@@ -144,6 +163,7 @@ impl Recorder {
     /// The model starts afresh.
     pub fn switch_to(&mut self, scope: &Scope, now: Time) {
         self.recorded.clear();
+        self.chosen = chosen_by(scope);
         self.time.get_or_insert(now);
         self.note(
             LineKind::Scope,
@@ -250,6 +270,10 @@ impl Line {
         }
         out.extend(b"}\n");
     }
+}
+
+fn chosen_by(scope: &Scope) -> Option<Chosen> {
+    (!scope.targets.is_empty() || scope.selector.is_some()).then(Chosen::default)
 }
 
 fn json(value: impl Serialize) -> Vec<u8> {

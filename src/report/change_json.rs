@@ -31,12 +31,15 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             Some(LeftOut::Refused) => "failed",
             None => result_name(operations().nth(index).and_then(Operation::ending)),
         };
+        let impact = plan.impact.as_ref();
         json!({
             "kind": plan.kind.name(),
             "namespace": plan.namespace,
             "name": plan.name,
             "summary": plan.summary.to_string(),
             "result": result,
+            "fewestReady": impact.map(|impact| impact.fewest_ready),
+            "fitsQuota": impact.and_then(|impact| impact.quota.as_ref()?.fits()),
         })
     };
     let mut document = json!({
@@ -108,8 +111,8 @@ fn write_json(write: &Write, applied: bool) -> Vec<Value> {
             "namespace": object.namespace,
             "name": object.name,
             "field": field,
-            "from": without_objects(from),
-            "to": without_objects(to),
+            "from": from,
+            "to": to,
             "applied": applied,
         })
     };
@@ -125,18 +128,9 @@ fn write_json(write: &Write, applied: bool) -> Vec<Value> {
     let of_field = |field: &FieldChange| {
         change(
             &field.path.join("."),
-            field.from.as_ref().unwrap_or_default(),
-            &field.to,
+            &field.disclosed(field.from.as_ref().unwrap_or_default()),
+            &field.disclosed(&field.to),
         )
     };
     write.fields().iter().map(of_field).collect()
-}
-
-/// A template holds environment values, and this output ends up in pipeline logs.
-fn without_objects(value: &Value) -> Value {
-    if value.is_object() {
-        json!("{…}")
-    } else {
-        value.clone()
-    }
 }

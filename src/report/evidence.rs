@@ -9,6 +9,8 @@ pub struct Dossier {
     pub witness: Option<Witness>,
     /// `None` unless it was asked for.
     pub log: Option<Result<LogTail, Text>>,
+    /// A termination message, or a probe's output. `None` unless logs were asked for.
+    pub message: Option<Text>,
     pub release: Option<TemplateChange>,
 }
 
@@ -19,6 +21,11 @@ impl Dossier {
             let (since, digest) = (release.since.number, release.digest());
             lines.push(format!("Changed since revision {since}: {digest}"));
         }
+        lines.extend(
+            self.message
+                .iter()
+                .map(|text| format!("Its message: {text}")),
+        );
         match (&self.witness, &self.log) {
             (None, _) => {}
             (Some(witness), None) => lines.push(format!(
@@ -51,6 +58,7 @@ impl Dossier {
             "container": witness.map(|witness| &witness.container),
             "log": log.and_then(|log| Some(&log.as_ref().ok()?.lines)),
             "logError": log.and_then(|log| log.as_ref().err()),
+            "message": self.message,
             "changed": self.release.as_ref().map(TemplateChange::digest),
         })
     }

@@ -27,7 +27,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
                 "trackRecord": records.get(revision.number).name(),
                 "created": revision.created.rfc3339(),
                 "began": onsets.began(revision.number).map(Time::rfc3339),
-                "images": revision.images, "changeCause": revision.change_cause})
+                "images": revision.summary.images, "changeCause": revision.change_cause})
         });
         return format!(
             "{:#}",
@@ -46,7 +46,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
             onsets
                 .began(revision.number)
                 .map_or("unknown".into(), |began| age(now.since(began))),
-            revision.images.to_string(),
+            revision.summary.images.to_string(),
             records.get(revision.number).name().into(),
             revision.change_cause.to_string(),
         ]

@@ -13,6 +13,11 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
         plan.summary, plan.namespace
     )];
     lines.extend(plan.change_lines());
+    lines.extend(
+        plan.template_fields
+            .iter()
+            .map(|field| format!("  {field}")),
+    );
     if plan.writes.is_empty() {
         lines.push("Nothing to change.".into());
     }
@@ -29,7 +34,6 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
             .map(|warning| format!("Warning: {}", warning.message)),
     );
     lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
-    lines.extend(plan.diff.iter().map(ToString::to_string));
     lines.join("\n  ")
 }
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use crate::cli::{Exit, Failure};
 use crate::model::{Text, clean};
+use crate::recording::private_file;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
@@ -21,7 +22,7 @@ impl LogFile {
     /// Only our own lines: kube's can hold whole responses.
     pub fn start(path: &Path) -> Result<Arc<Self>, Failure> {
         let name = clean(&path.to_string_lossy());
-        let opened = File::options().create(true).append(true).open(path);
+        let opened = private_file().create(true).append(true).open(path);
         let file = opened.map_err(|error| {
             Exit::Usage.because(format!("cannot open the log file {name}: {error}"))
         })?;

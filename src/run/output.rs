@@ -20,8 +20,9 @@ impl Output {
     pub fn print(self, text: &str) -> Result<Exit, Failure> {
         let restyled = match self.style {
             Style::Text | Style::Wide => self.as_shown(text),
-            Style::Json => format!("{text}\n"),
-            Style::Yaml => as_yaml(text),
+            // It occurs only in strings, where this spelling means the same.
+            Style::Json => format!("{text}\n").replace("##", r"#\u0023"),
+            Style::Yaml => without_runner_commands(&as_yaml(text)),
             Style::Name => as_names(text),
         };
         after_printing(std::io::stdout().write_all(restyled.as_bytes()))
@@ -46,6 +47,7 @@ impl Output {
     }
 
     fn as_shown(self, text: &str) -> String {
+        let text = without_runner_commands(text);
         let characters = text.chars().chain(['\n']);
         if self.ascii {
             characters.map(to_ascii).collect()
@@ -53,6 +55,29 @@ impl Output {
             characters.collect()
         }
     }
+}
+
+/// A CI runner obeys a line that begins with `::`, and `##vso[` or the like anywhere. Text from the
+/// cluster can hold either, so a space is put in.
+fn without_runner_commands(text: &str) -> String {
+    let is_a_command = |rest: &str| {
+        rest.trim_start_matches(char::is_alphabetic)
+            .starts_with('[')
+    };
+    let mut safe = String::with_capacity(text.len());
+    let mut is_at_a_lines_start = true;
+    for (index, character) in text.char_indices() {
+        safe.push(character);
+        let rest = &text[index..];
+        if (is_at_a_lines_start && rest.starts_with("::"))
+            || rest.strip_prefix("##").is_some_and(is_a_command)
+        {
+            safe.push(' ');
+        }
+        is_at_a_lines_start =
+            character == '\n' || (is_at_a_lines_start && character.is_whitespace());
+    }
+    safe
 }
 
 pub fn after_printing(written: std::io::Result<()>) -> Result<Exit, Failure> {
@@ -80,4 +105,12 @@ pub async fn closed() {
         }
     }
     std::future::pending().await
+}
+
+#[test]
+fn no_line_is_a_command_to_a_ci_runner() {
+    assert_eq!(
+        without_runner_commands("## Title\n  ::error::a\nb ::c ###vso[d] ##[e]"),
+        "## Title\n  : :error::a\nb ::c ## #vso[d] # #[e]"
+    );
 }

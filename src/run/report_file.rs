@@ -1,9 +1,9 @@
 //! The report that the dashboard saves.
 
 use crate::model::{ClusterEvent, RECENT, Text};
+use crate::recording::private_file;
 use crate::report::{Format, Handover};
 use crate::session::Session;
-use std::fs::File;
 use std::io::Write;
 
 /// In the working folder, and never over another file.
@@ -18,7 +18,9 @@ pub fn save_report(
         recorded: None,
     };
     let name = format!("rollout-top-{}.md", session.now.rfc3339().replace(':', ""));
-    let written = File::create_new(&name)
+    let written = private_file()
+        .create_new(true)
+        .open(&name)
         .and_then(|mut file| writeln!(file, "{}", handover.render(Format::Text)));
     match written {
         Ok(()) => Ok(name),

@@ -202,8 +202,10 @@ async fn gather(connection: &Connection, subject: Subject<'_>, with_log: bool) -
     let release = history
         .ok()
         .and_then(|history| subject.release(&history.ok()?));
+    let mut causes = subject.rollout.causes.iter();
     Dossier {
         witness,
+        message: causes.find_map(|cause| subject.application_text(cause).filter(|_| with_log)),
         log,
         release,
     }

@@ -47,6 +47,24 @@ pub async fn run(
     );
     let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
     live.session.setting.author.user = user;
+    let unread = command.blind_spots(&live.session);
+    let exit = plan_and_send(live, connection, command, output).await?;
+    if exit != Exit::Done || unread.is_empty() {
+        return Ok(exit);
+    }
+    let unread = Vec::from_iter(unread.iter().map(ToString::to_string)).join(", ");
+    Err(Exit::Unreadable.because(format!(
+        "there may be more to change among {unread}. To leave those out, give a kind such as deploy"
+    )))
+}
+
+async fn plan_and_send(
+    mut live: Live,
+    connection: &Connection,
+    command: &WriteCommand,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let flags = command.flags();
     let looked_up = look_up(command, connection, &live.session).await?;
     let intents = command.intents(&live.session, looked_up)?;
     let is_a_batch = command.is_a_batch(&live.session);

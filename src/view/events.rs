@@ -60,7 +60,7 @@ pub fn draw(
             "{}/{}{others}{repeats}: {}",
             event.about_kind.to_lowercase(),
             event.about_name,
-            event.message
+            event.in_full()
         );
         lines.extend(paragraph(
             span(lead, if event.warning { CAUTION } else { MUTED }),

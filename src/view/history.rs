@@ -50,7 +50,7 @@ pub fn draw(
         usize::from(area.width).saturating_sub(1 + 5 + 7 + 7 + record + 5 * gap(area.width));
     let image = revisions
         .iter()
-        .map(|revision| revision.images.len())
+        .map(|revision| revision.summary.images.len())
         .max()
         .unwrap_or(0)
         .max(5)
@@ -105,7 +105,7 @@ pub fn draw(
                         GOOD
                     },
                 ),
-                cell(tail(&revision.images, image), PLAIN),
+                cell(tail(&revision.summary.images, image), PLAIN),
                 cell(&revision.change_cause, MUTED),
             ];
             table.row(index == browser.selected, cells)

@@ -96,6 +96,9 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     for evidence in cause.further_evidence() {
         lines.extend(detail("evidence", evidence, PLAIN, width));
     }
+    if let Some(said) = subject.application_text(cause) {
+        lines.extend(detail("message", &said, PLAIN, width));
+    }
     if !cause.pods.is_empty() {
         lines.extend(detail(
             "pods",
@@ -222,6 +225,9 @@ fn unread(subject: Subject, width: u16) -> Lines {
         let loss = match resource {
             Resource::Events => ", so failing probes and mounts may go unseen",
             Resource::Quotas => ", so a quota's figures can be old, and forecasts leave it out",
+            Resource::LimitRanges | Resource::RuntimeClasses => {
+                ", so pods may take more of a quota than plans say"
+            }
             _ => "",
         };
         lines.extend(text(

@@ -6,7 +6,7 @@ use super::error::DecodeError;
 use super::item::{Content, Item};
 use super::json::first_value;
 use super::managed_fields::ManagedFields;
-use super::{kinds, meta, neighbours, pod_fields, quota, revision};
+use super::{demand, kinds, meta, neighbours, pod_fields, quota, revision};
 use crate::model::{Resource, Uid};
 use serde::Deserialize;
 
@@ -28,6 +28,8 @@ impl Item {
             Resource::Autoscalers => Self::decode_as::<neighbours::Autoscaler>(bytes),
             Resource::DisruptionBudgets => Self::decode_as::<neighbours::DisruptionBudget>(bytes),
             Resource::Quotas => Self::decode_as::<quota::Quota>(bytes),
+            Resource::LimitRanges => Self::decode_as::<demand::LimitRange>(bytes),
+            Resource::RuntimeClasses => Self::decode_as::<demand::RuntimeClass>(bytes),
             Resource::Nodes => Self::skip(bytes),
             Resource::Events | Resource::NormalEvents(_) => {
                 Self::decode_as::<neighbours::Event>(bytes)

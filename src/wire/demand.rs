@@ -1,32 +1,11 @@
-//! What one pod of a template takes of a quota, summed as the scheduler and admission sum it.
+//! Requests and limits: a template's, and those that LimitRanges and RuntimeClasses add.
 
 use serde::Deserialize;
 
-use super::meta::{Str, StringMap};
-use crate::model::{Demand, Quantity, Text};
+use super::item::Item;
+use super::meta::{BareMetadata, Str, StringMap};
+use crate::model::{self, AddedBy, Addition, Object, Quantity};
 use compact_str::format_compact;
-use std::collections::BTreeMap;
-
-type Amounts = BTreeMap<Text, u64>;
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-pub struct PodSpec<'a> {
-    #[serde(borrow)]
-    containers: Vec<Container<'a>>,
-    init_containers: Vec<Container<'a>>,
-    resources: Resources<'a>,
-    priority_class_name: Str<'a>,
-    active_deadline_seconds: Option<i64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Container<'a> {
-    #[serde(borrow)]
-    restart_policy: Str<'a>,
-    resources: Resources<'a>,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -37,56 +16,84 @@ pub struct Resources<'a> {
 }
 
 impl Resources<'_> {
-    /// A request that is left out is as large as its limit.
-    fn amounts(&self) -> Amounts {
-        let sides = [
-            ("limits", &self.limits),
-            ("requests", &self.limits),
-            ("requests", &self.requests),
-        ];
-        let mut amounts = Amounts::new();
-        for (side, quantities) in sides {
-            for (resource, quantity) in quantities {
-                let millis = quantity.parse().map_or(0, |it: Quantity| it.millis);
-                amounts.insert(format_compact!("{side}.{}", &**resource), millis);
-            }
-        }
-        amounts
+    pub fn to_model(&self) -> model::Resources {
+        both_sides(&self.limits, &self.requests)
     }
 }
 
-fn merge(into: &mut Amounts, from: &Amounts, by: fn(u64, u64) -> u64) {
-    for (name, amount) in from {
-        let merged = into.entry(name.clone()).or_default();
-        *merged = by(*merged, *amount);
+fn both_sides(limits: &StringMap, requests: &StringMap) -> model::Resources {
+    let mut amounts = Vec::with_capacity(limits.len() + requests.len());
+    for (side, quantities) in [("limits", limits), ("requests", requests)] {
+        for (resource, quantity) in quantities {
+            let millis = quantity.parse().map_or(0, |it: Quantity| it.millis);
+            amounts.push((format_compact!("{side}.{}", &**resource), millis));
+        }
+    }
+    amounts.into()
+}
+
+#[derive(Deserialize)]
+pub struct LimitRange<'a> {
+    #[serde(borrow)]
+    metadata: BareMetadata<'a>,
+    #[serde(default)]
+    spec: LimitRangeSpec<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LimitRangeSpec<'a> {
+    #[serde(borrow)]
+    limits: Option<Vec<Limit<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Limit<'a> {
+    #[serde(borrow, rename = "type")]
+    of: Str<'a>,
+    default: StringMap<'a>,
+    default_request: StringMap<'a>,
+}
+
+impl From<LimitRange<'_>> for Item {
+    fn from(LimitRange { metadata, spec }: LimitRange) -> Self {
+        let limits = spec.limits.iter().flatten();
+        let of_containers = limits.filter(|limit| &*limit.of == "Container");
+        let defaults = of_containers.flat_map(|it| both_sides(&it.default, &it.default_request));
+        let namespace = metadata.namespace.text();
+        let addition = Addition {
+            uid: metadata.uid(),
+            source: AddedBy::LimitRange { namespace },
+            resources: defaults.collect(),
+        };
+        Self::new(&metadata, Some(Object::Addition(Box::new(addition))))
     }
 }
 
-impl PodSpec<'_> {
-    pub fn demand(&self) -> Demand {
-        // An init container runs beside the sidecars before it, and no others.
-        let (mut running, mut peak) = (Amounts::new(), Amounts::new());
-        for container in &self.init_containers {
-            let mut with_it = container.resources.amounts();
-            merge(&mut with_it, &running, u64::saturating_add);
-            merge(&mut peak, &with_it, u64::max);
-            if &*container.restart_policy == "Always" {
-                running = with_it;
-            }
-        }
-        for container in &self.containers {
-            merge(
-                &mut running,
-                &container.resources.amounts(),
-                u64::saturating_add,
-            );
-        }
-        merge(&mut peak, &running, u64::max);
-        peak.extend(self.resources.amounts());
-        Demand {
-            amounts: peak.into_iter().collect(),
-            priority_class: self.priority_class_name.text(),
-            has_deadline: self.active_deadline_seconds.is_some(),
-        }
+#[derive(Deserialize)]
+pub struct RuntimeClass<'a> {
+    #[serde(borrow)]
+    metadata: BareMetadata<'a>,
+    #[serde(default)]
+    overhead: Overhead<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Overhead<'a> {
+    #[serde(borrow)]
+    pod_fixed: StringMap<'a>,
+}
+
+impl From<RuntimeClass<'_>> for Item {
+    fn from(RuntimeClass { metadata, overhead }: RuntimeClass) -> Self {
+        let name = metadata.name.text();
+        let addition = Addition {
+            uid: metadata.uid(),
+            source: AddedBy::RuntimeClass { name },
+            resources: both_sides(&overhead.pod_fixed, &overhead.pod_fixed),
+        };
+        Self::new(&metadata, Some(Object::Addition(Box::new(addition))))
     }
 }

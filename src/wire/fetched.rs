@@ -146,10 +146,7 @@ fn stored_revision(owner: Uid, json: &str) -> Result<Option<StoredRevision>, Dec
         number,
         name: metadata.name.text(),
         created: metadata.created(),
-        images: serde_json::from_str::<Template>(&template.to_string())?
-            .to_model()?
-            .images
-            .clone(),
+        summary: serde_json::from_str::<Template>(&template.to_string())?.to_model()?,
         change_cause: change_cause(&metadata),
         annotations: object["metadata"]["annotations"]
             .as_object()

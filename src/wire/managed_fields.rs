@@ -11,6 +11,7 @@ use super::meta::{BareMetadata, FullMetadata, Str, Timestamp};
 use crate::model::{COST_ANNOTATION, FieldManager, PACER_MANAGER_SUFFIX, SpecOwner, Time};
 
 pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 type FieldSet<'a> = BTreeMap<Str<'a>, IgnoredAny>;
 
@@ -119,6 +120,12 @@ impl<'a> ManagedFields<'a> {
         };
         let owners = || self.0.iter().filter(owns_one);
         owners().next().is_some() && !owners().any(wrote_the_label)
+    }
+
+    /// Whether a server-side apply has set this field of the spec to what it is now.
+    pub fn is_applied(&self, field: &str) -> bool {
+        let mut applies = self.0.iter().filter(|entry| &*entry.operation == "Apply");
+        applies.any(|entry| has(&entry.fields.spec, field))
     }
 
     /// Whether anyone but a pacer has set this field of the spec.

@@ -11,7 +11,9 @@ use super::meta::{
     condition, group_of,
 };
 use super::standing_change::note;
-use crate::model::{self, Object, Position, Quantity, Text, Uid, clean, clean_message};
+use crate::model::{
+    self, Object, Position, Quantity, Text, Uid, clean, clean_message, without_application_text,
+};
 
 #[derive(Deserialize)]
 pub struct Autoscaler<'a> {
@@ -246,6 +248,8 @@ impl Event<'_> {
             .or(self.last_timestamp.0)
             .or(self.event_time.0);
         let last_seen = last_seen.unwrap_or(self.metadata.created());
+        let whole = clean_message(&self.message);
+        let message = without_application_text(&self.reason, &self.message);
         model::ClusterEvent {
             uid: self.metadata.uid(),
             version: self.metadata.version(),
@@ -254,7 +258,8 @@ impl Event<'_> {
             about_name: self.involved_object.name.text(),
             warning: &*self.severity == "Warning",
             reason: self.reason.text(),
-            message: clean_message(&self.message),
+            whole_message: (whole != message).then(|| whole.into()),
+            message,
             count: series.count.max(self.count).max(1),
             first_seen: self
                 .first_timestamp

@@ -21,7 +21,7 @@ impl Probe {
 impl Container<'_> {
     /// Under this policy the kubelet puts the end of the log there, and logs are shown only on
     /// request. A container that never started has the runtime's own words.
-    pub(super) fn termination_message<'a>(&self, ended: &'a StateDetail) -> &'a str {
+    fn termination_message<'a>(&self, ended: &'a StateDetail) -> &'a str {
         let may_be_a_log = &*self.termination_message_policy == "FallbackToLogsOnError"
             && !["StartError", "ContainerCannotRun"].contains(&&*ended.reason);
         if may_be_a_log { "" } else { &ended.message }

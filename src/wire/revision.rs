@@ -8,7 +8,9 @@ use super::managed_fields::ManagedFields;
 use super::meta::{FullMetadata, create_failure, group_of};
 use super::template::Template;
 use super::workload::Manifest;
-use crate::model::{HeldBy, Kind, Object, Resource, Revision, Text, Uid, clean_message};
+use crate::model::{
+    CHANGE_CAUSE, HeldBy, Kind, Object, Resource, Revision, Text, Uid, without_arguments,
+};
 
 /// The controller's UID, if it is a workload with revisions of this kind.
 pub fn known_parent(metadata: &FullMetadata, kind: Kind) -> Option<Uid> {
@@ -41,8 +43,10 @@ fn former_numbers(metadata: &FullMetadata) -> Box<[i64]> {
 }
 
 pub fn change_cause(metadata: &FullMetadata) -> Text {
-    let cause = metadata.annotations.get("kubernetes.io/change-cause");
-    cause.map(|cause| clean_message(cause)).unwrap_or_default()
+    let cause = metadata.annotations.get(CHANGE_CAUSE);
+    cause
+        .map(|cause| without_arguments(cause))
+        .unwrap_or_default()
 }
 
 pub fn of(

@@ -8,12 +8,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::demand::{self, Resources};
+use super::demand::Resources;
 use super::error::DecodeError;
 use super::meta::{Str, StringMap};
 use super::placement;
 use super::template_parts::{self, hash_of};
-use crate::model::{self, ContainerSummary, Demand, Text};
+use crate::model::{self, ContainerRole, ContainerSummary, Text};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -43,14 +43,19 @@ struct PodSpec<'a> {
     containers: Vec<Container<'a>>,
     init_containers: Vec<Container<'a>>,
     termination_grace_period_seconds: Option<i64>,
+    resources: Resources<'a>,
+    priority_class_name: Str<'a>,
+    runtime_class_name: Str<'a>,
+    active_deadline_seconds: Option<i64>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(rename_all = "camelCase", default)]
 struct Container<'a> {
     #[serde(borrow)]
     name: Str<'a>,
     image: Str<'a>,
+    restart_policy: Str<'a>,
     resources: Resources<'a>,
     env: Vec<Variable<'a>>,
 }
@@ -65,7 +70,7 @@ struct Variable<'a> {
 }
 
 impl Container<'_> {
-    fn to_model(&self) -> ContainerSummary {
+    fn to_model(&self, role: ContainerRole) -> ContainerSummary {
         let hashes = |variable: &Variable| {
             let value = [variable.value, variable.value_from].map(|raw| raw.map(RawValue::get));
             (hash_of(&variable.name) as u32, hash_of(value) as u32)
@@ -74,6 +79,8 @@ impl Container<'_> {
         ContainerSummary {
             name: self.name.text(),
             image: self.image.text(),
+            role,
+            resources: self.resources.to_model(),
             memory_limit: memory.and_then(|limit| limit.parse().ok()),
             env: self.env.iter().map(hashes).collect(),
         }
@@ -115,7 +122,14 @@ impl Template<'_> {
             .iter()
             .map(|container| &*container.image)
             .collect();
-        let containers = spec.containers.iter().chain(&spec.init_containers);
+        let regular = spec.containers.iter();
+        let regular = regular.map(|container| container.to_model(ContainerRole::Regular));
+        let init = spec.init_containers.iter().map(|container| {
+            container.to_model(match &*container.restart_policy {
+                "Always" => ContainerRole::Sidecar,
+                _ => ContainerRole::Init,
+            })
+        });
         Ok(model::Template {
             fingerprint: hash_of((labels_hash, spec_hash, raw_annotations)),
             annotation_keys: annotations.keys().map(Str::text).collect(),
@@ -124,7 +138,11 @@ impl Template<'_> {
             parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
             placement: placement::read(raw_spec, &self.labels()),
             images: images.join(", ").into(),
-            containers: containers.map(Container::to_model).collect(),
+            containers: regular.chain(init).collect(),
+            resources: spec.resources.to_model(),
+            priority_class: spec.priority_class_name.text(),
+            runtime_class: spec.runtime_class_name.text(),
+            has_deadline: spec.active_deadline_seconds.is_some(),
             grace: Duration::from_secs(
                 spec.termination_grace_period_seconds
                     .unwrap_or(30)
@@ -145,11 +163,6 @@ impl Template<'_> {
             fingerprint: hasher.finish(),
             ..self.summarise()?
         })
-    }
-
-    pub fn demand(&self) -> Result<Demand, DecodeError> {
-        let spec: demand::PodSpec = serde_json::from_str(self.spec.map_or("{}", RawValue::get))?;
-        Ok(spec.demand())
     }
 
     pub fn labels(&self) -> Box<[(Text, Text)]> {

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::error::DecodeError;
-use super::managed_fields::{HELM_RELEASE, ManagedFields};
+use super::managed_fields::{HELM_RELEASE, LAST_APPLIED, ManagedFields};
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::standing_change::note;
 use super::template::Template;
@@ -140,7 +140,6 @@ impl Manifest<'_> {
                 spec.template.to_model()?
             },
             template_labels: spec.template.labels(),
-            demand: spec.template.demand()?,
             status: self.status.to_model(desired),
             replicas_manager: managers.of_replicas(),
             spec_manager: managers.of_spec(),
@@ -213,9 +212,7 @@ fn applied_replicas(metadata: &FullMetadata) -> Option<u32> {
     struct Replicas {
         replicas: u32,
     }
-    let manifest = metadata
-        .annotations
-        .get("kubectl.kubernetes.io/last-applied-configuration")?;
+    let manifest = metadata.annotations.get(LAST_APPLIED)?;
     serde_json::from_str::<Applied>(manifest)
         .ok()
         .map(|manifest| manifest.spec.replicas)

@@ -6,8 +6,10 @@ use super::time::age;
 use crate::change::{FieldDiff, TemplateChange, changed_fields, outline};
 use crate::model::{Onset, RESTARTED_AT, Release, Revision, Text, Time};
 use serde_json::Value;
+use std::fmt::{self, Display, Formatter};
 
 const PARTS_LIMIT: usize = 6;
+const HIDDEN: &str = "{…}";
 
 impl TemplateChange {
     /// `image 2.3.1 → 2.4.0, memory limit 1Gi → 256Mi, 2 env`.
@@ -106,8 +108,21 @@ impl FieldDiff {
         [&self.from, &self.to].map(|value| match value {
             Value::String(_) if is_open => show_value(value).as_str().into(),
             Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
-            Value::String(_) | Value::Array(_) | Value::Object(_) => "{…}".into(),
+            Value::String(_) | Value::Array(_) | Value::Object(_) => HIDDEN.into(),
         })
+    }
+}
+
+/// `spec.containers.app.image app:2 → app:1`.
+impl Display for FieldDiff {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let path = self.dotted_path();
+        match self.disclosed() {
+            [Value::Null, to] if to == HIDDEN => write!(out, "{path} added"),
+            [from, Value::Null] if from == HIDDEN => write!(out, "{path} removed"),
+            [from, _] if from == HIDDEN => write!(out, "{path} changed"),
+            [from, to] => write!(out, "{path} {} → {}", show_value(&from), show_value(&to)),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ mod faults;
 mod habits;
 mod holds;
 mod ignoring;
+mod impact;
 mod interruptions;
 mod jobs;
 mod keys;
@@ -45,6 +46,7 @@ mod remedies;
 mod removal;
 mod reverts;
 mod revisions;
+mod secrets;
 mod several;
 mod stalls;
 mod standing;
@@ -86,6 +88,8 @@ const SUITES: &[Suite] = &[
     ("habits", habits::TESTS),
     ("remedies", remedies::TESTS),
     ("quotas", quotas::TESTS),
+    ("impact", impact::TESTS),
+    ("secrets", secrets::TESTS),
     ("edits", edits::TESTS),
     ("faults", faults::TESTS),
     ("interruptions", interruptions::TESTS),

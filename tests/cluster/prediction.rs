@@ -29,9 +29,18 @@ struct Figures {
     went: usize,
     certain: usize,
     tied: usize,
+    /// Of the runs with no pod that is Pending, and so could be ready at any moment.
+    settled: Settled,
     /// Runs that were too slow to be compared, and so were made again.
     too_slow: usize,
     wrong: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+struct Settled {
+    went: usize,
+    certain: usize,
+    tied: usize,
 }
 
 fn random_scale_downs(cluster: &Cluster) {
@@ -48,7 +57,7 @@ fn run_seeds(cluster: &Cluster, count: u64) -> Figures {
         eventually(|| scale_down(&cluster.namespace(), seed, &mut figures));
     }
     assert!(
-        figures.wrong.is_empty() && figures.certain > figures.tied,
+        figures.wrong.is_empty() && figures.settled.certain > figures.settled.tied,
         "{figures:#?}"
     );
     figures
@@ -94,6 +103,8 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &mut Figures) -> Result<(), St
         .filter(|set| set["spec"]["replicas"] != 0)
         .count();
 
+    let is_pending = |pod: &Value| !is_terminating(pod) && pod["status"]["phase"] == "Pending";
+    let is_settled = !ns.pods("web").iter().any(is_pending);
     let plan = ns
         .run(&format!("scale web --replicas {target} --dry-run -o json"))
         .succeeded()
@@ -121,6 +132,11 @@ fn scale_down(ns: &Namespace, seed: u64, figures: &mut Figures) -> Result<(), St
         figures.certain + certain.len(),
         figures.tied + tied.len(),
     );
+    if is_settled {
+        figures.settled.went += went.len();
+        figures.settled.certain += certain.len();
+        figures.settled.tied += tied.len();
+    }
     if !certain.is_subset(&went) || !went.is_subset(&(&certain | &tied)) {
         figures.wrong.push(format!(
             "seed {seed}: {replicas} → {target} took {went:?}, against {} {}",

@@ -6,7 +6,7 @@ use crate::Cluster;
 use crate::harness::{Deployment, Namespace};
 
 tests![
-    undo_stores_what_kubectl_stores,
+    undo_stores_what_kubectl_stores_and_keeps_the_annotations,
     refusals_match_kubectls,
     history_and_undo_by_key
 ];
@@ -35,14 +35,16 @@ fn three_revisions(ns: &Namespace) {
 fn stored(ns: &Namespace) -> Value {
     ns.await_available("web");
     let deployment = ns.get("deployments/web");
+    let annotations = &deployment["metadata"]["annotations"];
     json!([
-        deployment["metadata"]["annotations"],
+        annotations["kubernetes.io/change-cause"],
+        annotations["deployment.kubernetes.io/revision"],
         crate::harness::labels_but_notes(&deployment),
         deployment["spec"]
     ])
 }
 
-fn undo_stores_what_kubectl_stores(cluster: &Cluster) {
+fn undo_stores_what_kubectl_stores_and_keeps_the_annotations(cluster: &Cluster) {
     let (ours, theirs) = (cluster.namespace(), cluster.namespace());
     three_revisions(&ours);
     three_revisions(&theirs);
@@ -59,8 +61,13 @@ fn undo_stores_what_kubectl_stores(cluster: &Cluster) {
             .succeeded();
         assert_eq!(stored(&ours), stored(&theirs));
         assert_eq!(
-            stored(&ours)[2]["template"]["spec"]["containers"][0]["image"],
+            stored(&ours)[3]["template"]["spec"]["containers"][0]["image"],
             image
+        );
+        let annotations = ours.get("deployments/web")["metadata"]["annotations"].take();
+        assert_eq!(
+            json!([annotations["since-third"], annotations["only-first"]]),
+            json!(["yes", null])
         );
     }
 }

@@ -8,6 +8,7 @@ use crate::harness::{Deployment, Fault, Finished, Namespace, eventually_eq};
 tests![
     names_and_selectors_take_several_and_one_failure_stops_none,
     undo_since_goes_back_past_every_bad_revision_or_says_why_not,
+    undo_since_goes_back_to_a_rollback_of_unknown_date,
     marked_workloads_share_one_dialog,
 ];
 
@@ -103,11 +104,11 @@ fn undo_since_goes_back_past_every_bad_revision_or_says_why_not(cluster: &Cluste
     let undone = ns
         .program_via(&relay, &format!("undo --since {since}s --yes -o json"))
         .run()
-        .succeeded();
+        .exited(1);
     assert_eq!(
         results(&undone),
-        json!({"twice": "done", "db": "done", "back": "done", "pruned": "skipped",
-            "new": "skipped"})
+        json!({"twice": "done", "db": "done", "back": "done", "pruned": "failed",
+            "new": "failed"})
     );
     undone
         .said("it was created since")
@@ -158,4 +159,21 @@ fn marked_workloads_share_one_dialog(cluster: &Cluster) {
     assert_eq!(counts(), [2, 2, 1]);
     screen.press("b\r");
     eventually_eq([0, 0, 1], counts);
+}
+
+fn undo_since_goes_back_to_a_rollback_of_unknown_date(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.release("web", "2");
+    ns.await_available("web");
+    ns.run("undo web --yes").succeeded();
+    ns.await_available("web");
+    ns.next_second();
+    let quiet = ns.next_second();
+    ns.next_second();
+    ns.release("web", "crash");
+    ns.await_state("web", "stalled");
+    let since = ns.next_second() - quiet;
+    ns.run(&format!("undo --since {since}s --yes")).succeeded();
+    assert_eq!(ns.image("deployments/web"), "app:1");
 }

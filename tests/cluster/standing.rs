@@ -10,6 +10,7 @@ tests![
     a_colleague_sees_them_and_puts_back_the_chosen_one,
     a_note_counts_only_while_the_value_is_ours,
     a_dead_note_stays_dead_and_a_live_one_outlasts_a_revert,
+    a_manifest_that_says_the_same_adopts_the_change,
     a_role_that_cannot_leave_a_note_still_makes_the_change,
     an_autoscaler_is_unknown_until_its_watch_is_open,
 ];
@@ -184,4 +185,22 @@ fn an_autoscaler_is_unknown_until_its_watch_is_open(cluster: &Cluster) {
         text.contains("○ loading") && text.contains("HPA unknown"),
         "{text}"
     );
+}
+
+fn a_manifest_that_says_the_same_adopts_the_change(cluster: &Cluster) {
+    for apply in ["apply", "apply --server-side"] {
+        let ns = cluster.namespace();
+        let file = ns.folder().join("web.json");
+        let deploy = |replicas| {
+            std::fs::write(&file, Deployment::new("web", replicas).0.to_string()).unwrap();
+            let command = format!("{apply} -f {}", file.display());
+            ns.kubectl(&command).run().succeeded();
+        };
+        deploy(2);
+        ns.run("scale web --replicas 4 --yes").succeeded();
+        assert_eq!(standing(&ns), json!([["replicas", 2, 4]]));
+        deploy(4);
+        ns.run("revert --all --yes").said("No change stands.");
+        assert_eq!(ns.replicas("web"), 4);
+    }
 }

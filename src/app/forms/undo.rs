@@ -38,7 +38,7 @@ impl Form for UndoForm {
         if revisions.len() > 1 {
             let records = TrackRecords::of(subject.rollout, subject.model);
             let options = revisions.iter().map(|revision| {
-                let option = format!("{} {}", revision.number, revision.images);
+                let option = format!("{} {}", revision.number, revision.summary.images);
                 match records.get(revision.number).name() {
                     "" => option,
                     record => format!("{option} ({record})"),

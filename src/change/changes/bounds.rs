@@ -1,6 +1,7 @@
 //! Editing an autoscaler's bounds: the change of replicas that holds.
 
 use crate::change::fact::{Refusal, refuse};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
 use crate::change::opposition::{Unread, autoscalers_unread};
@@ -129,6 +130,12 @@ impl Change for SetBounds {
                 to: clamped,
             },
         });
+        // An autoscaler that was held back by its maximum goes on to what its metrics call for.
+        let wanted = autoscaler.called_for.filter(|_| autoscaler.is_capped());
+        let next = wanted.unwrap_or(replicas).clamp(to.min, to.max);
+        if replicas > 0 && next != replicas {
+            plan.impact = Some(Impact::of_scale(subject, next, &subject.predict(next)));
+        }
         if let Some(scaled_object) = autoscaler.scaled_object.clone() {
             plan.warn(WarningId::Keda, BoundsFact::KedaPutsBack { scaled_object });
         }

@@ -1,6 +1,7 @@
 //! A DaemonSet's `maxSurge` and `maxUnavailable`.
 
 use crate::change::fact::{Refusal, refuse};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
 use crate::change::plan::Plan;
@@ -67,6 +68,9 @@ impl Change for SetDaemonLimits {
         let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(subject, DaemonLimitsFact::Summary { reference, to }, fields);
         plan.commands.push(command);
+        let mut after = workload.clone();
+        after.pacing.strategy = to;
+        plan.impact = Impact::of_going_on(subject, &after);
         Ok(plan)
     }
 

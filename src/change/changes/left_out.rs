@@ -6,7 +6,7 @@ use crate::change::moved::Moved;
 use crate::change::plan::{LeftOut, Plan};
 use crate::change::subject::{Subject, World};
 use crate::change::write::Receipt;
-use crate::model::{Ability, Uid};
+use crate::model::{Ability, Lack, Lacking, Uid};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]
@@ -22,14 +22,14 @@ pub struct OmitFact {
 }
 
 impl Omit {
-    pub fn skipped(workload: Uid, why: Statement) -> Intent {
-        Intent::new(
-            workload,
-            Self {
-                how: LeftOut::Skipped,
-                why,
-            },
-        )
+    /// What another tool has to do is still undone.
+    pub fn for_lack(lacking: Lacking) -> Self {
+        let how = match lacking.lack {
+            Lack::LeftTo(_) => LeftOut::Refused,
+            _ => LeftOut::Skipped,
+        };
+        let why = state(lacking);
+        Self { how, why }
     }
 
     pub fn refused(workload: Uid, Refusal(why): Refusal) -> Intent {
@@ -87,10 +87,7 @@ pub fn propose_each(intents: Vec<Intent>, world: World) -> Result<Vec<Proposal>,
             .stale(subject)
             .is_some_and(|moved| moved.has_arrived);
         let omit = match subject.workload.kind.check(intent.change.ability()) {
-            Err(lacking) => Omit {
-                how: LeftOut::Skipped,
-                why: state(lacking),
-            },
+            Err(lacking) => Omit::for_lack(lacking),
             Ok(()) if is_done => Omit {
                 how: LeftOut::Skipped,
                 why,

@@ -2,6 +2,7 @@
 
 use super::await_pacer::AwaitPacer;
 use crate::change::hold::{Occasion, lift_from_replica_sets};
+use crate::change::impact::Impact;
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
 use crate::change::plan::Plan;
@@ -49,7 +50,7 @@ pub fn undo_command(subject: Subject, revision: i64) -> ShellCommand {
 }
 
 /// For any change of template, once its plan has its writes and commands. `after` is the
-/// workload with whatever else the same write changes.
+/// workload with its new template, and whatever else the same write changes.
 pub fn prepare_rollout(
     subject: Subject,
     after: &Workload,
@@ -61,10 +62,15 @@ pub fn prepare_rollout(
         min_ready_seconds: after.own_min_ready_seconds(),
         ..after.pacing
     };
-    if let Some(warning) = young_pods_at_risk(subject, own, to_revision) {
-        plan.warnings.push(warning);
+    let mut revisions = subject.rollout.revisions.iter();
+    let kept = revisions.find(|it| to_revision.is_some() && it.number == to_revision);
+    let mut impact = Impact::of_rollout(subject, after, kept);
+    if let Some(at_risk) = young_pods_at_risk(subject, own, to_revision) {
+        impact.fewest_ready = impact.fewest_ready.min(at_risk.ready_after);
+        plan.warn(WarningId::Floor, at_risk);
         plan.confirm_by_name = Some(after.name.clone());
     }
+    plan.impact = Some(impact);
     describe_rollout(subject, after, plan);
     AwaitPacer::add_to(plan, subject);
     let occasion = match to_revision {

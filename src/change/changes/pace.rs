@@ -4,6 +4,7 @@ use super::await_pacer::AwaitPacer;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::forecast::Forecast;
 use crate::change::hold::{Occasion, lift_from_replica_sets};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
@@ -178,6 +179,7 @@ impl Change for SetPace {
             self.describe_emulation(subject, original, &mut plan);
         }
         plan.forecast = Some(Forecast::of(&self.to, subject));
+        plan.impact = Impact::of_going_on(subject, &self.to.applied_to(workload));
 
         if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
             plan.confirm_by_name = Some(workload.name.clone());

@@ -1,6 +1,7 @@
 //! Pausing and resuming a rollout, as kubectl does.
 
 use crate::change::fact::Refusal;
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
 use crate::change::pacer_step::without_pacer_labels;
@@ -8,7 +9,7 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, PAUSED, Receipt};
-use crate::model::{Ability, Strategy};
+use crate::model::{Ability, Prediction, Strategy, Workload};
 use std::rc::Rc;
 
 #[derive(Debug)]
@@ -64,6 +65,18 @@ impl Change for SetPaused {
         let mut plan = Plan::patching(subject, PauseFact::Summary { reference, paused }, fields);
         plan.commands.push(command);
         if !paused {
+            let resumed = Workload {
+                paused,
+                ..workload.clone()
+            };
+            plan.impact = match workload.job() {
+                Some(job) => Some(Impact::of_scale(
+                    subject,
+                    job.parallelism,
+                    &Prediction::default(),
+                )),
+                None => Impact::of_going_on(subject, &resumed),
+            };
             plan.note(PauseFact::GoesOn);
             return Ok(plan);
         }

@@ -6,6 +6,7 @@
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::{scale_back, scale_command};
 use crate::change::fact::{Refusal, refuse, state};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
 use crate::change::opposition::opposition_to_replicas;
@@ -102,6 +103,8 @@ impl Change for Remove {
         // Unready pods go together, or one would be taken in place of another's
         // replacement. Ready pods go singly, as a disruption budget expects.
         let (ready, unready): (Vec<&Pod>, Vec<&Pod>) = chosen.iter().partition(|pod| pod.ready);
+        let left = subject.rollout.pods.ready - ready.len() as u32;
+        plan.impact = Some(Impact::new(subject, left, None));
         let batches = [&unready[..]].into_iter().chain(ready.chunks(1));
         let mut replicas = from;
         plan.steps.clear();

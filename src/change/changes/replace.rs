@@ -1,11 +1,13 @@
 //! Replacing chosen pods: evict, and await each replacement. The replica count stays.
 
 use crate::change::fact::{Refusal, refuse, state};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::Moved;
 use crate::change::opposition::Opposition;
 use crate::change::plan::Plan;
+use crate::change::quota_fit;
 use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
@@ -127,6 +129,13 @@ impl Change for Replace {
         }
         let is_the_last = !ready.is_empty() && ready_by_then == 1;
         plan.confirm_by_name = is_the_last.then(|| workload.name.clone());
+        // Ready pods go one at a time, once the others have been replaced.
+        let fewest = match *ready {
+            [] => rollout.pods.ready,
+            _ => rollout.pods.ready.min(ready_by_then - 1),
+        };
+        let quota = quota_fit::of_replacement(subject);
+        plan.impact = Some(Impact::new(subject, fewest, quota));
         plan.note(ReplaceFact::Method {
             replicas: workload.desired,
         });

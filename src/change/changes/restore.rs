@@ -5,7 +5,6 @@
 
 use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
-use crate::change::diff::template_diff;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
@@ -117,7 +116,7 @@ impl Change for Restore {
             images: self.to.summary.images.clone(),
         };
         let mut plan = Plan::patching(subject, summary, fields);
-        plan.diff = template_diff(&self.from.template, &self.to.template);
+        plan.show_templates(&self.from.template, &self.to.template);
         let mut after = workload.clone();
         if let Some(pace) = &pace {
             pace.expect_a_safe_step(subject)?;
@@ -139,6 +138,7 @@ impl Change for Restore {
             // A patch would have to spell out the template, secrets and all.
             None => plan.commands.clear(),
         }
+        after.template = self.to.summary.clone();
         let has_commands = !plan.commands.is_empty();
         prepare_rollout(subject, &after, revision, &mut plan);
         plan.commands.retain(|_| has_commands);

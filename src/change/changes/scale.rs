@@ -2,6 +2,7 @@
 
 use super::cost::outranked_in;
 use crate::change::fact::{Refusal, refuse};
+use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::kubectl::ShellCommand;
 use crate::change::moved::Moved;
@@ -12,7 +13,7 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Headroom, Kind, Policy, Prediction, Resize, Time, Uid};
+use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -47,16 +48,6 @@ pub enum ScaleFact {
         terminating: u32,
     },
     OtherVictims(Vec<String>),
-    PastTheQuota {
-        headroom: Headroom,
-        capacity: u32,
-        to: u32,
-    },
-    QuotaFreesLater {
-        headroom: Headroom,
-        later: u32,
-        within: Duration,
-    },
 }
 
 impl Change for Scale {
@@ -92,7 +83,7 @@ impl Change for Scale {
         let prediction = subject.predict(to);
         warn_of_broken_pods(subject, &prediction, &mut plan);
         self.describe_order(subject, &prediction, &mut plan);
-        self.describe_quota(subject, &mut plan);
+        plan.impact = Some(Impact::of_scale(subject, to, &prediction));
         if prediction.removes_pods() {
             self.plan_victims(subject, prediction, &mut plan);
         } else if to > from
@@ -118,47 +109,6 @@ impl Change for Scale {
 }
 
 impl Scale {
-    fn describe_quota(&self, subject: Subject, plan: &mut Plan) {
-        let Subject {
-            workload,
-            rollout,
-            model,
-            now,
-            ..
-        } = subject;
-        let (to, pods) = (self.to, rollout.pods);
-        let Some(headroom) = Headroom::as_last_refused(workload, model) else {
-            return;
-        };
-        let (capacity, at_once) = (
-            headroom.capacity(pods.footprint()),
-            headroom.capacity(pods.active()),
-        );
-        if to <= pods.active() {
-            return;
-        }
-        if to > capacity {
-            plan.warn(
-                WarningId::Quota,
-                ScaleFact::PastTheQuota {
-                    headroom,
-                    capacity,
-                    to,
-                },
-            );
-        } else if let (true, Some(due)) = (to > at_once, rollout.last_due) {
-            let (later, within) = (to - at_once.max(pods.active()), due.since(now));
-            plan.warn(
-                WarningId::Quota,
-                ScaleFact::QuotaFreesLater {
-                    headroom,
-                    later,
-                    within,
-                },
-            );
-        }
-    }
-
     fn describe_order(&self, subject: Subject, prediction: &Prediction, plan: &mut Plan) {
         let workload = subject.workload;
         match workload.ordinals() {

@@ -10,9 +10,10 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt, TEMPLATE};
 use crate::model::{
-    Ability, Amounts, ImageEdit, Quantity, TemplateContainer, TemplateState, Text, clean,
+    Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text, clean,
 };
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// As a container's name.
@@ -105,6 +106,30 @@ impl SetContainers {
 }
 
 impl ContainerEdit {
+    /// Gives a template the requests and limits that it will have.
+    fn resize(&self, template: &mut Template) {
+        let Self::Resources {
+            container: name,
+            limits,
+            requests,
+        } = self
+        else {
+            return;
+        };
+        for container in &mut template.containers {
+            if container.name != *name && name != EVERY_CONTAINER {
+                continue;
+            }
+            let mut resources = BTreeMap::from_iter(container.resources.iter().cloned());
+            for (side, amounts) in [("limits", limits), ("requests", requests)] {
+                for (resource, amount) in &amounts.0 {
+                    resources.insert(format!("{side}.{resource}").into(), amount.millis);
+                }
+            }
+            container.resources = resources.into_iter().collect();
+        }
+    }
+
     /// What follows `set`, for kubectl and for us alike.
     pub fn arguments(&self, reference: &str) -> Vec<String> {
         match self {
@@ -204,7 +229,9 @@ impl Change for SetContainers {
         } else {
             plan.note(ContainersFact::NewRevision);
         }
-        prepare_rollout(subject, subject.workload, None, &mut plan);
+        let mut after = subject.workload.clone();
+        self.edit.resize(Rc::make_mut(&mut after.template));
+        prepare_rollout(subject, &after, None, &mut plan);
         Ok(plan)
     }
 

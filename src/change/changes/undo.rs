@@ -3,8 +3,8 @@
 use super::left_out::Omit;
 use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
+use super::pause::SetPaused;
 use super::restore::Restore;
-use crate::change::diff::template_diff;
 use crate::change::dossier::Histories;
 use crate::change::fact::{Refusal, refuse, state};
 use crate::change::intent::{Change, Intent};
@@ -13,27 +13,12 @@ use crate::change::next_apply::kept_by_applies;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
-use crate::change::write::{ANNOTATIONS, FieldChange, PAUSED, ROLLBACK_TO, Receipt, TEMPLATE};
+use crate::change::write::{FieldChange, PAUSED, Receipt, TEMPLATE};
 use crate::model::{
-    Ability, FLUX_SWITCH, Policy, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
+    Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
     TrackRecords, Untraceable,
 };
-use serde_json::Value;
-use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// An undo keeps these from the Deployment, and takes every other annotation
-/// from the ReplicaSet.
-const KEPT_ANNOTATIONS: [&str; 7] = [
-    // kubectl drops this one, and Flux then takes the undo back.
-    FLUX_SWITCH.0,
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "deployment.kubernetes.io/revision",
-    "deployment.kubernetes.io/revision-history",
-    "deployment.kubernetes.io/desired-replicas",
-    "deployment.kubernetes.io/max-replicas",
-    ROLLBACK_TO,
-];
 
 #[derive(Debug)]
 pub struct Undo {
@@ -130,7 +115,7 @@ impl Undo {
         })
     }
 
-    /// For one of several: back to what it ran before, or else left out with the reason.
+    /// For one of several: back to what it ran before. If it cannot be, the undo has failed.
     pub fn back_to(
         subject: Subject,
         earlier: Result<&Revision, Untraceable>,
@@ -143,7 +128,7 @@ impl Undo {
             Ok(number) => {
                 Self::among_others(subject, ToRevision::Number(number), histories, besides)
             }
-            Err(why) => Omit::skipped(workload.uid, state(why)),
+            Err(why) => Omit::refused(workload.uid, Refusal(state(why))),
         }
     }
 
@@ -155,7 +140,7 @@ impl Undo {
     ) -> Intent {
         let workload = subject.workload;
         if let Err(lacking) = workload.kind.check(Ability::History) {
-            return Omit::skipped(workload.uid, state(lacking));
+            return Intent::new(workload.uid, Omit::for_lack(lacking));
         }
         match histories
             .of(workload.uid)
@@ -173,13 +158,14 @@ impl Undo {
         }
     }
 
-    fn annotations(&self, target: &StoredRevision) -> FieldChange {
-        let present = &self.history.present.annotations;
-        let is_kept = |key: &str| KEPT_ANNOTATIONS.contains(&key);
-        let kept = present.iter().filter(|(key, _)| is_kept(key));
-        let restored = target.annotations.iter().filter(|(key, _)| !is_kept(key));
-        let annotations: BTreeMap<&String, &Value> = kept.chain(restored).collect();
-        FieldChange::new(&ANNOTATIONS, present, annotations)
+    /// It describes the template. The object's other annotations stay, where kubectl's undo
+    /// replaces them with the ReplicaSet's.
+    fn change_cause(&self, target: &StoredRevision) -> FieldChange {
+        FieldChange::new(
+            &["metadata", "annotations", CHANGE_CAUSE],
+            self.history.present.annotations.get(CHANGE_CAUSE),
+            target.annotations.get(CHANGE_CAUSE),
+        )
     }
 }
 
@@ -207,16 +193,20 @@ impl Change for Undo {
         let summary = UndoFact::Summary {
             reference: reference.clone(),
             revision: target.number,
-            images: target.images.clone(),
+            images: target.summary.images.clone(),
         };
         if target.template == *present {
-            let mut plan = Plan::new(subject, summary, Vec::new());
+            let mut plan = if self.resumes {
+                SetPaused(false).plan(subject)?
+            } else {
+                Plan::new(subject, summary, Vec::new())
+            };
             plan.note(UndoFact::AlreadyMatches(target.number));
             return Ok(plan);
         }
         let mut fields = vec![FieldChange::new(&TEMPLATE, present, &target.template)];
         if subject.workload.kind.is_deployment() {
-            fields.push(self.annotations(target));
+            fields.push(self.change_cause(target));
         }
         fields.extend(self.lifting.iter().flat_map(SetPace::fields));
         fields.extend(self.resumes.then(|| FieldChange::new(&PAUSED, true, false)));
@@ -244,7 +234,7 @@ impl Change for Undo {
             &self.history.present,
             &target.template,
         ));
-        plan.diff = template_diff(present, &target.template);
+        plan.show_templates(present, &target.template);
         let mut after = subject.workload.clone();
         if let Some(lifting) = &self.lifting {
             after = lifting.to.applied_to(&after);
@@ -256,6 +246,7 @@ impl Change for Undo {
                 UndoFact::LiftsPolicy
             });
         }
+        after.template = target.summary.clone();
         plan.commands.push(undo_command(subject, target.number));
         prepare_rollout(subject, &after, Some(revision), &mut plan);
         Ok(plan)

@@ -44,12 +44,13 @@ impl Headroom {
             |quota: &Quota| overrun.is_some_and(|overrun| quota.name == overrun.quota);
         let mut tightest: Option<Self> = None;
         for quota in store.quotas.in_namespace(&workload.namespace) {
-            if !quota.covers(&workload.demand) && !has_refused(quota) {
+            let pod = store.quotas.demand(&workload.template, &workload.namespace);
+            if !quota.covers(&pod) && !has_refused(quota) {
                 continue;
             }
             for limit in &quota.limits {
                 let reported = overrun.and_then(|overrun| overrun.demand(&limit.resource));
-                let demand = reported.unwrap_or(workload.demand.of(&limit.resource));
+                let demand = reported.unwrap_or(pod.of(&limit.resource));
                 let left = i128::from(limit.hard.millis) - i128::from(limit.used.millis);
                 let Some(pods) = left.checked_div_euclid(demand.into()) else {
                     continue;

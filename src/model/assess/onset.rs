@@ -67,18 +67,7 @@ impl<'a> Onset<'a> {
         if cause.is_empty() || is_inherited || self.is_rollback {
             return None;
         }
-        // The --record of kubectl or oc puts its whole command line there, env values and all.
-        let (program, rest) = cause.split_once(' ').unwrap_or_default();
-        let is_a_client = ["kubectl", "oc"]
-            .iter()
-            .any(|it| program.trim_end_matches(".exe").ends_with(it));
-        let mut verbs = ["patch", "set env"].into_iter();
-        Some(
-            match verbs.find(|verb| is_a_client && rest.starts_with(verb)) {
-                Some(verb) => &cause[..program.len() + 1 + verb.len()],
-                None => cause,
-            },
-        )
+        Some(cause)
     }
 
     /// Times are rounded down, so one in the same second may be later.
@@ -156,7 +145,9 @@ impl<'a> Onsets<'a> {
 
     /// What it ran before `time`. `None` if nothing has rolled out since.
     pub fn before(&self, time: Time) -> Result<Option<&'a Revision>, Untraceable> {
-        let Some(first) = self.since(time).next() else {
+        // A rollback of unknown date, with a release after it, went to what was good until then.
+        let certain = self.since(time).find(|it| it.earliest + ROUNDING > time);
+        let Some(first) = certain.or(self.since(time).next()) else {
             return Ok(None);
         };
         if self.workload.created + ROUNDING > time {

@@ -2,7 +2,9 @@
 
 use super::evidence::ContainerEvidence;
 use super::situation::{Patience, Situation};
-use crate::model::objects::{Text, Time, clean, clean_message};
+use crate::model::objects::{
+    Text, Time, clean, clean_message, may_quote_an_application, without_application_text,
+};
 use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +20,11 @@ pub struct Diagnosis {
     pub reason: Text,
     pub container: Text,
     pub detail: Detail,
+    /// Less an application's own text.
     pub message: Text,
+    /// What the application wrote as it ended, or a message that quotes it. It is shown only on
+    /// request.
+    pub application_text: Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,7 +81,12 @@ impl Diagnosis {
             reason: clean(reason),
             container: Text::default(),
             detail: Detail::None,
-            message: clean_message(message),
+            message: without_application_text(reason, message),
+            application_text: if may_quote_an_application(reason, message) {
+                clean_message(message)
+            } else {
+                Text::default()
+            },
         }
     }
 

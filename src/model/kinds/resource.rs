@@ -12,6 +12,9 @@ pub enum Resource {
     Autoscalers,
     DisruptionBudgets,
     Quotas,
+    /// These two add to what a pod takes of a quota, and are watched once there is a quota.
+    LimitRanges,
+    RuntimeClasses,
     /// Never watched. One is read when it is to be cordoned.
     Nodes,
     /// The Warnings.
@@ -62,6 +65,8 @@ impl Resource {
             Self::Autoscalers => ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
             Self::DisruptionBudgets => ApiPath::new("policy", "v1", "poddisruptionbudgets"),
             Self::Quotas => ApiPath::new("", "v1", "resourcequotas"),
+            Self::LimitRanges => ApiPath::new("", "v1", "limitranges"),
+            Self::RuntimeClasses => ApiPath::new("node.k8s.io", "v1", "runtimeclasses"),
             Self::Nodes => ApiPath::new("", "v1", "nodes"),
             Self::Events | Self::NormalEvents(_) => ApiPath::new("", "v1", "events"),
         }
@@ -80,6 +85,10 @@ impl Resource {
         self.plural().trim_end_matches('s')
     }
 
+    pub fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Nodes | Self::RuntimeClasses)
+    }
+
     /// Whether it makes up workloads, as opposed to standing beside them.
     pub fn feeds_the_counts(self) -> bool {
         matches!(self, Self::Of(_) | Self::ControllerRevisions | Self::Pods)
@@ -93,6 +102,8 @@ impl Resource {
             | Self::Autoscalers
             | Self::DisruptionBudgets
             | Self::Quotas
+            | Self::LimitRanges
+            | Self::RuntimeClasses
             | Self::Nodes
             | Self::Events
             | Self::NormalEvents(_) => Served::BuiltIn,

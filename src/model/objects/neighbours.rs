@@ -106,8 +106,17 @@ pub struct ClusterEvent {
     pub about_name: Text,
     pub warning: bool,
     pub reason: Text,
+    /// Less an application's own text.
     pub message: Text,
+    /// If that is more. It is shown only on request.
+    pub whole_message: Option<Box<str>>,
     pub count: u32,
     pub first_seen: Time,
     pub last_seen: Time,
+}
+
+impl ClusterEvent {
+    pub fn in_full(&self) -> &str {
+        self.whole_message.as_deref().unwrap_or(&self.message)
+    }
 }

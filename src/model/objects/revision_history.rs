@@ -51,7 +51,7 @@ pub struct StoredRevision {
     pub number: i64,
     pub name: Text,
     pub created: Time,
-    pub images: Text,
+    pub summary: Rc<Template>,
     pub change_cause: Text,
     /// Without the label that the controller adds.
     pub template: Value,

@@ -2,6 +2,7 @@
 
 use super::clean::Text;
 use super::quantity::Quantity;
+use crate::model::causes::ContainerRole;
 use std::time::Duration;
 
 /// What two templates can be said to differ in, besides what their containers' summaries hold. Most
@@ -35,6 +36,11 @@ pub struct Template {
     pub images: Text,
     pub grace: Duration,
     pub placement: Placement,
+    /// Of the pod as a whole.
+    pub resources: Resources,
+    pub priority_class: Text,
+    pub runtime_class: Text,
+    pub has_deadline: bool,
     /// Init containers last.
     pub containers: Box<[ContainerSummary]>,
     /// Enough to say where two templates differ.
@@ -44,6 +50,9 @@ pub struct Template {
     /// A hash for each of [`TEMPLATE_PARTS`].
     pub parts: [u32; TEMPLATE_PARTS.len()],
 }
+
+/// In thousandths, by such names as `requests.cpu` and `limits.memory`.
+pub type Resources = Box<[(Text, u64)]>;
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 
@@ -64,6 +73,8 @@ pub struct Placement {
 pub struct ContainerSummary {
     pub name: Text,
     pub image: Text,
+    pub role: ContainerRole,
+    pub resources: Resources,
     pub memory_limit: Option<Quantity>,
     /// For each variable, a hash of its name and one of its value.
     pub env: Box<[(u32, u32)]>,

@@ -5,7 +5,6 @@ use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacer_pause::PacerPause;
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
-use super::quota::Demand;
 use super::selector::Selector;
 use super::standing_change::Noted;
 use super::template::Template;
@@ -38,7 +37,6 @@ pub struct Workload {
     pub selector: Selector,
     pub template: Rc<Template>,
     pub template_labels: Box<[(Text, Text)]>,
-    pub demand: Demand,
     pub status: WorkloadStatus,
     /// Who last wrote `spec.replicas`.
     pub replicas_manager: Option<FieldManager>,

@@ -3,7 +3,8 @@
 use super::link::Link;
 use crate::model::kinds::Resource;
 use crate::model::objects::{
-    Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Quota, Revision, Text, Uid, Workload,
+    Addition, Autoscaler, ClusterEvent, DisruptionBudget, Owner, Pod, Quota, Revision, Text, Uid,
+    Workload,
 };
 
 #[derive(Clone, Debug)]
@@ -40,6 +41,7 @@ pub enum Object {
     Autoscaler(Box<Autoscaler>),
     DisruptionBudget(Box<DisruptionBudget>),
     Quota(Box<Quota>),
+    Addition(Box<Addition>),
     ClusterEvent(Box<ClusterEvent>),
 }
 
@@ -52,6 +54,7 @@ impl Object {
             Self::Autoscaler(autoscaler) => autoscaler.uid,
             Self::DisruptionBudget(budget) => budget.uid,
             Self::Quota(quota) => quota.uid,
+            Self::Addition(addition) => addition.uid,
             Self::ClusterEvent(event) => event.uid,
         }
     }

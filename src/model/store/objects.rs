@@ -95,6 +95,9 @@ impl Store {
             Resource::Autoscalers => self.autoscalers.keys().copied().collect(),
             Resource::DisruptionBudgets => self.disruption_budgets.keys().copied().collect(),
             Resource::Quotas => self.quotas.uids().collect(),
+            Resource::LimitRanges | Resource::RuntimeClasses => {
+                self.quotas.additions_of(resource).collect()
+            }
             Resource::Nodes => HashSet::default(),
             Resource::Events => self.event_uids(|event| event.warning),
             Resource::NormalEvents(reason) => {
@@ -171,6 +174,7 @@ impl Store {
                 drop(self.disruption_budgets.insert(budget.uid, budget))
             }
             Object::Quota(quota) => self.quotas.insert(*quota),
+            Object::Addition(addition) => self.quotas.insert_addition(*addition),
             Object::ClusterEvent(event) => {
                 self.remove(Resource::Events, event.uid, now);
                 self.note_events_changed(event.about);
@@ -195,6 +199,7 @@ impl Store {
             }
             Resource::DisruptionBudgets => drop(self.disruption_budgets.remove(&uid)),
             Resource::Quotas => self.quotas.remove(uid, now),
+            Resource::LimitRanges | Resource::RuntimeClasses => self.quotas.remove_addition(uid),
             Resource::Nodes => {}
             Resource::Events | Resource::NormalEvents(_) => {
                 if let Some(event) = self.events.remove(&uid) {

@@ -1,6 +1,7 @@
-//! Every ResourceQuota, by namespace.
+//! Every ResourceQuota, by namespace, and what admission adds to the pods that they count.
 
-use crate::model::objects::{Quota, Text, Time, Uid};
+use crate::model::kinds::Resource;
+use crate::model::objects::{AddedBy, Addition, Demand, Quota, Template, Text, Time, Uid};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 pub struct QuotaTable {
     by_namespace: BTreeMap<(Text, Uid), Quota>,
     namespaces: HashMap<Uid, Text>,
+    additions: BTreeMap<Uid, Addition>,
     pub last_deletion: Time,
     has_changed: bool,
 }
@@ -37,6 +39,33 @@ impl QuotaTable {
             self.by_namespace.remove(&(namespace, uid));
             (self.has_changed, self.last_deletion) = (true, now);
         }
+    }
+
+    pub fn demand(&self, template: &Template, namespace: &Text) -> Demand {
+        let added = |source: AddedBy| {
+            let additions = self.additions.values().filter(|it| it.source == source);
+            Vec::from_iter(additions.flat_map(|it| it.resources.iter().cloned()))
+        };
+        let (namespace, name) = (namespace.clone(), template.runtime_class.clone());
+        let defaults = added(AddedBy::LimitRange { namespace });
+        Demand::new(template, &defaults, &added(AddedBy::RuntimeClass { name }))
+    }
+
+    pub(super) fn additions_of(&self, resource: Resource) -> impl Iterator<Item = Uid> {
+        let is_of_it = move |addition: &&Addition| match addition.source {
+            AddedBy::LimitRange { .. } => resource == Resource::LimitRanges,
+            AddedBy::RuntimeClass { .. } => resource == Resource::RuntimeClasses,
+        };
+        self.additions.values().filter(is_of_it).map(|it| it.uid)
+    }
+
+    pub(super) fn insert_addition(&mut self, addition: Addition) {
+        self.has_changed = true;
+        self.additions.insert(addition.uid, addition);
+    }
+
+    pub(super) fn remove_addition(&mut self, uid: Uid) {
+        self.has_changed |= self.additions.remove(&uid).is_some();
     }
 
     /// Since the last call.

@@ -11,6 +11,8 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
         Resource::Autoscalers => &AUTOSCALER,
         Resource::DisruptionBudgets => &DISRUPTION_BUDGET,
         Resource::Quotas => &QUOTA,
+        Resource::LimitRanges => &LIMIT_RANGE,
+        Resource::RuntimeClasses => &RUNTIME_CLASS,
         Resource::Events | Resource::NormalEvents(_) => &EVENT,
         Resource::Pods | Resource::Nodes => &Shape::NOTHING,
     }
@@ -25,14 +27,17 @@ const REFERENCE: Keep = Fields(&Shape::of(&[
     "uid",
     "controller",
 ]));
-const CONDITION: Keep = Fields(&Shape::of(&[
-    "type",
-    "status",
-    "reason",
-    "message",
-    "lastTransitionTime",
-    "lastUpdateTime",
-]));
+const CONDITION: Keep = Fields(
+    &Shape::of(&[
+        "type",
+        "status",
+        "reason",
+        "lastTransitionTime",
+        "lastUpdateTime",
+    ])
+    .with(&[MESSAGE]),
+);
+const MESSAGE: (&str, Keep) = ("message", Keep::KnownPhrases);
 
 const METADATA: (&str, Keep) = ("metadata", Fields(&OWN_METADATA));
 const OWN_METADATA: Shape = Shape::of(&[
@@ -72,13 +77,10 @@ const ANNOTATIONS: Shape = Shape::of(&[
     CREATED_BY_HAND,
     FLUX_SWITCH.0,
 ])
-.with(&[
-    ("kubernetes.io/change-cause", Keep::ChangeCause),
-    (
-        "kubectl.kubernetes.io/last-applied-configuration",
-        Keep::Replicas,
-    ),
-]);
+.with(&[(
+    "kubectl.kubernetes.io/last-applied-configuration",
+    Keep::Replicas,
+)]);
 const MANAGER: Shape =
     Shape::of(&["manager", "operation", "time"]).with(&[("fieldsV1", Fields(&OWNED))]);
 const OWNED: Shape = Shape::NOTHING.with(&[
@@ -155,7 +157,6 @@ const STATUS: Shape = Shape::of(&[
     "failed",
     "latestVersion",
     "phase",
-    "message",
     "currentPodHash",
     "stableRS",
     "currentStepIndex",
@@ -165,6 +166,7 @@ const STATUS: Shape = Shape::of(&[
 ])
 .with(&[
     ("conditions", CONDITION),
+    MESSAGE,
     ("pauseConditions", CONDITION),
     ("blueGreen", Fields(&Shape::of(&["activeSelector"]))),
 ]);
@@ -253,10 +255,14 @@ const QUOTA: Shape = Shape::NOTHING.with(&[
     ("status", Fields(&Shape::of(&["hard", "used"]))),
 ]);
 
+const LIMIT_RANGE: Shape = Shape::NOTHING.with(&[METADATA, ("spec", Fields(&LIMIT_RANGE_SPEC))]);
+const LIMIT_RANGE_SPEC: Shape = Shape::NOTHING.with(&[("limits", Fields(&DEFAULTS))]);
+const DEFAULTS: Shape = Shape::of(&["type", "default", "defaultRequest"]);
+const RUNTIME_CLASS: Shape = Shape::of(&["overhead"]).with(&[METADATA]);
+
 const EVENT: Shape = Shape::of(&[
     "type",
     "reason",
-    "message",
     "count",
     "firstTimestamp",
     "lastTimestamp",
@@ -265,5 +271,6 @@ const EVENT: Shape = Shape::of(&[
 ])
 .with(&[
     ("metadata", Fields(&Shape::of(OWN_METADATA.whole))),
+    MESSAGE,
     ("involvedObject", REFERENCE),
 ]);

@@ -1,7 +1,7 @@
 //! What is recorded of a pod, from either encoding. A field that is not named here is not.
 
 use super::writer::{Fields, array, object, string};
-use crate::model::{COST_ANNOTATION, FieldManager};
+use crate::model::{COST_ANNOTATION, FieldManager, without_free_text};
 use crate::wire::meta::{Condition, Timestamp};
 use crate::wire::pod_fields::{Container, ContainerStatus, Pod, Probe, Spec, State};
 
@@ -97,22 +97,22 @@ fn probe(out: &mut Fields, probe: &Probe) {
 }
 
 fn status(out: &mut Fields, pod: &Pod) {
-    let Pod { spec, status, .. } = pod;
+    let status = &pod.status;
     out.text("phase", &status.phase);
     out.text("reason", &status.reason);
-    out.text("message", &status.message);
+    out.text(
+        "message",
+        &without_free_text(&status.reason, &status.message),
+    );
     out.text("nominatedNodeName", &status.nominated_node_name);
     out.time("startTime", status.start_time);
     out.objects("conditions", &status.conditions, condition);
-    out.objects(
-        "initContainerStatuses",
-        &status.init_container_statuses,
-        |out, status| container_status(out, status, &spec.init_containers),
-    );
+    let init = &status.init_container_statuses;
+    out.objects("initContainerStatuses", init, container_status);
     out.objects(
         "containerStatuses",
         &status.container_statuses,
-        |out, status| container_status(out, status, &spec.containers),
+        container_status,
     );
 }
 
@@ -120,26 +120,29 @@ fn condition(out: &mut Fields, condition: &Condition) {
     out.text("type", &condition.kind);
     out.text("status", &condition.status);
     out.text("reason", &condition.reason);
-    out.text("message", &condition.message);
+    // The others only list containers or gates, and every pod has them.
+    if &*condition.kind == "PodScheduled" {
+        out.text("message", &without_free_text("", &condition.message));
+    }
     out.time("lastTransitionTime", condition.last_transition_time);
 }
 
-fn container_status(out: &mut Fields, status: &ContainerStatus, containers: &[Container]) {
-    let Some(container) = containers.iter().find(|it| it.name == status.name) else {
-        return;
-    };
+fn container_status(out: &mut Fields, status: &ContainerStatus) {
     out.text("name", &status.name);
     out.flag("ready", status.ready);
     out.number("restartCount", status.restart_count);
-    out.object("state", |out| state(out, &status.state, container));
-    out.object("lastState", |out| state(out, &status.last_state, container));
+    out.object("state", |out| state(out, &status.state));
+    out.object("lastState", |out| state(out, &status.last_state));
 }
 
-fn state(out: &mut Fields, state: &State, container: &Container) {
+fn state(out: &mut Fields, state: &State) {
     if let Some(waiting) = &state.waiting {
         object(out.key("waiting"), |out| {
             out.text("reason", &waiting.reason);
-            out.text("message", &waiting.message);
+            out.text(
+                "message",
+                &without_free_text(&waiting.reason, &waiting.message),
+            );
         });
     }
     if let Some(running) = &state.running {
@@ -150,7 +153,9 @@ fn state(out: &mut Fields, state: &State, container: &Container) {
     if let Some(ended) = &state.terminated {
         object(out.key("terminated"), |out| {
             out.text("reason", &ended.reason);
-            out.text("message", container.termination_message(ended));
+            if ["StartError", "ContainerCannotRun"].contains(&&*ended.reason) {
+                out.text("message", &without_free_text("StartError", &ended.message));
+            }
             out.number("exitCode", ended.exit_code);
             out.time("startedAt", ended.started_at);
             out.time("finishedAt", ended.finished_at);

@@ -1,6 +1,6 @@
 //! Applies the allow-list to an object, in one pass over its JSON.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
@@ -15,7 +15,7 @@ use super::allow_list::shape_of;
 use super::pod::write_pod;
 use super::shape::{Keep, Others, Shape};
 use super::writer::{object, string};
-use crate::model::{Resource, Verbatim};
+use crate::model::{Resource, Text, Verbatim, without_free_text};
 use crate::wire::managed_fields::ManagedFields;
 use crate::wire::meta::Str;
 use crate::wire::protobuf::with_pod;
@@ -27,6 +27,8 @@ pub struct Pruner {
     /// Random and never stored, so that nobody can test a guess at a masked value.
     key: RandomState,
     remembered: RefCell<HashMap<u64, Box<[u8]>>>,
+    /// Of the Event that is being pruned. It says who wrote the message.
+    reason: Cell<Text>,
 }
 
 /// One value on its way to `out`.
@@ -36,6 +38,12 @@ struct Pass<'a> {
     in_any_order: bool,
     keep: Keep,
     out: &'a mut Vec<u8>,
+}
+
+#[derive(Deserialize)]
+struct Reason<'a> {
+    #[serde(borrow, default)]
+    reason: Str<'a>,
 }
 
 /// An object, or an array of them.
@@ -55,6 +63,10 @@ impl Pruner {
             write_pod(out, &pod, &|| ManagedFields::of_object(&json).of_cost());
             return Some(());
         }
+        if matches!(resource, Resource::Events | Resource::NormalEvents(_)) {
+            let event: Reason = serde_json::from_slice(&json).ok()?;
+            self.reason.set(event.reason.text());
+        }
         let pass = Pass {
             pruner: self,
             in_any_order: match resource {
@@ -72,20 +84,6 @@ impl Pruner {
 
     fn mask(&self, value: impl Hash) -> CompactString {
         format_compact!("#{:08x}", self.key.hash_one(value) as u32)
-    }
-
-    /// The `--record` of kubectl or oc puts its whole command line there, env values and all.
-    fn without_arguments(&self, cause: String) -> String {
-        let is_plain = |word: &&str| {
-            let is_a_flag = word.starts_with('-') && word.len() > 1;
-            !is_a_flag && !word.contains(['=', '{', '['])
-        };
-        let plain = Vec::from_iter(cause.split(' ').take_while(is_plain)).join(" ");
-        if plain == cause {
-            cause
-        } else {
-            format!("{plain} {}", self.mask(&cause))
-        }
     }
 }
 
@@ -138,10 +136,10 @@ impl<'de> DeserializeSeed<'de> for Pass<'_> {
                 let replicas = applied["spec"]["replicas"].as_u64();
                 string(out, &json!({"spec": {"replicas": replicas}}).to_string());
             }
-            Keep::ChangeCause => string(
-                out,
-                &pruner.without_arguments(Str::deserialize(source)?.to_string()),
-            ),
+            Keep::KnownPhrases => {
+                let message = Str::deserialize(source)?;
+                string(out, &without_free_text(&pruner.reason.take(), &message));
+            }
         }
         Ok(())
     }

@@ -11,8 +11,8 @@ pub enum Keep {
     Remembered(&'static Shape),
     /// Of an applied manifest, only the count.
     Replicas,
-    /// Of a command line, only the command.
-    ChangeCause,
+    /// Of a message, only the phrases that Kubernetes is known to write.
+    KnownPhrases,
 }
 
 pub struct Shape {

@@ -47,13 +47,19 @@ fn decoded(resource: Resource, json: &[u8]) -> Event {
     Item::decode(resource, json).unwrap().0.into_event(resource)
 }
 
+fn without_messages(event: &Event) -> String {
+    let text = r#"\b(message|application_text|change_cause): "(\\.|[^"])*""#;
+    let record = format!("{event:?}");
+    Regex::new(text).unwrap().replace_all(&record, "").into()
+}
+
 #[test]
-fn a_pruned_object_decodes_as_the_whole_one_does_but_for_its_hashes() {
+fn a_pruned_object_decodes_as_the_whole_one_does_but_for_hashes_and_free_text() {
     let hashes = r"(fingerprint|spec_hash): \d+|(parts|env|annotation_keys|labels): \[[^\]]*\]";
     let hashes = Regex::new(hashes).unwrap();
     for (resource, object) in samples() {
         let record = |json: &str| {
-            let record = format!("{:?}", decoded(resource, json.as_bytes()));
+            let record = without_messages(&decoded(resource, json.as_bytes()));
             hashes.replace_all(&record, "").into_owned()
         };
         let pruned = pruned(&Pruner::default(), resource, &object);
@@ -79,8 +85,8 @@ fn a_pod_from_protobuf_decodes_again_as_it_did() {
             .prune(Resource::Pods, source.clone(), &mut json)
             .unwrap();
         assert_eq!(
-            format!("{:?}", decoded(Resource::Pods, &json)),
-            format!("{pod:?}")
+            without_messages(&decoded(Resource::Pods, &json)),
+            without_messages(pod)
         );
     }
 }
@@ -143,18 +149,18 @@ fn plant(value: &mut Value, key: &str) {
                 "containers" | "initContainers" => json!({
                     "args": [SECRET], "command": [SECRET],
                     "env": [{"name": SECRET, "value": SECRET}, {"valueFrom": {"key": SECRET}}],
-                    "terminationMessagePolicy": "FallbackToLogsOnError",
                 }),
                 "terminated" => json!({"message": SECRET, "reason": "Error"}),
                 "metadata" => json!({"annotations": {
                     SECRET: SECRET,
-                    "kubernetes.io/change-cause": format!("/bin/oc set env deploy/web A={SECRET}"),
+                    "kubernetes.io/change-cause": format!("from {SECRET}"),
                     "kubectl.kubernetes.io/last-applied-configuration":
                         json!({"spec": {"replicas": 2, "env": SECRET}}).to_string(),
                 }}),
                 _ => json!({}),
             };
             fields.extend(planted.as_object().cloned().unwrap());
+            fields.insert("message".into(), json!(format!("the password is {SECRET}")));
             fields.insert("addedLater".into(), json!({"token": SECRET}));
         }
         _ => {}

@@ -5,6 +5,7 @@ mod bounds;
 mod cost;
 mod forecast;
 mod handover;
+mod impact;
 mod moved;
 mod opposition;
 mod pacer;

@@ -2,8 +2,8 @@
 
 use crate::change::{FieldChange, Plan, Victims, Write};
 use crate::model::{
-    APPLIED_LABEL, COST_ANNOTATION, ORIGINAL_LABEL, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, Text,
-    clean, clean_message,
+    APPLIED_LABEL, CHANGE_CAUSE, COST_ANNOTATION, ORIGINAL_LABEL, PACER_PAUSED_LABEL,
+    PACER_SEEN_LABEL, Text, clean, clean_message, without_arguments,
 };
 use crate::words::phrases::name_list;
 use compact_str::format_compact;
@@ -79,6 +79,17 @@ impl Write {
 }
 
 impl FieldChange {
+    /// One of its values, for output that ends up in pipeline logs.
+    pub fn disclosed(&self, value: &Value) -> Value {
+        match value {
+            Value::Object(_) => "{…}".into(),
+            Value::String(cause) if self.key() == CHANGE_CAUSE => {
+                without_arguments(cause).as_str().into()
+            }
+            _ => value.clone(),
+        }
+    }
+
     pub fn name(&self) -> Text {
         let container = &self.container;
         match &*self.path {
@@ -95,10 +106,11 @@ impl FieldChange {
 
 impl Display for FieldChange {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let (name, to) = (self.name(), show_value(&self.to));
+        let show = |value| show_value(&self.disclosed(value));
+        let (name, to) = (self.name(), show(&self.to));
         match &self.from {
             _ if self.to.is_object() => write!(out, "{name} replaced"),
-            Some(from) => write!(out, "{name} {} → {to}", show_value(from)),
+            Some(from) => write!(out, "{name} {} → {to}", show(from)),
             None => write!(out, "{name} → {to}"),
         }
     }

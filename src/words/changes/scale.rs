@@ -5,7 +5,6 @@ use crate::change::{
 };
 use crate::model::Resize;
 use crate::words::phrases::{count_of, name_list};
-use crate::words::time::countdown;
 use std::fmt;
 use std::fmt::{Display, Formatter};
 
@@ -17,25 +16,6 @@ impl Display for ScaleFact {
                 from,
                 to,
             } => write!(out, "scale {reference} {from} → {to}"),
-            Self::PastTheQuota {
-                headroom,
-                capacity,
-                to,
-            } => write!(
-                out,
-                "Quota {headroom} has room for {capacity} of its pods, so {} will be refused.",
-                to - capacity
-            ),
-            Self::QuotaFreesLater {
-                headroom,
-                later,
-                within,
-            } => write!(
-                out,
-                "Its terminating pods hold quota {headroom}, so {later} must wait for them, for \
-                 up to {}. The controller may then need a nudge.",
-                countdown(*within)
-            ),
             Self::EveryPodStops => write!(out, "Every pod stops."),
             Self::InOrdinalOrder => write!(
                 out,

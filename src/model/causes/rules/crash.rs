@@ -5,7 +5,7 @@ use crate::model::causes::{
     CauseId, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Detail, Diagnosis,
     Evidence, Finding, Inquiry, Reports, Situation,
 };
-use crate::model::objects::clean;
+use crate::model::objects::{Text, clean, clean_message, without_application_text};
 use std::borrow::Cow;
 use std::time::Duration;
 
@@ -67,13 +67,21 @@ impl<'a> Crash<'a> {
 
     pub fn diagnosis(&self, once: Situation, repeating: Situation, reason: &str) -> Diagnosis {
         let situation = if self.repeats { repeating } else { once };
-        let message = self.exit.map_or("", |exit| exit.message);
+        let exit = self.exit.unwrap_or_default();
+        // A container that never started has the runtime's words in place of its own.
+        let message = match exit.reason {
+            "StartError" | "ContainerCannotRun" => {
+                without_application_text("StartError", exit.message)
+            }
+            _ => Text::default(),
+        };
         let code = self
             .exit
             .map_or(Detail::None, |exit| Detail::ExitCode(exit.code));
-        let mut diagnosis = Diagnosis::new(situation, reason, message)
+        let mut diagnosis = Diagnosis::new(situation, reason, "")
             .in_container(self.container)
             .with(code);
+        (diagnosis.message, diagnosis.application_text) = (message, clean_message(exit.message));
         let ContainerState::Running { since } = self.container.state else {
             return diagnosis.since(self.exit.and_then(|exit| exit.finished));
         };

@@ -1,0 +1,86 @@
+//! What a plan that starts or stops pods costs: how few stay ready, and whether the new ones fit.
+
+use super::quota_fit::{self, QuotaFit};
+use super::subject::Subject;
+use crate::model::{Policy, Prediction, RevisionSummary, Strategy, Uid, Workload};
+
+#[derive(Clone, Debug)]
+pub struct Impact {
+    pub fewest_ready: u32,
+    pub ready_now: u32,
+    /// `None` if it starts no pod, or no quota counts them.
+    pub quota: Option<QuotaFit>,
+}
+
+#[derive(Debug)]
+pub struct Outage {
+    pub reference: String,
+    /// Whether pods are to come back.
+    pub ends: bool,
+}
+
+impl Impact {
+    /// `after` has the new template and strategy. `kept` is the revision whose pods it already has.
+    pub fn of_rollout(subject: Subject, after: &Workload, kept: Option<&RevisionSummary>) -> Self {
+        let ready = subject.rollout.pods.ready;
+        if after.updates_on_delete() {
+            return Self::new(subject, ready, None);
+        }
+        let by_the_partition = ready.saturating_sub(after.to_update());
+        let untouched = kept.map_or(0, |kept| kept.pods.ready) + by_the_partition;
+        let fewest = floor(after).max(untouched.min(after.desired)).min(ready);
+        let quota = quota_fit::of_rollout(subject, after, kept, floor(after));
+        Self::new(subject, fewest, quota)
+    }
+
+    /// Of the rollout that is under way or waiting, if there is one.
+    pub fn of_going_on(subject: Subject, after: &Workload) -> Option<Self> {
+        let rollout = subject.rollout;
+        let has_more_to_roll = rollout.has_old_pods() || rollout.current().is_none();
+        (has_more_to_roll && !after.paused && after.job().is_none())
+            .then(|| Self::of_rollout(subject, after, rollout.current()))
+    }
+
+    pub fn of_scale(subject: Subject, to: u32, prediction: &Prediction) -> Self {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        let ready_among = |pods: &[Uid]| {
+            let pods = pods.iter().filter_map(|uid| subject.active_pod(*uid));
+            pods.filter(|pod| pod.ready).count() as u32
+        };
+        let of_the_tied = match prediction.from_tied {
+            0 => ready_among(&prediction.tied),
+            going => ready_among(&prediction.tied).min(going as u32),
+        };
+        let going = ready_among(&prediction.certain) + of_the_tied;
+        let mut fewest = rollout.pods.ready.saturating_sub(going).min(to);
+        let after = Workload {
+            desired: to,
+            ..workload.clone()
+        };
+        if rollout.is_replacing() && rollout.has_old_pods() {
+            let rolling = Self::of_going_on(subject, &after);
+            fewest = rolling.map_or(fewest, |it| it.fewest_ready.min(fewest));
+        }
+        Self::new(subject, fewest, quota_fit::of_scale(subject, to))
+    }
+
+    pub fn new(subject: Subject, fewest_ready: u32, quota: Option<QuotaFit>) -> Self {
+        Self {
+            fewest_ready,
+            ready_now: subject.rollout.pods.ready,
+            quota,
+        }
+    }
+}
+
+/// How many pods its controller keeps through a rollout.
+fn floor(workload: &Workload) -> u32 {
+    let (strategy, desired) = (workload.pacing.strategy, workload.desired);
+    if strategy == Strategy::Recreate {
+        return 0;
+    }
+    let step = Policy::of(workload).limits(strategy).step(desired);
+    desired - step.unavailable
+}
