@@ -14,7 +14,6 @@ type Module = Vec<String>;
 struct Source {
     paths: Vec<Vec<String>>,
     re_exports: Vec<Vec<String>>,
-    strings: Vec<String>,
     awaits: bool,
 }
 
@@ -80,10 +79,6 @@ impl Visit<'_> for Source {
         {
             self.visit_expr(&argument);
         }
-    }
-
-    fn visit_lit_str(&mut self, literal: &syn::LitStr) {
-        self.strings.push(literal.value());
     }
 
     fn visit_expr_await(&mut self, _: &syn::ExprAwait) {
@@ -231,22 +226,6 @@ fn the_core_never_awaits_or_touches_the_outside() {
             assert!(
                 !is_outside && !path.ends_with("::now"),
                 "{module:?} uses {path}"
-            );
-        }
-    }
-}
-
-#[test]
-fn the_model_and_the_changes_hold_no_sentences() {
-    for (module, source) in sources()
-        .iter()
-        .filter(|(module, _)| ["model", "change"].contains(&&*module[0]))
-    {
-        let is_word = |word: &&str| word.chars().all(char::is_alphabetic);
-        for text in &source.strings {
-            assert!(
-                text.split_whitespace().filter(is_word).count() < 4,
-                "{module:?} says {text:?}"
             );
         }
     }

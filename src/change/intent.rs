@@ -71,6 +71,7 @@ impl Intent {
                 .retain(|warning| matches!(warning.id, WarningId::Floor | WarningId::Emulated));
             plan = Plan {
                 notes: plan.notes,
+                is_partial: plan.is_partial,
                 left_out: plan.left_out,
                 warnings: plan.warnings,
                 ..Plan::new(subject, plan.summary, Vec::new())

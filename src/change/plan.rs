@@ -42,6 +42,8 @@ pub struct Plan {
     pub pacer: Option<PacerOrder>,
     /// Unless it succeeds, the rest of its batch does not start.
     pub is_prerequisite: bool,
+    /// It leaves pods that it was asked to replace.
+    pub is_partial: bool,
     /// Why one of several has nothing to send.
     pub left_out: Option<LeftOut>,
     pub steps: Vec<Step>,
@@ -100,6 +102,7 @@ impl Plan {
             confirm_by_name: None,
             pacer: None,
             is_prerequisite: false,
+            is_partial: false,
             left_out: None,
             sequel: Sequel::default(),
         }

@@ -37,11 +37,13 @@ pub struct Terms {
 
 pub struct Awaited {
     pub name: String,
-    /// It stays so, whatever happens to it afterwards.
+    /// It stays so, unless its pods then crash.
     pub is_finished: bool,
     /// Set if what finished is not what the wait began with.
     pub substitution: Option<String>,
     template: u64,
+    /// Of the revisions that came before that template.
+    earlier_templates: Vec<u64>,
     revision: Option<i64>,
     /// Since when each thing has blocked without a break, on which template.
     blocked: Vec<(Blocker, u64, Time)>,
@@ -60,7 +62,9 @@ type Headline = (State, Option<(CauseId, bool)>, Option<Intervention>);
 
 impl Awaited {
     pub fn new(subject: Subject, scope: &Scope) -> Self {
+        let revisions = subject.model.revisions_of(subject.workload.uid);
         Self {
+            earlier_templates: revisions.map(|it| it.template.fingerprint).collect(),
             name: subject.workload.label(scope),
             is_finished: false,
             substitution: None,
@@ -118,7 +122,7 @@ impl Awaited {
             _ => {}
         }
         if is_reached {
-            self.finish(subject, running);
+            return self.finish(subject, running, terms.goal);
         } else if let Some(limit) = terms.fail_fast
             && blocked_for >= Some(limit)
         {
@@ -131,19 +135,40 @@ impl Awaited {
         Ok(())
     }
 
-    fn finish(&mut self, subject: Subject, running: Option<i64>) {
-        self.is_finished = true;
-        if subject.workload.template.fingerprint != self.template {
+    fn finish(&mut self, subject: Subject, running: Option<i64>, goal: Goal) -> Result<(), String> {
+        let template = &subject.workload.template;
+        if template.fingerprint != self.template {
             let named = |number: Option<i64>, otherwise: &str| {
                 number.map_or(otherwise.into(), |number| format!("revision {number}"))
             };
+            let (now, images) = (named(running, "another template"), &template.images);
+            let awaited = named(self.revision, "the one");
+            if goal == Goal::Complete && self.earlier_templates.contains(&template.fingerprint) {
+                return Err(format!(
+                    "was rolled back to {now} ({images}), from {awaited} that the wait began with"
+                ));
+            }
             self.substitution = Some(format!(
-                "{} finished on {} ({}), not on {} that the wait began with. --revision pins it.",
+                "{} finished on {now} ({images}), not on {awaited} that the wait began with. \
+                 --revision pins it.",
                 self.name,
-                named(running, "another template"),
-                subject.workload.template.images,
-                named(self.revision, "the one"),
             ));
+        }
+        self.is_finished = true;
+        Ok(())
+    }
+
+    /// With no readiness probe, a release is complete before its first crash.
+    pub fn reopen_if_it_crashes(&mut self, subject: Subject, goal: Goal) {
+        let crashes = |cause: &Cause| {
+            matches!(cause.id, CauseId::CrashLoop | CauseId::OomKilled) && cause.holds_up()
+        };
+        if goal == Goal::Complete
+            && subject.workload.template.fingerprint == self.template
+            && !subject.rollout.available
+            && subject.rollout.causes.iter().any(crashes)
+        {
+            self.is_finished = false;
         }
     }
 

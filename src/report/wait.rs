@@ -120,10 +120,14 @@ impl Wait {
         lines: &mut Vec<String>,
     ) -> Result<(), String> {
         let (uid, awaited) = &mut self.awaited[index];
+        let subject = session.world().subject(*uid).ok();
+        if let Some(subject) = subject {
+            awaited.reopen_if_it_crashes(subject, self.terms.goal);
+        }
         if awaited.is_finished {
             return Ok(());
         }
-        let Ok(subject) = session.world().subject(*uid) else {
+        let Some(subject) = subject else {
             let job = session.model.departed_job(*uid).ok_or("was deleted")?;
             awaited.is_finished = job.failure.is_none();
             return job

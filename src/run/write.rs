@@ -151,6 +151,10 @@ async fn plan_and_send(
             ..failure
         }),
         Err(failure) => Err(Failure { exit, ..failure }),
+        Ok(_) if exit == Exit::Done && plans.iter().any(|plan| plan.is_partial) => {
+            Err(Exit::Failed
+                .because("ready pods are still on the node. --under-floor replaces them too"))
+        }
         Ok(_) => Ok(exit),
     }
 }

@@ -145,6 +145,9 @@ fn brief_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
     if plan.writes.is_empty() && plan.left_out.is_none() && dialog.form.is_a_batch() {
         summary += ": nothing to change";
     }
+    if let Some(impact) = &plan.impact {
+        summary += &format!(", fewest ready {}", impact.fewest_ready);
+    }
     let mut lines = text(&summary, style, width);
     for names in plan
         .victims

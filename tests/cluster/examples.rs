@@ -91,6 +91,11 @@ fn run(line: &str, ns: &Namespace) {
             .expect("pacing it");
     }
     let outcome = ns.shell(&format!("PATH=$PATH:~/.cargo/bin; {line}")).run();
+    // The workloads here are too young to have run anything before.
+    if line.contains("undo --since") {
+        outcome.exited(1).said("it was created since");
+        return;
+    }
     assert_eq!(
         outcome.code, 0,
         "{line}\n{}{}",

@@ -78,6 +78,14 @@ fn each_plan_says_how_few_stay_ready(cluster: &Cluster) {
     ns.run("restart web --dry-run")
         .said("Fewest ready 6, from 8 now.");
 
+    let node = ns.get(&format!("pods/{single}"))["spec"]["nodeName"].take();
+    ns.run(&format!(
+        "replace --node {} -l app=single --yes",
+        node.as_str().unwrap()
+    ))
+    .exited(1)
+    .said("ready pods are still on the node");
+
     // The resume is what stops the pods.
     ns.run("pause recreate --yes").succeeded();
     ns.release("recreate", "2");
@@ -166,6 +174,7 @@ fn a_quota_that_cannot_be_read_is_not_said_to_fit(cluster: &Cluster) {
         .exited(4)
         .said("statefulsets (not permitted)");
     assert_eq!(ns.get("deployments/web")["metadata"]["generation"], 2);
+    ns.next_second();
     ns.run("restart deploy -l app=web --yes --as core")
         .succeeded();
 }

@@ -28,7 +28,7 @@ fn the_hpa_is_predicted_to_revert_a_scale_and_is_seen_to(cluster: &Cluster) {
     assert_eq!(
         ns.run("scale web --replicas 0 --dry-run -o json")
             .warnings(),
-        ["hpa-suspended"]
+        ["outage", "hpa-suspended"]
     );
     let screen = ns.dashboard("--field-manager on-call");
     screen

@@ -91,7 +91,7 @@ fn after_a_kill_everything_says_so_and_the_next_pacer_carries_on(cluster: &Clust
     ns.dashboard("")
         .expect("a pacer left it paused: F resumes it")
         .press("F")
-        .expect("resume deployment/web")
+        .expect("paused → false")
         .apply()
         .expect("── done");
     assert!(!is_paused(&ns));

@@ -114,7 +114,7 @@ fn a_broken_stateful_pod_is_said_to_hold_up_scaling_and_does(cluster: &Cluster) 
         ns.run("scale db --replicas 1 --yes -o json")
             .said("not ready: db-0")
             .warnings(),
-        ["broken-pod"]
+        ["outage", "broken-pod"]
     );
     ns.await_status("db", |status| {
         status["summary"] == "the scale-down to 1 waits: CrashLoopBackOff in 1 pod (container app)"

@@ -20,7 +20,8 @@ tests![
     what_has_finished_stays_finished_and_the_last_line_names_the_rest,
     what_cannot_finish_by_itself_is_said_at_once,
     replica_sets_without_end_are_collisions,
-    a_rollback_by_someone_else_is_named,
+    a_rollback_fails_it_and_a_later_release_is_named,
+    what_has_finished_and_then_crashes_fails_it,
     a_healthy_rollout_takes_few_plain_lines,
     other_kinds_are_complete_and_stalled_when_they_are,
 ];
@@ -251,14 +252,38 @@ fn replica_sets_without_end_are_collisions(cluster: &Cluster) {
         .said("it adds the annotation example.com/injected");
 }
 
-fn a_rollback_by_someone_else_is_named(cluster: &Cluster) {
+fn a_rollback_fails_it_and_a_later_release_is_named(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
-    ns.release("web", "crash");
-    let waiting = ns.program("wait web").spawn();
-    waiting.expect("stalled");
+    let stalled = |wait| {
+        ns.release("web", "crash");
+        let waiting = ns.program(wait).spawn();
+        waiting.expect("stalled");
+        waiting
+    };
+    let (waiting, like_kubectl) = (stalled("wait web"), stalled("wait web --for available"));
     ns.kubectl("rollout undo deployment/web").run().succeeded();
-    waiting.finish().succeeded().said("web finished on revision 3 (app:1), not on revision 2 that the wait began with. --revision pins it.");
+    waiting.finish().exited(1).said(
+        "web was rolled back to revision 3 (app:1), from revision 2 that the wait began with",
+    );
+    like_kubectl.finish().succeeded();
+
+    let waiting = stalled("wait web");
+    ns.release("web", "2");
+    waiting.finish().succeeded().said(
+        "web finished on revision 5 (app:2), not on revision 4 that the wait began with. \
+         --revision pins it.",
+    );
+}
+
+fn what_has_finished_and_then_crashes_fails_it(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.create_workload(&Deployment::new("slow", 1).tag("manual"));
+    let waiting = ns.program("wait web slow --fail-fast=0s").spawn();
+    waiting.expect("web complete");
+    ns.crash(&ns.active("web")[0]);
+    waiting.finish().exited(1).said("web has been blocked");
 }
 
 fn a_healthy_rollout_takes_few_plain_lines(cluster: &Cluster) {

@@ -122,6 +122,7 @@ impl Change for Replace {
         let evictions = chosen.iter().map(|pod| evict(subject, pod));
         let mut plan = Plan::new(subject, summary, evictions.collect());
         if let Some(fact) = of_floor {
+            plan.is_partial = matches!(fact, ReplaceFact::LeftAtTheFloor { .. });
             plan.warn(WarningId::Floor, fact);
         }
         if chosen.is_empty() {

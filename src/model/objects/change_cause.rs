@@ -13,7 +13,8 @@ pub fn without_arguments(cause: &str) -> Text {
         let has_a_login = word
             .split_once('@')
             .is_some_and(|(login, _)| login.contains(':'));
-        let holds_values = word.contains(['=', '{', '[', '?']);
+        let holds_values =
+            word.contains(['=', '{']) || (word.contains("://") && word.contains('?'));
         !is_a_flag && (sets_images || !(has_a_login || holds_values))
     };
     let cause = clean_message(cause);

@@ -55,7 +55,7 @@ const OF_THE_CLUSTER: &[&str] = &[
     r"no IP addresses available|failed to assign an IP address|cni plugin not initialized",
     r"back-off \d+[ms](\d+s)?( restarting failed container=NAME)?",
     // Registries.
-    r#"(Failed to pull|Back-off pulling) image( "[\w./:@-]+")?|rpc error: code = \w+"#,
+    r#"(Failed to pull|Back-off pulling) image( "[\w./:@-]+")?|rpc error: code = \w+( desc =)?"#,
     r"not[ _-]?found|(manifest|name)[ _-]unknown|does not exist|no match for platform",
     r"no matching manifest|signature ?validation ?failed|(pull access )?denied|unauthorized",
     r"403 Forbidden|too ?many ?requests|(pull )?QPS exceeded|dial tcp|no such host",
