@@ -1,8 +1,7 @@
 //! Seeded fuzzing, for the tests of the parsers that we wrote.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-
 use fastrand::Rng;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// Runs so many cases, times `ROLLOUT_TOP_FUZZ`. A failure names its seed.
 pub fn cases(count: u64, mut case: impl FnMut(&mut Rng)) {

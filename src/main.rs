@@ -16,9 +16,11 @@ mod view;
 mod wire;
 mod words;
 
+use crate::run::dispatch;
+
 fn main() -> color_eyre::Result<std::process::ExitCode> {
     color_eyre::config::HookBuilder::default()
         .display_env_section(false)
         .install()?;
-    run::main()
+    dispatch::main()
 }

@@ -1,14 +1,18 @@
 //! The dialogs that are not about the selected workload: for marks, a release, or a revert.
 
+use std::collections::BTreeSet;
+
 use super::dialog::Dialog;
 use super::form::Fixed;
-use super::forms;
+use super::forms::{several, undo_several};
 use super::keymap::WriteKey;
 use super::panel::{PanelKind, Revertible};
 use super::state::App;
-use crate::change::{Intent, Irreversible, OperationId, Revert, Subject};
+use crate::change::changes::revert::Revert;
+use crate::change::intent::Intent;
+use crate::change::runner::queue::{Irreversible, OperationId};
+use crate::change::subject::Subject;
 use crate::model::{Dial, Release, Uid};
-use std::collections::BTreeSet;
 
 impl App {
     pub fn acts_on_marks(&self) -> bool {
@@ -24,7 +28,7 @@ impl App {
                 let picked = releases.last().and_then(|release| release.rollouts.first());
                 let first = picked
                     .and_then(|(workload, _)| self.session.world().subject(workload.uid).ok());
-                let form = forms::undo_release(&releases, &subjects);
+                let form = undo_several::undo_release(&releases, &subjects);
                 first
                     .map(|first| Dialog::new(form, first))
                     .ok_or("No release is chosen.")
@@ -32,7 +36,7 @@ impl App {
             Some(_) => Err("Here u undoes a release. For other changes, mark it with space."),
             None if self.acts_on_marks() => {
                 let subjects = self.subjects(&self.workloads.marked);
-                let form = forms::for_several(key, &subjects).zip(subjects.first());
+                let form = several::open(key, &subjects).zip(subjects.first());
                 form.map(|(form, first)| Dialog::new(form, *first))
                     .ok_or("That takes one workload. Press esc to clear the marks.")
             }

@@ -8,7 +8,8 @@ use super::namespaces::NamespacePicker;
 use super::panel::{Panel, PanelKind};
 use super::picked::key_of;
 use super::state::{App, Keyboard};
-use crate::change::{Operation, Subject};
+use crate::change::runner::operation::Operation;
+use crate::change::subject::Subject;
 use crate::model::{Release, Workload};
 
 impl App {

@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
-
 use tui_input::Input;
 
 use super::keymap::Movement;

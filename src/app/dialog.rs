@@ -1,24 +1,28 @@
 //! A write being prepared: its fields, the plan that they make at this moment,
 //! and how much of that plan has been on screen.
 
-use super::field::{Field, Values};
-use super::form::{Form, Hold};
-use super::message::Fetched;
-use super::paste::as_text;
-use super::{field, keymap};
-use crate::change::{
-    Approved, OperationId, Plan, Proposal, Question, Subject, Warning, World, propose_each,
-};
-use crate::model::{Text, Time, Uid};
 use crossterm::event::KeyEvent;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 use tui_input::Input;
 
+use super::field::{self, Field, Values};
+use super::form::{Form, Hold};
+use super::keymap;
+use super::message::Fetched;
+use super::paste::as_text;
+use crate::change::changes::left_out::propose_each;
+use crate::change::intent::Proposal;
+use crate::change::plan::Plan;
+use crate::change::runner::consent::{Approved, Question};
+use crate::change::runner::queue::OperationId;
+use crate::change::subject::{Subject, World};
+use crate::change::warnings::Warning;
+use crate::model::{Text, Time, Uid};
+
 /// Ages move the prediction even while nothing else changes.
 const REPLAN_EVERY: Duration = Duration::from_millis(500);
-
 const WRONG_NAME: &str = "That is not the workload's name.";
 
 #[derive(Debug)]

@@ -1,7 +1,8 @@
 //! The Events of one workload, its revisions and its pods.
 
-use crate::model::{ClusterEvent, Event, Link, Model, Object, Uid, concerns};
 use std::collections::{BTreeMap, HashMap};
+
+use crate::model::{ClusterEvent, Event, Link, Model, Object, Uid, concerns};
 
 const EVENT_LIMIT: usize = 2_000;
 

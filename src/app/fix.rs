@@ -3,7 +3,7 @@
 use super::keymap::WriteKey;
 use super::panel::PanelKind;
 use super::state::App;
-use crate::change::Subject;
+use crate::change::subject::Subject;
 use crate::model::{Ability, Cause, Intervention, Pod, Remedy, Text, Uid};
 
 impl App {

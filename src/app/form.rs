@@ -1,10 +1,16 @@
 //! What a dialog needs to know of the change that it prepares.
 
+use std::fmt::Debug;
+
 use super::field::{Field, Values};
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::{Change, Forecast, ForeignEdit, Intent, PacerOrder, Refusal, Subject, state};
+use crate::change::fact::{Refusal, state};
+use crate::change::forecast::Forecast;
+use crate::change::intent::{Change, Intent};
+use crate::change::pace_fields::ForeignEdit;
+use crate::change::plan::PacerOrder;
+use crate::change::subject::Subject;
 use crate::model::{Ability, Remedy, Text, Uid, Workload};
-use std::fmt::Debug;
 
 /// It holds what the operator saw when the dialog opened, which becomes the
 /// write's precondition.

@@ -1,6 +1,6 @@
 //! A workload's revisions, and the two that are being compared.
 
-use crate::change::{DiffLine, template_diff};
+use crate::change::diff::{DiffLine, template_diff};
 use crate::model::{RevisionHistory, StoredRevision};
 
 #[derive(Debug)]

@@ -1,14 +1,15 @@
 //! Takes each message to the part of the state that it is for.
 
-use super::keymap::{Command, Group};
+use crossterm::event::{KeyCode, KeyEvent};
+use tui_input::Input;
+
+use super::field;
+use super::keymap::{self, Command, Group};
 use super::message::{Effect, Fetched, Message};
 use super::paste::as_text;
 use super::state::{App, Keyboard};
 use super::workload_list::WorkloadList;
-use super::{field, keymap};
 use crate::model::{Scope, Text, Time};
-use crossterm::event::{KeyCode, KeyEvent};
-use tui_input::Input;
 
 impl App {
     /// Call [`Self::settle`] after a run of messages, before drawing.

@@ -1,7 +1,8 @@
 //! The one table of keys. The help screen, the hints and docs/reference.md all follow it.
 
-use super::message::Jump;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use super::message::Jump;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-
 use tui_input::Input;
 
 use super::keymap::Movement;

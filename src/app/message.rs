@@ -2,7 +2,11 @@
 
 use crossterm::event::KeyEvent;
 
-use crate::change::{Cordoning, Errand, Histories, NativeSupport, OperationId, Witness};
+use crate::change::changes::cordon::Cordoning;
+use crate::change::dossier::{Histories, Witness};
+use crate::change::pace_fields::NativeSupport;
+use crate::change::runner::delivery::Errand;
+use crate::change::runner::queue::OperationId;
 use crate::model::{
     Annotated, ContainerChoice, Event, HistoryQuery, Kind, LogTail, ObjectRef, RevisionHistory,
     TemplateState, Text, Workload,

@@ -1,9 +1,10 @@
 //! Choosing another namespace.
 
+use tui_input::Input;
+
 use super::keymap::Movement;
 use super::message::{Fetched, Loadable};
 use crate::model::{Text, check_name};
-use tui_input::Input;
 
 const PAGE: usize = 10;
 

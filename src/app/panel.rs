@@ -9,9 +9,8 @@ use super::keymap::Movement;
 use super::logs::Logs;
 use super::message::{Fetched, Loadable};
 use super::why::Why;
-use crate::change::World;
-use crate::model::Dial;
-use crate::model::{Text, Uid};
+use crate::change::subject::World;
+use crate::model::{Dial, Text, Uid};
 
 #[derive(Debug)]
 pub struct Panel {

@@ -1,9 +1,10 @@
 //! Telling a paste from typing, on a terminal that does not mark pastes.
 
-use crate::model::Time;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use std::collections::VecDeque;
 use std::time::Duration;
+
+use crate::model::Time;
 
 /// Nobody types more different keys than this within the window.
 const MOST_TYPED: usize = 64;

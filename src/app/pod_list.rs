@@ -1,12 +1,13 @@
 //! One workload's pods: their rows, their order and which are marked.
 
-use super::cursor::Cursor;
-use super::keymap::Movement;
-use crate::model::{Model, Place, Pod, Rollout, Time, Uid};
 use foldhash::HashMap;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::time::Duration;
+
+use super::cursor::Cursor;
+use super::keymap::Movement;
+use crate::model::{Model, Place, Pod, Rollout, Time, Uid};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PodOrder {

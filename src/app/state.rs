@@ -1,5 +1,8 @@
 //! What the screen shows and what the keyboard is doing, over one session.
 
+use std::time::Duration;
+use tui_input::Input;
+
 use super::cursor::Cursor;
 use super::dialog::Dialog;
 use super::logs::Logs;
@@ -9,11 +12,9 @@ use super::panel::{Panel, PanelKind};
 use super::paste::PasteDetector;
 use super::pod_list::PodList;
 use super::workload_list::WorkloadList;
-use crate::change::Subject;
+use crate::change::subject::Subject;
 use crate::model::{Pod, State, Time, Uid};
 use crate::session::Session;
-use std::time::Duration;
-use tui_input::Input;
 
 const NOTICE_TIME: Duration = Duration::from_secs(6);
 

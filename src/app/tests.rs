@@ -2,9 +2,15 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use super::*;
-use crate::change::{Kubectl, NativeSupport, Subject};
-use crate::model::fixtures::*;
+use super::dialog::Sight;
+use super::keymap::{Group, KEYMAP};
+use super::message::{Effect, Fetch, Fetched, Message};
+use super::panel::{Panel, PanelKind};
+use super::state::App;
+use crate::change::kubectl::Kubectl;
+use crate::change::pace_fields::NativeSupport;
+use crate::change::subject::Subject;
+use crate::model::fixtures::{NOW, live, pod, rollout, uid};
 use crate::model::{Class, Event, Scope};
 use crate::session::{Session, Setting, Update};
 

@@ -1,11 +1,12 @@
 //! The workloads: which rows there are, and in what order.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::cursor::Cursor;
 use super::keymap::Movement;
 use crate::model::{Health, Omissions, RECENT, State, Uid};
 use crate::session::Session;
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum WorkloadOrder {

@@ -1,19 +1,20 @@
 //! What the keys that change the cluster do: each opens a dialog, and only its
 //! Enter starts an operation.
 
+use crossterm::event::KeyEvent;
+
 use super::dialog::{Dialog, Entered, Reaction};
 use super::form::{Selection, Takes};
+use super::forms;
 use super::keymap::{Command, Group, WriteKey, binding};
 use super::message::{Effect, Loadable};
 use super::panel::PanelKind;
 use super::pod_list::PodList;
 use super::state::{App, Keyboard};
-use crate::change::{Operation, PacerOrder};
+use crate::change::plan::PacerOrder;
+use crate::change::runner::operation::Operation;
 use crate::model::{Ability, Health, Text, Uid};
 use crate::session::Session;
-use crossterm::event::KeyEvent;
-
-use super::forms;
 
 const DISPLACED: &str =
     "What you had selected has just gone. Check the selection, and press again.";

@@ -1,9 +1,10 @@
 //! The difference between two pod templates.
 
-use crate::model::{Text, clean};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
+
+use crate::model::{Text, clean};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DiffLine {

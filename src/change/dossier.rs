@@ -1,13 +1,14 @@
 //! The evidence that is not in the model, and so is read when someone asks why.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::fact::{Refusal, refuse};
 use super::field_diff::{FieldDiff, changed_fields};
 use super::subject::Subject;
 use crate::model::{
     Cause, CauseId, ObjectRef, RevisionHistory, Situation, StoredRevision, Text, TrackRecords, Uid,
 };
-use std::collections::HashMap;
-use std::rc::Rc;
 
 /// The container whose log can say why it fails.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,9 +1,10 @@
 //! What a change has to say. Each has a type of its own for that, and `words`
 //! gives the type its sentences.
 
-use crate::model::{InvalidInput, Lacking};
 use std::fmt::{Debug, Display};
 use std::rc::Rc;
+
+use crate::model::{InvalidInput, Lacking};
 
 pub trait Fact: Debug + Display {}
 

@@ -1,8 +1,9 @@
 //! The fields in which two pod templates differ.
 
-use crate::model::{ContainerSummary, TEMPLATE_PARTS, Template, Text, clean};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+
+use crate::model::{ContainerSummary, TEMPLATE_PARTS, Template, Text, clean};
 
 /// Null stands for an absent field.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,12 +1,13 @@
 //! What a pacing promises for the rollout under way, or else for the next.
 
+use std::time::Duration;
+
 use super::pace_fields::PaceFields;
 use super::subject::Subject;
 use crate::model::{
     Cause, CauseId, Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, Text, TimeLeft,
     Workload,
 };
-use std::time::Duration;
 
 /// The controller's retries grow up to so far apart.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(1_000);

@@ -1,13 +1,14 @@
 //! Taking a hold off old ReplicaSets. The controller copies `minReadySeconds` only to the new one.
 //! An old one that keeps a hold has serving pods that count as unavailable, and those go first.
 
+use std::time::Duration;
+
 use super::fact::Refusal;
 use super::plan::Plan;
 use super::step::{Decision, Role, SoFar, Step, Turn};
 use super::subject::Subject;
 use super::write::{FieldChange, Write};
 use crate::model::{ObjectRef, Revision, RevisionSummary, Workload};
-use std::time::Duration;
 
 /// After this the plan goes on, whatever the controller has seen.
 const CONTROLLER_TIMEOUT: Duration = Duration::from_secs(10);

@@ -1,5 +1,8 @@
 //! What every change is, and the one way from a change to its plan.
 
+use std::fmt::Debug;
+use std::rc::Rc;
+
 use super::fact::{Refusal, refuse, state};
 use super::impact::Outage;
 use super::moved::Moved;
@@ -10,8 +13,6 @@ use super::subject::{Subject, Unchangeable, World};
 use super::warnings::WarningId;
 use super::write::Receipt;
 use crate::model::{Ability, Uid};
-use std::fmt::Debug;
-use std::rc::Rc;
 
 /// What the operator asked for, with what they were looking at when they asked.
 pub trait Change: Debug {

@@ -1,10 +1,10 @@
 //! The one place where commands are built for printing. Each names its cluster,
 //! user and namespace, so that it does the same in any shell and folder.
 
-use crate::model::clean;
 use std::borrow::Cow;
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use crate::model::clean;
 
 /// What aims kubectl at the same cluster as the same user. Never a token.
 #[derive(Clone, Debug, Default)]

@@ -1,7 +1,8 @@
 //! How the cluster has moved on from what a change was made for.
 
-use crate::model::{FieldManager, Pacing, Policy, Text, Time};
 use std::time::Duration;
+
+use crate::model::{FieldManager, Pacing, Policy, Text, Time};
 
 #[derive(Clone, Debug)]
 pub struct Moved {

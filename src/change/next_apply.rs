@@ -1,12 +1,13 @@
 //! How a change of ours can break the next deploy.
 
+use serde_json::Value;
+
 use super::field_diff::{FieldDiff, changed_fields};
 use super::kubectl::ShellCommand;
 use super::plan::Plan;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use crate::model::{GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text};
-use serde_json::Value;
 
 /// They apply with force, and so meet no conflict.
 const FORCING_MANAGERS: [&str; 3] = [
@@ -14,6 +15,7 @@ const FORCING_MANAGERS: [&str; 3] = [
     "kustomize-controller",
     "helm-controller",
 ];
+
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 #[derive(Debug)]

@@ -1,5 +1,7 @@
 //! The fields that a switch of policy or strategy touches, and their new values.
 
+use serde_json::{Value, json};
+
 use super::fact::{Refusal, refuse};
 use super::narrowing::{is_safe_to_narrow, narrowed};
 use super::subject::Subject;
@@ -8,7 +10,6 @@ use crate::model::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Strategy, Text,
     Workload,
 };
-use serde_json::{Value, json};
 
 pub const NATIVE_FIELD: [&str; 2] = ["spec", "podReplacementPolicy"];
 

@@ -1,12 +1,13 @@
 //! When the pacer pauses a Deployment and when it resumes it: see docs/replacement-policy.md.
 
+use std::time::Duration;
+
 use super::hold::held_old_replica_sets;
 use super::narrowing::is_safe_to_narrow;
 use super::pace_fields::PaceFields;
 use super::pacer_step::PacerStep;
 use super::subject::Subject;
 use crate::model::{Cause, CauseId, Class, Headroom, PacerPause, Pod, RevisionSummary, Time};
-use std::time::Duration;
 
 /// A pod that is overdue by so much may never go. The rollout does not wait for it.
 const OVERDUE_LIMIT: Duration = Duration::from_secs(30);

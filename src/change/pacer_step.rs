@@ -1,6 +1,8 @@
 //! The pacer's writes. Each goes only to the generation that it was decided on.
 
-use super::changes::Nudge;
+use serde_json::Value;
+
+use super::changes::nudge::Nudge;
 use super::fact::{Statement, state};
 use super::hold::lifting_from;
 use super::pace_fields::PaceFields;
@@ -9,7 +11,6 @@ use super::write::{FieldChange, PAUSED, Write};
 use crate::model::{
     ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, TimeLeft, Uid, Workload,
 };
-use serde_json::Value;
 
 const PAUSED_LABEL: [&str; 3] = ["metadata", "labels", PACER_PAUSED_LABEL];
 const SEEN_LABEL: [&str; 3] = ["metadata", "labels", PACER_SEEN_LABEL];

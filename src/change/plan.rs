@@ -1,5 +1,7 @@
 //! A change as it will be sent, with all that the operator should know first.
 
+use serde_json::Value;
+
 use super::diff::{DiffLine, template_diff};
 use super::fact::{Fact, Statement, state};
 use super::field_diff::{FieldDiff, changed_fields};
@@ -12,7 +14,6 @@ use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
 use crate::model::{Kind, Text, Time, Uid};
-use serde_json::Value;
 
 #[derive(Clone, Debug)]
 pub struct Plan {

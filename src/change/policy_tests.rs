@@ -2,8 +2,15 @@
 
 use std::time::Duration;
 
-use super::*;
-use crate::model::fixtures::*;
+use super::changes::pace::SetPace;
+use super::fact::Refusal;
+use super::intent::Change;
+use super::kubectl::Kubectl;
+use super::pace_fields::{NativeSupport, PaceFields, PolicyRequest};
+use super::pacer_rule::{WaitReason, choose};
+use super::pacer_step::PacerStep;
+use super::subject::{Author, Subject, World};
+use crate::model::fixtures::{NOW, ago, model, rollout, uid, workload};
 use crate::model::{
     Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Strategy, Workload,
 };

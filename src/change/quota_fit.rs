@@ -1,10 +1,11 @@
 //! Whether the pods that a plan starts fit the namespace's quotas.
 
+use std::time::Duration;
+
 use super::subject::Subject;
 use crate::model::{
     Demand, Headroom, Link, Quota, QuotaLimit, Resource, RevisionSummary, Template, Text, Workload,
 };
-use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub enum QuotaFit {

@@ -1,10 +1,10 @@
 //! A remedy as a command of ours.
 
+use super::changes::set_containers::ContainerEdit;
 use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
 use super::pace_fields::PaceFields;
 use super::subject::{Subject, World};
-use crate::change::changes::ContainerEdit;
 use crate::model::{Amounts, Cause, ImageEdit, Remedy};
 
 impl Subject<'_> {

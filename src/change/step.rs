@@ -1,11 +1,12 @@
 //! The steps that a plan is carried out in. The runner knows these and no change.
 
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::fact::{Fact, Refusal, Statement};
 use super::kubectl::ShellCommand;
 use super::subject::Subject;
 use super::write::Write;
-use std::rc::Rc;
-use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub enum Step {

@@ -1,11 +1,12 @@
 //! Which pods really went in a scale-down, against the prediction.
 
+use std::collections::HashSet;
+use std::time::Duration;
+
 use super::fact::{Refusal, state};
 use super::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use super::subject::Subject;
 use crate::model::{Prediction, Uid};
-use std::collections::HashSet;
-use std::time::Duration;
 
 pub const TALLY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.

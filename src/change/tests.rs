@@ -1,13 +1,25 @@
 //! Plans and operations on hand-made models. What the real controller then does is tested in
 //! tests/cluster.
 
+use serde_json::{Value, json};
 use std::rc::Rc;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
-use super::*;
-use crate::model::fixtures::*;
+use super::changes::cost::{CostEdit, SetCosts};
+use super::changes::pause::SetPaused;
+use super::changes::remove::Remove;
+use super::changes::scale::Scale;
+use super::fact::Refusal;
+use super::intent::{Change, Intent, Proposal};
+use super::kubectl::Kubectl;
+use super::runner::consent::Approved;
+use super::runner::delivery::{Errand, Observed, Setback};
+use super::runner::operation::Operation;
+use super::runner::queue::{OperationId, Runner};
+use super::step::Ending;
+use super::subject::{Author, World};
+use super::write::Write;
+use crate::model::fixtures::{NOW, model, pod, rollout, uid, update, workload};
 use crate::model::{Class, Event, Link, Model, Resource, Workload};
 
 fn four_ready() -> Model {

@@ -1,7 +1,8 @@
 //! Warnings, by their public ids.
 
-use super::fact::{Fact, Statement, state};
 use serde::Serialize;
+
+use super::fact::{Fact, Statement, state};
 
 #[derive(Clone, Debug)]
 pub struct Warning {

@@ -1,9 +1,10 @@
 //! One write to the cluster, and the proof that it was stored.
 
-use crate::model::{ObjectRef, PACER_SEEN_LABEL, Quantity, TemplateState, Text};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::rc::Rc;
+
+use crate::model::{ObjectRef, PACER_SEEN_LABEL, Quantity, TemplateState, Text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
@@ -20,7 +21,6 @@ pub enum Write {
 pub const TEMPLATE: [&str; 2] = ["spec", "template"];
 pub const PAUSED: [&str; 2] = ["spec", "paused"];
 const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
-
 /// The Deployment controller still obeys it.
 pub const ROLLBACK_TO: &str = "deprecated.deployment.rollback.to";
 

@@ -2,9 +2,10 @@
 //! counts as unavailable, from its oldest ReplicaSet on. It counts so a ready pod that is younger
 //! than `minReadySeconds`, and takes that ahead of a later revision's failing pods.
 
+use std::time::Duration;
+
 use super::subject::Subject;
 use crate::model::{Pacing, Revision, Strategy, Time};
-use std::time::Duration;
 
 #[derive(Debug)]
 pub struct YoungPodsGoFirst {

@@ -1,16 +1,15 @@
 //! The whole command line, and the flags that every command takes.
 
+use clap::builder::FalseyValueParser;
+use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use clap::builder::FalseyValueParser;
-use clap::{Args, ColorChoice, CommandFactory, FromArgMatches, Parser};
-
 use super::commands::Command;
 use super::switches;
-use crate::cluster::ConnectionFlags;
+use crate::cluster::flags::ConnectionFlags;
 use crate::model::{InvalidInput, Selector, check_name, clean};
-use crate::view::{Palette, Theme};
+use crate::view::theme::{Palette, Theme};
 
 /// Commands that open a workload of that name when they stand alone.
 const ALSO_NAMES: [&str; 8] = [

@@ -2,9 +2,13 @@
 
 use super::chosen::{each_workload, is_a_batch};
 use super::exit::Failure;
-use crate::change::{
-    Besides, Change, Histories, Intent, Omit, Refusal, Revert, Subject, ToRevision, Undo,
-};
+use crate::change::changes::left_out::Omit;
+use crate::change::changes::revert::Revert;
+use crate::change::changes::undo::{Besides, ToRevision, Undo};
+use crate::change::dossier::Histories;
+use crate::change::fact::Refusal;
+use crate::change::intent::{Change, Intent};
+use crate::change::subject::Subject;
 use crate::model::{Ability, Time, Workload};
 use crate::session::Session;
 

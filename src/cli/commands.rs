@@ -1,15 +1,15 @@
 //! The subcommands and their own flags.
 
+use clap::{ArgAction, ArgGroup, Args, Subcommand};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use super::flags::{Style, WriteFlags};
 use super::writes::WriteCommand;
-use crate::cluster::parse_duration;
+use crate::cluster::flags::parse_duration;
 use crate::model::parse_count;
 use crate::recording::Moment;
-use crate::report::Goal;
-use clap::{ArgAction, ArgGroup, Args, Subcommand};
+use crate::report::awaited::Goal;
 
 #[derive(Subcommand)]
 pub enum Command {

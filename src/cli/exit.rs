@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::change::Refusal;
+use crate::change::fact::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {

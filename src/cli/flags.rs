@@ -1,7 +1,8 @@
 //! The flags that several commands share.
 
-use crate::report::Format;
 use clap::{Args, ValueEnum};
+
+use crate::report::format::Format;
 
 #[derive(Args)]
 pub struct OnWorkload {

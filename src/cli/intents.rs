@@ -1,22 +1,34 @@
 //! The changes that the write commands ask for.
 
+use std::rc::Rc;
+
 use super::batch::{for_each_workload, revert_each, to_undo, undo_each, undo_since};
 use super::chosen::{PodsByWorkload, is_a_batch, named_pods, only_workload, pods_on};
 use super::exit::{Exit, Failure};
 use super::flags::WriteFlags;
 use super::targets::{names_pods, parse_edits, split_edits};
 use super::writes::WriteCommand;
-use crate::change::{
-    Annotate, AtFloor, Besides, Bounds, Change, Cordoning, CostEdit, Histories, Intent,
-    NativeSupport, Nudge, Refusal, Remove, Replace, Restart, Scale, SetBounds, SetContainers,
-    SetCosts, SetPaused, Undo, leave_node, state,
-};
+use crate::change::changes::annotate::Annotate;
+use crate::change::changes::bounds::{Bounds, SetBounds};
+use crate::change::changes::cordon::{Cordoning, leave_node};
+use crate::change::changes::cost::{CostEdit, SetCosts};
+use crate::change::changes::nudge::Nudge;
+use crate::change::changes::pause::SetPaused;
+use crate::change::changes::remove::Remove;
+use crate::change::changes::replace::{AtFloor, Replace};
+use crate::change::changes::restart::Restart;
+use crate::change::changes::scale::Scale;
+use crate::change::changes::set_containers::SetContainers;
+use crate::change::changes::undo::{Besides, Undo};
+use crate::change::dossier::Histories;
+use crate::change::fact::{Refusal, state};
+use crate::change::intent::{Change, Intent};
+use crate::change::pace_fields::NativeSupport;
 use crate::model::{
     Ability, Annotated, AnnotationEdit, BlindSpot, ObjectRef, Pod, Resource, RevisionHistory,
     TemplateState, Uid, Workload,
 };
 use crate::session::Session;
-use std::rc::Rc;
 
 /// What a command must read from the cluster before it can be planned.
 pub enum Lookup<'a> {

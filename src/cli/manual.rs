@@ -1,11 +1,10 @@
 //! The manual page. It holds every command, so that there is one file to install.
 
-use std::io;
-
 use clap::Command;
 use clap_mangen::Man;
+use std::io;
 
-use super::Cli;
+use super::arguments::Cli;
 
 pub fn manual_page() -> io::Result<String> {
     let program = Cli::described();

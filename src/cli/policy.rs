@@ -1,16 +1,20 @@
 //! The `policy` command.
 
-use super::exit::{Exit, Failure};
-use super::flags::WriteFlags;
-use crate::change::{
-    Change, NativeSupport, OnEdit, PaceFields, PolicyRequest, Refusal, SetDaemonLimits,
-    SetJobPolicy, SetPace, Subject,
-};
-use crate::cluster::parse_duration;
-use crate::model::{Ability, Amount, Kind, NativePolicy};
 use clap::{Args, ValueEnum};
 use std::rc::Rc;
 use std::time::Duration;
+
+use super::exit::{Exit, Failure};
+use super::flags::WriteFlags;
+use crate::change::changes::daemon_limits::SetDaemonLimits;
+use crate::change::changes::job_policy::SetJobPolicy;
+use crate::change::changes::pace::SetPace;
+use crate::change::fact::Refusal;
+use crate::change::intent::Change;
+use crate::change::pace_fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
+use crate::change::subject::Subject;
+use crate::cluster::flags::parse_duration;
+use crate::model::{Ability, Amount, Kind, NativePolicy};
 
 #[derive(Args)]
 pub struct PolicyArgs {

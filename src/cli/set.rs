@@ -1,11 +1,12 @@
 //! The `set` command, in kubectl's spelling.
 
+use clap::{ArgGroup, Subcommand};
+
 use super::exit::Failure;
 use super::flags::WriteFlags;
 use super::targets::{parse_edits, split_edits};
-use crate::change::{ContainerEdit, EVERY_CONTAINER};
+use crate::change::changes::set_containers::{ContainerEdit, EVERY_CONTAINER};
 use crate::model::Amounts;
-use clap::{ArgGroup, Subcommand};
 
 #[derive(Subcommand)]
 pub enum SetCommand {

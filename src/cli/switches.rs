@@ -1,9 +1,8 @@
 //! kubectl's `--watch=false`. A switch that is turned off is taken out of the command line, so
 //! that `--all=false` cannot stand in for a choice.
 
-use std::ffi::OsString;
-
 use clap::{Arg, ArgAction, Command};
+use std::ffi::OsString;
 
 pub fn without_values(command: &Command, words: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let words: Vec<OsString> = words.collect();

@@ -1,9 +1,10 @@
 //! Workloads and pods as kubectl names them.
 
-use super::exit::{Exit, Failure};
-use crate::model::{ApiPath, InvalidInput, Kind, Target, check_name, clean};
 use std::collections::BTreeSet;
 use std::str::FromStr;
+
+use super::exit::{Exit, Failure};
+use crate::model::{ApiPath, InvalidInput, Kind, Target, check_name, clean};
 
 pub fn kind_named(word: &str) -> Option<Kind> {
     let word = word.to_lowercase();

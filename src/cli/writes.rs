@@ -1,13 +1,14 @@
 //! The write commands: their names and flags.
 
+use clap::{ArgGroup, Subcommand};
+use std::time::Duration;
+
 use super::flags::{OnWorkload, OnWorkloads, WriteFlags};
 use super::policy::PolicyArgs;
 use super::set::SetCommand;
-use crate::change::ToRevision;
-use crate::cluster::parse_duration;
+use crate::change::changes::undo::ToRevision;
+use crate::cluster::flags::parse_duration;
 use crate::model::{InvalidInput, check_name, parse_cost, parse_count};
-use clap::{ArgGroup, Subcommand};
-use std::time::Duration;
 
 #[derive(Subcommand)]
 pub enum WriteCommand {

@@ -1,14 +1,13 @@
 //! One API server: requests with deadlines, credentials kept fresh, and its clock.
 
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
-use std::time::Duration;
-
 use bytes::Bytes;
 use http::{Method, header};
 use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
 use tokio::sync::{Mutex, Notify};
 use tokio::time::{Instant, sleep, timeout};
 

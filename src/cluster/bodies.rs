@@ -1,12 +1,12 @@
 //! The objects that we post.
 
-use crate::model::{ApiPath, OUR_REASON, ObjectRef, Resource, Time};
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::api::policy::v1::Eviction;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{
-    self as meta, DeleteOptions, ObjectMeta, Preconditions,
-};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, ObjectMeta, Preconditions};
 use serde_json::Value;
+
+use crate::model::{ApiPath, OUR_REASON, ObjectRef, Resource, Time};
 
 pub fn eviction(pod: &ObjectRef, live: &Value) -> Eviction {
     let uid = live["metadata"]["uid"].as_str().map(String::from);

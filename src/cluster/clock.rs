@@ -1,8 +1,7 @@
 //! The API server's clock, worked out from the `Date` headers of its answers.
 
-use std::cell::Cell;
-
 use http::{HeaderMap, header};
+use std::cell::Cell;
 
 use crate::model::Time;
 

@@ -1,10 +1,9 @@
 //! From kubeconfig files and flags to the server, user and namespace that kubectl would use.
 
-use std::path::PathBuf;
-use std::rc::Rc;
-
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster, ExecConfig};
+use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::error::{explain, without_passwords};
 use super::flags::ConnectionFlags;
@@ -12,7 +11,7 @@ use super::kubeconfig::{Entry, Kubeconfig, User, find, listed_files, paths};
 use super::oidc::Oidc;
 use super::overrides::{cluster_with_flags, set, user_with_flags};
 use super::{kuberc, proxy, trust};
-use crate::change::Kubectl;
+use crate::change::kubectl::Kubectl;
 use crate::model::clean;
 
 pub struct Endpoint {

@@ -140,6 +140,7 @@ pub fn without_passwords(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+
     #[test]
     fn passwords_in_urls_are_hidden() {
         assert_eq!(

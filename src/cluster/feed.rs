@@ -1,11 +1,10 @@
 //! Every watch that a scope needs, as one stream of event batches.
 
+use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
+use futures::{Stream, StreamExt};
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::Pin;
 use std::task::{Context, Poll};
-
-use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
-use futures::{Stream, StreamExt};
 
 use super::api::Api;
 use super::list::Query;

@@ -10,7 +10,7 @@ use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
 use super::list::{Query, list};
 use super::watch::{Following, follow};
-use crate::change::{Histories, Witness};
+use crate::change::dossier::{Histories, Witness};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
     OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Workload,

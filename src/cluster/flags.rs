@@ -1,10 +1,9 @@
 //! kubectl's connection flags.
 
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use std::path::PathBuf;
 use std::time::Duration;
-
-use clap::builder::{OsStringValueParser, TypedValueParser};
 
 const HEADING: &str = "Connection (as in kubectl)";
 const AS_GROUP: &str = "as-group";

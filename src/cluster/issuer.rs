@@ -1,8 +1,5 @@
 //! Trades a refresh token for new tokens, at an OpenID Connect issuer.
 
-use std::collections::HashMap;
-use std::time::Duration;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
 use http::{Request, StatusCode, Uri};
@@ -10,6 +7,8 @@ use http_body_util::{BodyExt, Limited};
 use kube::Config;
 use kube::client::Body;
 use serde::Deserialize;
+use std::collections::HashMap;
+use std::time::Duration;
 use url::Url;
 
 use super::error::explain;

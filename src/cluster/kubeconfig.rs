@@ -1,17 +1,16 @@
 //! The kubeconfig files, merged. As in kubectl, only the entries in use have to be complete.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
 use kube::config::{AuthInfo, AuthProviderConfig, Cluster, ExecConfig};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use super::flags::ConnectionFlags;
 use super::overrides::set;
-use super::yaml;
+use crate::cluster::yaml;
 use crate::model::clean;
-use crate::words::name_list;
+use crate::words::phrases::name_list;
 
 #[derive(Default)]
 pub struct Kubeconfig {

@@ -1,11 +1,10 @@
 //! Which credential plugins the user's kuberc lets run.
 
+use serde::Deserialize;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::flags::ConnectionFlags;
-use super::yaml;
+use crate::cluster::yaml;
 use crate::model::clean;
 
 #[derive(Default, Deserialize)]

@@ -1,14 +1,15 @@
 //! Lists one resource, page by page.
 
-use super::api::{AnswerBody, Api, Request, collection_path, with_query};
-use super::error::ApiError;
-use crate::model::{Event, Resource, Text};
-use crate::wire::{Encoding, ListReader};
 use bytes::Bytes;
 use http::header::{ACCEPT, ACCEPT_ENCODING};
 use std::time::Duration;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep, timeout};
+
+use super::api::{AnswerBody, Api, Request, collection_path, with_query};
+use super::error::ApiError;
+use crate::model::{Event, Resource, Text};
+use crate::wire::{Encoding, ListReader};
 
 const LIST_PAUSE: Duration = Duration::from_millis(10);
 /// A shorter page has more to lose from a pause than to gain.
@@ -110,13 +111,11 @@ async fn next_of_list(
 
 #[cfg(test)]
 mod tests {
-    use std::convert::Infallible;
-    use std::sync::{Arc, Mutex};
-
+    use super::*;
     use kube::client::Body;
     use serde_json::json;
-
-    use super::*;
+    use std::convert::Infallible;
+    use std::sync::{Arc, Mutex};
 
     /// The `Accept-Encoding` that we set for each of three pages, from a server so far away.
     /// Where we set none, kube asks for gzip.

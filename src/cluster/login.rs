@@ -1,22 +1,21 @@
 //! Runs an exec credential plugin: with the terminal when the operator is logging in, and cut off
 //! from it otherwise.
 
-use std::io::{ErrorKind, IsTerminal};
-use std::pin::pin;
-use std::process::Stdio;
-use std::time::Duration;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::{Either, join, select};
 use kube::config::{AuthInfo, ExecConfig, ExecInteractiveMode};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use serde::Deserialize;
 use serde_json::json;
+use std::io::{ErrorKind, IsTerminal};
+use std::pin::pin;
+use std::process::Stdio;
+use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::time::timeout;
 
 use super::overrides::set;
-use super::yaml;
+use crate::cluster::yaml;
 use crate::model::{Text, clean_message};
 
 const UNATTENDED_TIMEOUT: Duration = Duration::from_secs(20);

@@ -1,14 +1,14 @@
 //! Connecting, watching, fetching, and the only code that sends writes.
 
-mod api;
+pub mod api;
 mod bodies;
 mod client;
 mod clock;
-mod endpoint;
-mod error;
-mod feed;
-mod fetch;
-mod flags;
+pub mod endpoint;
+pub mod error;
+pub mod feed;
+pub mod fetch;
+pub mod flags;
 mod issuer;
 mod kubeconfig;
 mod kuberc;
@@ -18,21 +18,10 @@ mod narrowing;
 mod oidc;
 mod overrides;
 mod patch;
-mod producer;
+pub mod producer;
 mod proxy;
-mod token_in_flight;
+pub mod token_in_flight;
 mod trust;
-mod watch;
-mod write;
+pub mod watch;
+pub mod write;
 pub mod yaml;
-
-pub use api::Api;
-pub use endpoint::Endpoint;
-pub use error::ApiError;
-pub use feed::Feed;
-pub use fetch::LogRequest;
-pub use flags::{ConnectionFlags, parse_duration};
-pub use producer::produced;
-pub use token_in_flight::{leave_signals_to_the_run, tokens_are_saved};
-pub use watch::Following;
-pub use write::Writer;

@@ -1,12 +1,12 @@
 //! For chosen workloads, the server filters pods by their selectors, which are known only once
 //! those workloads are listed.
 
-use crate::model::{Event, Kind, Object, Resource, Selector};
 use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{Event, Kind, Object, Resource, Selector};
 
 /// No pod has this label. It stands in for the selector of a target that does not exist yet.
 const NOTHING: &str = "rollout-top/nothing";
-
 /// A longer one may not fit in a URL.
 const SELECTOR_LIMIT: usize = 4_000;
 

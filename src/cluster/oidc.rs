@@ -1,6 +1,9 @@
 //! The `oidc` auth-provider. An issuer may take each refresh token only once, so the kubeconfig,
 //! which kubectl shares with us, must always hold the latest.
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::error::Error;
@@ -9,17 +12,13 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
-
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use jiff::{SignedDuration, Timestamp};
-use serde_json::Value;
 use tokio::time::sleep;
 
 use super::issuer::{self, Setback, Settings};
 use super::kubeconfig::{Entry, Kubeconfig, User, find};
 use super::login::Credential;
 use super::token_in_flight::TokenInFlight;
-use super::yaml;
+use crate::cluster::yaml;
 use crate::model::{Text, clean_message};
 
 const ID_TOKEN: &str = "id-token";

@@ -1,8 +1,9 @@
 //! A kubeconfig's cluster and user, with the flags laid over them as kubectl does.
 
-use super::flags::ConnectionFlags;
 use kube::config::{AuthInfo, Cluster};
 use secrecy::{ExposeSecret, SecretString};
+
+use super::flags::ConnectionFlags;
 
 /// To kubectl an empty string is an absent one.
 pub fn set(value: &Option<String>) -> Option<String> {

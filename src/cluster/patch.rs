@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::change::{FieldChange, value_at};
+use crate::change::write::{FieldChange, value_at};
 
 pub fn build(fields: &[FieldChange], live: &Value) -> Value {
     let of_metadata = |key: &str| test(&["metadata", key], &live["metadata"][key]);

@@ -1,9 +1,8 @@
 //! Which proxy to use, by Go's rules, so that we go the same way as kubectl. kube's own rules
 //! differ.
 
-use std::net::IpAddr;
-
 use http::Uri;
+use std::net::IpAddr;
 
 /// `variable` reads the environment. `proxy-url` in the kubeconfig always wins.
 pub fn choose(

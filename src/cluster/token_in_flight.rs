@@ -1,16 +1,19 @@
 //! An issuer takes each refresh token once. To end the run between sending one and saving the next
 //! would log the user out.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Once};
-
 use signal_hook::consts::TERM_SIGNALS;
 use signal_hook::{flag, low_level};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, LazyLock, Once};
 use tokio::sync::{RwLock, RwLockReadGuard};
 
 static UNSAVED: RwLock<()> = RwLock::const_new(());
+
 static RUN_HANDLES_SIGNALS: AtomicBool = AtomicBool::new(false);
+
 static SIGNAL_ENDS_THE_RUN: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
 static DELAYED_SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
 
 /// While it lives, a signal that would end the run is delayed.

@@ -1,14 +1,15 @@
 //! Lists one resource and watches it for ever, saying at each moment whether it can be believed.
 
+use http::header::{ACCEPT, ACCEPT_ENCODING};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
 use super::api::{AnswerBody, Api, Request};
 use super::error::ApiError;
 use super::list::{Query, list};
 use crate::model::{Event, Link, Resource, Text, Time};
 use crate::wire::{Encoding, WatchReader};
-use http::header::{ACCEPT, ACCEPT_ENCODING};
-use std::ops::RangeInclusive;
-use std::time::Duration;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 /// We ask the server to end each watch after so long. One that has not ended on time is dead, which
 /// is the only way to tell a silent link from a quiet cluster. The pods' watch stands guard for

@@ -3,18 +3,18 @@
 use http::Method;
 use http::header::CONTENT_TYPE;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
+use serde_json::{Value, json};
+use std::rc::Rc;
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::bodies::{event, eviction};
 use super::error::ApiError;
 use super::patch;
-use crate::change::{
-    Answer, Errand, FieldChange, NATIVE_FIELD, NativeSupport, Observed, Setback, Write, disowning,
-};
+use crate::change::pace_fields::{NATIVE_FIELD, NativeSupport};
+use crate::change::runner::delivery::{Answer, Errand, Observed, Setback};
+use crate::change::write::{FieldChange, Write, disowning};
 use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::wire::{self, DecodeError};
-use serde_json::{Value, json};
-use std::rc::Rc;
 
 /// A read-only run has none.
 #[derive(Clone)]

@@ -1,8 +1,7 @@
 //! A rough Deployment, ReplicaSet and autoscaler controller.
 
-use std::cmp::Reverse;
-
 use serde_json::{Value, json};
+use std::cmp::Reverse;
 
 use super::kubelet::{self, is_active, ready_since};
 use super::other_kinds;

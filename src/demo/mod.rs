@@ -8,7 +8,7 @@ mod scenario;
 mod server;
 mod start;
 mod store;
-pub mod story;
+mod story;
 
 pub use start::start;
 pub use store::NAMESPACE;

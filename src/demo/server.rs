@@ -1,14 +1,13 @@
 //! As much of the Kubernetes HTTP API as rollout-top uses. Selectors and preconditions are ignored.
 
-use std::collections::HashMap;
-use std::convert::Infallible;
-use std::time::Duration;
-
 use bytes::Bytes;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::Channel;
 use kube::client::Body;
 use serde_json::{Value, json};
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use super::kubelet;

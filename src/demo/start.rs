@@ -1,14 +1,13 @@
 //! Sets the demo's controllers going, and hands out its server.
 
-use std::convert::Infallible;
-
 use http::{Request, Response};
 use kube::client::Body;
+use std::convert::Infallible;
+use std::time::Duration;
 use tower::util::BoxService;
 
 use super::store::Cluster;
 use super::{controller, scenario, server};
-use std::time::Duration;
 
 pub fn start() -> BoxService<Request<Body>, Response<server::Stream>, Infallible> {
     let cluster = Cluster::new(scenario::opening(jiff::Timestamp::now().as_second()));

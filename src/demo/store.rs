@@ -1,9 +1,8 @@
 //! The demo's objects, and the changes that its watches replay.
 
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-use serde_json::{Value, json};
 
 pub const NAMESPACE: &str = "shop";
 const CHANGE_LIMIT: usize = 4_000;

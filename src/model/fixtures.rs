@@ -2,7 +2,24 @@
 
 use std::time::Duration;
 
-use super::*;
+use super::assess::assessed::Model;
+use super::causes::evidence::{
+    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
+};
+use super::kinds::kind::Kind;
+use super::kinds::resource::Resource;
+use super::kinds::specifics::Specifics;
+use super::objects::clean::Text;
+use super::objects::pacing::{Pacing, SavedPacing, Strategy};
+use super::objects::pod::{Class, Cost, Deletion, Owner, Phase, Pod};
+use super::objects::revision::Revision;
+use super::objects::selector::Selector;
+use super::objects::template::{ContainerSummary, Template};
+use super::objects::time::Time;
+use super::objects::uid::Uid;
+use super::objects::workload::{Progress, ProgressReason, Workload, WorkloadStatus};
+use super::store::event::{Event, Object};
+use super::store::link::Link;
 
 pub const NOW: Time = Time::from_millis(1_800_000_000_000);
 
@@ -14,7 +31,7 @@ pub fn uid(name: &str) -> Uid {
     Uid::parse(name)
 }
 
-fn template(version: u64) -> Template {
+pub fn template(version: u64) -> Template {
     Template {
         fingerprint: version,
         images: format!("app:{version}").into(),

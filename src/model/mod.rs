@@ -11,35 +11,75 @@ mod scale_down;
 mod store;
 #[cfg(test)]
 mod tests;
-pub use assess::{
-    BadNode, BlindSpot, Happening, Headroom, Intervention, Measured, Measures, Model, Omissions,
-    Onset, Onsets, PacerState, PodStep, Policy, Presence, RECENT, Release, RevisionSummary,
-    Rollout, Sample, Simulation, State, TimeLeft, Timeline, TrackRecord, TrackRecords, Untraceable,
-    concerns, reconstruct, releases,
+
+pub use assess::assessed::Model;
+pub use assess::bad_nodes::BadNode;
+pub use assess::headroom::Headroom;
+pub use assess::intervention::Intervention;
+pub use assess::measures::{Measured, Measures};
+pub use assess::omissions::{BlindSpot, Omissions};
+pub use assess::onset::{Onset, Onsets, RECENT, Untraceable};
+pub use assess::policy::Policy;
+pub use assess::reconstruct::{concerns, reconstruct};
+pub use assess::releases::{Release, releases};
+pub use assess::revisions::{Presence, RevisionSummary};
+pub use assess::rollout::{PacerState, Rollout, State};
+pub use assess::time_left::{Simulation, TimeLeft};
+pub use assess::timeline::{Happening, PodStep, Sample, Timeline};
+pub use assess::track_record::{TrackRecord, TrackRecords};
+pub use causes::cause::{Cause, Confinement, Gist};
+pub use causes::cause_id::CauseId;
+pub use causes::diagnosis::{Detail, Diagnosis};
+pub use causes::evidence::{
+    Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
 };
+pub use causes::remedy::Remedy;
+pub use causes::situation::Situation;
+pub use kinds::argo_rollout::ArgoProgress;
+pub use kinds::deployment::DEPLOYMENT_REVISION;
+pub use kinds::job::{CREATED_BY_HAND, Job};
+pub use kinds::kind::{Kind, Lacking};
+pub use kinds::resource::{NormalReason, ObjectRef, Resource};
+pub use kinds::spec::{Ability, ApiPath, HeldBy, Lack, PodLabel};
+pub use kinds::specifics::Specifics;
+pub use kinds::stateful_set::Ordinals;
+pub use objects::change_cause::{CHANGE_CAUSE, without_arguments};
+pub use objects::clean::{Text, clean, clean_message};
+pub use objects::demand::{AddedBy, Addition, Demand};
+pub use objects::edits::{Amounts, AnnotationEdit, ImageEdit};
+pub use objects::input::{InvalidInput, check_name, parse_cost, parse_count};
+pub use objects::manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
+pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
+pub use objects::pacer_pause::{
+    PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause,
+};
+pub use objects::pacing::{
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Strategy,
+};
+pub use objects::pod::{COST_ANNOTATION, Class, Cost, Counts, Deletion, Owner, Phase, Pod};
+pub use objects::quantity::Quantity;
+pub use objects::quota::{Quota, QuotaLimit, QuotaScope};
+pub use objects::revision::Revision;
+pub use objects::revision_history::{
+    Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
+    TemplateContainer, TemplateState,
+};
+pub use objects::safe_text::{without_application_text, without_free_text};
+pub use objects::scope::{Lifetime, Scope, Target};
+pub use objects::selector::{Requirement, Selector};
+pub use objects::standing_change::{Dial, Noted, Position, StandingChange};
+pub use objects::template::{
+    Alteration, ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, Resources,
+    TEMPLATE_PARTS, Template,
+};
+pub use objects::time::Time;
+pub use objects::uid::Uid;
+pub use objects::workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};
+pub use scale_down::order::{Criterion, Place, Placing};
+pub use scale_down::spread::Resize;
+pub use scale_down::victims::Prediction;
+pub use store::event::{Event, Object, Verbatim};
+pub use store::link::{Health, Link};
+
 #[cfg(test)]
-pub use causes::Patience;
-pub use causes::{
-    Cause, CauseId, Condition, Confinement, ContainerEvidence, ContainerExit, ContainerRole,
-    ContainerState, Detail, Diagnosis, Evidence, Gist, Remedy, Situation,
-};
-pub use kinds::{
-    Ability, ApiPath, ArgoProgress, CREATED_BY_HAND, DEPLOYMENT_REVISION, HeldBy, Job, Kind, Lack,
-    Lacking, NormalReason, ObjectRef, Ordinals, PodLabel, Resource, Specifics,
-};
-pub use objects::{
-    APPLIED_LABEL, AddedBy, Addition, Alteration, Amount, Amounts, Annotated, AnnotationEdit,
-    Autoscaler, CHANGE_CAUSE, COST_ANNOTATION, Class, ClusterEvent, ContainerChoice,
-    ContainerSummary, ControlledBy, Cost, Counts, DEFAULT_SCHEDULER, Deletion, Demand, Dial,
-    DisruptionBudget, FLUX_SWITCH, FieldManager, GitOps, HistoryQuery, ImageEdit, InvalidInput,
-    Lifetime, LogTail, NativePolicy, Noted, ORIGINAL_LABEL, OUR_REASON, Owner,
-    PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Pacing, Phase,
-    Placement, Pod, Position, Progress, ProgressReason, Quantity, Quota, QuotaLimit, QuotaScope,
-    RESTARTED_AT, Requirement, Resources, Revision, RevisionHistory, SavedPacing, Scope, Selector,
-    SpecOwner, StandingChange, StoredRevision, Strategy, TEMPLATE_PARTS, Target, Template,
-    TemplateContainer, TemplateState, Text, Time, Uid, Workload, WorkloadStatus, check_name, clean,
-    clean_message, parse_cost, parse_count, without_application_text, without_arguments,
-    without_free_text,
-};
-pub use scale_down::{Criterion, Place, Placing, Prediction, Resize};
-pub use store::{Event, Health, Link, Object, Verbatim};
+pub use causes::situation::Patience;

@@ -1,12 +1,23 @@
 //! Properties of the whole model.
 
+use fastrand::Rng;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use fastrand::Rng;
-
-use super::fixtures::*;
-use super::*;
+use super::assess::assessed::Model;
+use super::assess::rollout::{Rollout, State};
+use super::assess::timeline::Happening;
+use super::fixtures::{NOW, ago, model, pod, revision, rollout, uid, update, workload};
+use super::kinds::kind::Kind;
+use super::kinds::resource::Resource;
+use super::objects::neighbours::ClusterEvent;
+use super::objects::pacing::{Amount, Strategy};
+use super::objects::pod::{Class, Counts};
+use super::objects::revision::Revision;
+use super::objects::workload::{Progress, ProgressReason, Workload};
+use super::scale_down::victims::Prediction;
+use super::store::event::{Event, Object};
+use super::store::link::Link;
 
 const CLASSES: [Class; 5] = [
     Class::Ready,

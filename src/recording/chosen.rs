@@ -1,8 +1,9 @@
 //! Keeps other workloads' objects out of a recording of some. The server cannot filter them all, and
 //! an object can arrive before its owner, so the others are held back in case they turn out to belong.
 
-use crate::model::{AddedBy, Event, Object, Resource, Uid, Verbatim, Workload};
 use foldhash::{HashMap, HashSet};
+
+use crate::model::{AddedBy, Event, Object, Resource, Uid, Verbatim, Workload};
 
 pub type Sourced = (Event, Option<Verbatim>);
 

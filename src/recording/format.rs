@@ -1,12 +1,13 @@
 //! The lines of a recording. This is a stored format: docs/recordings.md describes it, and every
 //! later release must open tests/recordings/format-1.jsonl.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::time::Duration;
 
-use crate::change::{Answer, FieldChange, Kubectl, Setback, Write};
+use crate::change::kubectl::Kubectl;
+use crate::change::runner::delivery::{Answer, Setback};
+use crate::change::write::{FieldChange, Write};
 use crate::model::{
     COST_ANNOTATION, Kind, Link, NormalReason, Resource, Scope, Target, Text, Time, clean,
 };

@@ -1,9 +1,8 @@
 //! `--at`.
 
+use jiff::SignedDuration;
 use std::str::FromStr;
 use std::time::Duration;
-
-use jiff::SignedDuration;
 
 use super::format::parse_time;
 use crate::model::Time;

@@ -1,12 +1,11 @@
 //! Reads a recording line by line. It is checked to its end before any of it is used.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
-
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
 
 use super::format::{
     FORMAT, Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, VERSION,

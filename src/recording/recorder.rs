@@ -1,18 +1,18 @@
 //! Writes a recording. Nothing that goes wrong here stops the run that it records.
 
+use foldhash::HashSet;
+use serde::Serialize;
 use std::fs::File;
 use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
-
-use foldhash::HashSet;
-use serde::Serialize;
 
 use super::chosen::Chosen;
 use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
 use super::private_file::private_file;
-use crate::change::{Answer, Write};
+use crate::change::runner::delivery::Answer;
+use crate::change::write::Write;
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
 use crate::session::Setting;
 use crate::wire::Pruner;

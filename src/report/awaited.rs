@@ -1,9 +1,10 @@
 //! One workload that `wait` waits for: whether it has finished, and when it is worth a line.
 
-use crate::change::Subject;
-use crate::model::{Cause, CauseId, Intervention, Link, Scope, State, Time};
-use crate::words::span;
 use std::time::Duration;
+
+use crate::change::subject::Subject;
+use crate::model::{Cause, CauseId, Intervention, Link, Scope, State, Time};
+use crate::words::time::span;
 
 /// A standing that passes sooner is not mentioned.
 const SETTLING: Duration = Duration::from_secs(1);

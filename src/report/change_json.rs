@@ -1,9 +1,14 @@
 //! A write's JSON. Its fields are a promise: see docs/json.md.
 
-use super::json::{VERSION, warnings_json};
-use crate::change::{Ending, FieldChange, LeftOut, Operation, Plan, Runner, Write};
-use crate::model::CauseId;
 use serde_json::{Value, json};
+
+use super::json::{VERSION, warnings_json};
+use crate::change::plan::{LeftOut, Plan};
+use crate::change::runner::operation::Operation;
+use crate::change::runner::queue::Runner;
+use crate::change::step::Ending;
+use crate::change::write::{FieldChange, Write};
+use crate::model::CauseId;
 
 /// `runner` is `None` for a dry run.
 pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {

@@ -1,12 +1,14 @@
 //! `history --since`: what has rolled out lately.
 
+use serde_json::{Value, json};
+
 use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
-use crate::change::{FieldDiff, Histories, changed_fields};
+use crate::change::dossier::Histories;
+use crate::change::field_diff::{FieldDiff, changed_fields};
 use crate::model::{Omissions, Onset, Release, Revision, Time, Workload, releases};
 use crate::session::Session;
-use serde_json::{Value, json};
 
 pub fn changes(session: &Session, since: Time, histories: &Histories, format: Format) -> String {
     let releases = releases(&session.model, since, session.now);

@@ -1,8 +1,9 @@
 //! What `wait` reads about a workload once it has failed.
 
-use crate::change::{TemplateChange, Witness};
-use crate::model::{LogTail, Text};
 use serde_json::{Value, json};
+
+use crate::change::dossier::{TemplateChange, Witness};
+use crate::model::{LogTail, Text};
 
 #[derive(Default)]
 pub struct Dossier {

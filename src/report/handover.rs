@@ -1,19 +1,21 @@
 //! `report`: Markdown for a handover or a postmortem. Whatever comes from the cluster is in a code
 //! span, where it cannot become a link, a mention or markup.
 
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::changes::changes_json;
 use super::format::Format;
 use super::json::{VERSION, status_json};
 use super::markdown::code;
 use super::recorded::Recorded;
-use crate::change::{Histories, Subject};
+use crate::change::dossier::Histories;
+use crate::change::subject::Subject;
 use crate::model::{
     ClusterEvent, Link, OUR_REASON, Omissions, Onset, Release, Resource, StandingChange, State,
     Text, Time, TrackRecords, Uid, releases,
 };
 use crate::session::Session;
-use serde_json::json;
-use std::collections::{BTreeMap, BTreeSet};
 
 const EVIDENCE_LIMIT: usize = 3;
 

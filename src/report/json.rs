@@ -4,7 +4,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::change::{Subject, Warning, standing_warnings};
+use crate::change::opposition::standing_warnings;
+use crate::change::subject::Subject;
+use crate::change::warnings::Warning;
 use crate::model::{
     BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,
     StandingChange, Time,

@@ -1,12 +1,15 @@
 //! The pacer's lines: one for each step, and one when it leaves a rollout unpaced.
 
-use super::format::Format;
-use super::json::VERSION;
-use crate::change::{News, StepState, WaitReason};
-use crate::model::Uid;
-use crate::session::Session;
 use serde_json::json;
 use std::collections::HashMap;
+
+use super::format::Format;
+use super::json::VERSION;
+use crate::change::pacer_rule::WaitReason;
+use crate::change::runner::pacer::News;
+use crate::change::runner::record::StepState;
+use crate::model::Uid;
+use crate::session::Session;
 
 pub struct PacerLog {
     format: Format,

@@ -1,7 +1,10 @@
 //! A plan before it is sent, and the record of what was.
 
 use super::status::aligned;
-use crate::change::{Entry, Forecast, Operation, Plan, Runner};
+use crate::change::forecast::Forecast;
+use crate::change::plan::Plan;
+use crate::change::runner::operation::Operation;
+use crate::change::runner::queue::{Entry, Runner};
 use crate::session::Session;
 
 pub fn plan_text(plan: &Plan, context: &str) -> String {

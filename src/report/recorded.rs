@@ -1,12 +1,12 @@
 //! What a report can add from a recording.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
+use std::time::Duration;
 
 use super::markdown::code;
 use crate::model::{CauseId, Measured, Measures, Scope, State, Text, Time};
-use crate::words::{count_of, span};
+use crate::words::phrases::count_of;
+use crate::words::time::span;
 
 const STAGE_LIMIT: usize = 12;
 

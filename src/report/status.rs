@@ -2,7 +2,9 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::change::{Subject, Warning, WarningId, standing_warnings};
+use crate::change::opposition::standing_warnings;
+use crate::change::subject::Subject;
+use crate::change::warnings::{Warning, WarningId};
 use crate::model::{
     Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
 };

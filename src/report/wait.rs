@@ -1,17 +1,18 @@
 //! The verdict of `wait`, and the lines that it prints on the way.
 
+use serde_json::json;
+use std::collections::HashMap;
+
 use super::awaited::{Awaited, Terms};
 use super::evidence::Dossier;
 use super::format::Format;
 use super::gone_job::GoneJob;
 use super::json::{VERSION, workload_json};
 use super::status::{bad_node_lines, cause_lines, standing_line};
-use crate::change::Subject;
+use crate::change::subject::Subject;
 use crate::model::{Omissions, Scope, Time, Uid};
 use crate::session::Session;
-use crate::words::count_of;
-use serde_json::json;
-use std::collections::HashMap;
+use crate::words::phrases::count_of;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {

@@ -1,19 +1,33 @@
 //! A cluster to talk to, and what this run may do there.
 
+use futures::{StreamExt, stream};
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use super::output::Output;
 use super::signals::{Signals, listen};
-use crate::change::{Author, Cordoning, Histories, Kubectl, NativeSupport, Plan, Refusal};
-use crate::cli::{Cli, Command, DryRun, Exit, Failure, ScopeRequest};
-use crate::cluster::{Api, ApiError, Endpoint, Writer};
+use crate::change::changes::cordon::Cordoning;
+use crate::change::dossier::Histories;
+use crate::change::fact::Refusal;
+use crate::change::kubectl::Kubectl;
+use crate::change::pace_fields::NativeSupport;
+use crate::change::plan::Plan;
+use crate::change::subject::Author;
+use crate::cli::arguments::Cli;
+use crate::cli::commands::Command;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::DryRun;
+use crate::cli::scope::ScopeRequest;
+use crate::cluster::api::Api;
+use crate::cluster::endpoint::Endpoint;
+use crate::cluster::error::ApiError;
+use crate::cluster::write::Writer;
 use crate::demo;
 use crate::model::{
     Ability, HistoryQuery, ObjectRef, RevisionHistory, Scope, Text, Workload, clean,
 };
 use crate::recording::Recorder;
 use crate::session::{Session, Setting};
-use futures::{StreamExt, stream};
-use std::cell::RefCell;
-use std::rc::Rc;
 
 pub struct Connection {
     pub api: Api,

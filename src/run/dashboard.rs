@@ -1,8 +1,9 @@
 //! The dashboard's loop: the one owner of the state.
 
 use futures::future::poll_immediate;
-use futures::stream::LocalBoxStream;
-use futures::{FutureExt, StreamExt, stream};
+use futures::stream::{self, LocalBoxStream};
+use futures::{FutureExt, StreamExt};
+use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 use super::connection::Connection;
@@ -15,15 +16,16 @@ use super::signals::{Signal, Signals, listen};
 use super::source::Source;
 use super::terminal::Screen;
 use super::{pace, panic};
-use crate::app::{App, Effect, Message};
-use crate::change::Operation;
-use crate::cli::{Exit, Failure};
-use crate::cluster::Following;
+use crate::app::message::{Effect, Message};
+use crate::app::state::App;
+use crate::change::runner::operation::Operation;
+use crate::cli::exit::{Exit, Failure};
+use crate::cluster::watch::Following;
 use crate::model::{ClusterEvent, Health, Resource, Text};
-use crate::report::journal_text;
+use crate::report::plan::journal_text;
 use crate::session::Update;
-use crate::view::{self, Theme};
-use std::time::Duration;
+use crate::view::screen;
+use crate::view::theme::Theme;
 
 /// Events are drawn at once after a quiet spell, and no more often than this in
 /// a storm. Keys never wait.
@@ -250,7 +252,7 @@ impl Dashboard<'_> {
         }
         self.app.session.setting.recording = self.source.recording();
         self.source.set_vigilant(self.app.dialog().is_some());
-        screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
+        screen.draw(|buffer| screen::draw(&self.app, self.theme, buffer))?;
         Ok(leave)
     }
 

@@ -7,8 +7,11 @@ use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
 use super::{dashboard, pace, panic, read, recorded, replay, wait, write};
-use crate::cli::{Cli, Command, Exit, Failure, manual_page};
-use crate::cluster::tokens_are_saved;
+use crate::cli::arguments::Cli;
+use crate::cli::commands::Command;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::manual::manual_page;
+use crate::cluster::token_in_flight::tokens_are_saved;
 
 pub fn main() -> color_eyre::Result<ExitCode> {
     panic::install_hook();

@@ -1,10 +1,15 @@
 //! What the dashboard reads on request. Dropping the stream ends the fetch.
 
-use super::connection::{Connection, cordoning, native_support};
-use crate::app::{Fetch, Fetched};
-use crate::cluster::{Api, ApiError, LogRequest, Writer, produced};
 use futures::future::join_all;
 use futures::stream::LocalBoxStream;
+
+use super::connection::{Connection, cordoning, native_support};
+use crate::app::message::{Fetch, Fetched};
+use crate::cluster::api::Api;
+use crate::cluster::error::ApiError;
+use crate::cluster::fetch::LogRequest;
+use crate::cluster::producer::produced;
+use crate::cluster::write::Writer;
 
 pub type Fetching = LocalBoxStream<'static, Fetched>;
 

@@ -1,8 +1,10 @@
 //! What the terminal sends, as the dashboard's messages.
 
-use crate::app::Message;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use termina::event::{self as sent, KeyEventKind, Modifiers};
+use termina::event as sent;
+use termina::event::{KeyEventKind, Modifiers};
+
+use crate::app::message::Message;
 
 /// Keys that arrived together stay together, since that is how a paste shows.
 pub fn messages(events: Vec<termina::Event>) -> Vec<Message> {

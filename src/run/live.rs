@@ -1,18 +1,20 @@
 //! A session kept current without a screen.
 
-use super::connection::Connection;
-use super::output::Output;
-use super::signals::{Signal, Signals};
-use super::source::Source;
-use crate::change::{Operation, Runner};
-use crate::cli::{Exit, Failure};
-use crate::cluster::Following;
-use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
-use crate::session::Session;
 use futures::StreamExt;
 use futures::future::poll_immediate;
 use std::time::Duration;
 use tokio::time::{Instant, timeout};
+
+use super::connection::Connection;
+use super::output::Output;
+use super::signals::{Signal, Signals};
+use super::source::Source;
+use crate::change::runner::operation::Operation;
+use crate::change::runner::queue::Runner;
+use crate::cli::exit::{Exit, Failure};
+use crate::cluster::watch::Following;
+use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
+use crate::session::Session;
 
 /// How often verdicts and steps that depend on the clock are renewed.
 pub const TICK: Duration = Duration::from_millis(100);

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-
-use crate::cli::{Exit, Failure};
-use crate::model::{Text, clean};
-use crate::recording::private_file;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
+
+use crate::cli::exit::{Exit, Failure};
+use crate::model::{Text, clean};
+use crate::recording::private_file;
 
 pub struct LogFile {
     name: Text,

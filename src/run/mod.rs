@@ -2,7 +2,7 @@
 
 mod connection;
 mod dashboard;
-mod dispatch;
+pub mod dispatch;
 mod fetching;
 mod keys;
 mod live;
@@ -23,5 +23,3 @@ mod wait;
 #[cfg(test)]
 mod wait_tests;
 mod write;
-
-pub use dispatch::main;

@@ -8,11 +8,14 @@ use super::output::{Output, PIPE_CLOSED, closed};
 use super::panic;
 use super::resume::Resumer;
 use super::signals::{Signal, Signals, listen};
-use crate::change::{Plan, Subject, choose};
-use crate::cli::{Exit, Failure, PaceArgs};
-use crate::cluster::Following;
+use crate::change::pacer_rule::choose;
+use crate::change::plan::Plan;
+use crate::change::subject::Subject;
+use crate::cli::commands::PaceArgs;
+use crate::cli::exit::{Exit, Failure};
+use crate::cluster::watch::Following;
 use crate::model::{Resource, Uid};
-use crate::report::PacerLog;
+use crate::report::pacing::PacerLog;
 use crate::session::Session;
 
 pub const OPTIONAL_WATCHES: [Resource; 2] = [Resource::Events, Resource::Quotas];

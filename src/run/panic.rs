@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::sync::Notify;
 
 static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
+
 static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+
 static PANIC: Notify = Notify::const_new();
 
 pub fn install_hook() {

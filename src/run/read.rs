@@ -1,19 +1,23 @@
 //! The commands that only read: `status`, `history` and `report`.
 
-use crate::session::Session;
 use futures::StreamExt;
 use std::collections::HashMap;
 use std::future::ready;
+use std::time::Duration;
 
 use super::connection::Connection;
 use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
-use crate::change::Subject;
-use crate::cli::{Exit, Failure, Style, only_workload};
-use crate::cluster::Following;
+use crate::change::subject::Subject;
+use crate::cli::chosen::only_workload;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::Style;
+use crate::cluster::watch::Following;
 use crate::model::{Ability, Resource, Uid};
-use crate::report::{self, Format, Handover};
-use std::time::Duration;
+use crate::report::format::Format;
+use crate::report::handover::Handover;
+use crate::report::{changes, history, json, status};
+use crate::session::Session;
 
 pub async fn status(connection: &Connection, watch: bool, output: Output) -> Result<Exit, Failure> {
     let format = output.format();
@@ -48,9 +52,9 @@ pub async fn status(connection: &Connection, watch: bool, output: Output) -> Res
 pub fn print_status(session: &Session, output: Output) -> Result<Exit, Failure> {
     output.print(&match output.format() {
         Format::Json => {
-            serde_json::to_string_pretty(&report::status_json(session)).unwrap_or_default()
+            serde_json::to_string_pretty(&json::status_json(session)).unwrap_or_default()
         }
-        Format::Text => report::status_text(session, output.style == Style::Wide),
+        Format::Text => status::status_text(session, output.style == Style::Wide),
     })
 }
 
@@ -65,7 +69,7 @@ async fn follow(mut live: Live, connection: &Connection, output: Output) -> Resu
                     workload.uid,
                     (
                         workload.label(scope),
-                        report::standing_line(workload, rollout, scope),
+                        status::standing_line(workload, rollout, scope),
                     ),
                 )
             })
@@ -81,7 +85,7 @@ async fn follow(mut live: Live, connection: &Connection, output: Output) -> Resu
             continue;
         } else if output.format() == Format::Json {
             let latest =
-                serde_json::to_string(&report::status_json(&live.session)).unwrap_or_default();
+                serde_json::to_string(&json::status_json(&live.session)).unwrap_or_default();
             lines.extend((latest != document).then(|| latest.clone()));
             document = latest;
         } else {
@@ -135,11 +139,11 @@ pub async fn history(
     let history = connection.revision_history(subject.workload).await?;
     let format = output.format();
     let text = match (diff, revision) {
-        (Some([.., from, to]), _) => report::history_diff(&history, *from, *to, format),
+        (Some([.., from, to]), _) => history::history_diff(&history, *from, *to, format),
         (_, Some(number @ 1..)) => {
-            report::history_revision(&history, subject.workload.kind, number.into(), format)
+            history::history_revision(&history, subject.workload.kind, number.into(), format)
         }
-        _ => Ok(report::history_list(&history, subject, format)),
+        _ => Ok(history::history_list(&history, subject, format)),
     };
     output.print(&text.map_err(|why| Exit::Failed.because(why))?)
 }
@@ -170,7 +174,7 @@ pub async fn changes(
         .filter(has_a_diff)
         .map(|subject| subject.workload);
     let histories = connection.revision_histories(changed).await;
-    output.print(&report::changes(
+    output.print(&changes::changes(
         &session,
         since,
         &histories,

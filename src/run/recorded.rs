@@ -4,10 +4,14 @@ use std::path::Path;
 
 use super::output::Output;
 use super::read::print_status;
-use crate::cli::{Cli, Exit, Failure, ScopeRequest};
+use crate::cli::arguments::Cli;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::scope::ScopeRequest;
 use crate::model::{Health, Scope, Target, Text};
 use crate::recording::{Moment, Player};
-use crate::report::{Format, Handover, Recorded};
+use crate::report::format::Format;
+use crate::report::handover::Handover;
+use crate::report::recorded::Recorded;
 use crate::session::Session;
 
 pub fn unreadable(why: Text) -> Failure {

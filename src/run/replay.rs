@@ -1,18 +1,21 @@
 //! The dashboard's loop on a recording. It has no cluster and no writer.
 
+use futures::StreamExt;
 use std::path::Path;
 use std::time::Duration;
-
-use futures::StreamExt;
 use tokio::time::{Instant, sleep};
 
 use super::recorded::{check_namespace, open, unreadable};
 use super::signals::{Signal, Signals, listen, suspend};
 use super::terminal::Screen;
-use crate::app::{App, Effect, Fetch, Fetched, Jump, Message, Playback};
-use crate::cli::{Cli, Exit, Failure, ScopeRequest};
+use crate::app::message::{Effect, Fetch, Fetched, Jump, Message};
+use crate::app::state::{App, Playback};
+use crate::cli::arguments::Cli;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::scope::ScopeRequest;
 use crate::recording::Player;
-use crate::view::{self, Theme};
+use crate::view::screen;
+use crate::view::theme::Theme;
 
 const FRAME: Duration = Duration::from_millis(100);
 const NOT_RECORDED: &str = "it is not in a recording";
@@ -72,7 +75,7 @@ impl Replay {
             if !is_settled {
                 continue;
             }
-            screen.draw(|buffer| view::draw(&self.app, self.theme, buffer))?;
+            screen.draw(|buffer| screen::draw(&self.app, self.theme, buffer))?;
             let (drawn, speed) = (Instant::now(), self.app.speed());
             let input = tokio::select! {
                 biased;

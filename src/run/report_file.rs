@@ -1,10 +1,12 @@
 //! The report that the dashboard saves.
 
+use std::io::Write;
+
 use crate::model::{ClusterEvent, RECENT, Text};
 use crate::recording::private_file;
-use crate::report::{Format, Handover};
+use crate::report::format::Format;
+use crate::report::handover::Handover;
 use crate::session::Session;
-use std::io::Write;
 
 /// In the working folder, and never over another file.
 pub fn save_report(

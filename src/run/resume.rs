@@ -11,7 +11,9 @@ use super::connection::Connection;
 use super::output::Output;
 use super::signals::{Signal, Signals, suspend};
 use super::source::Source;
-use crate::change::{Errand, Setback, Subject, resuming};
+use crate::change::pacer_step::resuming;
+use crate::change::runner::delivery::{Errand, Setback};
+use crate::change::subject::Subject;
 use crate::model::{ObjectRef, Text};
 use crate::session::Session;
 
@@ -108,14 +110,12 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
 
 #[cfg(test)]
 mod tests {
-    use clap::Parser;
-
-    use crate::cli::Cli;
-    use crate::cluster::Following;
-    use crate::run::live::Live;
-    use crate::run::{pace, panic};
-
+    use super::super::live::Live;
+    use super::super::{pace, panic};
     use super::*;
+    use crate::cli::arguments::Cli;
+    use crate::cluster::watch::Following;
+    use clap::Parser;
 
     #[tokio::test]
     async fn a_pause_is_resumed_after_a_panic() {

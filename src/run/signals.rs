@@ -1,9 +1,10 @@
 //! Signals, as a stream for a loop that can tidy up first.
 
-use crate::cli::{Exit, Failure};
-use crate::cluster::leave_signals_to_the_run;
 use futures::StreamExt;
 use futures::stream::{self, LocalBoxStream};
+
+use crate::cli::exit::{Exit, Failure};
+use crate::cluster::token_in_flight::leave_signals_to_the_run;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Signal {

@@ -1,18 +1,22 @@
 //! A session's source in a live cluster: its watches and its requests, as one
 //! stream of updates. The dashboard and the commands both run on it.
 
-use super::tap::Tap;
+use futures::future::LocalBoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, Stream, StreamExt};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use super::connection::Connection;
-use crate::change::{Errand, OperationId};
-use crate::cluster::{Api, Feed, Following, Writer};
+use super::tap::Tap;
+use crate::change::runner::delivery::Errand;
+use crate::change::runner::queue::OperationId;
+use crate::cluster::api::Api;
+use crate::cluster::feed::Feed;
+use crate::cluster::watch::Following;
+use crate::cluster::write::Writer;
 use crate::model::{Resource, Scope, Text, Time};
 use crate::session::Update;
-use futures::future::LocalBoxFuture;
-use futures::stream::FuturesUnordered;
-use futures::{FutureExt, Stream, StreamExt};
 
 pub struct Source {
     api: Api,

@@ -3,12 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::task::Context;
-
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::connection::Connection;
-use crate::change::{Answer, Errand};
-use crate::cluster::Api;
+use crate::change::runner::delivery::{Answer, Errand};
+use crate::cluster::api::Api;
 use crate::model::{Event, Scope, Text};
 use crate::recording::{HEARTBEAT, Recorder};
 

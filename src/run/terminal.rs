@@ -1,10 +1,5 @@
 //! The terminal in raw mode, given back however we leave.
 
-use std::io::{self, BufWriter, Stdout};
-use std::sync::Once;
-
-use super::keys::messages;
-use crate::app::Message;
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{
@@ -16,7 +11,12 @@ use futures::StreamExt;
 use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
+use std::io::{self, BufWriter, Stdout};
+use std::sync::Once;
 use termina::{EventStream, PlatformTerminal, Terminal};
+
+use super::keys::messages;
+use crate::app::message::Message;
 
 /// The most keys that count as one burst.
 const BURST_LIMIT: usize = 4_096;

@@ -1,23 +1,28 @@
 //! The `wait` command.
 
-use std::collections::HashMap;
-use std::time::Duration;
-
-use super::signals::listen;
-use super::{pace, panic};
 use futures::StreamExt;
 use futures::future::join_all;
+use std::collections::HashMap;
+use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::connection::Connection;
 use super::live::{Live, TICK};
 use super::output::{Output, PIPE_CLOSED, closed};
-use crate::change::Subject;
-use crate::cli::{Exit, Failure, WaitArgs};
-use crate::cluster::Following;
-use crate::cluster::{ApiError, parse_duration};
+use super::signals::listen;
+use super::{pace, panic};
+use crate::change::subject::Subject;
+use crate::cli::commands::WaitArgs;
+use crate::cli::exit::{Exit, Failure};
+use crate::cluster::error::ApiError;
+use crate::cluster::flags::parse_duration;
+use crate::cluster::watch::Following;
 use crate::model::{Kind, Lifetime, Text};
-use crate::report::{Dossier, GoneJob, PacerLog, Terms, Verdict, Wait};
+use crate::report::awaited::Terms;
+use crate::report::evidence::Dossier;
+use crate::report::gone_job::GoneJob;
+use crate::report::pacing::PacerLog;
+use crate::report::wait::{Verdict, Wait};
 
 /// So many failed workloads have their evidence read.
 const DOSSIER_LIMIT: usize = 10;

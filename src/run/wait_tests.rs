@@ -1,16 +1,17 @@
 //! `wait --fail-fast=0s` on recordings of real rollouts, by their own clock. The folder that a
 //! recording is in names the cause that must fail it, or is `healthy`.
 
+use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use serde_json::{Value, json};
-
 use super::live::TICK;
 use crate::model::{Health, Scope};
 use crate::recording::Player;
-use crate::report::{Format, Goal, Terms, Wait};
+use crate::report::awaited::{Goal, Terms};
+use crate::report::format::Format;
+use crate::report::wait::Wait;
 
 /// The lines on the way, and the conclusion.
 fn wait_on(recording: &Path, format: Format) -> (Vec<String>, String) {

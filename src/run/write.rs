@@ -1,22 +1,32 @@
 //! The write commands: plan, show, ask, and carry out.
 
+use futures::FutureExt;
+use serde_json::Value;
 use std::io::IsTerminal;
 
 use super::connection::{Connection, cordoning, native_support, rehearse};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
-use crate::change::{
-    Activity, Approved, Ending, LeftOut, Operation, Plan, Proposal, Question, Runner, StepState,
-    propose_each,
-};
-use crate::cli::{DryRun, Exit, Failure, LookedUp, Lookup, WriteCommand};
-use crate::cluster::{ApiError, Following};
+use crate::change::changes::left_out::propose_each;
+use crate::change::intent::Proposal;
+use crate::change::plan::{LeftOut, Plan};
+use crate::change::runner::consent::{Approved, Question};
+use crate::change::runner::operation::Operation;
+use crate::change::runner::queue::Runner;
+use crate::change::runner::record::{Activity, StepState};
+use crate::change::step::Ending;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::DryRun;
+use crate::cli::intents::{LookedUp, Lookup};
+use crate::cli::writes::WriteCommand;
+use crate::cluster::error::ApiError;
+use crate::cluster::watch::Following;
 use crate::model::Resource;
-use crate::report::{Format, change_json, plan_text, results_text};
+use crate::report::change_json::change_json;
+use crate::report::format::Format;
+use crate::report::plan::{plan_text, results_text};
 use crate::session::Session;
-use futures::FutureExt;
-use serde_json::Value;
 
 pub async fn run(
     connection: &Connection,

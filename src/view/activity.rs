@@ -1,15 +1,19 @@
 //! The operator's latest change, as it happens.
 
-use super::lines::{fit, paragraph, rule, span};
-use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN};
-use crate::app::{App, PanelKind};
-use crate::change::{Activity, Ending, Entry, StepState};
-use crate::session::Session;
-use crate::words::count_of;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 use std::collections::BTreeMap;
 use std::time::Duration;
+
+use super::lines::{fit, paragraph, rule, span};
+use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN};
+use crate::app::panel::PanelKind;
+use crate::app::state::App;
+use crate::change::runner::queue::Entry;
+use crate::change::runner::record::{Activity, StepState};
+use crate::change::step::Ending;
+use crate::session::Session;
+use crate::words::phrases::count_of;
 
 const GOOD_NEWS_STAYS: Duration = Duration::from_secs(6);
 const BAD_NEWS_STAYS: Duration = Duration::from_secs(30);

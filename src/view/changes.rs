@@ -1,14 +1,16 @@
 //! The changes that still stand, whoever made them, and the journal of this run's own.
 
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
 use super::activity::steps;
 use super::lines::{line, paragraph, rule, span};
 use super::page::page;
 use super::theme::{ACCENT, MUTED, PLAIN, STRONG};
-use crate::app::{App, Panel, Revertible};
-use crate::change::Entry;
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use ratatui::text::Line;
+use crate::app::panel::{Panel, Revertible};
+use crate::app::state::App;
+use crate::change::runner::queue::Entry;
 
 pub fn draw(app: &App, panel: &Panel, picked: Option<Revertible>, area: Rect, buffer: &mut Buffer) {
     let mut rows = Vec::new();

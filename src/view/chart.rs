@@ -1,19 +1,19 @@
 //! Pods over time, stacked by class, against the budget and the floor.
 
-use std::time::Duration;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
+use std::time::Duration;
 
 use super::bar::STACK;
 use super::lines::{put, rule, span};
 use super::theme::{self, CAUTION, MUTED, PLAIN};
-use crate::app::App;
+use crate::app::state::App;
 use crate::model::{Sample, Time, Timeline, Uid};
 
 const LABEL_WIDTH: usize = 13;
+
 const WINDOWS: [Duration; 4] = [
     Duration::from_secs(60),
     Duration::from_secs(120),

@@ -5,8 +5,8 @@ use ratatui::text::Line;
 use super::lines::{paragraph, span};
 use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::app::Comparison;
-use crate::change::Forecast;
+use crate::app::form::Comparison;
+use crate::change::forecast::Forecast;
 
 const LABEL_WIDTH: usize = 15;
 

@@ -12,9 +12,11 @@ use super::hints::{Hint, add_hints, fixed};
 use super::lines::{height_of, put, rule, span};
 use super::pod_table;
 use super::theme::{ACCENT, CAUTION};
-use crate::app::{App, Dialog, FieldValue, OnEnter, Sight};
+use crate::app::dialog::{Dialog, OnEnter, Sight};
+use crate::app::field::FieldValue;
+use crate::app::state::App;
 use crate::model::Pod;
-use crate::words::count_of;
+use crate::words::phrases::count_of;
 
 const WIDEST: u16 = 100;
 /// In less, a plan cannot be read, and so cannot be applied.

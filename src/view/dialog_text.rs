@@ -1,17 +1,21 @@
 //! What a dialog says: where, what, old → new, what follows, who will object, and the same in
 //! kubectl.
 
-use std::collections::BTreeSet;
-
 use ratatui::text::{Line, Span};
+use std::collections::BTreeSet;
 
 use super::comparison;
 use super::history::diff_lines;
 use super::lines::{input, line, paragraph, span, text};
 use super::theme::{ACCENT, BAD, CAUTION, HIGHLIGHT, LEAVING, MUTED, PLAIN, STRONG};
-use crate::app::{App, Dialog, Field, FieldValue, Hold, Stage};
-use crate::change::{LeftOut, Plan, Question, Write};
-use crate::words::count_of;
+use crate::app::dialog::{Dialog, Stage};
+use crate::app::field::{Field, FieldValue};
+use crate::app::form::Hold;
+use crate::app::state::App;
+use crate::change::plan::{LeftOut, Plan};
+use crate::change::runner::consent::Question;
+use crate::change::write::Write;
+use crate::words::phrases::count_of;
 
 const CHANGE_LIMIT: usize = 6;
 const NAME_LIMIT: usize = 8;

@@ -6,9 +6,11 @@ use ratatui::layout::Rect;
 use super::lines::{paragraph, span, tail, text};
 use super::page::page;
 use super::theme::{BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{App, EventLog, Panel};
+use crate::app::event_log::EventLog;
+use crate::app::panel::Panel;
+use crate::app::state::App;
 use crate::model::{Link, Workload};
-use crate::words::age;
+use crate::words::time::age;
 
 pub fn draw(
     app: &App,

@@ -1,13 +1,17 @@
 //! The last line: what is being typed, or a notice, or the keys that matter here.
 
-use super::hints::{Hint, add_hints, fixed};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::hints::{Hint, add_hints, fixed};
 use super::lines::{input, line, put, span, text, within};
 use super::theme::{ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{self, App, Command, Keyboard, Movement, PanelKind, Sight, WriteKey, binding};
+use crate::app::dialog::Sight;
+use crate::app::keymap::{Command, Movement, WriteKey, binding};
+use crate::app::message;
+use crate::app::panel::PanelKind;
+use crate::app::state::{App, Keyboard};
 
 /// A notice ends in its remedy, so it wraps. A dialog must keep its size.
 pub fn height(app: &App, screen: Rect) -> u16 {
@@ -69,8 +73,8 @@ fn command_hints(app: &App) -> Vec<Hint> {
         match (app.panel.as_ref().map(|panel| &panel.kind), &app.pods) {
             (panel, pods) if app.playback.is_some() => &[
                 (PlayOrPause, if app.speed() > 0 { "pause" } else { "play" }),
-                (Jump(app::Jump::Next), "next change"),
-                (Jump(app::Jump::Previous), "previous"),
+                (Jump(message::Jump::Next), "next change"),
+                (Jump(message::Jump::Previous), "previous"),
                 (Faster, "faster"),
                 (Slower, "slower"),
                 (Open, "pods"),

@@ -1,13 +1,14 @@
 //! Where we are, whether it is live, and how much is in trouble.
 
+use ratatui::text::{Line, Span};
+
 use super::lines::{line, span, tail, text};
-use super::theme;
-use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
-use crate::app::{App, Playback};
+use super::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
+use crate::app::state::{App, Playback};
 use crate::model::{Health, State};
 use crate::session::Session;
-use crate::words::{age, count_of, stopwatch};
-use ratatui::text::{Line, Span};
+use crate::words::phrases::count_of;
+use crate::words::time::{age, stopwatch};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { setting, model, .. } = &app.session;

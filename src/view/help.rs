@@ -8,9 +8,12 @@ use super::bar::STACK;
 use super::lines::{line, span, text};
 use super::page::page;
 use super::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
-use crate::app::{App, Group, KEYMAP, Panel};
+use crate::app::keymap::{Group, KEYMAP};
+use crate::app::panel::Panel;
+use crate::app::state::App;
 
 const COLUMN_WIDTH: usize = 39;
+
 const WORDS: &str = "The total, or footprint, is every pod but the finished. A rollout's budget is \
     replicas + maxSurge, and its floor is replicas − maxUnavailable. Kubernetes does not count \
     terminating pods, so the total can pass the budget: that is the !.";

@@ -8,10 +8,15 @@ use super::lines::{paragraph, put, rule, tail, text};
 use super::page::page;
 use super::table::{Column, Table, cell, gap};
 use super::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
-use crate::app::{App, HistoryBrowser, Loadable, Panel};
-use crate::change::{DiffLine, Subject};
+use crate::app::history_browser::HistoryBrowser;
+use crate::app::message::Loadable;
+use crate::app::panel::Panel;
+use crate::app::state::App;
+use crate::change::diff::DiffLine;
+use crate::change::subject::Subject;
 use crate::model::{StoredRevision, TrackRecords};
-use crate::words::{age, count_of};
+use crate::words::phrases::count_of;
+use crate::words::time::age;
 
 pub fn draw(
     app: &App,

@@ -4,10 +4,10 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use tui_input::Input;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::theme::{HIGHLIGHT, MUTED, STRONG};
-use tui_input::Input;
 
 pub fn span(text: impl ToString, style: Style) -> Span<'static> {
     Span::styled(text.to_string(), style)

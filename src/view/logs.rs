@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::lines::{height_of, prefix, put, rule, span, text};
 use super::theme::{ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN};
-use crate::app::{LogState, Logs};
+use crate::app::logs::{LogState, Logs};
 
 pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
     let position = match (&logs.state, logs.below) {

@@ -25,15 +25,12 @@ mod releases;
 mod revisions;
 #[cfg(test)]
 mod safety_tests;
-mod screen;
+pub mod screen;
 mod table;
 #[cfg(test)]
 mod tests;
-mod theme;
+pub mod theme;
 mod timeline;
 mod why;
 mod workload_row;
 mod workloads;
-
-pub use screen::draw;
-pub use theme::{Palette, Theme};

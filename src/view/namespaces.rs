@@ -7,7 +7,9 @@ use ratatui::text::Line;
 use super::lines::{input, line, put, rule, span};
 use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::app::{App, Loadable, NamespacePicker};
+use crate::app::message::Loadable;
+use crate::app::namespaces::NamespacePicker;
+use crate::app::state::App;
 
 pub fn draw(app: &App, picker: &NamespacePicker, mut area: Rect, buffer: &mut Buffer) {
     let typed = Line::from_iter([span(" › ", ACCENT)].into_iter().chain(input(

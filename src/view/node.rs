@@ -7,9 +7,11 @@ use super::lines::{both_ends, tail};
 use super::page::page;
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, CAUTION, MUTED, PLAIN};
-use crate::app::{App, Panel};
+use crate::app::panel::Panel;
+use crate::app::state::App;
 use crate::session::Session;
-use crate::words::{age, count_of};
+use crate::words::phrases::count_of;
+use crate::words::time::age;
 
 pub fn draw(app: &App, panel: &Panel, node: &str, area: Rect, buffer: &mut Buffer) {
     let Session {

@@ -1,7 +1,9 @@
 //! Whether a rollout on the emulated policy is being paced, and if not, why.
 
-use crate::app::App;
-use crate::change::{Paced, Subject, WaitReason};
+use crate::app::state::App;
+use crate::change::pacer_rule::WaitReason;
+use crate::change::runner::pacer::Paced;
+use crate::change::subject::Subject;
 use crate::model::State;
 
 fn our_pacer<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {

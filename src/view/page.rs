@@ -1,10 +1,11 @@
 //! A panel's heading and its scrolled text.
 
-use super::lines::{put, rule};
-use crate::app::Panel;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
+
+use super::lines::{put, rule};
+use crate::app::panel::Panel;
 
 /// A rule, and under it the part of the lines that the panel is scrolled to.
 pub fn page(

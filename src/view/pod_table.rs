@@ -1,6 +1,5 @@
 //! Pods in columns, which share the width out by what matters most.
 
-use crate::words::age;
 use foldhash::HashMap;
 use ratatui::text::Line;
 use unicode_width::UnicodeWidthStr;
@@ -8,9 +7,10 @@ use unicode_width::UnicodeWidthStr;
 use super::lines::{rule, span, tail};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::App;
-use crate::change::Subject;
+use crate::app::state::App;
+use crate::change::subject::Subject;
 use crate::model::{Class, Place, Pod, Uid};
+use crate::words::time::age;
 
 const NAME: usize = 0;
 const CONTAINERS: usize = 2;

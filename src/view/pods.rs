@@ -9,10 +9,11 @@ use super::lines::{line, put, span};
 use super::pod_table::{PodTable, explained};
 use super::revisions;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN, STRONG};
-use crate::app::{App, PodList, PodRow};
-use crate::change::Subject;
+use crate::app::pod_list::{PodList, PodRow};
+use crate::app::state::App;
+use crate::change::subject::Subject;
 use crate::model::{Pod, RevisionSummary, Rollout, Workload};
-use crate::words::count_of;
+use crate::words::phrases::count_of;
 
 pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
     let Subject {

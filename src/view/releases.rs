@@ -1,13 +1,16 @@
 //! What changed: every rollout that the cluster remembers, by release.
 
-use super::lines::{both_ends, line, paragraph, span};
-use super::page::page;
-use super::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
-use crate::app::{App, Panel, ReleaseKey, key_of};
-use crate::model::{Onset, Rollout, Workload};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+
+use super::lines::{both_ends, line, paragraph, span};
+use super::page::page;
+use super::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
+use crate::app::panel::{Panel, ReleaseKey};
+use crate::app::picked::key_of;
+use crate::app::state::App;
+use crate::model::{Onset, Rollout, Workload};
 
 const STATE_WIDTH: usize = 11;
 /// Of one release.

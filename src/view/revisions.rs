@@ -1,6 +1,5 @@
 //! The selected workload: its facts, and its pods apart for each revision.
 
-use super::workload_row::our_doing;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
@@ -8,11 +7,13 @@ use ratatui::text::Line;
 use super::lines::{line, put, rule, span, tail, text};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
+use super::workload_row::our_doing;
 use super::{bar, pacing};
-use crate::app::App;
-use crate::change::{Subject, standing_warnings};
+use crate::app::state::App;
+use crate::change::opposition::standing_warnings;
+use crate::change::subject::Subject;
 use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload};
-use crate::words::age;
+use crate::words::time::age;
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);

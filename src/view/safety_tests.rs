@@ -1,16 +1,17 @@
 //! Random keys among random cluster events, judged only by what was on screen.
 
+use fastrand::Rng;
 use std::mem::discriminant;
+use std::time::Duration;
 
 use super::tests::render;
+use crate::app::message::{Effect, Message};
 use crate::app::tests::{burst, events, shop};
-use crate::app::{Effect, Message};
-use crate::change::{Errand, Setback, Write};
+use crate::change::runner::delivery::{Errand, Setback};
+use crate::change::write::Write;
 use crate::model::fixtures::{NOW, pod, rollout, uid, workload};
 use crate::model::{Class, Event, Kind, Link, Resource};
 use crate::session::Update;
-use fastrand::Rng;
-use std::time::Duration;
 
 const NAMES: [&str; 3] = ["checkout", "search", "cart"];
 

@@ -1,19 +1,20 @@
 //! Shares the screen out among its parts.
 
-use crate::model::State;
-use ratatui::layout::Constraint::{Fill, Length};
-
-use super::lines::{height_of, put, text};
-use super::theme::{CAUTION, Theme};
-use super::{
-    activity, changes, chart, dialog, events, footer, header, help, history, logs, namespaces,
-    node, pod_table, pods, releases, revisions, theme, timeline, why, workloads,
-};
-use crate::app::{App, Keyboard, Panel, PanelKind};
-use crate::change::Subject;
 use ratatui::buffer::Buffer;
+use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
+
+use super::lines::{height_of, put, text};
+use super::theme::{self, CAUTION, Theme};
+use super::{
+    activity, changes, chart, dialog, events, footer, header, help, history, logs, namespaces,
+    node, pod_table, pods, releases, revisions, timeline, why, workloads,
+};
+use crate::app::panel::{Panel, PanelKind};
+use crate::app::state::{App, Keyboard};
+use crate::change::subject::Subject;
+use crate::model::State;
 
 const CHART_HEIGHT: u16 = 11;
 

@@ -1,9 +1,10 @@
 //! Columns of fixed widths.
 
-use super::lines::{fit, span};
-use super::theme::{ACCENT, MUTED, STRONG};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+
+use super::lines::{fit, span};
+use super::theme::{ACCENT, MUTED, STRONG};
 
 #[derive(Clone, Copy)]
 pub struct Column {

@@ -1,13 +1,16 @@
 //! Snapshots of whole screens, and every screen at awkward sizes.
 
-use super::{Palette, Theme, draw};
-use crate::app::tests::{burst, events, press, random_keys, shop, tell};
-use crate::app::{App, Sight};
-use crate::model::fixtures::{NOW, ago};
-use crate::model::{Event, Kind, Link, Resource};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use std::time::Duration;
+
+use super::screen::draw;
+use super::theme::{Palette, Theme};
+use crate::app::dialog::Sight;
+use crate::app::state::App;
+use crate::app::tests::{burst, events, press, random_keys, shop, tell};
+use crate::model::fixtures::{NOW, ago};
+use crate::model::{Event, Kind, Link, Resource};
 
 pub fn render(app: &App, width: u16, height: u16) -> String {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));

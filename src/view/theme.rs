@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::model::{Class, State};
-use crate::words::to_ascii;
+use crate::words::ascii::to_ascii;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

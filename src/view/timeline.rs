@@ -2,16 +2,18 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::chart;
 use super::lines::{line, paragraph, rule, span};
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{App, EventLog, Panel};
-use crate::change::Subject;
+use crate::app::event_log::EventLog;
+use crate::app::panel::Panel;
+use crate::app::state::App;
+use crate::change::subject::Subject;
 use crate::model::{Happening, Time, Timeline, reconstruct};
-use ratatui::style::Style;
 
 pub fn draw(
     app: &App,

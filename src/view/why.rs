@@ -10,10 +10,15 @@ use super::lines::{fit, paragraph, rule, span, text};
 use super::pacing;
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
-use crate::app::{App, Command, Loadable, Panel, Why};
-use crate::change::{Subject, standing_warnings};
+use crate::app::keymap::Command;
+use crate::app::message::Loadable;
+use crate::app::panel::Panel;
+use crate::app::state::App;
+use crate::app::why::Why;
+use crate::change::opposition::standing_warnings;
+use crate::change::subject::Subject;
 use crate::model::{Cause, Link, Resource, Text};
-use crate::words::countdown;
+use crate::words::time::countdown;
 
 /// About so many are given to one long line of a log.
 const LOG_LINE_ROWS: usize = 3;

@@ -8,8 +8,9 @@ use super::lines::{both_ends, paragraph, span, within};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
 use super::{bar, pacing};
-use crate::app::App;
-use crate::change::{Operation, Subject};
+use crate::app::state::App;
+use crate::change::runner::operation::Operation;
+use crate::change::subject::Subject;
 use crate::model::{RECENT, Rollout, State, Workload};
 
 const STATE_WIDTH: usize = 11;

@@ -5,8 +5,9 @@ use ratatui::text::Line;
 use super::lines::{line, text};
 use super::theme::{MUTED, PLAIN};
 use super::workload_row::Rows;
-use crate::app::{App, WorkloadOrder};
-use crate::change::Subject;
+use crate::app::state::App;
+use crate::app::workload_list::WorkloadOrder;
+use crate::change::subject::Subject;
 use crate::model::Health;
 
 /// No more of them than `height`.

@@ -1,5 +1,6 @@
 //! From an object's JSON to its record, by its resource.
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::error::DecodeError;
@@ -8,7 +9,6 @@ use super::json::first_value;
 use super::managed_fields::ManagedFields;
 use super::{demand, kinds, meta, neighbours, pod_fields, quota, revision};
 use crate::model::{Resource, Uid};
-use serde::Deserialize;
 
 impl Item {
     /// Decodes the object at the start of `bytes`, and says how long it was.

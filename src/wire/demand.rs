@@ -1,11 +1,11 @@
 //! Requests and limits: a template's, and those that LimitRanges and RuntimeClasses add.
 
+use compact_str::format_compact;
 use serde::Deserialize;
 
 use super::item::Item;
 use super::meta::{BareMetadata, Str, StringMap};
 use crate::model::{self, AddedBy, Addition, Object, Quantity};
-use compact_str::format_compact;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

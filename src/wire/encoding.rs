@@ -1,12 +1,15 @@
 //! Which decoder an answer takes. A server or a proxy may answer in JSON whatever we ask for.
 
+use bytes::Bytes;
+
 use super::error::DecodeError;
 use super::list::{ListDecoder, Page};
-use super::protobuf::{PodList, PodWatch, read_status};
+use super::protobuf::envelope::read_status;
+use super::protobuf::list::PodList;
+use super::protobuf::watch::PodWatch;
 use super::status::Status;
 use super::watch::WatchDecoder;
 use crate::model::{Event, Resource, Text};
-use bytes::Bytes;
 
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 
 use super::error::DecodeError;
 use super::meta::{FullMetadata, Identified};
@@ -15,7 +16,6 @@ use crate::model::{
     ClusterEvent, ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource,
     RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
 };
-use std::collections::BTreeMap;
 
 #[derive(Deserialize)]
 struct List<Item> {

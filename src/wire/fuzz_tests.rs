@@ -1,13 +1,12 @@
 //! Real objects, damaged at random. k8s-openapi says what the intact ones mean.
 
-use std::sync::LazyLock;
-
 use fastrand::Rng;
 use k8s_openapi::api::{apps, autoscaling, batch, core, policy};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 
 use super::list::ListDecoder;
 use super::watch::WatchDecoder;

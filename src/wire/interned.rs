@@ -1,10 +1,9 @@
 //! One summary for all that have the same template: a workload, its current revision, and each of
 //! their updates. That saves its memory, and several passes over its JSON.
 
+use foldhash::HashMap;
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
-
-use foldhash::HashMap;
 
 use super::error::DecodeError;
 use crate::model::Template;

@@ -1,7 +1,8 @@
 //! One JSON value from the start of bytes that may go on, or stop short.
 
-use super::error::DecodeError;
 use serde::Deserialize;
+
+use super::error::DecodeError;
 
 /// The value, and how long it was.
 pub fn first_value<'a, Value: Deserialize<'a>>(

@@ -1,10 +1,9 @@
 //! Who wrote a field, by an object's `managedFields`.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 
 use super::json::first_value;
 use super::meta::{BareMetadata, FullMetadata, Str, Timestamp};

@@ -1,13 +1,12 @@
 //! The pieces that every object shares. All text is cleaned here, as it is read.
 
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
-
-use serde::de::{self, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
 
 use crate::model::{self, Requirement, Text, Time, Uid, clean};
 
@@ -117,6 +116,7 @@ pub struct Metadata<'a, Labels, Annotations, Managers = Option<&'a RawValue>> {
 }
 
 pub type FullMetadata<'a> = Metadata<'a, StringMap<'a>, StringMap<'a>>;
+
 pub type BareMetadata<'a> = Metadata<'a, de::IgnoredAny, de::IgnoredAny>;
 
 impl<Labels, Annotations, Managers> Metadata<'_, Labels, Annotations, Managers> {

@@ -41,5 +41,5 @@ pub use fetched::{
 };
 pub use item::Item;
 pub use lines::LogDecoder;
-pub use pruning::Pruner;
+pub use pruning::pruner::Pruner;
 pub use status::Status;

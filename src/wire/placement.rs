@@ -1,8 +1,9 @@
 //! What in a pod template can keep its pods from a node.
 
+use serde::Deserialize;
+
 use super::meta::{LabelSelector, Str};
 use crate::model::{DEFAULT_SCHEDULER, Placement, Text};
-use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

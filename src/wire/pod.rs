@@ -1,5 +1,7 @@
 //! From a pod's fields to its record.
 
+use std::time::Duration;
+
 use super::item::Item;
 use super::meta::condition;
 use super::pod_fields::{Container, Pod, Probe, State, StateDetail};
@@ -7,7 +9,6 @@ use crate::model::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
     Evidence, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
 };
-use std::time::Duration;
 
 impl Probe {
     fn allowance(&self) -> Duration {

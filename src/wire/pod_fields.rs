@@ -1,9 +1,10 @@
 //! What we read of a pod. This is the hot path: everything not named here is skipped without
 //! allocating.
 
-use super::meta::{Condition, Metadata, Str, Timestamp};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+
+use super::meta::{Condition, Metadata, Str, Timestamp};
 
 #[derive(Deserialize)]
 pub struct Pod<'a> {

@@ -1,10 +1,11 @@
 //! The changes that our labels tell of.
 
+use serde_json::Value;
+use std::time::Duration;
+
 use super::managed_fields::{LAST_APPLIED, ManagedFields};
 use super::meta::FullMetadata;
 use crate::model::{Noted, Position, StandingChange, Time};
-use serde_json::Value;
-use std::time::Duration;
 
 /// For the controller to act on our own change.
 const REACTION: Duration = Duration::from_secs(5);

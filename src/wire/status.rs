@@ -1,7 +1,8 @@
 //! A refusal by the API server.
 
-use crate::model::{Text, clean_message};
 use serde_json::Value;
+
+use crate::model::{Text, clean_message};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Status {

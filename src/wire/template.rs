@@ -1,22 +1,21 @@
 //! A pod template, reduced to what identifies it and what we show of it.
 
-use super::interned::interned;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Duration;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use super::demand::Resources;
 use super::error::DecodeError;
+use super::interned::interned;
 use super::meta::{Str, StringMap};
 use super::placement;
 use super::template_parts::{self, hash_of};
 use crate::model::{self, ContainerRole, ContainerSummary, Text};
-use serde::de::IgnoredAny;
-use serde_json::Value;
-use std::collections::BTreeMap;
 
 pub const HASH_LABEL: &str = "pod-template-hash";
 

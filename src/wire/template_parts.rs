@@ -1,11 +1,12 @@
 //! A hash for each part of a pod template, so that two can be compared without being kept.
 
-use super::error::DecodeError;
-use super::meta::Str;
-use crate::model::{RESTARTED_AT, TEMPLATE_PARTS};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::error::DecodeError;
+use super::meta::Str;
+use crate::model::{RESTARTED_AT, TEMPLATE_PARTS};
 
 type Fields<'a> = BTreeMap<Str<'a>, &'a RawValue>;
 

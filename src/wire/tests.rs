@@ -4,9 +4,12 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use super::error::{DecodeError, OBJECT_LIMIT};
+use super::fetched::revision_history;
+use super::lines::LogDecoder;
 use super::list::ListDecoder;
+use super::status::Status;
 use super::watch::WatchDecoder;
-use super::*;
 use crate::model::{Event, Kind, Model, Object, Resource, Text, Time, Uid};
 
 fn pod(index: u32, random: &mut Rng) -> Value {

@@ -1,14 +1,15 @@
 //! Each cause in a line.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::phrases::{count_of, name_list};
 use super::time::countdown;
-use crate::change::{Subject, Witness};
+use crate::change::dossier::Witness;
+use crate::change::subject::Subject;
 use crate::model::{
     Ability, Alteration, Cause, CauseId, Confinement, Detail, Diagnosis, Gist, Headroom,
     Intervention, LogTail, QuotaLimit, Text, Time,
 };
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Cause {
     /// `OOMKilled in 14 pods (container app), limit 512Mi`.

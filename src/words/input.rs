@@ -1,8 +1,8 @@
 //! What is wrong with a typed value, and what would be right.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::model::InvalidInput;
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl std::error::Error for InvalidInput {}
 

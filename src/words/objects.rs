@@ -1,8 +1,8 @@
 //! The parts of objects that sentences name.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::model::{FieldManager, GitOps, Kind, Lack, Lacking, Pacing, Policy, Strategy, Target};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for Strategy {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,12 +1,14 @@
 //! What a template changed, in one line. Values appear only where they cannot be secret.
 
-use super::changes::show_value;
-use super::phrases::name_list;
-use super::time::age;
-use crate::change::{FieldDiff, TemplateChange, changed_fields, outline};
-use crate::model::{Onset, RESTARTED_AT, Release, Revision, Text, Time};
 use serde_json::Value;
 use std::fmt::{self, Display, Formatter};
+
+use super::changes::plan::show_value;
+use super::phrases::name_list;
+use super::time::age;
+use crate::change::dossier::TemplateChange;
+use crate::change::field_diff::{FieldDiff, changed_fields, outline};
+use crate::model::{Onset, RESTARTED_AT, Release, Revision, Text, Time};
 
 const PARTS_LIMIT: usize = 6;
 const HIDDEN: &str = "{…}";

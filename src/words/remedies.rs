@@ -1,9 +1,10 @@
 //! What to do about each cause.
 
-use super::phrases::count_of;
-use crate::change::Subject;
-use crate::model::{BadNode, Cause, CauseId, Remedy, Situation, TrackRecord, TrackRecords};
 use std::fmt::{self, Display, Formatter};
+
+use super::phrases::count_of;
+use crate::change::subject::Subject;
+use crate::model::{BadNode, Cause, CauseId, Remedy, Situation, TrackRecord, TrackRecords};
 
 impl Cause {
     pub fn next_step(&self, subject: Subject) -> String {

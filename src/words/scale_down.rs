@@ -1,8 +1,8 @@
 //! A pod's place in the scale-down order, and why it has it.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::model::{Criterion, Place, Placing};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Place {
     /// `goes 7th`, or `goes 2nd–4th`.

@@ -1,9 +1,9 @@
 //! What a run is about, what it leaves out, and whether it can be believed.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::phrases::count_of;
 use crate::model::{BlindSpot, Health, Omissions, Scope, Text, Workload};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Scope {
     /// ` matching app=web`, for a sentence.

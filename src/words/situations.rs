@@ -52,10 +52,9 @@ impl Situation {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
+    use super::super::time::span;
     use crate::model::{Patience, Situation};
-    use crate::words::span;
+    use std::time::Duration;
 
     /// The page describes each situation in its own words, in the table's order.
     #[test]

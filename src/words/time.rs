@@ -1,8 +1,9 @@
 //! Times and spans.
 
-use crate::model::{Time, TimeLeft};
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
+
+use crate::model::{Time, TimeLeft};
 
 impl Time {
     /// In UTC, as incident logs keep it.

@@ -1,9 +1,10 @@
 //! What happened to a workload.
 
+use std::fmt;
+
 use super::phrases::count_of;
 use super::time::span;
 use crate::model::{Happening, PodStep};
-use std::fmt;
 
 impl fmt::Display for Happening {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {

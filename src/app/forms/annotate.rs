@@ -3,7 +3,9 @@
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched, Loadable};
-use crate::change::{Annotate, Intent, Subject};
+use crate::change::changes::annotate::Annotate;
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{Annotated, FLUX_SWITCH, GitOps, ObjectRef, Workload};
 
 const ANNOTATION: &str = "Annotation";

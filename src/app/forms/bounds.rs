@@ -2,7 +2,9 @@
 
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
-use crate::change::{Bounds, Intent, SetBounds, Subject};
+use crate::change::changes::bounds::{Bounds, SetBounds};
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::parse_count;
 
 const MIN: &str = "Minimum";

@@ -1,16 +1,20 @@
 //! One container's image, or its resources.
 
+use std::rc::Rc;
+
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched, Loadable};
-use crate::change::{ContainerEdit, Intent, SetContainers, Subject};
+use crate::change::changes::set_containers::{ContainerEdit, SetContainers};
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{
     Amounts, ImageEdit, Remedy, TemplateContainer, TemplateState, Text, Workload, clean,
 };
-use std::rc::Rc;
 
 const CONTAINER: &str = "Container";
 const IMAGE: &str = "Image";
+
 /// Each field's label, and its place under `resources`.
 const AMOUNTS: [(&str, &str, &str); 4] = [
     ("Memory limit", "limits", "memory"),

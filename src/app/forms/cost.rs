@@ -2,9 +2,11 @@
 
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
-use crate::change::{CostEdit, GOES_FIRST, Intent, PROTECTED, SetCosts, Subject};
+use crate::change::changes::cost::{CostEdit, GOES_FIRST, PROTECTED, SetCosts};
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{Pod, Text, parse_cost};
-use crate::words::count_of;
+use crate::words::phrases::count_of;
 
 const COST: &str = "Cost";
 const PODS: &str = "Pods";

@@ -2,7 +2,9 @@
 
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
-use crate::change::{Intent, SetJobPolicy, Subject};
+use crate::change::changes::job_policy::SetJobPolicy;
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::NativePolicy;
 
 const POLICY: &str = "Policy";

@@ -1,11 +1,5 @@
 //! The form that each write key opens. One with fields has a file of its own.
 
-use crate::app::form::{Fixed, Opened, Opener, Selection, Takes};
-use crate::app::keymap::WriteKey;
-use crate::change::{Nudge, Remove, Restart, SetDaemonLimits, SetPaused};
-use crate::model::{Ability, Kind};
-use container::Part;
-
 mod annotate;
 mod bounds;
 mod container;
@@ -14,12 +8,19 @@ mod job_policy;
 mod policy;
 mod replace;
 mod scale;
-mod several;
+pub mod several;
 mod undo;
-mod undo_several;
+pub mod undo_several;
 
-pub use several::open as for_several;
-pub use undo_several::undo_release;
+use super::form::{Fixed, Opened, Opener, Selection, Takes};
+use super::keymap::WriteKey;
+use crate::change::changes::daemon_limits::SetDaemonLimits;
+use crate::change::changes::nudge::Nudge;
+use crate::change::changes::pause::SetPaused;
+use crate::change::changes::remove::Remove;
+use crate::change::changes::restart::Restart;
+use crate::model::{Ability, Kind};
+use container::Part;
 
 pub fn of(key: WriteKey) -> Opener {
     let on_workload = |ability, open| Opener {

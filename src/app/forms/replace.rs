@@ -3,7 +3,10 @@
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched};
-use crate::change::{AtFloor, Cordoning, Intent, Replace, Subject, leave_node};
+use crate::change::changes::cordon::{Cordoning, leave_node};
+use crate::change::changes::replace::{AtFloor, Replace};
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{Text, Uid, Workload};
 
 const FLOOR: &str = "Floor";

@@ -2,7 +2,10 @@
 
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
-use crate::change::{Bounds, Intent, Scale, SetBounds, Subject};
+use crate::change::changes::bounds::{Bounds, SetBounds};
+use crate::change::changes::scale::Scale;
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::parse_count;
 
 const REPLICAS: &str = "Replicas";

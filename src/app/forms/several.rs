@@ -4,7 +4,11 @@ use super::undo_several::undo_marked;
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold};
 use crate::app::keymap::WriteKey;
-use crate::change::{Intent, Restart, Scale, SetPaused, Subject};
+use crate::change::changes::pause::SetPaused;
+use crate::change::changes::restart::Restart;
+use crate::change::changes::scale::Scale;
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{Ability, Time, Uid, parse_count};
 
 const REPLICAS: &str = "Replicas";

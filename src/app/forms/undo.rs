@@ -1,11 +1,14 @@
 //! The revision to go back to.
 
+use std::rc::Rc;
+
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched, Loadable};
-use crate::change::{Besides, Intent, Subject, ToRevision, Undo};
+use crate::change::changes::undo::{Besides, ToRevision, Undo};
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{RevisionHistory, TrackRecords, Workload};
-use std::rc::Rc;
 
 const REVISION: &str = "Revision";
 const PAUSE: &str = "Pause";

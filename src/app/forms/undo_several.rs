@@ -3,7 +3,10 @@
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold};
 use crate::app::message::{Fetch, Fetched};
-use crate::change::{Besides, Histories, Intent, Subject, ToRevision, Undo};
+use crate::change::changes::undo::{Besides, ToRevision, Undo};
+use crate::change::dossier::Histories;
+use crate::change::intent::Intent;
+use crate::change::subject::Subject;
 use crate::model::{Ability, HistoryQuery, Release, TrackRecords, Uid, Untraceable, Workload};
 
 const REACH: &str = "Undo";

@@ -1,5 +1,8 @@
 //! Setting and removing annotations on a workload or its pods, and never on its template.
 
+use serde_json::Value;
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
@@ -11,8 +14,6 @@ use crate::model::{
     Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, Text,
     clean, parse_cost,
 };
-use serde_json::Value;
-use std::rc::Rc;
 
 /// The API server's limit on all of an object's keys and values together.
 pub const ANNOTATIONS_LIMIT: usize = 256 << 10;

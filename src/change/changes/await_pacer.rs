@@ -1,12 +1,13 @@
 //! After a change of ours to a Deployment that a pacer has paused. A running pacer resumes it when
 //! the next step fits. If none answers, the change must not be left to wait for one.
 
+use std::time::Duration;
+
 use crate::change::fact::{Refusal, state};
 use crate::change::pacer_step::resuming;
 use crate::change::plan::Plan;
 use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::Subject;
-use std::time::Duration;
 
 /// A running pacer renews its label as soon as it sees a new generation.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);

@@ -1,5 +1,7 @@
 //! Editing an autoscaler's bounds: the change of replicas that holds.
 
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
@@ -10,7 +12,6 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt, Write};
 use crate::model::{Ability, Autoscaler, Text};
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SetBounds {

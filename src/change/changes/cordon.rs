@@ -1,5 +1,7 @@
 //! Cordoning a node, so that replacements go elsewhere.
 
+use std::rc::Rc;
+
 use super::replace::{AtFloor, Replace};
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::{Change, Intent};
@@ -8,7 +10,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::{Subject, World};
 use crate::change::write::{FieldChange, Receipt, Write};
 use crate::model::{Ability, ObjectRef, Pod, Text, clean};
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SetCordon {

@@ -1,5 +1,8 @@
 //! Editing deletion costs, and saying when one will not help.
 
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
 use crate::change::kubectl::ShellCommand;
@@ -12,8 +15,6 @@ use crate::change::write::{FieldChange, Receipt, Write};
 use crate::model::{
     Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost,
 };
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::rc::Rc;
 
 /// Far from 0, and too small to steer Karpenter, which reads the same annotation.
 pub const GOES_FIRST: i32 = -1_000;

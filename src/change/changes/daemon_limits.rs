@@ -1,5 +1,7 @@
 //! A DaemonSet's `maxSurge` and `maxUnavailable`.
 
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
@@ -8,7 +10,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, Amount, Strategy, Workload};
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SetDaemonLimits {

@@ -1,5 +1,7 @@
 //! A Job's own `podReplacementPolicy`.
 
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
@@ -8,7 +10,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, NativePolicy};
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SetJobPolicy {

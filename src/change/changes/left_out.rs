@@ -1,5 +1,7 @@
 //! One of several workloads that a change passes over. The others go ahead.
 
+use std::rc::Rc;
+
 use crate::change::fact::{Refusal, Statement, state};
 use crate::change::intent::{Change, Intent, Proposal};
 use crate::change::moved::Moved;
@@ -7,7 +9,6 @@ use crate::change::plan::{LeftOut, Plan};
 use crate::change::subject::{Subject, World};
 use crate::change::write::Receipt;
 use crate::model::{Ability, Lack, Lacking, Uid};
-use std::rc::Rc;
 
 #[derive(Clone, Debug)]
 pub struct Omit {

@@ -1,6 +1,8 @@
 //! Waking a controller that is backing off. Any change to the object does, and a Deployment's
 //! annotations are copied to its current ReplicaSet.
 
+use std::rc::Rc;
+
 use crate::change::fact::Refusal;
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
@@ -8,7 +10,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, CauseId, Time};
-use std::rc::Rc;
 
 /// Its value only has to be new. Nothing reads it.
 const NUDGED_AT: &str = "rollout-top/nudged-at";

@@ -1,5 +1,8 @@
 //! Switching a Deployment's replacement policy and strategy.
 
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::await_pacer::AwaitPacer;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::forecast::Forecast;
@@ -15,8 +18,6 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, Policy, Strategy, Workload};
-use std::rc::Rc;
-use std::time::Duration;
 
 #[derive(Clone, Debug)]
 pub struct SetPace {

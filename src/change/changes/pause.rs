@@ -1,5 +1,7 @@
 //! Pausing and resuming a rollout, as kubectl does.
 
+use std::rc::Rc;
+
 use crate::change::fact::Refusal;
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
@@ -10,7 +12,6 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, PAUSED, Receipt};
 use crate::model::{Ability, Prediction, Strategy, Workload};
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct SetPaused(pub bool);

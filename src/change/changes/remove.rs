@@ -3,6 +3,10 @@
 //! The replacement is the only proof that the controller has seen the eviction.
 //! A cost alone has no such proof.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::{scale_back, scale_command};
 use crate::change::fact::{Refusal, refuse, state};
@@ -16,9 +20,6 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Ability, Cause, CauseId, Pod, Time, Uid};
-use std::collections::HashSet;
-use std::rc::Rc;
-use std::time::Duration;
 
 pub const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Added to the lag that the controller has just shown.

@@ -1,5 +1,9 @@
 //! Replacing chosen pods: evict, and await each replacement. The replica count stays.
 
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Duration;
+
 use crate::change::fact::{Refusal, refuse, state};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
@@ -13,9 +17,6 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Ability, Cause, Class, DisruptionBudget, Pod, Text, Uid};
-use std::collections::HashSet;
-use std::rc::Rc;
-use std::time::Duration;
 
 /// Long enough for a new node. The grace period comes on top.
 pub const READY_TIMEOUT: Duration = Duration::from_secs(600);

@@ -1,5 +1,7 @@
 //! Replacing every pod, as `kubectl rollout restart` does.
 
+use std::rc::Rc;
+
 use super::new_revision::prepare_rollout;
 use super::restore::Restore;
 use crate::change::fact::{Refusal, refuse};
@@ -9,7 +11,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, RESTARTED_AT, Time};
-use std::rc::Rc;
 
 const STAMP: [&str; 5] = ["spec", "template", "metadata", "annotations", RESTARTED_AT];
 

@@ -3,6 +3,9 @@
 //! "The previous revision" would not do: each rollback renumbers them, and
 //! anyone's release adds one.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
 use crate::change::fact::{Refusal, refuse};
@@ -12,8 +15,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, PAUSED, Receipt, TEMPLATE, is_controllers_annotation};
 use crate::model::{Ability, Policy, TemplateState, Text};
-use std::collections::BTreeSet;
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct Restore {

@@ -1,5 +1,7 @@
 //! Putting a change back, and leaving no field ours, so that the next apply meets no conflict.
 
+use std::rc::Rc;
+
 use super::bounds::{Bounds, SetBounds};
 use super::pause::SetPaused;
 use super::scale::Scale;
@@ -10,7 +12,6 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange, Text};
-use std::rc::Rc;
 
 /// Holds the change that puts it back.
 #[derive(Debug)]

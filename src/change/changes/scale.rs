@@ -1,5 +1,8 @@
 //! Changing the replica count.
 
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::cost::outranked_in;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
@@ -14,8 +17,6 @@ use crate::change::tally::Tally;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid};
-use std::rc::Rc;
-use std::time::Duration;
 
 /// How long the controller gets to see a cost edit. It cannot say that it has.
 const COST_SETTLE: Duration = Duration::from_secs(3);

@@ -1,5 +1,9 @@
 //! Fixing forward: new images or resources for the template's containers, as `kubectl set` does.
 
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use super::new_revision::{prepare_rollout, template_moved};
 use super::restore::Restore;
 use crate::change::fact::{Refusal, refuse};
@@ -12,9 +16,6 @@ use crate::change::write::{FieldChange, Receipt, TEMPLATE};
 use crate::model::{
     Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text, clean,
 };
-use serde_json::Value;
-use std::collections::BTreeMap;
-use std::rc::Rc;
 
 /// As a container's name.
 pub const EVERY_CONTAINER: &str = "*";

@@ -1,5 +1,7 @@
 //! Going back to an earlier revision, as `kubectl rollout undo` does.
 
+use std::rc::Rc;
+
 use super::left_out::Omit;
 use super::new_revision::{prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
@@ -18,7 +20,6 @@ use crate::model::{
     Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
     TrackRecords, Untraceable,
 };
-use std::rc::Rc;
 
 #[derive(Debug)]
 pub struct Undo {

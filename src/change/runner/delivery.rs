@@ -1,12 +1,13 @@
 //! One write on its way: read, compare with what the operator saw, send once,
 //! and if the answer is lost, read until it is clear what happened.
 
-use crate::change::field_diff::{FieldDiff, changed_fields};
-use crate::change::write::{FieldChange, Receipt, TEMPLATE, Write, disowning};
-use crate::model::{TemplateState, Text, Time, Uid};
 use serde_json::Value;
 use std::rc::Rc;
 use std::time::Duration;
+
+use crate::change::field_diff::{FieldDiff, changed_fields};
+use crate::change::write::{FieldChange, Receipt, TEMPLATE, Write, disowning};
+use crate::model::{TemplateState, Text, Time, Uid};
 
 /// How long a change that has begun waits for a lost link.
 pub const LINK_PATIENCE: Duration = Duration::from_secs(30);

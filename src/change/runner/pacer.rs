@@ -1,6 +1,10 @@
 //! Sends one step after another for each Deployment that it was asked to pace. All that it decides
 //! by is in the cluster, so the next pacer can carry on from any moment.
 
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::delivery::{Answer, Errand, Setback};
 use super::record::StepState;
 use crate::change::fact::{Statement, state};
@@ -8,9 +12,6 @@ use crate::change::pacer_rule::{WaitReason, choose};
 use crate::change::pacer_step::PacerStep;
 use crate::change::subject::{Subject, World};
 use crate::model::{ObjectRef, Text, Time, Uid};
-use std::collections::{BTreeMap, HashMap, VecDeque};
-use std::rc::Rc;
-use std::time::Duration;
 
 /// After a conflict or a lost answer, for the watch to catch up.
 const AFTER_A_MISS: Duration = Duration::from_millis(100);

@@ -5,7 +5,7 @@ use super::delivery::{Answer, Errand};
 use super::operation::Operation;
 use super::pacer::Pacer;
 use super::record::RunFact;
-use crate::change::changes::Revert;
+use crate::change::changes::revert::Revert;
 use crate::change::intent::Intent;
 use crate::change::moved::Drift;
 use crate::change::plan::PacerOrder;

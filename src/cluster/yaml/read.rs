@@ -1,8 +1,7 @@
 //! From a file to its documents.
 
-use std::io::Read;
-
 use serde::de::DeserializeOwned;
+use std::io::Read;
 
 use super::to_json::{SIZE_LIMIT, each_document};
 

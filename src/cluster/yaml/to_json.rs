@@ -1,14 +1,13 @@
 //! Turns each YAML document into JSON text, which takes no more memory than the document does.
 
+use libyaml_safer::{Error, Event, EventData, Parser, ScalarStyle};
+use serde_json::json;
+use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use libyaml_safer::{Error, Event, EventData, Parser, ScalarStyle};
-use serde_json::json;
-use serde_json::value::RawValue;
 
 pub const SIZE_LIMIT: usize = 64 << 20;
 const DEPTH_LIMIT: usize = 128;
@@ -234,7 +233,7 @@ fn scalar(value: &str, tag: Option<&str>, style: ScalarStyle) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::documents;
+    use super::super::read::documents;
     use serde_json::{Value, json};
 
     #[test]

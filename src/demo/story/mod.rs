@@ -21,6 +21,4 @@
 
 mod pod;
 mod recorder;
-mod steps;
-
-pub use steps::Moment;
+pub mod steps;

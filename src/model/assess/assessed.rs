@@ -1,24 +1,30 @@
 //! The model: the store, with each workload's assessment kept current.
 
+use foldhash::{HashMap, HashSet};
+use std::collections::VecDeque;
 use std::ops::Deref;
+use std::time::Duration;
 
 use super::bad_nodes::{BadNode, bad_nodes};
 use super::pod_times::PodTimer;
 use super::rollout::Rollout;
 use super::timeline::{Happening, Timeline};
-use crate::model::causes::{Cause, Remedy};
-use crate::model::kinds::Resource;
-use crate::model::objects::{
-    Noted, Pod, Scope, StandingChange, Text, Time, Uid, Workload, WorkloadStatus,
-};
-use crate::model::store::{Event, Health, Object, Store};
-use foldhash::{HashMap, HashSet};
-use std::collections::VecDeque;
-use std::time::Duration;
+use crate::model::causes::cause::Cause;
+use crate::model::causes::remedy::Remedy;
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Pod;
+use crate::model::objects::scope::Scope;
+use crate::model::objects::standing_change::{Noted, StandingChange};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::{Workload, WorkloadStatus};
+use crate::model::store::event::{Event, Object};
+use crate::model::store::link::Health;
+use crate::model::store::objects::Store;
 
 /// Verdicts that depend on the time, such as overdue, are checked this often.
 const REASSESS_EVERY: Duration = Duration::from_millis(500);
-
 const DEPARTED_JOBS_LIMIT: usize = 256;
 
 #[derive(Debug, Default)]

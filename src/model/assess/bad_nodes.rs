@@ -1,10 +1,11 @@
 //! Nodes on which the pods of several workloads are in trouble.
 
-use super::rollout::Rollout;
-use crate::model::objects::Text;
-use crate::model::store::Store;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+
+use super::rollout::Rollout;
+use crate::model::objects::clean::Text;
+use crate::model::store::objects::Store;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BadNode {

@@ -1,7 +1,8 @@
 //! The time, as an assessment reads it.
 
-use crate::model::objects::Time;
 use std::cell::Cell;
+
+use crate::model::objects::time::Time;
 
 /// The time, for verdicts that change with it. It remembers how long its answers hold.
 pub struct Clock {

@@ -1,7 +1,11 @@
 //! How many more of a workload's pods its ResourceQuotas will admit.
 
-use crate::model::objects::{Quantity, Quota, QuotaLimit, Text, Time, Workload};
-use crate::model::store::Store;
+use crate::model::objects::clean::Text;
+use crate::model::objects::quantity::Quantity;
+use crate::model::objects::quota::{Quota, QuotaLimit};
+use crate::model::objects::time::Time;
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 /// By the limit that leaves the least.
 #[derive(Clone, Debug, PartialEq)]

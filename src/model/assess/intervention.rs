@@ -1,8 +1,8 @@
 //! What cannot finish by itself, although nothing is wrong with it.
 
 use super::rollout::Rollout;
-use crate::model::kinds::Specifics;
-use crate::model::objects::Workload;
+use crate::model::kinds::specifics::Specifics;
+use crate::model::objects::workload::Workload;
 
 /// What someone must do.
 #[derive(Clone, Copy, Debug, PartialEq)]

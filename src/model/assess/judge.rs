@@ -1,14 +1,19 @@
 //! From a workload and its pods to its standing.
 
+use std::time::Duration;
+
 use super::clock::Clock;
 use super::onset::Onsets;
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{PacerState, Rollout, State};
-use crate::model::causes::{Cause, CauseId, Findings, find_causes};
-use crate::model::objects::{Counts, Pod, Time, Workload};
-use crate::model::store::Store;
-use std::time::Duration;
+use crate::model::causes::cause::Cause;
+use crate::model::causes::cause_id::CauseId;
+use crate::model::causes::find::{Findings, find_causes};
+use crate::model::objects::pod::{Counts, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 impl Rollout {
     pub fn assess(workload: &Workload, store: &Store, now: Time) -> Self {

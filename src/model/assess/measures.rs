@@ -1,16 +1,18 @@
 //! What only someone who watched can know. Nothing is counted while the view is not live.
 
+use foldhash::HashSet;
 use std::collections::BTreeMap;
 use std::time::Duration;
-
-use foldhash::HashSet;
 
 use super::assessed::Model;
 use super::pod_times::{PodTimer, Timed};
 use super::rollout::{Rollout, State};
-use crate::model::causes::CauseId;
-use crate::model::objects::{Time, Uid, Workload};
-use crate::model::store::{Event, Health};
+use crate::model::causes::cause_id::CauseId;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
+use crate::model::store::event::Event;
+use crate::model::store::link::Health;
 
 #[derive(Debug, Default)]
 pub struct Measures {

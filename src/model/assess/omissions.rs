@@ -1,9 +1,11 @@
 //! What a list of workloads leaves out, so that it never passes for the whole.
 
 use super::assessed::Model;
-use crate::model::kinds::{Kind, Resource};
-use crate::model::objects::{Scope, Workload};
-use crate::model::store::{Health, Link};
+use crate::model::kinds::kind::Kind;
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::scope::Scope;
+use crate::model::objects::workload::Workload;
+use crate::model::store::link::{Health, Link};
 
 #[derive(Debug, Default)]
 pub struct Omissions {

@@ -1,9 +1,14 @@
 //! When each of a workload's rollouts began, as far as the cluster remembers. A revision's creation
 //! dates only its first: a rollback reuses it under a new number.
 
-use crate::model::objects::{FieldManager, ProgressReason, Revision, Strategy, Time, Workload};
-use crate::model::store::Store;
 use std::time::Duration;
+
+use crate::model::objects::manager::FieldManager;
+use crate::model::objects::pacing::Strategy;
+use crate::model::objects::revision::Revision;
+use crate::model::objects::time::Time;
+use crate::model::objects::workload::{ProgressReason, Workload};
+use crate::model::store::objects::Store;
 
 /// What began within this time is of interest to whoever has just arrived.
 pub const RECENT: Duration = Duration::from_secs(2 * 3_600);

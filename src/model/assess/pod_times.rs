@@ -1,11 +1,15 @@
 //! How long pods take to start and to stop, timed by the watch. The cluster's own times are in
 //! whole seconds, and go with the pod.
 
-use crate::model::kinds::Resource;
-use crate::model::objects::{Class, Pod, Time, Uid};
-use crate::model::store::{Event, Object, Store};
 use foldhash::HashMap;
 use std::time::Duration;
+
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::pod::{Class, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::store::event::{Event, Object};
+use crate::model::store::objects::Store;
 
 /// The cluster's times are rounded down to the second. News that is older than this was held up on
 /// its way, so its arrival times nothing.

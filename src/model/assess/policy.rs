@@ -1,6 +1,7 @@
 //! The replacement policy that a workload's live fields add up to.
 
-use crate::model::objects::{NativePolicy, Strategy, Workload};
+use crate::model::objects::pacing::{NativePolicy, Strategy};
+use crate::model::objects::workload::Workload;
 
 /// When replacement pods start, as the live fields have it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,11 +1,16 @@
 //! What happened to a workload before we looked, from what the cluster still has.
 
+use std::collections::BTreeMap;
+
 use super::assessed::Model;
 use super::onset::Onsets;
 use super::rollout::{Rollout, State};
 use super::timeline::{Happening, PodStep};
-use crate::model::objects::{ClusterEvent, OUR_REASON, Pod, ProgressReason, Time, Uid, Workload};
-use std::collections::BTreeMap;
+use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::{ProgressReason, Workload};
 
 /// Normal Events that say what no object does.
 const TELLING_REASONS: [&str; 3] = ["ScalingReplicaSet", "SuccessfulRescale", OUR_REASON];

@@ -1,9 +1,12 @@
 //! Rollouts that began together.
 
+use std::time::Duration;
+
 use super::assessed::Model;
 use super::onset::{Onset, Onsets};
-use crate::model::objects::{Time, Uid, Workload};
-use std::time::Duration;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
 
 /// A pipeline applies one manifest after another.
 const TOGETHER: Duration = Duration::from_secs(60);

@@ -1,10 +1,15 @@
 //! A workload's revisions that matter now, each with its pods counted, and which of them is
 //! current.
 
-use crate::model::kinds::CurrentRevision;
-use crate::model::objects::{Counts, Revision, Text, Uid, Workload};
-use crate::model::store::Store;
 use std::cmp::Reverse;
+
+use crate::model::kinds::spec::CurrentRevision;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Counts;
+use crate::model::objects::revision::Revision;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RevisionSummary {

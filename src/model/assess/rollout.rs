@@ -1,13 +1,20 @@
 //! One workload's standing: its revisions and their pods, its limits, its state and why.
 
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
-use crate::model::causes::{Cause, CauseId, Diagnosis};
-use crate::model::objects::{Class, Counts, Pacing, Pod, ProgressReason, Time, Uid, Workload};
-use crate::model::store::Store;
-use std::rc::Rc;
-use std::time::Duration;
+use crate::model::causes::cause::Cause;
+use crate::model::causes::cause_id::CauseId;
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::objects::pacing::Pacing;
+use crate::model::objects::pod::{Class, Counts, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::{ProgressReason, Workload};
+use crate::model::store::objects::Store;
 
 /// Declared in the order in which they need attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

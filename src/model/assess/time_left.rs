@@ -1,14 +1,19 @@
 //! How long a rolling update has to go until its last old pod is gone. The controller's steps are
 //! played through with the times that pods have been seen to take.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use super::assessed::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
-use crate::model::causes::Cause;
-use crate::model::kinds::Kind;
-use crate::model::objects::{PacerPause, Pod, StepSize, Strategy, Time, Workload};
-use std::collections::BTreeMap;
-use std::time::Duration;
+use crate::model::causes::cause::Cause;
+use crate::model::kinds::kind::Kind;
+use crate::model::objects::pacer_pause::PacerPause;
+use crate::model::objects::pacing::{StepSize, Strategy};
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
+use crate::model::objects::workload::Workload;
 
 /// Each step of a longer rollout is not worth playing through on every frame.
 const STEP_LIMIT: usize = 20_000;

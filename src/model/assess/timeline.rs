@@ -1,15 +1,21 @@
 //! How a workload got here: bounded samples for the chart, and a bounded list of what happened.
 
-use super::pod_times::RecentTimes;
-use super::rollout::{PacerState, Rollout, State};
-use crate::model::causes::Cause;
-use crate::model::kinds::Ability;
-use crate::model::objects::{
-    ClusterEvent, Counts, FieldManager, Pacing, StandingChange, Text, Time, Workload,
-};
-use crate::model::store::Health;
 use std::collections::VecDeque;
 use std::time::Duration;
+
+use super::pod_times::RecentTimes;
+use super::rollout::{PacerState, Rollout, State};
+use crate::model::causes::cause::Cause;
+use crate::model::kinds::spec::Ability;
+use crate::model::objects::clean::Text;
+use crate::model::objects::manager::FieldManager;
+use crate::model::objects::neighbours::ClusterEvent;
+use crate::model::objects::pacing::Pacing;
+use crate::model::objects::pod::Counts;
+use crate::model::objects::standing_change::StandingChange;
+use crate::model::objects::time::Time;
+use crate::model::objects::workload::Workload;
+use crate::model::store::link::Health;
 
 const SAMPLE_LIMIT: usize = 96;
 const TIMELINE_LIMIT: usize = 40;

@@ -1,9 +1,11 @@
 //! How each revision has fared, as far as the cluster still shows it.
 
-use super::rollout::Rollout;
-use crate::model::objects::{Counts, Revision};
-use crate::model::store::Store;
 use std::cmp::Reverse;
+
+use super::rollout::Rollout;
+use crate::model::objects::pod::Counts;
+use crate::model::objects::revision::Revision;
+use crate::model::store::objects::Store;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TrackRecord {

@@ -1,10 +1,12 @@
 //! Which workload, and which of its pods, to look at first.
 
-use super::rollout::{Rollout, State};
-use crate::model::causes::CauseId;
-use crate::model::objects::{Class, Pod, Workload};
-use crate::model::store::Store;
 use std::cmp::Reverse;
+
+use super::rollout::{Rollout, State};
+use crate::model::causes::cause_id::CauseId;
+use crate::model::objects::pod::{Class, Pod};
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 /// The least sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

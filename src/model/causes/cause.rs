@@ -4,8 +4,11 @@ use super::cause_id::CauseId;
 use super::diagnosis::Detail;
 use super::remedy::Remedy;
 use super::situation::Situation;
-use crate::model::assess::Headroom;
-use crate::model::objects::{Alteration, Autoscaler, Text, Time};
+use crate::model::assess::headroom::Headroom;
+use crate::model::objects::clean::Text;
+use crate::model::objects::neighbours::Autoscaler;
+use crate::model::objects::template::Alteration;
+use crate::model::objects::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cause {
@@ -27,7 +30,7 @@ pub struct Cause {
     /// Where the fault may lie with the node, and how many of its pods are on each.
     pub suspect_nodes: Vec<(Text, u32)>,
     /// Ask the model, which also knows about other workloads.
-    pub(in crate::model) remedy: Option<Remedy>,
+    pub remedy: Option<Remedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,10 +1,12 @@
 //! What the pods in trouble have in common.
 
+use std::collections::BTreeMap;
+
 use super::cause::Confinement;
 use super::rule::Inquiry;
-use crate::model::assess::Presence;
-use crate::model::objects::{Pod, Text};
-use std::collections::BTreeMap;
+use crate::model::assess::revisions::Presence;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Pod;
 
 const SUSPECT_LIMIT: usize = 2;
 

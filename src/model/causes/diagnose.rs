@@ -3,12 +3,14 @@
 use super::cause_id::CauseId;
 use super::diagnosis::{Diagnosis, Symptom};
 use super::evidence::{ContainerEvidence, ContainerState, Evidence};
-use super::rules::{after_a_restart, rule_of};
+use super::rules::crash::after_a_restart;
+use super::rules::rule_of;
 use super::situation::Situation;
-use crate::model::kinds::Kind;
-use crate::model::objects::ClusterEvent;
+use crate::model::kinds::kind::Kind;
+use crate::model::objects::neighbours::ClusterEvent;
 
 const ORDINARY_WAITS: &[&str] = &["ContainerCreating", "PodInitializing"];
+
 /// Warnings that repeat a pod's status, or that healthy pods and rollouts get too.
 const NO_NEWS: &[&str] = &[
     "BackOff",
@@ -111,8 +113,9 @@ impl ClusterEvent {
 
 #[cfg(test)]
 mod tests {
+    use super::super::evidence::{ContainerExit, ContainerRole};
     use super::*;
-    use crate::model::{ContainerExit, ContainerRole, Time};
+    use crate::model::objects::time::Time;
 
     fn exit(code: i64, reason: &str) -> ContainerExit<'_> {
         ContainerExit {

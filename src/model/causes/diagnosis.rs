@@ -1,11 +1,12 @@
 //! Why one pod is not ready, or may not stay so, as far as its own status says.
 
+use std::time::Duration;
+
 use super::evidence::ContainerEvidence;
 use super::situation::{Patience, Situation};
-use crate::model::objects::{
-    Text, Time, clean, clean_message, may_quote_an_application, without_application_text,
-};
-use std::time::Duration;
+use crate::model::objects::clean::{Text, clean, clean_message};
+use crate::model::objects::safe_text::{may_quote_an_application, without_application_text};
+use crate::model::objects::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {

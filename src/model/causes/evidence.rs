@@ -1,7 +1,8 @@
 //! What a pod's own status says.
 
-use crate::model::objects::Time;
 use std::time::Duration;
+
+use crate::model::objects::time::Time;
 
 /// The parts of a pod that the rules read. Borrowed from the response, and dropped with it.
 #[derive(Clone, Debug, Default)]

@@ -1,20 +1,27 @@
 //! Runs the rules over a workload, and groups and ranks what they find.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::time::Duration;
+
 use super::cause::{Cause, Confinement, Gist, Waited};
 use super::cause_id::CauseId;
 use super::diagnosis::{Detail, Diagnosis, Symptom};
 use super::remedy::{Remedy, Trouble};
 use super::rule::{Finding, Inquiry, WorkloadFinding};
-use super::rules::{ORDINARY_START, rule_of};
+use super::rules::probe_failing::ORDINARY_START;
+use super::rules::rule_of;
 use super::situation::{Patience, Situation};
-use crate::model::assess::{Clock, Rollout};
-use crate::model::kinds::{Ability, Controller};
-use crate::model::objects::{Class, Pod, Text, Time, Uid, Workload};
-use crate::model::store::Store;
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
-use std::time::Duration;
+use crate::model::assess::clock::Clock;
+use crate::model::assess::rollout::Rollout;
+use crate::model::kinds::spec::{Ability, Controller};
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::{Class, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 /// How many pod names and distinct messages a cause keeps as evidence.
 const EVIDENCE_LIMIT: usize = 4;

@@ -3,9 +3,9 @@
 use super::cause_id::CauseId;
 use super::remedy::{Remedy, Trouble};
 use super::rule::Inquiry;
-use crate::model::assess::TrackRecords;
-use crate::model::kinds::Ability;
-use crate::model::objects::{ContainerSummary, Template};
+use crate::model::assess::track_record::TrackRecords;
+use crate::model::kinds::spec::Ability;
+use crate::model::objects::template::{ContainerSummary, Template};
 
 impl Inquiry<'_> {
     /// For trouble that only old pods have. An undo would bring it back.

@@ -1,7 +1,9 @@
 //! The change that cures a cause, with its values filled in.
 
 use super::situation::Situation;
-use crate::model::objects::{Pod, Quantity, Text};
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Pod;
+use crate::model::objects::quantity::Quantity;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {

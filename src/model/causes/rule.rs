@@ -1,15 +1,22 @@
 //! What a cause's rule says: its evidence, the situation that sets its patience, and its remedy.
 
+use std::borrow::Cow;
+use std::time::Duration;
+
 use super::cause::Gist;
 use super::diagnosis::{Detail, Diagnosis};
 use super::evidence::Evidence;
 use super::remedy::{Remedy, Trouble};
 use super::situation::Situation;
-use crate::model::assess::{Clock, Rollout};
-use crate::model::objects::{ClusterEvent, Pod, Text, Time, Uid, Workload};
-use crate::model::store::Store;
-use std::borrow::Cow;
-use std::time::Duration;
+use crate::model::assess::clock::Clock;
+use crate::model::assess::rollout::Rollout;
+use crate::model::objects::clean::Text;
+use crate::model::objects::neighbours::ClusterEvent;
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
+use crate::model::store::objects::Store;
 
 /// A rule reads its evidence in whichever of these places it shows.
 pub trait Rule {

@@ -2,7 +2,8 @@
 
 use super::kind::Kind;
 use super::spec::{ApiPath, HeldBy, Served};
-use crate::model::objects::{Text, Uid};
+use crate::model::objects::clean::Text;
+use crate::model::objects::uid::Uid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Resource {

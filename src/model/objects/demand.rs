@@ -1,13 +1,15 @@
 //! What one pod of a template takes of a quota, summed as admission sums it.
 
+use std::collections::BTreeMap;
+
 use super::clean::Text;
 use super::template::{ContainerSummary, Resources, Template};
 use super::uid::Uid;
-use crate::model::causes::ContainerRole;
-use std::collections::BTreeMap;
+use crate::model::causes::evidence::ContainerRole;
 
 /// One, in thousandths.
 const ONE_POD: u64 = 1_000;
+
 /// A quota on one of these refuses a pod with a container that does not state it.
 const MUST_BE_STATED: [&str; 4] = [
     "requests.cpu",

@@ -1,11 +1,12 @@
 //! Edits as people type them, in kubectl's spelling.
 
-use super::clean::{Text, clean_message};
-use super::input::{InvalidInput, check_name};
-use super::quantity::Quantity;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
+
+use super::clean::{Text, clean_message};
+use super::input::{InvalidInput, check_name};
+use super::quantity::Quantity;
 
 /// `KEY=VALUE`, or `KEY-` to remove it.
 #[derive(Clone, Debug, PartialEq)]

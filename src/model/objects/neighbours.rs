@@ -7,7 +7,7 @@ use super::standing_change::Noted;
 use super::time::Time;
 use super::uid::Uid;
 use super::workload::Workload;
-use crate::model::kinds::{ObjectRef, Resource};
+use crate::model::kinds::resource::{ObjectRef, Resource};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {

@@ -1,13 +1,13 @@
 //! A pause that a pacer made, as its two labels tell of it.
 
-use super::time::Time;
 use std::time::Duration;
+
+use super::time::Time;
 
 /// Written once, in the same patch as the pause.
 pub const PACER_PAUSED_LABEL: &str = "rollout-top/pacer-paused";
 /// Rewritten for as long as a pacer looks after the pause.
 pub const PACER_SEEN_LABEL: &str = "rollout-top/pacer-seen";
-
 /// After the run's own field manager. A pacer writes all through a rollout, and under one name that
 /// would move the time of our last change to the template.
 pub const PACER_MANAGER_SUFFIX: &str = "-pacer";

@@ -1,10 +1,11 @@
 //! The fields that pace a rollout, and their saved form.
 
-use super::clean::{Text, clean};
-use super::input::{InvalidInput, parse_count};
 use serde::{Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;
+
+use super::clean::{Text, clean};
+use super::input::{InvalidInput, parse_count};
 
 /// Labels, because `kubectl rollout undo` replaces every annotation.
 pub const ORIGINAL_LABEL: &str = "rollout-top/original";

@@ -1,16 +1,16 @@
 //! The slim pod record, and the five classes.
 
+use serde::Serialize;
 use std::ops::{AddAssign, Index, IndexMut};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::clean::Text;
 use super::input::parse_cost;
 use super::manager::FieldManager;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::causes::{Diagnosis, Symptom};
-use serde::Serialize;
-use std::time::Duration;
+use crate::model::causes::diagnosis::{Diagnosis, Symptom};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {

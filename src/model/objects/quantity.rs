@@ -1,9 +1,10 @@
 //! Kubernetes' quantities, such as `500m` and `1Gi`.
 
-use super::clean::{Text, clean_message};
-use super::input::InvalidInput;
 use compact_str::format_compact;
 use std::str::FromStr;
+
+use super::clean::{Text, clean_message};
+use super::input::InvalidInput;
 
 const MEBIBYTE: u64 = 1_000 << 20;
 /// More could overflow, and no real quantity has so many.

@@ -1,11 +1,12 @@
 //! The slim revision record: a ReplicaSet, a ReplicationController or a ControllerRevision.
 
+use std::rc::Rc;
+
 use super::clean::Text;
 use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::kinds::Resource;
-use std::rc::Rc;
+use crate::model::kinds::resource::Resource;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {

@@ -1,15 +1,17 @@
 //! What is fetched when asked for and not kept: whole templates, annotations, and a pod's
 //! containers.
 
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
 use super::clean::Text;
 use super::selector::Selector;
 use super::template::Template;
 use super::time::Time;
 use super::workload::Workload;
-use crate::model::kinds::{Kind, ObjectRef};
-use serde_json::{Map, Value};
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use crate::model::kinds::kind::Kind;
+use crate::model::kinds::resource::ObjectRef;
 
 /// What it takes to read a workload's history.
 #[derive(Clone, Debug, PartialEq)]

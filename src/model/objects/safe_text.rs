@@ -1,9 +1,10 @@
 //! A message cut down to the phrases that Kubernetes is known to write. The rest can quote anything:
 //! a probe's URL or output, a command line, a webhook's idea of a helpful error.
 
-use super::clean::{Text, clean_message};
 use regex::bytes::{Regex, RegexBuilder};
 use std::sync::LazyLock;
+
+use super::clean::{Text, clean_message};
 
 /// What the kubelet and the runtime put around an application's own text. None takes any of it in.
 const AROUND_AN_APPLICATION: &[&str] = &[
@@ -63,6 +64,7 @@ const OF_THE_CLUSTER: &[&str] = &[
 ];
 
 static ONLY_FIXED: LazyLock<Option<Regex>> = LazyLock::new(|| any_of(AROUND_AN_APPLICATION));
+
 static WITH_NAMES: LazyLock<Option<Regex>> =
     LazyLock::new(|| any_of(&[OF_THE_CLUSTER, AROUND_AN_APPLICATION].concat()));
 

@@ -3,7 +3,7 @@
 use super::clean::Text;
 use super::selector::Selector;
 use super::workload::Workload;
-use crate::model::kinds::Kind;
+use crate::model::kinds::kind::Kind;
 
 /// A workload as named on the command line. What is left out matches anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

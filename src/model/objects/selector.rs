@@ -1,10 +1,11 @@
 //! Label selectors.
 
-use super::clean::{Text, clean};
-use super::input::InvalidInput;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
+
+use super::clean::{Text, clean};
+use super::input::InvalidInput;
 
 /// It parses from and prints in the form that the API's `labelSelector` takes.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,9 +1,10 @@
 //! What we keep of a pod template.
 
+use std::time::Duration;
+
 use super::clean::Text;
 use super::quantity::Quantity;
-use crate::model::causes::ContainerRole;
-use std::time::Duration;
+use crate::model::causes::evidence::ContainerRole;
 
 /// What two templates can be said to differ in, besides what their containers' summaries hold. Most
 /// are keys of a pod's or a container's spec. The last takes whatever has no other.

@@ -1,5 +1,7 @@
 //! The slim workload record.
 
+use std::rc::Rc;
+
 use super::clean::Text;
 use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacer_pause::PacerPause;
@@ -10,8 +12,11 @@ use super::standing_change::Noted;
 use super::template::Template;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::kinds::{Job, Kind, ObjectRef, Ordinals, Resource, Specifics};
-use std::rc::Rc;
+use crate::model::kinds::job::Job;
+use crate::model::kinds::kind::Kind;
+use crate::model::kinds::resource::{ObjectRef, Resource};
+use crate::model::kinds::specifics::Specifics;
+use crate::model::kinds::stateful_set::Ordinals;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {

@@ -1,10 +1,13 @@
 //! Which of a ReplicaSet's pods come before a cut in its order, while the crowding of nodes is
 //! known only within bounds.
 
-use super::order::{Range, Standing, ranges_about, standing};
-use crate::model::objects::{Pod, Time, Uid};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
+
+use super::order::{Range, Standing, ranges_about, standing};
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
 
 /// Once so many pods have been put in order, those of further nodes that may tie count as tied.
 const WORK_LIMIT: usize = 2_000;

@@ -5,13 +5,19 @@
 //! of one block goes before every pod of the next, and inside a block the outcome depends on the
 //! order of the controller's cache.
 
-use crate::model::assess::{Model, Rollout};
-use crate::model::kinds::{Ability, HeldBy, Kind};
-use crate::model::objects::{Phase, Pod, Time, Uid, Workload};
 use foldhash::HashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::time::Duration;
+
+use crate::model::assess::assessed::Model;
+use crate::model::assess::rollout::Rollout;
+use crate::model::kinds::kind::Kind;
+use crate::model::kinds::spec::{Ability, HeldBy};
+use crate::model::objects::pod::{Phase, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
 
 /// Age buckets are read by the controller's clock, a moment after we predict. We allow for this
 /// much either way.

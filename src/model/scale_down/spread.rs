@@ -3,9 +3,16 @@
 //! This replays its scale path and then its rolling steps until they rest, with no pod changing
 //! readiness meanwhile.
 
-use crate::model::assess::{Model, Presence, Rollout};
-use crate::model::objects::{Strategy, Text, Time, Uid, Workload};
 use std::cmp::Reverse;
+
+use crate::model::assess::assessed::Model;
+use crate::model::assess::revisions::Presence;
+use crate::model::assess::rollout::Rollout;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pacing::Strategy;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
 
 /// Far more syncs than any real Deployment takes to rest.
 const SYNC_LIMIT: usize = 64;

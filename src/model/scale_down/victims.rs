@@ -5,8 +5,13 @@ use foldhash::{HashMap, HashSet};
 use super::cut::{Crowding, Likelihood, before_the_cut};
 use super::order;
 use super::spread::{Resize, spread};
-use crate::model::assess::{Model, Rollout};
-use crate::model::objects::{Class, Phase, Pod, Text, Time, Uid, Workload};
+use crate::model::assess::assessed::Model;
+use crate::model::assess::rollout::Rollout;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::{Class, Phase, Pod};
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prediction {

@@ -1,7 +1,9 @@
 //! Lookups in ordered sets that serve as indexes.
 
-use crate::model::objects::{Text, Uid};
 use std::collections::BTreeSet;
+
+use crate::model::objects::clean::Text;
+use crate::model::objects::uid::Uid;
 
 /// The second halves of the pairs that begin with `key`.
 pub fn related(index: &BTreeSet<(Uid, Uid)>, key: Uid) -> impl Iterator<Item = Uid> {

@@ -1,8 +1,10 @@
 //! Whether each watch can be believed.
 
-use crate::model::kinds::Resource;
-use crate::model::objects::{Text, Time};
 use std::collections::BTreeMap;
+
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::clean::Text;
+use crate::model::objects::time::Time;
 
 /// The state of one list and watch.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,5 +1,6 @@
 //! The objects as the watches last showed them, and which workloads they have touched.
 
+use foldhash::{HashMap, HashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -8,15 +9,16 @@ use super::index::{NameIndex, named, related};
 use super::link::{Health, Link, Links};
 use super::pod_table::PodTable;
 use super::quota_table::QuotaTable;
-use crate::model::kinds::Resource;
-use crate::model::objects::{
-    Autoscaler, ClusterEvent, DisruptionBudget, Pod, Revision, Time, Uid, Workload,
-};
-use foldhash::{HashMap, HashSet};
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
+use crate::model::objects::pod::Pod;
+use crate::model::objects::revision::Revision;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
+use crate::model::objects::workload::Workload;
 
 /// How long a deleted ReplicaSet with no pods is remembered, in case the pod watch is behind.
 const DELETED_REVISION_MEMORY: Duration = Duration::from_secs(60);
-
 const REJECTED_PODS_LIMIT: usize = 3;
 
 #[derive(Debug, Default)]

@@ -1,16 +1,18 @@
 //! Every pod, grouped by controller UID whether or not that controller is known. Totals are kept as
 //! pods change.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
-
-use super::index::{NameIndex, named, related};
-use crate::model::objects::{Class, Counts, Owner, Pod, Text, Uid};
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 use slab::Slab;
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use super::index::{NameIndex, named, related};
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::{Class, Counts, Owner, Pod};
+use crate::model::objects::uid::Uid;
 
 #[derive(Debug, Default)]
 pub struct PodTable {

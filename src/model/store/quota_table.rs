@@ -1,9 +1,15 @@
 //! Every ResourceQuota, by namespace, and what admission adds to the pods that they count.
 
-use crate::model::kinds::Resource;
-use crate::model::objects::{AddedBy, Addition, Demand, Quota, Template, Text, Time, Uid};
 use foldhash::HashMap;
 use std::collections::BTreeMap;
+
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::clean::Text;
+use crate::model::objects::demand::{AddedBy, Addition, Demand};
+use crate::model::objects::quota::Quota;
+use crate::model::objects::template::Template;
+use crate::model::objects::time::Time;
+use crate::model::objects::uid::Uid;
 
 #[derive(Debug, Default)]
 pub struct QuotaTable {

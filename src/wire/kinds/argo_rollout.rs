@@ -1,14 +1,15 @@
 //! What only an Argo Rollout has, read as Argo's own `status` reads it.
 
+use compact_str::format_compact;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
 use crate::model::{ArgoProgress, Specifics, Text, Workload, clean, clean_message};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::meta::{Condition, Str, Timestamp};
 use crate::wire::workload::{Manifest, Particulars, set_limits};
-use compact_str::format_compact;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value;
 
 const WORKLOAD_GENERATION: &str = "rollout.argoproj.io/workload-generation";
 

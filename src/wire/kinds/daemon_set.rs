@@ -1,11 +1,12 @@
 //! What only a DaemonSet has.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use crate::model::{Amount, Workload};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::workload::{Manifest, Particulars, set_limits};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

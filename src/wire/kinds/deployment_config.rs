@@ -1,13 +1,14 @@
 //! What only a DeploymentConfig has, read as `oc rollout status` reads it.
 
+use compact_str::format_compact;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use crate::model::{Workload, clean_message};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::meta::condition;
 use crate::wire::workload::{Manifest, Particulars};
-use compact_str::format_compact;
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

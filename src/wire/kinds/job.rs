@@ -1,12 +1,13 @@
 //! What only a Job has.
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
 use crate::model::{CREATED_BY_HAND, Job, NativePolicy, Specifics, Workload, clean_message};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::meta::condition;
 use crate::wire::workload::{Manifest, Particulars};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

@@ -8,11 +8,11 @@ mod job;
 mod replica_set;
 mod stateful_set;
 
+use super::error::DecodeError;
+use super::item::Item;
 use super::revision;
+use super::workload::Manifest;
 use crate::model::{Kind, Object};
-use crate::wire::error::DecodeError;
-use crate::wire::item::Item;
-use crate::wire::workload::Manifest;
 
 /// `source` starts with the object's JSON.
 pub fn item(manifest: &Manifest, source: &[u8], kind: Kind) -> Result<Item, DecodeError> {

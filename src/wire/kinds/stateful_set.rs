@@ -1,11 +1,12 @@
 //! What only a StatefulSet has.
 
+use serde::Deserialize;
+
 use crate::model::{Amount, Ordinals, Specifics, Strategy, Workload};
 use crate::wire::error::DecodeError;
 use crate::wire::json::first_value;
 use crate::wire::meta::{BareMetadata, Str};
 use crate::wire::workload::{Manifest, Particulars, set_limits};
-use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

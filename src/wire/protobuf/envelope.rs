@@ -1,12 +1,13 @@
 //! What the server wraps each object in.
 
+use bytes::Bytes;
+use prost::Message;
+
 use super::messages;
 use crate::model::clean_message;
 use crate::wire::error::DecodeError;
 use crate::wire::meta::Str;
 use crate::wire::status::Status;
-use bytes::Bytes;
-use prost::Message;
 
 pub const MAGIC: &[u8] = b"k8s\0";
 

@@ -1,6 +1,9 @@
 //! Decodes a list as its bytes arrive. The whole of it is one field of an envelope, so the two outer
 //! messages are walked by hand.
 
+use bytes::{Buf, Bytes, BytesMut};
+use prost::Message;
+
 use super::envelope::MAGIC;
 use super::messages::ListMeta;
 use super::pod::decode_pod;
@@ -8,8 +11,6 @@ use crate::model::{Event, Resource, Verbatim};
 use crate::wire::error::{DecodeError, OBJECT_LIMIT};
 use crate::wire::list::Page;
 use crate::wire::meta::Str;
-use bytes::{Buf, Bytes, BytesMut};
-use prost::Message;
 
 const LONGEST_VARINT: usize = 10;
 /// A field's number, and the wire type of one that has a length.

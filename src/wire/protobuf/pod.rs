@@ -1,5 +1,8 @@
 //! From a pod's message to the struct that its JSON gives.
 
+use bytes::Bytes;
+use prost::Message;
+
 use super::messages::{self, Entry};
 use crate::model::{COST_ANNOTATION, FieldManager, Time, Uid};
 use crate::wire::item::{Content, Item};
@@ -9,8 +12,6 @@ use crate::wire::pod_fields::{
     Annotations, Container, ContainerStatus, Gate, Labels, Limits, Pod, Probe, Resources, Running,
     Spec, State, StateDetail, Status,
 };
-use bytes::Bytes;
-use prost::Message;
 
 /// One of a shape that we cannot read costs that pod only.
 pub fn decode_pod(bytes: Bytes) -> Item {

@@ -1,6 +1,7 @@
 //! Against the same pods in both encodings, as each version's API server sent them.
 
-use super::{PodList, PodWatch};
+use super::list::PodList;
+use super::watch::PodWatch;
 use crate::fuzz::{cases, damaged};
 use crate::model::{Event, Resource, Text};
 use crate::wire::error::{DecodeError, OBJECT_LIMIT};

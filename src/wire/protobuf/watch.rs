@@ -1,12 +1,13 @@
 //! Decodes a watch, in which each event follows its length.
 
+use bytes::{Buf, Bytes, BytesMut};
+use prost::Message;
+
 use super::envelope::{read_status, unwrap};
 use super::messages::WatchEvent;
 use super::pod::{decode_pod, identify};
 use crate::model::{Event, Resource, Text, Verbatim};
 use crate::wire::error::{DecodeError, OBJECT_LIMIT};
-use bytes::{Buf, Bytes, BytesMut};
-use prost::Message;
 
 #[derive(Default)]
 pub struct PodWatch {

@@ -20,6 +20,7 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
 
 /// That it is there, and no more.
 const PRESENCE: Keep = Fields(&Shape::NOTHING);
+
 const REFERENCE: Keep = Fields(&Shape::of(&[
     "apiVersion",
     "kind",
@@ -27,6 +28,7 @@ const REFERENCE: Keep = Fields(&Shape::of(&[
     "uid",
     "controller",
 ]));
+
 const CONDITION: Keep = Fields(
     &Shape::of(&[
         "type",
@@ -37,9 +39,10 @@ const CONDITION: Keep = Fields(
     ])
     .with(&[MESSAGE]),
 );
-const MESSAGE: (&str, Keep) = ("message", Keep::KnownPhrases);
 
+const MESSAGE: (&str, Keep) = ("message", Keep::KnownPhrases);
 const METADATA: (&str, Keep) = ("metadata", Fields(&OWN_METADATA));
+
 const OWN_METADATA: Shape = Shape::of(&[
     "name",
     "namespace",
@@ -55,6 +58,7 @@ const OWN_METADATA: Shape = Shape::of(&[
     ("annotations", Fields(&ANNOTATIONS)),
     ("managedFields", Fields(&MANAGER)),
 ]);
+
 const LABELS: Shape = Shape::of(&[
     "rollout-top/",
     "app.kubernetes.io/instance",
@@ -63,6 +67,7 @@ const LABELS: Shape = Shape::of(&[
     "scaledobject.keda.sh/name",
     FLUX_SWITCH.0,
 ]);
+
 const ANNOTATIONS: Shape = Shape::of(&[
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",
@@ -81,12 +86,15 @@ const ANNOTATIONS: Shape = Shape::of(&[
     "kubectl.kubernetes.io/last-applied-configuration",
     Keep::Replicas,
 )]);
+
 const MANAGER: Shape =
     Shape::of(&["manager", "operation", "time"]).with(&[("fieldsV1", Fields(&OWNED))]);
+
 const OWNED: Shape = Shape::NOTHING.with(&[
     ("f:spec", Fields(&Shape::NOTHING.others(Others::Emptied))),
     ("f:metadata", Fields(&OWNED_METADATA)),
 ]);
+
 const OWNED_METADATA: Shape = Shape::NOTHING.with(&[
     ("f:labels", Fields(&Shape::of(&["f:rollout-top/"]))),
     (
@@ -100,6 +108,7 @@ const WORKLOAD: Shape = Shape::NOTHING.with(&[
     ("spec", Fields(&SPEC)),
     ("status", Fields(&STATUS)),
 ]);
+
 const SPEC: Shape = Shape::of(&[
     "replicas",
     "paused",
@@ -124,20 +133,26 @@ const SPEC: Shape = Shape::of(&[
     ("triggers", PRESENCE),
     ("workloadRef", PRESENCE),
 ]);
+
 const CLAIM_TEMPLATE: Shape = Shape::NOTHING.with(&[("metadata", REFERENCE)]);
+
 const STRATEGY: Shape = Shape::of(&["type"]).with(&[
     ("rollingUpdate", Fields(&LIMITS)),
     ("rollingParams", Fields(&LIMITS)),
     ("canary", Fields(&CANARY)),
     ("blueGreen", Fields(&BLUE_GREEN)),
 ]);
+
 const LIMITS: Shape = Shape::of(&["maxSurge", "maxUnavailable", "partition"]);
 const CANARY: Shape = LIMITS.with(&[("steps", Fields(&STEP)), ("trafficRouting", PRESENCE)]);
+
 const STEP: Shape = Shape::of(&["setWeight"])
     .with(&[("pause", DURATION), ("experiment", DURATION)])
     .others(Others::Emptied);
+
 const DURATION: Keep = Fields(&Shape::of(&["duration"]));
 const BLUE_GREEN: Shape = Shape::of(&["autoPromotionEnabled", "autoPromotionSeconds"]);
+
 const STATUS: Shape = Shape::of(&[
     "observedGeneration",
     "replicas",
@@ -176,9 +191,12 @@ const TEMPLATE: Shape = Shape::NOTHING.with(&[
     ("metadata", Fields(&TEMPLATE_METADATA)),
     ("spec", Fields(&POD_SPEC)),
 ]);
+
 const TEMPLATE_METADATA: Shape =
     Shape::of(&["labels"]).with(&[("annotations", Fields(&TEMPLATE_ANNOTATIONS))]);
+
 const TEMPLATE_ANNOTATIONS: Shape = Shape::of(&[RESTARTED_AT]).others(Others::MaskedWithTheirKeys);
+
 const POD_SPEC: Shape = Shape::of(&[
     "terminationGracePeriodSeconds",
     "activeDeadlineSeconds",
@@ -195,24 +213,31 @@ const POD_SPEC: Shape = Shape::of(&[
     ("affinity", Fields(&AFFINITY)),
 ])
 .others(Others::Masked);
+
 const VOLUME: Shape = Shape::of(&["name"])
     .with(&[("persistentVolumeClaim", Fields(&CLAIM))])
     .others(Others::Masked);
+
 const CLAIM: Shape = Shape::of(&["claimName"]).others(Others::Masked);
+
 const AFFINITY: Shape = Shape::NOTHING
     .with(&[("podAntiAffinity", Fields(&ANTI_AFFINITY))])
     .others(Others::Masked);
+
 const ANTI_AFFINITY: Shape = Shape::NOTHING
     .with(&[(
         "requiredDuringSchedulingIgnoredDuringExecution",
         Fields(&TERM),
     )])
     .others(Others::Masked);
+
 const TERM: Shape = Shape::of(&["labelSelector", "matchLabelKeys"]).others(Others::Masked);
 const PORT: Shape = Shape::of(&["containerPort", "hostPort"]).others(Others::Masked);
+
 const CONTAINER: Shape = Shape::of(&["name", "image", "restartPolicy", "resources"])
     .with(&[("env", Fields(&VARIABLE)), ("ports", Fields(&PORT))])
     .others(Others::Masked);
+
 const VARIABLE: Shape = Shape::NOTHING.with(&[
     ("name", Keep::Masked),
     ("value", Keep::Masked),
@@ -221,6 +246,7 @@ const VARIABLE: Shape = Shape::NOTHING.with(&[
 
 const CONTROLLER_REVISION: Shape =
     Shape::of(&["revision"]).with(&[METADATA, ("data", Fields(&PATCH))]);
+
 const PATCH: Shape = Shape::NOTHING.with(&[("spec", Fields(&SPEC))]);
 
 const AUTOSCALER: Shape = Shape::NOTHING.with(&[
@@ -228,12 +254,15 @@ const AUTOSCALER: Shape = Shape::NOTHING.with(&[
     ("spec", Fields(&AUTOSCALER_SPEC)),
     ("status", Fields(&AUTOSCALER_STATUS)),
 ]);
+
 const AUTOSCALER_SPEC: Shape = Shape::of(&["minReplicas", "maxReplicas"])
     .with(&[("scaleTargetRef", REFERENCE), ("metrics", Fields(&METRIC))]);
+
 const AUTOSCALER_STATUS: Shape = Shape::of(&["currentReplicas", "desiredReplicas"]).with(&[
     ("currentMetrics", Fields(&METRIC)),
     ("conditions", CONDITION),
 ]);
+
 const METRIC: Shape = Shape::NOTHING.with(&[
     ("resource", Fields(&SOURCE)),
     ("containerResource", Fields(&SOURCE)),
@@ -241,6 +270,7 @@ const METRIC: Shape = Shape::NOTHING.with(&[
     ("object", Fields(&SOURCE)),
     ("external", Fields(&SOURCE)),
 ]);
+
 const SOURCE: Shape = Shape::of(&["name", "target", "current"]).with(&[("metric", REFERENCE)]);
 
 const DISRUPTION_BUDGET: Shape = Shape::NOTHING.with(&[

@@ -2,10 +2,8 @@
 
 mod allow_list;
 mod pod;
-mod pruner;
+pub mod pruner;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod writer;
-
-pub use pruner::Pruner;

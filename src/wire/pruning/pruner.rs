@@ -1,15 +1,14 @@
 //! Applies the allow-list to an object, in one pass over its JSON.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
-use std::fmt;
-use std::hash::{BuildHasher, Hash, RandomState};
-
 use compact_str::{CompactString, format_compact};
 use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::allow_list::shape_of;
 use super::pod::write_pod;
@@ -18,7 +17,7 @@ use super::writer::{object, string};
 use crate::model::{Resource, Text, Verbatim, without_free_text};
 use crate::wire::managed_fields::ManagedFields;
 use crate::wire::meta::Str;
-use crate::wire::protobuf::with_pod;
+use crate::wire::protobuf::pod::with_pod;
 
 const MEMORY_LIMIT: usize = 512;
 

@@ -3,10 +3,10 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Pruner;
+use super::pruner::Pruner;
 use crate::model::{Event, Kind, Object, Resource, Template, Verbatim};
 use crate::wire::item::Item;
-use crate::wire::protobuf::PodList;
+use crate::wire::protobuf::list::PodList;
 
 const SECRET: &str = "s3cret";
 

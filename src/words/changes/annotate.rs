@@ -1,8 +1,10 @@
 //! Annotations, and the one that wakes a controller.
 
-use crate::change::{ANNOTATIONS_LIMIT, AnnotateFact, NudgeFact};
-use crate::words::phrases::name_list;
 use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::annotate::{ANNOTATIONS_LIMIT, AnnotateFact};
+use crate::change::changes::nudge::NudgeFact;
+use crate::words::phrases::name_list;
 
 impl Display for AnnotateFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,8 +1,8 @@
 //! A change of an autoscaler's bounds.
 
-use crate::change::{Bounds, BoundsFact};
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::bounds::{Bounds, BoundsFact};
 
 impl Display for Bounds {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,9 +1,9 @@
 //! A change of deletion costs.
 
-use crate::change::CostFact;
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::cost::CostFact;
 use crate::words::phrases::{count_of, name_list};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for CostFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

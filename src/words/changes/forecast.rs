@@ -1,8 +1,8 @@
 //! What a pacing promises.
 
-use crate::change::{Excess, Forecast, Uncovered};
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::forecast::{Excess, Forecast, Uncovered};
 
 impl Forecast {
     /// Nothing, ` (one over)` or ` (quota)`, to follow the worst footprint.

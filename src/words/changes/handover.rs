@@ -1,12 +1,17 @@
 //! Changes to several workloads, what is left on record of a change, and the next deploy.
 
-use crate::change::{
-    Announcement, FieldDiff, HistoryUnread, LeftOut, NextApply, Note, OmitFact, RevertFact,
-};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::left_out::OmitFact;
+use crate::change::changes::revert::RevertFact;
+use crate::change::dossier::HistoryUnread;
+use crate::change::field_diff::FieldDiff;
+use crate::change::next_apply::NextApply;
+use crate::change::plan::LeftOut;
+use crate::change::sequel::{Announcement, Note};
 use crate::model::{Position, StandingChange, Text, Time, Untraceable};
 use crate::words::phrases::name_list;
 use crate::words::time::age;
-use std::fmt::{self, Display, Formatter};
 
 impl Display for OmitFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,9 +1,11 @@
 //! What a plan costs in ready pods, and whether its new pods fit the quota.
 
-use crate::change::{Impact, Outage, QuotaFit};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::impact::{Impact, Outage};
+use crate::change::quota_fit::QuotaFit;
 use crate::model::Resource;
 use crate::words::time::countdown;
-use std::fmt::{self, Display, Formatter};
 
 impl Display for Impact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,8 +1,9 @@
 //! What stands in the way of any change, and what others did meanwhile.
 
-use crate::change::{Drift, Found, Moved, Unchangeable};
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::moved::{Drift, Found, Moved};
+use crate::change::subject::Unchangeable;
 
 impl Display for Unchangeable {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

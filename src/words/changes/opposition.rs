@@ -1,9 +1,9 @@
 //! Who or what will work against a change.
 
-use crate::change::{Opposition, Reaction, Unread};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::opposition::{Opposition, Reaction, Unread};
 use crate::model::GitOps;
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for Opposition {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

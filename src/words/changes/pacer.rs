@@ -1,11 +1,14 @@
 //! What the pacer does, and what it waits for.
 
-use crate::change::{
-    AwaitController, AwaitPacer, Hindered, Paced, PacerAnswer, PacerStep, StepFact, Subject,
-    WaitReason,
-};
-use crate::words::phrases::count_of;
 use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::await_pacer::{AwaitPacer, PacerAnswer};
+use crate::change::hold::AwaitController;
+use crate::change::pacer_rule::WaitReason;
+use crate::change::pacer_step::{PacerStep, StepFact};
+use crate::change::runner::pacer::{Hindered, Paced};
+use crate::change::subject::Subject;
+use crate::words::phrases::count_of;
 
 impl Display for StepFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

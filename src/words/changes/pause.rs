@@ -1,8 +1,8 @@
 //! A pause or a resume.
 
-use crate::change::{PauseEffect, PauseFact};
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::pause::{PauseEffect, PauseFact};
 
 impl Display for PauseFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,15 +1,16 @@
 //! A plan and its writes.
 
-use crate::change::{FieldChange, Plan, Victims, Write};
+use compact_str::format_compact;
+use serde_json::Value;
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::plan::{Plan, Victims};
+use crate::change::write::{FieldChange, Write};
 use crate::model::{
     APPLIED_LABEL, CHANGE_CAUSE, COST_ANNOTATION, ORIGINAL_LABEL, PACER_PAUSED_LABEL,
     PACER_SEEN_LABEL, Text, clean, clean_message, without_arguments,
 };
 use crate::words::phrases::name_list;
-use compact_str::format_compact;
-use serde_json::Value;
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Plan {
     /// Old → new: a line for each field of a single object, or else for each object.

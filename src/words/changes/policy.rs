@@ -1,12 +1,13 @@
 //! A switch of the replacement policy or the strategy.
 
-use crate::change::{
-    DaemonLimitsFact, ForeignEdit, JobPolicyFact, NativeSupport, PaceFact, SwitchRefusal,
-};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::daemon_limits::DaemonLimitsFact;
+use crate::change::changes::job_policy::JobPolicyFact;
+use crate::change::changes::pace::PaceFact;
+use crate::change::pace_fields::{ForeignEdit, NativeSupport, SwitchRefusal};
 use crate::model::{APPLIED_LABEL, NativePolicy, ORIGINAL_LABEL};
 use crate::words::time::span;
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for PaceFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

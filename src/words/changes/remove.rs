@@ -1,9 +1,11 @@
 //! A removal of chosen pods.
 
-use crate::change::{Evictions, REPLACEMENT_TIMEOUT, RemoveFact, Replacements, TakeReplacements};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::remove::{
+    Evictions, REPLACEMENT_TIMEOUT, RemoveFact, Replacements, TakeReplacements,
+};
 use crate::words::phrases::{count_of, name_list};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for RemoveFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,8 +1,12 @@
 //! Replacing pods, and cordoning their node.
 
-use crate::change::{CordonFact, NextEviction, READY_TIMEOUT, ReadyReplacements, ReplaceFact};
-use crate::words::phrases::{count_of, name_list};
 use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::cordon::CordonFact;
+use crate::change::changes::replace::{
+    NextEviction, READY_TIMEOUT, ReadyReplacements, ReplaceFact,
+};
+use crate::words::phrases::{count_of, name_list};
 
 impl Display for ReplaceFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

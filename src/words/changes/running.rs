@@ -1,14 +1,18 @@
 //! A change under way, and how it ended.
 
-use super::plan::show_value;
-use crate::change::{
-    Activity, Debt, Doubt, Ending, Irreversible, LINK_PATIENCE, LeftOut, Obstacle, Operation,
-    Question, RunFact, StepState, Write,
-};
-use crate::words::phrases::{count_of, name_list};
 use serde_json::Value;
-use std::fmt;
-use std::fmt::{Display, Formatter};
+use std::fmt::{self, Display, Formatter};
+
+use super::plan::show_value;
+use crate::change::plan::LeftOut;
+use crate::change::runner::consent::Question;
+use crate::change::runner::delivery::{Doubt, LINK_PATIENCE, Obstacle};
+use crate::change::runner::operation::Operation;
+use crate::change::runner::queue::Irreversible;
+use crate::change::runner::record::{Activity, RunFact, StepState};
+use crate::change::step::{Debt, Ending};
+use crate::change::write::Write;
+use crate::words::phrases::{count_of, name_list};
 
 /// So many of the writes that were not sent are named.
 const UNSENT_LIMIT: usize = 50;

@@ -1,12 +1,11 @@
 //! A change of the replica count.
 
-use crate::change::{
-    CostsSettling, Counted, Instalments, ScaleDown, ScaleFact, TALLY_TIMEOUT, Tally,
-};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::scale::{CostsSettling, Instalments, ScaleDown, ScaleFact};
+use crate::change::tally::{Counted, TALLY_TIMEOUT, Tally};
 use crate::model::Resize;
 use crate::words::phrases::{count_of, name_list};
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 impl Display for ScaleFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

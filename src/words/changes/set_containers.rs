@@ -1,8 +1,9 @@
 //! New images and resources.
 
-use crate::change::ContainersFact;
-use crate::words::phrases::name_list;
 use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::set_containers::ContainersFact;
+use crate::words::phrases::name_list;
 
 impl Display for ContainersFact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {

@@ -1,11 +1,16 @@
 //! The changes of a pod template.
 
-use crate::change::{DiffLine, RestartFact, RestoreFact, RolloutFact, UndoFact, YoungPodsGoFirst};
+use std::fmt::{self, Display, Formatter};
+
+use crate::change::changes::new_revision::RolloutFact;
+use crate::change::changes::restart::RestartFact;
+use crate::change::changes::restore::RestoreFact;
+use crate::change::changes::undo::UndoFact;
+use crate::change::diff::DiffLine;
+use crate::change::young_pods::YoungPodsGoFirst;
 use crate::model::TrackRecord;
 use crate::words::phrases::count_of;
 use crate::words::time::span;
-use std::fmt;
-use std::fmt::{Display, Formatter};
 
 const LIFTS_HOLD: &str = "Its hold is lifted too, so that the rollback does not wait for it.";
 

@@ -9,7 +9,7 @@ use crate::change::write::Write;
 
 impl Operation {
     /// Ends it here and now, and lists what that leaves.
-    pub(in crate::change::runner) fn give_up(&mut self) {
+    pub fn give_up(&mut self) {
         if self.ending().is_some() {
             return;
         }
@@ -32,7 +32,7 @@ impl Operation {
         self.leave_debts();
     }
 
-    pub(in crate::change::runner) fn abandon(&mut self, ending: Ending, why: impl Fact + 'static) {
+    pub fn abandon(&mut self, ending: Ending, why: impl Fact + 'static) {
         let record = &mut self.record;
         record.fail(ending, why);
         let scales = self

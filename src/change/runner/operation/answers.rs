@@ -9,7 +9,7 @@ use crate::change::write::{Receipt, Write};
 use crate::model::{Text, Time};
 
 impl Operation {
-    pub(in crate::change::runner) fn answer(&mut self, answer: Answer, now: Time) {
+    pub fn answer(&mut self, answer: Answer, now: Time) {
         let Some((mut delivery, then)) = self.delivery.take() else {
             return;
         };

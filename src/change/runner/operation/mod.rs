@@ -3,6 +3,10 @@
 mod abandon;
 mod answers;
 
+use compact_str::ToCompactString;
+use std::collections::VecDeque;
+use std::time::Duration;
+
 use super::delivery::{Delivery, Errand, LINK_PATIENCE, RETRY_AFTER};
 use super::record::{Activity, Record, RunFact};
 use crate::change::fact::{Refusal, state};
@@ -13,9 +17,6 @@ use crate::change::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::World;
 use crate::change::write::Write;
 use crate::model::{Model, Time, Uid};
-use compact_str::ToCompactString;
-use std::collections::VecDeque;
-use std::time::Duration;
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);

@@ -2,8 +2,11 @@
 //! have grown up to 1,000 s apart.
 
 use super::creation::{CreateFailure, FAILED_CREATE, Room};
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
-use crate::model::kinds::Ability;
+use crate::model::causes::cause::Gist;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::spec::Ability;
 
 pub struct Backoff;
 

@@ -1,7 +1,9 @@
 //! Admission alters each new ReplicaSet's template, so that the controller never recognises its own
 //! and makes one after another.
 
-use crate::model::causes::{Gist, Inquiry, Rule, Situation, WorkloadFinding};
+use crate::model::causes::cause::Gist;
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
 
 pub struct Collisions;
 

@@ -2,10 +2,12 @@
 //! that creates Secrets can be a few seconds behind.
 
 use super::setup::{FAILED_MOUNT, lacks_an_object, still_failing};
-use crate::model::causes::{
-    Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble, Waiting,
-};
-use crate::model::objects::Pod;
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::causes::evidence::{Evidence, Waiting};
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Reports, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::pod::Pod;
 
 const REASONS: &[&str] = &[
     "CreateContainerConfigError",

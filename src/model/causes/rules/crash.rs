@@ -1,13 +1,18 @@
 //! What the rules about crashes share.
 
-use super::probe_failing::slow_start;
-use crate::model::causes::{
-    CauseId, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Detail, Diagnosis,
-    Evidence, Finding, Inquiry, Reports, Situation,
-};
-use crate::model::objects::{Text, clean, clean_message, without_application_text};
 use std::borrow::Cow;
 use std::time::Duration;
+
+use super::probe_failing::slow_start;
+use crate::model::causes::cause_id::CauseId;
+use crate::model::causes::diagnosis::{Detail, Diagnosis};
+use crate::model::causes::evidence::{
+    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
+};
+use crate::model::causes::rule::{Finding, Inquiry, Reports};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::clean::{Text, clean, clean_message};
+use crate::model::objects::safe_text::without_application_text;
 
 /// So many crashes in a row are a loop. Fewer are common while a dependency comes up.
 const LOOP: u32 = 3;

@@ -1,9 +1,11 @@
 //! A container exits.
 
 use super::crash::{Crash, UNHEALTHY, unless_recovered};
-use crate::model::causes::{
-    Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
-};
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::causes::evidence::Evidence;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
 
 pub struct CrashLoop;
 

@@ -1,7 +1,9 @@
 //! Admission refuses new pods.
 
 use super::creation::{CreateFailure, FAILED_CREATE};
-use crate::model::causes::{Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
 
 pub struct CreateDenied;
 

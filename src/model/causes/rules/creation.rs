@@ -1,10 +1,12 @@
 //! What the rules about refused pods share.
 
-use crate::model::assess::{Headroom, Overrun};
-use crate::model::causes::{Gist, Inquiry, Situation, WorkloadFinding};
-use crate::model::kinds::Resource;
-use crate::model::objects::Time;
-use crate::model::store::Link;
+use crate::model::assess::headroom::{Headroom, Overrun};
+use crate::model::causes::cause::Gist;
+use crate::model::causes::rule::{Inquiry, WorkloadFinding};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::resource::Resource;
+use crate::model::objects::time::Time;
+use crate::model::store::link::Link;
 
 pub const FAILED_CREATE: &[&str] = &["FailedCreate"];
 

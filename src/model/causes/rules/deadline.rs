@@ -1,9 +1,13 @@
 //! The controller says that the progress deadline has passed.
 
-use crate::model::assess::Policy;
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
-use crate::model::objects::ProgressReason;
 use std::time::Duration;
+
+use crate::model::assess::policy::Policy;
+use crate::model::causes::cause::Gist;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::workload::ProgressReason;
 
 pub struct Deadline;
 

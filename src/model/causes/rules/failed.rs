@@ -1,6 +1,8 @@
 //! The controller has given up.
 
-use crate::model::causes::{Gist, Inquiry, Rule, Situation, WorkloadFinding};
+use crate::model::causes::cause::Gist;
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
 
 pub struct Failed;
 

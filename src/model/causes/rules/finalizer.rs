@@ -1,8 +1,11 @@
 //! A deleted pod has ended, and a finalizer keeps it and its name.
 
-use crate::model::causes::{Detail, Finding, Inquiry, Rule, Situation};
-use crate::model::objects::{Class, Pod};
 use std::borrow::Cow;
+
+use crate::model::causes::diagnosis::Detail;
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::pod::{Class, Pod};
 
 pub struct Finalizer;
 

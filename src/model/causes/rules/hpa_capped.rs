@@ -1,6 +1,9 @@
 //! The autoscaler is at its maximum, and wants more.
 
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
+use crate::model::causes::cause::Gist;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
 
 pub struct HpaCapped;
 

@@ -1,22 +1,25 @@
 //! An image cannot be pulled. The registry's answer tells whether another try can help.
 
-use crate::model::causes::{
-    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble,
-    Waiting,
-};
-use crate::model::kinds::Ability;
+use crate::model::causes::diagnosis::{Detail, Diagnosis};
+use crate::model::causes::evidence::{Evidence, Waiting};
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Reports, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::spec::Ability;
 
 const FINAL_REASONS: &[&str] = &[
     "InvalidImageName",
     "ErrImageNeverPull",
     "SignatureValidationFailed",
 ];
+
 const REASONS: &[&str] = &[
     "ErrImagePull",
     "ImagePullBackOff",
     "ImageInspectError",
     "RegistryUnavailable",
 ];
+
 const FINAL_ANSWERS: &[&str] = &[
     "not-found",
     "notfound",
@@ -31,6 +34,7 @@ const FINAL_ANSWERS: &[&str] = &[
     "unauthorized",
     "403-forbidden",
 ];
+
 const PASSING_ANSWERS: &[&str] = &[
     "too-many-requests",
     "toomanyrequests",

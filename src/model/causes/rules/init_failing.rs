@@ -1,9 +1,11 @@
 //! An init container fails.
 
 use super::crash::{Crash, unless_recovered};
-use crate::model::causes::{
-    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
-};
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::causes::evidence::{ContainerRole, Evidence};
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
 
 pub struct InitFailing;
 

@@ -3,7 +3,7 @@
 mod backoff;
 mod collisions;
 mod config_error;
-mod crash;
+pub mod crash;
 mod crash_loop;
 mod create_denied;
 mod creation;
@@ -16,7 +16,7 @@ mod init_failing;
 mod node_not_ready;
 mod oom_killed;
 mod overdue;
-mod probe_failing;
+pub mod probe_failing;
 mod quota;
 mod readiness_gate;
 mod rejected;
@@ -29,8 +29,6 @@ mod waiting;
 
 use super::cause_id::CauseId;
 use super::rule::Rule;
-pub use crash::after_a_restart;
-pub use probe_failing::ORDINARY_START;
 
 pub fn rule_of(id: CauseId) -> &'static dyn Rule {
     match id {

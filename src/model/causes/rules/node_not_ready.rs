@@ -1,7 +1,11 @@
 //! The node controller has overruled the kubelet's last report.
 
-use crate::model::causes::{Diagnosis, Evidence, Inquiry, Remedy, Rule, Situation, Trouble};
-use crate::model::kinds::Ability;
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::causes::evidence::Evidence;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::spec::Ability;
 
 pub struct NodeNotReady;
 

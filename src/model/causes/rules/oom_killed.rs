@@ -1,11 +1,13 @@
 //! A container is killed for its use of memory.
 
 use super::crash::{Crash, unless_recovered};
-use crate::model::causes::{
-    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
-};
-use crate::model::kinds::Ability;
-use crate::model::objects::clean;
+use crate::model::causes::diagnosis::{Detail, Diagnosis};
+use crate::model::causes::evidence::Evidence;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::spec::Ability;
+use crate::model::objects::clean::clean;
 
 pub struct OomKilled;
 

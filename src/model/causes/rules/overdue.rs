@@ -1,10 +1,14 @@
 //! A terminating pod is still there after its deadline.
 
-use crate::model::assess::{Clock, Policy};
-use crate::model::causes::{Detail, Finding, Inquiry, Rule, Situation};
-use crate::model::objects::{Class, Deletion, Pod};
 use std::borrow::Cow;
 use std::time::Duration;
+
+use crate::model::assess::clock::Clock;
+use crate::model::assess::policy::Policy;
+use crate::model::causes::diagnosis::Detail;
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::pod::{Class, Deletion, Pod};
 
 pub struct Overdue;
 

@@ -1,11 +1,15 @@
 //! A container runs and is not ready. Probes fail during any healthy start, so it takes more than
 //! a failure: too long a wait, or a relapse.
 
-use crate::model::causes::{
-    ContainerRole, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
-};
-use crate::model::objects::{ClusterEvent, Pod};
 use std::time::Duration;
+
+use crate::model::causes::diagnosis::Diagnosis;
+use crate::model::causes::evidence::{ContainerRole, Evidence};
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::neighbours::ClusterEvent;
+use crate::model::objects::pod::Pod;
 
 /// A start that has taken less is not worth a word.
 pub const ORDINARY_START: Duration = Duration::from_secs(30);

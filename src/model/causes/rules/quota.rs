@@ -1,8 +1,11 @@
 //! A ResourceQuota refuses new pods.
 
 use super::creation::{CreateFailure, FAILED_CREATE, Room};
-use crate::model::assess::Policy;
-use crate::model::causes::{Gist, Inquiry, Remedy, Rule, Situation, Trouble, WorkloadFinding};
+use crate::model::assess::policy::Policy;
+use crate::model::causes::cause::Gist;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
 
 pub struct Quota;
 

@@ -1,6 +1,9 @@
 //! The containers are ready, and something outside the pod has yet to agree.
 
-use crate::model::causes::{Detail, Diagnosis, Evidence, Rule, Situation};
+use crate::model::causes::diagnosis::{Detail, Diagnosis};
+use crate::model::causes::evidence::Evidence;
+use crate::model::causes::rule::Rule;
+use crate::model::causes::situation::Situation;
 
 pub struct ReadinessGate;
 

@@ -1,11 +1,16 @@
 //! Nodes refuse or evict the pods, and the controller makes new ones, again and again.
 
-use crate::model::assess::RevisionSummary;
-use crate::model::causes::{
-    Detail, Gist, Inquiry, Remedy, Reports, Rule, Situation, Trouble, WorkloadFinding,
-};
-use crate::model::objects::{Pod, Text, Time};
 use std::time::Duration;
+
+use crate::model::assess::revisions::RevisionSummary;
+use crate::model::causes::cause::Gist;
+use crate::model::causes::diagnosis::Detail;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Inquiry, Reports, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
 
 const REPEATS: u32 = 3;
 /// Evicted pods stay listed for days.

@@ -1,9 +1,11 @@
 //! The pod's network cannot be set up.
 
 use super::setup::still_failing;
-use crate::model::causes::{Finding, Inquiry, Remedy, Rule, Situation, Trouble};
-use crate::model::kinds::Ability;
-use crate::model::objects::Pod;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::spec::Ability;
+use crate::model::objects::pod::Pod;
 
 pub struct Sandbox;
 

@@ -1,8 +1,11 @@
 //! What the rules about a pod's volumes and network share.
 
-use crate::model::causes::{Inquiry, Reports, Symptom};
-use crate::model::objects::{Pod, Time};
 use std::time::Duration;
+
+use crate::model::causes::diagnosis::Symptom;
+use crate::model::causes::rule::{Inquiry, Reports};
+use crate::model::objects::pod::Pod;
+use crate::model::objects::time::Time;
 
 /// The kubelet's first retries are closer together than this.
 const LEAST_SILENCE: Duration = Duration::from_secs(20);

@@ -1,14 +1,20 @@
 //! No node fits the pod. Whether that lasts depends on who is making room.
 
-use crate::model::causes::{
-    Detail, Diagnosis, Evidence, Finding, Inquiry, Remedy, Rule, Situation, Trouble,
-};
-use crate::model::kinds::{Kind, NormalReason, Resource};
-use crate::model::objects::{DEFAULT_SCHEDULER, Placement, Pod, Text};
-use crate::model::store::Link;
 use compact_str::format_compact;
 use std::borrow::Cow;
 use std::time::Duration;
+
+use crate::model::causes::diagnosis::{Detail, Diagnosis};
+use crate::model::causes::evidence::Evidence;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::kinds::kind::Kind;
+use crate::model::kinds::resource::{NormalReason, Resource};
+use crate::model::objects::clean::Text;
+use crate::model::objects::pod::Pod;
+use crate::model::objects::template::{DEFAULT_SCHEDULER, Placement};
+use crate::model::store::link::Link;
 
 /// From the cluster autoscaler, and from Karpenter.
 const HELP_IS_COMING: &[&str] = &["TriggeredScaleUp", "Nominated"];

@@ -1,12 +1,17 @@
 //! A volume cannot be attached or mounted.
 
-use super::setup::{FAILED_MOUNT, lacks_an_object, setting_up_since, still_failing};
-use super::unschedulable::claims_of;
-use crate::model::causes::{Detail, Finding, Inquiry, Remedy, Reports, Rule, Situation, Trouble};
-use crate::model::objects::{Class, Pod};
 use std::borrow::Cow;
 
+use super::setup::{FAILED_MOUNT, lacks_an_object, setting_up_since, still_failing};
+use super::unschedulable::claims_of;
+use crate::model::causes::diagnosis::Detail;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Reports, Rule};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::pod::{Class, Pod};
+
 const ATTACHED: &[&str] = &["SuccessfulAttachVolume"];
+
 /// The wording has changed between releases.
 const IN_USE: &[&str] = &[
     "Multi-Attach",

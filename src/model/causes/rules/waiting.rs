@@ -1,14 +1,19 @@
 //! Nothing moves, and no other rule knows why: what the pod waits for, or what its controller keeps
 //! warning of.
 
-use super::probe_failing::ORDINARY_START;
-use super::setup::BURST;
-use crate::model::causes::{
-    Finding, Gist, Inquiry, Remedy, Reports, Rule, Situation, Symptom, Trouble, WorkloadFinding,
-};
-use crate::model::objects::{Class, ClusterEvent, Pod, Time};
 use compact_str::format_compact;
 use std::time::Duration;
+
+use super::probe_failing::ORDINARY_START;
+use super::setup::BURST;
+use crate::model::causes::cause::Gist;
+use crate::model::causes::diagnosis::Symptom;
+use crate::model::causes::remedy::{Remedy, Trouble};
+use crate::model::causes::rule::{Finding, Inquiry, Reports, Rule, WorkloadFinding};
+use crate::model::causes::situation::Situation;
+use crate::model::objects::neighbours::ClusterEvent;
+use crate::model::objects::pod::{Class, Pod};
+use crate::model::objects::time::Time;
 
 /// A pull often takes so long.
 const ORDINARY_SETUP: Duration = Duration::from_secs(60);
