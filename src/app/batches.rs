@@ -10,7 +10,7 @@ use super::panel::{PanelKind, Revertible};
 use super::state::App;
 use crate::change::changes::revert::Revert;
 use crate::change::intent::Intent;
-use crate::change::runner::queue::{Irreversible, OperationId};
+use crate::change::runner::queue::OperationId;
 use crate::change::subject::Subject;
 use crate::model::{Dial, Release, Uid};
 
@@ -74,7 +74,7 @@ impl App {
                 let (operations, intents) = inverses.into_iter().unzip();
                 self.show_revert("Revert my last change", intents, operations);
             }
-            Err(Irreversible::NoChange) => {
+            Err("You have no change to revert.") => {
                 let selected = self.selected().map(|subject| subject.workload.uid);
                 let intents = self.reverts_of(selected.unwrap_or_default(), None);
                 self.show_revert("Revert", intents, Vec::new());
@@ -99,7 +99,7 @@ impl App {
         reverts: Vec<OperationId>,
     ) {
         if intents.is_empty() {
-            return self.complain(Irreversible::NoChange);
+            return self.complain("You have no change to revert.");
         }
         let subject = |intent: &Intent| self.session.world().subject(intent.workload).ok();
         let Some(first) = intents.iter().find_map(subject) else {

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use super::field::{Field, Values};
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::fact::{Refusal, state};
+use crate::change::fact::Refusal;
 use crate::change::forecast::Forecast;
 use crate::change::intent::{Change, Intent};
 use crate::change::pace_fields::ForeignEdit;
@@ -78,7 +78,7 @@ impl<T> Loadable<T> {
     pub(super) fn get(&self, activity: &'static str) -> Result<&T, Hold> {
         match self {
             Self::Loading => Err(Hold::Waiting(activity)),
-            Self::Failed(why) => Err(Refusal(state(why.clone())).into()),
+            Self::Failed(why) => Err(Refusal(why.to_string()).into()),
             Self::Loaded(loaded) => Ok(loaded),
         }
     }

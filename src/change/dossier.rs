@@ -34,13 +34,10 @@ pub struct TemplateChange {
 #[derive(Debug, Default)]
 pub struct Histories(pub HashMap<Uid, Result<Rc<RevisionHistory>, Text>>);
 
-#[derive(Debug)]
-pub struct HistoryUnread(pub Text);
-
 impl Histories {
     pub fn of(&self, workload: Uid) -> Result<Rc<RevisionHistory>, Refusal> {
         let read = self.0.get(&workload).cloned().unwrap_or(Ok(Rc::default()));
-        read.or_else(|why| refuse(HistoryUnread(why)))
+        read.or_else(|why| refuse(format!("cannot read the history: {why}")))
     }
 }
 

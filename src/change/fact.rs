@@ -1,38 +1,23 @@
-//! What a change has to say. Each has a type of its own for that, and `words`
-//! gives the type its sentences.
-
-use std::fmt::{Debug, Display};
-use std::rc::Rc;
+//! Why a change cannot be made, or go on.
 
 use crate::model::{InvalidInput, Lacking};
 
-pub trait Fact: Debug + Display {}
-
-impl<T: Debug + Display> Fact for T {}
-
-pub type Statement = Rc<dyn Fact>;
-
-pub fn state(fact: impl Fact + 'static) -> Statement {
-    Rc::new(fact)
-}
-
-/// Why a change cannot be made, or go on.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(pub Statement);
+pub struct Refusal(pub String);
 
-pub fn refuse<T>(why: impl Fact + 'static) -> Result<T, Refusal> {
-    Err(Refusal(state(why)))
+pub fn refuse<T>(why: impl ToString) -> Result<T, Refusal> {
+    Err(Refusal(why.to_string()))
 }
 
 impl From<InvalidInput> for Refusal {
     fn from(why: InvalidInput) -> Self {
-        Self(state(why))
+        Self(why.to_string())
     }
 }
 
 impl From<Lacking> for Refusal {
     fn from(why: Lacking) -> Self {
-        Self(state(why))
+        Self(why.to_string())
     }
 }

@@ -12,13 +12,6 @@ pub struct Impact {
     pub quota: Option<QuotaFit>,
 }
 
-#[derive(Debug)]
-pub struct Outage {
-    pub reference: String,
-    /// Whether pods are to come back.
-    pub ends: bool,
-}
-
 impl Impact {
     /// `after` has the new template and strategy. `kept` is the revision whose pods it already has.
     pub fn of_rollout(subject: Subject, after: &Workload, kept: Option<&RevisionSummary>) -> Self {

@@ -3,13 +3,12 @@
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use super::fact::{Refusal, refuse, state};
-use super::impact::Outage;
+use super::fact::{Refusal, refuse};
 use super::moved::Moved;
 use super::opposition::opposition_to_writes;
 use super::plan::Plan;
 use super::sequel::Note;
-use super::subject::{Subject, Unchangeable, World};
+use super::subject::{Subject, World};
 use super::warnings::WarningId;
 use super::write::Receipt;
 use crate::model::{Ability, Uid};
@@ -57,7 +56,7 @@ impl Intent {
         let subject = world.subject(self.workload)?;
         if subject.workload.deleting {
             let reference = subject.workload.reference();
-            return refuse(Unchangeable::BeingDeleted { reference });
+            return refuse(format!("{reference} is being deleted"));
         }
         subject.workload.kind.check(self.change.ability())?;
         self.change.stale(subject).map_or(Ok(subject), refuse)
@@ -94,13 +93,15 @@ fn tell_the_impact(subject: Subject, plan: &mut Plan) {
         return;
     };
     if impact.fewest_ready == 0 && impact.ready_now > 0 {
-        let outage = Outage {
-            reference: subject.workload.reference(),
-            ends: plan.writes.iter().all(|write| write.replicas() != Some(0)),
+        let reference = subject.workload.reference();
+        let outage = if plan.writes.iter().any(|write| write.replicas() == Some(0)) {
+            format!("Outage: {reference} is left with no ready pod.")
+        } else {
+            format!("Outage: {reference} has no ready pod until a new one is.")
         };
         plan.warnings.insert(0, WarningId::Outage.says(outage));
     } else if plan.forecast.is_none() {
-        plan.notes.insert(0, state(impact.clone()));
+        plan.notes.insert(0, impact.to_string());
     }
     match impact.quota {
         None => {}

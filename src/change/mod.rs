@@ -13,7 +13,7 @@ pub mod intent;
 pub mod kubectl;
 pub mod moved;
 mod narrowing;
-pub mod next_apply;
+mod next_apply;
 pub mod opposition;
 pub mod pace_fields;
 pub mod pacer_rule;

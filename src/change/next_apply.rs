@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::field_diff::{FieldDiff, changed_fields};
-use super::kubectl::ShellCommand;
 use super::plan::Plan;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use crate::model::{GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text};
+use crate::words::phrases::name_list;
 
 /// They apply with force, and so meet no conflict.
 const FORCING_MANAGERS: [&str; 3] = [
@@ -17,20 +17,6 @@ const FORCING_MANAGERS: [&str; 3] = [
 ];
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
-#[derive(Debug)]
-pub enum NextApply {
-    Conflicts {
-        manager: Text,
-        field: Text,
-        revert: ShellCommand,
-    },
-    /// An apply removes only what the one before it had.
-    Keeps {
-        fields: Vec<FieldDiff>,
-        is_helm: bool,
-    },
-}
 
 /// A server-side apply fails on a field that it sets and that we have since changed.
 pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {
@@ -61,11 +47,13 @@ pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {
             _ => None,
         });
         let field = keys.find(|key| claimants().any(|owner| owner.owns(key)))?;
-        Some(WarningId::FieldConflict.says(NextApply::Conflicts {
-            manager: applier.manager.name.clone(),
-            field: field.clone(),
-            revert: subject.own_command(&["revert", &workload.reference()]),
-        }))
+        Some(WarningId::FieldConflict.says(format!(
+            "{manager} applies it server-side. If its manifest differs in {field}, the next \
+                 apply fails on a conflict with us. Give that --force-conflicts, or first run: \
+                 {revert}",
+            manager = applier.manager.name,
+            revert = subject.own_command(&["revert", &workload.reference()])
+        )))
     })
 }
 
@@ -100,7 +88,29 @@ pub fn kept_by_applies(
         let unapplied = added_to(&manifest["spec"]["template"]);
         fields.retain(|field| unapplied.iter().any(|it| field.path.starts_with(&it.path)));
     }
-    let is_helm = matches!(workload.gitops, Some(GitOps::Helm(_)));
-    (!fields.is_empty())
-        .then(|| WarningId::ApplyKeepsFields.says(NextApply::Keeps { fields, is_helm }))
+    let mut names: Vec<String> = fields.iter().map(part_name).collect();
+    names.dedup();
+    let way = match workload.gitops {
+        Some(GitOps::Helm(_)) => "use helm rollback",
+        _ => "apply the old manifest",
+    };
+    let message = format!(
+        "This brings back {}. Later applies never set that, and so will not remove it. To avoid that, {way} instead.",
+        name_list(&names, 4)
+    );
+    (!names.is_empty()).then(|| WarningId::ApplyKeepsFields.says(message))
+}
+
+fn part_name(field: &FieldDiff) -> String {
+    let path: Vec<&str> = field.path.iter().map(Text::as_str).collect();
+    match *path {
+        [_, "containers" | "initContainers", name] => format!("container {name}"),
+        [_, "containers" | "initContainers", _, "env", name, ..] => format!("env {name}"),
+        [_, "containers" | "initContainers", name, part, ..] => format!("{part} of {name}"),
+        [_, "volumes" | "labels" | "annotations", name, ..] => {
+            format!("{} {name}", path[1].trim_end_matches('s'))
+        }
+        [_, part, ..] | [part] => part.into(),
+        [] => String::new(),
+    }
 }

@@ -1,6 +1,5 @@
 //! Who or what will work against a change.
 
-use super::kubectl::ShellCommand;
 use super::next_apply::field_conflict;
 use super::pace_fields::PaceFields;
 use super::plan::Plan;
@@ -8,76 +7,7 @@ use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
 use super::young_pods::young_pods_at_risk;
-use crate::model::{
-    Autoscaler, ControlledBy, FLUX_SWITCH, GitOps, Kind, Link, Model, Resource, Text,
-};
-
-#[derive(Debug)]
-pub enum Opposition {
-    AutoscalerUnknown(Unread),
-    Autoscaler {
-        name: Text,
-        min: u32,
-        max: u32,
-        reaction: Reaction,
-    },
-    KedaScales {
-        scaled_object: Text,
-    },
-    Controlled {
-        by: ControlledBy,
-        kind: Kind,
-    },
-    /// The manifest that client-side apply last sent sets the count.
-    AppliedUnderAutoscaler {
-        applied: u32,
-        min: u32,
-        max: u32,
-        now: u32,
-        edit: ShellCommand,
-    },
-    ManagedUnderAutoscaler {
-        manager: Text,
-        replicas: u32,
-        min: u32,
-        max: u32,
-    },
-    ApplyResets {
-        applied: u32,
-    },
-    NoDisruptionAllowed {
-        budget: Text,
-    },
-    BudgetUnmet {
-        budget: Text,
-        min: u32,
-        evicts: bool,
-    },
-    PausedMidRollout,
-    HalfStep {
-        mend: ShellCommand,
-    },
-    OldSwitch {
-        mend: ShellCommand,
-    },
-    LeftPaused {
-        resume: ShellCommand,
-    },
-    GitOps {
-        tool: GitOps,
-        replaces_template: bool,
-        /// What makes it leave the workload alone.
-        switch: Option<ShellCommand>,
-    },
-}
-
-#[derive(Debug)]
-pub enum Reaction {
-    SwitchedOff,
-    Clamps(u32),
-    Wants(u32),
-    Idle,
-}
+use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Link, Model, Resource};
 
 /// Why we do not know the autoscalers.
 #[derive(Debug)]
@@ -103,18 +33,28 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     let reference = workload.reference();
     if subject.rollout.is_left_paused() {
         let resume = subject.own_command(&["resume", &reference]);
-        warnings.push(WarningId::LeftPaused.says(Opposition::LeftPaused { resume }));
+        warnings.push(WarningId::LeftPaused.says(format!(
+            "A pacer left it paused. To resume it, press F or run: {resume}"
+        )));
     }
     let mend = || subject.own_command(&["policy", &reference, "termination-complete"]);
     if PaceFields::of(workload).is_at_a_half_step() {
-        warnings.push(WarningId::HalfStep.says(Opposition::HalfStep { mend: mend() }));
+        warnings.push(WarningId::HalfStep.says(format!(
+            "An earlier rollout-top left it at a half step, which can cost a serving pod. \
+                 To mend it, press P or run: {mend}",
+            mend = mend()
+        )));
     } else if subject.has_an_old_switch() {
-        warnings.push(WarningId::OldSwitch.says(Opposition::OldSwitch { mend: mend() }));
+        warnings.push(WarningId::OldSwitch.says(format!(
+            "An earlier rollout-top switched it with a hold, which can cost serving pods. \
+                 To lift the hold, press P or run: {mend}",
+            mend = mend()
+        )));
     }
     // The next release may come from a pipeline, which sees no plan.
     if workload.has_a_hold() && subject.rollout.pods.failing > 0 {
         let at_risk = young_pods_at_risk(subject, workload.pacing, None);
-        warnings.extend(at_risk.map(|fact| WarningId::Floor.says(fact)));
+        warnings.extend(at_risk.map(|message| WarningId::Floor.says(message)));
     }
     warnings.extend(fight_over_replicas(subject));
     warnings
@@ -127,20 +67,19 @@ fn fight_over_replicas(subject: Subject) -> Option<Warning> {
     let fight = match (workload.applied_replicas, &workload.replicas_manager) {
         (Some(applied), _) => {
             let edit = subject.command(&["apply", "edit-last-applied", &workload.reference()]);
-            Opposition::AppliedUnderAutoscaler {
-                applied,
-                min,
-                max,
-                now,
-                edit,
-            }
+            format!(
+                "The applied manifest sets replicas: {applied} under an HPA of \
+                 {min}–{max}, so each apply resets it (now {now}). Remove it with \
+                 `{edit}` first and from the manifest after, or the next apply scales to \
+                 1."
+            )
         }
-        (None, Some(manager)) if manager.applied => Opposition::ManagedUnderAutoscaler {
-            manager: manager.name.clone(),
-            replicas: now,
-            min,
-            max,
-        },
+        (None, Some(manager)) if manager.applied => format!(
+            "{manager} applies replicas: {now} under an HPA of {min}–{max}. \
+                 Remove it from the manifest once the HPA has scaled, or that apply \
+                 scales to 1.",
+            manager = manager.name
+        ),
         (None, _) => return None,
     };
     Some(WarningId::ApplyResetsReplicas.says(fight))
@@ -162,10 +101,11 @@ pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
     if let Some(owner) = &subject.workload.controlled_by
         && !subject.workload.is_a_scheduled_job()
     {
-        warnings.push(WarningId::Controlled.says(Opposition::Controlled {
-            by: (**owner).clone(),
-            kind: subject.workload.kind,
-        }));
+        warnings.push(WarningId::Controlled.says(format!(
+            "{by} controls this {}, and may put this back. Change that instead.",
+            subject.workload.kind.name(),
+            by = (**owner)
+        )));
     }
     if let Some(tool) = subject.workload.gitops.clone()
         && !matches!(tool, GitOps::FluxSwitchedOff(_))
@@ -186,11 +126,16 @@ pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
             .iter()
             .flat_map(Write::fields)
             .any(|field| field.path == TEMPLATE);
-        warnings.push(WarningId::Gitops.says(Opposition::GitOps {
-            tool,
-            replaces_template,
-            switch,
-        }));
+        let what = if replaces_template {
+            "It will bring back the template in its source"
+        } else {
+            "If its source sets what you are changing, it will put that back"
+        };
+        let mut message = format!("Managed by {tool}. {what} {}.", next_sync(&tool));
+        if let Some(switch) = switch {
+            message += &format!(" To stop that, press A first, or run: {switch}");
+        }
+        warnings.push(WarningId::Gitops.says(message));
     }
     warnings.extend(fight_over_replicas(subject));
     warnings
@@ -209,51 +154,81 @@ pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> 
         && applied != replicas
         && model.autoscaler_of(workload).is_none()
     {
-        warnings.push(WarningId::ApplyResetsReplicas.says(Opposition::ApplyResets { applied }));
+        warnings.push(WarningId::ApplyResetsReplicas.says(format!(
+            "The next kubectl apply of its manifest sets replicas back to {applied}."
+        )));
     }
     for found in model.disruption_budgets_of(workload) {
         let budget = found.name.clone();
         if evicts && found.disruptions_allowed == 0 {
-            warnings.push(WarningId::Pdb.says(Opposition::NoDisruptionAllowed { budget }));
+            warnings.push(WarningId::Pdb.says(format!(
+                "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
+                 ready pod will be refused."
+            )));
         } else if let Some(min) = found.min_available
             && replicas < min.min(workload.desired)
         {
-            warnings.push(WarningId::Pdb.says(Opposition::BudgetUnmet {
-                budget,
-                min,
-                evicts,
-            }));
+            let effect = if evicts {
+                ", and will stop this there."
+            } else {
+                ". It does not stop a scale-down, and will then block drains."
+            };
+            warnings.push(WarningId::Pdb.says(format!(
+                "PodDisruptionBudget {budget} wants {min} available{effect}"
+            )));
         }
     }
     if workload.paused && rollout.has_old_pods() {
-        warnings.push(WarningId::Paused.says(Opposition::PausedMidRollout));
+        warnings.push(
+            WarningId::Paused
+                .says("Paused mid-rollout: the old revision takes its share of the change too."),
+        );
     }
     warnings
 }
 
 fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     if let Some(why) = autoscalers_unread(subject.model) {
-        return vec![WarningId::HpaUnknown.says(Opposition::AutoscalerUnknown(why))];
+        return vec![WarningId::HpaUnknown.says(format!(
+            "An autoscaler may undo this. It is unknown, because {why}."
+        ))];
     }
     let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else {
         return Vec::new();
     };
     let (name, min, max) = (autoscaler.name.clone(), autoscaler.min, autoscaler.max);
     let bounded = replicas.max(min).min(max);
-    let (id, reaction) = match autoscaler.desired {
-        _ if replicas == 0 => (WarningId::HpaSuspended, Reaction::SwitchedOff),
-        _ if bounded != replicas => (WarningId::Hpa, Reaction::Clamps(bounded)),
-        Some(wanted) if autoscaler.active => (WarningId::Hpa, Reaction::Wants(wanted)),
-        _ => (WarningId::Hpa, Reaction::Idle),
-    };
-    let mut warnings = vec![id.says(Opposition::Autoscaler {
-        name,
-        min,
-        max,
-        reaction,
-    })];
+    let hpa = format!("HPA {name} ({min}–{max})");
+    let remedy = "Change its bounds to hold it.";
+    let mut warnings = vec![match autoscaler.desired {
+        _ if replicas == 0 => WarningId::HpaSuspended.says(format!(
+            "Scaling to 0 switches {hpa} off until someone scales up again."
+        )),
+        _ if bounded != replicas => WarningId::Hpa.says(format!(
+            "{hpa} will put this back to {bounded} within about 15 s. {remedy}"
+        )),
+        Some(wanted) if autoscaler.active => WarningId::Hpa.says(format!(
+            "{hpa} last wanted {wanted}, and can undo this within about 15 s. {remedy}"
+        )),
+        _ => WarningId::Hpa.says(format!(
+            "{hpa} is not computing a count now. It can undo this once it does."
+        )),
+    }];
     if let Some(scaled_object) = autoscaler.scaled_object.clone() {
-        warnings.push(WarningId::Keda.says(Opposition::KedaScales { scaled_object }));
+        warnings.push(WarningId::Keda.says(format!(
+            "KEDA checks every 30 s, from zero too. To hold a count, set \
+                 autoscaling.keda.sh/paused-replicas on ScaledObject {scaled_object}."
+        )));
     }
     warnings
+}
+
+fn next_sync(tool: &GitOps) -> &'static str {
+    match tool {
+        GitOps::ArgoCd(_) => "within seconds under self-heal, or else at the next sync",
+        GitOps::FluxKustomization(_) => "at its next interval",
+        GitOps::FluxSwitchedOff(_) => "once it reconciles again",
+        GitOps::FluxHelmRelease(_) => "at the next upgrade, or sooner with drift detection",
+        GitOps::Helm(_) => "at the next upgrade or rollback",
+    }
 }

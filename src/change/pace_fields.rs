@@ -26,19 +26,6 @@ pub enum NativeSupport {
     Undetermined(Text),
 }
 
-/// Why a request cannot be met.
-#[derive(Debug)]
-pub enum SwitchRefusal {
-    UnreadableLabels,
-    Edited(ForeignEdit),
-    RecreateHasNoLimits,
-    RecreateAlwaysWaits,
-    BothLimitsZero,
-    UnavailableAbove100,
-    WideStepUnderWay,
-    HoldTooLong { deadline: u32 },
-}
-
 /// Someone else has changed the pacing since our last switch.
 #[derive(Debug)]
 pub struct ForeignEdit {
@@ -169,10 +156,13 @@ impl PaceFields {
 
     fn base(&self, on_edit: OnEdit) -> Result<Pacing, Refusal> {
         match (self.saved.read(), self.edited_since(), on_edit) {
-            (None, _, OnEdit::Refuse) if self.saved != SavedPacing::default() => {
-                refuse(SwitchRefusal::UnreadableLabels)
+            (None, _, OnEdit::Refuse) if self.saved != SavedPacing::default() => refuse(format!(
+                "the labels {ORIGINAL_LABEL} and {APPLIED_LABEL} cannot be read, perhaps \
+                 because a newer release wrote them"
+            )),
+            (_, Some(edit), OnEdit::Refuse) => {
+                refuse(format!("{edit}. Choose --keep-edits or --overwrite"))
             }
-            (_, Some(edit), OnEdit::Refuse) => refuse(SwitchRefusal::Edited(edit)),
             (Some((original, _)), _, OnEdit::Overwrite) => Ok(original),
             _ => Ok(self.original_with_edits()),
         }
@@ -202,9 +192,12 @@ impl PaceFields {
                 });
         let (base, pacing) = if recreate {
             if has_limits {
-                return refuse(SwitchRefusal::RecreateHasNoLimits);
+                return refuse("Recreate has no maxSurge or maxUnavailable");
             } else if !native && request.policy == Some(NativePolicy::TerminationStarted) {
-                return refuse(SwitchRefusal::RecreateAlwaysWaits);
+                return refuse(
+                    "Recreate always waits for the old pods on this cluster: switch to \
+                 rolling-update instead",
+                );
             }
             (
                 base,
@@ -330,7 +323,10 @@ fn emulation(base: Pacing, hold: Option<u32>, subject: Subject) -> Result<Pacing
     let deadline = base.progress_deadline_seconds;
     // An apply puts the manifest's deadline back, and leaves the hold.
     if min_ready_seconds >= deadline {
-        return refuse(SwitchRefusal::HoldTooLong { deadline });
+        return refuse(format!(
+            "the hold must be shorter than its progressDeadlineSeconds of {deadline}, or its \
+                 manifest could no longer be applied"
+        ));
     }
     let narrow = narrowed(base.strategy, replicas);
     let strategy = if !is_safe_to_narrow(subject, narrow) {
@@ -366,9 +362,9 @@ fn with_limits(strategy: Strategy, request: PolicyRequest) -> Result<Strategy, R
         request.max_unavailable.unwrap_or(unavailable),
     );
     if max_surge.is_zero() && max_unavailable.is_zero() {
-        return refuse(SwitchRefusal::BothLimitsZero);
+        return refuse("maxSurge and maxUnavailable cannot both be 0");
     } else if matches!(max_unavailable, Amount::Percent(101..)) {
-        return refuse(SwitchRefusal::UnavailableAbove100);
+        return refuse("maxUnavailable cannot be above 100%");
     }
     Ok(Strategy::RollingUpdate {
         max_surge,

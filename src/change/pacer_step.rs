@@ -3,14 +3,11 @@
 use serde_json::Value;
 
 use super::changes::nudge::Nudge;
-use super::fact::{Statement, state};
 use super::hold::lifting_from;
 use super::pace_fields::PaceFields;
 use super::subject::Subject;
 use super::write::{FieldChange, PAUSED, Write};
-use crate::model::{
-    ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, TimeLeft, Uid, Workload,
-};
+use crate::model::{ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Uid, Workload};
 
 const PAUSED_LABEL: [&str; 3] = ["metadata", "labels", PACER_PAUSED_LABEL];
 const SEEN_LABEL: [&str; 3] = ["metadata", "labels", PACER_SEEN_LABEL];
@@ -26,16 +23,6 @@ pub enum PacerStep {
     /// From this old ReplicaSet.
     LiftHold(Uid),
     Nudge,
-}
-
-/// A step, with the counts that it was decided on.
-#[derive(Debug)]
-pub struct StepFact {
-    pub step: PacerStep,
-    pub write: Write,
-    pub ready: u32,
-    pub footprint: u32,
-    pub time_left: Option<TimeLeft>,
 }
 
 impl PacerStep {
@@ -81,7 +68,7 @@ impl PacerStep {
         (!fields.is_empty()).then(|| Write::Patch(as_it_is(workload), fields))
     }
 
-    pub fn describe(self, write: &Write, subject: Subject) -> Statement {
+    pub fn describe(self, write: &Write, subject: Subject) -> String {
         let Subject {
             workload,
             rollout,
@@ -89,13 +76,29 @@ impl PacerStep {
             now,
             ..
         } = subject;
-        state(StepFact {
-            step: self,
-            write: write.clone(),
-            ready: rollout.pods.ready,
-            footprint: rollout.pods.footprint(),
-            time_left: rollout.time_left(workload, model, true, now),
-        })
+        let counts = format!(
+            "{} ready of {}",
+            rollout.pods.ready,
+            rollout.pods.footprint()
+        );
+        let time_left = rollout.time_left(workload, model, true, now);
+        let left = time_left.map_or(String::new(), |left| format!(", {left} left"));
+        let lifts_a_hold = write
+            .fields()
+            .iter()
+            .any(|it| it.key() == "minReadySeconds");
+        match self {
+            Self::Pause => format!("pause before the next step, with {counts}{left}"),
+            Self::Resume => format!("resume, with {counts}{left}"),
+            Self::Renew => "renew the pause".into(),
+            Self::Nudge => "nudge the controller".into(),
+            Self::LiftHold(_) => format!("lift the hold from {write}"),
+            Self::Mend if lifts_a_hold => format!(
+                "lift the hold and mend the step: {}",
+                write.describe_fields()
+            ),
+            Self::Mend => format!("mend the step: {}", write.describe_fields()),
+        }
     }
 }
 

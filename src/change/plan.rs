@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::diff::{DiffLine, template_diff};
-use super::fact::{Fact, Statement, state};
 use super::field_diff::{FieldDiff, changed_fields};
 use super::forecast::Forecast;
 use super::impact::Impact;
@@ -21,11 +20,11 @@ pub struct Plan {
     pub kind: Kind,
     pub namespace: Text,
     pub name: Text,
-    pub summary: Statement,
+    pub summary: String,
     /// The net effect. Empty if things already stand as asked.
     pub writes: Vec<Write>,
     /// What follows from it.
-    pub notes: Vec<Statement>,
+    pub notes: Vec<String>,
     pub warnings: Vec<Warning>,
     /// Set if it starts or stops pods.
     pub impact: Option<Impact>,
@@ -78,7 +77,7 @@ pub struct Victims {
 
 impl Plan {
     /// It sends its writes one after another, and waits to see them.
-    pub fn new(subject: Subject, summary: impl Fact + 'static, writes: Vec<Write>) -> Self {
+    pub fn new(subject: Subject, summary: impl ToString, writes: Vec<Write>) -> Self {
         let writes: Vec<Write> = writes
             .into_iter()
             .filter_map(Write::without_no_ops)
@@ -89,7 +88,7 @@ impl Plan {
             kind: subject.workload.kind,
             namespace: subject.workload.namespace.clone(),
             name: subject.workload.name.clone(),
-            summary: state(summary),
+            summary: summary.to_string(),
             steps: sends.chain([Step::Confirm]).collect(),
             writes,
             notes: Vec::new(),
@@ -110,11 +109,7 @@ impl Plan {
     }
 
     /// One patch of the workload itself.
-    pub fn patching(
-        subject: Subject,
-        summary: impl Fact + 'static,
-        fields: Vec<FieldChange>,
-    ) -> Self {
+    pub fn patching(subject: Subject, summary: impl ToString, fields: Vec<FieldChange>) -> Self {
         Self::new(
             subject,
             summary,
@@ -131,11 +126,11 @@ impl Plan {
         self.writes.is_empty() && self.pacer.is_none()
     }
 
-    pub fn note(&mut self, fact: impl Fact + 'static) {
-        self.notes.push(state(fact));
+    pub fn note(&mut self, message: impl ToString) {
+        self.notes.push(message.to_string());
     }
 
-    pub fn warn(&mut self, id: WarningId, fact: impl Fact + 'static) {
-        self.warnings.push(id.says(fact));
+    pub fn warn(&mut self, id: WarningId, message: impl ToString) {
+        self.warnings.push(id.says(message));
     }
 }

@@ -1,6 +1,5 @@
 //! What follows a change, for whoever comes next: a note on the object, and an Event.
 
-use super::fact::Statement;
 use super::subject::{Author, Subject};
 use super::write::{FieldChange, PAUSED, Receipt, Write};
 use crate::model::{ObjectRef, Position, Resource, StandingChange, Text, Time};
@@ -25,7 +24,7 @@ pub struct Note {
 /// An Event's message.
 #[derive(Debug)]
 pub struct Announcement {
-    pub summary: Statement,
+    pub summary: String,
     pub user: Option<Text>,
     pub is_whole: bool,
 }

@@ -1,9 +1,10 @@
 //! The steps that a plan is carried out in. The runner knows these and no change.
 
+use std::fmt::{Debug, Display};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::fact::{Fact, Refusal, Statement};
+use super::fact::Refusal;
 use super::kubectl::ShellCommand;
 use super::subject::Subject;
 use super::write::Write;
@@ -31,9 +32,9 @@ pub struct Debt {
     pub command: ShellCommand,
 }
 
-/// A step that looks at the cluster to choose what follows. As a fact, it says
+/// A step that looks at the cluster to choose what follows. Its text says
 /// what it is waiting for.
-pub trait Decision: Fact {
+pub trait Decision: Debug + Display {
     fn role(&self) -> Role;
 
     /// Asked again and again, on a live view, until it does not wait.
@@ -68,7 +69,7 @@ pub enum Turn {
 }
 
 pub struct Report {
-    pub line: Statement,
+    pub line: String,
     /// Anything but `Done` ends the operation.
     pub ending: Ending,
     /// The pods that a scale-down took.

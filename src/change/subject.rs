@@ -34,19 +34,11 @@ pub struct Subject<'a> {
     pub now: Time,
 }
 
-/// What rules out any change.
-#[derive(Debug)]
-pub enum Unchangeable {
-    NotLive,
-    Gone,
-    BeingDeleted { reference: String },
-}
-
 impl<'a> World<'a> {
     pub fn subject(self, workload: Uid) -> Result<Subject<'a>, Refusal> {
         match self.model.rollout(workload) {
             Some((workload, rollout)) => Ok(self.about(workload, rollout)),
-            None => refuse(Unchangeable::Gone),
+            None => refuse("the workload no longer exists"),
         }
     }
 
@@ -71,7 +63,7 @@ impl<'a> World<'a> {
         if self.is_live() {
             Ok(())
         } else {
-            refuse(Unchangeable::NotLive)
+            refuse("the view is not live, so nothing is written until it is")
         }
     }
 

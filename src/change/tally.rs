@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use super::fact::{Refusal, state};
+use super::fact::Refusal;
 use super::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use super::subject::Subject;
 use crate::model::{Prediction, Uid};
+use crate::words::phrases::{count_of, name_list};
 
 pub const TALLY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.
@@ -23,30 +24,6 @@ pub struct Tally {
     /// A rollout takes pods of its own accord as new ones turn available.
     rolling: bool,
     awaits_stragglers: bool,
-}
-
-#[derive(Debug)]
-pub enum Counted {
-    TooFew {
-        expected: usize,
-        went: Vec<String>,
-    },
-    Removed {
-        evicted: Vec<String>,
-        replacements: Vec<String>,
-    },
-    NoneHadToGo,
-    AsPredicted {
-        went: Vec<String>,
-    },
-    MoreMidRollout {
-        went: Vec<String>,
-        unforeseen: Vec<String>,
-    },
-    Missed {
-        unforeseen: Vec<String>,
-        stayed: Vec<String>,
-    },
 }
 
 impl Tally {
@@ -92,21 +69,33 @@ impl Decision for Tally {
             if so_far.waited <= TALLY_TIMEOUT {
                 return Ok(Turn::Wait);
             }
-            Counted::TooFew {
-                expected: self.expected,
-                went,
-            }
+            format!(
+                "{} should have gone within {} s. Gone: {}",
+                count_of(self.expected, "pod"),
+                TALLY_TIMEOUT.as_secs(),
+                list(&went)
+            )
         } else if is_exact && !self.evicted.is_empty() {
-            Counted::Removed {
-                evicted: self.evicted.clone(),
-                replacements: went,
+            let mut line = format!("removed {}", list(&self.evicted));
+            if !went.is_empty() {
+                let them = if self.evicted.len() == 1 {
+                    "it"
+                } else {
+                    "them"
+                };
+                line += &format!(", and {} made to replace {them}", list(&went));
             }
+            line + ". Every other pod stays"
         } else if self.expected == 0 && went.is_empty() {
-            Counted::NoneHadToGo
+            "no further pod had to go".into()
         } else if is_exact {
-            Counted::AsPredicted { went }
+            format!("went as predicted: {}", list(&went))
         } else if stayed.is_empty() && self.rolling {
-            Counted::MoreMidRollout { went, unforeseen }
+            format!(
+                "went: {}. Beyond the prediction, with the rollout moving: {}",
+                list(&went),
+                list(&unforeseen)
+            )
         } else if !self.awaits_stragglers {
             let once_more = Self {
                 awaits_stragglers: true,
@@ -116,14 +105,26 @@ impl Decision for Tally {
         } else if so_far.waited < STRAGGLERS {
             return Ok(Turn::Wait);
         } else {
-            Counted::Missed { unforeseen, stayed }
+            format!(
+                "other pods went than predicted. Went unforeseen: {}. Stayed: {}",
+                list(&unforeseen),
+                list(&stayed)
+            )
         };
         let report = Report {
-            line: state(counted),
+            line: counted,
             // The cluster has taken the change, whichever pods then went.
             ending: Ending::Done,
             went: all_that_went,
         };
         Ok(Turn::Report(report, Vec::new()))
+    }
+}
+
+fn list(pods: &[String]) -> String {
+    if pods.is_empty() {
+        "none".into()
+    } else {
+        name_list(pods, 6)
     }
 }

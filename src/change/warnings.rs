@@ -2,12 +2,10 @@
 
 use serde::Serialize;
 
-use super::fact::{Fact, Statement, state};
-
 #[derive(Clone, Debug)]
 pub struct Warning {
     pub id: WarningId,
-    pub message: Statement,
+    pub message: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -39,10 +37,10 @@ pub enum WarningId {
 }
 
 impl WarningId {
-    pub fn says(self, fact: impl Fact + 'static) -> Warning {
+    pub fn says(self, message: impl ToString) -> Warning {
         Warning {
             id: self,
-            message: state(fact),
+            message: message.to_string(),
         }
     }
 }

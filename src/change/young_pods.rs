@@ -69,10 +69,10 @@ pub fn young_pods_at_risk(
     let floor = rollout.floor;
     let hold = Duration::from_secs(pacing.min_ready_seconds.into());
     let lasts = (youngest + hold).since(now);
-    let fact = YoungPodsGoFirst {
+    let message = YoungPodsGoFirst {
         ready_after,
         floor,
         lasts,
     };
-    (lost > 0 && ready_after < floor && !lasts.is_zero()).then_some(fact)
+    (lost > 0 && ready_after < floor && !lasts.is_zero()).then_some(message)
 }

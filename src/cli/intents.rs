@@ -21,7 +21,7 @@ use crate::change::changes::scale::Scale;
 use crate::change::changes::set_containers::SetContainers;
 use crate::change::changes::undo::{Besides, Undo};
 use crate::change::dossier::Histories;
-use crate::change::fact::{Refusal, state};
+use crate::change::fact::Refusal;
 use crate::change::intent::{Change, Intent};
 use crate::change::pace_fields::NativeSupport;
 use crate::model::{
@@ -210,9 +210,9 @@ impl WriteCommand {
                 return for_each_workload(session, |subject| {
                     let (from, to, at_once) = (subject.workload.desired, *to, *at_once);
                     match *current_replicas {
-                        Some(expected) if expected != from => Err(Refusal(state(format!(
+                        Some(expected) if expected != from => Err(Refusal(format!(
                             "not scaled to {to}: replicas is {from}, not {expected}"
-                        )))),
+                        ))),
                         _ => Ok(Scale { from, to, at_once }),
                     }
                 });

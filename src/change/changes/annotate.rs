@@ -11,28 +11,16 @@ use crate::change::step::Step;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, ROLLBACK_TO, Receipt, Write, is_controllers_annotation};
 use crate::model::{
-    Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, Text,
-    clean, parse_cost,
+    Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, clean,
+    parse_cost,
 };
+use crate::words::phrases::name_list;
 
 /// The API server's limit on all of an object's keys and values together.
 pub const ANNOTATIONS_LIMIT: usize = 256 << 10;
 
 #[derive(Debug)]
 pub struct Annotate(Vec<(ObjectRef, Vec<FieldChange>)>);
-
-#[derive(Debug)]
-pub enum AnnotateFact {
-    Summary(Vec<String>),
-    Twice(Text),
-    Controllers(Text),
-    WouldRollBack(Text),
-    Exists { reference: String, key: Text },
-    TooLarge { reference: String },
-    NoPodRestarts,
-    GoesWithThePod,
-    FluxStaysAway,
-}
 
 fn reference(object: &ObjectRef) -> String {
     format!("{}/{}", object.resource.singular(), object.name)
@@ -46,11 +34,13 @@ impl Annotate {
     ) -> Result<Self, Refusal> {
         for (index, AnnotationEdit { key, value }) in edits.iter().enumerate() {
             if edits[..index].iter().any(|earlier| earlier.key == *key) {
-                return refuse(AnnotateFact::Twice(key.clone()));
+                return refuse(format!("{key} is given twice"));
             } else if key == ROLLBACK_TO && value.is_some() {
-                return refuse(AnnotateFact::WouldRollBack(key.clone()));
+                return refuse(format!(
+                    "{key} makes the controller replace the template: use undo"
+                ));
             } else if is_controllers_annotation(key) {
-                return refuse(AnnotateFact::Controllers(key.clone()));
+                return refuse(format!("{key} is the Deployment controller's to set"));
             } else if let (COST_ANNOTATION, Some(cost)) = (key.as_str(), value) {
                 parse_cost(cost)?;
             }
@@ -75,10 +65,9 @@ fn fields(
             None => after.remove(key.as_str()),
         };
         if !overwrites && before.is_some() && value.is_some() && before != *value {
-            return refuse(AnnotateFact::Exists {
-                reference,
-                key: key.clone(),
-            });
+            return refuse(format!(
+                "{reference} already has {key}: pass --overwrite to replace it"
+            ));
         }
         fields.push(FieldChange::new(
             &["metadata", "annotations", key],
@@ -91,7 +80,10 @@ fn fields(
         .map(|(key, value)| key.len() + value.len())
         .sum();
     if size > ANNOTATIONS_LIMIT {
-        return refuse(AnnotateFact::TooLarge { reference });
+        return refuse(format!(
+            "the annotations of {reference} would pass the limit of {} KiB",
+            ANNOTATIONS_LIMIT >> 10
+        ));
     }
     Ok(fields)
 }
@@ -123,7 +115,7 @@ impl Change for Annotate {
             .map(|(object, fields)| Write::Patch(object, fields));
         let mut plan = Plan::new(
             subject,
-            AnnotateFact::Summary(references.collect()),
+            format!("annotate {}", name_list(&Vec::from_iter(references), 3)),
             writes.collect(),
         );
         let attempts = plan.writes.iter().cloned().map(Step::Attempt);
@@ -143,11 +135,13 @@ impl Change for Annotate {
             .iter()
             .any(|(object, _)| object.resource == Resource::Pods)
         {
-            plan.note(AnnotateFact::GoesWithThePod);
+            plan.note("It is on the pod alone, and no replacement will have it.");
         } else if fields.any(|field| field.key() == switch && field.to == off) {
-            plan.note(AnnotateFact::FluxStaysAway);
+            plan.note(
+                "Flux will leave it alone, new commits included, until the annotation is removed.",
+            );
         } else {
-            plan.note(AnnotateFact::NoPodRestarts);
+            plan.note("The pod template stays as it is, so no pod restarts.");
         }
         Ok(plan)
     }

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use crate::change::fact::{Refusal, state};
+use crate::change::fact::Refusal;
 use crate::change::pacer_step::resuming;
 use crate::change::plan::Plan;
 use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
@@ -14,12 +14,6 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub struct AwaitPacer;
-
-#[derive(Debug)]
-pub enum PacerAnswer {
-    KeepsItPaused,
-    None,
-}
 
 impl AwaitPacer {
     pub fn add_to(plan: &mut Plan, subject: Subject) {
@@ -44,14 +38,20 @@ impl Decision for AwaitPacer {
             return Ok(Turn::Next(Vec::new()));
         };
         let (answer, then) = if rollout.is_left_paused() || so_far.waited > ANSWER_TIMEOUT {
-            (PacerAnswer::None, vec![Step::Send(resume), Step::Confirm])
+            (
+                "a pacer left it paused, so it needs resuming",
+                vec![Step::Send(resume), Step::Confirm],
+            )
         } else if pause.seen_generation >= workload.generation {
-            (PacerAnswer::KeepsItPaused, Vec::new())
+            (
+                "a pacer has it paused, and resumes it when the next step fits",
+                Vec::new(),
+            )
         } else {
             return Ok(Turn::Wait);
         };
         let report = Report {
-            line: state(answer),
+            line: answer.to_string(),
             ending: Ending::Done,
             went: Vec::new(),
         };

@@ -6,12 +6,12 @@ use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::{Found, Moved};
-use crate::change::opposition::{Unread, autoscalers_unread};
+use crate::change::opposition::autoscalers_unread;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt, Write};
-use crate::model::{Ability, Autoscaler, Text};
+use crate::model::{Ability, Autoscaler};
 
 #[derive(Debug)]
 pub struct SetBounds {
@@ -23,30 +23,6 @@ pub struct SetBounds {
 pub struct Bounds {
     pub min: u32,
     pub max: u32,
-}
-
-#[derive(Debug)]
-pub enum BoundsFact {
-    Summary {
-        reference: String,
-        from: Bounds,
-        to: Bounds,
-    },
-    AutoscalerUnknown(Unread),
-    NoAutoscaler {
-        reference: String,
-    },
-    MinAboveMax(Bounds),
-    MinIsZero,
-    StaysOff,
-    Within(u32),
-    WillScale {
-        from: u32,
-        to: u32,
-    },
-    KedaPutsBack {
-        scaled_object: Text,
-    },
 }
 
 impl Bounds {
@@ -73,13 +49,14 @@ impl Bounds {
 
 fn autoscaler_of(subject: Subject<'_>) -> Result<&Autoscaler, Refusal> {
     if let Some(why) = autoscalers_unread(subject.model) {
-        return refuse(BoundsFact::AutoscalerUnknown(why));
+        return refuse(format!("its autoscaler is unknown: {why}"));
     }
     match subject.model.autoscaler_of(subject.workload) {
         Some(autoscaler) => Ok(autoscaler),
-        None => refuse(BoundsFact::NoAutoscaler {
-            reference: subject.workload.reference(),
-        }),
+        None => refuse(format!(
+            "no HorizontalPodAutoscaler scales {reference}",
+            reference = subject.workload.reference()
+        )),
     }
 }
 
@@ -103,10 +80,15 @@ impl Change for SetBounds {
         let Self { from, to } = *self;
         let autoscaler = autoscaler_of(subject)?;
         if to.min > to.max {
-            return refuse(BoundsFact::MinAboveMax(to));
+            return refuse(format!(
+                "the minimum, {}, is above the maximum, {}",
+                to.min, to.max
+            ));
         }
         if to.min == 0 && from.min > 0 {
-            return refuse(BoundsFact::MinIsZero);
+            return refuse(
+                "the minimum must be at least 1: scale to 0 to switch the autoscaler off",
+            );
         }
         let reference = format!("hpa/{}", autoscaler.name);
         let fields = vec![
@@ -115,21 +97,16 @@ impl Change for SetBounds {
         ];
         let command = subject.patch_command(&reference, &fields);
         let object = autoscaler.object();
-        let summary = BoundsFact::Summary {
-            reference,
-            from,
-            to,
-        };
+        let summary = format!("set the bounds of {reference} {from} → {to}");
         let mut plan = Plan::new(subject, summary, vec![Write::Patch(object, fields)]);
         plan.commands.push(command);
         let replicas = subject.workload.desired;
         plan.note(match replicas.clamp(to.min, to.max) {
-            _ if replicas == 0 => BoundsFact::StaysOff,
-            clamped if clamped == replicas => BoundsFact::Within(replicas),
-            clamped => BoundsFact::WillScale {
-                from: replicas,
-                to: clamped,
-            },
+            _ if replicas == 0 => "The autoscaler stays off while replicas is 0.".into(),
+            clamped if clamped == replicas => {
+                format!("The present {replicas} replicas are within these bounds.")
+            }
+            clamped => format!("The HPA will scale {replicas} → {clamped} within about 15 s."),
         });
         // An autoscaler that was held back by its maximum goes on to what its metrics call for.
         let wanted = autoscaler.called_for.filter(|_| autoscaler.is_capped());
@@ -138,7 +115,13 @@ impl Change for SetBounds {
             plan.impact = Some(Impact::of_scale(subject, next, &subject.predict(next)));
         }
         if let Some(scaled_object) = autoscaler.scaled_object.clone() {
-            plan.warn(WarningId::Keda, BoundsFact::KedaPutsBack { scaled_object });
+            plan.warn(
+                WarningId::Keda,
+                format!(
+                    "KEDA will put these bounds back. Edit ScaledObject {scaled_object} \
+                 instead."
+                ),
+            );
         }
         Ok(plan)
     }

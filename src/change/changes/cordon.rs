@@ -27,13 +27,6 @@ pub enum Cordoning {
     Impossible(Text),
 }
 
-#[derive(Debug)]
-pub enum CordonFact {
-    Summary { node: Text, cordoned: bool },
-    UntilUncordoned,
-    NoPods { node: Text },
-}
-
 impl Change for SetCordon {
     fn ability(&self) -> Ability {
         Ability::Replace
@@ -46,14 +39,15 @@ impl Change for SetCordon {
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (node, cordoned) = (self.node.name.clone(), self.cordoned);
-        let command = subject.command(&[if cordoned { "cordon" } else { "uncordon" }, &node]);
+        let verb = if cordoned { "cordon" } else { "uncordon" };
+        let command = subject.command(&[verb, &node]);
         let field = FieldChange::new(&["spec", "unschedulable"], !cordoned, cordoned);
         let write = Write::Patch(self.node.clone(), vec![field]);
-        let mut plan = Plan::new(subject, CordonFact::Summary { node, cordoned }, vec![write]);
+        let mut plan = Plan::new(subject, format!("{verb} node/{node}"), vec![write]);
         plan.commands.push(command);
         plan.is_prerequisite = true;
         if cordoned {
-            plan.note(CordonFact::UntilUncordoned);
+            plan.note("No new pod of any namespace goes there until it is uncordoned.");
         }
         Ok(plan)
     }
@@ -86,7 +80,10 @@ pub fn leave_node(
     }
     found.sort_by_key(|(_, pods)| pods.iter().all(|pod| pod.ready));
     let Some((first, _)) = found.first() else {
-        return refuse(CordonFact::NoPods { node: clean(node) });
+        return refuse(format!(
+            "no workload here has a pod on node \"{node}\" that could move",
+            node = clean(node)
+        ));
     };
     let (mut intents, mut uncordoned) = (Vec::new(), None);
     match cordoning {

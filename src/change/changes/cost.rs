@@ -15,6 +15,7 @@ use crate::change::write::{FieldChange, Receipt, Write};
 use crate::model::{
     Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost,
 };
+use crate::words::phrases::{count_of, name_list};
 
 /// Far from 0, and too small to steer Karpenter, which reads the same annotation.
 pub const GOES_FIRST: i32 = -1_000;
@@ -61,28 +62,6 @@ impl CostEdit {
     }
 }
 
-#[derive(Debug)]
-pub enum CostFact {
-    /// `to` has each distinct value once.
-    Summary {
-        pods: Vec<Text>,
-        to: Vec<Option<Text>>,
-    },
-    NoActivePod,
-    LeftOut(usize),
-    LowerGoesSooner,
-    UnreadyGoFirst(Vec<Text>),
-    WillNotShrink {
-        revision: Text,
-    },
-    Unprotected(Vec<Text>),
-    CheaperStays {
-        stays: (Text, i32),
-        goes: (Text, i32),
-        are_siblings: bool,
-    },
-}
-
 type Edited<'a> = (&'a Pod, &'a CostEdit);
 
 impl SetCosts {
@@ -113,7 +92,7 @@ impl Change for SetCosts {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let edited = self.of_active_pods(subject);
         if edited.is_empty() {
-            return refuse(CostFact::NoActivePod);
+            return refuse("a cost has no effect on a pod that is terminating, finished or gone");
         }
         let mut by_value: BTreeMap<Option<Text>, BTreeSet<&str>> = BTreeMap::new();
         for (pod, edit) in &edited {
@@ -122,20 +101,28 @@ impl Change for SetCosts {
                 .or_default()
                 .insert(&pod.name);
         }
-        let summary = CostFact::Summary {
-            pods: edited.iter().map(|(pod, _)| name(pod)).collect(),
-            to: by_value.keys().cloned().collect(),
+        let which = match *edited {
+            [(only, _)] => format!("pod/{}", only.name),
+            _ => count_of(edited.len(), "pod"),
+        };
+        let summary = match *Vec::from_iter(by_value.keys()) {
+            [Some(cost)] => format!("set the deletion cost of {which} to {cost}"),
+            [None] => format!("clear the deletion cost of {which}"),
+            _ => format!("restore the deletion cost of {which}"),
         };
         let writes = edited.iter().map(|(pod, edit)| edit.write(subject, pod));
         let mut plan = Plan::new(subject, summary, writes.collect());
         let attempts = plan.writes.iter().cloned().map(Step::Attempt);
         plan.steps = attempts.chain([Step::Confirm]).collect();
         if edited.len() < self.0.len() {
-            plan.note(CostFact::LeftOut(self.0.len() - edited.len()));
+            plan.note(format!(
+                "Left out: {} terminating, finished or gone.",
+                count_of(self.0.len() - edited.len(), "pod")
+            ));
         }
-        plan.note(CostFact::LowerGoesSooner);
-        for fact in will_not_help(subject, &edited) {
-            plan.warn(WarningId::CostOutranked, fact);
+        plan.note("A lower cost goes sooner, among equally ready pods of one ReplicaSet.");
+        for message in will_not_help(subject, &edited) {
+            plan.warn(WarningId::CostOutranked, message);
         }
         for (cost, pods) in by_value {
             plan.commands
@@ -176,7 +163,7 @@ fn readiness(pod: &Pod) -> (bool, Phase, bool) {
     (!pod.node.is_empty(), pod.phase, pod.ready)
 }
 
-fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<CostFact> {
+fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
     let resizes = subject
         .predict(subject.workload.desired.saturating_sub(1))
         .resizes;
@@ -197,14 +184,19 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<CostFact> {
                 |pod: &&Pod| readiness(pod) < readiest && !edited_pods.contains(&pod.uid);
             let ahead: Vec<Text> = siblings().filter(is_ahead).map(name).collect();
             if !ahead.is_empty() {
-                facts.push(CostFact::UnreadyGoFirst(ahead));
+                facts.push(format!(
+                    "Not being ready outranks any cost, so {} would go first.",
+                    name_list(&ahead, 3)
+                ));
             }
             let shrinks =
                 |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
             if is_spread && !resizes.iter().any(shrinks) {
-                facts.push(CostFact::WillNotShrink {
-                    revision: revision.name.clone(),
-                });
+                facts.push(format!(
+                    "Cost only orders pods within one ReplicaSet, and {revision} will not \
+                 shrink if you scale down by one.",
+                    revision = revision.name
+                ));
             }
         }
         let best = siblings().map(readiness).max();
@@ -212,7 +204,10 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<CostFact> {
             own().filter(|(pod, edit)| edit.effective() > 0 && Some(readiness(pod)) < best);
         let exposed: Vec<Text> = exposed.map(|(pod, _)| name(pod)).collect();
         if !exposed.is_empty() {
-            facts.push(CostFact::Unprotected(exposed));
+            facts.push(format!(
+                "No cost protects a pod that is not ready: {}.",
+                name_list(&exposed, 3)
+            ));
         }
     }
     facts
@@ -231,9 +226,15 @@ pub fn outranked_in(subject: Subject, prediction: &Prediction) -> Option<Warning
     if cheapest.effective_cost() >= dearest.effective_cost() {
         return None;
     }
-    Some(WarningId::CostOutranked.says(CostFact::CheaperStays {
-        stays: (name(cheapest), cheapest.effective_cost()),
-        goes: (name(dearest), dearest.effective_cost()),
-        are_siblings: cheapest.owner == dearest.owner,
-    }))
+    let why = if cheapest.owner == dearest.owner {
+        "not being ready outranks any cost"
+    } else {
+        "cost only orders pods within one ReplicaSet"
+    };
+    let with_cost = |pod: &Pod| format!("{} (cost {})", pod.name, pod.effective_cost());
+    Some(WarningId::CostOutranked.says(format!(
+        "{} stays and {} goes: {why}.",
+        with_cost(cheapest),
+        with_cost(dearest)
+    )))
 }

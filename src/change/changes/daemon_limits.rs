@@ -18,12 +18,6 @@ pub struct SetDaemonLimits {
     pub max_unavailable: Option<Amount>,
 }
 
-#[derive(Debug)]
-pub enum DaemonLimitsFact {
-    Summary { reference: String, to: Strategy },
-    OnDelete { reference: String },
-}
-
 impl SetDaemonLimits {
     pub fn stopping_one_first(workload: &Workload) -> Self {
         Self {
@@ -48,7 +42,7 @@ impl Change for SetDaemonLimits {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (workload, reference) = (subject.workload, subject.workload.reference());
         if workload.updates_on_delete() {
-            return refuse(DaemonLimitsFact::OnDelete { reference });
+            return refuse(format!("{reference} updates OnDelete, which has no limits"));
         }
         // Its controller rounds both up.
         let in_pods = |amount: Amount| Amount::Pods(amount.rounded_up(workload.desired));
@@ -67,7 +61,7 @@ impl Change for SetDaemonLimits {
         ];
         let fields = Vec::from_iter(fields.into_iter().flatten());
         let command = subject.patch_command(&reference, &fields);
-        let mut plan = Plan::patching(subject, DaemonLimitsFact::Summary { reference, to }, fields);
+        let mut plan = Plan::patching(subject, format!("set {reference} to {to}"), fields);
         plan.commands.push(command);
         let mut after = workload.clone();
         after.pacing.strategy = to;

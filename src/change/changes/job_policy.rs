@@ -17,15 +17,6 @@ pub struct SetJobPolicy {
     pub to: NativePolicy,
 }
 
-#[derive(Debug)]
-pub enum JobPolicyFact {
-    Summary { reference: String, to: NativePolicy },
-    NoField,
-    Finished { reference: String },
-    HasFailurePolicy,
-    Effect(NativePolicy),
-}
-
 impl Change for SetJobPolicy {
     fn ability(&self) -> Ability {
         Ability::Policy
@@ -41,13 +32,16 @@ impl Change for SetJobPolicy {
         let (reference, to) = (subject.workload.reference(), self.to);
         // A server that has the field gives it to every Job.
         let (Some(job), Some(from)) = (subject.workload.job(), self.from) else {
-            return refuse(JobPolicyFact::NoField);
+            return refuse(
+                "this Job has no podReplacementPolicy, which takes Kubernetes 1.29 or \
+                 later",
+            );
         };
         if job.finished {
-            return refuse(JobPolicyFact::Finished { reference });
+            return refuse(format!("{reference} has finished"));
         }
         if job.has_failure_policy && to == NativePolicy::TerminationStarted {
-            return refuse(JobPolicyFact::HasFailurePolicy);
+            return refuse("a Job with a podFailurePolicy always waits for its pods to end");
         }
         let fields = vec![FieldChange::new(
             &NATIVE_FIELD,
@@ -55,9 +49,16 @@ impl Change for SetJobPolicy {
             to.name_for_jobs(),
         )];
         let command = subject.patch_command(&reference, &fields);
-        let mut plan = Plan::patching(subject, JobPolicyFact::Summary { reference, to }, fields);
+        let mut plan = Plan::patching(subject, format!("set {reference} to {}", to.name()), fields);
         plan.commands.push(command);
-        plan.note(JobPolicyFact::Effect(to));
+        plan.note(match to {
+            NativePolicy::TerminationComplete => {
+                "A replacement starts only once the pod that it replaces has ended."
+            }
+            NativePolicy::TerminationStarted => {
+                "A replacement starts as soon as a pod begins terminating."
+            }
+        });
         Ok(plan)
     }
 

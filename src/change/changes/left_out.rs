@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::change::fact::{Refusal, Statement, state};
+use crate::change::fact::Refusal;
 use crate::change::intent::{Change, Intent, Proposal};
 use crate::change::moved::Moved;
 use crate::change::plan::{LeftOut, Plan};
@@ -13,13 +13,7 @@ use crate::model::{Ability, Lack, Lacking, Uid};
 #[derive(Clone, Debug)]
 pub struct Omit {
     pub how: LeftOut,
-    pub why: Statement,
-}
-
-#[derive(Debug)]
-pub struct OmitFact {
-    pub reference: String,
-    pub omit: Omit,
+    pub why: String,
 }
 
 impl Omit {
@@ -29,7 +23,7 @@ impl Omit {
             Lack::LeftTo(_) => LeftOut::Refused,
             _ => LeftOut::Skipped,
         };
-        let why = state(lacking);
+        let why = lacking.to_string();
         Self { how, why }
     }
 
@@ -44,13 +38,14 @@ impl Omit {
     }
 
     fn plan_for(&self, subject: Subject) -> Plan {
-        let fact = OmitFact {
-            reference: subject.workload.reference(),
-            omit: self.clone(),
+        let verb = match self.how {
+            LeftOut::Skipped => "skip",
+            LeftOut::Refused => "cannot change",
         };
+        let message = format!("{verb} {}: {}", subject.workload.reference(), self.why);
         Plan {
             left_out: Some(self.how),
-            ..Plan::new(subject, fact, Vec::new())
+            ..Plan::new(subject, message, Vec::new())
         }
     }
 }

@@ -10,16 +10,9 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::young_pods::young_pods_at_risk;
 use crate::model::{Pacing, Policy, Strategy, Template, TemplateState, Workload};
+use crate::words::phrases::count_of;
 
-#[derive(Debug)]
-pub enum RolloutFact {
-    Recreates,
-    OnDelete,
-    Partition(u32),
-    BrokenPods { delete: ShellCommand },
-    Held { seconds: u32 },
-    NeedsPacer { pace: ShellCommand },
-}
+pub const LIFTS_HOLD: &str = "Its hold is lifted too, so that the rollback does not wait for it.";
 
 /// Whether the template is no longer the one that was read or written.
 pub fn template_moved(
@@ -82,27 +75,45 @@ pub fn prepare_rollout(
 
 fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
     if workload.pacing.strategy == Strategy::Recreate {
-        plan.note(RolloutFact::Recreates);
+        plan.note("The strategy is Recreate: every pod stops before any starts.");
     }
     if workload.updates_on_delete() {
-        plan.note(RolloutFact::OnDelete);
+        plan.note("The strategy is OnDelete: no pod changes until you delete it.");
     } else if let Some(ordinals) = workload.ordinals() {
         if ordinals.partition > 0 {
-            plan.note(RolloutFact::Partition(ordinals.partition));
+            plan.note(format!(
+                "The partition keeps the first {} as they are.",
+                count_of(ordinals.partition, "pod")
+            ));
         }
         let broken = subject.names(&subject.broken_ordered_pods());
         if !broken.is_empty() {
             let mut arguments = vec!["delete", "pod"];
             arguments.extend(broken.iter().map(String::as_str));
             let delete = subject.command(&arguments);
-            plan.warn(WarningId::BrokenPod, RolloutFact::BrokenPods { delete });
+            plan.warn(
+                WarningId::BrokenPod,
+                format!(
+                    "A StatefulSet replaces nothing while a pod is not ready. Afterwards, \
+                 run: {delete}"
+                ),
+            );
         }
     }
     if workload.has_a_hold() {
         let seconds = workload.pacing.min_ready_seconds;
-        plan.warn(WarningId::Emulated, RolloutFact::Held { seconds });
+        plan.warn(
+            WarningId::Emulated,
+            format!("The emulated TerminationComplete holds each step for {seconds}s."),
+        );
     } else if Policy::of(workload).is_emulated() {
         let pace = subject.own_command(&["wait", &workload.reference(), "--pace"]);
-        plan.warn(WarningId::Emulated, RolloutFact::NeedsPacer { pace });
+        plan.warn(
+            WarningId::Emulated,
+            format!(
+                "It has the emulated TerminationComplete. If no pacer is running, keep the \
+                 budget with: {pace}"
+            ),
+        );
     }
 }

@@ -19,13 +19,6 @@ pub struct Nudge {
     pub at: Time,
 }
 
-#[derive(Debug)]
-pub enum NudgeFact {
-    Summary { reference: String },
-    Wakes,
-    QuotaStillFull,
-}
-
 impl Nudge {
     pub fn field(&self) -> FieldChange {
         let path = ["metadata", "annotations", NUDGED_AT];
@@ -47,16 +40,16 @@ impl Change for Nudge {
         let assignment = format!("{NUDGED_AT}={at}");
         let command = subject.command(&["annotate", "--overwrite", &reference, &assignment]);
         let field = self.field();
-        let mut plan = Plan::patching(subject, NudgeFact::Summary { reference }, vec![field]);
+        let mut plan = Plan::patching(subject, format!("nudge {reference}"), vec![field]);
         plan.commands.push(command);
-        plan.note(NudgeFact::Wakes);
+        plan.note("The annotation makes its controller try again now. No pod restarts.");
         if subject
             .rollout
             .causes
             .iter()
             .any(|cause| cause.id == CauseId::Quota)
         {
-            plan.note(NudgeFact::QuotaStillFull);
+            plan.note("The quota is not known to have room, so it may be refused again.");
         }
         Ok(plan)
     }

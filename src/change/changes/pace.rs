@@ -9,15 +9,15 @@ use crate::change::forecast::Forecast;
 use crate::change::hold::{Occasion, lift_from_replica_sets};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
-use crate::change::kubectl::ShellCommand;
 use crate::change::moved::{Found, Moved};
 use crate::change::narrowing::is_safe_to_narrow;
-use crate::change::pace_fields::{NativeSupport, PaceFields, SwitchRefusal};
+use crate::change::pace_fields::{NativeSupport, PaceFields};
 use crate::change::plan::{PacerOrder, Plan};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt};
 use crate::model::{Ability, Policy, Strategy, Workload};
+use crate::words::time::span;
 
 #[derive(Clone, Debug)]
 pub struct SetPace {
@@ -25,33 +25,6 @@ pub struct SetPace {
     pub to: PaceFields,
     pub support: NativeSupport,
     pub pacer: Option<PacerOrder>,
-}
-
-#[derive(Debug)]
-pub enum PaceFact {
-    Summary {
-        reference: String,
-        strategy: Strategy,
-        policy: Policy,
-    },
-    RecreateStopsAll {
-        mid_rollout: bool,
-    },
-    /// The budget as it was typed, and the step that is written to keep it.
-    Narrowed {
-        budget: Strategy,
-        step: Strategy,
-    },
-    SurgeStaysWide,
-    Holds(Duration),
-    LiftsHold(Duration),
-    Emulated {
-        support: NativeSupport,
-        /// Absent if this run paces it.
-        pace: Option<ShellCommand>,
-    },
-    Helm3,
-    PacerStops,
 }
 
 impl SetPace {
@@ -91,7 +64,10 @@ impl SetPace {
     pub fn expect_a_safe_step(&self, subject: Subject) -> Result<(), Refusal> {
         let is_emulated = Policy::of(&self.to.applied_to(subject.workload)).is_emulated();
         if is_emulated && !is_safe_to_narrow(subject, self.to.pacing.strategy) {
-            return refuse(SwitchRefusal::WideStepUnderWay);
+            return refuse(
+                "a wider step is now under way, and narrowing it could cost serving pods. \
+                 Switch the policy afresh",
+            );
         }
         Ok(())
     }
@@ -104,19 +80,27 @@ impl SetPace {
         let (workload, step) = (subject.workload, self.to.pacing.strategy);
         match self.to.step_to_reach(workload.desired) {
             Some(step) => {
-                plan.note(PaceFact::Narrowed { budget, step });
-                plan.note(PaceFact::SurgeStaysWide);
+                plan.note(narrowed(budget, step));
+                plan.note("The surge stays wide until more new pods are ready, and a pacer then narrows it. \
+                 Narrowing it now could cost serving pods.");
             }
-            None if budget != step => plan.note(PaceFact::Narrowed { budget, step }),
+            None if budget != step => plan.note(narrowed(budget, step)),
             None => {}
         }
         if let Some(hold) = self.to.chosen_hold() {
             let hold = Duration::from_secs(hold.into());
-            plan.warn(WarningId::Floor, PaceFact::Holds(hold));
+            plan.warn(
+                WarningId::Floor,
+                format!(
+                    "Each new pod counts as available only after {}. A second release by another \
+                 tool within that time can remove serving pods, under the floor.",
+                    span(hold)
+                ),
+            );
         }
         let (is_paced_here, helm_finished) = match self.pacer {
             Some(PacerOrder::Start { helm_finished }) => (true, helm_finished),
-            Some(PacerOrder::Stop) => return plan.note(PaceFact::PacerStops),
+            Some(PacerOrder::Stop) => return plan.note("This dashboard stops pacing it."),
             None => (false, None),
         };
         let reference = workload.reference();
@@ -126,13 +110,20 @@ impl SetPace {
         } else {
             vec!["pace", &reference]
         });
-        let emulated = PaceFact::Emulated {
-            support: self.support.clone(),
-            pace: (!is_paced_here).then_some(pace),
+        let support = &self.support;
+        let emulated = if is_paced_here {
+            format!(
+                "Emulated: {support}. While this dashboard runs, it keeps the budget by pausing the rollout between steps."
+            )
+        } else {
+            format!("Emulated: {support}. Only a running pacer keeps the budget: {pace}")
         };
         plan.warn(WarningId::Emulated, emulated);
         if helm_may_wait && !plan.changes_nothing() {
-            plan.note(PaceFact::Helm3);
+            plan.note(
+                "Helm 3 manages it, and its --wait takes a pause for success. So it is paced \
+                 only once you say that Helm has finished.",
+            );
         }
     }
 }
@@ -161,11 +152,7 @@ impl Change for SetPace {
         let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(
             subject,
-            PaceFact::Summary {
-                reference,
-                strategy,
-                policy,
-            },
+            format!("set {reference} to {strategy}, {policy}"),
             fields,
         );
         if !plan.writes.is_empty() {
@@ -174,7 +161,7 @@ impl Change for SetPace {
         plan.pacer = self.pacer;
         if workload.has_a_hold() && !self.to.applied_to(workload).has_a_hold() {
             let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
-            plan.note(PaceFact::LiftsHold(hold));
+            plan.note(format!("This lifts its hold of {}.", span(hold)));
         }
         if let Policy::Emulated { original } = policy {
             self.describe_emulation(subject, original, &mut plan);
@@ -184,8 +171,10 @@ impl Change for SetPace {
 
         if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
             plan.confirm_by_name = Some(workload.name.clone());
-            plan.note(PaceFact::RecreateStopsAll {
-                mid_rollout: rollout.has_old_pods(),
+            plan.note(if rollout.has_old_pods() {
+                "Mid-rollout, this stops every old pod at once."
+            } else {
+                "The next rollout stops every pod before it starts any."
             });
         }
         AwaitPacer::add_to(&mut plan, subject);
@@ -196,4 +185,12 @@ impl Change for SetPace {
     fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
         Some(Rc::new(self.reversed()))
     }
+}
+
+fn narrowed(budget: Strategy, step: Strategy) -> String {
+    let (surge, unavailable) = budget.limits();
+    let (step_surge, step_unavailable) = step.limits();
+    format!(
+        "The budget is +{surge} −{unavailable}. To keep to it, the step is +{step_surge} −{step_unavailable}."
+    )
 }

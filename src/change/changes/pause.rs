@@ -16,20 +16,6 @@ use crate::model::{Ability, Prediction, Strategy, Workload};
 #[derive(Debug)]
 pub struct SetPaused(pub bool);
 
-#[derive(Debug)]
-pub enum PauseFact {
-    Summary { reference: String, paused: bool },
-    GoesOn,
-    NoFreeze(Option<PauseEffect>),
-}
-
-/// What a pause itself makes the controller do.
-#[derive(Debug)]
-pub enum PauseEffect {
-    RecreateStarts(u32),
-    TopsUp,
-}
-
 impl Change for SetPaused {
     fn ability(&self) -> Ability {
         Ability::Pause
@@ -47,11 +33,8 @@ impl Change for SetPaused {
             workload, rollout, ..
         } = subject;
         let (reference, paused) = (workload.reference(), self.0);
-        let command = subject.command(&[
-            "rollout",
-            if paused { "pause" } else { "resume" },
-            &reference,
-        ]);
+        let verb = if paused { "pause" } else { "resume" };
+        let command = subject.command(&["rollout", verb, &reference]);
         let mut fields = vec![FieldChange::new(&PAUSED, !paused, paused)];
         // A pacer may pause or resume it at any moment, and a person's word wins.
         if rollout.policy.is_emulated() || workload.has_pacer_labels {
@@ -63,7 +46,7 @@ impl Change for SetPaused {
         } else {
             command
         };
-        let mut plan = Plan::patching(subject, PauseFact::Summary { reference, paused }, fields);
+        let mut plan = Plan::patching(subject, format!("{verb} {reference}"), fields);
         plan.commands.push(command);
         if !paused {
             let resumed = Workload {
@@ -78,16 +61,25 @@ impl Change for SetPaused {
                 )),
                 None => Impact::of_going_on(subject, &resumed),
             };
-            plan.note(PauseFact::GoesOn);
+            plan.note(
+                "The rollout goes on, with every template change made while it was \
+                 paused.",
+            );
             return Ok(plan);
         }
         let is_between_revisions = rollout.pods.terminating > 0 && rollout.pods.active() == 0;
-        let effect = if workload.pacing.strategy == Strategy::Recreate && is_between_revisions {
-            Some(PauseEffect::RecreateStarts(workload.desired))
-        } else {
-            rollout.has_old_pods().then_some(PauseEffect::TopsUp)
-        };
-        plan.warn(WarningId::Paused, PauseFact::NoFreeze(effect));
+        let mut warning = String::from(
+            "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and restart are refused.",
+        );
+        if workload.pacing.strategy == Strategy::Recreate && is_between_revisions {
+            warning += &format!(
+                " Pausing this Recreate now starts {} pods at once, perhaps of the old version.",
+                workload.desired
+            );
+        } else if rollout.has_old_pods() {
+            warning += " Mid-rollout the controller also tops the ReplicaSets up to replicas + maxSurge, with old pods too.";
+        }
+        plan.warn(WarningId::Paused, warning);
         Ok(plan)
     }
 

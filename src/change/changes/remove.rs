@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::{scale_back, scale_command};
-use crate::change::fact::{Refusal, refuse, state};
+use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
@@ -20,6 +20,7 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::write::{Receipt, Write};
 use crate::model::{Ability, Cause, CauseId, Pod, Time, Uid};
+use crate::words::phrases::{count_of, name_list};
 
 pub const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Added to the lag that the controller has just shown.
@@ -31,35 +32,6 @@ const BETWEEN_BATCHES: Duration = Duration::from_secs(5);
 pub struct Remove {
     pub from: u32,
     pub pods: Vec<Uid>,
-}
-
-#[derive(Debug)]
-pub enum RemoveFact {
-    Summary {
-        pods: Vec<String>,
-        reference: String,
-        from: u32,
-        to: u32,
-    },
-    Method,
-    KubectlPromisesLess,
-    AlreadyGoing,
-    MidRollout,
-    CannotCreate {
-        active: u32,
-        desired: u32,
-        cause: Box<Cause>,
-    },
-    ControllerBehind {
-        active: u32,
-        desired: u32,
-    },
-    OthersUnready(Vec<String>),
-    NoReplacement,
-    ReplacementRefused,
-    Replaced(Vec<String>),
-    RolloutBegan,
-    CouldTake(String),
 }
 
 impl Remove {
@@ -85,15 +57,20 @@ impl Change for Remove {
             .iter()
             .map(|pod| Write::Evict(workload.pod_object(pod)));
         let writes = evictions.chain([Write::scale(workload.object(), from, to)]);
-        let summary = RemoveFact::Summary {
-            pods: names.clone(),
-            reference: workload.reference(),
-            from,
-            to,
-        };
+        let summary = format!(
+            "remove {} and scale {reference} {from} → {to}",
+            name_list(&names, 3),
+            reference = workload.reference()
+        );
         let mut plan = Plan::new(subject, summary, writes.collect());
-        plan.note(RemoveFact::Method);
-        plan.note(RemoveFact::KubectlPromisesLess);
+        plan.note(
+            "Evicts, waits for the replacement, gives it the lowest cost, and scales \
+                 down. Every other pod stays.",
+        );
+        plan.note(
+            "kubectl's nearest commands skip the disruption budget and the wait, so \
+                 they promise less.",
+        );
         plan.victims = Some(Victims {
             certain: names,
             ..Victims::default()
@@ -134,30 +111,42 @@ fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, R
         workload, rollout, ..
     } = subject;
     let Some(pods) = chosen.iter().map(|uid| subject.active_pod(*uid)).collect() else {
-        return refuse(RemoveFact::AlreadyGoing);
+        return refuse("a chosen pod is already terminating, finished or gone");
     };
     if rollout.has_old_pods() || rollout.current().is_none() {
-        return refuse(RemoveFact::MidRollout);
+        return refuse(
+            "a rollout is under way, and the controller may shrink another \
+                 ReplicaSet: wait for it or undo it",
+        );
     }
     let (active, desired) = (rollout.pods.active(), workload.desired);
     let stops_creation =
         |cause: &&Cause| matches!(cause.id, CauseId::Quota | CauseId::CreateDenied);
     if let Some(cause) = rollout.causes.iter().find(stops_creation) {
-        return refuse(RemoveFact::CannotCreate {
-            active,
-            desired,
-            cause: Box::new(cause.clone()),
-        });
+        return refuse(format!(
+            "it has {active} of {desired} pods, and no more can be made ({}): scale \
+                 to {active} first",
+            cause.message()
+        ));
     }
-    if !workload.is_observed() || active != desired {
-        return refuse(RemoveFact::ControllerBehind { active, desired });
+    if active != desired {
+        return refuse(format!(
+            "the controller has not caught up ({active} pods for {desired} replicas): wait until it has"
+        ));
+    }
+    if !workload.is_observed() {
+        return refuse("the controller has yet to see the latest change: wait until it has");
     }
     let unready = subject
         .active_pods()
         .filter(|pod| !pod.ready && !chosen.contains(&pod.uid));
     let unready: Vec<String> = unready.map(|pod| pod.name.to_string()).collect();
     if !unready.is_empty() {
-        return refuse(RemoveFact::OthersUnready(unready));
+        return refuse(format!(
+            "the scale-down could take a pod that is not ready instead: wait for {}, \
+                 or remove it too",
+            name_list(&unready, 3)
+        ));
     }
     Ok(pods)
 }
@@ -252,7 +241,11 @@ impl Decision for Replacements {
         if !have_left || !are_replaced {
             let is_late = so_far.waited > REPLACEMENT_TIMEOUT;
             return if is_late {
-                refuse(RemoveFact::NoReplacement)
+                refuse(format!(
+                    "no replacement appeared within {} s, so the controller may not have seen \
+                 the eviction",
+                    REPLACEMENT_TIMEOUT.as_secs()
+                ))
             } else {
                 Ok(Turn::Wait)
             };
@@ -267,12 +260,19 @@ impl Decision for Replacements {
             .map(|pod| cheapen(subject, pod, cheapest))
             .collect();
         let (line, lag) = if new.is_empty() {
-            (RemoveFact::ReplacementRefused, Duration::ZERO)
+            (
+                "the replacement is refused, and the ReplicaSet has seen the eviction".into(),
+                Duration::ZERO,
+            )
         } else {
             then.push(Step::Confirm);
-            let names = new.iter().map(|pod| pod.name.to_string()).collect();
+            let names = Vec::from_iter(new.iter().map(|pod| &pod.name));
             (
-                RemoveFact::Replaced(names),
+                format!(
+                    "{} appeared: {}",
+                    count_of(names.len(), "replacement"),
+                    name_list(&names, 3)
+                ),
                 subject.now.since(batch.began) + LAG_MARGIN,
             )
         };
@@ -281,7 +281,7 @@ impl Decision for Replacements {
             lag,
         }));
         let report = Report {
-            line: state(line),
+            line: line.to_string(),
             ending: Ending::Done,
             went: Vec::new(),
         };
@@ -318,13 +318,16 @@ impl Decision for TakeReplacements {
         let batch = &self.batch;
         subject.expect_replicas(batch.replicas)?;
         if subject.rollout.has_old_pods() {
-            return refuse(RemoveFact::RolloutBegan);
+            return refuse("a rollout began meanwhile");
         }
         let fewer = batch.replicas - batch.evicted.len() as u32;
         let prediction = subject.predict(fewer);
         let (established, _) = batch.pods(subject);
         if let Some(pod) = established.iter().find(|pod| prediction.allows(pod.uid)) {
-            return refuse(RemoveFact::CouldTake(pod.name.to_string()));
+            return refuse(format!(
+                "the scale-down could now take {pod} in place of the replacement",
+                pod = pod.name
+            ));
         }
         let tally = Tally::begin(subject, &prediction, batch.evicted.clone());
         let write = Write::scale(subject.workload.object(), batch.replicas, fewer);

@@ -4,19 +4,18 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::change::fact::{Refusal, refuse, state};
+use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
-use crate::change::kubectl::ShellCommand;
 use crate::change::moved::Moved;
-use crate::change::opposition::Opposition;
 use crate::change::plan::Plan;
 use crate::change::quota_fit;
 use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Cause, Class, DisruptionBudget, Pod, Text, Uid};
+use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid};
+use crate::words::phrases::name_list;
 
 /// Long enough for a new node. The grace period comes on top.
 pub const READY_TIMEOUT: Duration = Duration::from_secs(600);
@@ -39,42 +38,6 @@ pub enum AtFloor {
     GoUnder,
 }
 
-#[derive(Debug)]
-pub enum ReplaceFact {
-    Summary {
-        pods: Vec<String>,
-        reference: String,
-    },
-    Method {
-        replicas: u32,
-    },
-    AllGoing,
-    KubectlIsBlunter,
-    AtTheFloor {
-        reference: String,
-        floor: u32,
-    },
-    LeftAtTheFloor {
-        pods: Vec<String>,
-        floor: u32,
-    },
-    UnderTheFloor {
-        ready: u32,
-        floor: u32,
-    },
-    Uncordoned {
-        node: Text,
-        why: Text,
-        cordon: ShellCommand,
-    },
-    Replaced(Vec<String>),
-    FailsToo {
-        pod: String,
-        cause: Option<Box<Cause>>,
-    },
-    NotReadyInTime,
-}
-
 impl Change for Replace {
     fn ability(&self) -> Ability {
         Ability::Replace
@@ -91,7 +54,7 @@ impl Change for Replace {
         } = subject;
         let (mut ready, unready) = by_readiness(subject, &self.pods);
         if ready.is_empty() && unready.is_empty() {
-            return refuse(ReplaceFact::AllGoing);
+            return refuse("the chosen pods are already terminating or finished");
         }
         let (reference, floor) = (workload.reference(), rollout.floor);
         let mended = (rollout.pods.ready + unready.len() as u32).min(workload.desired);
@@ -100,31 +63,37 @@ impl Change for Replace {
             // Whoever names a node has not chosen to take a workload's last ready pod.
             AtFloor::Leave if !ready.is_empty() && ready_by_then <= floor.max(1) => {
                 let pods = names(&std::mem::take(&mut ready));
-                Some(ReplaceFact::LeftAtTheFloor {
-                    pods,
-                    floor: floor.max(1),
-                })
+                Some(format!(
+                    "Left in place, since the floor of {} can spare no ready pod: {}.",
+                    floor.max(1),
+                    name_list(&pods, 3)
+                ))
             }
             AtFloor::Leave => None,
             _ if ready.is_empty() || ready_by_then > floor => None,
-            AtFloor::Refuse => return refuse(ReplaceFact::AtTheFloor { reference, floor }),
+            AtFloor::Refuse => {
+                return refuse(format!(
+                    "evicting a ready pod would take {reference} under its floor of {floor}. Allow it \
+                 with --under-floor"
+                ));
+            }
 
-            AtFloor::GoUnder => Some(ReplaceFact::UnderTheFloor {
-                ready: ready_by_then - 1,
-                floor,
-            }),
+            AtFloor::GoUnder => Some(format!(
+                "This leaves {ready} ready, under the floor of {floor}, until the replacement is.",
+                ready = ready_by_then - 1
+            )),
         };
 
         let chosen = [&*unready, &*ready].concat();
-        let summary = ReplaceFact::Summary {
-            pods: names(&chosen),
-            reference,
+        let summary = match *chosen {
+            [] => format!("replace no pod of {reference}"),
+            _ => format!("replace {} of {reference}", name_list(&names(&chosen), 3)),
         };
         let evictions = chosen.iter().map(|pod| evict(subject, pod));
         let mut plan = Plan::new(subject, summary, evictions.collect());
-        if let Some(fact) = of_floor {
-            plan.is_partial = matches!(fact, ReplaceFact::LeftAtTheFloor { .. });
-            plan.warn(WarningId::Floor, fact);
+        if let Some(message) = of_floor {
+            plan.is_partial = self.at_floor == AtFloor::Leave;
+            plan.warn(WarningId::Floor, message);
         }
         if chosen.is_empty() {
             return Ok(plan);
@@ -138,26 +107,35 @@ impl Change for Replace {
         };
         let quota = quota_fit::of_replacement(subject);
         plan.impact = Some(Impact::new(subject, fewest, quota));
-        plan.note(ReplaceFact::Method {
-            replicas: workload.desired,
-        });
+        plan.note(format!(
+            "Replicas stay at {replicas}. Ready pods go one at a time, each once the last \
+                 replacement is ready.",
+            replicas = workload.desired
+        ));
         if !ready.is_empty()
             && let Some(budget) = spent_budget(subject)
         {
             let budget = budget.name.clone();
-            plan.warn(WarningId::Pdb, Opposition::NoDisruptionAllowed { budget });
+            plan.warn(
+                WarningId::Pdb,
+                format!(
+                    "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
+                 ready pod will be refused."
+                ),
+            );
         }
         if let Some((node, why)) = self.uncordoned.clone() {
             let cordon = subject.command(&["cordon", &node]);
             plan.warn(
                 WarningId::Cordon,
-                ReplaceFact::Uncordoned { node, why, cordon },
+                format!("You cannot cordon {node}, so replacements can land on it again: {why}. Someone \
+                 who can should first run: {cordon}"),
             );
         }
         let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
         plan.commands = chosen.iter().map(delete).collect();
         if !ready.is_empty() {
-            plan.note(ReplaceFact::KubectlIsBlunter);
+            plan.note("The kubectl below heeds no floor or disruption budget, and does not wait.");
         }
         plan.steps = vec![Step::decide(NextEviction {
             pods: chosen.iter().map(|pod| pod.uid).collect(),
@@ -217,7 +195,10 @@ impl Decision for NextEviction {
                 return Ok(Turn::Wait);
             } else if breaks_the_floor {
                 let (reference, floor) = (workload.reference(), rollout.floor);
-                return refuse(ReplaceFact::AtTheFloor { reference, floor });
+                return refuse(format!(
+                    "evicting a ready pod would take {reference} under its floor of {floor}. Allow it \
+                 with --under-floor"
+                ));
             }
             batch.push(rest.remove(0));
         }
@@ -274,24 +255,39 @@ impl Decision for ReadyReplacements {
             .iter()
             .all(|pod| subject.active_pod(*pod).is_none());
         let are_replaced = ready.len() + unwanted >= self.evicted.len() || rollout.available;
-        let (ending, fact) = if have_left && are_replaced {
-            (Ending::Done, ReplaceFact::Replaced(names(&ready)))
+        let (ending, message) = if have_left && are_replaced && ready.is_empty() {
+            (Ending::Done, "no replacement is needed".into())
+        } else if have_left && are_replaced {
+            (
+                Ending::Done,
+                format!("ready in its place: {}", name_list(&names(&ready), 4)),
+            )
         } else if let Some(pod) = failing {
-            let cause = rollout.causes.first().cloned().map(Box::new);
+            let cause = rollout
+                .causes
+                .first()
+                .map(|it| format!(": {}", it.message()));
             (
                 Ending::Failed,
-                ReplaceFact::FailsToo {
-                    pod: pod.name.to_string(),
-                    cause,
-                },
+                format!(
+                    "the replacement {} is failing too{}",
+                    pod.name,
+                    cause.unwrap_or_default()
+                ),
             )
         } else if so_far.waited > READY_TIMEOUT + rollout.grace {
-            (Ending::TimedOut, ReplaceFact::NotReadyInTime)
+            (
+                Ending::TimedOut,
+                format!(
+                    "no replacement was ready within {} minutes",
+                    READY_TIMEOUT.as_secs() / 60
+                ),
+            )
         } else {
             return Ok(Turn::Wait);
         };
         let report = Report {
-            line: state(fact),
+            line: message.to_string(),
             ending,
             went: Vec::new(),
         };

@@ -19,14 +19,6 @@ pub struct Restart {
     pub at: Time,
 }
 
-#[derive(Debug)]
-pub enum RestartFact {
-    Summary { reference: String },
-    Paused { reference: String },
-    ReplacesAll,
-    ReplacesSome,
-}
-
 impl Change for Restart {
     fn ability(&self) -> Ability {
         Ability::Restart
@@ -40,17 +32,17 @@ impl Change for Restart {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (workload, reference) = (subject.workload, subject.workload.reference());
         if workload.paused {
-            return refuse(RestartFact::Paused { reference });
+            return refuse(format!("{reference} is paused: resume it before a restart"));
         }
         let command = subject.command(&["rollout", "restart", &reference]);
         let field = FieldChange::unconditional(&STAMP, self.at.rfc3339());
-        let mut plan = Plan::patching(subject, RestartFact::Summary { reference }, vec![field]);
+        let mut plan = Plan::patching(subject, format!("restart {reference}"), vec![field]);
         plan.commands.push(command);
         let spares_some = workload.updates_on_delete() || workload.to_update() < workload.desired;
         plan.note(if spares_some {
-            RestartFact::ReplacesSome
+            "This makes a new revision."
         } else {
-            RestartFact::ReplacesAll
+            "Every pod is replaced, as a new revision."
         });
         prepare_rollout(subject, subject.workload, None, &mut plan);
         Ok(plan)

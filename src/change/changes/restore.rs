@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::new_revision::{prepare_rollout, template_moved, undo_command};
+use super::new_revision::{LIFTS_HOLD, prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
 use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::Change;
@@ -14,7 +14,7 @@ use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, PAUSED, Receipt, TEMPLATE, is_controllers_annotation};
-use crate::model::{Ability, Policy, TemplateState, Text};
+use crate::model::{Ability, Policy, TemplateState};
 
 #[derive(Debug)]
 pub struct Restore {
@@ -24,22 +24,6 @@ pub struct Restore {
     pace: Option<SetPace>,
     /// Whether the same write resumed it.
     pauses: bool,
-}
-
-#[derive(Debug)]
-pub enum RestoreFact {
-    /// Without a number if the cluster no longer keeps that revision.
-    Summary {
-        reference: String,
-        revision: Option<i64>,
-        images: Text,
-    },
-    Paused {
-        reference: String,
-    },
-    Policy(Policy),
-    LiftsHold,
-    Pauses,
 }
 
 impl Restore {
@@ -96,7 +80,7 @@ impl Change for Restore {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (workload, reference) = (subject.workload, subject.workload.reference());
         if workload.paused {
-            return refuse(RestoreFact::Paused { reference });
+            return refuse(format!("{reference} is paused: resume it before a revert"));
         }
         let mut fields = vec![FieldChange::new(
             &TEMPLATE,
@@ -111,10 +95,10 @@ impl Change for Restore {
         fields.extend(pace.iter().flat_map(SetPace::fields));
         fields.extend(self.pauses.then(|| FieldChange::new(&PAUSED, false, true)));
         let revision = self.revision(subject);
-        let summary = RestoreFact::Summary {
-            reference: reference.clone(),
-            revision,
-            images: self.to.summary.images.clone(),
+        let images = &self.to.summary.images;
+        let summary = match revision {
+            Some(number) => format!("restore {reference} to revision {number} ({images})"),
+            None => format!("restore {reference} to the template that you replaced ({images})"),
         };
         let mut plan = Plan::patching(subject, summary, fields);
         plan.show_templates(&self.from.template, &self.to.template);
@@ -123,14 +107,17 @@ impl Change for Restore {
             pace.expect_a_safe_step(subject)?;
             after = pace.to.applied_to(workload);
             plan.note(match self.pace {
-                Some(_) => RestoreFact::Policy(Policy::of(&after)),
-                None => RestoreFact::LiftsHold,
+                Some(_) => format!(
+                    "The policy goes back to {policy} too.",
+                    policy = Policy::of(&after)
+                ),
+                None => LIFTS_HOLD.into(),
             });
             plan.commands
                 .push(subject.patch_command(&reference, &pace.fields()));
         }
         if self.pauses {
-            plan.note(RestoreFact::Pauses);
+            plan.note("It is paused again too.");
         }
         match revision {
             // kubectl would start to roll it out before it could pause.

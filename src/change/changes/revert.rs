@@ -11,7 +11,7 @@ use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange, Text};
+use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange};
 
 /// Holds the change that puts it back.
 #[derive(Debug)]
@@ -20,13 +20,6 @@ pub struct Revert(pub Rc<dyn Change>);
 /// For a workload on which nothing stands.
 #[derive(Debug)]
 struct Disown;
-
-#[derive(Debug)]
-pub enum RevertFact {
-    Summary { reference: String },
-    NothingStands,
-    Disowns(Text),
-}
 
 impl Revert {
     pub fn of(change: &StandingChange) -> Self {
@@ -92,7 +85,10 @@ impl Change for Revert {
             .find(|object| object.uid == plan.workload || object.resource == Resource::Autoscalers);
         plan.sequel.disowned = applied.cloned();
         if plan.sequel.disowned.is_some() {
-            plan.note(RevertFact::Disowns(subject.author.field_manager.clone()));
+            plan.note(format!(
+                "No field of it stays owned by {manager}.",
+                manager = subject.author.field_manager
+            ));
         }
         Ok(plan)
     }
@@ -122,11 +118,12 @@ impl Change for Disown {
         let ours = objects.filter(|(_, owners)| is_ours(owners, subject));
         let writes =
             ours.map(|(object, _)| Write::Disown(object, subject.author.field_manager.clone()));
-        let summary = RevertFact::Summary {
-            reference: workload.reference(),
-        };
+        let summary = format!("revert {reference}", reference = workload.reference());
         let mut plan = Plan::new(subject, summary, writes.collect());
-        plan.note(RevertFact::NothingStands);
+        plan.note(
+            "No scale or pause of it stands. Its values stay, even those that a later manifest \
+                 drops.",
+        );
         Ok(plan)
     }
 

@@ -16,7 +16,8 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Kind, Policy, Prediction, Resize, Time, Uid};
+use crate::model::{Ability, Policy, Prediction, Time, Uid};
+use crate::words::phrases::{count_of, name_list};
 
 /// How long the controller gets to see a cost edit. It cannot say that it has.
 const COST_SETTLE: Duration = Duration::from_secs(3);
@@ -27,28 +28,6 @@ pub struct Scale {
     pub to: u32,
     /// Skips the instalments of TerminationComplete.
     pub at_once: bool,
-}
-
-#[derive(Debug)]
-pub enum ScaleFact {
-    Summary {
-        reference: String,
-        from: u32,
-        to: u32,
-    },
-    EveryPodStops,
-    InOrdinalOrder,
-    DeletesClaims,
-    HeldUpBy(Vec<String>),
-    Spreads,
-    Share(Resize),
-    SpreadUnknown(Kind),
-    CostJustEdited,
-    InInstalments {
-        first: u32,
-        terminating: u32,
-    },
-    OtherVictims(Vec<String>),
 }
 
 impl Change for Scale {
@@ -63,11 +42,10 @@ impl Change for Scale {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let Self { from, to, at_once } = *self;
         let workload = subject.workload;
-        let summary = ScaleFact::Summary {
-            reference: workload.reference(),
-            from,
-            to,
-        };
+        let summary = format!(
+            "scale {reference} {from} → {to}",
+            reference = workload.reference()
+        );
         let mut plan = Plan::new(
             subject,
             summary,
@@ -79,7 +57,7 @@ impl Change for Scale {
         plan.commands.push(scale_command(subject, from, to));
         if to == 0 {
             plan.confirm_by_name = Some(workload.name.clone());
-            plan.note(ScaleFact::EveryPodStops);
+            plan.note("Every pod stops.");
         }
         let prediction = subject.predict(to);
         warn_of_broken_pods(subject, &prediction, &mut plan);
@@ -93,10 +71,11 @@ impl Change for Scale {
             && instalment(subject, to) < to
         {
             let first = instalment(subject, to).max(from);
-            plan.note(ScaleFact::InInstalments {
-                first,
-                terminating: subject.rollout.pods.terminating,
-            });
+            plan.note(format!(
+                "TerminationComplete: {first} now, and the rest in instalments as {} \
+                 leave.",
+                count_of(subject.rollout.pods.terminating, "terminating pod")
+            ));
             plan.steps = vec![Step::decide(Instalments { from, to })];
         }
         plan.warnings
@@ -115,21 +94,36 @@ impl Scale {
         match workload.ordinals() {
             Some(ordinals) if self.to < self.from => {
                 if ordinals.ordered {
-                    plan.note(ScaleFact::InOrdinalOrder);
+                    plan.note(
+                        "Pods go one at a time, highest ordinal first, while the others are \
+                 ready.",
+                    );
                 }
                 if ordinals.deletes_claims {
-                    plan.warn(WarningId::DeletesClaims, ScaleFact::DeletesClaims);
+                    plan.warn(
+                        WarningId::DeletesClaims,
+                        "Their PersistentVolumeClaims are deleted too.",
+                    );
                 }
             }
             Some(_) => {}
             None if !subject.rollout.has_old_pods() => {}
             None if workload.kind.is_deployment() => {
-                plan.note(ScaleFact::Spreads);
+                plan.note("Mid-rollout, the controller spreads the change:");
                 for resize in &prediction.resizes {
-                    plan.note(ScaleFact::Share(resize.clone()));
+                    let mut share =
+                        format!("  {} {} → {}", resize.name, resize.from, resize.shared);
+                    if resize.shared != resize.to {
+                        share += &format!(", then {} as the rollout goes on", resize.to);
+                    }
+                    plan.note(share);
                 }
             }
-            None => plan.note(ScaleFact::SpreadUnknown(workload.kind)),
+            None => plan.note(format!(
+                "Mid-rollout, the {}'s controller decides which revision changes, and \
+                 when.",
+                workload.kind.name()
+            )),
         }
     }
 
@@ -143,7 +137,10 @@ impl Scale {
         if subject.workload.kind.can(Ability::Cost) {
             plan.warnings.extend(outranked_in(subject, &shown));
             if self.to > 0 && costs_settle_at(subject) > subject.now {
-                plan.note(ScaleFact::CostJustEdited);
+                plan.note(
+                    "A deletion cost was just edited, so this first waits up to 4 s for the \
+                 controller to see it.",
+                );
                 plan.steps.push(Step::decide(CostsSettling));
             }
         }
@@ -190,7 +187,14 @@ fn warn_of_broken_pods(subject: Subject, prediction: &Prediction, plan: &mut Pla
     let mut names = subject.names(&blocking);
     names.sort();
     if !names.is_empty() {
-        plan.warn(WarningId::BrokenPod, ScaleFact::HeldUpBy(names));
+        plan.warn(
+            WarningId::BrokenPod,
+            format!(
+                "This waits on pods that are not ready: {}. A StatefulSet scales in \
+                 order.",
+                name_list(&names, 4)
+            ),
+        );
     }
 }
 
@@ -257,7 +261,10 @@ impl Decision for ScaleDown {
         let mut surprises: Vec<Uid> = fresh.certain.iter().chain(newly_tied).copied().collect();
         surprises.retain(|pod| !self.shown.allows(*pod));
         if !surprises.is_empty() && self.to > 0 {
-            return refuse(ScaleFact::OtherVictims(subject.names(&surprises)));
+            return refuse(format!(
+                "the pods changed meanwhile, and it would now take {}",
+                name_list(&subject.names(&surprises), 3)
+            ));
         }
         let mut then = vec![Step::Confirm];
         // Other kinds take their pods in their own time.

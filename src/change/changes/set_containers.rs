@@ -16,6 +16,7 @@ use crate::change::write::{FieldChange, Receipt, TEMPLATE};
 use crate::model::{
     Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text, clean,
 };
+use crate::words::phrases::name_list;
 
 /// As a container's name.
 pub const EVERY_CONTAINER: &str = "*";
@@ -36,26 +37,6 @@ pub enum ContainerEdit {
     },
 }
 
-#[derive(Debug)]
-pub enum ContainersFact {
-    Summary {
-        reference: String,
-        of_images: bool,
-    },
-    NoSuchContainer {
-        name: Text,
-        known: Vec<String>,
-    },
-    RequestAboveLimit {
-        container: Text,
-        resource: Text,
-        request: Text,
-        limit: Text,
-    },
-    NewRevision,
-    OnceResumed,
-}
-
 impl SetContainers {
     fn containers(&self, name: &str) -> Result<Vec<TemplateContainer<'_>>, Refusal> {
         let all = || self.present.containers();
@@ -63,13 +44,14 @@ impl SetContainers {
             .filter(|it| [it.name, EVERY_CONTAINER].contains(&name))
             .collect();
         if chosen.is_empty() {
-            let known = all()
+            let known: Vec<String> = all()
                 .map(|container| clean(container.name).into())
                 .collect();
-            return refuse(ContainersFact::NoSuchContainer {
-                name: clean(name),
-                known,
-            });
+            return refuse(format!(
+                "there is no container \"{name}\". It has: {}",
+                name_list(&known, 8),
+                name = clean(name)
+            ));
         }
         Ok(chosen)
     }
@@ -190,12 +172,12 @@ fn check_requests(
             && let Some(request) = afterwards("requests", requests, resource)
             && request.millis > limit.millis
         {
-            return refuse(ContainersFact::RequestAboveLimit {
-                container: clean(container.name),
-                resource: resource.clone(),
-                request: request.text,
-                limit: limit.text,
-            });
+            return refuse(format!(
+                "{container} would request {request} of {resource}, above its limit of {limit}",
+                container = clean(container.name),
+                request = request.text,
+                limit = limit.text
+            ));
         }
     }
     Ok(())
@@ -213,10 +195,9 @@ impl Change for SetContainers {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let reference = subject.workload.reference();
         let arguments = self.edit.arguments(&reference);
-        let of_images = matches!(self.edit, ContainerEdit::Images(_));
-        let summary = ContainersFact::Summary {
-            reference,
-            of_images,
+        let summary = match self.edit {
+            ContainerEdit::Images(_) => format!("set the image of {reference}"),
+            ContainerEdit::Resources { .. } => format!("set the resources of {reference}"),
         };
         let mut plan = Plan::patching(subject, summary, self.fields()?);
         if plan.writes.is_empty() {
@@ -226,9 +207,12 @@ impl Change for SetContainers {
         plan.commands
             .push(subject.command(&[&["set"], &*arguments].concat()));
         if subject.workload.paused {
-            plan.warn(WarningId::Paused, ContainersFact::OnceResumed);
+            plan.warn(
+                WarningId::Paused,
+                "It is paused, so nothing rolls out until it is resumed.",
+            );
         } else {
-            plan.note(ContainersFact::NewRevision);
+            plan.note("This rolls out a new revision.");
         }
         let mut after = subject.workload.clone();
         self.edit.resize(Rc::make_mut(&mut after.template));

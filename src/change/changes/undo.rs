@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::left_out::Omit;
-use super::new_revision::{prepare_rollout, template_moved, undo_command};
+use super::new_revision::{LIFTS_HOLD, prepare_rollout, template_moved, undo_command};
 use super::pace::SetPace;
 use super::pause::SetPaused;
 use super::restore::Restore;
 use crate::change::dossier::Histories;
-use crate::change::fact::{Refusal, refuse, state};
+use crate::change::fact::{Refusal, refuse};
 use crate::change::intent::{Change, Intent};
 use crate::change::moved::Moved;
 use crate::change::next_apply::kept_by_applies;
@@ -17,7 +17,7 @@ use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, PAUSED, Receipt, TEMPLATE};
 use crate::model::{
-    Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, Text, TrackRecord,
+    Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, TrackRecord,
     TrackRecords, Untraceable,
 };
 
@@ -44,34 +44,6 @@ pub struct Besides {
     pub resumes: bool,
 }
 
-#[derive(Debug)]
-pub enum UndoFact {
-    Summary {
-        reference: String,
-        revision: i64,
-        images: Text,
-    },
-    NoRevision {
-        reference: String,
-        asked: Option<i64>,
-    },
-    Paused {
-        reference: String,
-    },
-    AlreadyMatches(i64),
-    LiftsPolicy,
-    LiftsHold,
-    Resumes,
-    NoneServes {
-        reference: String,
-    },
-    BadRevision {
-        revision: i64,
-        record: TrackRecord,
-        serving: Option<i64>,
-    },
-}
-
 impl Undo {
     pub fn new(
         subject: Subject,
@@ -96,9 +68,10 @@ impl Undo {
             ToRevision::Number(number) => Some(number),
             ToRevision::Serving => match TrackRecords::of(rollout, model).serving() {
                 None => {
-                    return refuse(UndoFact::NoneServes {
-                        reference: workload.reference(),
-                    });
+                    return refuse(format!(
+                        "no revision of {reference} is serving: choose one by its number",
+                        reference = workload.reference()
+                    ));
                 }
                 number => number,
             },
@@ -129,7 +102,7 @@ impl Undo {
             Ok(number) => {
                 Self::among_others(subject, ToRevision::Number(number), histories, besides)
             }
-            Err(why) => Omit::refused(workload.uid, Refusal(state(why))),
+            Err(why) => Omit::refused(workload.uid, Refusal(why.to_string())),
         }
     }
 
@@ -183,26 +156,31 @@ impl Change for Undo {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (reference, present) = (subject.workload.reference(), &self.history.present.template);
         let Some(target) = self.target() else {
-            return refuse(UndoFact::NoRevision {
-                reference,
-                asked: self.to_revision,
+            return refuse(match self.to_revision {
+                Some(number) => format!("{reference} has no revision {number} in its history"),
+                None => format!("{reference} has no earlier revision to go back to"),
             });
         };
         if subject.workload.paused && !self.resumes {
-            return refuse(UndoFact::Paused { reference });
+            return refuse(format!(
+                "{reference} is paused: resume it before an undo, or with it by --resume"
+            ));
         }
-        let summary = UndoFact::Summary {
-            reference: reference.clone(),
-            revision: target.number,
-            images: target.summary.images.clone(),
-        };
+        let summary = format!(
+            "undo {reference} to revision {revision} ({images})",
+            revision = target.number,
+            images = target.summary.images
+        );
         if target.template == *present {
             let mut plan = if self.resumes {
                 SetPaused(false).plan(subject)?
             } else {
                 Plan::new(subject, summary, Vec::new())
             };
-            plan.note(UndoFact::AlreadyMatches(target.number));
+            plan.note(format!(
+                "The template already matches revision {revision}.",
+                revision = target.number
+            ));
             return Ok(plan);
         }
         let mut fields = vec![FieldChange::new(&TEMPLATE, present, &target.template)];
@@ -218,15 +196,14 @@ impl Change for Undo {
         if record.is_bad() {
             plan.warn(
                 WarningId::BadRevision,
-                UndoFact::BadRevision {
-                    revision,
-                    record,
-                    serving,
-                },
+                bad_revision(revision, record, serving),
             );
         }
         if self.resumes {
-            plan.note(UndoFact::Resumes);
+            plan.note(
+                "It is resumed in the same write. kubectl must resume it first, which sets the \
+                 present template rolling.",
+            );
             plan.commands
                 .push(subject.command(&["rollout", "resume", &reference]));
         }
@@ -242,9 +219,10 @@ impl Change for Undo {
             plan.commands
                 .push(subject.patch_command(&reference, &lifting.fields()));
             plan.note(if Policy::of(&after) == subject.rollout.policy {
-                UndoFact::LiftsHold
+                LIFTS_HOLD
             } else {
-                UndoFact::LiftsPolicy
+                "The emulated TerminationComplete is lifted too, so that the rollback is \
+                 fast."
             });
         }
         after.template = target.summary.clone();
@@ -256,4 +234,17 @@ impl Change for Undo {
     fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
         Restore::taking_back(stored, self.lifting.as_ref())
     }
+}
+
+fn bad_revision(revision: i64, record: TrackRecord, serving: Option<i64>) -> String {
+    let verb = match record {
+        TrackRecord::Failing => "is ",
+        TrackRecord::RolledBackFrom => "was ",
+        _ => "",
+    };
+    let mut warning = format!("Revision {revision} {verb}{}.", record.name());
+    if let Some(serving) = serving {
+        warning += &format!(" Revision {serving} is serving (--to-revision serving).");
+    }
+    warning
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use super::delivery::{Answer, Errand, Setback};
 use super::record::StepState;
-use crate::change::fact::{Statement, state};
 use crate::change::pacer_rule::{WaitReason, choose};
 use crate::change::pacer_step::PacerStep;
 use crate::change::subject::{Subject, World};
@@ -31,7 +30,7 @@ pub struct Pacer {
 pub struct News {
     pub workload: Uid,
     pub state: StepState,
-    pub line: Statement,
+    pub line: String,
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +54,7 @@ pub struct Paced {
 struct Sent {
     step: PacerStep,
     object: Uid,
-    line: Statement,
+    line: String,
 }
 
 #[derive(Debug, Default)]
@@ -63,9 +62,6 @@ struct Failures {
     count: u32,
     was_told: bool,
 }
-
-#[derive(Debug)]
-pub struct Hindered(pub PacerStep, pub Text);
 
 impl Pacer {
     pub fn start(&mut self, workload: Uid, helm_finished: Option<Time>) {
@@ -190,7 +186,7 @@ impl Paced {
     }
 
     /// Returns what is worth telling.
-    fn answer(&mut self, answer: Answer, now: Time) -> Option<(StepState, Statement)> {
+    fn answer(&mut self, answer: Answer, now: Time) -> Option<(StepState, String)> {
         let Sent { step, object, line } = self.sent.take()?;
         let stored = match answer {
             Ok(stored) => stored,
@@ -213,7 +209,7 @@ impl Paced {
         step: PacerStep,
         setback: Setback,
         now: Time,
-    ) -> Option<(StepState, Statement)> {
+    ) -> Option<(StepState, String)> {
         let failures = self.failures.entry(step).or_default();
         failures.count += 1;
         let why = match setback {
@@ -236,6 +232,14 @@ impl Paced {
             self.refusal = Some(why.clone());
         }
         let was_told = std::mem::replace(&mut failures.was_told, true);
-        (!was_told).then(|| (StepState::Failed, state(Hindered(step, why))))
+        let what = match step {
+            PacerStep::Pause => "not paced, because it cannot be paused",
+            PacerStep::Renew => "the pause cannot be renewed",
+            PacerStep::Resume => "still paused, because it cannot be resumed",
+            PacerStep::Mend => "its step cannot be mended",
+            PacerStep::LiftHold(_) => "the hold cannot be lifted from an old ReplicaSet",
+            PacerStep::Nudge => "the controller cannot be nudged",
+        };
+        (!was_told).then(|| (StepState::Failed, format!("{what}: {why}")))
     }
 }

@@ -4,7 +4,6 @@ use super::consent::Approved;
 use super::delivery::{Answer, Errand};
 use super::operation::Operation;
 use super::pacer::Pacer;
-use super::record::RunFact;
 use crate::change::changes::revert::Revert;
 use crate::change::intent::Intent;
 use crate::change::moved::Drift;
@@ -37,14 +36,6 @@ pub struct Entry {
     /// It is of one batch with the entry before, and waits for that to end.
     follows: bool,
     reverts: Vec<OperationId>,
-}
-
-/// Why there is no last change to take back.
-#[derive(Debug)]
-pub enum Irreversible {
-    NoChange,
-    UnderWay,
-    InDoubt,
 }
 
 impl Runner {
@@ -85,7 +76,7 @@ impl Runner {
                 continue;
             }
             if let (Some(ending), None) = (batch_ending, operation.ending()) {
-                operation.abandon(ending, RunFact::NotStarted);
+                operation.abandon(ending, "not started");
             }
             errands.extend(
                 operation
@@ -169,12 +160,14 @@ impl Runner {
     }
 
     /// What takes back the latest batch that still stands, reverts aside.
-    pub fn last_inverses(&self) -> Result<Vec<(OperationId, Intent)>, Irreversible> {
+    pub fn last_inverses(&self) -> Result<Vec<(OperationId, Intent)>, &'static str> {
         let mut inverses = Vec::new();
         for (index, entry) in self.entries.iter().enumerate().rev() {
             let (id, operation) = (OperationId::Entry(index), &entry.operation);
             if operation.is_writing() {
-                return Err(Irreversible::UnderWay);
+                return Err(
+                    "Your last change is still under way. Wait for it, or press K to stop it.",
+                );
             }
             match inverse_of(operation) {
                 _ if !entry.reverts.is_empty() || self.is_reverted(id) => {}
@@ -183,7 +176,10 @@ impl Runner {
                 }
                 // Passing over it would take back a change that was not meant.
                 None if operation.record.trouble == Some(Ending::Unknown) => {
-                    return Err(Irreversible::InDoubt);
+                    return Err(
+                        "The outcome of your last change is unknown, so there is nothing exact to \
+                 put back.",
+                    );
                 }
                 None => {}
             }
@@ -191,7 +187,7 @@ impl Runner {
                 return Ok(inverses);
             }
         }
-        Err(Irreversible::NoChange)
+        Err("You have no change to revert.")
     }
 
     fn is_reverted(&self, id: OperationId) -> bool {

@@ -1,13 +1,11 @@
 //! What an operation has done so far.
 
-use super::delivery::{Doubt, Obstacle};
-use crate::change::fact::{Fact, Statement, state};
 use crate::change::step::{Debt, Decision, Ending};
 use crate::change::write::{Receipt, Write};
 
 #[derive(Debug, Default)]
 pub struct Record {
-    pub log: Vec<(StepState, Statement)>,
+    pub log: Vec<(StepState, String)>,
     pub stored: Vec<Receipt>,
     /// The pods that a scale-down took.
     pub went: Vec<String>,
@@ -27,28 +25,6 @@ pub enum StepState {
     Failed,
 }
 
-/// What the runner itself has to tell.
-#[derive(Debug)]
-pub enum RunFact {
-    Stored(Write),
-    FoundStored(Write),
-    CleanedUp(Write),
-    NotDone(Write, Obstacle),
-    Unknown(Write, Doubt),
-    /// We gave up on it while it was with the server.
-    Unanswered(Write),
-    NotSent(Vec<Write>),
-    Stopped,
-    /// An earlier operation of its batch was cut short.
-    NotStarted,
-    NotLive,
-    LinkStayedDown,
-    Unconfirmed(usize),
-    EvictedOnly,
-    LeftBehind(Debt),
-    Omitted(Write, Statement),
-}
-
 /// What an operation is doing now.
 pub enum Activity<'a> {
     Queued,
@@ -59,13 +35,13 @@ pub enum Activity<'a> {
 }
 
 impl Record {
-    pub fn note(&mut self, fact: impl Fact + 'static) {
-        self.log.push((StepState::Done, state(fact)));
+    pub fn note(&mut self, message: impl ToString) {
+        self.log.push((StepState::Done, message.to_string()));
     }
 
-    pub fn fail(&mut self, ending: Ending, fact: impl Fact + 'static) {
+    pub fn fail(&mut self, ending: Ending, message: impl ToString) {
         self.trouble = self.trouble.max(Some(ending));
-        self.log.push((StepState::Failed, state(fact)));
+        self.log.push((StepState::Failed, message.to_string()));
     }
 
     /// Whether the net effect that a plan lists has been reached.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::change::impact::{Impact, Outage};
+use crate::change::impact::Impact;
 use crate::change::quota_fit::QuotaFit;
 use crate::model::Resource;
 use crate::words::time::countdown;
@@ -12,20 +12,6 @@ impl Display for Impact {
         match (self.fewest_ready, self.ready_now) {
             (_, 0) => write!(out, "No pod is ready now."),
             (fewest, now) => write!(out, "Fewest ready {fewest}, from {now} now."),
-        }
-    }
-}
-
-impl Display for Outage {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let reference = &self.reference;
-        if self.ends {
-            write!(
-                out,
-                "Outage: {reference} has no ready pod until a new one is."
-            )
-        } else {
-            write!(out, "Outage: {reference} is left with no ready pod.")
         }
     }
 }

@@ -3,20 +3,6 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::change::moved::{Drift, Found, Moved};
-use crate::change::subject::Unchangeable;
-
-impl Display for Unchangeable {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self {
-            Self::NotLive => write!(
-                out,
-                "the view is not live, so nothing is written until it is"
-            ),
-            Self::Gone => write!(out, "the workload no longer exists"),
-            Self::BeingDeleted { reference } => write!(out, "{reference} is being deleted"),
-        }
-    }
-}
 
 impl Moved {
     fn culprit(&self) -> String {

@@ -2,53 +2,12 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::change::changes::await_pacer::{AwaitPacer, PacerAnswer};
+use crate::change::changes::await_pacer::AwaitPacer;
 use crate::change::hold::AwaitController;
 use crate::change::pacer_rule::WaitReason;
-use crate::change::pacer_step::{PacerStep, StepFact};
-use crate::change::runner::pacer::{Hindered, Paced};
+use crate::change::runner::pacer::Paced;
 use crate::change::subject::Subject;
 use crate::words::phrases::count_of;
-
-impl Display for StepFact {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let counts = format!("{} ready of {}", self.ready, self.footprint);
-        match self.step {
-            PacerStep::Pause => write!(out, "pause before the next step, with {counts}")?,
-            PacerStep::Resume => write!(out, "resume, with {counts}")?,
-            PacerStep::Renew => return write!(out, "renew the pause"),
-            PacerStep::Nudge => return write!(out, "nudge the controller"),
-            PacerStep::LiftHold(_) => return write!(out, "lift the hold from {}", self.write),
-            PacerStep::Mend => {
-                let mut fields = self.write.fields().iter();
-                let what = if fields.any(|field| field.key() == "minReadySeconds") {
-                    "lift the hold and mend the step"
-                } else {
-                    "mend the step"
-                };
-                return write!(out, "{what}: {}", self.write.describe_fields());
-            }
-        }
-        self.time_left
-            .iter()
-            .try_for_each(|left| write!(out, ", {left} left"))
-    }
-}
-
-impl Display for Hindered {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let Self(step, why) = self;
-        let what = match step {
-            PacerStep::Pause => "not paced, because it cannot be paused",
-            PacerStep::Renew => "the pause cannot be renewed",
-            PacerStep::Resume => "still paused, because it cannot be resumed",
-            PacerStep::Mend => "its step cannot be mended",
-            PacerStep::LiftHold(_) => "the hold cannot be lifted from an old ReplicaSet",
-            PacerStep::Nudge => "the controller cannot be nudged",
-        };
-        write!(out, "{what}: {why}")
-    }
-}
 
 impl Display for WaitReason {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -78,18 +37,6 @@ impl Display for WaitReason {
 impl Display for AwaitPacer {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "waiting for the pacer that has paused it")
-    }
-}
-
-impl Display for PacerAnswer {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self {
-            Self::KeepsItPaused => write!(
-                out,
-                "a pacer has it paused, and resumes it when the next step fits"
-            ),
-            Self::None => write!(out, "a pacer left it paused, so it needs resuming"),
-        }
     }
 }
 

@@ -2,10 +2,12 @@
 //! up and says what was not done.
 
 use super::{Operation, OperationPhase};
-use crate::change::fact::Fact;
-use crate::change::runner::record::RunFact;
 use crate::change::step::{Debt, Ending, Step};
 use crate::change::write::Write;
+use crate::words::phrases::name_list;
+
+/// So many of the writes that were not sent are named.
+const UNSENT_LIMIT: usize = 50;
 
 impl Operation {
     /// Ends it here and now, and lists what that leaves.
@@ -23,16 +25,21 @@ impl Operation {
                 self.debts.push(debt.clone());
             }
             self.record.tried.push(delivery.write.clone());
-            self.record
-                .fail(Ending::Unknown, RunFact::Unanswered(delivery.write));
+            self.record.fail(
+                Ending::Unknown,
+                format!(
+                    "outcome unknown: {write}: it was sent, and the answer not awaited",
+                    write = delivery.write
+                ),
+            );
         }
         if self.phase != OperationPhase::CleaningUp {
-            self.abandon(Ending::Stopped, RunFact::Stopped);
+            self.abandon(Ending::Stopped, "stopped before the end");
         }
         self.leave_debts();
     }
 
-    pub fn abandon(&mut self, ending: Ending, why: impl Fact + 'static) {
+    pub fn abandon(&mut self, ending: Ending, why: impl ToString) {
         let record = &mut self.record;
         record.fail(ending, why);
         let scales = self
@@ -41,7 +48,10 @@ impl Operation {
             .iter()
             .any(|write| write.replicas().is_some());
         if scales && record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
-            record.fail(ending, RunFact::EvictedOnly);
+            record.fail(
+                ending,
+                "the last eviction was not followed by its scale-down",
+            );
         }
         let unsent: Vec<Write> = self
             .plan
@@ -50,8 +60,12 @@ impl Operation {
             .filter(|write| !record.has_tried(write))
             .cloned()
             .collect();
+        let unsent = Vec::from_iter(unsent.iter().map(Write::to_string));
         if !unsent.is_empty() {
-            record.fail(ending, RunFact::NotSent(unsent));
+            record.fail(
+                ending,
+                format!("not sent: {}", name_list(&unsent, UNSENT_LIMIT)),
+            );
         }
         if self.phase == OperationPhase::ScalingDown {
             self.debts.clear();
@@ -69,8 +83,13 @@ impl Operation {
     }
 
     pub(super) fn leave(&mut self, debt: Debt) {
-        self.record
-            .fail(Ending::Stopped, RunFact::LeftBehind(debt.clone()));
+        self.record.fail(
+            Ending::Stopped,
+            format!(
+                "not cleaned up: {}. To do it, run: {}",
+                debt.write, debt.command
+            ),
+        );
         self.record.left_behind.push(debt);
     }
 }

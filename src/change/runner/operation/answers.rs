@@ -1,9 +1,8 @@
 //! What the server's answer to a write means for the plan.
 
 use super::{Operation, OperationPhase, Outage};
-use crate::change::fact::state;
 use crate::change::runner::delivery::{Answer, Doubt, LINK_PATIENCE, Obstacle, Outcome};
-use crate::change::runner::record::{RunFact, StepState};
+use crate::change::runner::record::StepState;
 use crate::change::step::{Debt, Ending, Step};
 use crate::change::write::{Receipt, Write};
 use crate::model::{Text, Time};
@@ -25,16 +24,23 @@ impl Operation {
             (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
             (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
             (_, Outcome::Stored(receipt)) => {
-                self.record.note(RunFact::Stored(write));
+                self.record.note(format!("{write}"));
                 self.after_storing(step, receipt, then, now);
             }
             (_, Outcome::FoundStored(receipt)) => {
-                self.record.note(RunFact::FoundStored(write));
+                self.record.note(format!(
+                    "{write} (the answer was lost; a fresh read shows it)"
+                ));
                 self.after_storing(step, receipt, then, now);
             }
             (_, Outcome::NotDone(obstacle)) => {
                 self.record.tried.push(write.clone());
-                self.after_failing(step, Ending::Failed, RunFact::NotDone(write, obstacle), now);
+                self.after_failing(
+                    step,
+                    Ending::Failed,
+                    format!("not done: {write}: {obstacle}"),
+                    now,
+                );
             }
             (_, Outcome::Unknown(doubt)) => {
                 self.record.tried.push(write.clone());
@@ -46,9 +52,17 @@ impl Operation {
                         since: now - LINK_PATIENCE,
                         last_tried: now,
                     });
-                    return self.abandon(Ending::Unknown, RunFact::Unknown(write, doubt));
+                    return self.abandon(
+                        Ending::Unknown,
+                        format!("outcome unknown: {write}: {doubt}"),
+                    );
                 }
-                self.after_failing(step, Ending::Unknown, RunFact::Unknown(write, doubt), now);
+                self.after_failing(
+                    step,
+                    Ending::Unknown,
+                    format!("outcome unknown: {write}: {doubt}"),
+                    now,
+                );
             }
         }
     }
@@ -68,7 +82,7 @@ impl Operation {
         self.record.tried.push(write.clone());
         self.abandon(
             Ending::Failed,
-            RunFact::NotDone(write, Obstacle::Refused(why)),
+            format!("not done: {write}: {why}", why = Obstacle::Refused(why)),
         );
     }
 
@@ -86,13 +100,13 @@ impl Operation {
         self.finish_step(then, now);
     }
 
-    fn after_failing(&mut self, step: Step, ending: Ending, fact: RunFact, now: Time) {
+    fn after_failing(&mut self, step: Step, ending: Ending, message: String, now: Time) {
         self.outage = None;
         if let Step::Attempt(_) = step {
-            self.record.fail(ending, fact);
+            self.record.fail(ending, message);
             self.finish_step(Vec::new(), now);
         } else {
-            self.abandon(ending, fact);
+            self.abandon(ending, message);
         }
     }
 
@@ -103,20 +117,25 @@ impl Operation {
                 None
             }
             Outcome::NotDone(Obstacle::AlreadyDone) => None,
-            Outcome::NotDone(obstacle) => Some(state(obstacle)),
-            Outcome::Unknown(doubt) => Some(state(doubt)),
-            Outcome::Unreachable(why) => Some(state(why)),
+            Outcome::NotDone(obstacle) => Some(obstacle.to_string()),
+            Outcome::Unknown(doubt) => Some(doubt.to_string()),
+            Outcome::Unreachable(why) => Some(why.to_string()),
         };
-        let line = why.map(|why| (StepState::Omitted, state(RunFact::Omitted(write, why))));
+        let what = match write {
+            Write::Announce(..) => "no Event was posted",
+            Write::Disown(..) => "its fields are still ours",
+            _ => "the note was not written",
+        };
+        let line = why.map(|why| (StepState::Omitted, format!("{what}: {why}")));
         self.record.log.extend(line);
         self.finish_step(Vec::new(), now);
     }
 
     fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
         match outcome {
-            Outcome::Stored(_) | Outcome::FoundStored(_) => {
-                self.record.note(RunFact::CleanedUp(debt.write))
-            }
+            Outcome::Stored(_) | Outcome::FoundStored(_) => self
+                .record
+                .note(format!("cleaned up: {write}", write = debt.write)),
             // Our value is no longer there.
             Outcome::NotDone(
                 Obstacle::Gone

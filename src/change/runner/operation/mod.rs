@@ -8,8 +8,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::delivery::{Delivery, Errand, LINK_PATIENCE, RETRY_AFTER};
-use super::record::{Activity, Record, RunFact};
-use crate::change::fact::{Refusal, state};
+use super::record::{Activity, Record};
+use crate::change::fact::Refusal;
 use crate::change::intent::{Intent, Proposal};
 use crate::change::plan::{LeftOut, Plan};
 use crate::change::sequel::Announcement;
@@ -17,6 +17,7 @@ use crate::change::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::World;
 use crate::change::write::Write;
 use crate::model::{Model, Time, Uid};
+use crate::words::phrases::count_of;
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
@@ -157,7 +158,7 @@ impl Operation {
                     .as_ref()
                     .is_none_or(|(delivery, _)| delivery.is_unsent())
             {
-                self.abandon(Ending::Stopped, RunFact::Stopped);
+                self.abandon(Ending::Stopped, "stopped before the end");
             } else if let Some((delivery, _)) = &mut self.delivery {
                 return delivery.errand(world.now);
             } else if !world.is_live() && !matches!(step, Step::Repay(_) | Step::Record(_)) {
@@ -250,7 +251,10 @@ impl Operation {
         if self.unconfirmed.is_empty() {
             Turn::Next(Vec::new())
         } else if waited > CONFIRM_TIMEOUT {
-            let line = state(RunFact::Unconfirmed(self.unconfirmed.len()));
+            let line = format!(
+                "the server stored {} that the watch has not shown",
+                count_of(self.unconfirmed.len(), "write")
+            );
             Turn::Report(
                 Report {
                     line,
@@ -315,9 +319,12 @@ impl Operation {
         self.abandon(
             ending,
             if self.is_midway {
-                RunFact::LinkStayedDown
+                format!(
+                    "the link was down for {} s, so this went no further",
+                    LINK_PATIENCE.as_secs()
+                )
             } else {
-                RunFact::NotLive
+                "the view is no longer live, so this went no further".into()
             },
         );
         false
