@@ -14,7 +14,6 @@ mod run;
 mod session;
 mod view;
 mod wire;
-mod words;
 
 use crate::run::dispatch;
 

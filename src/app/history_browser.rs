@@ -1,7 +1,6 @@
 //! A workload's revisions, and the two that are being compared.
 
-use crate::change::diff::{DiffLine, template_diff};
-use crate::model::{RevisionHistory, StoredRevision};
+use crate::model::{DiffLine, RevisionHistory, StoredRevision, template_diff};
 
 #[derive(Debug)]
 pub struct HistoryBrowser {

@@ -220,7 +220,7 @@ fn the_reference_has_every_key_and_no_other() {
     });
     let expected = format!("## Keys\n\n{}In a dialog", tables.concat());
     assert!(
-        include_str!("../../docs/reference.md").contains(&expected),
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md")).contains(&expected),
         "docs/reference.md must have:\n{expected}"
     );
 }

@@ -1,10 +1,9 @@
 //! What the why panel has read from the cluster, beyond the model.
 
 use super::message::{Fetch, Fetched, Loadable};
-use crate::change::diff::{DiffLine, template_diff};
 use crate::change::dossier::{TemplateChange, Witness};
 use crate::change::subject::Subject;
-use crate::model::{Ability, LogTail};
+use crate::model::{Ability, DiffLine, LogTail, template_diff};
 
 #[derive(Debug, Default)]
 pub struct Why {

@@ -11,6 +11,7 @@ use super::message::{Effect, Loadable};
 use super::panel::PanelKind;
 use super::pod_list::PodList;
 use super::state::{App, Keyboard};
+use crate::change::pacer_rule;
 use crate::change::plan::PacerOrder;
 use crate::change::runner::operation::Operation;
 use crate::model::{Ability, Health, Text, Uid};
@@ -76,7 +77,7 @@ impl App {
         let paced = self
             .selected()
             .filter(|it| self.session.runner.pacer.of(it.workload.uid).is_some());
-        match paced.map(|subject| (subject.workload.uid, subject.without_the_pacer())) {
+        match paced.map(|subject| (subject.workload.uid, pacer_rule::without_the_pacer(subject))) {
             Some((workload, outlook)) if !self.is_busy() => {
                 self.session.runner.pacer.stop(workload);
                 self.say(outlook.unwrap_or("It is no longer paced.".into()));

@@ -1,13 +1,14 @@
 //! The evidence that is not in the model, and so is read when someone asks why.
 
 use std::collections::HashMap;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 use super::fact::{Refusal, refuse};
-use super::field_diff::{FieldDiff, changed_fields};
 use super::subject::Subject;
 use crate::model::{
-    Cause, CauseId, ObjectRef, RevisionHistory, Situation, StoredRevision, Text, TrackRecords, Uid,
+    Cause, CauseId, FieldDiff, ObjectRef, RevisionHistory, Situation, StoredRevision, Text,
+    TrackRecords, Uid, changed_fields, digest,
 };
 
 /// The container whose log can say why it fails.
@@ -22,12 +23,30 @@ pub struct Witness {
     pub restarts: u32,
 }
 
+/// `container app of web-1 on node-a`.
+impl Display for Witness {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "container {} of {} on {}",
+            self.container, self.pod.name, self.node
+        )
+    }
+}
+
 /// What the present template changed.
 #[derive(Clone, Debug)]
 pub struct TemplateChange {
     pub since: StoredRevision,
     pub fields: Vec<FieldDiff>,
     pub containers: usize,
+}
+
+impl TemplateChange {
+    /// `image 2.3.1 → 2.4.0, memory limit 1Gi → 256Mi, 2 env`.
+    pub fn digest(&self) -> String {
+        digest(&self.fields, self.containers)
+    }
 }
 
 /// Of several workloads, each with the reason if it could not be read.

@@ -1,6 +1,7 @@
 //! Taking a hold off old ReplicaSets. The controller copies `minReadySeconds` only to the new one.
 //! An old one that keeps a hold has serving pods that count as unavailable, and those go first.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::fact::Refusal;
@@ -116,5 +117,14 @@ impl Decision for AwaitController {
         } else {
             Turn::Wait
         })
+    }
+}
+
+impl Display for AwaitController {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Counts => write!(out, "waiting for the old pods to count as available"),
+            Self::Template => write!(out, "waiting for the controller to see the new template"),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! What a plan that starts or stops pods costs: how few stay ready, and whether the new ones fit.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::quota_fit::{self, QuotaFit};
 use super::subject::Subject;
 use crate::model::{Policy, Prediction, RevisionSummary, Strategy, Uid, Workload};
@@ -64,6 +66,15 @@ impl Impact {
             fewest_ready,
             ready_now: subject.rollout.pods.ready,
             quota,
+        }
+    }
+}
+
+impl Display for Impact {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match (self.fewest_ready, self.ready_now) {
+            (_, 0) => write!(out, "No pod is ready now."),
+            (fewest, now) => write!(out, "Fewest ready {fewest}, from {now} now."),
         }
     }
 }

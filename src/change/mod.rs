@@ -2,16 +2,14 @@
 //! step. Nothing here sends anything, and what it has to say is typed facts.
 
 pub mod changes;
-pub mod diff;
 pub mod dossier;
 pub mod fact;
-pub mod field_diff;
 pub mod forecast;
-pub mod hold;
-pub mod impact;
+mod hold;
+mod impact;
 pub mod intent;
 pub mod kubectl;
-pub mod moved;
+mod moved;
 mod narrowing;
 mod next_apply;
 pub mod opposition;
@@ -21,15 +19,15 @@ pub mod pacer_step;
 pub mod plan;
 #[cfg(test)]
 mod policy_tests;
-pub mod quota_fit;
-mod remedy_command;
+mod quota_fit;
+pub mod remedy_command;
 pub mod runner;
-pub mod sequel;
+mod sequel;
 pub mod step;
 pub mod subject;
-pub mod tally;
+mod tally;
 #[cfg(test)]
 mod tests;
 pub mod warnings;
 pub mod write;
-pub mod young_pods;
+mod young_pods;

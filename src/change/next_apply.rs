@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::field_diff::{FieldDiff, changed_fields};
 use super::plan::Plan;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
-use crate::model::{GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text};
-use crate::words::phrases::name_list;
+use crate::model::{
+    FieldDiff, GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text, changed_fields,
+    name_list,
+};
 
 /// They apply with force, and so meet no conflict.
 const FORCING_MANAGERS: [&str; 3] = [

@@ -1,5 +1,7 @@
 //! Who or what will work against a change.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::next_apply::field_conflict;
 use super::pace_fields::PaceFields;
 use super::plan::Plan;
@@ -15,6 +17,19 @@ pub enum Unread {
     Forbidden,
     Loading,
     Failing,
+}
+
+impl Display for Unread {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Forbidden => write!(
+                out,
+                "you are not permitted to list and watch HorizontalPodAutoscalers"
+            ),
+            Self::Loading => write!(out, "HorizontalPodAutoscalers are still loading"),
+            Self::Failing => write!(out, "HorizontalPodAutoscalers cannot be read"),
+        }
+    }
 }
 
 pub fn autoscalers_unread(model: &Model) -> Option<Unread> {

@@ -1,6 +1,7 @@
 //! The fields that a switch of policy or strategy touches, and their new values.
 
 use serde_json::{Value, json};
+use std::fmt::{self, Display, Formatter};
 
 use super::fact::{Refusal, refuse};
 use super::narrowing::{is_safe_to_narrow, narrowed};
@@ -26,11 +27,41 @@ pub enum NativeSupport {
     Undetermined(Text),
 }
 
+impl Display for NativeSupport {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Kept => write!(out, "this cluster has podReplacementPolicy"),
+            Self::UnknownField => write!(out, "this cluster has no podReplacementPolicy"),
+            Self::Dropped => write!(out, "this cluster has podReplacementPolicy switched off"),
+            Self::NotAsked => write!(
+                out,
+                "whether this cluster has podReplacementPolicy is unknown (this run is \
+                 read-only)"
+            ),
+            Self::Undetermined(why) => write!(
+                out,
+                "whether this cluster has podReplacementPolicy is unknown ({why})"
+            ),
+        }
+    }
+}
+
 /// Someone else has changed the pacing since our last switch.
 #[derive(Debug)]
 pub struct ForeignEdit {
     pub applied: Pacing,
     pub now: Pacing,
+}
+
+impl Display for ForeignEdit {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "someone has edited the pacing since the switch: it set {}, and it is now \
+                 {}",
+            self.applied, self.now
+        )
+    }
 }
 
 /// Every field that a switch can touch.

@@ -1,5 +1,6 @@
 //! When the pacer pauses a Deployment and when it resumes it: see docs/replacement-policy.md.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::hold::held_old_replica_sets;
@@ -7,7 +8,9 @@ use super::narrowing::is_safe_to_narrow;
 use super::pace_fields::PaceFields;
 use super::pacer_step::PacerStep;
 use super::subject::Subject;
-use crate::model::{Cause, CauseId, Class, Headroom, PacerPause, Pod, RevisionSummary, Time};
+use crate::model::{
+    Cause, CauseId, Class, Headroom, PacerPause, Pod, RevisionSummary, Time, count_of,
+};
 
 /// A pod that is overdue by so much may never go. The rollout does not wait for it.
 const OVERDUE_LIMIT: Duration = Duration::from_secs(30);
@@ -41,6 +44,31 @@ impl WaitReason {
                 | Self::Helm3
                 | Self::UnderTheFloor
         )
+    }
+}
+
+impl Display for WaitReason {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::NotLive => write!(out, "not paced while the view is stale"),
+            Self::NoPolicy => write!(
+                out,
+                "not paced: it does not have the emulated TerminationComplete"
+            ),
+            Self::PausedByAPerson => write!(out, "not paced while someone else has it paused"),
+            Self::Helm3 => write!(
+                out,
+                "not paced: Helm 3 may be waiting, and would take a pause for success"
+            ),
+            Self::UnderTheFloor => {
+                write!(out, "not paced while broken pods keep it under its floor")
+            }
+            Self::NoRollout => write!(out, "no old pod is left to replace"),
+            Self::NewPods => write!(out, "waiting for new pods to be ready"),
+            Self::Room(pods) => write!(out, "waiting for {} to stop", count_of(*pods, "pod")),
+            Self::WideStep => write!(out, "waiting for new pods, to narrow the surge"),
+            Self::Controller => write!(out, "waiting for the controller"),
+        }
     }
 }
 
@@ -236,4 +264,14 @@ fn repairs(subject: Subject) -> Vec<PacerStep> {
         steps.push(PacerStep::Mend);
     }
     steps
+}
+
+/// For when the pacer stops mid-rollout.
+pub fn without_the_pacer(subject: Subject) -> Option<String> {
+    (subject.rollout.policy.is_emulated() && subject.rollout.has_old_pods()).then(|| {
+        format!(
+            "The rollout of {} goes on unpaced, and can pass its budget.",
+            subject.workload.reference()
+        )
+    })
 }

@@ -2,8 +2,6 @@
 
 use serde_json::Value;
 
-use super::diff::{DiffLine, template_diff};
-use super::field_diff::{FieldDiff, changed_fields};
 use super::forecast::Forecast;
 use super::impact::Impact;
 use super::kubectl::ShellCommand;
@@ -12,7 +10,9 @@ use super::step::Step;
 use super::subject::Subject;
 use super::warnings::{Warning, WarningId};
 use super::write::{FieldChange, Write};
-use crate::model::{Kind, Text, Time, Uid};
+use crate::model::{
+    DiffLine, FieldDiff, Kind, Text, Time, Uid, changed_fields, name_list, template_diff,
+};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -75,6 +75,24 @@ pub struct Victims {
     pub from_tied: usize,
 }
 
+impl Victims {
+    /// With at most `limit` names in each.
+    pub fn sentences(&self, limit: usize) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if !self.certain.is_empty() {
+            sentences.push(format!("Will go: {}", name_list(&self.certain, limit)));
+        }
+        if !self.tied.is_empty() {
+            let which = match self.from_tied {
+                0 => "May go, if the controller acts on lagging counts".into(),
+                count => format!("Tied, of which {count} will go"),
+            };
+            sentences.push(format!("{which}: {}", name_list(&self.tied, limit)));
+        }
+        sentences
+    }
+}
+
 impl Plan {
     /// It sends its writes one after another, and waits to see them.
     pub fn new(subject: Subject, summary: impl ToString, writes: Vec<Write>) -> Self {
@@ -132,5 +150,15 @@ impl Plan {
 
     pub fn warn(&mut self, id: WarningId, message: impl ToString) {
         self.warnings.push(id.says(message));
+    }
+
+    /// Old → new: a line for each field of a single object, or else for each object.
+    pub fn change_lines(&self) -> Vec<String> {
+        match &*self.writes {
+            [only @ (Write::Patch(..) | Write::Scale(..))] => {
+                only.fields().iter().map(ToString::to_string).collect()
+            }
+            writes => writes.iter().map(ToString::to_string).collect(),
+        }
     }
 }

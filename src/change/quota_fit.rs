@@ -1,10 +1,12 @@
 //! Whether the pods that a plan starts fit the namespace's quotas.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::subject::Subject;
 use crate::model::{
     Demand, Headroom, Link, Quota, QuotaLimit, Resource, RevisionSummary, Template, Text, Workload,
+    countdown,
 };
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,49 @@ impl QuotaFit {
             Self::Unread(_) => None,
             Self::Fits | Self::InTurn { .. } | Self::Later { .. } => Some(true),
             Self::Short { .. } | Self::Unstated { .. } => Some(false),
+        }
+    }
+}
+
+impl Display for QuotaFit {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Fits => write!(out, "The new pods fit the quota."),
+            Self::Unread(Resource::Quotas) => {
+                write!(out, "Quotas cannot be read, so the new pods may not fit.")
+            }
+            Self::Unread(resource) => write!(
+                out,
+                "The new pods fit the quota, unless {} add to them: those cannot be read.",
+                resource.plural()
+            ),
+            Self::InTurn { headroom } => write!(
+                out,
+                "The new pods fit quota {headroom} only as old ones end, which is slower."
+            ),
+            Self::Later {
+                headroom,
+                pods,
+                within,
+            } => write!(
+                out,
+                "Its terminating pods hold quota {headroom}, so {pods} must wait for them, for \
+                 up to {}. The controller may then need a nudge.",
+                countdown(*within)
+            ),
+            Self::Short {
+                headroom,
+                room,
+                wanted,
+            } => write!(
+                out,
+                "Quota {headroom} has room for {room} of its pods, so {} will be refused.",
+                wanted - room
+            ),
+            Self::Unstated { quota, resource } => write!(
+                out,
+                "Quota {quota} refuses the new pods, since a container does not state {resource}."
+            ),
         }
     }
 }

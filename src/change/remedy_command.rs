@@ -5,7 +5,7 @@ use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
 use super::pace_fields::PaceFields;
 use super::subject::{Subject, World};
-use crate::model::{Amounts, Cause, ImageEdit, Remedy};
+use crate::model::{Ability, Amounts, Cause, ImageEdit, Intervention, Remedy, Text, TrackRecords};
 
 impl Subject<'_> {
     /// The policy is one only where its forecast beats that of doing nothing.
@@ -69,4 +69,83 @@ impl World<'_> {
 
 fn leaving(node: &str) -> [&str; 4] {
     ["replace", "--node", node, "--cordon"]
+}
+
+/// `web-1 on node-a, web-2 on node-b and 3 more`.
+pub fn pods_with_nodes(cause: &Cause, subject: Subject) -> String {
+    let with_node = |name: &Text| {
+        let mut pods = subject.model.pods_of(subject.rollout);
+        match pods.find(|pod| *name == *pod.name && !pod.node.is_empty()) {
+            Some(pod) => format!("{name} on {}", pod.node),
+            None => name.to_string(),
+        }
+    };
+    cause.and_the_rest(Vec::from_iter(cause.pods.iter().map(with_node)).join(", "))
+}
+
+pub fn advice_for(intervention: Intervention, subject: Subject) -> String {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    let reference = workload.reference();
+    let patch = |patch: &str| subject.command(&["patch", &reference, "--type=merge", "-p", patch]);
+    match intervention {
+        Intervention::Resume if workload.job().is_some() => format!(
+            "it is suspended. To resume it: {}",
+            patch(r#"{"spec":{"suspend":false}}"#)
+        ),
+        Intervention::Resume if rollout.is_left_paused() => format!(
+            "a pacer left it paused. To resume it: {}",
+            subject.own_command(&["resume", &reference])
+        ),
+        Intervention::Resume if workload.kind.can(Ability::Pause) => format!(
+            "it is paused. To resume it: {}",
+            subject.own_command(&["resume", &reference])
+        ),
+        Intervention::Resume => format!(
+            "it is paused. To resume it: {}",
+            patch(r#"{"spec":{"paused":false}}"#)
+        ),
+        Intervention::DeleteOldPods | Intervention::RaiseParallelism => rollout.summary(workload),
+        Intervention::Promote => format!(
+            "{}, until it is promoted with Argo's plugin",
+            rollout.summary(workload)
+        ),
+        Intervention::StartByHand => "it has no trigger, so it waits for oc rollout latest".into(),
+    }
+}
+
+pub fn next_step(cause: &Cause, subject: Subject) -> String {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
+    let can_undo = || TrackRecords::of(rollout, model).way_back().is_some();
+    match subject.remedy_for(cause) {
+        Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
+            if can_undo() =>
+        {
+            format!("{}, or undo.", cause.advice())
+        }
+        Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. \
+                                   Switch the strategy to Recreate."
+            .into(),
+        Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new \
+                                       one is ready. Let one go first."
+            .into(),
+        Some(Remedy::Unblock) => format!(
+            "Delete {}. The {} does not replace a broken pod by itself.",
+            cause.pod_names(),
+            workload.kind.name()
+        ),
+        Some(Remedy::LeaveNode(node)) => {
+            format!("Check node {node}, or move its pods elsewhere.")
+        }
+        Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, \
+                                           which count against the quota."
+            .into(),
+        _ => format!("{}.", cause.advice()),
+    }
 }

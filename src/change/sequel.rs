@@ -1,8 +1,10 @@
 //! What follows a change, for whoever comes next: a note on the object, and an Event.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::subject::{Author, Subject};
 use super::write::{FieldChange, PAUSED, Receipt, Write};
-use crate::model::{ObjectRef, Position, Resource, StandingChange, Text, Time};
+use crate::model::{ObjectRef, Position, Resource, StandingChange, Text, Time, movement};
 
 #[derive(Clone, Debug, Default)]
 pub struct Sequel {
@@ -27,6 +29,18 @@ pub struct Announcement {
     pub summary: String,
     pub user: Option<Text>,
     pub is_whole: bool,
+}
+
+impl Display for Announcement {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{}", self.summary)?;
+        if !self.is_whole {
+            write!(out, " (done in part)")?;
+        }
+        self.user
+            .iter()
+            .try_for_each(|user| write!(out, ", by {user}"))
+    }
 }
 
 impl Note {
@@ -76,6 +90,25 @@ impl Note {
         let fields = labels
             .map(|(key, value)| FieldChange::unconditional(&["metadata", "labels", &key], value));
         Some(Write::Patch(self.object.clone(), fields.collect()))
+    }
+}
+
+impl Display for Note {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        if self.from == self.to {
+            write!(out, "The note of an earlier change is removed.")
+        } else {
+            write!(
+                out,
+                "Noted in its labels, for a revert: {}{}.",
+                movement(self.from, self.to),
+                if self.continues {
+                    ", with the change that already stands"
+                } else {
+                    ""
+                }
+            )
+        }
     }
 }
 

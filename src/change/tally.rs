@@ -1,13 +1,13 @@
 //! Which pods really went in a scale-down, against the prediction.
 
 use std::collections::HashSet;
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::fact::Refusal;
 use super::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use super::subject::Subject;
-use crate::model::{Prediction, Uid};
-use crate::words::phrases::{count_of, name_list};
+use crate::model::{Prediction, Uid, count_of, name_list};
 
 pub const TALLY_TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.
@@ -118,6 +118,12 @@ impl Decision for Tally {
             went: all_that_went,
         };
         Ok(Turn::Report(report, Vec::new()))
+    }
+}
+
+impl Display for Tally {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "watching which pods go")
     }
 }
 

@@ -1,10 +1,15 @@
 //! One write to the cluster, and the proof that it was stored.
 
+use compact_str::format_compact;
 use serde::Serialize;
 use serde_json::{Value, json};
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use crate::model::{ObjectRef, PACER_SEEN_LABEL, Quantity, TemplateState, Text};
+use crate::model::{
+    APPLIED_LABEL, CHANGE_CAUSE, COST_ANNOTATION, ORIGINAL_LABEL, ObjectRef, PACER_PAUSED_LABEL,
+    PACER_SEEN_LABEL, Quantity, TemplateState, Text, clean, show_value, without_arguments,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
@@ -82,6 +87,36 @@ impl Write {
     }
 }
 
+/// `deployment/web replicas 3 → 5`.
+impl Display for Write {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let (resource, name) = (self.object().resource.singular(), &self.object().name);
+        match self {
+            Self::Evict(_) => write!(out, "evict {resource}/{name}"),
+            Self::Disown(_, manager) => write!(
+                out,
+                "release the fields of {resource}/{name} that {manager} owns"
+            ),
+            Self::Announce(..) => write!(out, "an Event about {resource}/{name}"),
+            Self::Patch(..) | Self::Scale(..) => {
+                write!(out, "{resource}/{name} {}", self.describe_fields())
+            }
+        }
+    }
+}
+
+impl Write {
+    /// Our own labels only record the other fields, so they are left out unless
+    /// they are the whole change.
+    pub fn describe_fields(&self) -> String {
+        let is_our_label = |field: &&FieldChange| POLICY_LABELS.contains(&field.key());
+        let (labels, others): (Vec<_>, Vec<_>) = self.fields().iter().partition(is_our_label);
+        let shown = if others.is_empty() { labels } else { others };
+        let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();
+        shown.join(", ")
+    }
+}
+
 /// Null stands for an absent field.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FieldChange {
@@ -156,6 +191,42 @@ impl FieldChange {
     pub fn holds_in(&self, object: &Value) -> bool {
         self.is_wanted(self.value_in(object))
     }
+
+    /// One of its values, for output that ends up in pipeline logs.
+    pub fn disclosed(&self, value: &Value) -> Value {
+        match value {
+            Value::Object(_) => "{…}".into(),
+            Value::String(cause) if self.key() == CHANGE_CAUSE => {
+                without_arguments(cause).as_str().into()
+            }
+            _ => value.clone(),
+        }
+    }
+
+    pub fn name(&self) -> Text {
+        let container = &self.container;
+        match &*self.path {
+            [.., key] if key == COST_ANNOTATION => "deletion cost".into(),
+            [.., key] if key == "type" && !self.is_an_annotation() => "strategy".into(),
+            [.., parent, side, resource] if parent == "resources" => {
+                format_compact!("{container} {resource} {}", side.trim_end_matches('s'))
+            }
+            [.., key] if !container.is_empty() => format_compact!("{container} {key}"),
+            _ => clean(self.key()),
+        }
+    }
+}
+
+impl Display for FieldChange {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let show = |value| show_value(&self.disclosed(value));
+        let (name, to) = (self.name(), show(&self.to));
+        match &self.from {
+            _ if self.to.is_object() => write!(out, "{name} replaced"),
+            Some(from) => write!(out, "{name} {} → {to}", show(from)),
+            None => write!(out, "{name} → {to}"),
+        }
+    }
 }
 
 /// What is left of an object's `managedFields` without one manager.
@@ -209,3 +280,10 @@ pub struct Receipt {
     /// Before and after, if it touched the template.
     pub templates: Option<(Rc<TemplateState>, Rc<TemplateState>)>,
 }
+
+const POLICY_LABELS: [&str; 4] = [
+    ORIGINAL_LABEL,
+    APPLIED_LABEL,
+    PACER_PAUSED_LABEL,
+    PACER_SEEN_LABEL,
+];

@@ -2,10 +2,11 @@
 //! counts as unavailable, from its oldest ReplicaSet on. It counts so a ready pod that is younger
 //! than `minReadySeconds`, and takes that ahead of a later revision's failing pods.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::subject::Subject;
-use crate::model::{Pacing, Revision, Strategy, Time};
+use crate::model::{Pacing, Revision, Strategy, Time, format_duration};
 
 #[derive(Debug)]
 pub struct YoungPodsGoFirst {
@@ -13,6 +14,20 @@ pub struct YoungPodsGoFirst {
     pub floor: u32,
     /// Until the last of them counts as available.
     pub lasts: Duration,
+}
+
+impl Display for YoungPodsGoFirst {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "For {} more, a new template leaves {} ready, under the floor of {}: the controller \
+             removes pods younger than minReadySeconds before failing ones. An undo to the serving \
+             revision is safe.",
+            format_duration(self.lasts),
+            self.ready_after,
+            self.floor
+        )
+    }
 }
 
 /// `to_revision` is the one that the new template returns to, if any.

@@ -3,9 +3,8 @@
 use super::exit::{Exit, Failure};
 use super::targets::parse_pods;
 use crate::change::subject::Subject;
-use crate::model::{Ability, Omissions, Pod, Rollout, Target, Workload, clean};
+use crate::model::{Ability, Omissions, Pod, Rollout, Target, Workload, clean, name_list};
 use crate::session::Session;
-use crate::words::phrases::name_list;
 
 pub type PodsByWorkload<'a> = Vec<(&'a Workload, Vec<&'a Pod>)>;
 

@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use super::flags::ConnectionFlags;
 use super::overrides::set;
 use crate::cluster::yaml;
-use crate::model::clean;
-use crate::words::phrases::name_list;
+use crate::model::{clean, name_list};
 
 #[derive(Default)]
 pub struct Kubeconfig {

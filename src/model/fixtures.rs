@@ -9,12 +9,12 @@ use super::causes::evidence::{
 use super::kinds::kind::Kind;
 use super::kinds::resource::Resource;
 use super::kinds::specifics::Specifics;
-use super::objects::clean::Text;
 use super::objects::pacing::{Pacing, SavedPacing, Strategy};
 use super::objects::pod::{Class, Cost, Deletion, Owner, Phase, Pod};
 use super::objects::revision::Revision;
 use super::objects::selector::Selector;
 use super::objects::template::{ContainerSummary, Template};
+use super::objects::text::Text;
 use super::objects::time::Time;
 use super::objects::uid::Uid;
 use super::objects::workload::{Progress, ProgressReason, Workload, WorkloadStatus};

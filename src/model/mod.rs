@@ -22,14 +22,14 @@ pub use assess::onset::{Onset, Onsets, RECENT, Untraceable};
 pub use assess::policy::Policy;
 pub use assess::reconstruct::{concerns, reconstruct};
 pub use assess::releases::{Release, releases};
-pub use assess::revisions::{Presence, RevisionSummary};
+pub use assess::revisions::RevisionSummary;
 pub use assess::rollout::{PacerState, Rollout, State};
+pub use assess::summary::{facts, why};
 pub use assess::time_left::{Simulation, TimeLeft};
-pub use assess::timeline::{Happening, PodStep, Sample, Timeline};
+pub use assess::timeline::{Happening, Sample, Timeline};
 pub use assess::track_record::{TrackRecord, TrackRecords};
-pub use causes::cause::{Cause, Confinement, Gist};
+pub use causes::cause::Cause;
 pub use causes::cause_id::CauseId;
-pub use causes::diagnosis::{Detail, Diagnosis};
 pub use causes::evidence::{
     Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
 };
@@ -44,7 +44,6 @@ pub use kinds::spec::{Ability, ApiPath, HeldBy, Lack, PodLabel};
 pub use kinds::specifics::Specifics;
 pub use kinds::stateful_set::Ordinals;
 pub use objects::change_cause::{CHANGE_CAUSE, without_arguments};
-pub use objects::clean::{Text, clean, clean_message};
 pub use objects::demand::{AddedBy, Addition, Demand};
 pub use objects::edits::{Amounts, AnnotationEdit, ImageEdit};
 pub use objects::input::{InvalidInput, check_name, parse_cost, parse_count};
@@ -67,19 +66,20 @@ pub use objects::revision_history::{
 pub use objects::safe_text::{without_application_text, without_free_text};
 pub use objects::scope::{Lifetime, Scope, Target};
 pub use objects::selector::{Requirement, Selector};
-pub use objects::standing_change::{Dial, Noted, Position, StandingChange};
+pub use objects::standing_change::{Dial, Noted, Position, StandingChange, movement};
 pub use objects::template::{
-    Alteration, ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, Resources,
-    TEMPLATE_PARTS, Template,
+    ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, Resources, TEMPLATE_PARTS,
+    Template,
 };
-pub use objects::time::Time;
+pub use objects::template_diff::{
+    DiffLine, FieldDiff, changed_fields, digest, show_value, template_diff,
+};
+pub use objects::text::{Text, clean, clean_message, count_of, name_list, to_ascii};
+pub use objects::time::{Time, age, countdown, format_duration, stopwatch};
 pub use objects::uid::Uid;
 pub use objects::workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};
-pub use scale_down::order::{Criterion, Place, Placing};
+pub use scale_down::order::Place;
 pub use scale_down::spread::Resize;
 pub use scale_down::victims::Prediction;
 pub use store::event::{Event, Object, Verbatim};
 pub use store::link::{Health, Link};
-
-#[cfg(test)]
-pub use causes::situation::Patience;

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::change::remedy_command;
 use crate::change::subject::Subject;
-use crate::model::{Cause, CauseId, Intervention, Link, Scope, State, Time};
-use crate::words::time::span;
+use crate::model::{Cause, CauseId, Intervention, Link, Scope, State, Time, format_duration};
 
 /// A standing that passes sooner is not mentioned.
 const SETTLING: Duration = Duration::from_secs(1);
@@ -129,7 +129,7 @@ impl Awaited {
         {
             return Err(format!(
                 "has been blocked for {}: {}",
-                span(limit),
+                format_duration(limit),
                 explanation(subject)
             ));
         }
@@ -273,7 +273,7 @@ fn can_be_numbered(
 
 fn explanation(subject: Subject) -> String {
     match subject.rollout.intervention(subject.workload) {
-        Some(intervention) => intervention.advice(subject),
+        Some(intervention) => remedy_command::advice_for(intervention, subject),
         None => subject.rollout.summary(subject.workload),
     }
 }

@@ -6,8 +6,9 @@ use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
 use crate::change::dossier::Histories;
-use crate::change::field_diff::{FieldDiff, changed_fields};
-use crate::model::{Omissions, Onset, Release, Revision, Time, Workload, releases};
+use crate::model::{
+    FieldDiff, Omissions, Onset, Release, Revision, Time, Workload, changed_fields, releases,
+};
 use crate::session::Session;
 
 pub fn changes(session: &Session, since: Time, histories: &Histories, format: Format) -> String {

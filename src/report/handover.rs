@@ -10,6 +10,7 @@ use super::json::{VERSION, status_json};
 use super::markdown::code;
 use super::recorded::Recorded;
 use crate::change::dossier::Histories;
+use crate::change::remedy_command;
 use crate::change::subject::Subject;
 use crate::model::{
     ClusterEvent, Link, OUR_REASON, Omissions, Onset, Release, Resource, StandingChange, State,
@@ -333,7 +334,10 @@ fn standing(subject: Subject) -> Vec<String> {
         let evidence = cause.further_evidence().iter().take(EVIDENCE_LIMIT);
         lines.extend(evidence.map(|evidence| format!("Evidence: {}", code(evidence))));
         if !cause.pods.is_empty() {
-            lines.push(format!("Pods: {}", code(cause.pods_with_nodes(subject))));
+            lines.push(format!(
+                "Pods: {}",
+                code(remedy_command::pods_with_nodes(cause, subject))
+            ));
         }
         lines.extend(
             subject

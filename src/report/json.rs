@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::change::opposition::standing_warnings;
+use crate::change::remedy_command;
 use crate::change::subject::Subject;
 use crate::change::warnings::Warning;
 use crate::model::{
@@ -100,7 +101,7 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             "blocksAt": cause.blocks_at().map(Time::rfc3339),
             "pods": cause.pods,
             "evidence": cause.evidence,
-            "nextStep": cause.next_step(subject),
+            "nextStep": remedy_command::next_step(cause, subject),
             "remedy": subject.remedy_command(cause).map(|command| command.to_string()),
         })
     });

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 use std::time::Duration;
 
 use super::markdown::code;
-use crate::model::{CauseId, Measured, Measures, Scope, State, Text, Time};
-use crate::words::phrases::count_of;
-use crate::words::time::span;
+use crate::model::{
+    CauseId, Measured, Measures, Scope, State, Text, Time, count_of, format_duration,
+};
 
 const STAGE_LIMIT: usize = 12;
 
@@ -110,7 +110,7 @@ impl Recorded<'_> {
             .budget
             .map(|budget| format!(" against a budget of {budget}"));
         let (footprint, at) = (peak.footprint, peak.at.time_of_day());
-        let grace = format!("The grace period is {}.", span(measured.grace));
+        let grace = format!("The grace period is {}.", format_duration(measured.grace));
         [
             stages(measured),
             floor,
@@ -218,6 +218,6 @@ fn times(times: &[Duration], verb: &str) -> String {
 fn length(length: Duration) -> String {
     match length.as_secs() {
         ..10 => format!("{:.1}s", length.as_secs_f64()),
-        _ => span(length),
+        _ => format_duration(length),
     }
 }

@@ -3,10 +3,11 @@
 use unicode_width::UnicodeWidthStr;
 
 use crate::change::opposition::standing_warnings;
+use crate::change::remedy_command;
 use crate::change::subject::Subject;
 use crate::change::warnings::{Warning, WarningId};
 use crate::model::{
-    Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
+    self, Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
 };
 use crate::session::Session;
 
@@ -31,7 +32,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
             rollout.pods,
             workload.desired,
             rollout.budget_mark().unwrap_or_default(),
-            rollout.why(workload, model, now),
+            model::why(rollout, workload, model, now),
         ));
         let listed: &[_] = if in_full || is_wide || rollout.revisions.len() > 1 {
             &rollout.revisions
@@ -62,7 +63,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         if in_full {
             details.push(format!(
                 "\n{name}: {}",
-                rollout.facts(workload, model, now).join(" · ")
+                model::facts(rollout, workload, model, now).join(" · ")
             ));
             details.extend(
                 explanation(session.world().about(workload, rollout))
@@ -165,12 +166,18 @@ pub(super) fn cause_lines(subject: Subject) -> Vec<String> {
                 .map(|text| format!("  {text}")),
         );
         if !cause.pods.is_empty() {
-            lines.push(format!("  Pods: {}", cause.pods_with_nodes(subject)));
+            lines.push(format!(
+                "  Pods: {}",
+                remedy_command::pods_with_nodes(cause, subject)
+            ));
         }
         if cause.id == CauseId::Quota && subject.model.link(Resource::Quotas) != Some(&Link::Live) {
             lines.push("  ResourceQuotas cannot be read, so it may have room by now.".into());
         }
-        lines.push(format!("  Next: {}", cause.next_step(subject)));
+        lines.push(format!(
+            "  Next: {}",
+            remedy_command::next_step(cause, subject)
+        ));
         lines.extend(
             subject
                 .remedy_command(cause)

@@ -10,9 +10,8 @@ use super::gone_job::GoneJob;
 use super::json::{VERSION, workload_json};
 use super::status::{bad_node_lines, cause_lines, standing_line};
 use crate::change::subject::Subject;
-use crate::model::{Omissions, Scope, Time, Uid};
+use crate::model::{Omissions, Scope, Time, Uid, count_of};
 use crate::session::Session;
-use crate::words::phrases::count_of;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {

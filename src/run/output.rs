@@ -4,9 +4,9 @@ use std::io::{ErrorKind, Write};
 
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::Style;
+use crate::model::to_ascii;
 use crate::report::format::Format;
 use crate::report::restyled::{as_names, as_yaml};
-use crate::words::ascii::to_ascii;
 
 /// How a shell reports a program whose reader has gone.
 pub const PIPE_CLOSED: Exit = Exit::Signal(13);

@@ -11,9 +11,9 @@ use super::connection::Connection;
 use super::output::Output;
 use super::signals::{Signal, Signals, suspend};
 use super::source::Source;
+use crate::change::pacer_rule;
 use crate::change::pacer_step::resuming;
 use crate::change::runner::delivery::{Errand, Setback};
-use crate::change::subject::Subject;
 use crate::model::{ObjectRef, Text};
 use crate::session::Session;
 
@@ -39,7 +39,7 @@ impl Resumer<'_> {
             let subjects = paced
                 .iter()
                 .flat_map(|uid| self.session.world().subject(*uid));
-            for line in subjects.filter_map(Subject::without_the_pacer) {
+            for line in subjects.filter_map(pacer_rule::without_the_pacer) {
                 self.output.warn(&line);
             }
         }

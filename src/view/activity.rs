@@ -12,8 +12,8 @@ use crate::app::state::App;
 use crate::change::runner::queue::Entry;
 use crate::change::runner::record::{Activity, StepState};
 use crate::change::step::Ending;
+use crate::model::count_of;
 use crate::session::Session;
-use crate::words::phrases::count_of;
 
 const GOOD_NEWS_STAYS: Duration = Duration::from_secs(6);
 const BAD_NEWS_STAYS: Duration = Duration::from_secs(30);

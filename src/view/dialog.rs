@@ -15,8 +15,7 @@ use super::theme::{ACCENT, CAUTION};
 use crate::app::dialog::{Dialog, OnEnter, Sight};
 use crate::app::field::FieldValue;
 use crate::app::state::App;
-use crate::model::Pod;
-use crate::words::phrases::count_of;
+use crate::model::{Pod, count_of};
 
 const WIDEST: u16 = 100;
 /// In less, a plan cannot be read, and so cannot be applied.

@@ -15,7 +15,7 @@ use crate::app::state::App;
 use crate::change::plan::{LeftOut, Plan};
 use crate::change::runner::consent::Question;
 use crate::change::write::Write;
-use crate::words::phrases::count_of;
+use crate::model::count_of;
 
 const CHANGE_LIMIT: usize = 6;
 const NAME_LIMIT: usize = 8;

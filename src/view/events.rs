@@ -9,8 +9,7 @@ use super::theme::{BAD, CAUTION, MUTED, PLAIN};
 use crate::app::event_log::EventLog;
 use crate::app::panel::Panel;
 use crate::app::state::App;
-use crate::model::{Link, Workload};
-use crate::words::time::age;
+use crate::model::{Link, Workload, age};
 
 pub fn draw(
     app: &App,

@@ -5,10 +5,8 @@ use ratatui::text::{Line, Span};
 use super::lines::{line, span, tail, text};
 use super::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::app::state::{App, Playback};
-use crate::model::{Health, State};
+use crate::model::{Health, State, age, count_of, stopwatch};
 use crate::session::Session;
-use crate::words::phrases::count_of;
-use crate::words::time::{age, stopwatch};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { setting, model, .. } = &app.session;

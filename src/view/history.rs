@@ -12,11 +12,8 @@ use crate::app::history_browser::HistoryBrowser;
 use crate::app::message::Loadable;
 use crate::app::panel::Panel;
 use crate::app::state::App;
-use crate::change::diff::DiffLine;
 use crate::change::subject::Subject;
-use crate::model::{StoredRevision, TrackRecords};
-use crate::words::phrases::count_of;
-use crate::words::time::age;
+use crate::model::{DiffLine, StoredRevision, TrackRecords, age, count_of};
 
 pub fn draw(
     app: &App,

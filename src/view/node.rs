@@ -9,9 +9,8 @@ use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, CAUTION, MUTED, PLAIN};
 use crate::app::panel::Panel;
 use crate::app::state::App;
+use crate::model::{age, count_of};
 use crate::session::Session;
-use crate::words::phrases::count_of;
-use crate::words::time::age;
 
 pub fn draw(app: &App, panel: &Panel, node: &str, area: Rect, buffer: &mut Buffer) {
     let Session {

@@ -9,8 +9,7 @@ use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::state::App;
 use crate::change::subject::Subject;
-use crate::model::{Class, Place, Pod, Uid};
-use crate::words::time::age;
+use crate::model::{Class, Place, Pod, Uid, age};
 
 const NAME: usize = 0;
 const CONTAINERS: usize = 2;

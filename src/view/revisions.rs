@@ -12,8 +12,9 @@ use super::{bar, pacing};
 use crate::app::state::App;
 use crate::change::opposition::standing_warnings;
 use crate::change::subject::Subject;
-use crate::model::{Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload};
-use crate::words::time::age;
+use crate::model::{
+    self, Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload, age,
+};
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
@@ -26,9 +27,7 @@ pub fn heading(
 ) -> Vec<Line<'static>> {
     let (name, facts) = (
         workload.label(&app.session.scope),
-        rollout
-            .facts(workload, &app.session.model, app.session.now)
-            .join(" · "),
+        model::facts(rollout, workload, &app.session.model, app.session.now).join(" · "),
     );
     if name.len() + facts.chars().count() + 8 <= width.into() {
         vec![rule(&name, &facts, width)]

@@ -5,8 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::model::{Class, State};
-use crate::words::ascii::to_ascii;
+use crate::model::{Class, State, to_ascii};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();

@@ -16,9 +16,9 @@ use crate::app::panel::Panel;
 use crate::app::state::App;
 use crate::app::why::Why;
 use crate::change::opposition::standing_warnings;
+use crate::change::remedy_command;
 use crate::change::subject::Subject;
-use crate::model::{Cause, Link, Resource, Text};
-use crate::words::time::countdown;
+use crate::model::{self, Cause, Link, Resource, Text, countdown};
 
 /// About so many are given to one long line of a log.
 const LOG_LINE_ROWS: usize = 3;
@@ -78,7 +78,7 @@ fn standing(subject: Subject, width: u16) -> Lines {
         rollout.floor,
         rollout.total()
     );
-    let facts = rollout.facts(workload, model, now).join(" · ");
+    let facts = model::facts(rollout, workload, model, now).join(" · ");
     [
         paragraph(state, &figures, PLAIN, width),
         text(&facts, MUTED, width),
@@ -107,7 +107,7 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     if !cause.pods.is_empty() {
         lines.extend(detail(
             "pods",
-            &cause.pods_with_nodes(subject),
+            &remedy_command::pods_with_nodes(cause, subject),
             PLAIN,
             width,
         ));
@@ -117,7 +117,12 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
         let outlook = format!("This usually heals. It counts as stuck in {left}.");
         lines.extend(detail("outlook", &outlook, PLAIN, width));
     }
-    lines.extend(detail("next", &cause.next_step(subject), PLAIN, width));
+    lines.extend(detail(
+        "next",
+        &remedy_command::next_step(cause, subject),
+        PLAIN,
+        width,
+    ));
     let Some(remedy) = subject.remedy_for(cause) else {
         return lines;
     };
@@ -148,7 +153,7 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     let mut lines = Vec::new();
     if !rollout.causes.iter().any(Cause::holds_up) && !rollout.is_capped() {
         let mut sentence = String::from("Nothing is known to block it");
-        let why = rollout.why(workload, model, now);
+        let why = model::why(rollout, workload, model, now);
         if rollout.causes.is_empty() && !why.is_empty() {
             sentence += &format!(": {why}");
         }

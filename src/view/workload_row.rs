@@ -11,7 +11,7 @@ use super::{bar, pacing};
 use crate::app::state::App;
 use crate::change::runner::operation::Operation;
 use crate::change::subject::Subject;
-use crate::model::{RECENT, Rollout, State, Workload};
+use crate::model::{self, RECENT, Rollout, State, Workload};
 
 const STATE_WIDTH: usize = 11;
 /// In less, not even a rollout's progress can be told.
@@ -193,7 +193,7 @@ fn reason(app: &App, subject: Subject) -> (String, Style) {
     };
     match our_doing(app, subject) {
         Some(doing) => (doing, ACCENT),
-        None => (rollout.why(workload, model, now), style),
+        None => (model::why(rollout, workload, model, now), style),
     }
 }
 

@@ -12,11 +12,15 @@ use super::list::ListDecoder;
 use super::watch::WatchDecoder;
 use crate::fuzz::{cases, damaged};
 use crate::model::{
-    COST_ANNOTATION, Event, Kind, Model, Object, Resource, Strategy, Time, Uid, Workload,
+    self, COST_ANNOTATION, Event, Kind, Model, Object, Resource, Strategy, Time, Uid, Workload,
 };
 
 static RECORDED: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../tests/golden/objects.json")).unwrap()
+    serde_json::from_str(include_str!(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/golden/objects.json"
+    )))
+    .unwrap()
 });
 
 fn any_resource(random: &mut Rng) -> Resource {
@@ -130,8 +134,8 @@ fn fuzzed_objects_with_extreme_numbers_can_be_assessed_and_described() {
         model.settle(now);
         for (workload, rollout) in model.rollouts() {
             let words = [
-                rollout.why(workload, &model, now),
-                rollout.facts(workload, &model, now).concat(),
+                model::why(rollout, workload, &model, now),
+                model::facts(rollout, workload, &model, now).concat(),
             ];
             assert!(!words.concat().contains(char::is_control));
             rollout.mismatch(workload);

@@ -5,8 +5,7 @@ use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::change::changes::cost::{CostEdit, GOES_FIRST, PROTECTED, SetCosts};
 use crate::change::intent::Intent;
 use crate::change::subject::Subject;
-use crate::model::{Pod, Text, parse_cost};
-use crate::words::phrases::count_of;
+use crate::model::{Pod, Text, count_of, parse_cost};
 
 const COST: &str = "Cost";
 const PODS: &str = "Pods";

@@ -12,9 +12,8 @@ use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, ROLLBACK_TO, Receipt, Write, is_controllers_annotation};
 use crate::model::{
     Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, ObjectRef, Resource, clean,
-    parse_cost,
+    name_list, parse_cost,
 };
-use crate::words::phrases::name_list;
 
 /// The API server's limit on all of an object's keys and values together.
 pub const ANNOTATIONS_LIMIT: usize = 256 << 10;

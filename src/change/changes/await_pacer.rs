@@ -1,6 +1,7 @@
 //! After a change of ours to a Deployment that a pacer has paused. A running pacer resumes it when
 //! the next step fits. If none answers, the change must not be left to wait for one.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use crate::change::fact::Refusal;
@@ -56,5 +57,11 @@ impl Decision for AwaitPacer {
             went: Vec::new(),
         };
         Ok(Turn::Report(report, then))
+    }
+}
+
+impl Display for AwaitPacer {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "waiting for the pacer that has paused it")
     }
 }

@@ -1,5 +1,6 @@
 //! Editing an autoscaler's bounds: the change of replicas that holds.
 
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 use crate::change::fact::{Refusal, refuse};
@@ -44,6 +45,12 @@ impl Bounds {
     pub fn of(subject: Subject) -> Result<Self, Refusal> {
         let &Autoscaler { min, max, .. } = autoscaler_of(subject)?;
         Ok(Self { min, max })
+    }
+}
+
+impl Display for Bounds {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{}–{}", self.min, self.max)
     }
 }
 

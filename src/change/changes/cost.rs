@@ -13,9 +13,9 @@ use crate::change::subject::Subject;
 use crate::change::warnings::{Warning, WarningId};
 use crate::change::write::{FieldChange, Receipt, Write};
 use crate::model::{
-    Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, parse_cost,
+    Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, count_of, name_list,
+    parse_cost,
 };
-use crate::words::phrases::{count_of, name_list};
 
 /// Far from 0, and too small to steer Karpenter, which reads the same annotation.
 pub const GOES_FIRST: i32 = -1_000;

@@ -1,7 +1,7 @@
 //! One file for each change, and what those of the template share.
 
 pub mod annotate;
-pub mod await_pacer;
+mod await_pacer;
 pub mod bounds;
 pub mod cordon;
 pub mod cost;

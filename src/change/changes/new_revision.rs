@@ -9,8 +9,7 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::young_pods::young_pods_at_risk;
-use crate::model::{Pacing, Policy, Strategy, Template, TemplateState, Workload};
-use crate::words::phrases::count_of;
+use crate::model::{Pacing, Policy, Strategy, Template, TemplateState, Workload, count_of};
 
 pub const LIFTS_HOLD: &str = "Its hold is lifted too, so that the rollback does not wait for it.";
 

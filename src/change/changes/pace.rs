@@ -16,8 +16,7 @@ use crate::change::plan::{PacerOrder, Plan};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt};
-use crate::model::{Ability, Policy, Strategy, Workload};
-use crate::words::time::span;
+use crate::model::{Ability, Policy, Strategy, Workload, format_duration};
 
 #[derive(Clone, Debug)]
 pub struct SetPace {
@@ -94,7 +93,7 @@ impl SetPace {
                 format!(
                     "Each new pod counts as available only after {}. A second release by another \
                  tool within that time can remove serving pods, under the floor.",
-                    span(hold)
+                    format_duration(hold)
                 ),
             );
         }
@@ -161,7 +160,7 @@ impl Change for SetPace {
         plan.pacer = self.pacer;
         if workload.has_a_hold() && !self.to.applied_to(workload).has_a_hold() {
             let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
-            plan.note(format!("This lifts its hold of {}.", span(hold)));
+            plan.note(format!("This lifts its hold of {}.", format_duration(hold)));
         }
         if let Policy::Emulated { original } = policy {
             self.describe_emulation(subject, original, &mut plan);

@@ -4,6 +4,7 @@
 //! A cost alone has no such proof.
 
 use std::collections::HashSet;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -19,8 +20,7 @@ use crate::change::step::{Debt, Decision, Ending, Report, Role, SoFar, Step, Tur
 use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Cause, CauseId, Pod, Time, Uid};
-use crate::words::phrases::{count_of, name_list};
+use crate::model::{Ability, Cause, CauseId, Pod, Time, Uid, count_of, name_list};
 
 pub const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Added to the lag that the controller has just shown.
@@ -214,6 +214,12 @@ impl Decision for Evictions {
     }
 }
 
+impl Display for Evictions {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "checking")
+    }
+}
+
 /// Waits for the replacements, and makes them the cheapest pods.
 #[derive(Debug)]
 pub struct Replacements(Rc<Batch>);
@@ -289,6 +295,12 @@ impl Decision for Replacements {
     }
 }
 
+impl Display for Replacements {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "waiting for the replacement")
+    }
+}
+
 fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
     let edit = CostEdit::new(pod, Some(cost));
     let debt = Debt {
@@ -332,5 +344,11 @@ impl Decision for TakeReplacements {
         let tally = Tally::begin(subject, &prediction, batch.evicted.clone());
         let write = Write::scale(subject.workload.object(), batch.replicas, fewer);
         Ok(Turn::Send(write, vec![Step::Confirm, Step::decide(tally)]))
+    }
+}
+
+impl Display for TakeReplacements {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "giving the controller time to see the cost")
     }
 }

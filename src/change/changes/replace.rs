@@ -1,6 +1,7 @@
 //! Replacing chosen pods: evict, and await each replacement. The replica count stays.
 
 use std::collections::HashSet;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -14,8 +15,7 @@ use crate::change::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::Subject;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid};
-use crate::words::phrases::name_list;
+use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid, count_of, name_list};
 
 /// Long enough for a new node. The grace period comes on top.
 pub const READY_TIMEOUT: Duration = Duration::from_secs(600);
@@ -223,6 +223,15 @@ impl Decision for NextEviction {
     }
 }
 
+impl Display for NextEviction {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "waiting until the floor and the disruption budget can spare a pod"
+        )
+    }
+}
+
 #[derive(Debug)]
 pub struct ReadyReplacements {
     pub evicted: Vec<Uid>,
@@ -292,5 +301,15 @@ impl Decision for ReadyReplacements {
             went: Vec::new(),
         };
         Ok(Turn::Report(report, Vec::new()))
+    }
+}
+
+impl Display for ReadyReplacements {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "waiting for {} to be ready",
+            count_of(self.evicted.len(), "replacement")
+        )
     }
 }

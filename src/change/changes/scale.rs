@@ -1,5 +1,6 @@
 //! Changing the replica count.
 
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,8 +17,7 @@ use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::warnings::WarningId;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Policy, Prediction, Time, Uid};
-use crate::words::phrases::{count_of, name_list};
+use crate::model::{Ability, Policy, Prediction, Time, Uid, count_of, name_list};
 
 /// How long the controller gets to see a cost edit. It cannot say that it has.
 const COST_SETTLE: Duration = Duration::from_secs(3);
@@ -217,6 +217,12 @@ impl Decision for CostsSettling {
     }
 }
 
+impl Display for CostsSettling {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "giving the controller time to see the cost")
+    }
+}
+
 fn costs_settle_at(subject: Subject) -> Time {
     let timeline = subject.model.timeline(subject.workload.uid);
     let seen = timeline.and_then(|timeline| timeline.cost_edited);
@@ -278,6 +284,12 @@ impl Decision for ScaleDown {
     }
 }
 
+impl Display for ScaleDown {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "checking")
+    }
+}
+
 /// Scales up as far as the terminating pods leave room, until it is at `to`.
 #[derive(Debug)]
 pub struct Instalments {
@@ -309,6 +321,16 @@ impl Decision for Instalments {
             Write::scale(subject.workload.object(), from, next),
             then,
         ))
+    }
+}
+
+impl Display for Instalments {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "at {} of {}, waiting for terminating pods to leave",
+            self.from, self.to
+        )
     }
 }
 

@@ -15,8 +15,8 @@ use crate::change::warnings::WarningId;
 use crate::change::write::{FieldChange, Receipt, TEMPLATE};
 use crate::model::{
     Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text, clean,
+    name_list,
 };
-use crate::words::phrases::name_list;
 
 /// As a container's name.
 pub const EVERY_CONTAINER: &str = "*";

@@ -1,5 +1,7 @@
 //! What must be answered before anything is sent.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::change::intent::Proposal;
 use crate::model::Text;
 
@@ -25,6 +27,15 @@ impl Question {
         match self {
             Self::Apply => ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
             Self::Name(name) => answer.trim() == name,
+        }
+    }
+}
+
+impl Display for Question {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Apply => write!(out, "Apply? [y/N]"),
+            Self::Name(name) => write!(out, "Type {name} to confirm:"),
         }
     }
 }

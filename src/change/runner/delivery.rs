@@ -2,12 +2,12 @@
 //! and if the answer is lost, read until it is clear what happened.
 
 use serde_json::Value;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::change::field_diff::{FieldDiff, changed_fields};
 use crate::change::write::{FieldChange, Receipt, TEMPLATE, Write, disowning};
-use crate::model::{TemplateState, Text, Time, Uid};
+use crate::model::{FieldDiff, TemplateState, Text, Time, Uid, changed_fields, show_value};
 
 /// How long a change that has begun waits for a lost link.
 pub const LINK_PATIENCE: Duration = Duration::from_secs(30);
@@ -77,6 +77,31 @@ pub enum Obstacle {
     Refused(Text),
 }
 
+impl Display for Obstacle {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Gone => write!(out, "it no longer exists"),
+            Self::Replaced => write!(out, "it has been replaced by another of the same name"),
+            Self::Conflict {
+                field,
+                now: Value::Object(_),
+            } => {
+                write!(out, "someone else changed the {} meanwhile", field.name())
+            }
+            Self::Conflict { field, now } => {
+                write!(
+                    out,
+                    "someone else changed {} to {} meanwhile",
+                    field.name(),
+                    show_value(now)
+                )
+            }
+            Self::AlreadyDone => write!(out, "it has just been done already"),
+            Self::Refused(why) => write!(out, "{why}"),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Doubt {
     /// The server accepted it, and stored another value.
@@ -95,6 +120,50 @@ pub enum Doubt {
         lost: Text,
         why: Text,
     },
+}
+
+impl Display for Doubt {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Altered { field, stored } => {
+                write!(
+                    out,
+                    "the server accepted it, and stored {} as {}",
+                    field.name(),
+                    show_value(stored)
+                )
+            }
+            Self::NotShown {
+                lost,
+                instead: None,
+            } => {
+                write!(
+                    out,
+                    "{lost}. A fresh read does not show it. It was not sent again"
+                )
+            }
+            Self::NotShown {
+                lost,
+                instead: Some(instead),
+            } => {
+                write!(
+                    out,
+                    "{lost}. A fresh read does not show it: {instead}. It was not sent again"
+                )
+            }
+            Self::Overridden(field) => write!(
+                out,
+                "the server accepted it, and admission put {} back to {}",
+                field.dotted_path(),
+                show_value(&field.disclosed()[1])
+            ),
+            Self::Unchecked(lost) => write!(out, "{lost}"),
+            Self::Unreadable { lost, why } => write!(
+                out,
+                "{lost}. A fresh read failed ({why}). It was not sent again"
+            ),
+        }
+    }
 }
 
 #[derive(Debug)]

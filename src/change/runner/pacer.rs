@@ -242,4 +242,25 @@ impl Paced {
         };
         (!was_told).then(|| (StepState::Failed, format!("{what}: {why}")))
     }
+
+    /// For the row. `None` where the rollout's own reason says more.
+    pub fn why(&self, subject: Subject) -> Option<String> {
+        let Subject {
+            workload,
+            rollout,
+            model,
+            now,
+            ..
+        } = subject;
+        match (&self.refusal, self.waits_for?) {
+            _ if !rollout.causes.is_empty() || !rollout.has_old_pods() => None,
+            (Some(why), _) => Some(format!("not paced: {why}")),
+            (_, WaitReason::NoRollout | WaitReason::NoPolicy | WaitReason::PausedByAPerson) => None,
+            (_, reason) if reason.leaves_it_unpaced() => Some(reason.to_string()),
+            (_, reason) => Some(match rollout.time_left(workload, model, true, now) {
+                Some(left) => format!("{left} left, {reason}"),
+                None => reason.to_string(),
+            }),
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! What an operation has done so far.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::change::step::{Debt, Decision, Ending};
 use crate::change::write::{Receipt, Write};
 
@@ -25,6 +27,16 @@ pub enum StepState {
     Failed,
 }
 
+impl StepState {
+    pub fn mark(self) -> char {
+        match self {
+            Self::Done => '✓',
+            Self::Omitted => '–',
+            Self::Failed => '✗',
+        }
+    }
+}
+
 /// What an operation is doing now.
 pub enum Activity<'a> {
     Queued,
@@ -32,6 +44,18 @@ pub enum Activity<'a> {
     Confirming,
     AwaitingLink,
     Deciding(&'a dyn Decision),
+}
+
+impl Display for Activity<'_> {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Queued => write!(out, "waiting for its turn"),
+            Self::Sending(write) => write!(out, "sending {write}"),
+            Self::Confirming => write!(out, "waiting for the cluster to show it"),
+            Self::AwaitingLink => write!(out, "waiting for the link to come back"),
+            Self::Deciding(decision) => write!(out, "{decision}"),
+        }
+    }
 }
 
 impl Record {

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display, Formatter};
 
 use super::rollout::Rollout;
-use crate::model::objects::clean::Text;
+use crate::model::objects::text::{Text, count_of};
 use crate::model::store::objects::Store;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,20 @@ pub struct BadNode {
     /// Failing or overdue.
     pub pods: u32,
     pub workloads: usize,
+}
+
+impl Display for BadNode {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let (pods, workloads) = (
+            count_of(self.pods, "failing or overdue pod"),
+            self.workloads,
+        );
+        write!(
+            out,
+            "Node {} has {pods}, of {workloads} workloads.",
+            self.name
+        )
+    }
 }
 
 /// The worst first.

@@ -1,8 +1,10 @@
 //! How many more of a workload's pods its ResourceQuotas will admit.
 
-use crate::model::objects::clean::Text;
+use std::fmt::{self, Display, Formatter};
+
 use crate::model::objects::quantity::Quantity;
 use crate::model::objects::quota::{Quota, QuotaLimit};
+use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::workload::Workload;
 use crate::model::store::objects::Store;
@@ -84,5 +86,21 @@ impl Headroom {
     /// How many of its pods fit in all, if it has so many now.
     pub fn capacity(&self, footprint: u32) -> u32 {
         (self.pods + i64::from(footprint)).try_into().unwrap_or(0)
+    }
+}
+
+/// `compute (requests.cpu 4/4)`.
+impl Display for Headroom {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let QuotaLimit {
+            resource,
+            hard,
+            used,
+        } = &self.limit;
+        write!(
+            out,
+            "{} ({resource} {}/{})",
+            self.quota, used.text, hard.text
+        )
     }
 }

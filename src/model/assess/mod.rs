@@ -15,6 +15,7 @@ pub mod reconstruct;
 pub mod releases;
 pub mod revisions;
 pub mod rollout;
+pub mod summary;
 pub mod time_left;
 pub mod timeline;
 pub mod track_record;

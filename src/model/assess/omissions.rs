@@ -1,9 +1,12 @@
 //! What a list of workloads leaves out, so that it never passes for the whole.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::assessed::Model;
 use crate::model::kinds::kind::Kind;
 use crate::model::kinds::resource::Resource;
 use crate::model::objects::scope::Scope;
+use crate::model::objects::text::count_of;
 use crate::model::objects::workload::Workload;
 use crate::model::store::link::{Health, Link};
 
@@ -24,6 +27,20 @@ pub enum BlindSpot {
     Unreadable(Resource),
     /// So many objects.
     Undecoded(usize),
+}
+
+impl Display for BlindSpot {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Forbidden(resource) => write!(out, "{} (not permitted)", resource.plural()),
+            Self::Unreadable(resource) => write!(out, "{} (not readable)", resource.plural()),
+            Self::Undecoded(count) => write!(
+                out,
+                "{} that could not be decoded",
+                count_of(*count, "object")
+            ),
+        }
+    }
 }
 
 impl Omissions {
@@ -49,6 +66,43 @@ impl Omissions {
             unclaimed_terminating: unclaimed.map(|(_, group)| group.counts.terminating).sum(),
             unread: model.blind_spots(),
         }
+    }
+
+    /// `Left out: 2 finished Jobs (1 failed; --finished shows them), daemonsets (not permitted).`
+    pub fn sentence(&self, how_to_unfold: &str) -> Option<String> {
+        let failed = if self.failed_jobs > 0 {
+            format!("{} failed; ", self.failed_jobs)
+        } else {
+            String::new()
+        };
+        let jobs = (self.finished_jobs > 0).then(|| {
+            format!(
+                "{} ({failed}{how_to_unfold})",
+                count_of(self.finished_jobs, "finished Job")
+            )
+        });
+        let pods = (self.unclaimed_terminating > 0).then(|| {
+            format!(
+                "{} with no workload here",
+                count_of(self.unclaimed_terminating, "terminating pod")
+            )
+        });
+        let parts: Vec<String> = jobs
+            .into_iter()
+            .chain(pods)
+            .chain(self.unread.iter().map(ToString::to_string))
+            .collect();
+        (!parts.is_empty()).then(|| format!("Left out: {}.", parts.join(", ")))
+    }
+
+    /// For a list with no rows.
+    pub fn nothing_found(&self, scope: &Scope) -> String {
+        let what = match scope.targets.first() {
+            Some(target) => target.to_string(),
+            None if self.finished_jobs > 0 => "unfinished workloads".into(),
+            None => "workloads".into(),
+        };
+        format!("No {what}{} in {}.", scope.matching(), scope.place())
     }
 }
 

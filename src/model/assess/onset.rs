@@ -1,12 +1,14 @@
 //! When each of a workload's rollouts began, as far as the cluster remembers. A revision's creation
 //! dates only its first: a rollback reuses it under a new number.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::pacing::Strategy;
 use crate::model::objects::revision::Revision;
-use crate::model::objects::time::Time;
+use crate::model::objects::template_diff::{FieldDiff, changed_fields, digest, outline};
+use crate::model::objects::time::{Time, age};
 use crate::model::objects::workload::{ProgressReason, Workload};
 use crate::model::store::objects::Store;
 
@@ -50,6 +52,23 @@ pub enum Untraceable {
     Followed(i64),
 }
 
+impl Display for Untraceable {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::CreatedSince => write!(out, "it was created since, and so ran nothing before"),
+            Self::HistoryGone => write!(out, "what it ran before is gone from its history"),
+            Self::Followed(number) => write!(
+                out,
+                "that would undo revision {number} too, which came later"
+            ),
+            Self::Undated(number) => write!(
+                out,
+                "the cluster does not say when it was rolled back to revision {number}"
+            ),
+        }
+    }
+}
+
 impl<'a> Onset<'a> {
     pub fn what_ran_before(&self) -> Result<&'a Revision, Untraceable> {
         match self.replaced {
@@ -78,6 +97,59 @@ impl<'a> Onset<'a> {
     /// Times are rounded down, so one in the same second may be later.
     pub fn may_be_since(&self, time: Time) -> bool {
         self.latest + ROUNDING > time
+    }
+}
+
+impl Onset<'_> {
+    /// From what the model keeps of the two templates.
+    pub fn fields(&self) -> Vec<FieldDiff> {
+        let after = outline(&self.revision.template);
+        let changed = |before: &Revision| changed_fields(&outline(&before.template), &after);
+        self.replaced.map(changed).unwrap_or_default()
+    }
+
+    pub fn digest(&self) -> String {
+        self.digest_of(&self.fields())
+    }
+
+    pub fn digest_of(&self, fields: &[FieldDiff]) -> String {
+        let template = &self.revision.template;
+        let digest = match digest(fields, template.containers.len()) {
+            _ if self.is_first() => format!("created with {}", template.images),
+            _ if self.replaced.is_none() => {
+                format!("{}, in place of a revision that is gone", template.images)
+            }
+            digest if digest.is_empty() => "other settings".into(),
+            digest => digest,
+        };
+        if self.is_rollback {
+            format!("rolled back: {digest}")
+        } else {
+            digest
+        }
+    }
+
+    /// `10m ago`.
+    pub fn when(&self, now: Time) -> String {
+        match self.at {
+            Some(at) => format!("{} ago", age(now.since(at))),
+            None => "time unknown".into(),
+        }
+    }
+
+    /// With who made it, and why.
+    pub fn in_full(&self) -> String {
+        let cause = self.change_cause().map(|cause| format!(": {cause}"));
+        format!(
+            "{}, by {}{}",
+            self.digest(),
+            self.who(),
+            cause.unwrap_or_default()
+        )
+    }
+
+    pub fn who(&self) -> &str {
+        self.by.map_or("unknown", |manager| &manager.name)
     }
 }
 

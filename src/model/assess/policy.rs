@@ -1,5 +1,7 @@
 //! The replacement policy that a workload's live fields add up to.
 
+use std::fmt::{self, Display, Formatter};
+
 use crate::model::objects::pacing::{NativePolicy, Strategy};
 use crate::model::objects::workload::Workload;
 
@@ -68,5 +70,15 @@ impl Policy {
 
     pub fn is_emulated(self) -> bool {
         matches!(self, Self::Emulated { .. })
+    }
+}
+
+impl Display for Policy {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::TerminationStarted => "TerminationStarted",
+            Self::TerminationComplete => "TerminationComplete",
+            Self::Emulated { .. } => "TerminationComplete (emulated)",
+        })
     }
 }

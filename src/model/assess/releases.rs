@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::assessed::Model;
 use super::onset::{Onset, Onsets};
-use crate::model::objects::time::Time;
+use crate::model::objects::time::{Time, age};
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
 
@@ -39,6 +39,20 @@ impl Release<'_> {
                 .rollouts
                 .iter()
                 .all(|(known, _)| known.uid != workload.uid)
+    }
+
+    pub fn title(&self, now: Time) -> String {
+        let when =
+            |began: Time| format!("{}, {} ago", began.day_and_time(now), age(now.since(began)));
+        self.title_at(self.began().map(when))
+    }
+
+    pub fn title_at(&self, when: Option<String>) -> String {
+        let when = when.unwrap_or("Time unknown".into());
+        match self.rollouts.len() {
+            1 => when,
+            workloads => format!("{when}: a release of {workloads} workloads"),
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! played through with the times that pods have been seen to take.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::assessed::Model;
@@ -12,7 +13,7 @@ use crate::model::kinds::kind::Kind;
 use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pacing::{StepSize, Strategy};
 use crate::model::objects::pod::Pod;
-use crate::model::objects::time::Time;
+use crate::model::objects::time::{Time, format_duration};
 use crate::model::objects::workload::Workload;
 
 /// Each step of a longer rollout is not worth playing through on every frame.
@@ -23,6 +24,18 @@ pub struct TimeLeft {
     pub duration: Duration,
     /// Nothing shows how long these pods take to stop, so each is given its whole grace period.
     pub is_at_most: bool,
+}
+
+impl Display for TimeLeft {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let how = if self.is_at_most { "up to" } else { "about" };
+        let rounded = self.duration.saturating_add(Duration::from_millis(500));
+        write!(
+            out,
+            "{how} {}",
+            format_duration(rounded.max(Duration::from_secs(1)))
+        )
+    }
 }
 
 /// How many pods get there at each time from now.

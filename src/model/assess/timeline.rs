@@ -1,19 +1,20 @@
 //! How a workload got here: bounded samples for the chart, and a bounded list of what happened.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::time::Duration;
 
 use super::pod_times::RecentTimes;
 use super::rollout::{PacerState, Rollout, State};
 use crate::model::causes::cause::Cause;
 use crate::model::kinds::spec::Ability;
-use crate::model::objects::clean::Text;
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::neighbours::ClusterEvent;
 use crate::model::objects::pacing::Pacing;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::standing_change::StandingChange;
-use crate::model::objects::time::Time;
+use crate::model::objects::text::{Text, count_of};
+use crate::model::objects::time::{Time, format_duration};
 use crate::model::objects::workload::Workload;
 use crate::model::store::link::Health;
 
@@ -94,6 +95,74 @@ pub enum Happening {
     AllAvailable,
     Noted(StandingChange),
     Event(Box<ClusterEvent>),
+}
+
+impl fmt::Display for Happening {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::RevisionStarted { number, images, by } => {
+                write!(out, "revision {number} started: {images}")?;
+                by.iter().try_for_each(|by| write!(out, ", by {}", by.name))
+            }
+            Self::Pods {
+                step,
+                pods,
+                revision,
+                over,
+            } => {
+                let verb = match step {
+                    PodStep::Created => "created",
+                    PodStep::Ready => "turned ready",
+                    PodStep::Unready => "lost readiness",
+                };
+                let of = revision
+                    .map(|number| format!(" of revision {number}"))
+                    .unwrap_or_default();
+                write!(out, "{}{of} {verb}", count_of(*pods, "pod"))?;
+                if over.is_zero() {
+                    Ok(())
+                } else {
+                    write!(out, ", over {}", format_duration(*over))
+                }
+            }
+            Self::AllAvailable => write!(out, "every new pod available"),
+            Self::Noted(change) => {
+                write!(
+                    out,
+                    "{}, by {}",
+                    change.what(),
+                    change.by.as_deref().unwrap_or("unknown")
+                )
+            }
+            Self::Event(event) if event.warning => {
+                write!(out, "first {}: {}", event.reason, event.message)
+            }
+            Self::Event(event) => write!(out, "{}", event.message),
+            Self::Scaled {
+                from,
+                to,
+                by: Some(by),
+            } if by.applied => write!(out, "{by} changed replicas {from} → {to}"),
+            Self::Scaled {
+                from,
+                to,
+                by: Some(by),
+            } => write!(out, "scaled {from} → {to} by {by}"),
+            Self::Scaled { from, to, by: None } => write!(out, "scaled {from} → {to}"),
+            Self::Paused(true) => write!(out, "paused"),
+            Self::Paused(false) => write!(out, "resumed"),
+            Self::Repaced { to, by: Some(by) } => write!(out, "{by} set {to}"),
+            Self::Repaced { to, by: None } => write!(out, "set to {to}"),
+            Self::Peak { footprint, budget } => write!(
+                out,
+                "peak of {footprint} pods, against a budget of {budget}"
+            ),
+            Self::FirstFailure(cause) => write!(out, "first failure: {}", cause.message()),
+
+            Self::Written(what) => write!(out, "rollout-top: {what}"),
+            Self::Became(state) => write!(out, "{}", state.name()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -21,6 +21,17 @@ impl TrackRecord {
     pub fn is_bad(self) -> bool {
         !matches!(self, Self::Serving | Self::Unknown)
     }
+
+    /// Empty where the cluster shows nothing.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Serving => "serving",
+            Self::Failing => "failing",
+            Self::NeverTookOver => "never took over",
+            Self::RolledBackFrom => "rolled back from",
+            Self::Unknown => "",
+        }
+    }
 }
 
 /// Newest first.

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::cause::Confinement;
 use super::rule::Inquiry;
 use crate::model::assess::revisions::Presence;
-use crate::model::objects::clean::Text;
 use crate::model::objects::pod::Pod;
+use crate::model::objects::text::Text;
 
 const SUSPECT_LIMIT: usize = 2;
 

@@ -1,11 +1,12 @@
 //! Why one pod is not ready, or may not stay so, as far as its own status says.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::evidence::ContainerEvidence;
 use super::situation::{Patience, Situation};
-use crate::model::objects::clean::{Text, clean, clean_message};
 use crate::model::objects::safe_text::{may_quote_an_application, without_application_text};
+use crate::model::objects::text::{Text, clean, clean_message, name_list};
 use crate::model::objects::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +63,23 @@ impl Detail {
         match clean_message(&names.join(", ")) {
             names if names.is_empty() => Self::None,
             names => Self::Names(names),
+        }
+    }
+}
+
+impl Display for Detail {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::None => Ok(()),
+            Self::Names(names) => out.write_str(names),
+            Self::ExitCode(code) => write!(out, "exit code {code}"),
+            Self::MemoryLimit(Some(limit)) => write!(out, "limit {limit}"),
+            Self::MemoryLimit(None) => write!(out, "no memory limit"),
+            Self::Scheduler(name) => write!(out, "not seen by the scheduler {name}"),
+            Self::Claims(names) if names.len() == 1 => write!(out, "claim {}", names.join("")),
+            Self::Claims(names) => write!(out, "one of the claims {}", name_list(names, 3)),
+            Self::Finalizers(names) => write!(out, "held by finalizer {names}"),
+            Self::Unconfirmed(node) => write!(out, "not confirmed gone by node {node}"),
         }
     }
 }
@@ -125,5 +143,13 @@ impl Diagnosis {
             && self
                 .situation()
                 .is_some_and(|situation| situation.patience() == Patience::None)
+    }
+
+    /// `OOMKilled in container app`.
+    pub fn headline(&self) -> String {
+        match self.container.as_str() {
+            "" => self.reason.to_string(),
+            container => format!("{} in container {container}", self.reason),
+        }
     }
 }

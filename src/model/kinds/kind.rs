@@ -1,5 +1,7 @@
 //! The list of kinds.
 
+use std::fmt::{self, Display, Formatter};
+
 use super::spec::{Ability, Controller, CurrentRevision, HeldBy, KindSpec, Lack};
 
 macro_rules! kinds {
@@ -37,6 +39,25 @@ kinds! {
 pub struct Lacking {
     pub kind: Kind,
     pub lack: Lack,
+}
+
+impl Display for Lacking {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let why = match self.lack {
+            Lack::ScalesByOrdinal => "scales down by ordinal, whichever pod you would choose",
+            Lack::AlwaysWaits => "always waits for a pod to end before it replaces it",
+            Lack::NoPause => "cannot be paused",
+            Lack::NoPolicy => "has no replacement policy",
+            Lack::OnePerNode => "runs one pod on each node, and does not scale",
+            Lack::RunsToCompletion => "runs to completion, and does not scale",
+            Lack::CountsEvictions => "counts an evicted pod as a failure",
+            Lack::NoRollouts => "does not roll out",
+            Lack::LeftTo(tool) => &format!(
+                "can only be scaled, annotated and given costs here: use {tool} for the rest"
+            ),
+        };
+        write!(out, "A {} {why}.", self.kind.name())
+    }
 }
 
 impl Kind {

@@ -2,7 +2,7 @@
 
 use super::kind::Kind;
 use super::spec::{ApiPath, HeldBy, Served};
-use crate::model::objects::clean::Text;
+use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,7 +3,7 @@
 use super::spec::{
     Abilities, ApiPath, Controller, CurrentRevision, HeldBy, KindSpec, Lack, PodLabel, Served,
 };
-use crate::model::objects::clean::Text;
+use crate::model::objects::text::Text;
 
 pub const SPEC: KindSpec = KindSpec {
     name: "StatefulSet",

@@ -1,6 +1,6 @@
 //! The annotation that says why a template changed.
 
-use super::clean::{Text, clean_message};
+use super::text::{Text, clean_message};
 
 pub const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
 

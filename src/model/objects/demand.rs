@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::clean::Text;
 use super::template::{ContainerSummary, Resources, Template};
+use super::text::Text;
 use super::uid::Uid;
 use crate::model::causes::evidence::ContainerRole;
 

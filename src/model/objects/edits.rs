@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use super::clean::{Text, clean_message};
 use super::input::{InvalidInput, check_name};
 use super::quantity::Quantity;
+use super::text::{Text, clean_message};
 
 /// `KEY=VALUE`, or `KEY-` to remove it.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,8 @@
 //! Who writes to an object.
 
-use super::clean::Text;
+use std::fmt::{self, Display, Formatter};
+
+use super::text::Text;
 use super::time::Time;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -9,6 +11,16 @@ pub struct FieldManager {
     /// It applied a whole manifest, client side or server side.
     pub applied: bool,
     pub at: Option<Time>,
+}
+
+impl Display for FieldManager {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self.name.as_str() {
+            "kube-controller-manager" => write!(out, "the HPA (kube-controller-manager)"),
+            name if self.applied => write!(out, "an apply ({name})"),
+            name => write!(out, "{name}"),
+        }
+    }
 }
 
 /// A manager with a part in the spec.
@@ -60,6 +72,21 @@ pub enum GitOps {
     FluxSwitchedOff(Text),
     FluxHelmRelease(Text),
     Helm(Text),
+}
+
+impl Display for GitOps {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let (tool, name) = match self {
+            Self::ArgoCd(name) => ("Argo CD", name),
+            Self::FluxKustomization(name) => ("Flux Kustomization", name),
+            Self::FluxSwitchedOff(name) => {
+                return write!(out, "Flux Kustomization {name} (reconcile disabled)");
+            }
+            Self::FluxHelmRelease(name) => ("Flux HelmRelease", name),
+            Self::Helm(name) => ("Helm release", name),
+        };
+        write!(out, "{}", format!("{tool} {name}").trim_end())
+    }
 }
 
 /// The annotation, and the value, that make Flux leave an object of a Kustomization alone.

@@ -1,7 +1,6 @@
 //! The slim records that we keep of the cluster's objects, and their parts.
 
 pub mod change_cause;
-pub mod clean;
 pub mod demand;
 pub mod edits;
 pub mod input;
@@ -19,6 +18,8 @@ pub mod scope;
 pub mod selector;
 pub mod standing_change;
 pub mod template;
+pub mod template_diff;
+pub mod text;
 pub mod time;
 pub mod uid;
 pub mod workload;

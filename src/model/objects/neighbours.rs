@@ -1,9 +1,9 @@
 //! Objects beside a workload that act on it or speak of it.
 
-use super::clean::Text;
 use super::manager::{FieldManager, SpecOwner};
 use super::selector::Selector;
 use super::standing_change::Noted;
+use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
 use super::workload::Workload;
@@ -69,6 +69,35 @@ impl Autoscaler {
             // Old manifests leave the API version out, or name the retired `extensions` group.
             && ["", "extensions", workload.kind.resource().group()].contains(&self.target_group.as_str())
     }
+
+    pub fn label(&self) -> String {
+        format!(
+            "{} {}–{}",
+            if self.scaled_object.is_some() {
+                "KEDA HPA"
+            } else {
+                "HPA"
+            },
+            self.min,
+            self.max
+        )
+    }
+
+    pub fn describe(&self) -> String {
+        let current = self
+            .current
+            .map(|current| format!("{current} now, "))
+            .unwrap_or_default();
+        let desired = self.desired.map_or("no count computed".into(), |desired| {
+            format!("wants {desired}")
+        });
+        let counts = format!("{}: {current}{desired}", self.label());
+        let limit = self.limit.as_deref().map(limit_in_words);
+        let parts = std::iter::once(counts)
+            .chain(self.metrics.iter().map(ToString::to_string))
+            .chain(limit);
+        parts.collect::<Vec<_>>().join(" · ")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -119,4 +148,17 @@ impl ClusterEvent {
     pub fn in_full(&self) -> &str {
         self.whole_message.as_deref().unwrap_or(&self.message)
     }
+}
+
+fn limit_in_words(reason: &str) -> String {
+    let words = match reason {
+        "TooManyReplicas" => "at its maximum",
+        "TooFewReplicas" => "at its minimum",
+        "ScaleUpLimit" => "scaling up as fast as it may",
+        "ScaleDownLimit" => "scaling down as fast as it may",
+        "ScalingDisabled" => "off while the workload is at 0",
+        _ if reason.ends_with("Metric") => return format!("cannot read its metrics ({reason})"),
+        _ => return format!("cannot scale ({reason})"),
+    };
+    words.into()
 }

@@ -1,11 +1,11 @@
 //! The fields that pace a rollout, and their saved form.
 
 use serde::{Serialize, Serializer};
-use std::fmt;
+use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use super::clean::{Text, clean};
 use super::input::{InvalidInput, parse_count};
+use super::text::{Text, clean};
 
 /// Labels, because `kubectl rollout undo` replaces every annotation.
 pub const ORIGINAL_LABEL: &str = "rollout-top/original";
@@ -147,6 +147,21 @@ impl Strategy {
     }
 }
 
+impl Display for Strategy {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::RollingUpdate {
+                max_surge,
+                max_unavailable,
+            } => {
+                write!(out, "RollingUpdate +{max_surge} −{max_unavailable}")
+            }
+            Self::Recreate => write!(out, "Recreate"),
+            Self::Unpaced => write!(out, "no strategy"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pacing {
     pub strategy: Strategy,
@@ -199,6 +214,20 @@ impl Pacing {
             min_ready_seconds: min_ready.parse().ok()?,
             progress_deadline_seconds: deadline.parse().ok()?,
         })
+    }
+}
+
+impl Display for Pacing {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let Self {
+            strategy,
+            min_ready_seconds,
+            progress_deadline_seconds,
+        } = self;
+        write!(
+            out,
+            "{strategy}, minReadySeconds {min_ready_seconds}, deadline {progress_deadline_seconds}s"
+        )
     }
 }
 

@@ -5,12 +5,12 @@ use std::ops::{AddAssign, Index, IndexMut};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::clean::Text;
 use super::input::parse_cost;
 use super::manager::FieldManager;
-use super::time::Time;
+use super::text::Text;
+use super::time::{Time, age, countdown};
 use super::uid::Uid;
-use crate::model::causes::diagnosis::{Diagnosis, Symptom};
+use crate::model::causes::diagnosis::{Detail, Diagnosis, Symptom};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {
@@ -165,6 +165,32 @@ impl Pod {
         self.cost_text()
             .and_then(|text| parse_cost(text).ok())
             .unwrap_or(0)
+    }
+
+    /// Why it is in its class: a reason, or a countdown.
+    pub fn reason(&self, now: Time) -> String {
+        match (self.due(), &self.diagnosis) {
+            (Some(due), _) if due > now => format!("due in {}", countdown(due.since(now))),
+            (Some(due), _) => format!("overdue {}", age(now.since(due))),
+            (None, _)
+                if let Some(deletion) = &self.deletion
+                    && !deletion.finalizers.is_empty() =>
+            {
+                Detail::Finalizers(deletion.finalizers.clone()).to_string()
+            }
+            (None, _) if self.proven_at().is_some_and(|at| at < now) => String::new(),
+            (None, Some(diagnosis)) if diagnosis.recovers_at.is_some_and(|at| at < now) => {
+                format!("NotReady in container {}", diagnosis.container)
+            }
+            (None, Some(diagnosis))
+                if self.class() != Class::Finished || diagnosis.container.is_empty() =>
+            {
+                diagnosis.headline()
+            }
+            (None, _) if self.class() == Class::Finished => format!("{:?}", self.phase),
+            (None, _) if self.node.is_empty() => "not scheduled yet".into(),
+            (None, _) => String::new(),
+        }
     }
 }
 

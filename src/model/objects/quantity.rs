@@ -3,8 +3,8 @@
 use compact_str::format_compact;
 use std::str::FromStr;
 
-use super::clean::{Text, clean_message};
 use super::input::InvalidInput;
+use super::text::{Text, clean_message};
 
 const MEBIBYTE: u64 = 1_000 << 20;
 /// More could overflow, and no real quantity has so many.

@@ -1,8 +1,8 @@
 //! ResourceQuotas.
 
-use super::clean::Text;
 use super::demand::Demand;
 use super::quantity::Quantity;
+use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
 

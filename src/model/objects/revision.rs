@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::clean::Text;
 use super::template::Template;
+use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
 use crate::model::kinds::resource::Resource;

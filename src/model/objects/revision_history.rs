@@ -5,9 +5,9 @@ use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::clean::Text;
 use super::selector::Selector;
 use super::template::Template;
+use super::text::Text;
 use super::time::Time;
 use super::workload::Workload;
 use crate::model::kinds::kind::Kind;
@@ -118,4 +118,14 @@ pub struct Annotated {
 pub struct LogTail {
     pub lines: Vec<Text>,
     pub is_of_previous_run: bool,
+}
+
+impl LogTail {
+    pub fn title(&self) -> &'static str {
+        if self.is_of_previous_run {
+            "last run's log"
+        } else {
+            "log"
+        }
+    }
 }

@@ -4,7 +4,7 @@
 use regex::bytes::{Regex, RegexBuilder};
 use std::sync::LazyLock;
 
-use super::clean::{Text, clean_message};
+use super::text::{Text, clean_message};
 
 /// What the kubelet and the runtime put around an application's own text. None takes any of it in.
 const AROUND_AN_APPLICATION: &[&str] = &[

@@ -1,7 +1,9 @@
 //! Which workloads a run is about.
 
-use super::clean::Text;
+use std::fmt::{self, Display, Formatter};
+
 use super::selector::Selector;
+use super::text::Text;
 use super::workload::Workload;
 use crate::model::kinds::kind::Kind;
 
@@ -34,6 +36,17 @@ impl Target {
                 .namespace
                 .as_ref()
                 .is_none_or(|its| *its == workload.namespace)
+    }
+}
+
+impl Display for Target {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let name = self
+            .name
+            .as_ref()
+            .map(|name| format!(" \"{name}\""))
+            .unwrap_or_default();
+        write!(out, "{}{name}", self.kind.map_or("workload", Kind::name))
     }
 }
 
@@ -76,5 +89,22 @@ impl Scope {
     /// A finished Job is folded away unless it was asked for.
     pub fn folds(&self, workload: &Workload) -> bool {
         workload.is_finished_job() && !self.shows_finished_jobs && self.targets.is_empty()
+    }
+
+    /// ` matching app=web`, for a sentence.
+    pub fn matching(&self) -> String {
+        self.selector
+            .as_ref()
+            .map(|selector| format!(" matching {selector}"))
+            .unwrap_or_default()
+    }
+
+    /// `namespace shop`, for a sentence.
+    pub fn place(&self) -> String {
+        self.namespace
+            .as_ref()
+            .map_or("any namespace".into(), |namespace| {
+                format!("namespace {namespace}")
+            })
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use super::clean::{Text, clean};
 use super::input::InvalidInput;
+use super::text::{Text, clean};
 
 /// It parses from and prints in the form that the API's `labelSelector` takes.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,8 +1,10 @@
 //! A change that is meant to be put back, as it is noted in two labels on the object. They are
 //! labels because `kubectl rollout undo` replaces annotations, and brings old ones back.
 
-use super::clean::{Text, clean};
-use super::time::Time;
+use std::fmt::{self, Display, Formatter};
+
+use super::text::{Text, clean};
+use super::time::{Time, age};
 
 const LABEL_LIMIT: usize = 63;
 
@@ -84,6 +86,16 @@ impl Position {
     }
 }
 
+impl Display for Position {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Replicas(count) => write!(out, "{count}"),
+            Self::Bounds { min, max } => write!(out, "{min}–{max}"),
+            Self::Paused(paused) => write!(out, "{paused}"),
+        }
+    }
+}
+
 impl StandingChange {
     /// Stored format 1. Later releases must go on reading it: see docs/handover.md.
     pub fn to_labels(&self) -> [Option<String>; 2] {
@@ -108,6 +120,22 @@ impl StandingChange {
             at: Time::from_millis(i64::from(seconds.parse::<u32>().ok()?) * 1_000),
             by: by.and_then(decode_user),
         })
+    }
+
+    pub fn what(&self) -> String {
+        movement(self.from, self.to)
+    }
+
+    pub fn with_age(&self, now: Time) -> String {
+        format!("{}, {} ago", self.what(), age(now.since(self.at)))
+    }
+
+    pub fn in_full(&self, now: Time) -> String {
+        format!(
+            "{}, by {}",
+            self.with_age(now),
+            self.by.as_deref().unwrap_or("unknown")
+        )
     }
 }
 
@@ -140,6 +168,14 @@ fn decode_user(label: &str) -> Option<Text> {
     let escaped = encoded.replace('_', "%");
     let name = percent_encoding::percent_decode_str(&escaped).decode_utf8_lossy();
     Some(clean(&format!("{lead}{name}")))
+}
+
+/// `bounds 3–6 → 10–20`.
+pub fn movement(from: Position, to: Position) -> String {
+    match to {
+        Position::Paused(true) => "paused".into(),
+        _ => format!("{} {from} → {to}", to.dial().name()),
+    }
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
 //! What we keep of a pod template.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::clean::Text;
 use super::quantity::Quantity;
+use super::text::{Text, name_list};
 use crate::model::causes::evidence::ContainerRole;
 
 /// What two templates can be said to differ in, besides what their containers' summaries hold. Most
@@ -89,6 +90,20 @@ pub enum Alteration {
     Spec,
     Labels,
     Annotations,
+}
+
+impl Display for Alteration {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::AnnotationsAdded(keys) => {
+                write!(out, "it adds the annotation {}", name_list(keys, 3))
+            }
+            Self::Images(images) => write!(out, "it sets the images to {images}"),
+            Self::Spec => write!(out, "it changes the pod's spec"),
+            Self::Labels => write!(out, "it changes the pod's labels"),
+            Self::Annotations => write!(out, "it changes the pod's annotations"),
+        }
+    }
 }
 
 impl Template {

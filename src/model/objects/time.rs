@@ -55,3 +55,66 @@ impl Sub<Duration> for Time {
         )
     }
 }
+
+impl Time {
+    /// In UTC, as incident logs keep it.
+    pub fn time_of_day(self) -> String {
+        let moment = jiff::Timestamp::from_millisecond(self.millis());
+        moment.unwrap_or_default().strftime("%H:%M:%SZ").to_string()
+    }
+
+    /// With the day, unless that is today.
+    pub fn day_and_time(self, now: Self) -> String {
+        const DAY: i64 = 86_400_000;
+        if self.millis() / DAY == now.millis() / DAY {
+            self.time_of_day()
+        } else {
+            self.rfc3339()
+        }
+    }
+}
+
+/// One unit, rounded down: `45s`, `3m`, `2h`, `9d`. Two digits up to 99 days, since columns are cut
+/// to fit that.
+pub fn age(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        seconds @ ..100 => format!("{seconds}s"),
+        seconds @ ..6_000 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3_600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// Two units: `45s`, `2m20s`, `1h05m`.
+pub fn format_duration(length: Duration) -> String {
+    match length.as_secs() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3_600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h{:02}m", seconds / 3_600, seconds / 60 % 60),
+    }
+}
+
+/// `0:42` or `1:02:03`, rounded up so that zero means due.
+pub fn countdown(left: Duration) -> String {
+    match left.as_millis().div_ceil(1_000) {
+        seconds @ ..3_600 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        seconds => format!(
+            "{}:{:02}:{:02}",
+            seconds / 3_600,
+            seconds / 60 % 60,
+            seconds % 60
+        ),
+    }
+}
+
+/// `1:12`, rounded down.
+pub fn stopwatch(elapsed: Duration) -> String {
+    countdown(Duration::from_secs(elapsed.as_secs()))
+}
+
+#[test]
+fn an_age_keeps_to_two_digits() {
+    let ages =
+        [99, 100, 5_999, 6_000, 172_799, 172_800].map(|seconds| age(Duration::from_secs(seconds)));
+    assert_eq!(ages, ["99s", "1m", "99m", "1h", "47h", "2d"]);
+}

@@ -1,15 +1,17 @@
 //! The slim workload record.
 
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use super::clean::Text;
 use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacer_pause::PacerPause;
 use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
+use super::scope::Scope;
 use super::selector::Selector;
 use super::standing_change::Noted;
 use super::template::Template;
+use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
 use crate::model::kinds::job::Job;
@@ -66,6 +68,12 @@ pub struct ControlledBy {
     pub kind: Text,
     pub name: Text,
     pub uid: Uid,
+}
+
+impl Display for ControlledBy {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "{} {}", self.kind, self.name)
+    }
 }
 
 impl Workload {
@@ -162,6 +170,18 @@ impl Workload {
     /// Whether the status describes the present spec.
     pub fn is_observed(&self) -> bool {
         self.status.observed_generation >= self.generation
+    }
+
+    /// As short as the scope allows. A Deployment needs no kind, as on the command line.
+    pub fn label(&self, scope: &Scope) -> String {
+        let mut label = String::new();
+        if scope.namespace.is_none() {
+            label += &format!("{}/", self.namespace);
+        }
+        if !self.kind.is_deployment() {
+            label += &format!("{}/", self.kind.short_name());
+        }
+        label + &self.name
     }
 }
 

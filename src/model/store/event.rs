@@ -2,12 +2,12 @@
 
 use super::link::Link;
 use crate::model::kinds::resource::Resource;
-use crate::model::objects::clean::Text;
 use crate::model::objects::demand::Addition;
 use crate::model::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
 use crate::model::objects::pod::{Owner, Pod};
 use crate::model::objects::quota::Quota;
 use crate::model::objects::revision::Revision;
+use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
 

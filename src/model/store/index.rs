@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::objects::clean::Text;
+use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 
 /// The second halves of the pairs that begin with `key`.

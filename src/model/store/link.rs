@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::kinds::resource::Resource;
-use crate::model::objects::clean::Text;
+use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 
 /// The state of one list and watch.
@@ -36,6 +36,22 @@ pub enum Health {
     /// The server does not serve a resource that we cannot do without.
     Unserved(Resource),
     Forbidden(Text),
+}
+
+impl Health {
+    /// Why the model cannot be believed, if it cannot.
+    pub fn trouble(&self) -> Option<Text> {
+        match self {
+            Self::Live => None,
+            Self::Loading => Some("loading".into()),
+            Self::Unserved(resource) => {
+                Some(format!("the server has no {}", resource.plural()).into())
+            }
+            Self::Stale { why, .. } | Self::Unreachable(why) | Self::Forbidden(why) => {
+                Some(why.clone())
+            }
+        }
+    }
 }
 
 #[derive(Debug, Default)]

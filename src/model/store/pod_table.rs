@@ -10,8 +10,8 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use super::index::{NameIndex, named, related};
-use crate::model::objects::clean::Text;
 use crate::model::objects::pod::{Class, Counts, Owner, Pod};
+use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 
 #[derive(Debug, Default)]

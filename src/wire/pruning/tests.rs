@@ -11,9 +11,16 @@ use crate::wire::protobuf::list::PodList;
 const SECRET: &str = "s3cret";
 
 fn samples() -> Vec<(Resource, Value)> {
-    let recorded: Value =
-        serde_json::from_str(include_str!("../../../tests/golden/objects.json")).unwrap();
-    let pods: Value = serde_json::from_str(include_str!("../../../tests/pods/1.34.json")).unwrap();
+    let recorded: Value = serde_json::from_str(include_str!(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/golden/objects.json"
+    )))
+    .unwrap();
+    let pods: Value = serde_json::from_str(include_str!(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/pods/1.34.json"
+    )))
+    .unwrap();
     let others = [
         Resource::Pods,
         Resource::ControllerRevisions,
@@ -71,7 +78,10 @@ fn a_pruned_object_decodes_as_the_whole_one_does_but_for_hashes_and_free_text() 
 #[test]
 fn a_pod_from_protobuf_decodes_again_as_it_did() {
     let mut events = Vec::new();
-    let list = include_bytes!("../../../tests/pods/1.34.list.pb");
+    let list = include_bytes!(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/pods/1.34.list.pb"
+    ));
     let mut decoder = PodList::default();
     decoder.keeps_verbatim = true;
     decoder.push(list, &mut events).unwrap();

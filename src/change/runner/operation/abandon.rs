@@ -4,7 +4,7 @@
 use super::{Operation, OperationPhase};
 use crate::change::step::{Debt, Ending, Step};
 use crate::change::write::Write;
-use crate::words::phrases::name_list;
+use crate::model::name_list;
 
 /// So many of the writes that were not sent are named.
 const UNSENT_LIMIT: usize = 50;

@@ -16,8 +16,7 @@ use crate::change::sequel::Announcement;
 use crate::change::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
 use crate::change::subject::World;
 use crate::change::write::Write;
-use crate::model::{Model, Time, Uid};
-use crate::words::phrases::count_of;
+use crate::model::{Model, Time, Uid, count_of};
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
@@ -328,5 +327,18 @@ impl Operation {
             },
         );
         false
+    }
+
+    pub fn standing(&self) -> &'static str {
+        match self.ending() {
+            None => "pending",
+            Some(Ending::Done) if self.plan.left_out == Some(LeftOut::Skipped) => "skipped",
+            Some(Ending::Done) => "done",
+            Some(Ending::Stopped) => "stopped",
+            Some(Ending::TimedOut) => "timed out",
+            Some(Ending::Failed) if self.record.stored.is_empty() => "not done",
+            Some(Ending::Failed) => "done in part",
+            Some(Ending::Unknown) => "outcome unknown",
+        }
     }
 }

@@ -11,8 +11,8 @@ use crate::model::causes::evidence::{
 };
 use crate::model::causes::rule::{Finding, Inquiry, Reports};
 use crate::model::causes::situation::Situation;
-use crate::model::objects::clean::{Text, clean, clean_message};
 use crate::model::objects::safe_text::without_application_text;
+use crate::model::objects::text::{Text, clean, clean_message};
 
 /// So many crashes in a row are a loop. Fewer are common while a dependency comes up.
 const LOOP: u32 = 3;

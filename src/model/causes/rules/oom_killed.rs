@@ -7,7 +7,7 @@ use crate::model::causes::remedy::{Remedy, Trouble};
 use crate::model::causes::rule::{Finding, Inquiry, Rule};
 use crate::model::causes::situation::Situation;
 use crate::model::kinds::spec::Ability;
-use crate::model::objects::clean::clean;
+use crate::model::objects::text::clean;
 
 pub struct OomKilled;
 

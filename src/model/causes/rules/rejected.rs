@@ -8,8 +8,8 @@ use crate::model::causes::diagnosis::Detail;
 use crate::model::causes::remedy::{Remedy, Trouble};
 use crate::model::causes::rule::{Inquiry, Reports, Rule, WorkloadFinding};
 use crate::model::causes::situation::Situation;
-use crate::model::objects::clean::Text;
 use crate::model::objects::pod::Pod;
+use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 
 const REPEATS: u32 = 3;

@@ -11,9 +11,9 @@ use crate::model::causes::rule::{Finding, Inquiry, Rule};
 use crate::model::causes::situation::Situation;
 use crate::model::kinds::kind::Kind;
 use crate::model::kinds::resource::{NormalReason, Resource};
-use crate::model::objects::clean::Text;
 use crate::model::objects::pod::Pod;
 use crate::model::objects::template::{DEFAULT_SCHEDULER, Placement};
+use crate::model::objects::text::Text;
 use crate::model::store::link::Link;
 
 /// From the cluster autoscaler, and from Karpenter.

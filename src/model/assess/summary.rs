@@ -1,0 +1,99 @@
+//! A workload in a line: why it is in its state, and how it is set up.
+
+use super::assessed::Model;
+use super::policy::Policy;
+use super::rollout::{Rollout, State};
+use crate::model::causes::cause::Gist;
+use crate::model::kinds::resource::Resource;
+use crate::model::kinds::specifics::Specifics;
+use crate::model::kinds::stateful_set::Ordinals;
+use crate::model::objects::pacing::Strategy;
+use crate::model::objects::time::{Time, countdown, stopwatch};
+use crate::model::objects::workload::Workload;
+use crate::model::store::link::Link;
+
+/// The summary, or a countdown where that says more.
+pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> String {
+    if let Some(cause) = rollout.causes.first()
+        && let Some(awaited) = cause.awaited()
+        && let Some(since) = cause.wait.and_then(|wait| wait.since)
+        && rollout.state == State::Progressing
+    {
+        return format!(
+            "{awaited}, {}: {}",
+            stopwatch(now.since(since)),
+            cause.message()
+        );
+    }
+    if let Some(cause) = rollout.causes.first()
+        && matches!(cause.gist, Gist::Quota { .. })
+        && rollout.state <= State::Progressing
+    {
+        return cause.sentence_at(now);
+    }
+    let due = rollout
+        .last_due
+        .filter(|due| rollout.state == State::Draining && rollout.causes.is_empty() && *due > now);
+    let is_paced = rollout.shows_a_pacer(model, now);
+    match (due, rollout.time_left(workload, model, is_paced, now)) {
+        (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
+        (_, Some(left)) => format!("{}, {left} left", rollout.summary(workload)),
+        _ => rollout.summary(workload),
+    }
+}
+
+/// Strategy, policy, deadline, and who else has a say.
+pub fn facts(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> Vec<String> {
+    let strategy = rollout.policy.limits(workload.pacing.strategy);
+    let step = strategy.step(workload.desired);
+    let limits = format!("+{} −{}", step.surge, step.unavailable);
+    let strategy = match (&workload.specifics, workload.pacing.strategy) {
+        (Specifics::Job(job), _) => format!("parallelism {}", job.parallelism),
+        (Specifics::Argo(argo), _) => format!(
+            "{} {limits}",
+            if argo.blue_green {
+                "blue-green"
+            } else {
+                "canary"
+            }
+        ),
+        _ if workload.updates_on_delete() => "OnDelete".into(),
+        (_, Strategy::Unpaced) => workload.kind.name().into(),
+        (_, Strategy::Recreate) => "Recreate".into(),
+        (
+            Specifics::StatefulSet(Ordinals {
+                partition: partition @ 1..,
+                ..
+            }),
+            _,
+        ) => {
+            format!("RollingUpdate {limits}, partition {partition}")
+        }
+        _ => format!("RollingUpdate {limits}"),
+    };
+    let autoscaler = match (
+        model.link(Resource::Autoscalers),
+        model.autoscaler_of(workload),
+    ) {
+        (Some(Link::Forbidden(_)), _) => Some("HPA unknown (not permitted)".into()),
+        // Its list can be in before its watch is open, and until then `H` is refused.
+        (Some(Link::Loading), _) | (Some(Link::Down { .. } | Link::Absent), None) => {
+            Some("HPA unknown".into())
+        }
+        (_, autoscaler) => autoscaler.map(|autoscaler| autoscaler.label()),
+    };
+    let deadline = rollout
+        .deadline(workload)
+        .map(|deadline| format!("deadline in {}", countdown(deadline.since(now))));
+    // The default is not worth a word.
+    let policy = (rollout.policy != Policy::TerminationStarted).then(|| rollout.policy.to_string());
+    let gitops = workload.gitops.as_ref().map(ToString::to_string);
+    let owner = workload
+        .controlled_by
+        .as_ref()
+        .map(|by| format!("controlled by {by}"));
+    [Some(strategy), policy, autoscaler, deadline, gitops, owner]
+        .into_iter()
+        .flatten()
+        .collect()
+}

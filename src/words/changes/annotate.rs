@@ -1,1 +1,0 @@
-//! Annotations, and the one that wakes a controller.

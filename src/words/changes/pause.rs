@@ -1,1 +1,0 @@
-//! A pause or a resume.

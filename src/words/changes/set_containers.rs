@@ -1,1 +1,0 @@
-//! New images and resources.
