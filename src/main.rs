@@ -1,6 +1,7 @@
 //! rollout-top: a terminal dashboard for Kubernetes rollouts. docs/architecture.md is the map.
 
 mod app;
+mod causes;
 mod change;
 mod cli;
 mod cluster;

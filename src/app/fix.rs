@@ -3,8 +3,9 @@
 use super::keymap::WriteKey;
 use super::panel::PanelKind;
 use super::state::App;
+use crate::causes::{Cause, Remedy};
 use crate::change::subject::Subject;
-use crate::model::{Ability, Cause, Intervention, Pod, Remedy, Text, Uid};
+use crate::model::{Ability, Intervention, Pod, Text, Uid};
 
 impl App {
     /// Of the first cause that has one.

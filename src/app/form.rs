@@ -4,13 +4,14 @@ use std::fmt::Debug;
 
 use super::field::{Field, Values};
 use super::message::{Fetch, Fetched, Loadable};
+use crate::causes::Remedy;
 use crate::change::fact::Refusal;
 use crate::change::forecast::Forecast;
 use crate::change::intent::{Change, Intent};
 use crate::change::pace_fields::ForeignEdit;
 use crate::change::plan::PacerOrder;
 use crate::change::subject::Subject;
-use crate::model::{Ability, Remedy, Text, Uid, Workload};
+use crate::model::{Ability, Text, Uid, Workload};
 
 /// It holds what the operator saw when the dialog opened, which becomes the
 /// write's precondition.

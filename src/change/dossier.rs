@@ -6,9 +6,10 @@ use std::rc::Rc;
 
 use super::fact::{Refusal, refuse};
 use super::subject::Subject;
+use crate::causes::{self, Cause, CauseId};
 use crate::model::{
-    Cause, CauseId, FieldDiff, ObjectRef, RevisionHistory, Situation, StoredRevision, Text,
-    TrackRecords, Uid, changed_fields, digest,
+    FieldDiff, ObjectRef, RevisionHistory, StoredRevision, Text, TrackRecords, Uid, changed_fields,
+    digest,
 };
 
 /// The container whose log can say why it fails.
@@ -67,7 +68,7 @@ impl Subject<'_> {
         let cause = causes.find(|cause| {
             crashes.contains(&cause.id)
                 || cause.id == CauseId::ProbeFailing
-                || cause.situation == Situation::InitRunning
+                || cause.situation == causes::INIT_RUNNING
         })?;
         let (name, _) = cause.pods.split_first()?;
         let pod = self.active_pods().find(|pod| *name == *pod.name)?;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::pace_fields::PaceFields;
 use super::subject::Subject;
+use crate::causes::{Cause, CauseId};
 use crate::model::{
-    Cause, CauseId, Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, Text, TimeLeft,
-    Workload,
+    Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, Text, TimeLeft, Workload,
 };
 
 /// The controller's retries grow up to so far apart.

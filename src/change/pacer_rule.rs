@@ -8,9 +8,8 @@ use super::narrowing::is_safe_to_narrow;
 use super::pace_fields::PaceFields;
 use super::pacer_step::PacerStep;
 use super::subject::Subject;
-use crate::model::{
-    Cause, CauseId, Class, Headroom, PacerPause, Pod, RevisionSummary, Time, count_of,
-};
+use crate::causes::{Cause, CauseId};
+use crate::model::{Class, Headroom, PacerPause, Pod, RevisionSummary, Time, count_of};
 
 /// A pod that is overdue by so much may never go. The rollout does not wait for it.
 const OVERDUE_LIMIT: Duration = Duration::from_secs(30);

@@ -5,7 +5,8 @@ use super::forecast::Forecast;
 use super::kubectl::ShellCommand;
 use super::pace_fields::PaceFields;
 use super::subject::{Subject, World};
-use crate::model::{Ability, Amounts, Cause, ImageEdit, Intervention, Remedy, Text, TrackRecords};
+use crate::causes::{Cause, Remedy};
+use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
 
 impl Subject<'_> {
     /// The policy is one only where its forecast beats that of doing nothing.
@@ -127,7 +128,7 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
             if can_undo() =>
         {
-            format!("{}, or undo.", cause.advice())
+            format!("{}, or undo.", cause.situation.next_step)
         }
         Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. \
                                    Switch the strategy to Recreate."
@@ -146,6 +147,6 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, \
                                            which count against the quota."
             .into(),
-        _ => format!("{}.", cause.advice()),
+        _ => format!("{}.", cause.situation.next_step),
     }
 }

@@ -11,9 +11,8 @@ use super::list::Query;
 use super::narrowing::Narrowing;
 use super::producer::produced;
 use super::watch::{Following, follow};
-use crate::model::{
-    Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Situation, Target,
-};
+use crate::causes::{self};
+use crate::model::{Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Target};
 
 const BACKLOG: usize = 32;
 
@@ -173,7 +172,7 @@ impl Feed {
         let is_unschedulable = |pod: &Pod| {
             pod.diagnosis
                 .as_ref()
-                .is_some_and(|diagnosis| diagnosis.situation() == Some(Situation::NoNodeFits))
+                .is_some_and(|diagnosis| diagnosis.situation() == Some(causes::NO_NODE_FITS))
         };
         for event in batch {
             let reasons: &[NormalReason] = match event {
@@ -233,7 +232,7 @@ impl Feed {
                         .as_ref()
                         .is_none_or(|selector| selector.matches(labels))
             }
-            Object::ClusterEvent(event) => event.can_explain_a_cause(),
+            Object::ClusterEvent(event) => causes::can_explain_a_cause(event),
             _ => true,
         }
     }

@@ -3,9 +3,6 @@
 use std::time::Duration;
 
 use super::assess::assessed::Model;
-use super::causes::evidence::{
-    ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
-};
 use super::kinds::kind::Kind;
 use super::kinds::resource::Resource;
 use super::kinds::specifics::Specifics;
@@ -20,6 +17,9 @@ use super::objects::uid::Uid;
 use super::objects::workload::{Progress, ProgressReason, Workload, WorkloadStatus};
 use super::store::event::{Event, Object};
 use super::store::link::Link;
+use crate::causes::{
+    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
+};
 
 pub const NOW: Time = Time::from_millis(1_800_000_000_000);
 
@@ -174,7 +174,7 @@ pub fn pod(name: &str, class: Class) -> Pod {
             })
         }),
         diagnosis: if class == Class::Failing {
-            evidence.diagnose().map(Into::into)
+            causes::diagnose(&evidence).map(Into::into)
         } else {
             None
         },

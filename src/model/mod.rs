@@ -2,7 +2,6 @@
 //! No I/O and no clock: time is an argument.
 
 mod assess;
-mod causes;
 #[cfg(test)]
 pub mod fixtures;
 mod kinds;
@@ -14,7 +13,8 @@ mod tests;
 
 pub use assess::assessed::Model;
 pub use assess::bad_nodes::BadNode;
-pub use assess::headroom::Headroom;
+pub use assess::clock::Clock;
+pub use assess::headroom::{Headroom, Overrun};
 pub use assess::intervention::Intervention;
 pub use assess::measures::{Measured, Measures};
 pub use assess::omissions::{BlindSpot, Omissions};
@@ -22,25 +22,18 @@ pub use assess::onset::{Onset, Onsets, RECENT, Untraceable};
 pub use assess::policy::Policy;
 pub use assess::reconstruct::{concerns, reconstruct};
 pub use assess::releases::{Release, releases};
-pub use assess::revisions::RevisionSummary;
+pub use assess::revisions::{Presence, RevisionSummary};
 pub use assess::rollout::{PacerState, Rollout, State};
 pub use assess::summary::{facts, why};
 pub use assess::time_left::{Simulation, TimeLeft};
 pub use assess::timeline::{Happening, Sample, Timeline};
 pub use assess::track_record::{TrackRecord, TrackRecords};
-pub use causes::cause::Cause;
-pub use causes::cause_id::CauseId;
-pub use causes::evidence::{
-    Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
-};
-pub use causes::remedy::Remedy;
-pub use causes::situation::Situation;
 pub use kinds::argo_rollout::ArgoProgress;
 pub use kinds::deployment::DEPLOYMENT_REVISION;
 pub use kinds::job::{CREATED_BY_HAND, Job};
 pub use kinds::kind::{Kind, Lacking};
 pub use kinds::resource::{NormalReason, ObjectRef, Resource};
-pub use kinds::spec::{Ability, ApiPath, HeldBy, Lack, PodLabel};
+pub use kinds::spec::{Ability, ApiPath, Controller, HeldBy, Lack, PodLabel};
 pub use kinds::specifics::Specifics;
 pub use kinds::stateful_set::Ordinals;
 pub use objects::change_cause::{CHANGE_CAUSE, without_arguments};
@@ -63,7 +56,9 @@ pub use objects::revision_history::{
     Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
     TemplateContainer, TemplateState,
 };
-pub use objects::safe_text::{without_application_text, without_free_text};
+pub use objects::safe_text::{
+    may_quote_an_application, without_application_text, without_free_text,
+};
 pub use objects::scope::{Lifetime, Scope, Target};
 pub use objects::selector::{Requirement, Selector};
 pub use objects::standing_change::{Dial, Noted, Position, StandingChange, movement};
@@ -83,3 +78,4 @@ pub use scale_down::spread::Resize;
 pub use scale_down::victims::Prediction;
 pub use store::event::{Event, Object, Verbatim};
 pub use store::link::{Health, Link};
+pub use store::objects::Store;

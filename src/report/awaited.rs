@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use crate::causes::{Cause, CauseId};
 use crate::change::remedy_command;
 use crate::change::subject::Subject;
-use crate::model::{Cause, CauseId, Intervention, Link, Scope, State, Time, format_duration};
+use crate::model::{Intervention, Link, Scope, State, Time, format_duration};
 
 /// A standing that passes sooner is not mentioned.
 const SETTLING: Duration = Duration::from_secs(1);

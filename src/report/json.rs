@@ -97,7 +97,7 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             "id": cause.id.name(),
             "message": cause.sentence_at(subject.now),
             "blocking": cause.blocking,
-            "waitingFor": cause.wait.and_then(|wait| wait.situation.awaits()),
+            "waitingFor": cause.wait.and_then(|wait| wait.situation.waiting_for),
             "blocksAt": cause.blocks_at().map(Time::rfc3339),
             "pods": cause.pods,
             "evidence": cause.evidence,

@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 use std::time::Duration;
 
 use super::markdown::code;
-use crate::model::{
-    CauseId, Measured, Measures, Scope, State, Text, Time, count_of, format_duration,
-};
+use crate::causes::CauseId;
+use crate::model::{Measured, Measures, Scope, State, Text, Time, count_of, format_duration};
 
 const STAGE_LIMIT: usize = 12;
 

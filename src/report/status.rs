@@ -2,13 +2,12 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::causes::{CauseId, Remedy};
 use crate::change::opposition::standing_warnings;
 use crate::change::remedy_command;
 use crate::change::subject::Subject;
 use crate::change::warnings::{Warning, WarningId};
-use crate::model::{
-    self, Autoscaler, CauseId, Counts, Link, Omissions, Remedy, Resource, Rollout, Scope, Workload,
-};
+use crate::model::{self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Workload};
 use crate::session::Session;
 
 /// `is_wide` lists the revisions of every workload.

@@ -110,11 +110,11 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
 
 #[cfg(test)]
 mod tests {
-    use super::super::live::Live;
-    use super::super::{pace, panic};
     use super::*;
     use crate::cli::arguments::Cli;
     use crate::cluster::watch::Following;
+    use crate::run::live::Live;
+    use crate::run::{pace, panic};
     use clap::Parser;
 
     #[tokio::test]

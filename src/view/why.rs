@@ -15,10 +15,11 @@ use crate::app::message::Loadable;
 use crate::app::panel::Panel;
 use crate::app::state::App;
 use crate::app::why::Why;
+use crate::causes::Cause;
 use crate::change::opposition::standing_warnings;
 use crate::change::remedy_command;
 use crate::change::subject::Subject;
-use crate::model::{self, Cause, Link, Resource, Text, countdown};
+use crate::model::{self, Link, Resource, Text, countdown};
 
 /// About so many are given to one long line of a log.
 const LOG_LINE_ROWS: usize = 3;

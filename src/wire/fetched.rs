@@ -12,9 +12,10 @@ use super::pod_fields::Pod;
 use super::revision::change_cause;
 use super::template::{HASH_LABEL, Template};
 use super::workload::Manifest;
+use crate::causes::{self, ContainerRole};
 use crate::model::{
-    ClusterEvent, ContainerChoice, ContainerRole, DEPLOYMENT_REVISION, Kind, Resource,
-    RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
+    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory,
+    StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
 };
 
 #[derive(Deserialize)]
@@ -51,7 +52,7 @@ pub fn namespace_names(body: &[u8]) -> Result<Vec<Text>, DecodeError> {
 /// The failing container comes first, then the one that kubectl would choose.
 pub fn container_choice(body: &[u8]) -> Result<ContainerChoice, DecodeError> {
     let pod: Pod = serde_json::from_slice(body)?;
-    let diagnosis = pod.evidence().diagnose();
+    let diagnosis = causes::diagnose(&pod.evidence());
     let named = |name: &str| {
         pod.containers()
             .position(|container| container.name == name)

@@ -5,9 +5,11 @@ use std::time::Duration;
 use super::item::Item;
 use super::meta::condition;
 use super::pod_fields::{Container, Pod, Probe, State, StateDetail};
+use crate::causes::{
+    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
+};
 use crate::model::{
-    self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Cost, Deletion,
-    Evidence, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
+    self, Cost, Deletion, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
 };
 
 impl Probe {
@@ -102,8 +104,8 @@ impl Pod<'_> {
         &self.metadata.annotations.default_container
     }
 
-    fn condition(&self, kind: &str) -> Option<model::Condition<'_>> {
-        condition(&self.status.conditions, kind).map(|found| model::Condition {
+    fn condition(&self, kind: &str) -> Option<causes::Condition<'_>> {
+        condition(&self.status.conditions, kind).map(|found| causes::Condition {
             holds: found.holds(),
             reason: &found.reason,
             message: &found.message,
@@ -238,7 +240,7 @@ impl Pod<'_> {
             diagnosis: if ready.holds && !self.has_restarted() {
                 None
             } else {
-                self.evidence().diagnose().map(Into::into)
+                causes::diagnose(&self.evidence()).map(Into::into)
             },
         };
         for container in self.containers() {

@@ -15,7 +15,8 @@ use super::interned::interned;
 use super::meta::{Str, StringMap};
 use super::placement;
 use super::template_parts::{self, hash_of};
-use crate::model::{self, ContainerRole, ContainerSummary, Text};
+use crate::causes::ContainerRole;
+use crate::model::{self, ContainerSummary, Text};
 
 pub const HASH_LABEL: &str = "pod-template-hash";
 

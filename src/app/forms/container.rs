@@ -5,12 +5,11 @@ use std::rc::Rc;
 use crate::app::field::{Field, Values};
 use crate::app::form::{Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched, Loadable};
+use crate::causes::Remedy;
 use crate::change::changes::set_containers::{ContainerEdit, SetContainers};
 use crate::change::intent::Intent;
 use crate::change::subject::Subject;
-use crate::model::{
-    Amounts, ImageEdit, Remedy, TemplateContainer, TemplateState, Text, Workload, clean,
-};
+use crate::model::{Amounts, ImageEdit, TemplateContainer, TemplateState, Text, Workload, clean};
 
 const CONTAINER: &str = "Container";
 const IMAGE: &str = "Image";

@@ -3,13 +3,14 @@
 use crate::app::field::{Field, Values};
 use crate::app::form::{Comparison, Form, Hold, Opened, Selection, only};
 use crate::app::message::{Fetch, Fetched};
+use crate::causes::Remedy;
 use crate::change::changes::pace::SetPace;
 use crate::change::forecast::Forecast;
 use crate::change::intent::Intent;
 use crate::change::pace_fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
 use crate::change::plan::PacerOrder;
 use crate::change::subject::Subject;
-use crate::model::{Amount, NativePolicy, Policy, Remedy, Strategy, Time, Workload, parse_count};
+use crate::model::{Amount, NativePolicy, Policy, Strategy, Time, Workload, parse_count};
 
 const POLICY: &str = "Policy";
 const SURGE: &str = "Surge budget";

@@ -3,13 +3,14 @@
 
 use std::rc::Rc;
 
+use crate::causes::CauseId;
 use crate::change::fact::Refusal;
 use crate::change::intent::Change;
 use crate::change::moved::Moved;
 use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::change::write::{FieldChange, Receipt};
-use crate::model::{Ability, CauseId, Time};
+use crate::model::{Ability, Time};
 
 /// Its value only has to be new. Nothing reads it.
 const NUDGED_AT: &str = "rollout-top/nudged-at";

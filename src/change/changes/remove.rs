@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::{scale_back, scale_command};
+use crate::causes::{Cause, CauseId};
 use crate::change::fact::{Refusal, refuse};
 use crate::change::impact::Impact;
 use crate::change::intent::Change;
@@ -20,7 +21,7 @@ use crate::change::step::{Debt, Decision, Ending, Report, Role, SoFar, Step, Tur
 use crate::change::subject::Subject;
 use crate::change::tally::Tally;
 use crate::change::write::{Receipt, Write};
-use crate::model::{Ability, Cause, CauseId, Pod, Time, Uid, count_of, name_list};
+use crate::model::{Ability, Pod, Time, Uid, count_of, name_list};
 
 pub const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Added to the lag that the controller has just shown.

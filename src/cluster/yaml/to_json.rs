@@ -233,7 +233,7 @@ fn scalar(value: &str, tag: Option<&str>, style: ScalarStyle) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::read::documents;
+    use crate::cluster::yaml::read::documents;
     use serde_json::{Value, json};
 
     #[test]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::assessed::Model;
 use super::pod_times::{PodTimer, Timed};
 use super::rollout::{Rollout, State};
-use crate::model::causes::cause_id::CauseId;
+use crate::causes::CauseId;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;

@@ -6,10 +6,7 @@ use std::time::Duration;
 use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
-use crate::model::causes::cause::Cause;
-use crate::model::causes::cause_id::CauseId;
-use crate::model::causes::diagnosis::Diagnosis;
-use crate::model::causes::situation::Situation;
+use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
 use crate::model::objects::pacing::Pacing;
 use crate::model::objects::pod::{Class, Counts, Pod};
@@ -237,7 +234,7 @@ impl Rollout {
             }
             (State::Progressing, _) if let Some(diagnosis) = &self.starting => {
                 match diagnosis.message.as_str() {
-                    _ if diagnosis.situation() == Some(Situation::SlowStart) => format!(
+                    _ if diagnosis.situation().is_some() => format!(
                         "{} of {desired} pods ready, and container {} is still starting",
                         new.ready.min(desired),
                         diagnosis.container

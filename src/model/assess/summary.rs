@@ -3,7 +3,7 @@
 use super::assessed::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
-use crate::model::causes::cause::Gist;
+use crate::causes::Gist;
 use crate::model::kinds::resource::Resource;
 use crate::model::kinds::specifics::Specifics;
 use crate::model::kinds::stateful_set::Ordinals;

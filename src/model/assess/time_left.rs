@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::assessed::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
-use crate::model::causes::cause::Cause;
+use crate::causes::Cause;
 use crate::model::kinds::kind::Kind;
 use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pacing::{StepSize, Strategy};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::pod_times::RecentTimes;
 use super::rollout::{PacerState, Rollout, State};
-use crate::model::causes::cause::Cause;
+use crate::causes::Cause;
 use crate::model::kinds::spec::Ability;
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::neighbours::ClusterEvent;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::rollout::{Rollout, State};
-use crate::model::causes::cause_id::CauseId;
+use crate::causes::CauseId;
 use crate::model::objects::pod::{Class, Pod};
 use crate::model::objects::workload::Workload;
 use crate::model::store::objects::Store;

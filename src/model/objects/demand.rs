@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::template::{ContainerSummary, Resources, Template};
 use super::text::Text;
 use super::uid::Uid;
-use crate::model::causes::evidence::ContainerRole;
+use crate::causes::ContainerRole;
 
 /// One, in thousandths.
 const ONE_POD: u64 = 1_000;

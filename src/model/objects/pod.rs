@@ -10,7 +10,7 @@ use super::manager::FieldManager;
 use super::text::Text;
 use super::time::{Time, age, countdown};
 use super::uid::Uid;
-use crate::model::causes::diagnosis::{Detail, Diagnosis, Symptom};
+use crate::causes::{Detail, Diagnosis, Symptom};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pod {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::quantity::Quantity;
 use super::text::{Text, name_list};
-use crate::model::causes::evidence::ContainerRole;
+use crate::causes::ContainerRole;
 
 /// What two templates can be said to differ in, besides what their containers' summaries hold. Most
 /// are keys of a pod's or a container's spec. The last takes whatever has no other.

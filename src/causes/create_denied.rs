@@ -1,0 +1,32 @@
+//! Admission refuses new pods.
+
+use super::shared::cause_id::CauseId;
+use super::shared::context::Inquiry;
+use super::shared::creation::{CreateFailure, FAILED_CREATE};
+use super::shared::remedy::{Remedy, Trouble};
+use super::shared::rule::{Rule, WorkloadFinding};
+use super::shared::situation::{Patience, Situation};
+
+pub const CREATION_DENIED: Situation = Situation {
+    cause: CauseId::CreateDenied,
+    timeout: Patience::None,
+    waiting_for: None,
+    next_step: "Mend what admission refused in the template",
+};
+
+pub struct CreateDenied;
+
+impl Rule for CreateDenied {
+    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.undo()
+    }
+
+    fn event_reasons(&self) -> &'static [&'static str] {
+        FAILED_CREATE
+    }
+
+    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
+        let failure = CreateFailure::find(inquiry)?;
+        (!failure.is_quota()).then(|| failure.finding(CREATION_DENIED))
+    }
+}

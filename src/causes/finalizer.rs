@@ -1,0 +1,38 @@
+//! A deleted pod has ended, and a finalizer keeps it and its name.
+
+use std::borrow::Cow;
+
+use super::overdue;
+use super::shared::cause_id::CauseId;
+use super::shared::context::Inquiry;
+use super::shared::diagnosis::Detail;
+use super::shared::rule::{Finding, Rule};
+use super::shared::situation::{Patience, Situation};
+use crate::model::{Class, Pod};
+
+pub const HELD_BY_FINALIZER: Situation = Situation {
+    cause: CauseId::Finalizer,
+    timeout: Patience::Seconds(30),
+    waiting_for: Some("a finalizer"),
+    next_step: "Check the finalizer's controller, or remove the finalizer from the pod",
+};
+
+pub struct Finalizer;
+
+impl Rule for Finalizer {
+    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+        let deletion = pod
+            .deletion
+            .as_ref()
+            .filter(|deletion| !deletion.finalizers.is_empty())?;
+        if pod.class() != Class::Finished || !overdue::is_overdue(deletion, inquiry.clock) {
+            return None;
+        }
+        Some(Finding {
+            detail: Cow::Owned(Detail::Finalizers(deletion.finalizers.clone())),
+            // Other kinds give the next pod another name.
+            holds_up: inquiry.workload.ordinals().is_some() && !inquiry.rollout.available,
+            ..Finding::new(pod, HELD_BY_FINALIZER, deletion.deadline)
+        })
+    }
+}

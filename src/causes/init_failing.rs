@@ -1,0 +1,46 @@
+//! An init container fails.
+
+use super::shared::cause_id::CauseId;
+use super::shared::context::Inquiry;
+use super::shared::crash::{Crash, unless_recovered};
+use super::shared::diagnosis::Diagnosis;
+use super::shared::evidence::{ContainerRole, Evidence};
+use super::shared::remedy::{Remedy, Trouble};
+use super::shared::rule::{Finding, Rule};
+use super::shared::situation::{Patience, Situation};
+
+const NEXT_STEP: &str = "Mend what the init container's log shows";
+
+pub const INIT_FAILED: Situation = Situation {
+    cause: CauseId::InitFailing,
+    timeout: Patience::Seconds(60),
+    waiting_for: Some("a restart"),
+    next_step: NEXT_STEP,
+};
+
+pub const INIT_LOOP: Situation = Situation {
+    cause: CauseId::InitFailing,
+    timeout: Patience::None,
+    waiting_for: None,
+    next_step: NEXT_STEP,
+};
+
+pub struct InitFailing;
+
+impl Rule for InitFailing {
+    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+        inquiry.replace_or_undo(trouble)
+    }
+
+    fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
+        let crash = Crash::find(pod)?;
+        if crash.container.role != ContainerRole::Init || crash.ran_out_of_memory() {
+            return None;
+        }
+        Some(crash.diagnosis(INIT_FAILED, INIT_LOOP, "Init:Error"))
+    }
+
+    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+        unless_recovered(finding, inquiry)
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a workload is stuck. Each cause has a file, with its evidence, its timeouts, its sentences and its
+//! remedy. A pod counts as failing once the timeout of its cause has passed: see `shared/find.rs`.
+
+mod backoff;
+mod collisions;
+mod config_error;
+mod crash_loop;
+mod create_denied;
+mod deadline;
+mod failed;
+mod finalizer;
+mod hpa_capped;
+mod image_pull;
+mod init_failing;
+mod node_not_ready;
+mod oom_killed;
+mod overdue;
+mod probe_failing;
+mod quota;
+mod readiness_gate;
+mod rejected;
+mod sandbox;
+mod scheduling_gated;
+mod shared;
+mod unschedulable;
+mod volume;
+mod waiting;
+
+pub use shared::cause::{Cause, Gist};
+pub use shared::cause_id::CauseId;
+pub use shared::diagnose::{can_explain_a_cause, diagnose};
+pub use shared::diagnosis::{Detail, Diagnosis, Symptom};
+pub use shared::evidence::{
+    Condition, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
+};
+pub use shared::find::{Findings, find_causes};
+pub use shared::remedy::Remedy;
+pub use unschedulable::NO_NODE_FITS;
+pub use waiting::INIT_RUNNING;
+
+use shared::rule::Rule;
+
+pub fn rule_of(id: CauseId) -> &'static dyn Rule {
+    match id {
+        CauseId::Quota => &quota::Quota,
+        CauseId::CreateDenied => &create_denied::CreateDenied,
+        CauseId::SchedulingGated => &scheduling_gated::SchedulingGated,
+        CauseId::Unschedulable => &unschedulable::Unschedulable,
+        CauseId::ImagePull => &image_pull::ImagePull,
+        CauseId::ConfigError => &config_error::ConfigError,
+        CauseId::InitFailing => &init_failing::InitFailing,
+        CauseId::OomKilled => &oom_killed::OomKilled,
+        CauseId::CrashLoop => &crash_loop::CrashLoop,
+        CauseId::NodeNotReady => &node_not_ready::NodeNotReady,
+        CauseId::ProbeFailing => &probe_failing::ProbeFailing,
+        CauseId::ReadinessGate => &readiness_gate::ReadinessGate,
+        CauseId::Overdue => &overdue::Overdue,
+        CauseId::Deadline => &deadline::Deadline,
+        CauseId::Collisions => &collisions::Collisions,
+        CauseId::Rejected => &rejected::Rejected,
+        CauseId::Volume => &volume::Volume,
+        CauseId::Sandbox => &sandbox::Sandbox,
+        CauseId::Waiting => &waiting::Waiting,
+        CauseId::Finalizer => &finalizer::Finalizer,
+        CauseId::Backoff => &backoff::Backoff,
+        CauseId::HpaCapped => &hpa_capped::HpaCapped,
+        CauseId::Failed => &failed::Failed,
+    }
+}

@@ -1,0 +1,100 @@
+//! What the rules about refused pods share.
+
+use super::cause::Gist;
+use super::context::Inquiry;
+use super::rule::WorkloadFinding;
+use super::situation::Situation;
+use crate::model::{Headroom, Link, Overrun, Resource, Time};
+
+pub const FAILED_CREATE: &[&str] = &["FailedCreate"];
+
+/// Why the controller cannot create a pod, in the API server's words.
+pub struct CreateFailure<'a>(&'a str);
+
+/// How the quotas stand now, which can be long after the refusal.
+pub enum Room {
+    Full(Headroom),
+    Free { since: Time },
+}
+
+impl<'a> CreateFailure<'a> {
+    /// The ReplicaSets come first, since the Deployment's copy is not refreshed
+    /// while it is paused.
+    pub fn find(inquiry: &Inquiry<'a>) -> Option<Self> {
+        let Inquiry {
+            workload,
+            rollout,
+            store,
+            ..
+        } = *inquiry;
+        for summary in &rollout.revisions {
+            if summary.pods.active() < summary.desired
+                && let Some(revision) = store.revision(summary.uid)
+                && let Some(failure) = &revision.create_failure
+            {
+                return Some(Self(failure));
+            }
+        }
+        match &workload.status.create_failure {
+            Some(failure) if rollout.current().is_none() => Some(Self(failure)),
+            _ => Self::in_events(inquiry),
+        }
+    }
+
+    /// Kinds that make their own pods have no condition for it.
+    fn in_events(inquiry: &Inquiry<'a>) -> Option<Self> {
+        let Inquiry {
+            workload,
+            rollout,
+            store,
+            ..
+        } = *inquiry;
+        if rollout.pods.active() >= workload.desired {
+            return None;
+        }
+        let latest = inquiry.reports(workload.uid, FAILED_CREATE)?.latest;
+        let is_old_news = store
+            .pods_of(rollout)
+            .any(|pod| pod.created > latest.last_seen);
+        (!is_old_news).then_some(Self(&latest.message))
+    }
+
+    /// The rest names a pod that never existed, and changes on every attempt.
+    fn reason(&self) -> &str {
+        self.0
+            .split_once("is forbidden: ")
+            .map_or(self.0, |(_, reason)| reason)
+    }
+
+    pub fn is_quota(&self) -> bool {
+        let signs = ["exceeded quota", "failed quota"];
+        signs.iter().any(|sign| self.reason().contains(sign))
+    }
+
+    /// `None` if no quota was exceeded, or quotas cannot be read.
+    pub fn room(&self, inquiry: &Inquiry) -> Option<Room> {
+        let Inquiry {
+            workload, store, ..
+        } = *inquiry;
+        let overrun = Overrun::in_message(self.0)?;
+        if store.link(Resource::Quotas) != Some(&Link::Live) {
+            return None;
+        }
+        let deleted = store.quotas.last_deletion;
+        Some(match Headroom::of(workload, Some(&overrun), store) {
+            Some(headroom) if headroom.pods < 1 => Room::Full(headroom),
+            Some(headroom) => Room::Free {
+                since: headroom.updated.max(deleted),
+            },
+            None => Room::Free { since: deleted },
+        })
+    }
+
+    pub fn finding(&self, situation: Situation) -> WorkloadFinding<'a> {
+        let finding = WorkloadFinding::new(situation, Gist::Quoted(self.reason().into()));
+        WorkloadFinding {
+            evidence: Some(self.0.into()),
+            ..finding
+        }
+    }
+}
