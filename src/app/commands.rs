@@ -207,8 +207,8 @@ impl App {
         };
         let is_old = |owner| rollout.current().is_none_or(|current| current.uid != owner);
         let troubled = || {
-            model
-                .pods_of(rollout)
+            rollout
+                .all_pods(model)
                 .min_by_key(|pod| (rollout.class_of(pod), is_old(pod.owner), &pod.name))
         };
         let Some(pod) = self

@@ -29,7 +29,7 @@ impl App {
                 return Some(WriteKey::Policy);
             }
             let awaits_resuming =
-                subject.rollout.intervention(subject.workload) == Some(Intervention::Resume);
+                Intervention::of(subject.rollout, subject.workload) == Some(Intervention::Resume);
             return (awaits_resuming && subject.workload.kind.can(Ability::Pause))
                 .then_some(WriteKey::Pause);
         };

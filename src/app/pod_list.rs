@@ -103,7 +103,7 @@ impl PodList {
             return;
         }
         self.refreshed = now;
-        self.places = rollout.scale_down_order(workload, model, now);
+        self.places = Place::of_each_pod(rollout, workload, model, now);
         self.marked
             .retain(|uid| model.pod(*uid).is_some_and(Pod::is_active));
         self.rows.clear();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cursor::Cursor;
 use super::keymap::Movement;
-use crate::model::{Health, Omissions, RECENT, State, Uid};
+use crate::model::{Health, Omissions, RECENT, State, Uid, Urgency};
 use crate::session::Session;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -74,7 +74,7 @@ impl WorkloadList {
                 let (label, state) = (workload.label(scope), rollout.state_name());
                 format!("{label} {state} {}", workload.template.images)
             };
-            let has_node = |term: &str| model.pods_of(rollout).any(|pod| pod.node.contains(term));
+            let has_node = |term: &str| rollout.all_pods(model).any(|pod| pod.node.contains(term));
             self.cursor.accepts_or(words, has_node)
         });
         let mut shown: Vec<_> = shown.collect();
@@ -82,7 +82,7 @@ impl WorkloadList {
             _ if !self.has_been_live => {}
             WorkloadOrder::Trouble => shown.sort_by_cached_key(|(workload, rollout)| {
                 let is_recent = rollout.last_update > Some(session.now - RECENT);
-                (rollout.urgency(workload), !is_recent)
+                (Urgency::of(rollout, workload), !is_recent)
             }),
             WorkloadOrder::Changed => {
                 shown.sort_by_key(|(_, rollout)| Reverse(rollout.last_update))

@@ -78,7 +78,7 @@ fn among_deleted_pods<'a>(inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> 
 }
 
 fn is_over(last_refusal: Time, inquiry: &Inquiry) -> bool {
-    let mut pods = inquiry.store.pods_of(inquiry.rollout);
+    let mut pods = inquiry.rollout.all_pods(inquiry.store);
     pods.any(|pod| is_admitted(pod) && pod.created >= last_refusal)
 }
 

@@ -123,7 +123,7 @@ fn of_attaching(pod: &Pod, reports: Reports, inquiry: &Inquiry) -> Situation {
     let Inquiry { rollout, store, .. } = *inquiry;
     let is_named = |pod: &&Pod| message.split([' ', ',']).any(|word| word == &*pod.name);
     let is_kept = |pod: &Pod| pod.class() == Class::Ready;
-    let mut others = store.pods_of(rollout).filter(|other| other.uid != pod.uid);
+    let mut others = rollout.all_pods(store).filter(|other| other.uid != pod.uid);
     let holder = others.find(is_named);
     if holder.is_none() && !IN_USE.iter().any(|sign| message.contains(sign)) {
         return VOLUME_FAILING;
@@ -135,7 +135,7 @@ fn of_attaching(pod: &Pod, reports: Reports, inquiry: &Inquiry) -> Situation {
             !message.contains("pod(s)")
                 && rollout.pods.terminating == 0
                 && rollout.has_old_pods()
-                && store.pods_of(rollout).any(is_kept)
+                && rollout.all_pods(store).any(is_kept)
         }
     };
     // The holder goes only once more pods are ready than the floor.

@@ -114,8 +114,8 @@ impl Rule for Waiting {
         let events = || subjects.clone().flat_map(|uid| store.events_about(uid));
         unfamiliar(events(), Time::default())?;
 
-        let steps = store
-            .pods_of(rollout)
+        let steps = rollout
+            .all_pods(store)
             .flat_map(|pod| [Some(pod.created), pod.ready_changed]);
         let last_step = steps.chain([workload.template_written]).flatten().max();
         let last_step = last_step.unwrap_or(workload.created);

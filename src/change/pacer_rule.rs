@@ -9,7 +9,7 @@ use super::pace_fields::PaceFields;
 use super::pacer_step::PacerStep;
 use super::subject::Subject;
 use crate::causes::{Cause, CauseId};
-use crate::model::{Class, Headroom, PacerPause, Pod, RevisionSummary, Time, count_of};
+use crate::model::{self, Class, Headroom, PacerPause, Pod, RevisionSummary, Time, count_of};
 
 /// A pod that is overdue by so much may never go. The rollout does not wait for it.
 const OVERDUE_LIMIT: Duration = Duration::from_secs(30);
@@ -169,7 +169,7 @@ fn reason_to_pause(subject: Subject) -> Option<WaitReason> {
     let width = workload.pacing.strategy.step(replicas).width();
     // The pods of a step turn ready a moment apart. The rest of a step that has just begun needs
     // room only for itself, or each step would take two waits.
-    let rest = width.saturating_sub(rollout.just_created(subject.model, subject.now));
+    let rest = width.saturating_sub(model::just_created(rollout, subject.model, subject.now));
     let next = to_create.min(if rest > 0 { rest } else { width });
     let leaving = leaving(subject);
     if next == 0 {
@@ -197,7 +197,7 @@ fn leaving(subject: Subject) -> u32 {
         now,
         ..
     } = subject;
-    let deadlines = model.pods_of(rollout).filter_map(Pod::due);
+    let deadlines = rollout.all_pods(model).filter_map(Pod::due);
     let terminating = deadlines.filter(|due| now < *due + OVERDUE_LIMIT).count() as u32;
     let surplus = |set: &RevisionSummary| set.pods.active().saturating_sub(set.desired);
     terminating + rollout.revisions.iter().map(surplus).sum::<u32>()

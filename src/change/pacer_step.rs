@@ -7,7 +7,9 @@ use super::hold::lifting_from;
 use super::pace_fields::PaceFields;
 use super::subject::Subject;
 use super::write::{FieldChange, PAUSED, Write};
-use crate::model::{ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Uid, Workload};
+use crate::model::{
+    ObjectRef, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, TimeLeft, Uid, Workload,
+};
 
 const PAUSED_LABEL: [&str; 3] = ["metadata", "labels", PACER_PAUSED_LABEL];
 const SEEN_LABEL: [&str; 3] = ["metadata", "labels", PACER_SEEN_LABEL];
@@ -81,7 +83,7 @@ impl PacerStep {
             rollout.pods.ready,
             rollout.pods.footprint()
         );
-        let time_left = rollout.time_left(workload, model, true, now);
+        let time_left = TimeLeft::of(rollout, workload, model, true, now);
         let left = time_left.map_or(String::new(), |left| format!(", {left} left"));
         let lifts_a_hold = write
             .fields()

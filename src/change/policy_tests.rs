@@ -12,7 +12,7 @@ use super::pacer_step::PacerStep;
 use super::subject::{Author, Subject, World};
 use crate::model::fixtures::{NOW, ago, model, rollout, uid, workload};
 use crate::model::{
-    Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Strategy, Workload,
+    Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Strategy, TimeLeft, Workload,
 };
 
 fn about<T>(model: &Model, look: impl FnOnce(Subject) -> T) -> T {
@@ -207,9 +207,7 @@ fn it_does_not_hold_back_the_fix_for_an_outage() {
 fn the_time_left_counts_the_pods_still_to_stop() {
     let time_left = |model: &Model, is_paced| {
         about(model, |it| {
-            it.rollout
-                .time_left(it.workload, model, is_paced, NOW)
-                .unwrap()
+            TimeLeft::of(it.rollout, it.workload, model, is_paced, NOW).unwrap()
         })
     };
     // A pod starts in 13 s and has 30 s to stop. Those that are terminating are due in 42 s.

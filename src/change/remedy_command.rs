@@ -75,7 +75,7 @@ fn leaving(node: &str) -> [&str; 4] {
 /// `web-1 on node-a, web-2 on node-b and 3 more`.
 pub fn pods_with_nodes(cause: &Cause, subject: Subject) -> String {
     let with_node = |name: &Text| {
-        let mut pods = subject.model.pods_of(subject.rollout);
+        let mut pods = subject.rollout.all_pods(subject.model);
         match pods.find(|pod| *name == *pod.name && !pod.node.is_empty()) {
             Some(pod) => format!("{name} on {}", pod.node),
             None => name.to_string(),

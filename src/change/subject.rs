@@ -103,8 +103,8 @@ impl<'a> Subject<'a> {
     }
 
     pub fn active_pods(self) -> impl Iterator<Item = &'a Pod> {
-        self.model
-            .pods_of(self.rollout)
+        self.rollout
+            .all_pods(self.model)
             .filter(|pod| pod.is_active())
     }
 

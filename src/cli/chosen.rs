@@ -111,9 +111,8 @@ fn pods_where(
 ) -> PodsByWorkload<'_> {
     let mut found = Vec::new();
     for (workload, rollout) in session.model.rollouts() {
-        let mut pods: Vec<&Pod> = session
-            .model
-            .pods_of(rollout)
+        let mut pods: Vec<&Pod> = rollout
+            .all_pods(&session.model)
             .filter(|pod| is_wanted(workload, pod))
             .collect();
         pods.sort_by_key(|pod| &pod.name);

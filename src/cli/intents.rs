@@ -122,7 +122,7 @@ impl WriteCommand {
             Self::Restart(_) => Ability::Restart,
             _ => return Vec::new(),
         };
-        let mut spots = session.model.blind_spots();
+        let mut spots = BlindSpot::all(&session.model);
         spots.retain(|spot| match *spot {
             _ if session.scope.names_each() => false,
             BlindSpot::Forbidden(Resource::Of(kind))

@@ -11,7 +11,7 @@ use super::list::Query;
 use super::narrowing::Narrowing;
 use super::producer::produced;
 use super::watch::{Following, follow};
-use crate::causes::{self};
+use crate::causes;
 use crate::model::{Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Target};
 
 const BACKLOG: usize = 32;

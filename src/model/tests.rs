@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use super::assess::assessed::Model;
-use super::assess::rollout::{Rollout, State};
+use super::assess::judge;
+use super::assess::rollout::State;
 use super::assess::timeline::Happening;
 use super::fixtures::{NOW, ago, model, pod, revision, rollout, uid, update, workload};
 use super::kinds::kind::Kind;
@@ -131,7 +132,7 @@ fn an_assessment_kept_through_time_equals_a_fresh_one() {
             for (workload, kept) in model.rollouts() {
                 assert_eq!(
                     *kept,
-                    Rollout::assess(workload, &model, now),
+                    judge::assess(workload, &model, now),
                     "seed {seed} after {seconds} s"
                 );
             }

@@ -191,11 +191,8 @@ impl Awaited {
             .iter()
             .filter(blocks)
             .map(|cause| Blocker::Cause(cause.id));
-        let blockers = causes.chain(
-            rollout
-                .intervention(workload)
-                .map(|_| Blocker::Intervention),
-        );
+        let blockers =
+            causes.chain(Intervention::of(rollout, workload).map(|_| Blocker::Intervention));
         let template = workload.template.fingerprint;
         let with_onset = |blocker| {
             let known = self
@@ -226,7 +223,7 @@ impl Awaited {
             .causes
             .first()
             .map(|cause| (cause.id, cause.blocking));
-        let headline = (rollout.state, cause, rollout.intervention(workload));
+        let headline = (rollout.state, cause, Intervention::of(rollout, workload));
         self.headline.take_if(|(known, _)| *known != headline);
         let (_, since) = *self.headline.get_or_insert((headline, now));
         let explanation = explanation(subject);
@@ -273,7 +270,7 @@ fn can_be_numbered(
 }
 
 fn explanation(subject: Subject) -> String {
-    match subject.rollout.intervention(subject.workload) {
+    match Intervention::of(subject.rollout, subject.workload) {
         Some(intervention) => remedy_command::advice_for(intervention, subject),
         None => subject.rollout.summary(subject.workload),
     }

@@ -7,14 +7,16 @@ use crate::change::opposition::standing_warnings;
 use crate::change::remedy_command;
 use crate::change::subject::Subject;
 use crate::change::warnings::{Warning, WarningId};
-use crate::model::{self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Workload};
+use crate::model::{
+    self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Urgency, Workload,
+};
 use crate::session::Session;
 
 /// `is_wide` lists the revisions of every workload.
 pub fn status_text(session: &Session, is_wide: bool) -> String {
     let (model, scope, now) = (&session.model, &session.scope, session.now);
     let mut rollouts: Vec<_> = model.shown(scope).collect();
-    rollouts.sort_by_key(|(workload, rollout)| rollout.urgency(workload));
+    rollouts.sort_by_key(|(workload, rollout)| Urgency::of(rollout, workload));
     let in_full = scope.targets.iter().any(|target| target.name.is_some());
     let mut rows = vec![
         [

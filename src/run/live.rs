@@ -99,7 +99,7 @@ impl Live {
     fn lacks_a_kind(&self) -> bool {
         let Session { model, scope, .. } = &self.session;
         let has_failed = |spot: &BlindSpot| matches!(spot, BlindSpot::Unreadable(_));
-        model.blind_spots().iter().any(has_failed)
+        BlindSpot::all(model).iter().any(has_failed)
             && !(scope.names_each() && self.missing_targets().is_empty())
     }
 
@@ -145,8 +145,7 @@ impl Live {
                 .as_ref()
                 .map_or(scope.place(), |its| format!("namespace {its}"))
         );
-        let unread: Vec<String> = model
-            .blind_spots()
+        let unread: Vec<String> = BlindSpot::all(model)
             .iter()
             .map(ToString::to_string)
             .collect();

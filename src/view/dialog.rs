@@ -93,7 +93,7 @@ fn named_pods<'a>(app: &'a App, dialog: &Dialog) -> Vec<&'a Pod> {
             is_tied.extend(victims.certain.iter().map(|name| (&**name, false)));
         }
         if let Some((_, rollout)) = model.rollout(plan.workload) {
-            let pods = model.pods_of(rollout);
+            let pods = rollout.all_pods(model);
             named.extend(pods.filter_map(|pod| Some((*is_tied.get(&*pod.name)?, pod))));
         }
     }

@@ -170,7 +170,7 @@ pub fn pane(
 /// Those that are not ready come first.
 pub fn most_telling(app: &App, subject: Subject, width: u16, height: u16) -> Vec<Line<'static>> {
     let Subject { rollout, model, .. } = subject;
-    let mut pods: Vec<&Pod> = model.pods_of(rollout).collect();
+    let mut pods: Vec<&Pod> = rollout.all_pods(model).collect();
     let (total, room) = (pods.len(), usize::from(height));
     let order = |a: &&Pod, b: &&Pod| {
         (rollout.class_of(a).cmp(&rollout.class_of(b))).then_with(|| a.name.cmp(&b.name))

@@ -53,8 +53,8 @@ impl<'a> CreateFailure<'a> {
             return None;
         }
         let latest = inquiry.reports(workload.uid, FAILED_CREATE)?.latest;
-        let is_old_news = store
-            .pods_of(rollout)
+        let is_old_news = rollout
+            .all_pods(store)
             .any(|pod| pod.created > latest.last_seen);
         (!is_old_news).then_some(Self(&latest.message))
     }

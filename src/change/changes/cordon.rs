@@ -71,7 +71,7 @@ pub fn leave_node(
     let mut found = Vec::new();
     for (workload, rollout) in world.model.rollouts() {
         let is_there = |pod: &&Pod| *pod.node == node && pod.is_active();
-        let mut pods: Vec<&Pod> = world.model.pods_of(rollout).filter(is_there).collect();
+        let mut pods: Vec<&Pod> = rollout.all_pods(world.model).filter(is_there).collect();
         pods.sort_by_key(|pod| &pod.name);
         let can_move = workload.kind.can(Ability::Replace) && workload.kind.can(Ability::Scale);
         if can_move && !workload.deleting && !pods.is_empty() {

@@ -202,8 +202,8 @@ impl Decision for Evictions {
             replicas: self.replicas,
             evicted: subject.names(&self.pods),
             known: subject
-                .model
-                .pods_of(subject.rollout)
+                .rollout
+                .all_pods(subject.model)
                 .map(|pod| pod.uid)
                 .collect(),
             began: subject.now,

@@ -212,7 +212,7 @@ impl Decision for NextEviction {
         then.push(Step::Confirm);
         then.push(Step::decide(ReadyReplacements {
             evicted: batch.iter().map(|pod| pod.uid).collect(),
-            known: model.pods_of(rollout).map(|pod| pod.uid).collect(),
+            known: rollout.all_pods(model).map(|pod| pod.uid).collect(),
             desired: workload.desired,
         }));
         if !rest.is_empty() {

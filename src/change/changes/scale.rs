@@ -228,7 +228,7 @@ fn costs_settle_at(subject: Subject) -> Time {
     let seen = timeline.and_then(|timeline| timeline.cost_edited);
     // Edits from before we started show only in managed fields, whose times are
     // rounded down to the second.
-    let pods = subject.model.pods_of(subject.rollout);
+    let pods = subject.rollout.all_pods(subject.model);
     let recorded = pods
         .filter_map(|pod| pod.cost.as_ref()?.manager.as_ref()?.at)
         .max();

@@ -10,7 +10,7 @@ use super::record::StepState;
 use crate::change::pacer_rule::{WaitReason, choose};
 use crate::change::pacer_step::PacerStep;
 use crate::change::subject::{Subject, World};
-use crate::model::{ObjectRef, Text, Time, Uid};
+use crate::model::{ObjectRef, Text, Time, TimeLeft, Uid};
 
 /// After a conflict or a lost answer, for the watch to catch up.
 const AFTER_A_MISS: Duration = Duration::from_millis(100);
@@ -257,7 +257,7 @@ impl Paced {
             (Some(why), _) => Some(format!("not paced: {why}")),
             (_, WaitReason::NoRollout | WaitReason::NoPolicy | WaitReason::PausedByAPerson) => None,
             (_, reason) if reason.leaves_it_unpaced() => Some(reason.to_string()),
-            (_, reason) => Some(match rollout.time_left(workload, model, true, now) {
+            (_, reason) => Some(match TimeLeft::of(rollout, workload, model, true, now) {
                 Some(left) => format!("{left} left, {reason}"),
                 None => reason.to_string(),
             }),

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use super::bad_nodes::{BadNode, bad_nodes};
+use super::judge;
 use super::pod_times::PodTimer;
 use super::rollout::Rollout;
 use super::timeline::{Happening, Timeline};
@@ -141,7 +142,7 @@ impl Model {
                 self.timelines.remove(&uid);
                 continue;
             };
-            let mut rollout = Rollout::assess(workload, &self.store, now);
+            let mut rollout = judge::assess(workload, &self.store, now);
             rollout.revisions.shrink_to_fit();
             let timeline = self.timelines.entry(uid).or_default();
             timeline.record(workload, &rollout, &health, now);

@@ -16,31 +16,25 @@ pub enum Intervention {
     StartByHand,
 }
 
-impl Rollout {
-    pub fn intervention(&self, workload: &Workload) -> Option<Intervention> {
+impl Intervention {
+    pub fn of(rollout: &Rollout, workload: &Workload) -> Option<Intervention> {
         // A pause does not keep the current revision from scaling.
-        let has_more_to_roll = self.has_old_pods() || self.current().is_none();
+        let has_more_to_roll = rollout.has_old_pods() || rollout.current().is_none();
         match workload.job() {
-            _ if self.available || !workload.is_observed() => None,
+            _ if rollout.available || !workload.is_observed() => None,
             Some(job) if job.finished => None,
             Some(_) if workload.paused => Some(Intervention::Resume),
             Some(job) => (job.parallelism == 0).then_some(Intervention::RaiseParallelism),
             None if workload.status.awaits_promotion => Some(Intervention::Promote),
             None if matches!(workload.specifics, Specifics::Argo(_)) => None,
-            None if (workload.paused || self.is_left_paused()) && has_more_to_roll => {
+            None if (workload.paused || rollout.is_left_paused()) && has_more_to_roll => {
                 Some(Intervention::Resume)
             }
             None if workload.status.awaits_first_trigger => Some(Intervention::StartByHand),
-            None if workload.updates_on_delete() && self.old_pods() > 0 => {
+            None if workload.updates_on_delete() && rollout.old_pods() > 0 => {
                 Some(Intervention::DeleteOldPods)
             }
             None => None,
         }
-    }
-
-    /// The active ones. None are old while the current revision is unknown.
-    pub fn old_pods(&self) -> u32 {
-        self.current()
-            .map_or(0, |current| self.pods.active() - current.pods.active())
     }
 }

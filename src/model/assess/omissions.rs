@@ -64,7 +64,7 @@ impl Omissions {
                 .filter(|job| job.status.failure.is_some())
                 .count(),
             unclaimed_terminating: unclaimed.map(|(_, group)| group.counts.terminating).sum(),
-            unread: model.blind_spots(),
+            unread: BlindSpot::all(model),
         }
     }
 
@@ -106,19 +106,19 @@ impl Omissions {
     }
 }
 
-impl Model {
-    pub fn blind_spots(&self) -> Vec<BlindSpot> {
+impl BlindSpot {
+    pub fn all(model: &Model) -> Vec<BlindSpot> {
         let mut spots = Vec::new();
         for resource in Kind::ALL.map(Kind::resource) {
-            match self.link(resource) {
+            match model.link(resource) {
                 _ if resource.is_required() => {}
                 Some(Link::Forbidden(_)) => spots.push(BlindSpot::Forbidden(resource)),
                 Some(Link::Down { since: None, .. }) => spots.push(BlindSpot::Unreadable(resource)),
                 _ => {}
             }
         }
-        if self.unreadable_count() > 0 {
-            spots.push(BlindSpot::Undecoded(self.unreadable_count()));
+        if model.unreadable_count() > 0 {
+            spots.push(BlindSpot::Undecoded(model.unreadable_count()));
         }
         spots
     }

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::assessed::Model;
 use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
 use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
+use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pacing::Pacing;
 use crate::model::objects::pod::{Class, Counts, Pod};
 use crate::model::objects::text::count_of;
@@ -187,7 +189,7 @@ impl Rollout {
     pub fn typical_start(&self, store: &Store) -> Option<Duration> {
         // A pod that turned ready much later than this had been ready before.
         const PLAUSIBLE: Duration = Duration::from_secs(20 * 60);
-        let ready = store.pods_of(self).filter(|pod| pod.ready).take(101);
+        let ready = self.all_pods(store).filter(|pod| pod.ready).take(101);
         let starts = ready.filter_map(|pod| Some(pod.ready_changed?.since(pod.created)));
         median(starts.filter(|start| *start < PLAUSIBLE).collect())
     }
@@ -398,13 +400,47 @@ impl Rollout {
             )
         })
     }
-}
 
-impl Store {
-    pub fn pods_of<'a>(&'a self, rollout: &'a Rollout) -> impl Iterator<Item = &'a Pod> {
-        rollout
-            .revisions
+    pub fn all_pods<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Pod> {
+        self.revisions
             .iter()
-            .flat_map(|revision| self.pods.members(revision.uid))
+            .flat_map(|revision| store.pods.members(revision.uid))
+    }
+
+    /// The active ones. None are old while the current revision is unknown.
+    pub fn old_pods(&self) -> u32 {
+        self.current()
+            .map_or(0, |current| self.pods.active() - current.pods.active())
+    }
+
+    /// A pacer elsewhere shows itself only by its pauses.
+    pub fn shows_a_pacer(&self, model: &Model, now: Time) -> bool {
+        let timeline = model.timeline(self.uid);
+        timeline.is_some_and(|timeline| {
+            let between_pauses = timeline.pod_times.starts.typical().unwrap_or_default();
+            let lasts = between_pauses + PacerPause::LEFT_AFTER;
+            timeline.last_paced.is_some_and(|at| now < at + lasts)
+        })
+    }
+
+    pub fn is_capped(&self) -> bool {
+        self.causes
+            .iter()
+            .any(|cause| cause.id == CauseId::HpaCapped)
+    }
+
+    /// The first that a cause names, or else the worst of those that are not ready.
+    pub fn pod_in_trouble<'a>(&'a self, store: &'a Store) -> Option<&'a Pod> {
+        let unsettled = || {
+            let revisions = self.revisions.iter();
+            revisions.flat_map(|revision| store.pods.unsettled(revision.uid))
+        };
+        if let Some(name) = self.causes.iter().find_map(|cause| cause.pods.first())
+            && let Some(pod) = self.all_pods(store).find(|pod| *name == *pod.name)
+        {
+            return Some(pod);
+        }
+        let unready = unsettled().filter(|pod| self.class_of(pod) <= Class::Starting);
+        unready.min_by_key(|pod| (self.class_of(pod), &pod.name))
     }
 }

@@ -3,6 +3,7 @@
 use super::assessed::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
+use super::time_left::TimeLeft;
 use crate::causes::Gist;
 use crate::model::kinds::resource::Resource;
 use crate::model::kinds::specifics::Specifics;
@@ -35,7 +36,7 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
         .last_due
         .filter(|due| rollout.state == State::Draining && rollout.causes.is_empty() && *due > now);
     let is_paced = rollout.shows_a_pacer(model, now);
-    match (due, rollout.time_left(workload, model, is_paced, now)) {
+    match (due, TimeLeft::of(rollout, workload, model, is_paced, now)) {
         (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
         (_, Some(left)) => format!("{}, {left} left", rollout.summary(workload)),
         _ => rollout.summary(workload),

@@ -10,7 +10,6 @@ use super::policy::Policy;
 use super::rollout::{Rollout, State};
 use crate::causes::Cause;
 use crate::model::kinds::kind::Kind;
-use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pacing::{StepSize, Strategy};
 use crate::model::objects::pod::Pod;
 use crate::model::objects::time::{Time, format_duration};
@@ -197,7 +196,7 @@ impl Simulation {
             let grace = revision.map_or(rollout.grace, |revision| revision.template.grace);
             Some((seen.copied().unwrap_or(due - grace), due))
         };
-        let pods = Vec::from_iter(model.pods_of(rollout).filter_map(deleted_and_due));
+        let pods = Vec::from_iter(rollout.all_pods(model).filter_map(deleted_and_due));
         let longest = pods.iter().map(|(deleted, _)| now.since(*deleted)).max();
         // Pods that have outlasted it by far show that it does not hold for them.
         let holds = |stop: &Duration| longest <= Some(*stop * 3 / 2 + Duration::from_secs(1));
@@ -270,10 +269,10 @@ impl Simulation {
     }
 }
 
-impl Rollout {
+impl TimeLeft {
     /// Only once a new pod has turned ready, and while nothing is in the way.
-    pub fn time_left(
-        &self,
+    pub fn of(
+        rollout: &Rollout,
         workload: &Workload,
         model: &Model,
         is_paced: bool,
@@ -281,40 +280,29 @@ impl Rollout {
     ) -> Option<TimeLeft> {
         let takes_known_steps = matches!(workload.pacing.strategy, Strategy::RollingUpdate { .. })
             && (workload.kind == Kind::Deployment || workload.kind.owns_pods_of_revisions());
-        let goes_on = matches!(self.state, State::Progressing | State::Pending)
-            && !self.causes.iter().any(Cause::holds_up)
-            && self.is_replacing()
-            && self.is_rolling(workload)
-            && self.current()?.pods.ready > 0;
+        let goes_on = matches!(rollout.state, State::Progressing | State::Pending)
+            && !rollout.causes.iter().any(Cause::holds_up)
+            && rollout.is_replacing()
+            && rollout.is_rolling(workload)
+            && rollout.current()?.pods.ready > 0;
         if !takes_known_steps || !goes_on {
             return None;
         }
-        Simulation::new(workload, self, model, is_paced, now)?.run()
+        Simulation::new(workload, rollout, model, is_paced, now)?.run()
     }
+}
 
-    /// New pods that are far too young to be ready, or have yet to appear. None until a start has been timed.
-    pub fn just_created(&self, model: &Model, now: Time) -> u32 {
-        let timeline = model.timeline(self.uid);
-        let start = timeline.and_then(|it| it.pod_times.starts.typical());
-        let (Some(start), Some(current), Some(timer)) = (start, self.current(), &model.timer)
-        else {
-            return 0;
-        };
-        let pods = model
-            .pods_of_revision(current.uid)
-            .filter(|pod| pod.is_active());
-        let created = pods.filter_map(|pod| timer.starting.get(&pod.uid));
-        let young = created.filter(|at| now < **at + start / 4).count() as u32;
-        young + current.desired.saturating_sub(current.pods.active())
-    }
-
-    /// A pacer elsewhere shows itself only by its pauses.
-    pub fn shows_a_pacer(&self, model: &Model, now: Time) -> bool {
-        let timeline = model.timeline(self.uid);
-        timeline.is_some_and(|timeline| {
-            let between_pauses = timeline.pod_times.starts.typical().unwrap_or_default();
-            let lasts = between_pauses + PacerPause::LEFT_AFTER;
-            timeline.last_paced.is_some_and(|at| now < at + lasts)
-        })
-    }
+/// New pods that are far too young to be ready, or have yet to appear. None until a start has been timed.
+pub fn just_created(rollout: &Rollout, model: &Model, now: Time) -> u32 {
+    let timeline = model.timeline(rollout.uid);
+    let start = timeline.and_then(|it| it.pod_times.starts.typical());
+    let (Some(start), Some(current), Some(timer)) = (start, rollout.current(), &model.timer) else {
+        return 0;
+    };
+    let pods = model
+        .pods_of_revision(current.uid)
+        .filter(|pod| pod.is_active());
+    let created = pods.filter_map(|pod| timer.starting.get(&pod.uid));
+    let young = created.filter(|at| now < **at + start / 4).count() as u32;
+    young + current.desired.saturating_sub(current.pods.active())
 }

@@ -120,7 +120,7 @@ pub fn crowding<'a>(
     let mut counts = HashMap::default();
     for pod in related
         .into_iter()
-        .flat_map(|rollout| model.pods_of(rollout))
+        .flat_map(|rollout| rollout.all_pods(model))
         .filter(|pod| pod.is_active())
     {
         *counts.entry(pod.node.as_str()).or_default() += 1;
@@ -299,16 +299,19 @@ fn deciding(first: &Pod, second: &Pod, rank: &dyn Fn(&Pod) -> u32, now: Time) ->
     }
 }
 
-impl Rollout {
+impl Place {
     /// Each active pod's place in the order of its own ReplicaSet.
-    pub fn scale_down_order(
-        &self,
+    pub fn of_each_pod(
+        rollout: &Rollout,
         workload: &Workload,
         model: &Model,
         now: Time,
     ) -> HashMap<Uid, Place> {
         if workload.ordinals().is_some() {
-            let mut pods: Vec<&Pod> = model.pods_of(self).filter(|pod| pod.is_active()).collect();
+            let mut pods: Vec<&Pod> = rollout
+                .all_pods(model)
+                .filter(|pod| pod.is_active())
+                .collect();
             pods.sort_by_key(|pod| Reverse(pod.ordinal()));
             let place = |position| Place {
                 range: Range {
@@ -325,10 +328,10 @@ impl Rollout {
         } else if !workload.kind.can(Ability::Cost) {
             return HashMap::default();
         }
-        let crowding = crowding(workload, self, model);
+        let crowding = crowding(workload, rollout, model);
         let rank = |pod: &Pod| crowding.get(pod.node.as_str()).copied().unwrap_or(0);
         let mut places = HashMap::default();
-        for revision in &self.revisions {
+        for revision in &rollout.revisions {
             let pods: Vec<&Pod> = model
                 .pods_of_revision(revision.uid)
                 .filter(|pod| pod.is_active())

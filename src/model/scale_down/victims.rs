@@ -42,7 +42,7 @@ impl Prediction {
     ) -> Self {
         if let Some(ordinals) = workload.ordinals() {
             let kept = ordinals.first..ordinals.first.saturating_add(replicas);
-            let going = model.pods_of(rollout).filter(|pod| {
+            let going = rollout.all_pods(model).filter(|pod| {
                 pod.is_active()
                     && pod
                         .ordinal()
