@@ -2,19 +2,18 @@
 
 use std::time::Duration;
 
-use super::assess::assessed::Model;
-use super::kinds::kind::Kind;
-use super::kinds::resource::Resource;
+use super::kinds::kind::{Kind, Resource};
 use super::kinds::specifics::Specifics;
-use super::objects::pacing::{Pacing, SavedPacing, Strategy};
 use super::objects::pod::{Class, Cost, Deletion, Owner, Phase, Pod};
 use super::objects::revision::Revision;
 use super::objects::selector::Selector;
+use super::objects::strategy::{Pacing, SavedPacing, Strategy};
 use super::objects::template::{ContainerSummary, Template};
 use super::objects::text::Text;
 use super::objects::time::Time;
 use super::objects::uid::Uid;
 use super::objects::workload::{Progress, ProgressReason, Workload, WorkloadStatus};
+use super::status::model::Model;
 use super::store::event::{Event, Object};
 use super::store::link::Link;
 use crate::causes::{

@@ -4,19 +4,18 @@ use fastrand::Rng;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use super::assess::assessed::Model;
-use super::assess::judge;
-use super::assess::rollout::State;
-use super::assess::timeline::Happening;
 use super::fixtures::{NOW, ago, model, pod, revision, rollout, uid, update, workload};
-use super::kinds::kind::Kind;
-use super::kinds::resource::Resource;
+use super::kinds::kind::{Kind, Resource};
 use super::objects::neighbours::ClusterEvent;
-use super::objects::pacing::{Amount, Strategy};
 use super::objects::pod::{Class, Counts};
 use super::objects::revision::Revision;
+use super::objects::strategy::{Amount, Strategy};
 use super::objects::workload::{Progress, ProgressReason, Workload};
 use super::scale_down::victims::Prediction;
+use super::status::assess;
+use super::status::model::Model;
+use super::status::rollout::State;
+use super::status::timeline::Happening;
 use super::store::event::{Event, Object};
 use super::store::link::Link;
 
@@ -132,7 +131,7 @@ fn an_assessment_kept_through_time_equals_a_fresh_one() {
             for (workload, kept) in model.rollouts() {
                 assert_eq!(
                     *kept,
-                    judge::assess(workload, &model, now),
+                    assess::assess(workload, &model, now),
                     "seed {seed} after {seconds} s"
                 );
             }

@@ -7,7 +7,7 @@ use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
 use super::workload::Workload;
-use crate::model::kinds::resource::{ObjectRef, Resource};
+use crate::model::kinds::kind::{ObjectRef, Resource};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Autoscaler {

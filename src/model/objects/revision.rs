@@ -6,7 +6,7 @@ use super::template::Template;
 use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::kinds::resource::Resource;
+use crate::model::kinds::kind::Resource;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {

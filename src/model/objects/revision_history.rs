@@ -10,8 +10,7 @@ use super::template::Template;
 use super::text::Text;
 use super::time::Time;
 use super::workload::Workload;
-use crate::model::kinds::kind::Kind;
-use crate::model::kinds::resource::ObjectRef;
+use crate::model::kinds::kind::{Kind, ObjectRef};
 
 /// What it takes to read a workload's history.
 #[derive(Clone, Debug, PartialEq)]

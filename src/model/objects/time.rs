@@ -1,5 +1,6 @@
 //! Instants on the API server's clock.
 
+use std::cell::Cell;
 use std::ops::{Add, Sub};
 use std::time::Duration;
 
@@ -110,6 +111,33 @@ pub fn countdown(left: Duration) -> String {
 /// `1:12`, rounded down.
 pub fn stopwatch(elapsed: Duration) -> String {
     countdown(Duration::from_secs(elapsed.as_secs()))
+}
+
+/// The time, for verdicts that change with it. It remembers how long its answers hold.
+pub struct Clock {
+    now: Time,
+    holds_until: Cell<Option<Time>>,
+}
+
+impl Clock {
+    pub fn at(now: Time) -> Self {
+        Self {
+            now,
+            holds_until: None.into(),
+        }
+    }
+
+    pub fn is_past(&self, moment: Time) -> bool {
+        if self.now <= moment {
+            self.holds_until
+                .update(|soonest| Some(soonest.unwrap_or(moment).min(moment)));
+        }
+        self.now > moment
+    }
+
+    pub fn holds_until(&self) -> Option<Time> {
+        self.holds_until.get()
+    }
 }
 
 #[test]

@@ -5,20 +5,17 @@ use std::rc::Rc;
 
 use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacer_pause::PacerPause;
-use super::pacing::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::pod::Pod;
 use super::scope::Scope;
 use super::selector::Selector;
 use super::standing_change::Noted;
+use super::strategy::{NativePolicy, Pacing, SavedPacing, Strategy};
 use super::template::Template;
 use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
-use crate::model::kinds::job::Job;
-use crate::model::kinds::kind::Kind;
-use crate::model::kinds::resource::{ObjectRef, Resource};
-use crate::model::kinds::specifics::Specifics;
-use crate::model::kinds::stateful_set::Ordinals;
+use crate::model::kinds::kind::{Kind, ObjectRef, Resource};
+use crate::model::kinds::specifics::{Job, Ordinals, Specifics};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {

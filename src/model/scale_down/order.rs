@@ -11,14 +11,14 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use crate::model::assess::assessed::Model;
-use crate::model::assess::rollout::Rollout;
 use crate::model::kinds::kind::Kind;
 use crate::model::kinds::spec::{Ability, HeldBy};
 use crate::model::objects::pod::{Phase, Pod};
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
+use crate::model::status::model::Model;
+use crate::model::status::rollout::Rollout;
 
 /// Age buckets are read by the controller's clock, a moment after we predict. We allow for this
 /// much either way.

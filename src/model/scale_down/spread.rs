@@ -5,14 +5,14 @@
 
 use std::cmp::Reverse;
 
-use crate::model::assess::assessed::Model;
-use crate::model::assess::revisions::Presence;
-use crate::model::assess::rollout::Rollout;
-use crate::model::objects::pacing::Strategy;
+use crate::model::objects::strategy::Strategy;
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
+use crate::model::status::model::Model;
+use crate::model::status::revisions::Presence;
+use crate::model::status::rollout::Rollout;
 
 /// Far more syncs than any real Deployment takes to rest.
 const SYNC_LIMIT: usize = 64;

@@ -5,13 +5,13 @@ use foldhash::{HashMap, HashSet};
 use super::cut::{Crowding, Likelihood, before_the_cut};
 use super::order;
 use super::spread::{Resize, spread};
-use crate::model::assess::assessed::Model;
-use crate::model::assess::rollout::Rollout;
 use crate::model::objects::pod::{Class, Phase, Pod};
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
+use crate::model::status::model::Model;
+use crate::model::status::rollout::Rollout;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Prediction {

@@ -1,11 +1,10 @@
 //! The only things that change the model.
 
 use super::link::Link;
-use crate::model::kinds::resource::Resource;
-use crate::model::objects::demand::Addition;
+use crate::model::kinds::kind::Resource;
 use crate::model::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
 use crate::model::objects::pod::{Owner, Pod};
-use crate::model::objects::quota::Quota;
+use crate::model::objects::quota::{Addition, Quota};
 use crate::model::objects::revision::Revision;
 use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::kinds::resource::Resource;
+use crate::model::kinds::kind::Resource;
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 

@@ -3,9 +3,8 @@
 use foldhash::HashMap;
 use std::collections::BTreeMap;
 
-use crate::model::kinds::resource::Resource;
-use crate::model::objects::demand::{AddedBy, Addition, Demand};
-use crate::model::objects::quota::Quota;
+use crate::model::kinds::kind::Resource;
+use crate::model::objects::quota::{AddedBy, Addition, Demand, Quota};
 use crate::model::objects::template::Template;
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::rollout::Rollout;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TrackRecord {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::assessed::Model;
+use super::model::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
 use crate::causes::Cause;
 use crate::model::kinds::kind::Kind;
-use crate::model::objects::pacing::{StepSize, Strategy};
 use crate::model::objects::pod::Pod;
+use crate::model::objects::strategy::{StepSize, Strategy};
 use crate::model::objects::time::{Time, format_duration};
 use crate::model::objects::workload::Workload;
 

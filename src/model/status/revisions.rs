@@ -11,7 +11,7 @@ use crate::model::objects::revision::Revision;
 use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RevisionSummary {

@@ -7,7 +7,7 @@ use crate::model::objects::quota::{Quota, QuotaLimit};
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::workload::Workload;
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 /// By the limit that leaves the least.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,13 +4,15 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use super::model::Model;
 use crate::model::objects::manager::FieldManager;
-use crate::model::objects::pacing::Strategy;
 use crate::model::objects::revision::Revision;
+use crate::model::objects::strategy::Strategy;
 use crate::model::objects::template_diff::{FieldDiff, changed_fields, digest, outline};
 use crate::model::objects::time::{Time, age};
+use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::{ProgressReason, Workload};
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 /// What began within this time is of interest to whoever has just arrived.
 pub const RECENT: Duration = Duration::from_secs(2 * 3_600);
@@ -354,4 +356,78 @@ fn author<'a>(
         .filter(|manager| manager.at.is_some_and(fits));
     let only = fitting.next()?;
     fitting.next().is_none().then_some(only)
+}
+
+/// A pipeline applies one manifest after another.
+const TOGETHER: Duration = Duration::from_secs(60);
+
+pub struct Release<'a> {
+    /// Oldest first. One whose time is unknown stands alone.
+    pub rollouts: Vec<(&'a Workload, Onset<'a>)>,
+}
+
+impl Release<'_> {
+    pub fn began(&self) -> Option<Time> {
+        self.rollouts.first()?.1.at
+    }
+
+    pub fn workloads(&self) -> Vec<Uid> {
+        self.rollouts
+            .iter()
+            .map(|(workload, _)| workload.uid)
+            .collect()
+    }
+
+    /// A workload's second rollout is another release.
+    fn goes_on_with(&self, workload: &Workload, onset: &Onset) -> bool {
+        let last = self.rollouts.last().and_then(|(_, last)| last.at);
+        let is_soon = last
+            .zip(onset.at)
+            .is_some_and(|(last, at)| at.since(last) <= TOGETHER);
+        is_soon
+            && self
+                .rollouts
+                .iter()
+                .all(|(known, _)| known.uid != workload.uid)
+    }
+
+    pub fn title(&self, now: Time) -> String {
+        let when =
+            |began: Time| format!("{}, {} ago", began.day_and_time(now), age(now.since(began)));
+        self.title_at(self.began().map(when))
+    }
+
+    pub fn title_at(&self, when: Option<String>) -> String {
+        let when = when.unwrap_or("Time unknown".into());
+        match self.rollouts.len() {
+            1 => when,
+            workloads => format!("{when}: a release of {workloads} workloads"),
+        }
+    }
+}
+
+/// Those that may have begun since `since`, newest first.
+pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
+    let mut rollouts = Vec::new();
+    for (workload, _) in model.rollouts() {
+        let onsets = Onsets::of(workload, model, now);
+        rollouts.extend(onsets.since(since).map(|onset| (workload, *onset)));
+    }
+    rollouts.sort_by_key(|(_, onset)| (onset.earliest, onset.at.is_none(), onset.number));
+    let mut releases: Vec<Release> = Vec::new();
+    for (workload, onset) in rollouts {
+        let dated = releases
+            .iter_mut()
+            .rfind(|release| release.began().is_some());
+        match dated {
+            Some(release) if release.goes_on_with(workload, &onset) => {
+                release.rollouts.push((workload, onset))
+            }
+            _ => releases.push(Release {
+                rollouts: vec![(workload, onset)],
+            }),
+        }
+    }
+    releases.reverse();
+    releases
 }

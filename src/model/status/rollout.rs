@@ -3,20 +3,20 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::assessed::Model;
+use super::model::Model;
 use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::RevisionSummary;
 use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
 use crate::model::objects::pacer_pause::PacerPause;
-use crate::model::objects::pacing::Pacing;
 use crate::model::objects::pod::{Class, Counts, Pod};
+use crate::model::objects::strategy::Pacing;
 use crate::model::objects::text::count_of;
 use crate::model::objects::time::{Time, age};
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::{ProgressReason, Workload};
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 /// Declared in the order in which they need attention.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

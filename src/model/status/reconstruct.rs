@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::assessed::Model;
-use super::onset::Onsets;
+use super::model::Model;
 use super::rollout::{Rollout, State};
+use super::rollout_start::Onsets;
 use super::timeline::{Happening, PodStep};
 use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
 use crate::model::objects::pod::Pod;

@@ -6,7 +6,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::rollout::Rollout;
 use crate::model::objects::text::{Text, count_of};
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct BadNode {

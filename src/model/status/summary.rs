@@ -1,14 +1,13 @@
 //! A workload in a line: why it is in its state, and how it is set up.
 
-use super::assessed::Model;
+use super::model::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
 use super::time_left::TimeLeft;
 use crate::causes::Gist;
-use crate::model::kinds::resource::Resource;
-use crate::model::kinds::specifics::Specifics;
-use crate::model::kinds::stateful_set::Ordinals;
-use crate::model::objects::pacing::Strategy;
+use crate::model::kinds::kind::Resource;
+use crate::model::kinds::specifics::{Ordinals, Specifics};
+use crate::model::objects::strategy::Strategy;
 use crate::model::objects::time::{Time, countdown, stopwatch};
 use crate::model::objects::workload::Workload;
 use crate::model::store::link::Link;

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::assessed::Model;
+use super::model::Model;
 use super::pod_times::{PodTimer, Timed};
 use super::rollout::{Rollout, State};
 use crate::causes::CauseId;
@@ -132,7 +132,7 @@ impl Measures {
 
 impl Measured {
     fn new(workload: &Workload, rollout: &Rollout, model: &Model, now: Time) -> Self {
-        let onsets = super::onset::Onsets::of(workload, model, now);
+        let onsets = super::rollout_start::Onsets::of(workload, model, now);
         let unfinished = onsets
             .latest()
             .filter(|_| rollout.is_replacing() || rollout.is_rolling(workload));

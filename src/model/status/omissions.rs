@@ -2,9 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::assessed::Model;
-use crate::model::kinds::kind::Kind;
-use crate::model::kinds::resource::Resource;
+use super::model::Model;
+use crate::model::kinds::kind::{Kind, Resource};
 use crate::model::objects::scope::Scope;
 use crate::model::objects::text::count_of;
 use crate::model::objects::workload::Workload;

@@ -4,12 +4,12 @@
 use foldhash::HashMap;
 use std::time::Duration;
 
-use crate::model::kinds::resource::Resource;
+use crate::model::kinds::kind::Resource;
 use crate::model::objects::pod::{Class, Pod};
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
+use crate::model::store::Store;
 use crate::model::store::event::{Event, Object};
-use crate::model::store::objects::Store;
 
 /// The cluster's times are rounded down to the second. News that is older than this was held up on
 /// its way, so its arrival times nothing.

@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use super::clock::Clock;
-use super::onset::Onsets;
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{PacerState, Rollout, State};
+use super::rollout_start::Onsets;
 use crate::causes::{Cause, CauseId, Findings, find_causes};
 use crate::model::objects::pod::{Counts, Pod};
-use crate::model::objects::time::Time;
+use crate::model::objects::time::{Clock, Time};
 use crate::model::objects::workload::Workload;
-use crate::model::store::objects::Store;
+use crate::model::store::Store;
 
 pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
     let revisions = summarize(workload, store);

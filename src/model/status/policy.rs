@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::model::objects::pacing::{NativePolicy, Strategy};
+use crate::model::objects::strategy::{NativePolicy, Strategy};
 use crate::model::objects::workload::Workload;
 
 /// When replacement pods start, as the live fields have it.

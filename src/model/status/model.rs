@@ -5,13 +5,13 @@ use std::collections::VecDeque;
 use std::ops::Deref;
 use std::time::Duration;
 
+use super::assess;
 use super::bad_nodes::{BadNode, bad_nodes};
-use super::judge;
 use super::pod_times::PodTimer;
 use super::rollout::Rollout;
 use super::timeline::{Happening, Timeline};
 use crate::causes::{Cause, Remedy};
-use crate::model::kinds::resource::Resource;
+use crate::model::kinds::kind::Resource;
 use crate::model::objects::pod::Pod;
 use crate::model::objects::scope::Scope;
 use crate::model::objects::standing_change::{Noted, StandingChange};
@@ -19,9 +19,9 @@ use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::{Workload, WorkloadStatus};
+use crate::model::store::Store;
 use crate::model::store::event::{Event, Object};
 use crate::model::store::link::Health;
-use crate::model::store::objects::Store;
 
 /// Verdicts that depend on the time, such as overdue, are checked this often.
 const REASSESS_EVERY: Duration = Duration::from_millis(500);
@@ -142,7 +142,7 @@ impl Model {
                 self.timelines.remove(&uid);
                 continue;
             };
-            let mut rollout = judge::assess(workload, &self.store, now);
+            let mut rollout = assess::assess(workload, &self.store, now);
             rollout.revisions.shrink_to_fit();
             let timeline = self.timelines.entry(uid).or_default();
             timeline.record(workload, &rollout, &health, now);
