@@ -7,6 +7,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::api::{AnswerBody, Api, Request};
 use super::error::ApiError;
+use super::fetch;
 use super::list::{Query, list};
 use crate::model::{Event, Link, Resource, Text, Time};
 use crate::wire::{Encoding, WatchReader};
@@ -141,11 +142,11 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
             return self.read_pages().await;
         }
         if self.following == Following::Watched {
-            api.discover(resource).await?;
+            fetch::discover(&api, resource).await?;
             return self.read_pages().await;
         }
         // A role that may not list it is refused whether or not the server has it.
-        match tokio::join!(self.read_pages(), api.discover(resource)) {
+        match tokio::join!(self.read_pages(), fetch::discover(&api, resource)) {
             (Err(_), Err(absent)) => Err(absent),
             (listed, _) => listed,
         }

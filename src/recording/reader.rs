@@ -12,7 +12,7 @@ use super::format::{
     parse_time, resource_named,
 };
 use crate::model::{Event, Resource, Scope, Text, Time, clean};
-use crate::wire::{Item, OBJECT_LIMIT};
+use crate::wire::{OBJECT_LIMIT, decode_object};
 
 pub struct Reader {
     pub header: Header,
@@ -129,7 +129,7 @@ impl Reader {
         let number = self.lines.number;
         let damaged =
             || format!("line {number} of the recording is damaged: its object cannot be decoded");
-        let (item, _) = Item::decode(resource, object).map_err(|_| damaged())?;
+        let (item, _) = decode_object(resource, object).map_err(|_| damaged())?;
         let event = match kind {
             LineKind::Deleted => Event::Deleted(resource, item.uid),
             LineKind::Unreadable => Event::Unreadable(resource, item.uid),

@@ -21,6 +21,7 @@ use crate::cli::scope::ScopeRequest;
 use crate::cluster::api::Api;
 use crate::cluster::endpoint::Endpoint;
 use crate::cluster::error::ApiError;
+use crate::cluster::fetch;
 use crate::cluster::write::Writer;
 use crate::demo;
 use crate::model::{
@@ -90,7 +91,7 @@ impl Connection {
         let api = Api::connect(endpoint, flags.request_timeout).await;
         let api = api.map_err(|why| Exit::Unreadable.because(why))?;
         if let Some(kinds) = kinds
-            && !api.has_workload_named(&scope.namespace, &words[0]).await
+            && !fetch::has_workload_named(&api, &scope.namespace, &words[0]).await
         {
             scope.targets = kinds;
         }
@@ -161,7 +162,7 @@ impl Connection {
     /// The first request, whose failure ends the run: nothing has worked yet, so
     /// the cause is likely to be lasting.
     pub async fn greet(&self) -> Result<Option<Text>, Failure> {
-        self.api.server_version().await.map_err(|error| {
+        fetch::server_version(&self.api).await.map_err(|error| {
             let mut message = format!("cannot read {}: {error}", self.address);
             if !matches!(error, ApiError::Refused(_)) {
                 message += ". Check the network or VPN, or choose another --context";
@@ -178,9 +179,7 @@ impl Connection {
         &self,
         workloads: impl Iterator<Item = &Workload>,
     ) -> Histories {
-        self.api
-            .revision_histories(workloads.map(HistoryQuery::of).collect())
-            .await
+        fetch::revision_histories(&self.api, workloads.map(HistoryQuery::of).collect()).await
     }
 
     pub async fn revision_history(&self, workload: &Workload) -> Result<RevisionHistory, Failure> {
@@ -188,7 +187,7 @@ impl Connection {
             .kind
             .check(Ability::History)
             .map_err(Refusal::from)?;
-        let history = self.api.revision_history(&HistoryQuery::of(workload)).await;
+        let history = fetch::revision_history(&self.api, &HistoryQuery::of(workload)).await;
         history
             .map_err(|error| Exit::Unreadable.because(format!("cannot read the history: {error}")))
     }
@@ -204,7 +203,7 @@ pub async fn native_support(writer: Option<&Writer>, workload: &ObjectRef) -> Na
 
 pub async fn cordoning(api: &Api, writer: Option<&Writer>, node: &str) -> Cordoning {
     let found = async {
-        let Some(node) = api.schedulable_node(node).await? else {
+        let Some(node) = fetch::schedulable_node(api, node).await? else {
             return Ok(Cordoning::Needless);
         };
         if let Some(writer) = writer {

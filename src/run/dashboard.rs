@@ -20,6 +20,7 @@ use crate::app::message::{Effect, Message};
 use crate::app::state::App;
 use crate::change::runner::operation::Operation;
 use crate::cli::exit::{Exit, Failure};
+use crate::cluster::fetch;
 use crate::cluster::watch::Following;
 use crate::model::{ClusterEvent, Health, Resource, Text};
 use crate::report::plan::journal_text;
@@ -276,7 +277,7 @@ impl Dashboard<'_> {
                         self.app.session.scope.namespace.clone(),
                     );
                     let events = async move {
-                        let events = api.remembered_events(namespace.as_deref()).await;
+                        let events = fetch::remembered_events(api, namespace.as_deref()).await;
                         events.map_err(|error| error.text())
                     };
                     self.reporting = stream::once(events).boxed_local();

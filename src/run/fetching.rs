@@ -7,7 +7,7 @@ use super::connection::{Connection, cordoning, native_support};
 use crate::app::message::{Fetch, Fetched};
 use crate::cluster::api::Api;
 use crate::cluster::error::ApiError;
-use crate::cluster::fetch::LogRequest;
+use crate::cluster::fetch::{self, LogRequest};
 use crate::cluster::producer::produced;
 use crate::cluster::write::Writer;
 
@@ -32,20 +32,28 @@ async fn perform(
     deliver: &impl AsyncFn(Fetched),
 ) -> Result<Fetched, ApiError> {
     Ok(match fetch {
-        Fetch::Namespaces => Fetched::Namespaces(api.namespaces().await?),
-        Fetch::History(query) => Fetched::History(api.revision_history(&query).await?),
-        Fetch::Histories(queries) => Fetched::Histories(api.revision_histories(queries).await),
+        Fetch::Namespaces => Fetched::Namespaces(fetch::namespaces(&api).await?),
+        Fetch::History(query) => Fetched::History(fetch::revision_history(&api, &query).await?),
+        Fetch::Histories(queries) => {
+            Fetched::Histories(fetch::revision_histories(&api, queries).await)
+        }
         Fetch::NativeSupport(workload) => {
             Fetched::NativeSupport(native_support(writer.as_ref(), &workload).await)
         }
-        Fetch::Template(workload, kind) => Fetched::Template(api.template(&workload, kind).await?),
-        Fetch::Annotations(objects) => Fetched::Annotations(api.annotations(objects).await?),
-        Fetch::Cordoning(node) => Fetched::Cordoning(cordoning(&api, writer.as_ref(), &node).await),
-        Fetch::LogTail(witness) => {
-            Fetched::LogTail(api.log_tail(&witness).await.map_err(|error| error.text()))
+        Fetch::Template(workload, kind) => {
+            Fetched::Template(fetch::template(&api, &workload, kind).await?)
         }
+        Fetch::Annotations(objects) => {
+            Fetched::Annotations(fetch::annotations(&api, objects).await?)
+        }
+        Fetch::Cordoning(node) => Fetched::Cordoning(cordoning(&api, writer.as_ref(), &node).await),
+        Fetch::LogTail(witness) => Fetched::LogTail(
+            fetch::log_tail(&api, &witness)
+                .await
+                .map_err(|error| error.text()),
+        ),
         Fetch::Events { namespace } => {
-            api.follow_events(namespace, async |batch| {
+            fetch::follow_events(api, namespace, async |batch| {
                 deliver(Fetched::Events(batch)).await
             })
             .await;
@@ -59,7 +67,7 @@ async fn perform(
             let container = match container {
                 Some(container) => container,
                 None => {
-                    let choice = api.containers(&pod).await?;
+                    let choice = fetch::containers(&api, &pod).await?;
                     let first = choice.names[choice.first].clone();
                     deliver(Fetched::Containers(choice)).await;
                     first
@@ -70,7 +78,7 @@ async fn perform(
                 container: &container,
                 previous,
             };
-            api.follow_log(request, async |lines| {
+            fetch::follow_log(&api, request, async |lines| {
                 deliver(Fetched::LogLines(lines)).await
             })
             .await?;

@@ -12,6 +12,7 @@ use crate::change::subject::Subject;
 use crate::cli::chosen::only_workload;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::Style;
+use crate::cluster::fetch;
 use crate::cluster::watch::Following;
 use crate::model::{Ability, Resource, Uid};
 use crate::report::format::Format;
@@ -195,9 +196,7 @@ pub async fn report(
             Following::ListOnly,
             connection.api.timeout()
         ),
-        connection
-            .api
-            .remembered_events(connection.scope.namespace.as_deref()),
+        fetch::remembered_events(&connection.api, connection.scope.namespace.as_deref()),
     );
     let session = live?.session;
     let handover = Handover {

@@ -14,6 +14,7 @@ use super::source::Source;
 use crate::change::pacer_rule;
 use crate::change::pacer_step::resuming;
 use crate::change::runner::delivery::{Errand, Setback};
+use crate::cluster::fetch;
 use crate::model::{ObjectRef, Text};
 use crate::session::Session;
 
@@ -93,7 +94,7 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
     };
     let mut last_error = Text::default();
     for _ in 0..ATTEMPTS {
-        let read = connection.api.deployment(object).await;
+        let read = fetch::deployment(&connection.api, object).await;
         let workload = read.map_err(|error| error.text())?;
         let Some(write) = workload.as_ref().and_then(resuming) else {
             return Ok(());
@@ -145,7 +146,10 @@ mod tests {
             let mut signals = futures::stream::pending().boxed_local();
             let resumer = pace::resumer(&connection, &mut live, &mut signals, Output::default());
             resumer.before_exit().await;
-            let after = connection.api.deployment(&object).await.unwrap().unwrap();
+            let after = fetch::deployment(&connection.api, &object)
+                .await
+                .unwrap()
+                .unwrap();
             assert!(!after.is_paused_by_anyone() && !after.has_pacer_labels);
         };
         let run = tokio::time::timeout(Duration::from_secs(120), run);

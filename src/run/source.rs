@@ -13,6 +13,7 @@ use crate::change::runner::delivery::Errand;
 use crate::change::runner::queue::OperationId;
 use crate::cluster::api::Api;
 use crate::cluster::feed::Feed;
+use crate::cluster::fetch;
 use crate::cluster::watch::Following;
 use crate::cluster::write::Writer;
 use crate::model::{Resource, Scope, Text, Time};
@@ -80,7 +81,8 @@ impl Source {
     /// While a write is being prepared, a silent link must show sooner.
     pub fn set_vigilant(&mut self, is_vigilant: bool) {
         if is_vigilant != self.probe.is_some() {
-            self.probe = is_vigilant.then(|| self.api.clone().probe_for_silence().boxed_local());
+            self.probe =
+                is_vigilant.then(|| fetch::probe_for_silence(self.api.clone()).boxed_local());
         }
     }
 

@@ -15,6 +15,7 @@ use crate::change::subject::Subject;
 use crate::cli::commands::WaitArgs;
 use crate::cli::exit::{Exit, Failure};
 use crate::cluster::error::ApiError;
+use crate::cluster::fetch;
 use crate::cluster::flags::parse_duration;
 use crate::cluster::watch::Following;
 use crate::model::{Kind, Lifetime, Text};
@@ -143,10 +144,7 @@ async fn gone_job(
     let began = Instant::now();
     let missing = missing.message;
     loop {
-        let events = connection
-            .api
-            .events_of_job(namespace.map(Text::as_str), name)
-            .await;
+        let events = fetch::events_of_job(&connection.api, namespace.map(Text::as_str), name).await;
         let events = events.map_err(|error| {
             Exit::Failed.because(format!("{missing}, and its Events cannot be read: {error}"))
         })?;
@@ -193,7 +191,7 @@ async fn gather(connection: &Connection, subject: Subject<'_>, with_log: bool) -
             return None;
         };
         Some(
-            match timeout(EVIDENCE_PATIENCE, connection.api.log_tail(witness)).await {
+            match timeout(EVIDENCE_PATIENCE, fetch::log_tail(&connection.api, witness)).await {
                 Ok(answer) => answer.map_err(|error| error.text()),
                 Err(_) => Err(ApiError::TimedOut(EVIDENCE_PATIENCE).text()),
             },

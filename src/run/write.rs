@@ -21,6 +21,7 @@ use crate::cli::flags::DryRun;
 use crate::cli::intents::{LookedUp, Lookup};
 use crate::cli::writes::WriteCommand;
 use crate::cluster::error::ApiError;
+use crate::cluster::fetch;
 use crate::cluster::watch::Following;
 use crate::model::Resource;
 use crate::report::change_json::change_json;
@@ -189,13 +190,12 @@ async fn look_up(
             looked_up.support = native_support(writer, &workload.object()).await
         }
         Some(Lookup::Template(workload)) => {
-            looked_up.template = api
-                .template(&workload.object(), workload.kind)
+            looked_up.template = fetch::template(api, &workload.object(), workload.kind)
                 .await
                 .map_err(unreadable)?
         }
         Some(Lookup::Annotations(objects)) => {
-            looked_up.annotated = api.annotations(objects).await.map_err(unreadable)?
+            looked_up.annotated = fetch::annotations(api, objects).await.map_err(unreadable)?
         }
         Some(Lookup::Cordoning(node)) => looked_up.cordoning = cordoning(api, writer, &node).await,
     }

@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
+use super::decode::decode_object;
 use super::error::{DecodeError, OBJECT_LIMIT};
-use super::item::Item;
 use super::json::first_value;
 use super::meta::{Identity, Str};
 use crate::model::{Event, Resource, Text, Verbatim};
@@ -97,7 +97,7 @@ impl ListDecoder {
             (Position::Fields, b'}') => Position::End,
             (Position::Fields, b'"') => return self.field(bytes),
             (Position::Items, b'{') => {
-                let (item, length) = Item::decode(self.resource, bytes)?;
+                let (item, length) = decode_object(self.resource, bytes)?;
                 if self.keeps_verbatim {
                     events.push(Event::Verbatim(Verbatim::Json(bytes[..length].into())));
                 }

@@ -33,13 +33,13 @@ mod tests;
 mod watch;
 mod workload;
 
+pub use decode::decode_object;
 pub use encoding::{Encoding, ListReader, WatchReader, refusal};
 pub use error::{DecodeError, OBJECT_LIMIT};
 pub use fetched::{
     annotations, container_choice, deployment, events, namespace_names, revision_history,
     schedulable_node, server_version, serves, template_state, user_name,
 };
-pub use item::Item;
 pub use lines::LogDecoder;
 pub use pruning::pruner::Pruner;
 pub use status::Status;

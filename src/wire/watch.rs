@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::decode::decode_object;
 use super::error::{DecodeError, OBJECT_LIMIT};
-use super::item::Item;
 use super::json::first_value;
 use super::lines::{Line, Lines};
 use super::meta::{Identified, Str};
@@ -70,7 +70,7 @@ fn decode(
     };
     match kind {
         b"ADDED" | b"MODIFIED" | b"DELETED" => {
-            let (mut item, length) = Item::decode(resource, object)?;
+            let (mut item, length) = decode_object(resource, object)?;
             let version = std::mem::take(&mut item.version);
             let event = if kind == b"DELETED" {
                 Event::Deleted(resource, item.uid)

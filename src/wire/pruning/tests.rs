@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::pruner::Pruner;
 use crate::model::{Event, Kind, Object, Resource, Template, Verbatim};
-use crate::wire::item::Item;
+use crate::wire::decode::decode_object;
 use crate::wire::protobuf::list::PodList;
 
 const SECRET: &str = "s3cret";
@@ -51,7 +51,10 @@ fn pruned(pruner: &Pruner, resource: Resource, object: &Value) -> String {
 }
 
 fn decoded(resource: Resource, json: &[u8]) -> Event {
-    Item::decode(resource, json).unwrap().0.into_event(resource)
+    decode_object(resource, json)
+        .unwrap()
+        .0
+        .into_event(resource)
 }
 
 fn without_messages(event: &Event) -> String {
