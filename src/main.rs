@@ -4,17 +4,16 @@ mod app;
 mod causes;
 mod change;
 mod cli;
-mod cluster;
 mod demo;
 #[cfg(test)]
 mod fuzz;
+mod kube;
 mod model;
 mod recording;
 mod report;
 mod run;
 mod session;
 mod view;
-mod wire;
 
 use crate::run::dispatch;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use super::commands::Command;
 use super::switches;
-use crate::cluster::flags::ConnectionFlags;
+use crate::kube::connect::flags::ConnectionFlags;
 use crate::model::{InvalidInput, Selector, check_name, clean};
 use crate::view::theme::{Palette, Theme};
 

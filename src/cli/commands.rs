@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use super::flags::{Style, WriteFlags};
 use super::writes::WriteCommand;
-use crate::cluster::flags::parse_duration;
-use crate::model::parse_count;
+use crate::model::{parse_count, parse_duration};
 use crate::recording::Moment;
 use crate::report::awaited::Goal;
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::targets::kind_named;
-use crate::cluster::yaml;
+use crate::kube::yaml;
 use crate::model::{
     CREATED_BY_HAND, Kind, Lifetime, Scope, Selector, Target, Text, check_name, clean,
 };

@@ -13,8 +13,7 @@ use crate::change::fact::Refusal;
 use crate::change::intent::Change;
 use crate::change::pace_fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
 use crate::change::subject::Subject;
-use crate::cluster::flags::parse_duration;
-use crate::model::{Ability, Amount, Kind, NativePolicy};
+use crate::model::{Ability, Amount, Kind, NativePolicy, parse_duration};
 
 #[derive(Args)]
 pub struct PolicyArgs {

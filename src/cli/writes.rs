@@ -7,8 +7,7 @@ use super::flags::{OnWorkload, OnWorkloads, WriteFlags};
 use super::policy::PolicyArgs;
 use super::set::SetCommand;
 use crate::change::changes::undo::ToRevision;
-use crate::cluster::flags::parse_duration;
-use crate::model::{InvalidInput, check_name, parse_cost, parse_count};
+use crate::model::{InvalidInput, check_name, parse_cost, parse_count, parse_duration};
 
 #[derive(Subcommand)]
 pub enum WriteCommand {

@@ -16,6 +16,7 @@ pub use kinds::specifics::{ArgoProgress, CREATED_BY_HAND, Job, Ordinals, Specifi
 pub use kinds::specs::DEPLOYMENT_REVISION;
 pub use objects::input::{
     Amounts, AnnotationEdit, ImageEdit, InvalidInput, check_name, parse_cost, parse_count,
+    parse_duration,
 };
 pub use objects::manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
 pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};

@@ -5,6 +5,7 @@ mod format;
 mod moment;
 mod player;
 mod private_file;
+mod pruning;
 mod reader;
 mod recorder;
 

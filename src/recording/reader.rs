@@ -11,8 +11,8 @@ use super::format::{
     FORMAT, Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, VERSION,
     parse_time, resource_named,
 };
+use crate::kube::decode::{OBJECT_LIMIT, decode_object};
 use crate::model::{Event, Resource, Scope, Text, Time, clean};
-use crate::wire::{OBJECT_LIMIT, decode_object};
 
 pub struct Reader {
     pub header: Header,

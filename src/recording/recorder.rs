@@ -11,11 +11,11 @@ use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
 use super::private_file::private_file;
+use super::pruning::pruner::Pruner;
 use crate::change::runner::delivery::Answer;
 use crate::change::write::Write;
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
 use crate::session::Setting;
-use crate::wire::Pruner;
 
 /// Objects are pruned and written in batches, which takes a third of the CPU. A batch ends with the
 /// next heartbeat, or at this size.

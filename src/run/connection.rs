@@ -18,12 +18,12 @@ use crate::cli::commands::Command;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::DryRun;
 use crate::cli::scope::ScopeRequest;
-use crate::cluster::api::Api;
-use crate::cluster::endpoint::Endpoint;
-use crate::cluster::error::ApiError;
-use crate::cluster::fetch;
-use crate::cluster::write::Writer;
 use crate::demo;
+use crate::kube::api::Api;
+use crate::kube::connect::endpoint::Endpoint;
+use crate::kube::error::ApiError;
+use crate::kube::fetch;
+use crate::kube::write::Writer;
 use crate::model::{
     Ability, HistoryQuery, ObjectRef, RevisionHistory, Scope, Text, Workload, clean,
 };

@@ -11,7 +11,7 @@ use crate::cli::arguments::Cli;
 use crate::cli::commands::Command;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::manual::manual_page;
-use crate::cluster::token_in_flight::tokens_are_saved;
+use crate::kube::connect::oidc::tokens_are_saved;
 
 pub fn main() -> color_eyre::Result<ExitCode> {
     panic::install_hook();

@@ -5,11 +5,11 @@ use futures::stream::LocalBoxStream;
 
 use super::connection::{Connection, cordoning, native_support};
 use crate::app::message::{Fetch, Fetched};
-use crate::cluster::api::Api;
-use crate::cluster::error::ApiError;
-use crate::cluster::fetch::{self, LogRequest};
-use crate::cluster::producer::produced;
-use crate::cluster::write::Writer;
+use crate::kube::api::Api;
+use crate::kube::error::ApiError;
+use crate::kube::fetch::{self, LogRequest};
+use crate::kube::watch::follow::produced;
+use crate::kube::write::Writer;
 
 pub type Fetching = LocalBoxStream<'static, Fetched>;
 

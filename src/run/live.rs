@@ -12,7 +12,7 @@ use super::source::Source;
 use crate::change::runner::operation::Operation;
 use crate::change::runner::queue::Runner;
 use crate::cli::exit::{Exit, Failure};
-use crate::cluster::watch::Following;
+use crate::kube::watch::follow::Following;
 use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
 use crate::session::Session;
 

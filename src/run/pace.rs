@@ -13,7 +13,7 @@ use crate::change::plan::Plan;
 use crate::change::subject::Subject;
 use crate::cli::commands::PaceArgs;
 use crate::cli::exit::{Exit, Failure};
-use crate::cluster::watch::Following;
+use crate::kube::watch::follow::Following;
 use crate::model::{Resource, Uid};
 use crate::report::pacing::PacerLog;
 use crate::session::Session;

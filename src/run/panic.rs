@@ -15,7 +15,7 @@ static PANIC: Notify = Notify::const_new();
 pub fn install_hook() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if crate::cluster::yaml::is_parsing() {
+        if crate::kube::yaml::is_parsing() {
             return;
         }
         report(panic);

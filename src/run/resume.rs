@@ -14,7 +14,7 @@ use super::source::Source;
 use crate::change::pacer_rule;
 use crate::change::pacer_step::resuming;
 use crate::change::runner::delivery::{Errand, Setback};
-use crate::cluster::fetch;
+use crate::kube::fetch;
 use crate::model::{ObjectRef, Text};
 use crate::session::Session;
 
@@ -113,7 +113,7 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
 mod tests {
     use super::*;
     use crate::cli::arguments::Cli;
-    use crate::cluster::watch::Following;
+    use crate::kube::watch::follow::Following;
     use crate::run::live::Live;
     use crate::run::{pace, panic};
     use clap::Parser;

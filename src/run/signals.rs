@@ -4,7 +4,7 @@ use futures::StreamExt;
 use futures::stream::{self, LocalBoxStream};
 
 use crate::cli::exit::{Exit, Failure};
-use crate::cluster::token_in_flight::leave_signals_to_the_run;
+use crate::kube::connect::oidc::leave_signals_to_the_run;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Signal {

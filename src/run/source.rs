@@ -11,11 +11,11 @@ use super::connection::Connection;
 use super::tap::Tap;
 use crate::change::runner::delivery::Errand;
 use crate::change::runner::queue::OperationId;
-use crate::cluster::api::Api;
-use crate::cluster::feed::Feed;
-use crate::cluster::fetch;
-use crate::cluster::watch::Following;
-use crate::cluster::write::Writer;
+use crate::kube::api::Api;
+use crate::kube::fetch;
+use crate::kube::watch::feed::Feed;
+use crate::kube::watch::follow::Following;
+use crate::kube::write::Writer;
 use crate::model::{Resource, Scope, Text, Time};
 use crate::session::Update;
 

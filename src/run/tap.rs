@@ -7,7 +7,7 @@ use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::connection::Connection;
 use crate::change::runner::delivery::{Answer, Errand};
-use crate::cluster::api::Api;
+use crate::kube::api::Api;
 use crate::model::{Event, Scope, Text};
 use crate::recording::{HEARTBEAT, Recorder};
 

@@ -1,8 +1,10 @@
 //! What a user types, checked: names, counts, amounts and edits.
 
+use clap::builder::TypedValueParser;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
+use std::time::Duration;
 
 use super::quantity::Quantity;
 use super::text::{Text, clean, clean_message};
@@ -226,6 +228,16 @@ impl Display for Amounts {
             .map(|(resource, amount)| format!("{resource}={}", amount.text));
         out.write_str(&Vec::from_iter(pairs).join(","))
     }
+}
+
+/// `90s`, `5m`, `1h30m`, or a bare number of seconds.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
+    let spelled = || Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok();
+    let duration = text.parse().map(Duration::from_secs).ok().or_else(spelled);
+    duration
+        .filter(|duration| *duration <= YEAR)
+        .ok_or("use a duration such as 90s, 5m or 1h30m, of a year at most".into())
 }
 
 #[cfg(test)]

@@ -1,0 +1,44 @@
+//! API answers to model events. Objects are decoded as their bytes arrive, into borrowed structs,
+//! and then dropped.
+
+mod encoding;
+mod error;
+mod fetched;
+#[cfg(test)]
+mod fuzz_tests;
+mod item;
+mod kinds;
+mod lines;
+mod list;
+mod managed_fields;
+mod meta;
+mod neighbours;
+mod object;
+mod placement;
+mod pod;
+mod protobuf;
+mod quota;
+mod revision;
+mod standing_change;
+mod template;
+mod template_parts;
+#[cfg(test)]
+mod tests;
+mod watch;
+mod workload;
+
+pub use encoding::{Encoding, ListReader, WatchReader, refusal};
+pub use error::{DecodeError, OBJECT_LIMIT, Status};
+pub use fetched::{
+    annotations, container_choice, deployment, events, namespace_names, revision_history,
+    schedulable_node, server_version, serves, template_state, user_name,
+};
+pub use lines::LogDecoder;
+pub use managed_fields::ManagedFields;
+pub use meta::{Condition, Str, Timestamp};
+pub use object::decode_object;
+pub use pod::{Container, ContainerStatus, Pod, Probe, Spec, State};
+pub use protobuf::pod::with_pod;
+
+#[cfg(test)]
+pub use protobuf::list::PodList;

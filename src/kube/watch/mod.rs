@@ -1,0 +1,6 @@
+//! Lists and watches, as one stream of events.
+
+pub mod feed;
+pub mod follow;
+pub mod list;
+mod narrowing;

@@ -1,0 +1,185 @@
+//! The only code that sends writes. It makes each request once, as it is told.
+
+use http::Method;
+use http::header::CONTENT_TYPE;
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
+use serde_json::{Value, json};
+use std::rc::Rc;
+
+use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::bodies::{self, event, eviction};
+use super::error::ApiError;
+use crate::change::pace_fields::{NATIVE_FIELD, NativeSupport};
+use crate::change::runner::delivery::{Answer, Errand, Observed, Setback};
+use crate::change::write::{FieldChange, Write, disowning};
+use crate::kube::decode::{self, DecodeError};
+use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
+
+/// A read-only run has none.
+#[derive(Clone)]
+pub struct Writer {
+    api: Api,
+    field_manager: String,
+}
+
+impl Writer {
+    pub fn new(api: &Api, field_manager: &str) -> Self {
+        Self {
+            api: api.clone(),
+            field_manager: field_manager.into(),
+        }
+    }
+
+    pub async fn run(&self, errand: Errand) -> Answer {
+        let (write, request) = match &errand {
+            Errand::Read(write) => (write, Request::get(path(write))),
+            Errand::Send(write, live) => (write, self.request(write, &live.json, "")),
+        };
+        let body = self.api.exchange(&request).await.map_err(setback)?;
+        let observed = observe(write, &body).map_err(|error| setback(error.into()))?;
+        Ok(Rc::new(observed))
+    }
+
+    /// The server checks it as it would the real one, and stores nothing.
+    pub async fn rehearse(&self, write: &Write) -> Result<(), ApiError> {
+        let live = parse(&self.api.get(path(write)).await?)?;
+        let request = self.request(write, &live, "All");
+        self.api.exchange(&request).await.map(drop)
+    }
+
+    fn request(&self, write: &Write, live: &Value, dry_run: &str) -> Request {
+        let (method, suffix, content_type, body) = match write {
+            Write::Announce(object, message) => (
+                Method::POST,
+                "",
+                "application/json",
+                json!(event(object, message, self.api.now())),
+            ),
+            Write::Disown(_, manager) => (
+                Method::PATCH,
+                "",
+                "application/json-patch+json",
+                bodies::build(&[disowning(live, manager)], live),
+            ),
+            Write::Evict(pod) => (
+                Method::POST,
+                "/eviction",
+                "application/json",
+                json!(eviction(pod, live)),
+            ),
+            Write::Patch(object, _) | Write::Scale(object, _)
+                if let Some(generation) = object.as_of =>
+            {
+                let patch = bodies::unread(write.fields(), generation);
+                (Method::PATCH, "", "application/json-patch+json", patch)
+            }
+            Write::Patch(..) | Write::Scale(..) => (
+                Method::PATCH,
+                "",
+                "application/json-patch+json",
+                bodies::build(write.fields(), live),
+            ),
+        };
+        // The server gives up when we do, so a keypress cannot land minutes later.
+        let deadline = format!("{}ms", self.api.timeout().as_millis());
+        let mut field_manager = self.field_manager.clone();
+        if write.is_a_pacers() {
+            field_manager += PACER_MANAGER_SUFFIX;
+        }
+        let parameters = [
+            ("fieldManager", &*field_manager),
+            ("timeout", &deadline),
+            ("dryRun", dry_run),
+        ];
+        Request {
+            method,
+            path: with_query(&(path(write) + suffix), &parameters),
+            headers: vec![(CONTENT_TYPE, content_type)],
+            body: body.to_string().into_bytes(),
+        }
+    }
+
+    /// It changes nothing. Without strictness the server would drop an unknown field and say yes.
+    async fn dry_run(&self, object: &ObjectRef, spec: Value) -> Result<Vec<u8>, ApiError> {
+        let parameters = [("dryRun", "All"), ("fieldValidation", "Strict")];
+        let request = Request {
+            method: Method::PATCH,
+            path: with_query(&object_path(object), &parameters),
+            headers: vec![(CONTENT_TYPE, "application/merge-patch+json")],
+            body: json!({"spec": spec}).to_string().into_bytes(),
+        };
+        self.api.exchange(&request).await
+    }
+
+    /// `None` before Kubernetes 1.28. It stores nothing.
+    pub async fn user_name(&self) -> Option<Text> {
+        let request = Request {
+            method: Method::POST,
+            path: "/apis/authentication.k8s.io/v1/selfsubjectreviews".into(),
+            headers: vec![(CONTENT_TYPE, "application/json")],
+            body: json!(SelfSubjectReview::default()).to_string().into_bytes(),
+        };
+        decode::user_name(&self.api.exchange(&request).await.ok()?)
+    }
+
+    pub async fn probe_cordon(&self, node: &ObjectRef) -> Result<(), ApiError> {
+        self.dry_run(node, json!({"unschedulable": true}))
+            .await
+            .map(drop)
+    }
+
+    pub async fn probe_native_policy(&self, workload: &ObjectRef) -> NativeSupport {
+        let field =
+            FieldChange::unconditional(&NATIVE_FIELD, NativePolicy::TerminationComplete.name());
+        let answer = self.dry_run(workload, json!({field.key(): field.to})).await;
+        match answer.and_then(|body| Ok(parse(&body)?)) {
+            Ok(answer) if field.holds_in(&answer) => NativeSupport::Kept,
+            Ok(_) => NativeSupport::Dropped,
+            Err(ApiError::Refused(status)) if status.message.contains("unknown field") => {
+                NativeSupport::UnknownField
+            }
+            Err(error) => NativeSupport::Undetermined(error.text()),
+        }
+    }
+}
+
+fn path(write: &Write) -> String {
+    match write {
+        Write::Scale(object, _) => object_path(object) + "/scale",
+        Write::Announce(object, _) => collection_path(Resource::Events, Some(&object.namespace)),
+        Write::Patch(object, _) | Write::Evict(object) | Write::Disown(object, _) => {
+            object_path(object)
+        }
+    }
+}
+
+fn parse(body: &[u8]) -> Result<Value, DecodeError> {
+    Ok(serde_json::from_slice(body)?)
+}
+
+fn observe(write: &Write, body: &[u8]) -> Result<Observed, DecodeError> {
+    let template = match write.object().resource {
+        Resource::Of(kind) if write.touches_template() => {
+            Some(Rc::new(decode::template_state(kind, body)?))
+        }
+        _ => None,
+    };
+    Ok(Observed {
+        json: parse(body)?,
+        template,
+    })
+}
+
+fn setback(error: ApiError) -> Setback {
+    let why = error.text();
+    match error.code() {
+        Some(404) => Setback::NotFound,
+        // A gateway's error or a timeout says nothing of what the server did.
+        Some(408 | 500..) => Setback::Lost(why),
+        Some(code) => Setback::Refused { code, why },
+        None if matches!(error, ApiError::Unsent(_) | ApiError::LoginFailed(_)) => {
+            Setback::Unsent(why)
+        }
+        None => Setback::Lost(why),
+    }
+}
