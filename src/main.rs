@@ -1,17 +1,19 @@
 //! rollout-top: a terminal dashboard for Kubernetes rollouts. docs/architecture.md is the map.
 
+mod actions;
 mod app;
 mod causes;
-mod change;
 mod cli;
 mod demo;
 #[cfg(test)]
 mod fuzz;
 mod kube;
 mod model;
+mod plan;
 mod recording;
 mod report;
 mod run;
+mod runner;
 mod session;
 mod view;
 

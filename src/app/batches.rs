@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 
 use super::dialog::Dialog;
-use super::form::Fixed;
-use super::forms::{several, undo_several};
-use super::keymap::WriteKey;
 use super::panel::{PanelKind, Revertible};
 use super::state::App;
-use crate::change::changes::revert::Revert;
-use crate::change::intent::Intent;
-use crate::change::runner::queue::OperationId;
-use crate::change::subject::Subject;
+use crate::actions::revert::Revert;
+use crate::actions::shared::form::Fixed;
+use crate::actions::undo::dialog;
+use crate::actions::{WriteKey, several};
 use crate::model::{Dial, Release, Uid};
+use crate::plan::change::Intent;
+use crate::plan::subject::Subject;
+use crate::runner::OperationId;
 
 impl App {
     pub fn acts_on_marks(&self) -> bool {
@@ -28,7 +28,7 @@ impl App {
                 let picked = releases.last().and_then(|release| release.rollouts.first());
                 let first = picked
                     .and_then(|(workload, _)| self.session.world().subject(workload.uid).ok());
-                let form = undo_several::undo_release(&releases, &subjects);
+                let form = dialog::undo_release(&releases, &subjects);
                 first
                     .map(|first| Dialog::new(form, first))
                     .ok_or("No release is chosen.")

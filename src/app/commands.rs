@@ -3,14 +3,15 @@
 use super::event_log::EventLog;
 use super::keymap::{Command, Movement};
 use super::logs::Logs;
-use super::message::{Effect, Fetch, Loadable};
+use super::message::Effect;
 use super::namespaces::NamespacePicker;
 use super::panel::{Panel, PanelKind};
 use super::picked::key_of;
 use super::state::{App, Keyboard};
-use crate::change::runner::operation::Operation;
-use crate::change::subject::Subject;
+use crate::actions::shared::form::{Fetch, Loadable};
 use crate::model::{Release, Workload};
+use crate::plan::subject::Subject;
+use crate::runner::Operation;
 
 impl App {
     pub(super) fn run(&mut self, command: Command) {

@@ -7,19 +7,17 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use tui_input::Input;
 
-use super::field::{self, Field, Values};
-use super::form::{Form, Hold};
 use super::keymap;
-use super::message::Fetched;
 use super::paste::as_text;
-use crate::change::changes::left_out::propose_each;
-use crate::change::intent::Proposal;
-use crate::change::plan::Plan;
-use crate::change::runner::consent::{Approved, Question};
-use crate::change::runner::queue::OperationId;
-use crate::change::subject::{Subject, World};
-use crate::change::warnings::Warning;
+use crate::actions::shared::field::{self, Field, Values};
+use crate::actions::shared::form::{Fetched, Form, Hold};
+use crate::actions::shared::left_out::propose_each;
 use crate::model::{Text, Time, Uid};
+use crate::plan::Plan;
+use crate::plan::change::Proposal;
+use crate::plan::subject::{Subject, World};
+use crate::plan::warning::Warning;
+use crate::runner::{Approved, OperationId, Question};
 
 /// Ages move the prediction even while nothing else changes.
 const REPLAN_EVERY: Duration = Duration::from_millis(500);

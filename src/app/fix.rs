@@ -1,11 +1,11 @@
 //! From the selected workload's trouble to the dialog that cures it.
 
-use super::keymap::WriteKey;
 use super::panel::PanelKind;
 use super::state::App;
+use crate::actions::{WriteKey, remedies};
 use crate::causes::{Cause, Remedy};
-use crate::change::subject::Subject;
 use crate::model::{Ability, Intervention, Pod, Text, Uid};
+use crate::plan::subject::Subject;
 
 impl App {
     /// Of the first cause that has one.
@@ -13,7 +13,7 @@ impl App {
         // A pause that a pacer left comes first, since nothing else would roll out.
         let subject = self.selected().filter(|it| !it.rollout.is_left_paused())?;
         let mut causes = subject.rollout.causes.iter();
-        causes.find_map(|cause| Some((cause, subject.remedy_for(cause)?)))
+        causes.find_map(|cause| Some((cause, remedies::remedy_for(subject, cause)?)))
     }
 
     /// The key whose dialog holds the remedy.

@@ -3,12 +3,13 @@
 use crossterm::event::{KeyCode, KeyEvent};
 use tui_input::Input;
 
-use super::field;
 use super::keymap::{self, Command, Group};
-use super::message::{Effect, Fetched, Message};
+use super::message::{Effect, Message};
 use super::paste::as_text;
 use super::state::{App, Keyboard};
 use super::workload_list::WorkloadList;
+use crate::actions::shared::field;
+use crate::actions::shared::form::Fetched;
 use crate::model::{Scope, Text, Time};
 
 impl App {

@@ -3,6 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::message::Jump;
+use crate::actions::WriteKey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
@@ -44,26 +45,6 @@ pub enum Command {
     Suspend,
     Quit,
     QuitNow,
-}
-
-/// The keys that open a dialog.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WriteKey {
-    Scale,
-    ScaleUp,
-    ScaleDown,
-    Cost,
-    Remove,
-    Replace,
-    Image,
-    Resources,
-    Annotate,
-    Nudge,
-    Bounds,
-    Policy,
-    Undo,
-    Restart,
-    Pause,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use tui_input::Input;
 
 use super::keymap::Movement;
-use super::message::{Fetch, Fetched};
+use crate::actions::shared::form::{Fetch, Fetched};
 use crate::model::{ObjectRef, Text};
 
 const LINE_LIMIT: usize = 10_000;

@@ -3,7 +3,7 @@
 use tui_input::Input;
 
 use super::keymap::Movement;
-use super::message::{Fetched, Loadable};
+use crate::actions::shared::form::{Fetched, Loadable};
 use crate::model::{Text, check_name};
 
 const PAGE: usize = 10;

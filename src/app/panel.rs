@@ -7,10 +7,10 @@ use super::event_log::EventLog;
 use super::history_browser::HistoryBrowser;
 use super::keymap::Movement;
 use super::logs::Logs;
-use super::message::{Fetched, Loadable};
 use super::why::Why;
-use crate::change::subject::World;
+use crate::actions::shared::form::{Fetched, Loadable};
 use crate::model::{Dial, Text, Uid};
+use crate::plan::subject::World;
 
 #[derive(Debug)]
 pub struct Panel {

@@ -12,8 +12,8 @@ use super::panel::{Panel, PanelKind};
 use super::paste::PasteDetector;
 use super::pod_list::PodList;
 use super::workload_list::WorkloadList;
-use crate::change::subject::Subject;
 use crate::model::{Pod, State, Time, Uid};
+use crate::plan::subject::Subject;
 use crate::session::Session;
 
 const NOTICE_TIME: Duration = Duration::from_secs(6);

@@ -4,14 +4,15 @@ use crossterm::event::{KeyCode, KeyEvent};
 
 use super::dialog::Sight;
 use super::keymap::{Group, KEYMAP};
-use super::message::{Effect, Fetch, Fetched, Message};
+use super::message::{Effect, Message};
 use super::panel::{Panel, PanelKind};
 use super::state::App;
-use crate::change::kubectl::Kubectl;
-use crate::change::pace_fields::NativeSupport;
-use crate::change::subject::Subject;
+use crate::actions::policy::fields::NativeSupport;
+use crate::actions::shared::form::{Fetch, Fetched};
 use crate::model::fixtures::{NOW, live, pod, rollout, uid};
 use crate::model::{Class, Event, Scope};
+use crate::plan::kubectl::Kubectl;
+use crate::plan::subject::Subject;
 use crate::session::{Session, Setting, Update};
 
 pub fn shop() -> App {

@@ -1,9 +1,9 @@
 //! What the why panel has read from the cluster, beyond the model.
 
-use super::message::{Fetch, Fetched, Loadable};
-use crate::change::dossier::{TemplateChange, Witness};
-use crate::change::subject::Subject;
-use crate::model::{Ability, DiffLine, LogTail, template_diff};
+use crate::actions::shared::form::{Fetch, Fetched, Loadable};
+use crate::model::{Ability, DiffLine, LogTail, Witness, template_diff};
+use crate::plan::subject::Subject;
+use crate::session::failure_details::{self, TemplateChange};
 
 #[derive(Debug, Default)]
 pub struct Why {
@@ -19,7 +19,7 @@ impl Why {
     /// Reads again once the template or the container in trouble is another.
     pub(super) fn refresh(&mut self, subject: Subject) -> Option<Vec<Fetch>> {
         let (witness, fingerprint) = (
-            subject.witness(),
+            failure_details::witness(subject),
             Some(subject.workload.template.fingerprint),
         );
         if (&witness, fingerprint) == (&self.witness, self.fingerprint) {
@@ -54,7 +54,9 @@ impl Why {
                     let diff = template_diff(&release.since.template, &history.present.template);
                     (release, diff)
                 };
-                self.release = Loadable::Loaded(subject.release(&history).map(with_diff));
+                self.release = Loadable::Loaded(
+                    failure_details::template_change(subject, &history).map(with_diff),
+                );
             }
             Fetched::Failed(why) => self.release = Loadable::Failed(why),
             _ => {}

@@ -4,17 +4,17 @@
 use crossterm::event::KeyEvent;
 
 use super::dialog::{Dialog, Entered, Reaction};
-use super::form::{Selection, Takes};
-use super::forms;
-use super::keymap::{Command, Group, WriteKey, binding};
-use super::message::{Effect, Loadable};
+use super::keymap::{Command, Group, binding};
+use super::message::Effect;
 use super::panel::PanelKind;
 use super::pod_list::PodList;
 use super::state::{App, Keyboard};
-use crate::change::pacer_rule;
-use crate::change::plan::PacerOrder;
-use crate::change::runner::operation::Operation;
+use crate::actions::policy::pacer_rule;
+use crate::actions::shared::form::{Loadable, Selection, Takes};
+use crate::actions::{self, WriteKey};
 use crate::model::{Ability, Health, Text, Uid};
+use crate::plan::PacerOrder;
+use crate::runner::Operation;
 use crate::session::Session;
 
 const DISPLACED: &str =
@@ -57,7 +57,7 @@ impl App {
                 return None;
             }
             Command::Write(_) if self.acts_on_marks() => return None,
-            Command::Write(key) => return self.lacking(forms::of(key).ability),
+            Command::Write(key) => return self.lacking(actions::of(key).ability),
             _ => return None,
         };
         Some(why.into())
@@ -103,7 +103,7 @@ impl App {
         if self.open_for_several(key) {
             return;
         }
-        let takes_pods = match forms::of(key).takes {
+        let takes_pods = match actions::of(key).takes {
             Takes::Workload => false,
             Takes::Pods => true,
             Takes::Either => self.pods.is_some(),
@@ -146,7 +146,7 @@ impl App {
                 }),
             remedy: self.remedy().map(|(_, remedy)| remedy),
         };
-        match (forms::of(key).open)(&selection) {
+        match (actions::of(key).open)(&selection) {
             Ok(form) => self.show(Dialog::new(form, subject)),
             Err(why) => self.complain(why),
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::flags::{Style, WriteFlags};
-use super::writes::WriteCommand;
+use crate::actions::WriteCommand;
 use crate::model::{parse_count, parse_duration};
 use crate::recording::Moment;
 use crate::report::awaited::Goal;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::change::fact::Refusal;
+use crate::plan::refusal::Refusal;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {

@@ -6,8 +6,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{DeleteOptions, ObjectMeta, Preconditions};
 use serde_json::{Value, json};
 
-use crate::change::write::{FieldChange, value_at};
 use crate::model::{ApiPath, OUR_REASON, ObjectRef, Resource, Time};
+use crate::plan::write::{FieldChange, value_at};
 
 pub fn build(fields: &[FieldChange], live: &Value) -> Value {
     let of_metadata = |key: &str| test(&["metadata", key], &live["metadata"][key]);

@@ -10,12 +10,12 @@ use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::error::ApiError;
 use super::watch::follow::{Following, follow};
 use super::watch::list::{Query, list};
-use crate::change::dossier::{Histories, Witness};
 use crate::kube::decode::{self, LogDecoder, Status};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
-    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Workload,
+    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Witness, Workload,
 };
+use crate::plan::subject::Histories;
 
 const BETWEEN_PROBES: Duration = Duration::from_secs(2);
 const PROBE_PATIENCE: Duration = Duration::from_millis(2_500);

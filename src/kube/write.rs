@@ -9,11 +9,11 @@ use std::rc::Rc;
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::bodies::{self, event, eviction};
 use super::error::ApiError;
-use crate::change::pace_fields::{NATIVE_FIELD, NativeSupport};
-use crate::change::runner::delivery::{Answer, Errand, Observed, Setback};
-use crate::change::write::{FieldChange, Write, disowning};
+use crate::actions::policy::fields::{NATIVE_FIELD, NativeSupport};
 use crate::kube::decode::{self, DecodeError};
 use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
+use crate::plan::write::{FieldChange, Write, disowning};
+use crate::runner::{Answer, Errand, Observed, Setback};
 
 /// A read-only run has none.
 #[derive(Clone)]

@@ -29,7 +29,7 @@ pub use objects::quota::{AddedBy, Addition, Demand, Quota, QuotaLimit, QuotaScop
 pub use objects::revision::Revision;
 pub use objects::revision_history::{
     Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
-    TemplateContainer, TemplateState,
+    TemplateContainer, TemplateState, Witness,
 };
 pub use objects::scope::{Lifetime, Scope, Target};
 pub use objects::secrets::{

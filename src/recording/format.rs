@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::time::Duration;
 
-use crate::change::kubectl::Kubectl;
-use crate::change::runner::delivery::{Answer, Setback};
-use crate::change::write::{FieldChange, Write};
 use crate::model::{
     COST_ANNOTATION, Kind, Link, NormalReason, Resource, Scope, Target, Text, Time, clean,
 };
+use crate::plan::kubectl::Kubectl;
+use crate::plan::write::{FieldChange, Write};
+use crate::runner::{Answer, Setback};
 use crate::session::Setting;
 
 pub const FORMAT: &str = "rollout-top-recording";

@@ -12,9 +12,9 @@ use super::format::{
 };
 use super::private_file::private_file;
 use super::pruning::pruner::Pruner;
-use crate::change::runner::delivery::Answer;
-use crate::change::write::Write;
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
+use crate::plan::write::Write;
+use crate::runner::Answer;
 use crate::session::Setting;
 
 /// Objects are pruned and written in batches, which takes a third of the CPU. A batch ends with the

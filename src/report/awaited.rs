@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use crate::actions::remedies;
 use crate::causes::{Cause, CauseId};
-use crate::change::remedy_command;
-use crate::change::subject::Subject;
 use crate::model::{Intervention, Link, Scope, State, Time, format_duration};
+use crate::plan::subject::Subject;
 
 /// A standing that passes sooner is not mentioned.
 const SETTLING: Duration = Duration::from_secs(1);
@@ -271,7 +271,7 @@ fn can_be_numbered(
 
 fn explanation(subject: Subject) -> String {
     match Intervention::of(subject.rollout, subject.workload) {
-        Some(intervention) => remedy_command::advice_for(intervention, subject),
+        Some(intervention) => remedies::advice_for(intervention, subject),
         None => subject.rollout.summary(subject.workload),
     }
 }

@@ -4,11 +4,10 @@ use serde_json::{Value, json};
 
 use super::json::{VERSION, warnings_json};
 use crate::causes::CauseId;
-use crate::change::plan::{LeftOut, Plan};
-use crate::change::runner::operation::Operation;
-use crate::change::runner::queue::Runner;
-use crate::change::step::Ending;
-use crate::change::write::{FieldChange, Write};
+use crate::plan::step::Ending;
+use crate::plan::write::{FieldChange, Write};
+use crate::plan::{LeftOut, Plan};
+use crate::runner::{Operation, Runner};
 
 /// `runner` is `None` for a dry run.
 pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {

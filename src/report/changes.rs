@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
-use crate::change::dossier::Histories;
 use crate::model::{
     FieldDiff, Omissions, Onset, Release, Revision, Time, Workload, changed_fields, releases,
 };
+use crate::plan::subject::Histories;
 use crate::session::Session;
 
 pub fn changes(session: &Session, since: Time, histories: &Histories, format: Format) -> String {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::change::dossier::{TemplateChange, Witness};
-use crate::model::{LogTail, Text};
+use crate::model::{LogTail, Text, Witness};
+use crate::session::failure_details::TemplateChange;
 
 #[derive(Default)]
 pub struct Dossier {

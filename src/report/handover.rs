@@ -9,13 +9,12 @@ use super::format::Format;
 use super::json::{VERSION, status_json};
 use super::markdown::code;
 use super::recorded::Recorded;
-use crate::change::dossier::Histories;
-use crate::change::remedy_command;
-use crate::change::subject::Subject;
+use crate::actions::remedies;
 use crate::model::{
     ClusterEvent, Link, OUR_REASON, Omissions, Onset, Release, Resource, StandingChange, State,
     Text, Time, TrackRecords, Uid, releases,
 };
+use crate::plan::subject::{Histories, Subject};
 use crate::session::Session;
 
 const EVIDENCE_LIMIT: usize = 3;
@@ -336,12 +335,11 @@ fn standing(subject: Subject) -> Vec<String> {
         if !cause.pods.is_empty() {
             lines.push(format!(
                 "Pods: {}",
-                code(remedy_command::pods_with_nodes(cause, subject))
+                code(remedies::pods_with_nodes(cause, subject))
             ));
         }
         lines.extend(
-            subject
-                .remedy_command(cause)
+            remedies::remedy_command(subject, cause)
                 .map(|command| format!("Remedy: {}", code(command))),
         );
     }

@@ -5,10 +5,10 @@ use serde_json::json;
 use super::format::Format;
 use super::json::VERSION;
 use super::status::aligned;
-use crate::change::subject::Subject;
 use crate::model::{
     Kind, Resource, RevisionHistory, StoredRevision, Time, TrackRecords, age, clean, template_diff,
 };
+use crate::plan::subject::Subject;
 
 pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format) -> String {
     let (records, now) = (

@@ -4,14 +4,14 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::change::opposition::standing_warnings;
-use crate::change::remedy_command;
-use crate::change::subject::Subject;
-use crate::change::warnings::Warning;
+use crate::actions::remedies;
+use crate::actions::workload_warnings::standing_warnings;
 use crate::model::{
     BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,
     StandingChange, Time,
 };
+use crate::plan::subject::Subject;
+use crate::plan::warning::Warning;
 use crate::session::Session;
 
 pub(super) const VERSION: u32 = 1;
@@ -63,9 +63,8 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
     let Session { model, scope, .. } = session;
     let omissions = Omissions::of(model, scope);
     let bad_node = |node: &BadNode| {
-        let remedy = session
-            .world()
-            .leave_node_command(scope.namespace.as_deref(), &node.name);
+        let remedy =
+            remedies::leave_node_command(session.world(), scope.namespace.as_deref(), &node.name);
         json!({
             "name": node.name,
             "pods": node.pods,
@@ -101,8 +100,8 @@ pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             "blocksAt": cause.blocks_at().map(Time::rfc3339),
             "pods": cause.pods,
             "evidence": cause.evidence,
-            "nextStep": remedy_command::next_step(cause, subject),
-            "remedy": subject.remedy_command(cause).map(|command| command.to_string()),
+            "nextStep": remedies::next_step(cause, subject),
+            "remedy": remedies::remedy_command(subject, cause).map(|command| command.to_string()),
         })
     });
     let revisions = rollout.revisions.iter().map(|revision| {

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 
 use super::format::Format;
 use super::json::VERSION;
-use crate::change::pacer_rule::WaitReason;
-use crate::change::runner::pacer::News;
-use crate::change::runner::record::StepState;
+use crate::actions::policy::pacer_rule::WaitReason;
 use crate::model::Uid;
+use crate::runner::{News, StepState};
 use crate::session::Session;
 
 pub struct PacerLog {

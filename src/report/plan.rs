@@ -1,10 +1,9 @@
 //! A plan before it is sent, and the record of what was.
 
 use super::status::aligned;
-use crate::change::forecast::Forecast;
-use crate::change::plan::Plan;
-use crate::change::runner::operation::Operation;
-use crate::change::runner::queue::{Entry, Runner};
+use crate::actions::policy::forecast::Forecast;
+use crate::plan::Plan;
+use crate::runner::{Entry, Operation, Runner};
 use crate::session::Session;
 
 pub fn plan_text(plan: &Plan, context: &str) -> String {

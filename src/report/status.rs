@@ -2,14 +2,14 @@
 
 use unicode_width::UnicodeWidthStr;
 
+use crate::actions::remedies;
+use crate::actions::workload_warnings::standing_warnings;
 use crate::causes::{CauseId, Remedy};
-use crate::change::opposition::standing_warnings;
-use crate::change::remedy_command;
-use crate::change::subject::Subject;
-use crate::change::warnings::{Warning, WarningId};
 use crate::model::{
     self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Urgency, Workload,
 };
+use crate::plan::subject::Subject;
+use crate::plan::warning::{Warning, WarningId};
 use crate::session::Session;
 
 /// `is_wide` lists the revisions of every workload.
@@ -76,10 +76,8 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
                 .bad_nodes()
                 .iter()
                 .all(|node| model.remedy_for(cause) != Some(Remedy::LeaveNode(node.name.clone())))
-            && let Some(command) = session
-                .world()
-                .about(workload, rollout)
-                .remedy_command(cause)
+            && let Some(command) =
+                remedies::remedy_command(session.world().about(workload, rollout), cause)
         {
             details.push(format!("Remedy for {name}: {command}"));
         }
@@ -169,20 +167,15 @@ pub(super) fn cause_lines(subject: Subject) -> Vec<String> {
         if !cause.pods.is_empty() {
             lines.push(format!(
                 "  Pods: {}",
-                remedy_command::pods_with_nodes(cause, subject)
+                remedies::pods_with_nodes(cause, subject)
             ));
         }
         if cause.id == CauseId::Quota && subject.model.link(Resource::Quotas) != Some(&Link::Live) {
             lines.push("  ResourceQuotas cannot be read, so it may have room by now.".into());
         }
-        lines.push(format!(
-            "  Next: {}",
-            remedy_command::next_step(cause, subject)
-        ));
+        lines.push(format!("  Next: {}", remedies::next_step(cause, subject)));
         lines.extend(
-            subject
-                .remedy_command(cause)
-                .map(|command| format!("  Remedy: {command}")),
+            remedies::remedy_command(subject, cause).map(|command| format!("  Remedy: {command}")),
         );
     }
     lines
@@ -193,7 +186,7 @@ pub(super) fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> 
         let namespace = session.scope.namespace.as_deref();
         format!(
             "{node} Remedy: {}",
-            session.world().leave_node_command(namespace, &node.name)
+            remedies::leave_node_command(session.world(), namespace, &node.name)
         )
     })
 }

@@ -9,8 +9,8 @@ use super::format::Format;
 use super::gone_job::GoneJob;
 use super::json::{VERSION, workload_json};
 use super::status::{bad_node_lines, cause_lines, standing_line};
-use crate::change::subject::Subject;
 use crate::model::{Omissions, Scope, Time, Uid, count_of};
+use crate::plan::subject::Subject;
 use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq)]

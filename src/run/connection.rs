@@ -6,13 +6,8 @@ use std::rc::Rc;
 
 use super::output::Output;
 use super::signals::{Signals, listen};
-use crate::change::changes::cordon::Cordoning;
-use crate::change::dossier::Histories;
-use crate::change::fact::Refusal;
-use crate::change::kubectl::Kubectl;
-use crate::change::pace_fields::NativeSupport;
-use crate::change::plan::Plan;
-use crate::change::subject::Author;
+use crate::actions::policy::fields::NativeSupport;
+use crate::actions::replace::cordon::Cordoning;
 use crate::cli::arguments::Cli;
 use crate::cli::commands::Command;
 use crate::cli::exit::{Exit, Failure};
@@ -27,6 +22,10 @@ use crate::kube::write::Writer;
 use crate::model::{
     Ability, HistoryQuery, ObjectRef, RevisionHistory, Scope, Text, Workload, clean,
 };
+use crate::plan::Plan;
+use crate::plan::kubectl::Kubectl;
+use crate::plan::refusal::Refusal;
+use crate::plan::subject::{Author, Histories};
 use crate::recording::Recorder;
 use crate::session::{Session, Setting};
 

@@ -4,7 +4,7 @@ use futures::future::join_all;
 use futures::stream::LocalBoxStream;
 
 use super::connection::{Connection, cordoning, native_support};
-use crate::app::message::{Fetch, Fetched};
+use crate::actions::shared::form::{Fetch, Fetched};
 use crate::kube::api::Api;
 use crate::kube::error::ApiError;
 use crate::kube::fetch::{self, LogRequest};

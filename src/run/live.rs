@@ -9,11 +9,10 @@ use super::connection::Connection;
 use super::output::Output;
 use super::signals::{Signal, Signals};
 use super::source::Source;
-use crate::change::runner::operation::Operation;
-use crate::change::runner::queue::Runner;
 use crate::cli::exit::{Exit, Failure};
 use crate::kube::watch::follow::Following;
 use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
+use crate::runner::{Operation, Runner};
 use crate::session::Session;
 
 /// How often verdicts and steps that depend on the clock are renewed.

@@ -8,13 +8,13 @@ use super::output::{Output, PIPE_CLOSED, closed};
 use super::panic;
 use super::resume::Resumer;
 use super::signals::{Signal, Signals, listen};
-use crate::change::pacer_rule::choose;
-use crate::change::plan::Plan;
-use crate::change::subject::Subject;
+use crate::actions::policy::pacer_rule::choose;
 use crate::cli::commands::PaceArgs;
 use crate::cli::exit::{Exit, Failure};
 use crate::kube::watch::follow::Following;
 use crate::model::{Resource, Uid};
+use crate::plan::Plan;
+use crate::plan::subject::Subject;
 use crate::report::pacing::PacerLog;
 use crate::session::Session;
 

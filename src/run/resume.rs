@@ -11,11 +11,11 @@ use super::connection::Connection;
 use super::output::Output;
 use super::signals::{Signal, Signals, suspend};
 use super::source::Source;
-use crate::change::pacer_rule;
-use crate::change::pacer_step::resuming;
-use crate::change::runner::delivery::{Errand, Setback};
+use crate::actions::policy::pacer_rule;
+use crate::actions::policy::pacer_step::resuming;
 use crate::kube::fetch;
 use crate::model::{ObjectRef, Text};
+use crate::runner::{Errand, Setback};
 use crate::session::Session;
 
 /// Each can lose a race with another write.

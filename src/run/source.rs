@@ -9,14 +9,13 @@ use std::task::{Context, Poll, ready};
 
 use super::connection::Connection;
 use super::tap::Tap;
-use crate::change::runner::delivery::Errand;
-use crate::change::runner::queue::OperationId;
 use crate::kube::api::Api;
 use crate::kube::fetch;
 use crate::kube::watch::feed::Feed;
 use crate::kube::watch::follow::Following;
 use crate::kube::write::Writer;
 use crate::model::{Resource, Scope, Text, Time};
+use crate::runner::{Errand, OperationId};
 use crate::session::Update;
 
 pub struct Source {

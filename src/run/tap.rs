@@ -6,10 +6,10 @@ use std::task::Context;
 use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::connection::Connection;
-use crate::change::runner::delivery::{Answer, Errand};
 use crate::kube::api::Api;
 use crate::model::{Event, Scope, Text};
 use crate::recording::{HEARTBEAT, Recorder};
+use crate::runner::{Answer, Errand};
 
 pub struct Tap {
     recorder: Rc<RefCell<Recorder>>,

@@ -11,18 +11,19 @@ use super::live::{Live, TICK};
 use super::output::{Output, PIPE_CLOSED, closed};
 use super::signals::listen;
 use super::{pace, panic};
-use crate::change::subject::Subject;
 use crate::cli::commands::WaitArgs;
 use crate::cli::exit::{Exit, Failure};
 use crate::kube::error::ApiError;
 use crate::kube::fetch;
 use crate::kube::watch::follow::Following;
 use crate::model::{Kind, Lifetime, Text, parse_duration};
+use crate::plan::subject::Subject;
 use crate::report::awaited::Terms;
 use crate::report::evidence::Dossier;
 use crate::report::gone_job::GoneJob;
 use crate::report::pacing::PacerLog;
 use crate::report::wait::{Verdict, Wait};
+use crate::session::failure_details;
 
 /// So many failed workloads have their evidence read.
 const DOSSIER_LIMIT: usize = 10;
@@ -184,7 +185,7 @@ async fn conclude(
 
 /// The verdict is in, so this is not worth a long wait.
 async fn gather(connection: &Connection, subject: Subject<'_>, with_log: bool) -> Dossier {
-    let witness = subject.witness();
+    let witness = failure_details::witness(subject);
     let log = async {
         let (Some(witness), true) = (&witness, with_log) else {
             return None;
@@ -203,11 +204,13 @@ async fn gather(connection: &Connection, subject: Subject<'_>, with_log: bool) -
     let (log, history) = tokio::join!(log, history);
     let release = history
         .ok()
-        .and_then(|history| subject.release(&history.ok()?));
+        .and_then(|history| failure_details::template_change(subject, &history.ok()?));
     let mut causes = subject.rollout.causes.iter();
     Dossier {
         witness,
-        message: causes.find_map(|cause| subject.application_text(cause).filter(|_| with_log)),
+        message: causes.find_map(|cause| {
+            failure_details::application_text(subject, cause).filter(|_| with_log)
+        }),
         log,
         release,
     }

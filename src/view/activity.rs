@@ -9,10 +9,9 @@ use super::lines::{fit, paragraph, rule, span};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN};
 use crate::app::panel::PanelKind;
 use crate::app::state::App;
-use crate::change::runner::queue::Entry;
-use crate::change::runner::record::{Activity, StepState};
-use crate::change::step::Ending;
 use crate::model::count_of;
+use crate::plan::step::Ending;
+use crate::runner::{Activity, Entry, StepState};
 use crate::session::Session;
 
 const GOOD_NEWS_STAYS: Duration = Duration::from_secs(6);

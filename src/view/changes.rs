@@ -10,7 +10,7 @@ use super::page::page;
 use super::theme::{ACCENT, MUTED, PLAIN, STRONG};
 use crate::app::panel::{Panel, Revertible};
 use crate::app::state::App;
-use crate::change::runner::queue::Entry;
+use crate::runner::Entry;
 
 pub fn draw(app: &App, panel: &Panel, picked: Option<Revertible>, area: Rect, buffer: &mut Buffer) {
     let mut rows = Vec::new();

@@ -5,8 +5,8 @@ use ratatui::text::Line;
 use super::lines::{paragraph, span};
 use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::app::form::Comparison;
-use crate::change::forecast::Forecast;
+use crate::actions::policy::forecast::Forecast;
+use crate::actions::shared::form::Comparison;
 
 const LABEL_WIDTH: usize = 15;
 

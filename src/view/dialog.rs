@@ -12,8 +12,8 @@ use super::hints::{Hint, add_hints, fixed};
 use super::lines::{height_of, put, rule, span};
 use super::pod_table;
 use super::theme::{ACCENT, CAUTION};
+use crate::actions::shared::field::FieldValue;
 use crate::app::dialog::{Dialog, OnEnter, Sight};
-use crate::app::field::FieldValue;
 use crate::app::state::App;
 use crate::model::{Pod, count_of};
 

@@ -8,12 +8,12 @@ use super::lines::{paragraph, put, rule, tail, text};
 use super::page::page;
 use super::table::{Column, Table, cell, gap};
 use super::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
+use crate::actions::shared::form::Loadable;
 use crate::app::history_browser::HistoryBrowser;
-use crate::app::message::Loadable;
 use crate::app::panel::Panel;
 use crate::app::state::App;
-use crate::change::subject::Subject;
 use crate::model::{DiffLine, StoredRevision, TrackRecords, age, count_of};
+use crate::plan::subject::Subject;
 
 pub fn draw(
     app: &App,

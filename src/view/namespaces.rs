@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use super::lines::{input, line, put, rule, span};
 use super::table::{Column, Table, cell};
 use super::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::app::message::Loadable;
+use crate::actions::shared::form::Loadable;
 use crate::app::namespaces::NamespacePicker;
 use crate::app::state::App;
 

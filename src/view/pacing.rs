@@ -1,10 +1,10 @@
 //! Whether a rollout on the emulated policy is being paced, and if not, why.
 
+use crate::actions::policy::pacer_rule::WaitReason;
 use crate::app::state::App;
-use crate::change::pacer_rule::WaitReason;
-use crate::change::runner::pacer::Paced;
-use crate::change::subject::Subject;
 use crate::model::State;
+use crate::plan::subject::Subject;
+use crate::runner::Paced;
 
 fn our_pacer<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {
     let paced = app.session.runner.pacer.of(subject.workload.uid);

@@ -8,8 +8,8 @@ use super::lines::{rule, span, tail};
 use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::state::App;
-use crate::change::subject::Subject;
 use crate::model::{Class, Place, Pod, Uid, age};
+use crate::plan::subject::Subject;
 
 const NAME: usize = 0;
 const CONTAINERS: usize = 2;

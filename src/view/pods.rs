@@ -11,8 +11,8 @@ use super::revisions;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN, STRONG};
 use crate::app::pod_list::{PodList, PodRow};
 use crate::app::state::App;
-use crate::change::subject::Subject;
 use crate::model::{Pod, RevisionSummary, Rollout, Workload, count_of};
+use crate::plan::subject::Subject;
 
 pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
     let Subject {

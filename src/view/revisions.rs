@@ -9,12 +9,12 @@ use super::table::{Column, Table, cell, count, gap};
 use super::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use super::workload_row::our_doing;
 use super::{bar, pacing};
+use crate::actions::workload_warnings::standing_warnings;
 use crate::app::state::App;
-use crate::change::opposition::standing_warnings;
-use crate::change::subject::Subject;
 use crate::model::{
     self, Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload, age,
 };
+use crate::plan::subject::Subject;
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);

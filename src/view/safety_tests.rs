@@ -7,10 +7,10 @@ use std::time::Duration;
 use super::tests::render;
 use crate::app::message::{Effect, Message};
 use crate::app::tests::{burst, events, shop};
-use crate::change::runner::delivery::{Errand, Setback};
-use crate::change::write::Write;
 use crate::model::fixtures::{NOW, pod, rollout, uid, workload};
 use crate::model::{Class, Event, Kind, Link, Resource};
+use crate::plan::write::Write;
+use crate::runner::{Errand, Setback};
 use crate::session::Update;
 
 const NAMES: [&str; 3] = ["checkout", "search", "cart"];

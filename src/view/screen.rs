@@ -13,8 +13,8 @@ use super::{
 };
 use crate::app::panel::{Panel, PanelKind};
 use crate::app::state::{App, Keyboard};
-use crate::change::subject::Subject;
 use crate::model::State;
+use crate::plan::subject::Subject;
 
 const CHART_HEIGHT: u16 = 11;
 

@@ -12,8 +12,8 @@ use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::app::event_log::EventLog;
 use crate::app::panel::Panel;
 use crate::app::state::App;
-use crate::change::subject::Subject;
 use crate::model::{Happening, Time, Timeline, reconstruct};
+use crate::plan::subject::Subject;
 
 pub fn draw(
     app: &App,

@@ -10,16 +10,17 @@ use super::lines::{fit, paragraph, rule, span, text};
 use super::pacing;
 use super::page::page;
 use super::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
+use crate::actions::remedies;
+use crate::actions::shared::form::Loadable;
+use crate::actions::workload_warnings::standing_warnings;
 use crate::app::keymap::Command;
-use crate::app::message::Loadable;
 use crate::app::panel::Panel;
 use crate::app::state::App;
 use crate::app::why::Why;
 use crate::causes::Cause;
-use crate::change::opposition::standing_warnings;
-use crate::change::remedy_command;
-use crate::change::subject::Subject;
 use crate::model::{self, Link, Resource, Text, countdown};
+use crate::plan::subject::Subject;
+use crate::session::failure_details;
 
 /// About so many are given to one long line of a log.
 const LOG_LINE_ROWS: usize = 3;
@@ -102,13 +103,13 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     for evidence in cause.further_evidence() {
         lines.extend(detail("evidence", evidence, PLAIN, width));
     }
-    if let Some(said) = subject.application_text(cause) {
+    if let Some(said) = failure_details::application_text(subject, cause) {
         lines.extend(detail("message", &said, PLAIN, width));
     }
     if !cause.pods.is_empty() {
         lines.extend(detail(
             "pods",
-            &remedy_command::pods_with_nodes(cause, subject),
+            &remedies::pods_with_nodes(cause, subject),
             PLAIN,
             width,
         ));
@@ -120,11 +121,11 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     }
     lines.extend(detail(
         "next",
-        &remedy_command::next_step(cause, subject),
+        &remedies::next_step(cause, subject),
         PLAIN,
         width,
     ));
-    let Some(remedy) = subject.remedy_for(cause) else {
+    let Some(remedy) = remedies::remedy_for(subject, cause) else {
         return lines;
     };
     let is_first = app
@@ -137,7 +138,7 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
             ACCENT.bold(),
             width,
         ));
-    } else if let Some(command) = subject.remedy_command(cause) {
+    } else if let Some(command) = remedies::remedy_command(subject, cause) {
         lines.extend(detail("remedy", &command.to_string(), ACCENT, width));
     }
     lines

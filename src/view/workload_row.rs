@@ -9,9 +9,9 @@ use super::table::{Column, Table, cell, count, gap};
 use super::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
 use super::{bar, pacing};
 use crate::app::state::App;
-use crate::change::runner::operation::Operation;
-use crate::change::subject::Subject;
 use crate::model::{self, RECENT, Rollout, State, Workload};
+use crate::plan::subject::Subject;
+use crate::runner::Operation;
 
 const STATE_WIDTH: usize = 11;
 /// In less, not even a rollout's progress can be told.

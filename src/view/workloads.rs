@@ -7,8 +7,8 @@ use super::theme::{MUTED, PLAIN};
 use super::workload_row::Rows;
 use crate::app::state::App;
 use crate::app::workload_list::WorkloadOrder;
-use crate::change::subject::Subject;
 use crate::model::Health;
+use crate::plan::subject::Subject;
 
 /// No more of them than `height`.
 pub fn lines(app: &App, width: u16, height: u16) -> Vec<Line<'static>> {

@@ -10,9 +10,9 @@ use super::kubeconfig::{self, Entry, Kubeconfig, User, find, listed_files, paths
 use super::oidc::Oidc;
 use super::overrides::{cluster_with_flags, set, user_with_flags};
 use super::{kuberc, proxy};
-use crate::change::kubectl::Kubectl;
 use crate::kube::error::{explain, without_passwords};
 use crate::model::clean;
+use crate::plan::kubectl::Kubectl;
 
 pub struct Endpoint {
     pub config: Config,

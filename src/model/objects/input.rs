@@ -1,6 +1,5 @@
 //! What a user types, checked: names, counts, amounts and edits.
 
-use clap::builder::TypedValueParser;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;

@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
 use super::selector::Selector;
@@ -126,5 +127,28 @@ impl LogTail {
         } else {
             "log"
         }
+    }
+}
+
+/// The container whose log can say why it fails.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witness {
+    pub pod: ObjectRef,
+    pub node: Text,
+    pub container: Text,
+    /// If so, it is the run before this one that matters.
+    pub has_crashed: bool,
+    /// Each one brings a new log.
+    pub restarts: u32,
+}
+
+/// `container app of web-1 on node-a`.
+impl Display for Witness {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(
+            out,
+            "container {} of {} on {}",
+            self.container, self.pod.name, self.node
+        )
     }
 }

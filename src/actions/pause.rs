@@ -1,0 +1,98 @@
+//! Pausing and resuming a rollout, as kubectl does.
+
+use std::rc::Rc;
+
+use super::policy::pacer_step::without_pacer_labels;
+use super::shared::form::{Fixed, Opened, Selection};
+use crate::model::{Ability, Prediction, Strategy, Workload};
+use crate::plan::Plan;
+use crate::plan::change::Change;
+use crate::plan::impact::Impact;
+use crate::plan::refusal::{Found, Moved, Refusal};
+use crate::plan::subject::Subject;
+use crate::plan::warning::WarningId;
+use crate::plan::write::{FieldChange, PAUSED, Receipt};
+
+#[derive(Debug)]
+pub struct SetPaused(pub bool);
+
+impl Change for SetPaused {
+    fn ability(&self) -> Ability {
+        Ability::Pause
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let (reference, paused) = (subject.workload.reference(), subject.workload.paused);
+        let ends_a_pacers_pause = !self.0 && subject.workload.pacer_pause.is_some();
+        (paused == self.0 && !ends_a_pacers_pause)
+            .then(|| subject.spec_moved(Found::Paused { reference, paused }, true))
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let Subject {
+            workload, rollout, ..
+        } = subject;
+        let (reference, paused) = (workload.reference(), self.0);
+        let verb = if paused { "pause" } else { "resume" };
+        let command = subject.command(&["rollout", verb, &reference]);
+        let mut fields = vec![FieldChange::new(&PAUSED, !paused, paused)];
+        // A pacer may pause or resume it at any moment, and a person's word wins.
+        if rollout.policy.is_emulated() || workload.has_pacer_labels {
+            fields = vec![FieldChange::unconditional(&PAUSED, paused)];
+            fields.extend(without_pacer_labels());
+        }
+        let command = if workload.has_pacer_labels {
+            subject.patch_command(&reference, &fields)
+        } else {
+            command
+        };
+        let mut plan = Plan::patching(subject, format!("{verb} {reference}"), fields);
+        plan.commands.push(command);
+        if !paused {
+            let resumed = Workload {
+                paused,
+                ..workload.clone()
+            };
+            plan.impact = match workload.job() {
+                Some(job) => Some(Impact::of_scale(
+                    subject,
+                    job.parallelism,
+                    &Prediction::default(),
+                )),
+                None => Impact::of_going_on(subject, &resumed),
+            };
+            plan.note(
+                "The rollout goes on, with every template change made while it was \
+                 paused.",
+            );
+            return Ok(plan);
+        }
+        let is_between_revisions = rollout.pods.terminating > 0 && rollout.pods.active() == 0;
+        let mut warning = String::from(
+            "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and restart are refused.",
+        );
+        if workload.pacing.strategy == Strategy::Recreate && is_between_revisions {
+            warning += &format!(
+                " Pausing this Recreate now starts {} pods at once, perhaps of the old version.",
+                workload.desired
+            );
+        } else if rollout.has_old_pods() {
+            warning += " Mid-rollout the controller also tops the ReplicaSets up to replicas + maxSurge, with old pods too.";
+        }
+        plan.warn(WarningId::Paused, warning);
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Some(Rc::new(Self(!self.0)))
+    }
+}
+
+pub fn pause(on: &Selection) -> Opened {
+    let is_paused = on.subject.workload.paused || on.subject.rollout.is_left_paused();
+    Fixed::open(
+        if is_paused { "Resume" } else { "Pause" },
+        on,
+        SetPaused(!is_paused),
+    )
+}

@@ -1,0 +1,75 @@
+//! A DaemonSet's `maxSurge` and `maxUnavailable`.
+
+use std::rc::Rc;
+
+use crate::model::{Ability, Amount, Strategy, Workload};
+use crate::plan::Plan;
+use crate::plan::change::Change;
+use crate::plan::impact::Impact;
+use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::subject::Subject;
+use crate::plan::write::{FieldChange, Receipt};
+
+#[derive(Debug)]
+pub struct SetDaemonLimits {
+    pub from: Strategy,
+    pub max_surge: Option<Amount>,
+    pub max_unavailable: Option<Amount>,
+}
+
+impl SetDaemonLimits {
+    pub fn stopping_one_first(workload: &Workload) -> Self {
+        Self {
+            from: workload.pacing.strategy,
+            max_surge: Some(Amount::Pods(0)),
+            max_unavailable: Some(Amount::Pods(1)),
+        }
+    }
+}
+
+impl Change for SetDaemonLimits {
+    fn ability(&self) -> Ability {
+        Ability::History
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        let now = subject.workload.pacing;
+        let found = Found::Pacing(now, subject.rollout.policy);
+        (now.strategy != self.from).then(|| subject.spec_moved(found, false))
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (workload, reference) = (subject.workload, subject.workload.reference());
+        if workload.updates_on_delete() {
+            return refuse(format!("{reference} updates OnDelete, which has no limits"));
+        }
+        // Its controller rounds both up.
+        let in_pods = |amount: Amount| Amount::Pods(amount.rounded_up(workload.desired));
+        let (surge, unavailable) = self.from.limits();
+        let to = Strategy::RollingUpdate {
+            max_surge: self.max_surge.map_or(surge, in_pods),
+            max_unavailable: self.max_unavailable.map_or(unavailable, in_pods),
+        };
+        let field = |key, amount: Option<Amount>| {
+            let path = ["spec", "updateStrategy", "rollingUpdate", key];
+            Some(FieldChange::unconditional(&path, amount?))
+        };
+        let fields = [
+            field("maxSurge", self.max_surge),
+            field("maxUnavailable", self.max_unavailable),
+        ];
+        let fields = Vec::from_iter(fields.into_iter().flatten());
+        let command = subject.patch_command(&reference, &fields);
+        let mut plan = Plan::patching(subject, format!("set {reference} to {to}"), fields);
+        plan.commands.push(command);
+        let mut after = workload.clone();
+        after.pacing.strategy = to;
+        plan.impact = Impact::of_going_on(subject, &after);
+        Ok(plan)
+    }
+
+    /// The model holds the limits in pods, so a percentage could not be put back.
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        None
+    }
+}

@@ -1,0 +1,148 @@
+//! From a cause to the command that cures it, and to the advice where there is none.
+
+use super::policy::fields::PaceFields;
+use super::policy::forecast::Forecast;
+use super::set::plan::ContainerEdit;
+use crate::causes::{Cause, Remedy};
+use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
+use crate::plan::kubectl::ShellCommand;
+use crate::plan::subject::{Subject, World};
+
+/// The policy is one only where its forecast beats that of doing nothing.
+pub fn remedy_for(subject: Subject, cause: &Cause) -> Option<Remedy> {
+    let remedy = subject.model.remedy_for(cause)?;
+    if remedy == Remedy::AwaitTermination {
+        let switched = Forecast::of(&PaceFields::emulating(subject, None).ok()?, subject);
+        let as_it_is = Forecast::of(&PaceFields::of(subject.workload), subject);
+        return switched.finishes_before(&as_it_is).then_some(remedy);
+    }
+    Some(remedy)
+}
+
+/// `None` if there is no remedy, or it lacks a value that only a person can give.
+pub fn remedy_command(subject: Subject, cause: &Cause) -> Option<ShellCommand> {
+    let reference = subject.workload.reference();
+    let on_it = |verb: &str, rest: &[&str]| {
+        let words = [&[verb, &reference], rest].concat();
+        Vec::from_iter(words.into_iter().map(String::from))
+    };
+    let set = |edit: ContainerEdit| [vec!["set".into()], edit.arguments(&reference)].concat();
+    let arguments = match remedy_for(subject, cause)? {
+        Remedy::Undo { revision } => {
+            let mut words = on_it("undo", &["--to-revision", &revision.to_string()]);
+            words.extend(subject.workload.paused.then(|| "--resume".into()));
+            words
+        }
+        Remedy::SetImage { container, image } => set(ContainerEdit::Images(vec![ImageEdit {
+            container,
+            image: image?,
+        }])),
+        Remedy::SetMemory { container, limit } => set(ContainerEdit::Resources {
+            container,
+            limits: Amounts([("memory".into(), limit)].into()),
+            requests: Amounts::default(),
+        }),
+        Remedy::ReplacePods | Remedy::Unblock => {
+            let pods = cause.pods.iter().map(ToString::to_string);
+            ["replace".into()].into_iter().chain(pods).collect()
+        }
+        Remedy::LeaveNode(node) => leaving(&node).map(String::from).to_vec(),
+        Remedy::Recreate => on_it("policy", &["recreate"]),
+        Remedy::StopOneFirst => {
+            let limits = ["--max-surge", "0", "--max-unavailable", "1"];
+            on_it("policy", &[&["rolling-update"], &limits[..]].concat())
+        }
+        Remedy::AwaitTermination => on_it("policy", &["termination-complete"]),
+        Remedy::Nudge => on_it("nudge", &[]),
+        Remedy::RaiseMaximum(max) => on_it("bounds", &["--max", &max.to_string()]),
+    };
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    Some(subject.own_command(&arguments))
+}
+
+pub fn leave_node_command(world: World, namespace: Option<&str>, node: &str) -> ShellCommand {
+    world.kubectl.own_command(namespace, &leaving(node))
+}
+
+fn leaving(node: &str) -> [&str; 4] {
+    ["replace", "--node", node, "--cordon"]
+}
+
+/// `web-1 on node-a, web-2 on node-b and 3 more`.
+pub fn pods_with_nodes(cause: &Cause, subject: Subject) -> String {
+    let with_node = |name: &Text| {
+        let mut pods = subject.rollout.all_pods(subject.model);
+        match pods.find(|pod| *name == *pod.name && !pod.node.is_empty()) {
+            Some(pod) => format!("{name} on {}", pod.node),
+            None => name.to_string(),
+        }
+    };
+    cause.and_the_rest(Vec::from_iter(cause.pods.iter().map(with_node)).join(", "))
+}
+
+pub fn advice_for(intervention: Intervention, subject: Subject) -> String {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    let reference = workload.reference();
+    let patch = |patch: &str| subject.command(&["patch", &reference, "--type=merge", "-p", patch]);
+    match intervention {
+        Intervention::Resume if workload.job().is_some() => format!(
+            "it is suspended. To resume it: {}",
+            patch(r#"{"spec":{"suspend":false}}"#)
+        ),
+        Intervention::Resume if rollout.is_left_paused() => format!(
+            "a pacer left it paused. To resume it: {}",
+            subject.own_command(&["resume", &reference])
+        ),
+        Intervention::Resume if workload.kind.can(Ability::Pause) => format!(
+            "it is paused. To resume it: {}",
+            subject.own_command(&["resume", &reference])
+        ),
+        Intervention::Resume => format!(
+            "it is paused. To resume it: {}",
+            patch(r#"{"spec":{"paused":false}}"#)
+        ),
+        Intervention::DeleteOldPods | Intervention::RaiseParallelism => rollout.summary(workload),
+        Intervention::Promote => format!(
+            "{}, until it is promoted with Argo's plugin",
+            rollout.summary(workload)
+        ),
+        Intervention::StartByHand => "it has no trigger, so it waits for oc rollout latest".into(),
+    }
+}
+
+pub fn next_step(cause: &Cause, subject: Subject) -> String {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
+    let can_undo = || TrackRecords::of(rollout, model).way_back().is_some();
+    match remedy_for(subject, cause) {
+        Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
+            if can_undo() =>
+        {
+            format!("{}, or undo.", cause.situation.next_step)
+        }
+        Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. \
+                                   Switch the strategy to Recreate."
+            .into(),
+        Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new \
+                                       one is ready. Let one go first."
+            .into(),
+        Some(Remedy::Unblock) => format!(
+            "Delete {}. The {} does not replace a broken pod by itself.",
+            cause.pod_names(),
+            workload.kind.name()
+        ),
+        Some(Remedy::LeaveNode(node)) => {
+            format!("Check node {node}, or move its pods elsewhere.")
+        }
+        Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, \
+                                           which count against the quota."
+            .into(),
+        _ => format!("{}.", cause.situation.next_step),
+    }
+}

@@ -1,0 +1,366 @@
+//! Removing chosen pods: evict, see the replacement, make it cheapest, scale down.
+//!
+//! The replacement is the only proof that the controller has seen the eviction.
+//! A cost alone has no such proof.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display, Formatter};
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::cost::{CostEdit, GOES_FIRST, cost_command};
+use super::scale::plan::{scale_back, scale_command};
+use super::scale::result::Tally;
+use super::shared::form::{Fixed, Opened, Selection};
+use crate::causes::{Cause, CauseId};
+use crate::model::{Ability, Pod, Time, Uid, count_of, name_list};
+use crate::plan::change::Change;
+use crate::plan::impact::Impact;
+use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::step::{Debt, Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::subject::Subject;
+use crate::plan::will_be_undone::opposition_to_replicas;
+use crate::plan::write::{Receipt, Write};
+use crate::plan::{Plan, Victims};
+
+pub const REPLACEMENT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Added to the lag that the controller has just shown.
+const LAG_MARGIN: Duration = Duration::from_millis(300);
+/// How long the controller may still be acting on the batch before.
+const BETWEEN_BATCHES: Duration = Duration::from_secs(5);
+
+#[derive(Debug)]
+pub struct Remove {
+    pub from: u32,
+    pub pods: Vec<Uid>,
+}
+
+impl Remove {
+    fn to(&self) -> u32 {
+        self.from.saturating_sub(self.pods.len() as u32)
+    }
+}
+
+impl Change for Remove {
+    fn ability(&self) -> Ability {
+        Ability::Remove
+    }
+
+    fn stale(&self, subject: Subject) -> Option<Moved> {
+        subject.replicas_moved(self.from, self.to())
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (workload, from, to) = (subject.workload, self.from, self.to());
+        let chosen = removable(subject, &self.pods)?;
+        let names = subject.names(&self.pods);
+        let evictions = chosen
+            .iter()
+            .map(|pod| Write::Evict(workload.pod_object(pod)));
+        let writes = evictions.chain([Write::scale(workload.object(), from, to)]);
+        let summary = format!(
+            "remove {} and scale {reference} {from} → {to}",
+            name_list(&names, 3),
+            reference = workload.reference()
+        );
+        let mut plan = Plan::new(subject, summary, writes.collect());
+        plan.note(
+            "Evicts, waits for the replacement, gives it the lowest cost, and scales \
+                 down. Every other pod stays.",
+        );
+        plan.note(
+            "kubectl's nearest commands skip the disruption budget and the wait, so \
+                 they promise less.",
+        );
+        plan.victims = Some(Victims {
+            certain: names,
+            ..Victims::default()
+        });
+        plan.confirm_by_name = (to == 0).then(|| workload.name.clone());
+        plan.warnings = opposition_to_replicas(subject, to, true);
+
+        // Unready pods go together, or one would be taken in place of another's
+        // replacement. Ready pods go singly, as a disruption budget expects.
+        let (ready, unready): (Vec<&Pod>, Vec<&Pod>) = chosen.iter().partition(|pod| pod.ready);
+        let left = subject.rollout.pods.ready - ready.len() as u32;
+        plan.impact = Some(Impact::new(subject, left, None));
+        let batches = [&unready[..]].into_iter().chain(ready.chunks(1));
+        let mut replicas = from;
+        plan.steps.clear();
+        for batch in batches.filter(|batch| !batch.is_empty()) {
+            let pods = batch.iter().map(|pod| pod.uid).collect();
+            plan.steps.push(Step::decide(Evictions { replicas, pods }));
+            for pod in batch {
+                plan.commands
+                    .push(subject.command(&["delete", "pod", &pod.name, "--wait=false"]));
+            }
+            let fewer = replicas - batch.len() as u32;
+            plan.commands.push(scale_command(subject, replicas, fewer));
+            replicas = fewer;
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
+        scale_back(self.from, stored)
+    }
+}
+
+/// Refuses wherever the scale-down could take a pod other than the replacement.
+fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, Refusal> {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    let Some(pods) = chosen.iter().map(|uid| subject.active_pod(*uid)).collect() else {
+        return refuse("a chosen pod is already terminating, finished or gone");
+    };
+    if rollout.has_old_pods() || rollout.current().is_none() {
+        return refuse(
+            "a rollout is under way, and the controller may shrink another \
+                 ReplicaSet: wait for it or undo it",
+        );
+    }
+    let (active, desired) = (rollout.pods.active(), workload.desired);
+    let stops_creation =
+        |cause: &&Cause| matches!(cause.id, CauseId::Quota | CauseId::CreateDenied);
+    if let Some(cause) = rollout.causes.iter().find(stops_creation) {
+        return refuse(format!(
+            "it has {active} of {desired} pods, and no more can be made ({}): scale \
+                 to {active} first",
+            cause.message()
+        ));
+    }
+    if active != desired {
+        return refuse(format!(
+            "the controller has not caught up ({active} pods for {desired} replicas): wait until it has"
+        ));
+    }
+    if !workload.is_observed() {
+        return refuse("the controller has yet to see the latest change: wait until it has");
+    }
+    let unready = subject
+        .active_pods()
+        .filter(|pod| !pod.ready && !chosen.contains(&pod.uid));
+    let unready: Vec<String> = unready.map(|pod| pod.name.to_string()).collect();
+    if !unready.is_empty() {
+        return refuse(format!(
+            "the scale-down could take a pod that is not ready instead: wait for {}, \
+                 or remove it too",
+            name_list(&unready, 3)
+        ));
+    }
+    Ok(pods)
+}
+
+/// One batch of a removal, under way.
+#[derive(Debug)]
+struct Batch {
+    revision: Uid,
+    replicas: u32,
+    evicted: Vec<String>,
+    /// Every pod that there was before the evictions.
+    known: HashSet<Uid>,
+    began: Time,
+}
+
+impl Batch {
+    /// The established pods, and the new ones.
+    fn pods<'a>(&self, subject: Subject<'a>) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
+        let active = subject
+            .model
+            .pods_of_revision(self.revision)
+            .filter(|pod| pod.is_active());
+        active.partition(|pod| self.known.contains(&pod.uid))
+    }
+}
+
+/// Notes which pods there are, and evicts these.
+#[derive(Debug)]
+pub struct Evictions {
+    replicas: u32,
+    pods: Vec<Uid>,
+}
+
+impl Decision for Evictions {
+    fn role(&self) -> Role {
+        Role::Prepares
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        let settled = subject
+            .expect_replicas(self.replicas)
+            .and_then(|()| removable(subject, &self.pods));
+        if settled.is_err() && so_far.has_written && so_far.waited < BETWEEN_BATCHES {
+            return Ok(Turn::Wait);
+        }
+        let pods = settled?;
+        let Some((first, others)) = pods.split_first() else {
+            return Ok(Turn::Next(Vec::new()));
+        };
+        let batch = Rc::new(Batch {
+            revision: first.owner,
+            replicas: self.replicas,
+            evicted: subject.names(&self.pods),
+            known: subject
+                .rollout
+                .all_pods(subject.model)
+                .map(|pod| pod.uid)
+                .collect(),
+            began: subject.now,
+        });
+        let evict = |pod: &&Pod| Write::Evict(subject.workload.pod_object(pod));
+        let mut then: Vec<Step> = others.iter().map(evict).map(Step::Send).collect();
+        then.push(Step::decide(Replacements(batch)));
+        Ok(Turn::Send(evict(first), then))
+    }
+}
+
+impl Display for Evictions {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "checking")
+    }
+}
+
+/// Waits for the replacements, and makes them the cheapest pods.
+#[derive(Debug)]
+pub struct Replacements(Rc<Batch>);
+
+impl Decision for Replacements {
+    fn role(&self) -> Role {
+        Role::Prepares
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        let batch = &self.0;
+        subject.expect_replicas(batch.replicas)?;
+        let (established, new) = batch.pods(subject);
+        // Where creation is refused, the fall in the ReplicaSet's own count is
+        // the same proof.
+        let is_blocked = subject
+            .model
+            .revision(batch.revision)
+            .is_some_and(|revision| {
+                revision.create_failure.is_some()
+                    && revision.counted as usize == established.len() + new.len()
+            });
+        let have_left = established.len() + batch.evicted.len() <= batch.replicas as usize;
+        let are_replaced = new.len() >= batch.evicted.len() || is_blocked;
+        if !have_left || !are_replaced {
+            let is_late = so_far.waited > REPLACEMENT_TIMEOUT;
+            return if is_late {
+                refuse(format!(
+                    "no replacement appeared within {} s, so the controller may not have seen \
+                 the eviction",
+                    REPLACEMENT_TIMEOUT.as_secs()
+                ))
+            } else {
+                Ok(Turn::Wait)
+            };
+        }
+
+        let below_each = established
+            .iter()
+            .map(|pod| pod.effective_cost().saturating_sub(1));
+        let cheapest = below_each.fold(GOES_FIRST, i32::min);
+        let mut then: Vec<Step> = new
+            .iter()
+            .map(|pod| cheapen(subject, pod, cheapest))
+            .collect();
+        let (line, lag) = if new.is_empty() {
+            (
+                "the replacement is refused, and the ReplicaSet has seen the eviction".into(),
+                Duration::ZERO,
+            )
+        } else {
+            then.push(Step::Confirm);
+            let names = Vec::from_iter(new.iter().map(|pod| &pod.name));
+            (
+                format!(
+                    "{} appeared: {}",
+                    count_of(names.len(), "replacement"),
+                    name_list(&names, 3)
+                ),
+                subject.now.since(batch.began) + LAG_MARGIN,
+            )
+        };
+        then.push(Step::decide(TakeReplacements {
+            batch: batch.clone(),
+            lag,
+        }));
+        let report = Report {
+            line: line.to_string(),
+            ending: Ending::Done,
+            went: Vec::new(),
+        };
+        Ok(Turn::Report(report, then))
+    }
+}
+
+impl Display for Replacements {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "waiting for the replacement")
+    }
+}
+
+fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
+    let edit = CostEdit::new(pod, Some(cost));
+    let debt = Debt {
+        write: edit.reversed().write(subject, pod),
+        command: cost_command(subject, [&*pod.name], edit.from.as_ref()),
+    };
+    Step::Borrow(edit.write(subject, pod), debt)
+}
+
+/// Gives the controller its lag to see the costs, and scales down if that will
+/// spare every established pod.
+#[derive(Debug)]
+pub struct TakeReplacements {
+    batch: Rc<Batch>,
+    lag: Duration,
+}
+
+impl Decision for TakeReplacements {
+    fn role(&self) -> Role {
+        Role::Prepares
+    }
+
+    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+        if so_far.waited < self.lag {
+            return Ok(Turn::Wait);
+        }
+        let batch = &self.batch;
+        subject.expect_replicas(batch.replicas)?;
+        if subject.rollout.has_old_pods() {
+            return refuse("a rollout began meanwhile");
+        }
+        let fewer = batch.replicas - batch.evicted.len() as u32;
+        let prediction = subject.predict(fewer);
+        let (established, _) = batch.pods(subject);
+        if let Some(pod) = established.iter().find(|pod| prediction.allows(pod.uid)) {
+            return refuse(format!(
+                "the scale-down could now take {pod} in place of the replacement",
+                pod = pod.name
+            ));
+        }
+        let tally = Tally::begin(subject, &prediction, batch.evicted.clone());
+        let write = Write::scale(subject.workload.object(), batch.replicas, fewer);
+        Ok(Turn::Send(write, vec![Step::Confirm, Step::decide(tally)]))
+    }
+}
+
+impl Display for TakeReplacements {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "giving the controller time to see the cost")
+    }
+}
+
+pub fn remove(on: &Selection) -> Opened {
+    Fixed::open(
+        "Remove pods",
+        on,
+        Remove {
+            from: on.subject.workload.desired,
+            pods: on.pods.clone(),
+        },
+    )
+}

@@ -1,0 +1,112 @@
+//! Cordoning a node, so that replacements go elsewhere.
+
+use std::rc::Rc;
+
+use super::plan::{AtFloor, Replace};
+use crate::model::{Ability, ObjectRef, Pod, Text, clean};
+use crate::plan::Plan;
+use crate::plan::change::{Change, Intent};
+use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::subject::{Subject, World};
+use crate::plan::write::{FieldChange, Receipt, Write};
+
+#[derive(Debug)]
+pub struct SetCordon {
+    node: ObjectRef,
+    cordoned: bool,
+}
+
+/// As found out by reading the node, and by a dry run.
+#[derive(Clone, Debug, Default)]
+pub enum Cordoning {
+    /// It is cordoned already, or that was not asked for.
+    #[default]
+    Needless,
+    Possible(ObjectRef),
+    Impossible(Text),
+}
+
+impl Change for SetCordon {
+    fn ability(&self) -> Ability {
+        Ability::Replace
+    }
+
+    /// Nodes are not watched. The write has a precondition of its own.
+    fn stale(&self, _: Subject) -> Option<Moved> {
+        None
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
+        let (node, cordoned) = (self.node.name.clone(), self.cordoned);
+        let verb = if cordoned { "cordon" } else { "uncordon" };
+        let command = subject.command(&[verb, &node]);
+        let field = FieldChange::new(&["spec", "unschedulable"], !cordoned, cordoned);
+        let write = Write::Patch(self.node.clone(), vec![field]);
+        let mut plan = Plan::new(subject, format!("{verb} node/{node}"), vec![write]);
+        plan.commands.push(command);
+        plan.is_prerequisite = true;
+        if cordoned {
+            plan.note("No new pod of any namespace goes there until it is uncordoned.");
+        }
+        Ok(plan)
+    }
+
+    fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
+        Some(Rc::new(Self {
+            node: self.node.clone(),
+            cordoned: !self.cordoned,
+        }))
+    }
+}
+
+/// The cordon, and then each workload's pods on the node, those in trouble first. A workload that
+/// does not scale would only put its pod back there.
+pub fn leave_node(
+    node: &str,
+    cordoning: Cordoning,
+    at_floor: AtFloor,
+    world: World,
+) -> Result<Vec<Intent>, Refusal> {
+    let mut found = Vec::new();
+    for (workload, rollout) in world.model.rollouts() {
+        let is_there = |pod: &&Pod| *pod.node == node && pod.is_active();
+        let mut pods: Vec<&Pod> = rollout.all_pods(world.model).filter(is_there).collect();
+        pods.sort_by_key(|pod| &pod.name);
+        let can_move = workload.kind.can(Ability::Replace) && workload.kind.can(Ability::Scale);
+        if can_move && !workload.deleting && !pods.is_empty() {
+            found.push((workload.uid, pods));
+        }
+    }
+    found.sort_by_key(|(_, pods)| pods.iter().all(|pod| pod.ready));
+    let Some((first, _)) = found.first() else {
+        return refuse(format!(
+            "no workload here has a pod on node \"{node}\" that could move",
+            node = clean(node)
+        ));
+    };
+    let (mut intents, mut uncordoned) = (Vec::new(), None);
+    match cordoning {
+        Cordoning::Needless => {}
+        Cordoning::Possible(node) => intents.push(Intent::new(
+            *first,
+            SetCordon {
+                node,
+                cordoned: true,
+            },
+        )),
+        Cordoning::Impossible(why) => uncordoned = Some((node.into(), why)),
+    }
+    for (workload, pods) in found {
+        let pods = pods.iter().map(|pod| pod.uid).collect();
+        let uncordoned = uncordoned.take();
+        intents.push(Intent::new(
+            workload,
+            Replace {
+                pods,
+                at_floor,
+                uncordoned,
+            },
+        ));
+    }
+    Ok(intents)
+}

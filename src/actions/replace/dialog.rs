@@ -1,0 +1,106 @@
+//! The chosen pods, or all those on a node.
+
+use super::cordon::{Cordoning, leave_node};
+use super::plan::{AtFloor, Replace};
+use crate::actions::shared::field::{Field, Values};
+use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Opened, Selection, only};
+use crate::model::{Text, Uid, Workload};
+use crate::plan::change::Intent;
+use crate::plan::subject::Subject;
+
+const FLOOR: &str = "Floor";
+const CORDON: &str = "Cordon it";
+
+#[derive(Debug)]
+struct PodsForm(Vec<Uid>);
+
+#[derive(Debug)]
+struct NodeForm {
+    node: Text,
+    /// Absent until the server has answered.
+    cordoning: Option<Cordoning>,
+}
+
+pub fn open(on: &Selection) -> Opened {
+    Ok(match on.node.clone() {
+        Some(node) => Box::new(NodeForm {
+            node,
+            cordoning: None,
+        }),
+        None => Box::new(PodsForm(on.pods.clone())),
+    })
+}
+
+impl Form for PodsForm {
+    fn title(&self) -> &'static str {
+        "Replace pods"
+    }
+
+    fn fields(&self, subject: Subject) -> Vec<Field> {
+        let takes_a_ready_pod = self
+            .0
+            .iter()
+            .filter_map(|uid| subject.active_pod(*uid))
+            .any(|pod| pod.ready);
+        let is_at_the_floor = subject.rollout.pods.ready <= subject.rollout.floor;
+        let choice = Field::choice(FLOOR, ["keep to it", "go under it"], 0);
+        Vec::from_iter((takes_a_ready_pod && is_at_the_floor).then_some(choice))
+    }
+
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let at_floor = if values.choice(FLOOR) == Some(1) {
+            AtFloor::GoUnder
+        } else {
+            AtFloor::Refuse
+        };
+        only(
+            subject,
+            Replace {
+                pods: self.0.clone(),
+                at_floor,
+                uncordoned: None,
+            },
+        )
+    }
+}
+
+impl Form for NodeForm {
+    fn title(&self) -> &'static str {
+        "Replace a node's pods"
+    }
+
+    fn about(&self) -> Option<String> {
+        Some(format!("node/{}", self.node))
+    }
+
+    fn fields(&self, _: Subject) -> Vec<Field> {
+        match self.cordoning {
+            Some(Cordoning::Possible(_)) => vec![Field::choice(CORDON, ["yes", "no"], 0)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let cordoning = match self.cordoning.clone() {
+            None => return Err(Hold::Waiting("Asking whether you may cordon it")),
+            Some(_) if values.choice(CORDON) == Some(1) => Cordoning::Needless,
+            Some(cordoning) => cordoning,
+        };
+        Ok(leave_node(
+            &self.node,
+            cordoning,
+            AtFloor::Leave,
+            subject.world(),
+        )?)
+    }
+
+    fn fetch(&self, _: &Workload) -> Option<Fetch> {
+        Some(Fetch::Cordoning(self.node.clone()))
+    }
+
+    fn receive(&mut self, fetched: Fetched) {
+        if let Fetched::Cordoning(cordoning) = fetched {
+            self.cordoning = Some(cordoning);
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! What the actions have in common.
+
+pub mod args;
+pub mod field;
+pub mod form;
+pub mod left_out;
+pub mod new_revision;
+pub mod restore;

@@ -1,0 +1,241 @@
+//! The dialogs of `u`: for the selected workload, for the marked ones, and for a release.
+
+use std::rc::Rc;
+
+use super::plan::{Besides, ToRevision, Undo};
+use crate::actions::shared::field::{Field, Values};
+use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
+use crate::model::{
+    Ability, HistoryQuery, Release, RevisionHistory, TrackRecords, Uid, Untraceable, Workload,
+};
+use crate::plan::change::Intent;
+use crate::plan::subject::{Histories, Subject};
+
+const REVISION: &str = "Revision";
+const PAUSE: &str = "Pause";
+const EMULATION: &str = "Emulated policy";
+
+#[derive(Debug)]
+struct UndoForm {
+    history: Loadable<Rc<RevisionHistory>>,
+    preferred: Option<i64>,
+}
+
+pub fn open(on: &Selection) -> Opened {
+    Ok(Box::new(UndoForm {
+        history: Loadable::Loading,
+        preferred: on.revision,
+    }))
+}
+
+impl Form for UndoForm {
+    fn title(&self) -> &'static str {
+        "Undo"
+    }
+
+    fn fields(&self, subject: Subject) -> Vec<Field> {
+        let mut fields = Vec::new();
+        let Loadable::Loaded(history) = &self.history else {
+            return fields;
+        };
+        let revisions = &history.revisions;
+        if revisions.len() > 1 {
+            let records = TrackRecords::of(subject.rollout, subject.model);
+            let options = revisions.iter().map(|revision| {
+                let option = format!("{} {}", revision.number, revision.summary.images);
+                match records.get(revision.number).name() {
+                    "" => option,
+                    record => format!("{option} ({record})"),
+                }
+            });
+            // With nowhere better to go, it opens on the present one.
+            let wanted = self.preferred.or(records.way_back());
+            let preferred = revisions
+                .iter()
+                .position(|revision| Some(revision.number) == wanted);
+            fields.push(Field::choice(REVISION, options, preferred.unwrap_or(0)));
+        }
+        if subject.workload.paused {
+            fields.push(Field::choice(PAUSE, ["resume it", "keep it"], 0));
+        }
+        if subject.rollout.policy.is_emulated() {
+            fields.push(Field::choice(EMULATION, ["lift it", "keep it"], 0));
+        }
+        fields
+    }
+
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let history = self.history.get("Reading the history")?;
+        let target = values
+            .choice(REVISION)
+            .and_then(|index| history.revisions.get(index));
+        let to = target.map_or(ToRevision::Previous, |target| {
+            ToRevision::Number(target.number)
+        });
+        let besides = Besides {
+            lifts_policy: values.choice(EMULATION) == Some(0),
+            resumes: values.choice(PAUSE) == Some(0),
+        };
+        only(subject, Undo::new(subject, history.clone(), to, besides)?)
+    }
+
+    fn fetch(&self, workload: &Workload) -> Option<Fetch> {
+        Some(Fetch::history(workload))
+    }
+
+    fn receive(&mut self, fetched: Fetched) {
+        match fetched {
+            Fetched::History(history) => self.history = Loadable::Loaded(Rc::new(history)),
+            Fetched::Failed(why) => self.history = Loadable::Failed(why),
+            _ => {}
+        }
+    }
+}
+
+const REACH: &str = "Undo";
+const PAUSED_ONES: &str = "Paused ones";
+const EMULATED_POLICY: &str = "Emulated policy";
+
+pub fn undo_marked(subjects: &[Subject]) -> Box<dyn Form> {
+    let workloads = subjects.iter().map(|subject| subject.workload.uid);
+    Box::new(UndoEach::new(subjects, Reach::WayBack(workloads.collect())))
+}
+
+/// The last of `releases` is the one that was picked.
+pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form> {
+    let firsts = |releases: &[Release]| {
+        let mut firsts: Vec<(Uid, i64)> = Vec::new();
+        for (workload, onset) in releases.iter().rev().flat_map(|release| &release.rollouts) {
+            if firsts.iter().all(|(known, _)| *known != workload.uid) {
+                firsts.push((workload.uid, onset.number));
+            }
+        }
+        firsts
+    };
+    let picked = &releases[releases.len().saturating_sub(1)..];
+    let reach = Reach::Release {
+        alone: firsts(picked),
+        with_all_since: if releases.len() > 1 {
+            firsts(releases)
+        } else {
+            Vec::new()
+        },
+    };
+    Box::new(UndoEach::new(subjects, reach))
+}
+
+#[derive(Debug)]
+struct UndoEach {
+    reach: Reach,
+    queries: Vec<HistoryQuery>,
+    histories: Option<Histories>,
+    has_paused: bool,
+    has_emulated: bool,
+}
+
+#[derive(Debug)]
+enum Reach {
+    /// Each to where a single undo would go.
+    WayBack(Vec<Uid>),
+    /// Each to what it ran before the rollout of this number.
+    Release {
+        alone: Vec<(Uid, i64)>,
+        with_all_since: Vec<(Uid, i64)>,
+    },
+}
+
+impl UndoEach {
+    fn new(subjects: &[Subject], reach: Reach) -> Self {
+        let workloads = || subjects.iter().map(|subject| subject.workload);
+        let with_history = workloads().filter(|workload| workload.kind.can(Ability::History));
+        Self {
+            reach,
+            queries: with_history.map(HistoryQuery::of).collect(),
+            histories: None,
+            has_paused: workloads().any(|workload| workload.paused),
+            has_emulated: subjects
+                .iter()
+                .any(|subject| subject.rollout.policy.is_emulated()),
+        }
+    }
+}
+
+impl Form for UndoEach {
+    fn title(&self) -> &'static str {
+        "Undo"
+    }
+
+    fn is_a_batch(&self) -> bool {
+        true
+    }
+
+    fn fields(&self, _: Subject) -> Vec<Field> {
+        let mut fields = Vec::new();
+        if let Reach::Release { with_all_since, .. } = &self.reach
+            && !with_all_since.is_empty()
+        {
+            fields.push(Field::choice(
+                REACH,
+                ["this release", "all since it too"],
+                0,
+            ));
+        }
+        if self.has_paused {
+            fields.push(Field::choice(PAUSED_ONES, ["resume them", "leave them"], 0));
+        }
+        if self.has_emulated {
+            fields.push(Field::choice(EMULATED_POLICY, ["lift it", "keep it"], 0));
+        }
+        fields
+    }
+
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+        let histories = self
+            .histories
+            .as_ref()
+            .ok_or(Hold::Waiting("Reading their histories"))?;
+        let besides = Besides {
+            lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
+            resumes: values.choice(PAUSED_ONES) == Some(0),
+        };
+        let world = subject.world();
+        let to_the_way_back = |workload: &Uid| {
+            let subject = world.subject(*workload).ok()?;
+            let records = TrackRecords::of(subject.rollout, subject.model);
+            let to = records
+                .way_back()
+                .map_or(ToRevision::Serving, ToRevision::Number);
+            Some(Undo::among_others(subject, to, histories, besides))
+        };
+        let takes_all_since = values.choice(REACH) == Some(1);
+        let to_before = |(workload, number): &(Uid, i64)| {
+            let subject = world.subject(*workload).ok()?;
+            let onsets = subject.onsets();
+            let earlier = match (onsets.numbered(*number), onsets.latest()) {
+                (Some(_), Some(latest)) if latest.number > *number && !takes_all_since => {
+                    Err(Untraceable::Followed(latest.number))
+                }
+                (Some(onset), _) => onset.what_ran_before(),
+                (None, _) => Err(Untraceable::HistoryGone),
+            };
+            Some(Undo::back_to(subject, earlier, histories, besides))
+        };
+        Ok(match &self.reach {
+            Reach::WayBack(workloads) => workloads.iter().filter_map(to_the_way_back).collect(),
+            Reach::Release { with_all_since, .. } if takes_all_since => {
+                with_all_since.iter().filter_map(to_before).collect()
+            }
+            Reach::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),
+        })
+    }
+
+    fn fetch(&self, _: &Workload) -> Option<Fetch> {
+        Some(Fetch::Histories(self.queries.clone()))
+    }
+
+    fn receive(&mut self, fetched: Fetched) {
+        if let Fetched::Histories(histories) = fetched {
+            self.histories = Some(histories);
+        }
+    }
+}

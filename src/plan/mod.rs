@@ -1,0 +1,178 @@
+//! A change as it will be sent, with all that the operator should know first. Every action makes one.
+//! Nothing here sends anything.
+
+pub mod change;
+pub mod follow_up;
+pub mod impact;
+pub mod kubectl;
+pub mod next_apply;
+pub mod quota_fit;
+pub mod refusal;
+pub mod step;
+pub mod subject;
+pub mod warning;
+pub mod will_be_undone;
+pub mod write;
+
+use serde_json::Value;
+
+use crate::actions::policy::forecast::Forecast;
+use crate::model::{
+    DiffLine, FieldDiff, Kind, Text, Time, Uid, changed_fields, name_list, template_diff,
+};
+use follow_up::Sequel;
+use impact::Impact;
+use kubectl::ShellCommand;
+use step::Step;
+use subject::Subject;
+use warning::{Warning, WarningId};
+use write::{FieldChange, Write};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub workload: Uid,
+    pub kind: Kind,
+    pub namespace: Text,
+    pub name: Text,
+    pub summary: String,
+    /// The net effect. Empty if things already stand as asked.
+    pub writes: Vec<Write>,
+    /// What follows from it.
+    pub notes: Vec<String>,
+    pub warnings: Vec<Warning>,
+    /// Set if it starts or stops pods.
+    pub impact: Option<Impact>,
+    pub victims: Option<Victims>,
+    pub forecast: Option<Forecast>,
+    /// Of the pod template, secrets and all. It is for the screen alone.
+    pub diff: Vec<DiffLine>,
+    /// The same for output, which shows no value that could be secret.
+    pub template_fields: Vec<FieldDiff>,
+    /// The same in kubectl.
+    pub commands: Vec<ShellCommand>,
+    /// The workload's name, where a slip would cause an outage.
+    pub confirm_by_name: Option<Text>,
+    /// What the pacer is told once it has succeeded.
+    pub pacer: Option<PacerOrder>,
+    /// Unless it succeeds, the rest of its batch does not start.
+    pub is_prerequisite: bool,
+    /// It leaves pods that it was asked to replace.
+    pub is_partial: bool,
+    /// Why one of several has nothing to send.
+    pub left_out: Option<LeftOut>,
+    pub steps: Vec<Step>,
+    pub sequel: Sequel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PacerOrder {
+    /// With the time of Helm 3's last write, if the user has said that Helm has ended since.
+    Start {
+        helm_finished: Option<Time>,
+    },
+    Stop,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LeftOut {
+    /// The change has no meaning for it.
+    Skipped,
+    /// That counts as a failure.
+    Refused,
+}
+
+/// The pods that will go, by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Victims {
+    pub certain: Vec<String>,
+    pub tied: Vec<String>,
+    pub from_tied: usize,
+}
+
+impl Victims {
+    /// With at most `limit` names in each.
+    pub fn sentences(&self, limit: usize) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if !self.certain.is_empty() {
+            sentences.push(format!("Will go: {}", name_list(&self.certain, limit)));
+        }
+        if !self.tied.is_empty() {
+            let which = match self.from_tied {
+                0 => "May go, if the controller acts on lagging counts".into(),
+                count => format!("Tied, of which {count} will go"),
+            };
+            sentences.push(format!("{which}: {}", name_list(&self.tied, limit)));
+        }
+        sentences
+    }
+}
+
+impl Plan {
+    /// It sends its writes one after another, and waits to see them.
+    pub fn new(subject: Subject, summary: impl ToString, writes: Vec<Write>) -> Self {
+        let writes: Vec<Write> = writes
+            .into_iter()
+            .filter_map(Write::without_no_ops)
+            .collect();
+        let sends = writes.iter().cloned().map(Step::Send);
+        Self {
+            workload: subject.workload.uid,
+            kind: subject.workload.kind,
+            namespace: subject.workload.namespace.clone(),
+            name: subject.workload.name.clone(),
+            summary: summary.to_string(),
+            steps: sends.chain([Step::Confirm]).collect(),
+            writes,
+            notes: Vec::new(),
+            warnings: Vec::new(),
+            impact: None,
+            victims: None,
+            forecast: None,
+            diff: Vec::new(),
+            template_fields: Vec::new(),
+            commands: Vec::new(),
+            confirm_by_name: None,
+            pacer: None,
+            is_prerequisite: false,
+            is_partial: false,
+            left_out: None,
+            sequel: Sequel::default(),
+        }
+    }
+
+    /// One patch of the workload itself.
+    pub fn patching(subject: Subject, summary: impl ToString, fields: Vec<FieldChange>) -> Self {
+        Self::new(
+            subject,
+            summary,
+            vec![Write::Patch(subject.workload.object(), fields)],
+        )
+    }
+
+    pub fn show_templates(&mut self, from: &Value, to: &Value) {
+        self.diff = template_diff(from, to);
+        self.template_fields = changed_fields(from, to);
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.writes.is_empty() && self.pacer.is_none()
+    }
+
+    pub fn note(&mut self, message: impl ToString) {
+        self.notes.push(message.to_string());
+    }
+
+    pub fn warn(&mut self, id: WarningId, message: impl ToString) {
+        self.warnings.push(id.says(message));
+    }
+
+    /// Old → new: a line for each field of a single object, or else for each object.
+    pub fn change_lines(&self) -> Vec<String> {
+        match &*self.writes {
+            [only @ (Write::Patch(..) | Write::Scale(..))] => {
+                only.fields().iter().map(ToString::to_string).collect()
+            }
+            writes => writes.iter().map(ToString::to_string).collect(),
+        }
+    }
+}

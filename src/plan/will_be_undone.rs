@@ -1,0 +1,213 @@
+//! Who or what will work against a change.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::Plan;
+use super::next_apply::field_conflict;
+use super::subject::Subject;
+use super::warning::{Warning, WarningId};
+use super::write::{FieldChange, TEMPLATE, Write};
+use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Link, Model, Resource};
+
+/// Why we do not know the autoscalers.
+#[derive(Debug)]
+pub enum Unread {
+    Forbidden,
+    Loading,
+    Failing,
+}
+
+impl Display for Unread {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Forbidden => write!(
+                out,
+                "you are not permitted to list and watch HorizontalPodAutoscalers"
+            ),
+            Self::Loading => write!(out, "HorizontalPodAutoscalers are still loading"),
+            Self::Failing => write!(out, "HorizontalPodAutoscalers cannot be read"),
+        }
+    }
+}
+
+pub fn autoscalers_unread(model: &Model) -> Option<Unread> {
+    match model.link(Resource::Autoscalers) {
+        Some(Link::Live) => None,
+        Some(Link::Forbidden(_)) => Some(Unread::Forbidden),
+        Some(Link::Loading) => Some(Unread::Loading),
+        Some(Link::Down { .. } | Link::Absent) | None => Some(Unread::Failing),
+    }
+}
+
+pub fn fight_over_replicas(subject: Subject) -> Option<Warning> {
+    let workload = subject.workload;
+    let &Autoscaler { min, max, .. } = subject.model.autoscaler_of(workload)?;
+    let now = workload.desired;
+    let fight = match (workload.applied_replicas, &workload.replicas_manager) {
+        (Some(applied), _) => {
+            let edit = subject.command(&["apply", "edit-last-applied", &workload.reference()]);
+            format!(
+                "The applied manifest sets replicas: {applied} under an HPA of \
+                 {min}–{max}, so each apply resets it (now {now}). Remove it with \
+                 `{edit}` first and from the manifest after, or the next apply scales to \
+                 1."
+            )
+        }
+        (None, Some(manager)) if manager.applied => format!(
+            "{manager} applies replicas: {now} under an HPA of {min}–{max}. \
+                 Remove it from the manifest once the HPA has scaled, or that apply \
+                 scales to 1.",
+            manager = manager.name
+        ),
+        (None, _) => return None,
+    };
+    Some(WarningId::ApplyResetsReplicas.says(fight))
+}
+
+/// To any write of something that a manifest is likely to hold.
+pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
+    let writes = &plan.writes;
+    let mut warnings = Vec::from_iter(field_conflict(subject, plan));
+    let is_left_alone = |write: &Write| {
+        [Resource::Pods, Resource::Nodes].contains(&write.object().resource)
+            || write.fields().iter().all(FieldChange::is_an_annotation)
+    };
+    if writes.iter().all(is_left_alone) {
+        return warnings;
+    }
+    // A Helm upgrade that meets a conflict puts nothing back.
+    let has_a_conflict = !warnings.is_empty();
+    if let Some(owner) = &subject.workload.controlled_by
+        && !subject.workload.is_a_scheduled_job()
+    {
+        warnings.push(WarningId::Controlled.says(format!(
+            "{by} controls this {}, and may put this back. Change that instead.",
+            subject.workload.kind.name(),
+            by = (**owner)
+        )));
+    }
+    if let Some(tool) = subject.workload.gitops.clone()
+        && !matches!(tool, GitOps::FluxSwitchedOff(_))
+        && !(has_a_conflict && matches!(tool, GitOps::Helm(_)))
+    {
+        let (key, off) = FLUX_SWITCH;
+        let arguments = [
+            "annotate",
+            &subject.workload.reference(),
+            &format!("{key}={off}"),
+        ];
+        let is_the_workloads = writes
+            .iter()
+            .any(|write| write.object().uid == subject.workload.uid);
+        let has_switch = matches!(tool, GitOps::FluxKustomization(_)) && is_the_workloads;
+        let switch = has_switch.then(|| subject.own_command(&arguments));
+        let replaces_template = writes
+            .iter()
+            .flat_map(Write::fields)
+            .any(|field| field.path == TEMPLATE);
+        let what = if replaces_template {
+            "It will bring back the template in its source"
+        } else {
+            "If its source sets what you are changing, it will put that back"
+        };
+        let mut message = format!("Managed by {tool}. {what} {}.", next_sync(&tool));
+        if let Some(switch) = switch {
+            message += &format!(" To stop that, press A first, or run: {switch}");
+        }
+        warnings.push(WarningId::Gitops.says(message));
+    }
+    warnings.extend(fight_over_replicas(subject));
+    warnings
+}
+
+pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> Vec<Warning> {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
+    let mut warnings = from_autoscaler(subject, replicas);
+    // Under an autoscaler the standing warning says more.
+    if let Some(applied) = workload.applied_replicas
+        && applied != replicas
+        && model.autoscaler_of(workload).is_none()
+    {
+        warnings.push(WarningId::ApplyResetsReplicas.says(format!(
+            "The next kubectl apply of its manifest sets replicas back to {applied}."
+        )));
+    }
+    for found in model.disruption_budgets_of(workload) {
+        let budget = found.name.clone();
+        if evicts && found.disruptions_allowed == 0 {
+            warnings.push(WarningId::Pdb.says(format!(
+                "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
+                 ready pod will be refused."
+            )));
+        } else if let Some(min) = found.min_available
+            && replicas < min.min(workload.desired)
+        {
+            let effect = if evicts {
+                ", and will stop this there."
+            } else {
+                ". It does not stop a scale-down, and will then block drains."
+            };
+            warnings.push(WarningId::Pdb.says(format!(
+                "PodDisruptionBudget {budget} wants {min} available{effect}"
+            )));
+        }
+    }
+    if workload.paused && rollout.has_old_pods() {
+        warnings.push(
+            WarningId::Paused
+                .says("Paused mid-rollout: the old revision takes its share of the change too."),
+        );
+    }
+    warnings
+}
+
+fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
+    if let Some(why) = autoscalers_unread(subject.model) {
+        return vec![WarningId::HpaUnknown.says(format!(
+            "An autoscaler may undo this. It is unknown, because {why}."
+        ))];
+    }
+    let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else {
+        return Vec::new();
+    };
+    let (name, min, max) = (autoscaler.name.clone(), autoscaler.min, autoscaler.max);
+    let bounded = replicas.max(min).min(max);
+    let hpa = format!("HPA {name} ({min}–{max})");
+    let remedy = "Change its bounds to hold it.";
+    let mut warnings = vec![match autoscaler.desired {
+        _ if replicas == 0 => WarningId::HpaSuspended.says(format!(
+            "Scaling to 0 switches {hpa} off until someone scales up again."
+        )),
+        _ if bounded != replicas => WarningId::Hpa.says(format!(
+            "{hpa} will put this back to {bounded} within about 15 s. {remedy}"
+        )),
+        Some(wanted) if autoscaler.active => WarningId::Hpa.says(format!(
+            "{hpa} last wanted {wanted}, and can undo this within about 15 s. {remedy}"
+        )),
+        _ => WarningId::Hpa.says(format!(
+            "{hpa} is not computing a count now. It can undo this once it does."
+        )),
+    }];
+    if let Some(scaled_object) = autoscaler.scaled_object.clone() {
+        warnings.push(WarningId::Keda.says(format!(
+            "KEDA checks every 30 s, from zero too. To hold a count, set \
+                 autoscaling.keda.sh/paused-replicas on ScaledObject {scaled_object}."
+        )));
+    }
+    warnings
+}
+
+fn next_sync(tool: &GitOps) -> &'static str {
+    match tool {
+        GitOps::ArgoCd(_) => "within seconds under self-heal, or else at the next sync",
+        GitOps::FluxKustomization(_) => "at its next interval",
+        GitOps::FluxSwitchedOff(_) => "once it reconciles again",
+        GitOps::FluxHelmRelease(_) => "at the next upgrade, or sooner with drift detection",
+        GitOps::Helm(_) => "at the next upgrade or rollback",
+    }
+}

@@ -1,0 +1,573 @@
+//! One plan under way, step by step.
+
+use compact_str::ToCompactString;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::delivery::{
+    Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER,
+};
+use super::record::{Activity, Record, StepState};
+use crate::model::{Model, Text, Time, Uid, count_of, name_list};
+use crate::plan::change::{Intent, Proposal};
+use crate::plan::follow_up::Announcement;
+use crate::plan::refusal::Refusal;
+use crate::plan::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::subject::World;
+use crate::plan::write::{Receipt, Write};
+use crate::plan::{LeftOut, Plan};
+
+/// Longer than it takes to notice a silent link and replace it.
+const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug)]
+pub struct Operation {
+    pub intent: Intent,
+    pub plan: Plan,
+    pub started: Time,
+    pub record: Record,
+    phase: OperationPhase,
+    steps: VecDeque<Step>,
+    step_began: Time,
+    /// The present step's write, and the steps that follow once it is stored.
+    delivery: Option<(Delivery, Vec<Step>)>,
+    unconfirmed: Vec<(Uid, u64)>,
+    debts: Vec<Debt>,
+    outage: Option<Outage>,
+    request: Option<Request>,
+    /// Whether a lost link is waited for. Before anything is written it is not.
+    is_midway: bool,
+    /// Whether its sequel is still to come.
+    owes_a_sequel: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum OperationPhase {
+    Queued,
+    Running,
+    /// A scale-down is stored, and its pods have yet to go. Repaying a debt now
+    /// would change which do.
+    ScalingDown,
+    CleaningUp,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Outage {
+    since: Time,
+    last_tried: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Request {
+    SkipWait,
+    Stop,
+}
+
+impl Operation {
+    pub(super) fn new(
+        Proposal { intent, mut plan }: Proposal,
+        follows_another: bool,
+        now: Time,
+    ) -> Self {
+        Self {
+            steps: std::mem::take(&mut plan.steps).into(),
+            intent,
+            plan,
+            started: now,
+            record: Record::default(),
+            phase: OperationPhase::Queued,
+            step_began: now,
+            delivery: None,
+            unconfirmed: Vec::new(),
+            debts: Vec::new(),
+            outage: None,
+            request: None,
+            is_midway: follows_another,
+            owes_a_sequel: true,
+        }
+    }
+
+    /// `None` while it is still under way.
+    pub fn ending(&self) -> Option<Ending> {
+        self.steps
+            .is_empty()
+            .then(|| self.record.trouble.unwrap_or(Ending::Done))
+    }
+
+    /// Whether it has more to write, as opposed to only watching for the result.
+    pub fn is_writing(&self) -> bool {
+        self.steps.iter().any(|step| step.role() != Role::Observes)
+    }
+
+    /// Whether the watch has shown all that it wrote, and nothing is in doubt.
+    pub(super) fn is_confirmed(&self) -> bool {
+        self.unconfirmed.is_empty() && self.record.trouble != Some(Ending::Unknown)
+    }
+
+    /// Whether it ended for a reason that the rest of its batch shares.
+    pub(super) fn was_cut_off(&self) -> bool {
+        self.request == Some(Request::Stop) || self.outage.is_some()
+    }
+
+    pub fn can_skip_wait(&self) -> bool {
+        self.steps.iter().any(|step| step.role() == Role::Postpones)
+    }
+
+    pub fn skip_wait(&mut self) {
+        self.request.get_or_insert(Request::SkipWait);
+    }
+
+    /// It sends nothing more, except to clean up.
+    pub fn stop(&mut self) {
+        self.request = Some(Request::Stop);
+    }
+
+    pub fn activity(&self) -> Option<Activity<'_>> {
+        Some(match (self.steps.front()?, &self.delivery) {
+            _ if self.outage.is_some() => Activity::AwaitingLink,
+            _ if self.phase == OperationPhase::Queued => Activity::Queued,
+            (_, Some((delivery, _))) => Activity::Sending(&delivery.write),
+            (
+                Step::Send(write)
+                | Step::Attempt(write)
+                | Step::Record(write)
+                | Step::Borrow(write, _),
+                None,
+            ) => Activity::Sending(write),
+            (Step::Repay(debt), None) => Activity::Sending(&debt.write),
+            (Step::Confirm, None) => Activity::Confirming,
+            (Step::Decide(decision), None) => Activity::Deciding(&**decision),
+        })
+    }
+
+    /// Goes as far as it can.
+    pub(super) fn advance(&mut self, world: World) -> Option<Errand> {
+        loop {
+            self.add_sequel(world);
+            let Some(step) = self.steps.front().cloned() else {
+                self.forget_confirmed(world.model);
+                return None;
+            };
+            let must_stop =
+                self.request == Some(Request::Stop) && self.phase != OperationPhase::CleaningUp;
+            if must_stop
+                && self
+                    .delivery
+                    .as_ref()
+                    .is_none_or(|(delivery, _)| delivery.is_unsent())
+            {
+                self.abandon(Ending::Stopped, "stopped before the end");
+            } else if let Some((delivery, _)) = &mut self.delivery {
+                return delivery.errand(world.now);
+            } else if !world.is_live() && !matches!(step, Step::Repay(_) | Step::Record(_)) {
+                if self.await_link(&step, world.now) {
+                    return None;
+                }
+            } else if self
+                .outage
+                .is_some_and(|outage| world.now.since(outage.last_tried) < RETRY_AFTER)
+            {
+                return None;
+            } else {
+                match self.take(step, world) {
+                    Ok(Turn::Wait) => {
+                        self.outage = None;
+                        return None;
+                    }
+                    Ok(Turn::Next(steps)) => self.finish_step(steps, world.now),
+                    Ok(Turn::Send(write, then)) => {
+                        self.delivery = Some((Delivery::new(write, world.now), then))
+                    }
+                    Ok(Turn::Report(report, then)) => self.report(report, then, world.now),
+                    Err(Refusal(why)) => {
+                        self.outage = None;
+                        self.abandon(Ending::Failed, why);
+                    }
+                }
+            }
+        }
+    }
+
+    /// As soon as it has written all that it will.
+    fn add_sequel(&mut self, world: World) {
+        let stored = &self.record.stored;
+        if !self.owes_a_sequel || stored.is_empty() || self.is_writing() {
+            return;
+        }
+        self.owes_a_sequel = false;
+        if self.was_cut_off() {
+            return;
+        }
+        let mut writes = self.plan.sequel.writes(stored, world.author, world.now);
+        if let Some(workload) = world.model.workload(self.plan.workload) {
+            let announcement = Announcement {
+                summary: self.plan.summary.clone(),
+                user: world.author.user.clone(),
+                is_whole: self.record.trouble.is_none(),
+            };
+            writes.push(Write::Announce(
+                workload.object(),
+                announcement.to_compact_string(),
+            ));
+        }
+        for write in writes.into_iter().rev() {
+            self.steps.push_front(Step::Record(write));
+        }
+    }
+
+    fn take(&mut self, step: Step, world: World) -> Result<Turn, Refusal> {
+        if self.phase == OperationPhase::Queued {
+            match self.plan.left_out {
+                Some(LeftOut::Refused) => return Err(Refusal(self.plan.summary.clone())),
+                Some(LeftOut::Skipped) => {}
+                None => drop(self.intent.check(world)?),
+            }
+            (self.phase, self.started, self.step_began) =
+                (OperationPhase::Running, world.now, world.now);
+        }
+        let waited = world.now.since(self.step_began);
+        match step {
+            Step::Send(write)
+            | Step::Attempt(write)
+            | Step::Record(write)
+            | Step::Borrow(write, _) => Ok(Turn::Send(write, Vec::new())),
+            Step::Repay(debt) => Ok(Turn::Send(debt.write, Vec::new())),
+            Step::Confirm => Ok(self.confirm(world.model, waited)),
+            Step::Decide(decision) => {
+                let so_far = SoFar {
+                    waited,
+                    has_written: !self.record.stored.is_empty(),
+                    skips_the_wait: self.request == Some(Request::SkipWait),
+                };
+                decision.decide(world.subject(self.intent.workload)?, so_far)
+            }
+        }
+    }
+
+    fn confirm(&mut self, model: &Model, waited: Duration) -> Turn {
+        self.forget_confirmed(model);
+        if self.unconfirmed.is_empty() {
+            Turn::Next(Vec::new())
+        } else if waited > CONFIRM_TIMEOUT {
+            let line = format!(
+                "the server stored {} that the watch has not shown",
+                count_of(self.unconfirmed.len(), "write")
+            );
+            Turn::Report(
+                Report {
+                    line,
+                    ending: Ending::TimedOut,
+                    went: Vec::new(),
+                },
+                Vec::new(),
+            )
+        } else {
+            Turn::Wait
+        }
+    }
+
+    fn forget_confirmed(&mut self, model: &Model) {
+        self.unconfirmed
+            .retain(|(uid, version)| model.version_of(*uid).is_some_and(|seen| seen < *version));
+    }
+
+    fn report(&mut self, report: Report, then: Vec<Step>, now: Time) {
+        self.record.went.extend(report.went);
+        // After a timeout the pods may still go.
+        if self.phase == OperationPhase::ScalingDown && report.ending != Ending::TimedOut {
+            self.phase = OperationPhase::Running;
+            if report.ending == Ending::Done {
+                self.debts.clear();
+            }
+        }
+        if report.ending == Ending::Done {
+            self.record.note(report.line);
+            self.finish_step(then, now);
+        } else {
+            self.outage = None;
+            self.abandon(report.ending, report.line);
+        }
+    }
+
+    fn finish_step(&mut self, then: Vec<Step>, now: Time) {
+        self.steps.pop_front();
+        then.into_iter()
+            .rev()
+            .for_each(|step| self.steps.push_front(step));
+        (self.step_began, self.outage) = (now, None);
+    }
+
+    /// Returns whether it goes on waiting.
+    fn await_link(&mut self, step: &Step, now: Time) -> bool {
+        self.step_began = now;
+        let outage = self.outage.get_or_insert(Outage {
+            since: now,
+            last_tried: Time::default(),
+        });
+        let is_patient = self.is_midway && now.since(outage.since) < LINK_PATIENCE;
+        let is_open_ended = step.role() == Role::Postpones && self.phase != OperationPhase::Queued;
+        if is_patient || is_open_ended {
+            return true;
+        }
+        let ending = if self.is_writing() {
+            Ending::Failed
+        } else {
+            Ending::TimedOut
+        };
+        self.abandon(
+            ending,
+            if self.is_midway {
+                format!(
+                    "the link was down for {} s, so this went no further",
+                    LINK_PATIENCE.as_secs()
+                )
+            } else {
+                "the view is no longer live, so this went no further".into()
+            },
+        );
+        false
+    }
+
+    pub fn standing(&self) -> &'static str {
+        match self.ending() {
+            None => "pending",
+            Some(Ending::Done) if self.plan.left_out == Some(LeftOut::Skipped) => "skipped",
+            Some(Ending::Done) => "done",
+            Some(Ending::Stopped) => "stopped",
+            Some(Ending::TimedOut) => "timed out",
+            Some(Ending::Failed) if self.record.stored.is_empty() => "not done",
+            Some(Ending::Failed) => "done in part",
+            Some(Ending::Unknown) => "outcome unknown",
+        }
+    }
+
+    pub fn answer(&mut self, answer: Answer, now: Time) {
+        let Some((mut delivery, then)) = self.delivery.take() else {
+            return;
+        };
+        let Some(outcome) = delivery.answer(answer, now) else {
+            self.delivery = Some((delivery, then));
+            return;
+        };
+        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else {
+            return;
+        };
+        match (&step, outcome) {
+            (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
+            (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
+            (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
+            (_, Outcome::Stored(receipt)) => {
+                self.record.note(format!("{write}"));
+                self.after_storing(step, receipt, then, now);
+            }
+            (_, Outcome::FoundStored(receipt)) => {
+                self.record.note(format!(
+                    "{write} (the answer was lost; a fresh read shows it)"
+                ));
+                self.after_storing(step, receipt, then, now);
+            }
+            (_, Outcome::NotDone(obstacle)) => {
+                self.record.tried.push(write.clone());
+                self.after_failing(
+                    step,
+                    Ending::Failed,
+                    format!("not done: {write}: {obstacle}"),
+                    now,
+                );
+            }
+            (_, Outcome::Unknown(doubt)) => {
+                self.record.tried.push(write.clone());
+                if let Step::Borrow(_, debt) = &step {
+                    self.debts.push(debt.clone());
+                }
+                if let Doubt::Unreadable { .. } = doubt {
+                    self.outage = Some(Outage {
+                        since: now - LINK_PATIENCE,
+                        last_tried: now,
+                    });
+                    return self.abandon(
+                        Ending::Unknown,
+                        format!("outcome unknown: {write}: {doubt}"),
+                    );
+                }
+                self.after_failing(
+                    step,
+                    Ending::Unknown,
+                    format!("outcome unknown: {write}: {doubt}"),
+                    now,
+                );
+            }
+        }
+    }
+
+    fn retry(&mut self, write: Write, why: Text, now: Time) {
+        let since = self.outage.map_or(now, |outage| outage.since);
+        self.outage = Some(Outage {
+            since,
+            last_tried: now,
+        });
+        if self.is_midway && now.since(since) < LINK_PATIENCE {
+            return;
+        }
+        if self.phase == OperationPhase::CleaningUp {
+            return self.leave_debts();
+        }
+        self.record.tried.push(write.clone());
+        self.abandon(
+            Ending::Failed,
+            format!("not done: {write}: {why}", why = Obstacle::Refused(why)),
+        );
+    }
+
+    fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
+        if let Step::Borrow(_, debt) = step {
+            self.debts.push(debt);
+        } else if receipt.write.replicas().is_some() && !self.debts.is_empty() {
+            self.phase = OperationPhase::ScalingDown;
+        }
+        self.is_midway = true;
+        self.unconfirmed
+            .push((receipt.write.object().uid, receipt.version));
+        self.record.tried.push(receipt.write.clone());
+        self.record.stored.push(receipt);
+        self.finish_step(then, now);
+    }
+
+    fn after_failing(&mut self, step: Step, ending: Ending, message: String, now: Time) {
+        self.outage = None;
+        if let Step::Attempt(_) = step {
+            self.record.fail(ending, message);
+            self.finish_step(Vec::new(), now);
+        } else {
+            self.abandon(ending, message);
+        }
+    }
+
+    fn after_recording(&mut self, write: Write, outcome: Outcome, now: Time) {
+        let why = match outcome {
+            Outcome::Stored(receipt) | Outcome::FoundStored(receipt) => {
+                self.unconfirmed.push((write.object().uid, receipt.version));
+                None
+            }
+            Outcome::NotDone(Obstacle::AlreadyDone) => None,
+            Outcome::NotDone(obstacle) => Some(obstacle.to_string()),
+            Outcome::Unknown(doubt) => Some(doubt.to_string()),
+            Outcome::Unreachable(why) => Some(why.to_string()),
+        };
+        let what = match write {
+            Write::Announce(..) => "no Event was posted",
+            Write::Disown(..) => "its fields are still ours",
+            _ => "the note was not written",
+        };
+        let line = why.map(|why| (StepState::Omitted, format!("{what}: {why}")));
+        self.record.log.extend(line);
+        self.finish_step(Vec::new(), now);
+    }
+
+    fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
+        match outcome {
+            Outcome::Stored(_) | Outcome::FoundStored(_) => self
+                .record
+                .note(format!("cleaned up: {write}", write = debt.write)),
+            // Our value is no longer there.
+            Outcome::NotDone(
+                Obstacle::Gone
+                | Obstacle::Replaced
+                | Obstacle::Conflict { .. }
+                | Obstacle::AlreadyDone,
+            ) => {}
+            Outcome::NotDone(Obstacle::Refused(_))
+            | Outcome::Unreachable(_)
+            | Outcome::Unknown(_) => self.leave(debt),
+        }
+        self.finish_step(Vec::new(), now);
+    }
+}
+
+/// So many of the writes that were not sent are named.
+const UNSENT_LIMIT: usize = 50;
+
+impl Operation {
+    /// Ends it here and now, and lists what that leaves.
+    pub fn give_up(&mut self) {
+        if self.ending().is_some() {
+            return;
+        }
+        self.stop();
+        if let Some((delivery, _)) = self
+            .delivery
+            .take()
+            .filter(|(delivery, _)| delivery.is_in_doubt())
+        {
+            if let Some(Step::Borrow(_, debt)) = self.steps.front() {
+                self.debts.push(debt.clone());
+            }
+            self.record.tried.push(delivery.write.clone());
+            self.record.fail(
+                Ending::Unknown,
+                format!(
+                    "outcome unknown: {write}: it was sent, and the answer not awaited",
+                    write = delivery.write
+                ),
+            );
+        }
+        if self.phase != OperationPhase::CleaningUp {
+            self.abandon(Ending::Stopped, "stopped before the end");
+        }
+        self.leave_debts();
+    }
+
+    pub fn abandon(&mut self, ending: Ending, why: impl ToString) {
+        let record = &mut self.record;
+        record.fail(ending, why);
+        let scales = self
+            .plan
+            .writes
+            .iter()
+            .any(|write| write.replicas().is_some());
+        if scales && record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
+            record.fail(
+                ending,
+                "the last eviction was not followed by its scale-down",
+            );
+        }
+        let unsent: Vec<Write> = self
+            .plan
+            .writes
+            .iter()
+            .filter(|write| !record.has_tried(write))
+            .cloned()
+            .collect();
+        let unsent = Vec::from_iter(unsent.iter().map(Write::to_string));
+        if !unsent.is_empty() {
+            record.fail(
+                ending,
+                format!("not sent: {}", name_list(&unsent, UNSENT_LIMIT)),
+            );
+        }
+        if self.phase == OperationPhase::ScalingDown {
+            self.debts.clear();
+        }
+        self.steps = self.debts.drain(..).map(Step::Repay).collect();
+        (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
+    }
+
+    pub fn leave_debts(&mut self) {
+        for step in std::mem::take(&mut self.steps) {
+            if let Step::Repay(debt) = step {
+                self.leave(debt);
+            }
+        }
+    }
+
+    pub fn leave(&mut self, debt: Debt) {
+        self.record.fail(
+            Ending::Stopped,
+            format!(
+                "not cleaned up: {}. To do it, run: {}",
+                debt.write, debt.command
+            ),
+        );
+        self.record.left_behind.push(debt);
+    }
+}

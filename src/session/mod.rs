@@ -1,0 +1,93 @@
+//! All that belongs to one cluster, apart from what belongs to a screen. It is
+//! fed updates and the time, so anything that can supply those can be a source.
+
+pub mod failure_details;
+
+use crate::model::{Event, Model, Scope, Text, Time};
+use crate::plan::kubectl::Kubectl;
+use crate::plan::subject::{Author, Subject, World};
+use crate::runner::{Answer, Errand, OperationId, Runner};
+
+/// Whom we are talking to, and what this run may do there.
+#[derive(Clone, Debug, Default)]
+pub struct Setting {
+    pub context: Text,
+    pub server_version: Option<Text>,
+    pub kubectl: Kubectl,
+    pub author: Author,
+    pub read_only: bool,
+    /// Whether there is a credential plugin to log in with.
+    pub can_log_in: bool,
+    /// Under `--record`. The error is why it has stopped.
+    pub recording: Option<Result<(), Text>>,
+}
+
+#[derive(Debug)]
+pub enum Update {
+    Events(Vec<Event>),
+    Answer(OperationId, Answer),
+}
+
+pub struct Session {
+    pub setting: Setting,
+    pub scope: Scope,
+    pub model: Model,
+    pub runner: Runner,
+    /// By the cluster's clock.
+    pub now: Time,
+}
+
+impl Session {
+    pub fn new(setting: Setting, scope: Scope, now: Time) -> Self {
+        Self {
+            setting,
+            scope,
+            model: Model::default(),
+            runner: Runner::default(),
+            now,
+        }
+    }
+
+    /// Call [`Self::settle`] after a run of updates, before reading.
+    pub fn update(&mut self, update: Update, now: Time) {
+        self.now = now;
+        match update {
+            Update::Events(events) => events
+                .into_iter()
+                .for_each(|event| self.model.apply(event, now)),
+            Update::Answer(operation, answer) => self.runner.answer(operation, answer, now),
+        }
+    }
+
+    /// Brings the assessments up to date, and hands over the requests now due.
+    pub fn settle(&mut self, now: Time) -> Vec<(OperationId, Errand)> {
+        self.now = now;
+        self.model.settle(now);
+        self.runner.advance(World {
+            model: &self.model,
+            kubectl: &self.setting.kubectl,
+            author: &self.setting.author,
+            now,
+        })
+    }
+
+    pub fn world(&self) -> World<'_> {
+        World {
+            model: &self.model,
+            kubectl: &self.setting.kubectl,
+            author: &self.setting.author,
+            now: self.now,
+        }
+    }
+
+    /// The workloads that the scope does not fold away.
+    pub fn shown(&self) -> impl Iterator<Item = Subject<'_>> {
+        let shown = self.model.shown(&self.scope);
+        shown.map(|(workload, rollout)| self.world().about(workload, rollout))
+    }
+
+    /// Starts afresh on other workloads. The record of our changes stays.
+    pub fn switch_to(&mut self, scope: Scope) {
+        (self.scope, self.model) = (scope, Model::default());
+    }
+}
