@@ -17,7 +17,7 @@ mod runner;
 mod session;
 mod view;
 
-use crate::run::dispatch;
+use run::dispatch;
 
 fn main() -> color_eyre::Result<std::process::ExitCode> {
     color_eyre::config::HookBuilder::default()

@@ -1,12 +1,14 @@
 //! Setting and removing annotations on a workload or its pods, and never on its template.
 
+use clap::Args;
 use serde_json::Value;
 use std::rc::Rc;
 
-use super::shared::args::{named_pods, only_workload};
+use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs};
 use super::shared::field::{Field, Values};
 use super::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
 use crate::cli::exit::Failure;
+use crate::cli::flags::WriteFlags;
 use crate::cli::targets::{names_pods, parse_edits, split_edits};
 use crate::model::{
     Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, GitOps, ObjectRef, Pod,
@@ -18,7 +20,6 @@ use crate::plan::refusal::{Moved, Refusal, refuse};
 use crate::plan::step::Step;
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, ROLLBACK_TO, Receipt, Write, is_controllers_annotation};
-use crate::session::Session;
 
 /// The API server's limit on all of an object's keys and values together.
 pub const ANNOTATIONS_LIMIT: usize = 256 << 10;
@@ -225,11 +226,11 @@ pub fn annotation_edits(words: &[String]) -> Result<Vec<AnnotationEdit>, Failure
 /// By workload.
 pub fn to_annotate(
     words: &[String],
-    session: &Session,
+    chosen: Chosen,
 ) -> Result<Vec<(Uid, Vec<ObjectRef>)>, Failure> {
     let (named, _) = split_edits(words);
     if !names_pods(named) {
-        let workload = only_workload(session)?.workload;
+        let workload = chosen.only_workload()?.workload;
         return Ok(vec![(workload.uid, vec![workload.object()])]);
     }
     let objects = |(workload, pods): (&Workload, Vec<&Pod>)| {
@@ -238,8 +239,47 @@ pub fn to_annotate(
             pods.iter().map(|pod| workload.pod_object(pod)).collect(),
         )
     };
-    Ok(named_pods(named, session)?
-        .into_iter()
-        .map(objects)
-        .collect())
+    Ok(chosen.named_pods(named)?.into_iter().map(objects).collect())
+}
+
+/// Set or remove annotations on a workload or on pods
+#[derive(Args)]
+pub struct AnnotateArgs {
+    /// A workload or pod/NAME, and then each KEY=VALUE, or KEY- to remove one
+    #[arg(value_names = ["TARGET", "KEY=VALUE"], required = true, num_args = 1..)]
+    words: Vec<String>,
+    /// Replace a value that is there
+    #[arg(long)]
+    overwrite: bool,
+    #[command(flatten)]
+    flags: WriteFlags,
+}
+
+impl WriteArgs for AnnotateArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        let (named, _) = split_edits(&self.words);
+        (if names_pods(named) { &[] } else { named }, self.flags)
+    }
+
+    fn check(&self, _: bool) -> Result<(), Failure> {
+        annotation_edits(&self.words).map(drop)
+    }
+
+    fn lookup<'a>(&self, chosen: Chosen<'a>) -> Result<Option<Lookup<'a>>, Failure> {
+        let by_workload = to_annotate(&self.words, chosen)?.into_iter();
+        let objects = by_workload.flat_map(|(_, objects)| objects);
+        Ok(Some(Lookup::Annotations(objects.collect())))
+    }
+
+    fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let edits = annotation_edits(&self.words)?;
+        let mut found = looked_up.annotated.into_iter();
+        let mut intents = Vec::new();
+        for (workload, objects) in to_annotate(&self.words, chosen)? {
+            let annotated = Vec::from_iter(found.by_ref().take(objects.len()));
+            let change = Annotate::new(&annotated, &edits, self.overwrite)?;
+            intents.push(Intent::new(workload, change));
+        }
+        Ok(intents)
+    }
 }

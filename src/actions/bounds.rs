@@ -1,10 +1,14 @@
 //! Editing an autoscaler's bounds: the change of replicas that holds.
 
+use clap::{ArgGroup, Args};
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
+use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::field::{Field, Values};
 use super::shared::form::{Form, Hold, Opened, Selection, only};
+use crate::cli::exit::Failure;
+use crate::cli::flags::{OnWorkload, WriteFlags};
 use crate::model::{Ability, Autoscaler, parse_count};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
@@ -187,5 +191,34 @@ impl Form for BoundsForm {
                 to,
             },
         )
+    }
+}
+
+/// Set the minimum and maximum of a workload's autoscaler
+#[derive(Args)]
+#[command(visible_alias = "hpa", group(ArgGroup::new("bound").required(true).multiple(true)))]
+pub struct BoundsArgs {
+    #[command(flatten)]
+    on: OnWorkload,
+    /// The new minimum
+    #[arg(long, value_name = "N", group = "bound", value_parser = parse_count)]
+    min: Option<u32>,
+    /// The new maximum
+    #[arg(long, value_name = "N", group = "bound", value_parser = parse_count)]
+    max: Option<u32>,
+}
+
+impl WriteArgs for BoundsArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.target, self.on.flags)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let from = Bounds::of(chosen.only_workload()?)?;
+        let to = Bounds {
+            min: self.min.unwrap_or(from.min),
+            max: self.max.unwrap_or(from.max),
+        };
+        chosen.for_the_workload(SetBounds { from, to })
     }
 }

@@ -1,10 +1,14 @@
 //! Editing deletion costs, and saying when one will not help.
 
+use clap::{ArgGroup, Args};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
+use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
 use super::shared::field::{Field, Values};
 use super::shared::form::{Form, Hold, Opened, Selection, only};
+use crate::cli::exit::Failure;
+use crate::cli::flags::WriteFlags;
 use crate::model::{
     Ability, COST_ANNOTATION, Phase, Pod, Prediction, Resize, Text, Uid, count_of, name_list,
     parse_cost,
@@ -316,5 +320,51 @@ impl Form for CostForm {
             "c" => Some(Field::text(COST, CLEAR)),
             _ => None,
         }
+    }
+}
+
+/// Set or clear the deletion cost of pods
+#[derive(Args)]
+#[command(
+group(ArgGroup::new("value").required(true)),
+group(ArgGroup::new("which").required(true))
+)]
+pub struct CostArgs {
+    /// The pods, by name
+    #[arg(value_name = "POD", group = "which")]
+    pods: Vec<String>,
+    /// Every pod on this node, in place of names
+    #[arg(long, group = "which")]
+    node: Option<String>,
+    /// The cost; lower goes first
+    #[arg(
+            long,
+            value_name = "N",
+            group = "value",
+            allow_negative_numbers = true,
+            value_parser = parse_cost
+        )]
+    set: Option<i32>,
+    /// Remove the cost
+    #[arg(long, group = "value")]
+    clear: bool,
+    #[command(flatten)]
+    flags: WriteFlags,
+}
+
+impl WriteArgs for CostArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&[], self.flags)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let pods = match &self.node {
+            Some(node) => chosen.pods_on(node)?,
+            None => chosen.named_pods(&self.pods)?,
+        };
+        let edit = |pod: &&Pod| CostEdit::new(pod, self.set);
+        Ok(for_each(pods, |_, pods| {
+            SetCosts(pods.iter().map(edit).collect())
+        }))
     }
 }

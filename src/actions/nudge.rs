@@ -1,13 +1,17 @@
 //! Waking a controller that is backing off. Any change to the object does, and a Deployment's
 //! annotations are copied to its current ReplicaSet.
 
+use clap::Args;
 use std::rc::Rc;
 
+use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::causes::CauseId;
+use crate::cli::exit::Failure;
+use crate::cli::flags::{OnWorkload, WriteFlags};
 use crate::model::{Ability, Time};
 use crate::plan::Plan;
-use crate::plan::change::Change;
+use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{Moved, Refusal};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
@@ -62,4 +66,23 @@ impl Change for Nudge {
 
 pub fn nudge(on: &Selection) -> Opened {
     Fixed::open("Nudge", on, Nudge { at: on.subject.now })
+}
+
+/// Wake a controller that is backing off
+#[derive(Args)]
+pub struct NudgeArgs {
+    #[command(flatten)]
+    on: OnWorkload,
+}
+
+impl WriteArgs for NudgeArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.target, self.on.flags)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        chosen.for_the_workload(Nudge {
+            at: chosen.world.now,
+        })
+    }
 }

@@ -1,12 +1,16 @@
 //! Pausing and resuming a rollout, as kubectl does.
 
+use clap::Args;
 use std::rc::Rc;
 
 use super::policy::pacer_step::without_pacer_labels;
+use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::form::{Fixed, Opened, Selection};
+use crate::cli::exit::Failure;
+use crate::cli::flags::{OnWorkloads, WriteFlags};
 use crate::model::{Ability, Prediction, Strategy, Workload};
 use crate::plan::Plan;
-use crate::plan::change::Change;
+use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{Found, Moved, Refusal};
 use crate::plan::subject::Subject;
@@ -95,4 +99,46 @@ pub fn pause(on: &Selection) -> Opened {
         on,
         SetPaused(!is_paused),
     )
+}
+
+/// Pause a rollout
+#[derive(Args)]
+pub struct PauseArgs {
+    #[command(flatten)]
+    on: OnWorkloads,
+}
+
+impl WriteArgs for PauseArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.targets, self.on.flags)
+    }
+
+    fn ability_of_several(&self) -> Option<Ability> {
+        Some(Ability::Pause)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        chosen.for_each_workload(|_| Ok(SetPaused(true)))
+    }
+}
+
+/// Resume a paused rollout
+#[derive(Args)]
+pub struct ResumeArgs {
+    #[command(flatten)]
+    on: OnWorkloads,
+}
+
+impl WriteArgs for ResumeArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.targets, self.on.flags)
+    }
+
+    fn ability_of_several(&self) -> Option<Ability> {
+        Some(Ability::Pause)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        chosen.for_each_workload(|_| Ok(SetPaused(false)))
+    }
 }

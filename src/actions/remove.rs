@@ -3,6 +3,7 @@
 //! The replacement is the only proof that the controller has seen the eviction.
 //! A cost alone has no such proof.
 
+use clap::Args;
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
@@ -11,10 +12,13 @@ use std::time::Duration;
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::plan::{scale_back, scale_command};
 use super::scale::result::Tally;
+use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::causes::{Cause, CauseId};
-use crate::model::{Ability, Pod, Time, Uid, count_of, name_list};
-use crate::plan::change::Change;
+use crate::cli::exit::Failure;
+use crate::cli::flags::WriteFlags;
+use crate::model::{Ability, Pod, Time, Uid, Workload, count_of, name_list};
+use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{Moved, Refusal, refuse};
 use crate::plan::step::{Debt, Decision, Ending, Report, Role, SoFar, Step, Turn};
@@ -363,4 +367,28 @@ pub fn remove(on: &Selection) -> Opened {
             pods: on.pods.clone(),
         },
     )
+}
+
+/// Remove these pods and scale down by as many
+#[derive(Args)]
+pub struct RemoveArgs {
+    /// The pods, by name
+    #[arg(value_name = "POD", required = true)]
+    pods: Vec<String>,
+    #[command(flatten)]
+    flags: WriteFlags,
+}
+
+impl WriteArgs for RemoveArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&[], self.flags)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let remove = |workload: &Workload, pods: &[&Pod]| Remove {
+            from: workload.desired,
+            pods: pods.iter().map(|pod| pod.uid).collect(),
+        };
+        Ok(for_each(chosen.named_pods(&self.pods)?, remove))
+    }
 }

@@ -1,13 +1,17 @@
 //! Replacing every pod, as `kubectl rollout restart` does.
 
+use clap::Args;
 use std::rc::Rc;
 
+use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::form::{Fixed, Opened, Selection};
 use super::shared::new_revision::prepare_rollout;
 use super::shared::restore::Restore;
+use crate::cli::exit::Failure;
+use crate::cli::flags::{OnWorkloads, WriteFlags};
 use crate::model::{Ability, RESTARTED_AT, Time};
 use crate::plan::Plan;
-use crate::plan::change::Change;
+use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{Moved, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
@@ -55,4 +59,25 @@ impl Change for Restart {
 
 pub fn restart(on: &Selection) -> Opened {
     Fixed::open("Restart", on, Restart { at: on.subject.now })
+}
+
+/// Replace every pod, as a new revision
+#[derive(Args)]
+pub struct RestartArgs {
+    #[command(flatten)]
+    on: OnWorkloads,
+}
+
+impl WriteArgs for RestartArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.targets, self.on.flags)
+    }
+
+    fn ability_of_several(&self) -> Option<Ability> {
+        Some(Ability::Restart)
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        chosen.for_each_workload(|subject| Ok(Restart { at: subject.now }))
+    }
 }

@@ -1,19 +1,20 @@
 //! Putting a change back, and leaving no field ours, so that the next apply meets no conflict.
 
+use clap::{ArgGroup, Args};
 use std::rc::Rc;
 
 use super::bounds::{Bounds, SetBounds};
 use super::pause::SetPaused;
 use super::scale::plan::Scale;
-use super::shared::args::each_workload;
+use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use crate::cli::exit::Failure;
+use crate::cli::flags::WriteFlags;
 use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{Moved, Refusal};
 use crate::plan::subject::Subject;
 use crate::plan::write::{Receipt, Write};
-use crate::session::Session;
 
 /// Holds the change that puts it back.
 #[derive(Debug)]
@@ -134,16 +135,46 @@ impl Change for Disown {
     }
 }
 
-pub fn revert_each(session: &Session, only_standing: bool) -> Result<Vec<Intent>, Failure> {
-    let mut subjects = each_workload(session)?;
-    if only_standing {
-        subjects.retain(|subject| {
-            subject
-                .model
-                .standing_changes(subject.workload)
-                .next()
-                .is_some()
-        });
+/// Put back the scales, bounds and pauses that still stand
+#[derive(Args)]
+#[command(group(ArgGroup::new("which").required(true)))]
+pub struct RevertArgs {
+    /// The workloads: web, deploy/web, or deployment web api
+    #[arg(value_name = "TARGET", group = "which")]
+    targets: Vec<String>,
+    /// Every workload on which one stands
+    #[arg(long, group = "which")]
+    all: bool,
+    #[command(flatten)]
+    flags: WriteFlags,
+}
+
+impl WriteArgs for RevertArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.targets, self.flags)
     }
-    Ok(subjects.into_iter().flat_map(Revert::everything).collect())
+
+    fn ability_of_several(&self) -> Option<Ability> {
+        Some(Ability::Scale)
+    }
+
+    fn check(&self, _: bool) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn is_a_batch(&self, _: Chosen) -> bool {
+        true
+    }
+
+    fn nothing_to_do(&self) -> &'static str {
+        "No change stands."
+    }
+
+    fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let mut subjects = chosen.each_workload()?;
+        if self.all {
+            subjects.retain(|it| it.model.standing_changes(it.workload).next().is_some());
+        }
+        Ok(subjects.into_iter().flat_map(Revert::everything).collect())
+    }
 }

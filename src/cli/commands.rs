@@ -158,7 +158,7 @@ impl Command {
             | Self::Report { output, .. }
             | Self::Wait(WaitArgs { output, .. }) => *output,
             Self::Pace(arguments) => arguments.flags.output,
-            Self::Write(command) => command.flags().output,
+            Self::Write(command) => command.args().targets_and_flags().1.output,
             Self::Demo | Self::Replay { .. } | Self::Completion { .. } | Self::Man => Style::Text,
         }
     }

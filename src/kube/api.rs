@@ -15,8 +15,8 @@ use super::clock::{LocalTime, ServerClock};
 use super::connect::client;
 use super::connect::endpoint::{Endpoint, Login};
 use super::connect::login::{self, Attendance, Credential};
+use super::decode::{self, DecodeError, Encoding};
 use super::error::{ApiError, explain};
-use crate::kube::decode::{self, DecodeError, Encoding};
 use crate::model::{ApiPath, ObjectRef, Resource, Text, Time, clean};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);

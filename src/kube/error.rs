@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
-use crate::kube::decode::{DecodeError, Status};
+use super::decode::{DecodeError, Status};
 use crate::model::{Text, clean_message};
 
 #[derive(Debug, thiserror::Error)]

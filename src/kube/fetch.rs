@@ -7,10 +7,10 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::decode::{self, LogDecoder, Status};
 use super::error::ApiError;
 use super::watch::follow::{Following, follow};
 use super::watch::list::{Query, list};
-use crate::kube::decode::{self, LogDecoder, Status};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
     OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Witness, Workload,

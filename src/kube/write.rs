@@ -8,9 +8,9 @@ use std::rc::Rc;
 
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::bodies::{self, event, eviction};
+use super::decode::{self, DecodeError};
 use super::error::ApiError;
 use crate::actions::policy::fields::{NATIVE_FIELD, NativeSupport};
-use crate::kube::decode::{self, DecodeError};
 use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::plan::write::{FieldChange, Write, disowning};
 use crate::runner::{Answer, Errand, Observed, Setback};

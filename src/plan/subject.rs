@@ -7,7 +7,8 @@ use super::kubectl::{Kubectl, ShellCommand};
 use super::refusal::{Found, Moved, Refusal, refuse};
 use super::write::{FieldChange, merge_patch};
 use crate::model::{
-    Health, Model, Onsets, Pod, Prediction, RevisionHistory, Rollout, Text, Time, Uid, Workload,
+    Health, Model, Onsets, Pod, Prediction, RevisionHistory, Rollout, Scope, Text, Time, Uid,
+    Workload,
 };
 
 /// Who makes the changes of this run.
@@ -61,6 +62,12 @@ impl<'a> World<'a> {
             author,
             now,
         }
+    }
+
+    /// The workloads that the scope does not fold away.
+    pub fn shown(self, scope: &'a Scope) -> impl Iterator<Item = Subject<'a>> {
+        let shown = self.model.shown(scope);
+        shown.map(move |(workload, rollout)| self.about(workload, rollout))
     }
 
     pub fn expect_live(self) -> Result<(), Refusal> {

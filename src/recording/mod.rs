@@ -1,10 +1,10 @@
 //! Recordings: a session's updates written to a file, and fed from it to another session.
 
-mod chosen;
+mod filter;
 mod format;
 mod moment;
 mod player;
-mod private_file;
+pub mod private_file;
 mod pruning;
 mod reader;
 mod recorder;

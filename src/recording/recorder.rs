@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
-use super::chosen::Chosen;
+use super::filter::Filter;
 use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
@@ -34,7 +34,7 @@ pub struct Recorder {
     /// An object that was never in scope leaves no trace.
     recorded: HashSet<Uid>,
     /// Set if the scope leaves workloads out.
-    chosen: Option<Chosen>,
+    chosen: Option<Filter>,
     /// Link changes from before the cluster's clock was known.
     early: Vec<Event>,
 }
@@ -104,7 +104,7 @@ impl Recorder {
                 _ => self.if_chosen(events.push_mut(event), verbatim.take()),
             }
         }
-        let released = self.chosen.as_mut().map(Chosen::release);
+        let released = self.chosen.as_mut().map(Filter::release);
         for (event, verbatim) in released.unwrap_or_default() {
             self.event(&event, verbatim);
         }
@@ -272,8 +272,8 @@ impl Line {
     }
 }
 
-fn chosen_by(scope: &Scope) -> Option<Chosen> {
-    (!scope.targets.is_empty() || scope.selector.is_some()).then(Chosen::default)
+fn chosen_by(scope: &Scope) -> Option<Filter> {
+    (!scope.targets.is_empty() || scope.selector.is_some()).then(Filter::default)
 }
 
 fn json(value: impl Serialize) -> Vec<u8> {

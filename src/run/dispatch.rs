@@ -129,9 +129,10 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         Command::Replay { file } if has_a_screen => replay::run(cli, file).await,
         Command::Replay { file } => recorded::status(cli, &[], file, None, output),
         Command::Write(command) => {
+            let command = command.args();
             command.check(cli.options.selector.is_some())?;
             let run = async |it: &Connection| write::run(it, command, output).await;
-            connected(cli, command.targets(), output, run).await
+            connected(cli, command.targets_and_flags().0, output, run).await
         }
         Command::Completion { shell } => {
             let mut script = Vec::new();

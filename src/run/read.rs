@@ -8,7 +8,6 @@ use std::time::Duration;
 use super::connection::Connection;
 use super::live::Live;
 use super::output::{self, Output, PIPE_CLOSED};
-use crate::actions::shared::args::only_workload;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::Style;
 use crate::kube::fetch;
@@ -136,7 +135,7 @@ pub async fn history(
         connection.api.timeout(),
     )
     .await?;
-    let subject = only_workload(&live.session)?;
+    let subject = live.session.chosen().only_workload()?;
     let history = connection.revision_history(subject.workload).await?;
     let format = output.format();
     let text = match (diff, revision) {

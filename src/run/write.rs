@@ -8,8 +8,7 @@ use super::connection::{Connection, cordoning, native_support, rehearse};
 use super::live::Live;
 use super::output::{Output, PIPE_CLOSED};
 use super::signals::listen;
-use crate::actions::WriteCommand;
-use crate::actions::shared::args::{LookedUp, Lookup};
+use crate::actions::shared::args::{LookedUp, Lookup, WriteArgs};
 use crate::actions::shared::left_out::propose_each;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::DryRun;
@@ -28,10 +27,10 @@ use crate::session::Session;
 
 pub async fn run(
     connection: &Connection,
-    command: &WriteCommand,
+    command: &dyn WriteArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let flags = command.flags();
+    let (_, flags) = command.targets_and_flags();
     if connection.writer.is_none() && !flags.is_dry() {
         return Err(Exit::Failed.because("this run is read-only"));
     }
@@ -55,7 +54,8 @@ pub async fn run(
     );
     let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
     live.session.setting.author.user = user;
-    let unread = command.blind_spots(&live.session);
+    let ability = command.ability_of_several();
+    let unread = ability.map_or(Vec::new(), |it| live.session.chosen().blind_spots(it));
     let exit = plan_and_send(live, connection, command, output).await?;
     if exit != Exit::Done || unread.is_empty() {
         return Ok(exit);
@@ -69,13 +69,13 @@ pub async fn run(
 async fn plan_and_send(
     mut live: Live,
     connection: &Connection,
-    command: &WriteCommand,
+    command: &dyn WriteArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let flags = command.flags();
+    let (_, flags) = command.targets_and_flags();
     let looked_up = look_up(command, connection, &live.session).await?;
-    let intents = command.intents(&live.session, looked_up)?;
-    let is_a_batch = command.is_a_batch(&live.session);
+    let intents = command.intents(live.session.chosen(), looked_up)?;
+    let is_a_batch = command.is_a_batch(live.session.chosen());
     let world = live.session.world();
     let proposals: Vec<Proposal> = if is_a_batch {
         propose_each(intents, world)?
@@ -168,14 +168,14 @@ async fn plan_and_send(
 }
 
 async fn look_up(
-    command: &WriteCommand,
+    command: &dyn WriteArgs,
     connection: &Connection,
     session: &Session,
 ) -> Result<LookedUp, Failure> {
     let (api, writer) = (&connection.api, connection.writer.as_ref());
     let unreadable = |error: ApiError| Exit::Unreadable.because(error);
     let mut looked_up = LookedUp::default();
-    match command.lookup(session)? {
+    match command.lookup(session.chosen())? {
         None => {}
         Some(Lookup::History(workload)) => {
             looked_up.history = connection.revision_history(workload).await?

@@ -3,6 +3,7 @@
 
 pub mod failure_details;
 
+use crate::actions::shared::args::Chosen;
 use crate::model::{Event, Model, Scope, Text, Time};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::subject::{Author, Subject, World};
@@ -82,8 +83,14 @@ impl Session {
 
     /// The workloads that the scope does not fold away.
     pub fn shown(&self) -> impl Iterator<Item = Subject<'_>> {
-        let shown = self.model.shown(&self.scope);
-        shown.map(|(workload, rollout)| self.world().about(workload, rollout))
+        self.world().shown(&self.scope)
+    }
+
+    pub fn chosen(&self) -> Chosen<'_> {
+        Chosen {
+            world: self.world(),
+            scope: &self.scope,
+        }
     }
 
     /// Starts afresh on other workloads. The record of our changes stays.

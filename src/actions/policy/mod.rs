@@ -18,11 +18,12 @@ use clap::{Args, ValueEnum};
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::WriteFlags;
 use crate::model::{Ability, Amount, Kind, NativePolicy, parse_duration};
-use crate::plan::change::Change;
+use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::Refusal;
 use crate::plan::subject::Subject;
 use daemon_set::SetDaemonLimits;
@@ -30,6 +31,7 @@ use fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
 use job::SetJobPolicy;
 use plan::SetPace;
 
+/// Switch when replacement pods start, or the strategy
 #[derive(Args)]
 pub struct PolicyArgs {
     /// The workload: web, deploy/web, or deployment web
@@ -139,5 +141,25 @@ pub fn replacement_policy(on: &Selection) -> Opened {
         // Only as a remedy.
         Kind::DaemonSet => Fixed::open("Limits", on, SetDaemonLimits::stopping_one_first(workload)),
         _ => dialog::open(on),
+    }
+}
+
+impl WriteArgs for PolicyArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.target, self.flags)
+    }
+
+    fn lookup<'a>(&self, chosen: Chosen<'a>) -> Result<Option<Lookup<'a>>, Failure> {
+        let workload = chosen.only_workload()?.workload;
+        let lookup = Lookup::NativeSupport(workload);
+        Ok(workload.kind.is_deployment().then_some(lookup))
+    }
+
+    fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let subject = chosen.only_workload()?;
+        Ok(vec![Intent {
+            workload: subject.workload.uid,
+            change: self.change(subject, looked_up.support)?,
+        }])
     }
 }

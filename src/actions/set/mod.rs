@@ -4,13 +4,17 @@ pub mod dialog;
 pub mod plan;
 
 use clap::{ArgGroup, Subcommand};
+use std::rc::Rc;
 
+use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs};
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
 use crate::cli::targets::{parse_edits, split_edits};
-use crate::model::Amounts;
-use plan::{ContainerEdit, EVERY_CONTAINER};
+use crate::model::{Ability, Amounts};
+use crate::plan::change::Intent;
+use plan::{ContainerEdit, EVERY_CONTAINER, SetContainers};
 
+/// Set a container's image or resources
 #[derive(Subcommand)]
 pub enum SetCommand {
     /// Set the images of containers
@@ -48,13 +52,6 @@ pub enum SetCommand {
 }
 
 impl SetCommand {
-    pub fn common(&self) -> (&[String], WriteFlags) {
-        match self {
-            Self::Image { words, flags } => (split_edits(words).0, *flags),
-            Self::Resources { target, flags, .. } => (target, *flags),
-        }
-    }
-
     pub fn edit(&self) -> Result<ContainerEdit, Failure> {
         Ok(match self {
             Self::Image { words, .. } => {
@@ -70,6 +67,32 @@ impl SetCommand {
                 limits: limits.clone().unwrap_or_default(),
                 requests: requests.clone().unwrap_or_default(),
             },
+        })
+    }
+}
+
+impl WriteArgs for SetCommand {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        match self {
+            Self::Image { words, flags } => (split_edits(words).0, *flags),
+            Self::Resources { target, flags, .. } => (target, *flags),
+        }
+    }
+
+    fn check(&self, _: bool) -> Result<(), Failure> {
+        self.edit().map(drop)
+    }
+
+    fn lookup<'a>(&self, chosen: Chosen<'a>) -> Result<Option<Lookup<'a>>, Failure> {
+        let workload = chosen.only_workload()?.workload;
+        let lookup = Lookup::Template(workload);
+        Ok(workload.kind.can(Ability::History).then_some(lookup))
+    }
+
+    fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
+        chosen.for_the_workload(SetContainers {
+            present: Rc::new(looked_up.template),
+            edit: self.edit()?,
         })
     }
 }

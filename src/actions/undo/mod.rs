@@ -1,14 +1,18 @@
 //! `undo` and `u`: going back to an earlier revision. Its arguments are here.
 
 pub mod dialog;
-pub mod plan;
+mod plan;
 
-use super::shared::args::each_workload;
+use clap::Args;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs, expect_targets};
 use crate::cli::exit::Failure;
-use crate::model::{Ability, InvalidInput, Time, Workload, parse_count};
+use crate::cli::flags::{OnWorkloads, WriteFlags};
+use crate::model::{Ability, InvalidInput, parse_count, parse_duration};
 use crate::plan::change::Intent;
-use crate::plan::subject::{Histories, Subject};
-use crate::session::Session;
+use crate::plan::subject::Subject;
 use plan::{Besides, ToRevision, Undo};
 
 pub fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
@@ -21,38 +25,91 @@ pub fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
     })
 }
 
-/// Those whose history an undo needs.
-pub fn to_undo(session: &Session, since: Option<Time>) -> Result<Vec<&Workload>, Failure> {
-    let mut subjects = each_workload(session)?;
-    subjects.retain(|subject| {
-        let has_rolled_out = |since| matches!(subject.onsets().before(since), Ok(Some(_)));
-        subject.workload.kind.can(Ability::History) && since.is_none_or(has_rolled_out)
-    });
-    Ok(subjects.iter().map(|subject| subject.workload).collect())
+/// Roll back to the previous or a chosen revision
+#[derive(Args)]
+pub struct UndoArgs {
+    #[command(flatten)]
+    on: OnWorkloads,
+    /// Return all that has rolled out within this time to what it ran before
+    #[arg(long, value_name = "DURATION", conflicts_with = "to_revision", value_parser = parse_duration)]
+    since: Option<Duration>,
+    /// The revision to go back to; 0 is the previous, and serving the one with ready pods
+    #[arg(long, value_name = "N|serving", default_value = "0", value_parser = parse_revision)]
+    to_revision: ToRevision,
+    /// If it is paused, resume it too
+    #[arg(long)]
+    resume: bool,
+    /// Also lift an emulated TerminationComplete, so that the rollback is fast
+    #[arg(long)]
+    lift_policy: bool,
 }
 
-pub fn undo_each(
-    session: &Session,
-    histories: &Histories,
-    to: ToRevision,
-    besides: Besides,
-) -> Result<Vec<Intent>, Failure> {
-    let undo = |subject: Subject| Undo::among_others(subject, to, histories, besides);
-    Ok(each_workload(session)?.into_iter().map(undo).collect())
-}
+impl WriteArgs for UndoArgs {
+    fn targets_and_flags(&self) -> (&[String], WriteFlags) {
+        (&self.on.targets, self.on.flags)
+    }
 
-pub fn undo_since(
-    session: &Session,
-    histories: &Histories,
-    since: Time,
-    besides: Besides,
-) -> Result<Vec<Intent>, Failure> {
-    let undo = |subject: Subject| {
-        let earlier = subject.onsets().before(since).transpose()?;
-        Some(Undo::back_to(subject, earlier, histories, besides))
-    };
-    Ok(each_workload(session)?
-        .into_iter()
-        .filter_map(undo)
-        .collect())
+    fn ability_of_several(&self) -> Option<Ability> {
+        Some(Ability::History)
+    }
+
+    fn check(&self, has_selector: bool) -> Result<(), Failure> {
+        expect_targets(self, has_selector || self.since.is_some())
+    }
+
+    fn is_a_batch(&self, chosen: Chosen) -> bool {
+        self.since.is_some() || chosen.is_a_batch()
+    }
+
+    fn nothing_to_do(&self) -> &'static str {
+        "Nothing has rolled out in that time."
+    }
+
+    fn lookup<'a>(&self, chosen: Chosen<'a>) -> Result<Option<Lookup<'a>>, Failure> {
+        if !self.is_a_batch(chosen) {
+            return Ok(Some(Lookup::History(chosen.only_workload()?.workload)));
+        }
+        let since = self.since.map(|since| chosen.world.now - since);
+        let mut subjects = chosen.each_workload()?;
+        subjects.retain(|subject| {
+            let has_rolled_out = |since| matches!(subject.onsets().before(since), Ok(Some(_)));
+            subject.workload.kind.can(Ability::History) && since.is_none_or(has_rolled_out)
+        });
+        let workloads = subjects.iter().map(|subject| subject.workload);
+        Ok(Some(Lookup::Histories(workloads.collect())))
+    }
+
+    fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
+        let besides = Besides {
+            lifts_policy: self.lift_policy,
+            resumes: self.resume,
+        };
+        if !self.is_a_batch(chosen) {
+            let (subject, history) = (chosen.only_workload()?, Rc::new(looked_up.history));
+            return chosen.for_the_workload(Undo::new(
+                subject,
+                history,
+                self.to_revision,
+                besides,
+            )?);
+        }
+        let histories = &looked_up.histories;
+        let undo = |subject: Subject| match self.since {
+            Some(since) => {
+                let earlier = subject.onsets().before(subject.now - since).transpose()?;
+                Some(Undo::back_to(subject, earlier, histories, besides))
+            }
+            None => Some(Undo::among_others(
+                subject,
+                self.to_revision,
+                histories,
+                besides,
+            )),
+        };
+        Ok(chosen
+            .each_workload()?
+            .into_iter()
+            .filter_map(undo)
+            .collect())
+    }
 }

@@ -8,7 +8,7 @@ use crate::model::{AddedBy, Event, Object, Resource, Uid, Verbatim, Workload};
 pub type Sourced = (Event, Option<Verbatim>);
 
 #[derive(Default)]
-pub struct Chosen {
+pub struct Filter {
     workloads: HashMap<Uid, Workload>,
     /// The workloads, and all that has been found to be theirs.
     known: HashSet<Uid>,
@@ -16,7 +16,7 @@ pub struct Chosen {
     has_grown: bool,
 }
 
-impl Chosen {
+impl Filter {
     /// `None` if it is held back.
     pub fn admit(&mut self, event: &Event, source: Option<Verbatim>) -> Option<Sourced> {
         match event {
