@@ -1,7 +1,6 @@
 //! rollout-top: a terminal dashboard for Kubernetes rollouts. docs/architecture.md is the map.
 
 mod actions;
-mod app;
 mod causes;
 mod cli;
 mod demo;
@@ -15,7 +14,7 @@ mod report;
 mod run;
 mod runner;
 mod session;
-mod view;
+mod ui;
 
 use run::dispatch;
 

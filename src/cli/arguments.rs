@@ -9,7 +9,7 @@ use super::commands::Command;
 use super::switches;
 use crate::kube::connect::flags::ConnectionFlags;
 use crate::model::{InvalidInput, Selector, check_name, clean};
-use crate::view::theme::{Palette, Theme};
+use crate::ui::theme::{Palette, Theme};
 
 /// Commands that open a workload of that name when they stand alone.
 const ALSO_NAMES: [&str; 8] = [

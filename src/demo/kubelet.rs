@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::store::{Store, name, number, seconds, time};
-use super::story::steps::Moment;
+use super::story::Moment;
 
 /// Its pods run out of memory.
 pub const BAD_IMAGE: &str = "shop/checkout:2.4.0";

@@ -8,7 +8,7 @@ mod scenario;
 mod server;
 mod start;
 mod store;
-mod story;
+pub mod story;
 
 pub use start::start;
 pub use store::NAMESPACE;

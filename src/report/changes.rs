@@ -54,7 +54,7 @@ fn digest(workload: &Workload, onset: &Onset, histories: &Histories) -> String {
     onset.digest_of(&whole_diff(workload, onset, histories).unwrap_or_else(|| onset.fields()))
 }
 
-pub(super) fn changes_json(releases: &[Release], histories: &Histories) -> Value {
+pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
     let field_json = |field: &FieldDiff| {
         let [from, to] = field.disclosed();
         json!({"path": field.dotted_path(), "from": from, "to": to})

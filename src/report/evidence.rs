@@ -16,7 +16,7 @@ pub struct Dossier {
 }
 
 impl Dossier {
-    pub(super) fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some(release) = &self.release {
             let (since, digest) = (release.since.number, release.digest());
@@ -50,7 +50,7 @@ impl Dossier {
         lines
     }
 
-    pub(super) fn json(&self, workload: &str) -> Value {
+    pub fn json(&self, workload: &str) -> Value {
         let (witness, log) = (self.witness.as_ref(), self.log.as_ref());
         json!({
             "workload": workload,

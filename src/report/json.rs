@@ -14,7 +14,7 @@ use crate::plan::subject::Subject;
 use crate::plan::warning::Warning;
 use crate::session::Session;
 
-pub(super) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +31,7 @@ pub struct StatusJson<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct WorkloadJson<'a> {
+pub struct WorkloadJson<'a> {
     kind: &'static str,
     namespace: &'a str,
     name: &'a str,
@@ -84,7 +84,7 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
     }
 }
 
-pub(super) fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
+pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
     let Subject {
         workload,
         rollout,

@@ -129,7 +129,7 @@ fn row(
     ]
 }
 
-pub(super) fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
+pub fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<String> {
     let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
         rows.iter()
             .map(|row| row[column].width())
@@ -150,7 +150,7 @@ pub(super) fn aligned<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> Vec<S
         .collect()
 }
 
-pub(super) fn cause_lines(subject: Subject) -> Vec<String> {
+pub fn cause_lines(subject: Subject) -> Vec<String> {
     let mut lines = Vec::new();
     for cause in &subject.rollout.causes {
         lines.push(format!(
@@ -181,7 +181,7 @@ pub(super) fn cause_lines(subject: Subject) -> Vec<String> {
     lines
 }
 
-pub(super) fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> {
+pub fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> {
     session.model.bad_nodes().iter().map(|node| {
         let namespace = session.scope.namespace.as_deref();
         format!(

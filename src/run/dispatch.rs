@@ -6,12 +6,13 @@ use std::process::ExitCode;
 use super::connection::Connection;
 use super::log_file::LogFile;
 use super::output::{Output, after_printing};
-use super::{dashboard, pace, panic, read, recorded, replay, wait, write};
+use super::{pace, panic, read, recorded, wait, write};
 use crate::cli::arguments::Cli;
 use crate::cli::commands::Command;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::manual::manual_page;
 use crate::kube::connect::oidc::tokens_are_saved;
+use crate::ui::event_loop::{dashboard, replay};
 
 pub fn main() -> color_eyre::Result<ExitCode> {
     panic::install_hook();

@@ -1,24 +1,18 @@
 //! The loops, and all else that touches the terminal, the clock or signals.
 
-mod connection;
-mod dashboard;
+pub mod connection;
 pub mod dispatch;
-mod fetching;
-mod keys;
-mod live;
+pub mod live;
 mod log_file;
-mod output;
-mod pace;
-mod panic;
+pub mod output;
+pub mod pace;
+pub mod panic;
 mod read;
-mod recorded;
-mod replay;
-mod report_file;
-mod resume;
-mod signals;
-mod source;
+pub mod recorded;
+pub mod resume;
+pub mod signals;
+pub mod source;
 mod tap;
-mod terminal;
 mod wait;
 #[cfg(test)]
 mod wait_tests;

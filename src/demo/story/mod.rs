@@ -22,3 +22,5 @@
 mod pod;
 mod recorder;
 pub mod steps;
+
+pub use steps::Moment;

@@ -1,0 +1,152 @@
+//! The write dialog's frame: its place, its keys, and the pods that it names.
+
+use foldhash::HashMap;
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Rect, Size};
+use ratatui::style::Style;
+use ratatui::text::Line;
+use ratatui::widgets::{Block, BorderType, Clear, Widget};
+
+use super::contents::{appendix, essentials, name_prompt};
+use super::{Dialog, OnEnter, Sight};
+use crate::actions::shared::field::FieldValue;
+use crate::model::{Pod, count_of};
+use crate::ui::app::App;
+use crate::ui::availability;
+use crate::ui::pods::pod_table;
+use crate::ui::theme::{ACCENT, CAUTION};
+use crate::ui::widgets::hints::{Hint, add_hints, fixed};
+use crate::ui::widgets::lines::{height_of, put, rule, span};
+
+const WIDEST: u16 = 100;
+/// In less, a plan cannot be read, and so cannot be applied.
+const SMALLEST: Size = Size::new(38, 3);
+
+pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
+    let column = area.centered_horizontally(Constraint::Max(WIDEST));
+    let width = column.width.saturating_sub(2);
+    let mut lines = essentials(app, dialog, width);
+    let essential = lines.len();
+    for plan in dialog.plans() {
+        if dialog.form.is_a_batch() && !plan.diff.is_empty() {
+            lines.push(rule(&plan.name, "", width));
+        }
+        lines.extend(appendix(plan, width));
+    }
+    let prompt = Vec::from_iter(name_prompt(dialog));
+
+    // Anchored at the top, so that it does not jump as it grows.
+    let height = u16::try_from(lines.len() + prompt.len() + 2)
+        .unwrap_or(u16::MAX)
+        .min(area.height);
+    let parts = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]);
+    let ([frame, _], [_, mut under]) = (column.layout(&parts), area.layout(&parts));
+    let named = named_pods(app, dialog);
+    let pods = pod_table::pane(
+        app,
+        "the pods that it names",
+        &named,
+        named.len(),
+        under.width,
+        under.height,
+    );
+    if !pods.is_empty() {
+        Clear.render(area, buffer);
+        put(&mut under, buffer, pods);
+    }
+    let block = Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(ACCENT);
+    let [mut page, mut below] = block
+        .inner(frame)
+        .layout(&Layout::vertical([Constraint::Fill(1), height_of(&prompt)]));
+
+    let hidden = lines.len().saturating_sub(page.height.into());
+    let top = dialog.scroll.get().min(hidden);
+    dialog.scroll.set(top);
+    note_sight(dialog, page, essential);
+    let more = match hidden - top {
+        0 => String::new(),
+        lines => format!(" pgdn for {} ", count_of(lines, "more line")),
+    };
+    let title = span(format!(" {} ", dialog.form.title()), ACCENT.bold());
+    let mut keys = Line::default();
+    add_hints(&mut keys, hints(app, dialog), width.into());
+    Clear.render(frame, buffer);
+    block
+        .title(title)
+        .title_top(Line::from(span(more, CAUTION)).right_aligned())
+        .title_bottom(keys.style(Style::reset()))
+        .render(frame, buffer);
+    put(&mut page, buffer, lines.into_iter().skip(top));
+    put(&mut below, buffer, prompt);
+}
+
+/// The certain before the tied.
+fn named_pods<'a>(app: &'a App, dialog: &Dialog) -> Vec<&'a Pod> {
+    let model = &app.session.model;
+    let mut named: Vec<(bool, &Pod)> = Vec::new();
+    for plan in dialog.plans() {
+        let written = plan.writes.iter().map(|write| &*write.object().name);
+        let mut is_tied: HashMap<&str, bool> = written.map(|name| (name, false)).collect();
+        if let Some(victims) = &plan.victims {
+            is_tied.extend(victims.tied.iter().map(|name| (&**name, true)));
+            is_tied.extend(victims.certain.iter().map(|name| (&**name, false)));
+        }
+        if let Some((_, rollout)) = model.rollout(plan.workload) {
+            let pods = rollout.all_pods(model);
+            named.extend(pods.filter_map(|pod| Some((*is_tied.get(&*pod.name)?, pod))));
+        }
+    }
+    named.sort_unstable_by_key(|(is_tied, pod)| (*is_tied, &pod.name));
+    named.into_iter().map(|(_, pod)| pod).collect()
+}
+
+fn hints(app: &App, dialog: &Dialog) -> Vec<Hint> {
+    let mut keys = Vec::new();
+    if let Some(field) = dialog.focused() {
+        keys.extend(dialog.form.shortcuts());
+        if matches!(field.value, FieldValue::Choice { .. }) {
+            keys.push(("← →", "choose"));
+        }
+        if dialog.fields.len() > 1 {
+            keys.push(("tab", "next field"));
+        }
+    }
+    if dialog.plans().any(|plan| !plan.commands.is_empty()) {
+        keys.push(("ctrl-y", "copy command"));
+    }
+    keys.extend(match dialog.on_enter() {
+        _ if availability::in_the_way(app).is_some() => None,
+        OnEnter::Nothing => None,
+        OnEnter::ReadOn => Some(("enter", "read on")),
+        OnEnter::AskForAName => Some(("enter", "go on")),
+        OnEnter::Apply => Some(("enter", "apply")),
+    });
+    keys.push(("esc", "cancel"));
+    fixed(&keys)
+}
+
+fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
+    let top = dialog.scroll.get();
+    let seen_before = match dialog.sight.get() {
+        Sight::Undrawn | Sight::TooSmall => 0,
+        Sight::Partly(seen) => seen,
+        Sight::Whole => essential,
+    };
+    // Lines that were jumped over have not been seen.
+    let seen = if top <= seen_before {
+        seen_before.max(top + usize::from(page.height))
+    } else {
+        seen_before
+    };
+    dialog.sight.set(
+        if page.width < SMALLEST.width || page.height < SMALLEST.height {
+            Sight::TooSmall
+        } else if seen < essential {
+            Sight::Partly(seen)
+        } else {
+            Sight::Whole
+        },
+    );
+}

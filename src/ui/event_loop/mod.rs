@@ -1,0 +1,8 @@
+//! The loops that feed the dashboard, from a cluster or a recording, and carry out its effects.
+
+pub mod dashboard;
+mod fetching;
+mod keys;
+pub mod replay;
+mod report_file;
+mod terminal;

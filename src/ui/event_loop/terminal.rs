@@ -1,0 +1,142 @@
+//! The terminal in raw mode, given back however we leave.
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::terminal::{
+    BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, EnterAlternateScreen,
+    LeaveAlternateScreen,
+};
+use crossterm::{cursor, execute, queue};
+use futures::StreamExt;
+use futures::stream::ReadyChunks;
+use ratatui::backend::CrosstermBackend;
+use ratatui::buffer::Buffer;
+use std::io::{self, BufWriter, Stdout};
+use std::sync::Once;
+use termina::{EventStream, PlatformTerminal, Terminal};
+
+use super::keys::messages;
+use crate::ui::message::Message;
+
+/// The most keys that count as one burst.
+const BURST_LIMIT: usize = 4_096;
+
+/// Once it is dropped, nothing of ours reads the keyboard.
+pub struct Screen {
+    terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    /// Not crossterm's: that leaves all but 1 kB of a burst unread until the next
+    /// key, and spins for ever on a terminal that has hung up.
+    input: ReadyChunks<EventStream>,
+    /// Dropping it ends raw mode.
+    _device: PlatformTerminal,
+}
+
+impl Screen {
+    pub fn open() -> io::Result<Self> {
+        let mut device = PlatformTerminal::new()?;
+        static PANIC_HOOK: Once = Once::new();
+        PANIC_HOOK.call_once(|| device.set_panic_hook(|_| leave_screen()));
+        // The theme decides about colour. crossterm's own reading of NO_COLOR
+        // would wipe bold and reverse too.
+        crossterm::style::force_color_output(true);
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(64 << 10, io::stdout()));
+        let terminal = ratatui::Terminal::new(backend)?;
+        device.enter_raw_mode()?;
+        let input = EventStream::new(device.event_reader(), |_| true).ready_chunks(BURST_LIMIT);
+        let screen = Self {
+            terminal,
+            input,
+            _device: device,
+        };
+        execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
+        // Old Windows consoles do without.
+        execute!(io::stdout(), EnableBracketedPaste).ok();
+        Ok(screen)
+    }
+
+    /// Everything that arrived together. `None` once the terminal has gone.
+    pub async fn input(&mut self) -> Option<Vec<Message>> {
+        let events: io::Result<Vec<_>> = self.input.next().await?.into_iter().collect();
+        Some(messages(events.ok()?))
+    }
+
+    /// Terminals that can will show the frame whole, however it is cut on its way.
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        let drawn = self
+            .terminal
+            .draw(|frame| draw(frame.buffer_mut()))
+            .map(drop);
+        drawn.and(execute!(self.terminal.backend_mut(), EndSynchronizedUpdate))
+    }
+
+    pub fn copy(&mut self, text: &str) -> io::Result<()> {
+        execute!(
+            self.terminal.backend_mut(),
+            CopyToClipboard::to_clipboard_from(text)
+        )
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // The hook has left it already. Leaving again would move the cursor over the report.
+        if !crate::run::panic::has_panicked() {
+            leave_screen();
+        }
+    }
+}
+
+fn leave_screen() {
+    execute!(io::stdout(), DisableBracketedPaste).ok();
+    execute!(io::stdout(), LeaveAlternateScreen, cursor::Show).ok();
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    /// Runs itself again in a pseudo-terminal, where it panics with the screen open.
+    #[test]
+    fn a_panic_gives_the_terminal_back_before_it_is_reported() {
+        if std::env::var_os("PANIC_ON_SCREEN").is_some() {
+            let mut screen = super::Screen::open().unwrap();
+            screen
+                .draw(|buffer| _ = buffer[(0, 0)].set_char('●'))
+                .unwrap();
+            // Forgotten, so that only the panic hook can restore the terminal.
+            std::mem::forget(screen);
+            panic!("the report");
+        }
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["a_panic_gives_the_terminal_back", "--nocapture"]);
+        command.env("PANIC_ON_SCREEN", "1");
+        let mut child = pair.slave.spawn_command(command).unwrap();
+        drop(pair.slave);
+        let mut output = String::new();
+        pair.master
+            .try_clone_reader()
+            .unwrap()
+            .read_to_string(&mut output)
+            .unwrap();
+        assert_eq!(child.wait().unwrap().exit_code(), 101);
+
+        let (enter, leave, show_cursor) = ("\x1b[?1049h", "\x1b[?1049l", "\x1b[?25h");
+        let (begin_frame, end_frame) = ("\x1b[?2026h", "\x1b[?2026l");
+        let signs = [
+            enter,
+            begin_frame,
+            "●",
+            end_frame,
+            leave,
+            show_cursor,
+            "the report\r\n",
+        ];
+        let order = signs.map(|sign| output.find(sign).unwrap());
+        assert!(order.is_sorted(), "{output:?}");
+        assert!(format!("{:?}", pair.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    }
+}

@@ -1,0 +1,67 @@
+//! From the selected workload's trouble to the dialog that cures it.
+
+use super::app::App;
+use crate::actions::{WriteKey, remedies};
+use crate::causes::{Cause, Remedy};
+use crate::model::{Ability, Intervention, Text};
+use crate::plan::subject::Subject;
+
+/// Of the first cause that has one.
+pub fn remedy(app: &App) -> Option<(&Cause, Remedy)> {
+    // A pause that a pacer left comes first, since nothing else would roll out.
+    let subject = app.selected().filter(|it| !it.rollout.is_left_paused())?;
+    let mut causes = subject.rollout.causes.iter();
+    causes.find_map(|cause| Some((cause, remedies::remedy_for(subject, cause)?)))
+}
+
+/// The key whose dialog holds the remedy.
+pub fn fixing_key(app: &App) -> Option<WriteKey> {
+    if app.node_in_view().is_some() {
+        return Some(WriteKey::Replace);
+    }
+    let Some((_, remedy)) = remedy(app) else {
+        let subject = app.selected()?;
+        if subject.rollout.is_left_paused() {
+            return Some(WriteKey::Pause);
+        } else if subject.has_an_old_switch() || lacks_a_pacer(app, subject) {
+            return Some(WriteKey::Policy);
+        }
+        let awaits_resuming =
+            Intervention::of(subject.rollout, subject.workload) == Some(Intervention::Resume);
+        return (awaits_resuming && subject.workload.kind.can(Ability::Pause))
+            .then_some(WriteKey::Pause);
+    };
+    Some(match remedy {
+        Remedy::Undo { .. } => WriteKey::Undo,
+        Remedy::SetImage { .. } => WriteKey::Image,
+        Remedy::SetMemory { .. } => WriteKey::Resources,
+        Remedy::ReplacePods | Remedy::Unblock | Remedy::LeaveNode(_) => WriteKey::Replace,
+        Remedy::Recreate | Remedy::StopOneFirst | Remedy::AwaitTermination => WriteKey::Policy,
+        Remedy::Nudge => WriteKey::Nudge,
+        Remedy::RaiseMaximum(_) => WriteKey::Bounds,
+    })
+}
+
+fn lacks_a_pacer(app: &App, subject: Subject) -> bool {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    rollout.policy.is_emulated()
+        && rollout.has_old_pods()
+        && !workload.paused
+        && app.session.runner.pacer.of(workload.uid).is_none()
+        && !rollout.shows_a_pacer(subject.model, subject.now)
+}
+
+/// The selected pod's, or else the one most under suspicion.
+pub fn node_to_show(app: &App) -> Option<Text> {
+    let model = &app.session.model;
+    let troubled = || app.selected()?.rollout.pod_in_trouble(model);
+    let node = match (app.selected_pod(), remedy(app), model.bad_nodes().first()) {
+        (Some(pod), ..) => Text::clone(&pod.node),
+        (None, Some((_, Remedy::LeaveNode(node))), _) => node,
+        (None, _, Some(bad)) => bad.name.clone(),
+        (None, _, None) => Text::clone(&troubled()?.node),
+    };
+    (!node.is_empty()).then_some(node)
+}

@@ -1,0 +1,95 @@
+//! The changes that still stand, whoever made them, and the journal of this run's own.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use crate::model::{Dial, StandingChange, Uid, Workload};
+use crate::runner::Entry;
+use crate::session::Session;
+use crate::ui::theme::{ACCENT, MUTED, PLAIN, STRONG};
+use crate::ui::widgets::lines::{line, paragraph, rule, span};
+use crate::ui::widgets::page::{Scroll, page};
+use crate::ui::widgets::steps::steps;
+
+pub fn draw(
+    session: &Session,
+    scroll: &Scroll,
+    picked: Option<Revertible>,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    let mut rows = Vec::new();
+    if revertibles(session).first() == Some(&Revertible::MyLast) {
+        rows.push((Revertible::MyLast, "my last change".to_owned()));
+    }
+    for (workload, change) in standing_changes(session) {
+        let text = format!(
+            "{}: {}",
+            workload.label(&session.scope),
+            change.in_full(session.now)
+        );
+        rows.push((Revertible::Standing(workload.uid, change.to.dial()), text));
+    }
+    let mut lines = Vec::new();
+    for (row, text) in rows {
+        if Some(row) == picked {
+            scroll.reveal(lines.len()..lines.len() + 1);
+            lines.push(Line::from(vec![span("▌", ACCENT), span(text, STRONG)]));
+        } else {
+            lines.push(line(text, PLAIN));
+        }
+    }
+    if standing_changes(session).next().is_none() {
+        lines.push(line("No scale, bounds or pause is noted here.", MUTED));
+    }
+    lines.push(Line::default());
+    lines.push(rule(
+        "my changes",
+        "newest first, printed on exit",
+        area.width,
+    ));
+    lines.extend(journal(session, area.width));
+    page(scroll, "changes that stand", "", lines, area, buffer);
+}
+
+fn journal(session: &Session, width: u16) -> Vec<Line<'static>> {
+    let mut lines = Vec::new();
+    for entry @ Entry { operation, .. } in session.runner.entries().iter().rev() {
+        let time = span(format!(" {}  ", operation.started.time_of_day()), MUTED);
+        let heading = format!("{} ({})", operation.plan.summary, operation.standing());
+        lines.extend(paragraph(time, &heading, STRONG, width));
+        lines.extend(steps(entry, width));
+        lines.push(Line::default());
+    }
+    if lines.is_empty() {
+        lines.push(line("You have changed nothing.", PLAIN));
+    }
+    lines
+}
+
+/// What `U` can take back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Revertible {
+    MyLast,
+    Standing(Uid, Dial),
+}
+
+pub fn standing_changes(session: &Session) -> impl Iterator<Item = (&Workload, &StandingChange)> {
+    let model = &session.model;
+    model.rollouts().flat_map(move |(workload, _)| {
+        let changes = model.standing_changes(workload);
+        changes.map(move |change| (workload, change))
+    })
+}
+
+pub fn revertibles(session: &Session) -> Vec<Revertible> {
+    let mine = session
+        .runner
+        .last_inverses()
+        .ok()
+        .map(|_| Revertible::MyLast);
+    let noted = standing_changes(session)
+        .map(|(workload, change)| Revertible::Standing(workload.uid, change.to.dial()));
+    mine.into_iter().chain(noted).collect()
+}

@@ -1,0 +1,66 @@
+//! One node's pods, across workloads.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use crate::model::{age, count_of};
+use crate::session::Session;
+use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
+use crate::ui::widgets::lines::{both_ends, tail};
+use crate::ui::widgets::page::{Scroll, page};
+use crate::ui::widgets::table::{Column, Table, cell, count, gap};
+
+pub fn draw(session: &Session, scroll: &Scroll, node: &str, area: Rect, buffer: &mut Buffer) {
+    let Session {
+        model, scope, now, ..
+    } = session;
+    let mut pods = Vec::new();
+    for pod in model.pods.iter().filter(|pod| *pod.node == node) {
+        if let Some((workload, rollout)) = model.rollout_of(pod) {
+            pods.push((rollout.class_of(pod), workload.label(scope), pod));
+        }
+    }
+    pods.sort_by(|a, b| (a.0, &a.1, &a.2.name).cmp(&(b.0, &b.1, &b.2.name)));
+
+    let spare = usize::from(area.width).saturating_sub(1 + 11 + 4 + 3 + 5 * gap(area.width));
+    let owner = pods
+        .iter()
+        .map(|(_, label, _)| label.len())
+        .fold(8, usize::max)
+        .min(spare / 4);
+    let name = pods
+        .iter()
+        .map(|(.., pod)| pod.name.len())
+        .fold(3, usize::max)
+        .min(spare * 2 / 5);
+    let columns = [
+        Column::left("WORKLOAD", owner),
+        Column::left("POD", name),
+        Column::left("CLASS", 11),
+        Column::right("AGE", 4),
+        Column::right("RST", 3),
+        Column::left("REASON", spare - owner - name),
+    ];
+    let table = Table::new(columns, area.width);
+    let mut lines = vec![table.heading()];
+    for (class, label, pod) in &pods {
+        let cells = [
+            cell(both_ends(label, owner), PLAIN),
+            cell(tail(&pod.name, name), PLAIN),
+            cell(class.name(), theme::of_class(*class).1),
+            cell(age(now.since(pod.created)), MUTED),
+            count(pod.restarts.max(pod.sidecar_restarts), CAUTION),
+            cell(pod.reason(*now), PLAIN),
+        ];
+        lines.push(table.row(false, cells));
+    }
+    let detail = format!("{} of the workloads in view", count_of(pods.len(), "pod"));
+    page(
+        scroll,
+        &format!("node {node}"),
+        &detail,
+        lines,
+        area,
+        buffer,
+    );
+}

@@ -1,0 +1,67 @@
+//! What the why panel has read from the cluster, beyond the model.
+
+pub mod why_panel;
+
+use crate::actions::shared::form::{Fetch, Fetched, Loadable};
+use crate::model::{Ability, DiffLine, LogTail, Witness, template_diff};
+use crate::plan::subject::Subject;
+use crate::session::failure_details::{self, TemplateChange};
+
+#[derive(Debug, Default)]
+pub struct Why {
+    pub witness: Option<Witness>,
+    pub log: Loadable<LogTail>,
+    /// `None` if there is no earlier template to compare with.
+    pub release: Loadable<Option<(TemplateChange, Vec<DiffLine>)>>,
+    /// The template that was asked about.
+    fingerprint: Option<u64>,
+}
+
+impl Why {
+    /// Reads again once the template or the container in trouble is another.
+    pub fn refresh(&mut self, subject: Subject) -> Option<Vec<Fetch>> {
+        let (witness, fingerprint) = (
+            failure_details::witness(subject),
+            Some(subject.workload.template.fingerprint),
+        );
+        if (&witness, fingerprint) == (&self.witness, self.fingerprint) {
+            return None;
+        }
+        let has_history = subject.workload.kind.can(Ability::History);
+        if fingerprint != self.fingerprint {
+            self.release = if has_history {
+                Loadable::Loading
+            } else {
+                Loadable::Loaded(None)
+            };
+        }
+        (self.witness, self.fingerprint, self.log) =
+            (witness.clone(), fingerprint, Loadable::Loading);
+        let history =
+            matches!(self.release, Loadable::Loading).then(|| Fetch::history(subject.workload));
+        Some(
+            history
+                .into_iter()
+                .chain(witness.map(Fetch::LogTail))
+                .collect(),
+        )
+    }
+
+    pub fn receive(&mut self, fetched: Fetched, subject: Subject) {
+        match fetched {
+            Fetched::LogTail(Ok(tail)) => self.log = Loadable::Loaded(tail),
+            Fetched::LogTail(Err(why)) => self.log = Loadable::Failed(why),
+            Fetched::History(history) => {
+                let with_diff = |release: TemplateChange| {
+                    let diff = template_diff(&release.since.template, &history.present.template);
+                    (release, diff)
+                };
+                self.release = Loadable::Loaded(
+                    failure_details::template_change(subject, &history).map(with_diff),
+                );
+            }
+            Fetched::Failed(why) => self.release = Loadable::Failed(why),
+            _ => {}
+        }
+    }
+}

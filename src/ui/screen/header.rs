@@ -1,0 +1,149 @@
+//! Where we are, whether it is live, and how much is in trouble.
+
+use ratatui::text::{Line, Span};
+
+use crate::model::{Health, State, age, count_of, stopwatch};
+use crate::session::Session;
+use crate::ui::app::App;
+use crate::ui::playback::Playback;
+use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
+use crate::ui::widgets::lines::{line, span, tail, text};
+
+pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
+    let Session { setting, model, .. } = &app.session;
+    let mut lines = vec![with_tallies(
+        place_and_link(app, width.into()),
+        app,
+        width.into(),
+    )];
+    lines.extend(app.playback.map(|playback| progress(app, playback, width)));
+    if let Some(Err(why)) = &setting.recording {
+        lines.push(line(why, CAUTION));
+    }
+    let health = model.health();
+    if health != Health::Loading
+        && let Some(why) = health.trouble()
+    {
+        let mut sentence = format!("{}.", why.trim_end_matches('.'));
+        if setting.can_log_in && model.needs_login() {
+            sentence += " Press L to log in.";
+        }
+        lines.extend(text(&sentence, BAD, width).into_iter().take(3));
+    } else if app.workloads.has_counts() {
+        let hints = [" v lists its pods.", ""];
+        for (node, hint) in model.bad_nodes().iter().zip(hints) {
+            lines.push(line(node, BAD.bold()) + span(hint, MUTED));
+        }
+    }
+    lines
+}
+
+fn place_and_link(app: &App, width: usize) -> Line<'static> {
+    let Session {
+        setting,
+        scope,
+        model,
+        now,
+        ..
+    } = &app.session;
+    let mut line = Line::default();
+    if width >= 80 {
+        line += span(" rollout-top ", MUTED);
+    }
+    let namespace = scope.namespace.as_deref().unwrap_or("all namespaces");
+    let room = (width / 2).min(width.saturating_sub(20)).max(1);
+    let place = tail(&format!("{} › {namespace}", setting.context), room);
+    line += span(format!(" {place}  "), STRONG);
+    if width >= 100
+        && let Some(version) = &setting.server_version
+    {
+        line += span(format!("{version}  "), MUTED);
+    }
+    if app.playback.is_some() {
+        line += span(format!("replay {}", now.time_of_day()), ACCENT.bold());
+        return match model.health() {
+            Health::Live => line,
+            Health::Stale { since, .. } => {
+                line + span(format!("  ○ gap {}", age(now.since(since))), BAD.bold())
+            }
+            _ => line + span("  ○ gap", BAD.bold()),
+        };
+    }
+    line += match model.health() {
+        Health::Loading => span("○ loading", MUTED),
+        // Autoscalers, budgets and Events change what the rows and dialogs say.
+        Health::Live if model.is_loading() => span("○ loading", MUTED),
+        Health::Live => span("● live", GOOD),
+        Health::Stale { since, .. } => {
+            span(format!("○ stale {}", age(now.since(since))), BAD.bold())
+        }
+        Health::Unreachable(_) | Health::Unserved(_) => span("○ cannot read", BAD.bold()),
+        Health::Forbidden(_) => span("○ not permitted", BAD.bold()),
+    };
+    if setting.read_only {
+        line += span("  read-only", CAUTION);
+    }
+    if setting.recording == Some(Ok(())) {
+        line += span("  recording", ACCENT);
+    }
+    line
+}
+
+/// `▶ 2x ━━━━●───── 0:42 of 3:10`
+fn progress(app: &App, playback: Playback, width: u16) -> Line<'static> {
+    let (played, length) = (
+        app.session.now.since(playback.start),
+        playback.end.since(playback.start),
+    );
+    let mode = match app.speed() {
+        _ if played >= length => "‖ end".into(),
+        0 => format!("‖ paused, {}x", playback.speed),
+        speed => format!("▶ {speed}x"),
+    };
+    let place = format!(" {} of {}", stopwatch(played), stopwatch(length));
+    let track = usize::from(width).saturating_sub(18 + place.len());
+    let behind =
+        (track as u128 * played.min(length).as_millis() / length.as_millis().max(1)) as usize;
+    line(format!("{mode:<15}"), ACCENT)
+        + span("━".repeat(behind) + "●", ACCENT)
+        + span("─".repeat(track - behind) + &place, MUTED)
+}
+
+/// Where there is no room the total goes first, and then the mildest states.
+fn with_tallies(mut line: Line<'static>, app: &App, width: usize) -> Line<'static> {
+    let room = width.saturating_sub(line.width());
+    let needed = |tallies: &[Span]| tallies.iter().map(|tally| tally.width() + 3).sum::<usize>();
+    let mut tallies = troubles(app);
+    let workloads: usize = app.workloads.states.values().sum();
+    let total = [span(count_of(workloads, "workload"), MUTED)];
+    if workloads > 0 && needed(&total) + needed(&tallies) <= room {
+        tallies.splice(..0, total);
+    }
+    while needed(&tallies) > room {
+        tallies.pop();
+    }
+    line += Span::raw(" ".repeat((room + 2 - needed(&tallies)).min(room)));
+    for (index, tally) in tallies.into_iter().enumerate() {
+        if index > 0 {
+            line += span(" · ", MUTED);
+        }
+        line += tally;
+    }
+    line
+}
+
+fn troubles(app: &App) -> Vec<Span<'static>> {
+    let mut tallies = Vec::new();
+    if let count @ 1.. = app.session.model.unreadable_count() {
+        tallies.push(span(format!("{count} unreadable"), CAUTION));
+    }
+    for (state, count) in &app.workloads.states {
+        if *state != State::Complete && app.workloads.has_counts() {
+            tallies.push(span(
+                format!("{count} {}", state.name()),
+                theme::of_state(*state),
+            ));
+        }
+    }
+    tallies
+}

@@ -1,0 +1,167 @@
+//! Pods over time, stacked by class, against the budget and the floor.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Line;
+use std::time::Duration;
+
+use super::bar::STACK;
+use super::lines::{put, rule, span};
+use crate::model::{Sample, Time, Timeline, Uid};
+use crate::session::Session;
+use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
+
+const LABEL_WIDTH: usize = 13;
+
+const WINDOWS: [Duration; 4] = [
+    Duration::from_secs(60),
+    Duration::from_secs(120),
+    Duration::from_secs(300),
+    Timeline::SPAN,
+];
+
+#[derive(Clone, Copy)]
+enum Slot {
+    /// Before we started.
+    Unwatched,
+    LinkDown,
+    Pods(Sample),
+}
+
+/// What it leaves of the area is still there to use.
+pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buffer) {
+    let samples = session
+        .model
+        .timeline(workload)
+        .map(Timeline::samples)
+        .unwrap_or_default();
+    let watched = samples
+        .first()
+        .map_or(Duration::ZERO, |(at, _)| session.now.since(*at));
+    let window = WINDOWS
+        .into_iter()
+        .find(|window| *window >= watched)
+        .unwrap_or(Timeline::SPAN);
+    let slots = slots(
+        samples,
+        session.now,
+        window,
+        usize::from(area.width).saturating_sub(LABEL_WIDTH + 1),
+    );
+    let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) {
+        "  ? link down"
+    } else {
+        ""
+    };
+    let legend = format!("█ ready  ▒ starting  × failing  ░ terminating{gaps}");
+    let heading = rule(
+        &format!("last {} min", window.as_secs() / 60),
+        &legend,
+        area.width,
+    );
+    put(area, buffer, [heading]);
+
+    let shown = || {
+        slots.iter().filter_map(|slot| {
+            if let Slot::Pods(sample) = slot {
+                Some(*sample)
+            } else {
+                None
+            }
+        })
+    };
+    let Some(latest) = shown().next_back() else {
+        return;
+    };
+    let peak = shown().map(|sample| sample.pods.footprint()).max();
+    let budget = shown().filter_map(|sample| sample.budget).max();
+    let top = peak.max(budget).unwrap_or(0).max(1);
+    // A pod is a whole number of rows where it can be.
+    let (height, pods) = (usize::from(area.height), top as usize);
+    let rows = if height >= pods {
+        height - height % pods
+    } else {
+        height
+    };
+    let level = |count: u32| (count as usize * rows + pods / 2) / pods;
+    let in_all = latest.pods.footprint();
+    let lines = (1..=rows).rev().map(|row| {
+        let labels = [
+            ("budget", latest.budget),
+            ("peak", peak.filter(|peak| *peak > in_all)),
+            ("now", Some(in_all)),
+            ("floor", Some(latest.floor)),
+        ];
+        let label = labels
+            .into_iter()
+            .find_map(|(name, pods)| Some((name, pods.filter(|pods| level(*pods) == row)?)))
+            .map(|(name, pods)| format!("{pods} {name}"));
+        let cells: Vec<_> = slots.iter().map(|slot| glyph(*slot, row, &level)).collect();
+        let runs = cells
+            .chunk_by(|a, b| a == b)
+            .map(|run| span(run[0].0.repeat(run.len()), run[0].1));
+        runs.chain([span(format!(" {}", label.unwrap_or_default()), MUTED)])
+            .fold(Line::from(" "), |line, span| line + span)
+    });
+    put(area, buffer, lines);
+}
+
+fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str, Style) {
+    let sample = match slot {
+        Slot::Unwatched => return (if row == 1 { "·" } else { " " }, MUTED),
+        Slot::LinkDown => return (if row == 1 { "?" } else { " " }, CAUTION),
+        Slot::Pods(sample) => sample,
+    };
+    let (mut total, mut reached) = (0, 0);
+    let class = STACK
+        .into_iter()
+        .filter(|class| sample.pods[*class] > 0)
+        .find(|class| {
+            total += sample.pods[*class];
+            reached = level(total).max(reached + 1);
+            row <= reached
+        });
+    // The budget is drawn through whatever passes it. The floor shows where too few pods are ready
+    // to cover it.
+    let budget = sample.budget.filter(|budget| level(*budget) == row);
+    match class {
+        _ if budget.is_some_and(|budget| sample.pods.footprint() > budget) => ("╌", CAUTION),
+        None if budget.is_some() => ("╌", MUTED),
+        None if row == level(sample.floor) => ("┈", MUTED),
+        None => (" ", PLAIN),
+        Some(class) => theme::of_class(class),
+    }
+}
+
+/// The worst of what held during each column's share of the window.
+fn slots(
+    samples: &[(Time, Option<Sample>)],
+    now: Time,
+    window: Duration,
+    columns: usize,
+) -> Vec<Slot> {
+    let width = window / columns.max(1) as u32;
+    // Fixed edges, so that the picture moves left without shimmering.
+    let step = (width.as_millis() as i64).max(1);
+    let end = Time::from_millis((now.millis() / step + 1) * step);
+    let slot = |back: usize| {
+        let (from, until) = (
+            end - Duration::from_millis(step as u64 * (back as u64 + 1)),
+            end - Duration::from_millis(step as u64 * back as u64),
+        );
+        let first = samples
+            .partition_point(|(at, _)| *at <= from)
+            .saturating_sub(1);
+        let during = samples[first..]
+            .iter()
+            .take_while(|(at, _)| *at < until)
+            .map(|(_, sample)| *sample);
+        during
+            .reduce(Sample::merge)
+            .map_or(Slot::Unwatched, |sample| {
+                sample.map_or(Slot::LinkDown, Slot::Pods)
+            })
+    };
+    (0..columns).rev().map(slot).collect()
+}

@@ -1,0 +1,137 @@
+//! The workloads: which rows there are, and in what order.
+
+pub mod overview;
+pub mod pacing;
+pub mod revisions;
+mod row;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::keymap::Movement;
+use super::widgets::cursor::Cursor;
+use crate::model::{Health, Omissions, RECENT, State, Uid, Urgency};
+use crate::session::Session;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WorkloadOrder {
+    #[default]
+    Trouble,
+    Name,
+    Footprint,
+    Terminating,
+    Changed,
+}
+
+impl WorkloadOrder {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trouble => "trouble",
+            Self::Name => "name",
+            Self::Footprint => "footprint",
+            Self::Terminating => "terminating",
+            Self::Changed => "last change",
+        }
+    }
+
+    pub fn next(self) -> Self {
+        match self {
+            Self::Trouble => Self::Name,
+            Self::Name => Self::Footprint,
+            Self::Footprint => Self::Terminating,
+            Self::Terminating => Self::Changed,
+            Self::Changed => Self::Trouble,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct WorkloadList {
+    pub cursor: Cursor,
+    pub order: WorkloadOrder,
+    pub rows: Vec<Uid>,
+    pub marked: BTreeSet<Uid>,
+    /// How many workloads are in each state, whatever the filter.
+    pub states: BTreeMap<State, usize>,
+    pub omissions: Omissions,
+    has_been_live: bool,
+    has_been_whole: bool,
+    /// Until all has loaded or a key is pressed, the selection stays on top.
+    moved: bool,
+}
+
+impl WorkloadList {
+    pub fn refresh(&mut self, session: &Session) {
+        let Session { model, scope, .. } = session;
+        let anchored = self.moved || self.has_been_whole;
+        // Events and autoscalers can come last, and change what is on top.
+        self.has_been_whole |= model.health() == Health::Live && !model.is_loading();
+        self.has_been_live |= model.health() == Health::Live;
+        if self.cursor.made_from == Some(model.changes()) {
+            return;
+        }
+        self.marked.retain(|uid| model.workload(*uid).is_some());
+        self.states.clear();
+        self.omissions = Omissions::of(model, scope);
+        let shown = model.shown(scope).filter(|(workload, rollout)| {
+            *self.states.entry(rollout.state).or_default() += 1;
+            let words = || {
+                let (label, state) = (workload.label(scope), rollout.state_name());
+                format!("{label} {state} {}", workload.template.images)
+            };
+            let has_node = |term: &str| rollout.all_pods(model).any(|pod| pod.node.contains(term));
+            self.cursor.accepts_or(words, has_node)
+        });
+        let mut shown: Vec<_> = shown.collect();
+        match self.order {
+            _ if !self.has_been_live => {}
+            WorkloadOrder::Trouble => shown.sort_by_cached_key(|(workload, rollout)| {
+                let is_recent = rollout.last_update > Some(session.now - RECENT);
+                (Urgency::of(rollout, workload), !is_recent)
+            }),
+            WorkloadOrder::Changed => {
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.last_update))
+            }
+            WorkloadOrder::Name => {}
+            WorkloadOrder::Footprint => {
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.footprint()))
+            }
+            WorkloadOrder::Terminating => {
+                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.terminating))
+            }
+        }
+        self.rows = shown.iter().map(|(_, rollout)| rollout.uid).collect();
+        if self.cursor.reversed {
+            self.rows.reverse();
+        }
+        if !anchored {
+            self.cursor.selected = None;
+        }
+        self.cursor
+            .follow(&self.rows, |uid| Some(*uid), model.changes(), session.now);
+    }
+
+    /// False while the first lists are still coming in.
+    pub fn has_counts(&self) -> bool {
+        self.has_been_live
+    }
+
+    /// A key was meant for what is selected now.
+    pub fn hold_the_selection(&mut self) {
+        self.moved |= self.has_been_live;
+    }
+
+    pub fn toggle_mark(&mut self) {
+        if let Some(uid) = self.cursor.selected
+            && !self.marked.remove(&uid)
+        {
+            self.marked.insert(uid);
+        }
+        self.step(Movement::Down);
+    }
+
+    pub fn step(&mut self, movement: Movement) {
+        self.moved = true;
+        self.cursor.step(movement, &self.rows, |uid| Some(*uid));
+    }
+}

@@ -1,0 +1,196 @@
+//! The selected workload: its facts, and its pods apart for each revision.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::pacing;
+use super::row::our_doing;
+use crate::actions::workload_warnings::standing_warnings;
+use crate::model::{
+    self, Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload, age,
+};
+use crate::plan::subject::Subject;
+use crate::ui::app::App;
+use crate::ui::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
+use crate::ui::widgets::bar;
+use crate::ui::widgets::lines::{line, put, rule, span, tail, text};
+use crate::ui::widgets::table::{Column, Table, cell, count, gap};
+
+/// How long another writer's change of replicas stays in view.
+const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
+
+pub fn heading(
+    app: &App,
+    workload: &Workload,
+    rollout: &Rollout,
+    width: u16,
+) -> Vec<Line<'static>> {
+    let (name, facts) = (
+        workload.label(&app.session.scope),
+        model::facts(rollout, workload, &app.session.model, app.session.now).join(" · "),
+    );
+    if name.len() + facts.chars().count() + 8 <= width.into() {
+        vec![rule(&name, &facts, width)]
+    } else {
+        [vec![rule(&name, "", width)], text(&facts, MUTED, width)].concat()
+    }
+}
+
+pub fn images(app: &App, revision: &RevisionSummary) -> String {
+    app.session
+        .model
+        .revision(revision.uid)
+        .map(|revision| revision.template.images.to_string())
+        .unwrap_or_default()
+}
+
+pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
+    let Subject {
+        workload, rollout, ..
+    } = subject;
+    let width = usize::from(area.width);
+    let longest = |of: &dyn Fn(&RevisionSummary) -> usize| {
+        rollout.revisions.iter().map(of).max().unwrap_or(0)
+    };
+    let name =
+        longest(&|revision| revision.name.len() + revision.remark(workload, rollout).len() + 1)
+            .clamp(10, (width / 3).max(10));
+    let spare = width.saturating_sub(1 + 3 + name + 22 + 8 * gap(area.width));
+    let image = longest(&|revision| images(app, revision).len())
+        .max(5)
+        .min(spare * 3 / 5);
+    let table = Table::new(
+        [
+            Column::right("REV", 3),
+            Column::left(
+                if workload.kind.revision_resource() == Resource::Of(Kind::ReplicaSet) {
+                    "REPLICASET"
+                } else {
+                    "REVISION"
+                },
+                name,
+            ),
+            Column::left("IMAGE", image),
+            Column::right("WANT", 4),
+            Column::right("READY", 5),
+            Column::right("START", 5),
+            Column::right("FAIL", 4),
+            Column::right("TERM", 4),
+            Column::left("", spare - image),
+        ],
+        area.width,
+    );
+    let scale = longest(&|revision| revision.pods.footprint() as usize) as u32;
+    let rows = rollout.revisions.iter().map(|revision| {
+        let (pods, remark) = (revision.pods, revision.remark(workload, rollout));
+        let label = span(
+            tail(&revision.name, name.saturating_sub(remark.len() + 1).max(6)),
+            PLAIN,
+        );
+        let cells = [
+            cell(
+                revision
+                    .number
+                    .map_or("·".into(), |number| number.to_string()),
+                MUTED,
+            ),
+            Line::from(vec![
+                label,
+                span(
+                    format!(" {remark}"),
+                    if revision.current { ACCENT } else { MUTED },
+                ),
+            ]),
+            cell(tail(&images(app, revision), image), PLAIN),
+            count(revision.desired, PLAIN),
+            count(pods.ready, GOOD),
+            count(pods.starting, ACCENT),
+            count(pods.failing, BAD),
+            count(pods.terminating, LEAVING),
+            bar::draw(pods, None, scale, spare - image),
+        ];
+        table.row(false, cells)
+    });
+    let lines = heading(app, workload, rollout, area.width)
+        .into_iter()
+        .chain([table.heading()])
+        .chain(rows);
+    put(
+        area,
+        buffer,
+        lines.chain(remarks(app, subject)).collect::<Vec<_>>(),
+    );
+}
+
+/// One line each. `x` has them in full.
+fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        now,
+        ..
+    } = subject;
+    let mut lines = Vec::new();
+    let is_on_the_row = our_doing(app, subject).is_none();
+    for cause in rollout.causes.iter().skip(is_on_the_row.into()).take(2) {
+        let style = if cause.blocking { BAD } else { CAUTION };
+        lines.push(line(cause.sentence_at(now), style));
+    }
+    if let Some(onset) = subject.onsets().latest().filter(|onset| !onset.is_first()) {
+        lines.push(line(
+            format!("{}: {}", onset.when(now), onset.in_full()),
+            PLAIN,
+        ));
+    }
+    for change in model.standing_changes(workload) {
+        lines.push(line(
+            format!("* {}. m puts it back", change.in_full(now)),
+            CAUTION,
+        ));
+    }
+    lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
+    lines.extend(pacing::note(app, subject).map(|note| line(note, MUTED)));
+    let (ready, floor) = (rollout.pods.ready, rollout.floor);
+    if ready < floor {
+        lines.push(line(
+            format!("{ready} ready, below the floor of {floor}"),
+            BAD,
+        ));
+    }
+    lines.extend(
+        rollout
+            .mismatch(workload)
+            .map(|mismatch| line(mismatch, MUTED)),
+    );
+    lines.extend(
+        model
+            .autoscaler_of(workload)
+            .map(|autoscaler| line(autoscaler.describe(), MUTED)),
+    );
+    let timeline = model
+        .timeline(workload.uid)
+        .map(Timeline::entries)
+        .unwrap_or_default();
+    let is_an_apply = |happening: &Happening| match happening {
+        Happening::Scaled { by: Some(by), .. } => by.applied,
+        _ => false,
+    };
+    if let Some((at, applied)) = timeline
+        .iter()
+        .rfind(|(_, happening)| is_an_apply(happening))
+        && now.since(*at) < RECENT
+    {
+        lines.push(line(
+            format!("{applied}, {} ago", age(now.since(*at))),
+            CAUTION,
+        ));
+    }
+    lines.extend(
+        standing_warnings(subject)
+            .iter()
+            .map(|warning| line(&warning.message, CAUTION)),
+    );
+    lines
+}
