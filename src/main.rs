@@ -3,6 +3,8 @@
 mod actions;
 mod causes;
 mod cli;
+mod command_line;
+mod commands;
 mod demo;
 #[cfg(test)]
 mod fuzz;
@@ -10,17 +12,121 @@ mod kube;
 mod model;
 mod plan;
 mod recording;
-mod report;
 mod run;
 mod runner;
 mod session;
 mod ui;
 
-use run::dispatch;
+use std::io::IsTerminal;
+use std::process::ExitCode;
 
-fn main() -> color_eyre::Result<std::process::ExitCode> {
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::output::{Output, after_printing};
+use crate::command_line::{Cli, Command};
+use crate::commands::manual::manual_page;
+use crate::commands::{history, pace, report, status, wait, write};
+use crate::run::connection::Connection;
+use crate::run::log_file::LogFile;
+use crate::run::options::Options;
+use crate::run::panic;
+use crate::run::scope::Wanted;
+use crate::ui::event_loop::terminal::theme;
+use crate::ui::event_loop::{dashboard, replay};
+
+fn main() -> color_eyre::Result<ExitCode> {
     color_eyre::config::HookBuilder::default()
         .display_env_section(false)
         .install()?;
-    dispatch::main()
+    panic::install_hook();
+    let cli = match Cli::read() {
+        Ok(cli) => cli,
+        Err(message) => return Ok(conclude(print_clap(&message), Output::default())),
+    };
+    let output = Output {
+        ascii: theme(&cli.options).ascii,
+        style: cli.command.as_ref().map(Command::style).unwrap_or_default(),
+    };
+    let log = match cli
+        .options
+        .log_file
+        .as_deref()
+        .map(LogFile::start)
+        .transpose()
+    {
+        Ok(log) => log,
+        Err(failure) => return Ok(conclude(Err(failure), output)),
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let outcome = tokio::task::LocalSet::new().block_on(&runtime, dispatch(&cli, output));
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    if let Some(warning) = log.and_then(|log| log.warning()) {
+        output.warn(&warning);
+    }
+    Ok(conclude(outcome, output))
+}
+
+/// Help, the version, or a usage error.
+fn print_clap(message: &clap::Error) -> Result<Exit, Failure> {
+    let printed = message.print();
+    if message.use_stderr() {
+        Ok(Exit::Usage)
+    } else {
+        after_printing(printed)
+    }
+}
+
+fn conclude(outcome: Result<Exit, Failure>, output: Output) -> ExitCode {
+    let exit = outcome.unwrap_or_else(|failure| {
+        output.warn(&format!("error: {}", failure.message));
+        failure.exit
+    });
+    exit.finish()
+}
+
+async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
+    let options = &cli.options;
+    if options.record.is_some() && !cli.command.as_ref().is_none_or(Command::can_record) {
+        let why = "--record goes with the dashboard, status --watch, wait and pace";
+        return Err(Exit::Usage.because(why));
+    }
+    let Some(command) = &cli.command else {
+        let connection = Connection::open(options, Wanted::targets(&cli.targets)).await?;
+        return show(connection, options, output).await;
+    };
+    match command {
+        Command::Demo => show(Connection::to_the_demo(options)?, options, output).await,
+        Command::Status(arguments) => status::run(arguments, options, output).await,
+        Command::Wait(arguments) => wait::run(arguments, options, output).await,
+        Command::Pace(arguments) => pace::run(arguments, options, output).await,
+        Command::History(arguments) => history::run(arguments, options, output).await,
+        Command::Report(arguments) => report::run(arguments, options, output).await,
+        Command::Replay { file } if std::io::stdout().is_terminal() => {
+            replay::run(options, file).await
+        }
+        Command::Replay { file } => {
+            status::from_recording(options, Wanted::default(), file, None, output)
+        }
+        Command::Write(command) => write::run(command.args(), options, output).await,
+        Command::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::described(), "rollout-top", &mut script);
+            output.print(String::from_utf8_lossy(&script).trim_end())
+        }
+        Command::Man => output.print(&manual_page(&Cli::described())?),
+    }
+}
+
+/// The dashboard, or `status` where there is no terminal to draw on.
+async fn show(connection: Connection, options: &Options, output: Output) -> Result<Exit, Failure> {
+    let work = async |connection: &Connection| {
+        if std::io::stdout().is_terminal() {
+            dashboard::run(connection, theme(options), output).await
+        } else {
+            status::from_cluster(connection, false, output).await
+        }
+    };
+    connection.run(output, work).await
 }

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use crate::report::format::Format;
+use super::output::Style;
 
 #[derive(Args)]
 pub struct OnWorkload {
@@ -55,26 +55,4 @@ pub enum DryRun {
     #[value(alias = "true")]
     Client,
     Server,
-}
-
-/// `--output`.
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Style {
-    #[default]
-    #[value(alias = "")]
-    Text,
-    Wide,
-    Json,
-    Yaml,
-    Name,
-}
-
-impl Style {
-    /// YAML and names are made from the JSON.
-    pub fn format(self) -> Format {
-        match self {
-            Self::Text | Self::Wide => Format::Text,
-            Self::Json | Self::Yaml | Self::Name => Format::Json,
-        }
-    }
 }

@@ -1,12 +1,8 @@
-//! The command line. Its commands and flags are a promise: add to them, and never rename or remove
-//! one.
+//! The pieces that commands share: flags, targets, output and exit codes.
 
-pub mod arguments;
-pub mod commands;
 pub mod exit;
 pub mod flags;
-mod manifests;
-pub mod manual;
-pub mod scope;
-mod switches;
+pub mod names;
+pub mod output;
+pub mod switches;
 pub mod targets;

@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::time::Duration;
 
-use crate::model::{
-    COST_ANNOTATION, Kind, Link, NormalReason, Resource, Scope, Target, Text, Time, clean,
-};
+use crate::model::{COST_ANNOTATION, Kind, Link, Resource, Scope, Target, Text, Time, clean};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::write::{FieldChange, Write};
 use crate::runner::{Answer, Setback};
@@ -239,21 +237,5 @@ pub fn resource_name(resource: Resource) -> Text {
 }
 
 pub fn resource_named(name: &str) -> Option<Resource> {
-    use Resource::{Autoscalers, ControllerRevisions, DisruptionBudgets, Events, Pods, Quotas};
-    let others = [
-        Pods,
-        Events,
-        ControllerRevisions,
-        Autoscalers,
-        DisruptionBudgets,
-        Quotas,
-        Resource::LimitRanges,
-        Resource::RuntimeClasses,
-    ];
-    let normal = NormalReason::ALL.map(Resource::NormalEvents);
-    let mut all = others
-        .into_iter()
-        .chain(Kind::ALL.map(Kind::resource))
-        .chain(normal);
-    all.find(|resource| resource_name(*resource) == name)
+    Resource::all().find(|resource| resource_name(*resource) == name)
 }

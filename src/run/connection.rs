@@ -4,18 +4,18 @@ use futures::{StreamExt, stream};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::output::Output;
+use super::options::{Options, is_a_plugin};
+use super::scope::{ScopeRequest, Wanted};
 use super::signals::{Signals, listen};
 use crate::actions::policy::fields::NativeSupport;
 use crate::actions::replace::cordon::Cordoning;
-use crate::cli::arguments::Cli;
-use crate::cli::commands::Command;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::DryRun;
-use crate::cli::scope::ScopeRequest;
+use crate::cli::output::Output;
 use crate::demo;
 use crate::kube::api::Api;
 use crate::kube::connect::endpoint::Endpoint;
+use crate::kube::connect::oidc::tokens_are_saved;
 use crate::kube::error::ApiError;
 use crate::kube::fetch;
 use crate::kube::write::Writer;
@@ -41,38 +41,26 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(cli: &Cli, words: &[String]) -> Result<Self, Failure> {
-        let mut connection = Self::connect(cli, words).await?;
-        if let Some(path) = &cli.options.record {
-            let recorder = Recorder::create(path, &connection.setting, &connection.scope);
-            let recorder = recorder.map_err(|why| Exit::Usage.because(why))?;
-            connection.recorder = Some(Rc::new(recorder.into()));
-        }
-        Ok(connection)
+    pub fn to_the_demo(options: &Options) -> Result<Self, Failure> {
+        let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
+        let scope = Scope {
+            namespace: Some(demo::NAMESPACE.into()),
+            ..Scope::default()
+        };
+        let kubectl = Kubectl {
+            flags: vec!["--context=demo".into()],
+            ..Kubectl::default()
+        };
+        let connection = Self::new(options, api, scope, kubectl, "demo", "the demo".into())?;
+        Ok(Self {
+            is_the_demo: true,
+            ..connection
+        })
     }
 
-    async fn connect(cli: &Cli, words: &[String]) -> Result<Self, Failure> {
-        let flags = &cli.connection;
-        let request = ScopeRequest::read(cli, words)?;
-        if matches!(cli.command, Some(Command::Demo)) {
-            let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
-            let scope = Scope {
-                namespace: Some(demo::NAMESPACE.into()),
-                ..Scope::default()
-            };
-            let kubectl = Kubectl {
-                flags: vec!["--context=demo".into()],
-                ..Kubectl::default()
-            };
-            return Ok(Self::new(
-                cli,
-                api,
-                scope,
-                kubectl,
-                "demo",
-                "the demo".into(),
-            ));
-        }
+    pub async fn open(options: &Options, wanted: Wanted<'_>) -> Result<Self, Failure> {
+        let flags = &options.connection;
+        let request = ScopeRequest::read(options, wanted)?;
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
         if request.assumes_a_namespace() {
             let namespace = clean(endpoint.namespace());
@@ -90,48 +78,74 @@ impl Connection {
         let api = Api::connect(endpoint, flags.request_timeout).await;
         let api = api.map_err(|why| Exit::Unreadable.because(why))?;
         if let Some(kinds) = kinds
-            && !fetch::has_workload_named(&api, &scope.namespace, &words[0]).await
+            && !fetch::has_workload_named(&api, &scope.namespace, &wanted.words[0]).await
         {
             scope.targets = kinds;
         }
-        Ok(Self::new(cli, api, scope, kubectl, &context, address))
+        Self::new(options, api, scope, kubectl, &context, address)
     }
 
     fn new(
-        cli: &Cli,
+        options: &Options,
         api: Api,
         scope: Scope,
         kubectl: Kubectl,
         context: &str,
         address: String,
-    ) -> Self {
-        let read_only = cli.options.read_only;
+    ) -> Result<Self, Failure> {
+        let read_only = options.read_only;
         let setting = Setting {
             context: clean(context),
             server_version: None,
             kubectl: Kubectl {
-                is_our_host: Cli::is_a_plugin(),
+                is_our_host: is_a_plugin(),
                 ..kubectl
             },
             author: Author {
-                field_manager: clean(&cli.options.field_manager),
+                field_manager: clean(&options.field_manager),
                 user: None,
-                leaves_notes: !cli.options.no_note,
+                leaves_notes: !options.no_note,
             },
             read_only,
             can_log_in: api.has_plugin(),
             recording: None,
         };
-        let writer = (!read_only).then(|| Writer::new(&api, &cli.options.field_manager));
-        Self {
+        let writer = (!read_only).then(|| Writer::new(&api, &options.field_manager));
+        let recorder = match &options.record {
+            Some(path) => {
+                let recorder = Recorder::create(path, &setting, &scope);
+                Some(Rc::new(
+                    recorder.map_err(|why| Exit::Usage.because(why))?.into(),
+                ))
+            }
+            None => None,
+        };
+        Ok(Self {
             api,
             writer,
             scope,
             address,
-            is_the_demo: matches!(cli.command, Some(Command::Demo)),
-            recorder: None,
+            is_the_demo: false,
+            recorder,
             setting,
+        })
+    }
+
+    /// Closes the connection however `work` ends.
+    pub async fn run(
+        self,
+        output: Output,
+        work: impl AsyncFnOnce(&Self) -> Result<Exit, Failure>,
+    ) -> Result<Exit, Failure> {
+        let outcome = work(&self).await;
+        tokens_are_saved().await;
+        if let Some(why) = self.close() {
+            output.warn(&format!("warning: {why}"));
         }
+        if let Some(warning) = self.api.login_warning() {
+            output.warn(warning);
+        }
+        outcome
     }
 
     /// A signal would otherwise end the run with its last batch unwritten.
@@ -143,7 +157,7 @@ impl Connection {
     }
 
     /// Returns why the recording has stopped, if it has only now.
-    pub fn close(&self) -> Option<Text> {
+    fn close(&self) -> Option<Text> {
         let mut recorder = self.recorder.as_ref()?.borrow_mut();
         let had_stopped = recorder.why_stopped().is_some();
         recorder.finish(self.api.now());

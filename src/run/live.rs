@@ -6,12 +6,13 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
 use super::connection::Connection;
-use super::output::Output;
 use super::signals::{Signal, Signals};
 use super::source::Source;
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::output::Output;
 use crate::kube::watch::follow::Following;
-use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
+use crate::kube::watch::resources::Watcher;
+use crate::model::{BlindSpot, Health, Lifetime, Link, Revision, Target};
 use crate::runner::{Operation, Runner};
 use crate::session::Session;
 
@@ -29,30 +30,30 @@ pub struct Live {
 }
 
 impl Live {
-    /// Returns once the model is live and has every target. A fault that
-    /// outlasts `patience` ends the run.
+    /// Returns once the model is live and has every target.
     pub async fn load(
         connection: &Connection,
-        optional: &[Resource],
+        watcher: Watcher,
         following: Following,
-        patience: Duration,
     ) -> Result<Self, Failure> {
-        let live = Self::load_what_exists(connection, optional, following, patience).await?;
+        let patience = connection.api.timeout();
+        let live = Self::load_what_exists(connection, watcher, following, patience).await?;
         match live.missing_targets().first() {
             Some(target) => Err(live.explain_missing(target)),
             None => Ok(live),
         }
     }
 
+    /// A fault that outlasts `patience` ends the run.
     pub async fn load_what_exists(
         connection: &Connection,
-        optional: &[Resource],
+        watcher: Watcher,
         following: Following,
         patience: Duration,
     ) -> Result<Self, Failure> {
         let mut live = Self {
             session: connection.session(),
-            source: Source::open(connection, optional, following),
+            source: Source::open(connection, watcher, following),
         };
         tokio::try_join!(
             connection.greet(),

@@ -1,19 +1,13 @@
-//! The loops, and all else that touches the terminal, the clock or signals.
+//! What every command and the dashboard run on: the connection, the watches and signals.
 
 pub mod connection;
-pub mod dispatch;
 pub mod live;
-mod log_file;
-pub mod output;
-pub mod pace;
+pub mod log_file;
+pub mod manifests;
+pub mod options;
 pub mod panic;
-mod read;
 pub mod recorded;
 pub mod resume;
+pub mod scope;
 pub mod signals;
 pub mod source;
-mod tap;
-mod wait;
-#[cfg(test)]
-mod wait_tests;
-mod write;

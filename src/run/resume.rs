@@ -8,11 +8,13 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::connection::Connection;
-use super::output::Output;
+use super::live::Live;
 use super::signals::{Signal, Signals, suspend};
 use super::source::Source;
 use crate::actions::policy::pacer_rule;
 use crate::actions::policy::pacer_step::resuming;
+use crate::cli::exit::Exit;
+use crate::cli::output::Output;
 use crate::kube::fetch;
 use crate::model::{ObjectRef, Text};
 use crate::runner::{Errand, Setback};
@@ -109,22 +111,57 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
     Err(last_error)
 }
 
+pub fn resumer<'a>(
+    connection: &'a Connection,
+    live: &'a mut Live,
+    signals: &'a mut Signals,
+    output: Output,
+) -> Resumer<'a> {
+    Resumer {
+        connection,
+        session: &mut live.session,
+        source: &mut live.source,
+        signals,
+        output,
+    }
+}
+
+/// For a command that may be pacing. `None` once the shell has continued the process.
+pub async fn exit_or_suspend(
+    signal: Signal,
+    connection: &Connection,
+    live: &mut Live,
+    signals: &mut Signals,
+    output: Output,
+) -> Option<Exit> {
+    match signal {
+        Signal::End(number) => Some(Exit::Signal(number)),
+        #[cfg(unix)]
+        Signal::Suspend => {
+            resumer(connection, live, signals, output).suspend().await;
+            // The watches stood still meanwhile.
+            live.source.watch(&live.session.scope);
+            None
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::arguments::Cli;
+    use crate::command_line::Cli;
+    use crate::commands::pace;
     use crate::kube::watch::follow::Following;
-    use crate::run::live::Live;
-    use crate::run::{pace, panic};
+    use crate::kube::watch::resources::Watcher;
+    use crate::run::panic;
     use clap::Parser;
 
     #[tokio::test]
     async fn a_pause_is_resumed_after_a_panic() {
         let run = async {
             let cli = Cli::parse_from(["rollout-top", "demo"]);
-            let connection = Connection::open(&cli, &[]).await.unwrap();
-            let patience = Duration::MAX;
-            let loading = Live::load(&connection, &[], Following::Watched, patience);
+            let connection = Connection::to_the_demo(&cli.options).unwrap();
+            let loading = Live::load(&connection, Watcher::Pace, Following::Watched);
             let mut live = loading.await.unwrap();
             let paced = pace::start_on_the_rest(&mut live.session)[0];
             let object = live.session.model.workload(paced).unwrap().object();
@@ -144,7 +181,7 @@ mod tests {
             assert_eq!(panic::catch::<_>(pace_and_panic).await, None::<()>);
 
             let mut signals = futures::stream::pending().boxed_local();
-            let resumer = pace::resumer(&connection, &mut live, &mut signals, Output::default());
+            let resumer = resumer(&connection, &mut live, &mut signals, Output::default());
             resumer.before_exit().await;
             let after = fetch::deployment(&connection.api, &object)
                 .await

@@ -4,23 +4,28 @@
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, Stream, StreamExt};
+use std::cell::RefCell;
 use std::pin::Pin;
+use std::rc::Rc;
 use std::task::{Context, Poll, ready};
+use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::connection::Connection;
-use super::tap::Tap;
 use crate::kube::api::Api;
 use crate::kube::fetch;
 use crate::kube::watch::feed::Feed;
 use crate::kube::watch::follow::Following;
+use crate::kube::watch::resources::Watcher;
 use crate::kube::write::Writer;
-use crate::model::{Resource, Scope, Text, Time};
-use crate::runner::{Errand, OperationId};
+use crate::model::{Event, Scope, Text, Time};
+use crate::recording::{HEARTBEAT, Recorder};
+use crate::runner::{Answer, Errand, OperationId};
 use crate::session::Update;
 
 pub struct Source {
     api: Api,
     writer: Option<Writer>,
+    watcher: Watcher,
     feed: Option<Feed>,
     answers: FuturesUnordered<LocalBoxFuture<'static, Update>>,
     probe: Option<LocalBoxFuture<'static, ()>>,
@@ -28,32 +33,28 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn open(connection: &Connection, optional: &[Resource], following: Following) -> Self {
+    pub fn open(connection: &Connection, watcher: Watcher, following: Following) -> Self {
         let mut source = Self {
             api: connection.api.clone(),
             writer: connection.writer.clone(),
+            watcher,
             feed: None,
             answers: FuturesUnordered::new(),
             probe: None,
             tap: Tap::of(connection),
         };
-        source.follow(&connection.scope, optional, following);
+        source.follow(&connection.scope, following);
         source
     }
 
-    fn follow(&mut self, scope: &Scope, optional: &[Resource], following: Following) {
-        let mut optional = optional.to_vec();
-        // A recording must be able to answer as `status` would have.
-        if self.tap.is_some() && !optional.contains(&Resource::Autoscalers) {
-            optional.push(Resource::Autoscalers);
-        }
+    fn follow(&mut self, scope: &Scope, following: Following) {
         if let Some(tap) = &mut self.tap {
             tap.follow(scope);
         }
         self.feed = Some(Feed::open(
             &self.api,
             scope,
-            &optional,
+            self.watcher,
             following,
             self.tap.is_some(),
         ));
@@ -69,8 +70,8 @@ impl Source {
     }
 
     /// Replaces every watch.
-    pub fn watch(&mut self, scope: &Scope, optional: &[Resource]) {
-        self.follow(scope, optional, Following::Watched);
+    pub fn watch(&mut self, scope: &Scope) {
+        self.follow(scope, Following::Watched);
     }
 
     pub fn stop_watching(&mut self) {
@@ -132,5 +133,68 @@ impl Stream for Source {
             tap.take(&mut events);
         }
         Poll::Ready(Some(Update::Events(events)))
+    }
+}
+
+pub struct Tap {
+    recorder: Rc<RefCell<Recorder>>,
+    api: Api,
+    scope: Scope,
+    heartbeat: Interval,
+}
+
+impl Tap {
+    pub fn of(connection: &Connection) -> Option<Self> {
+        let mut heartbeat = interval(HEARTBEAT);
+        heartbeat.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Some(Self {
+            recorder: connection.recorder.clone()?,
+            api: connection.api.clone(),
+            scope: connection.scope.clone(),
+            heartbeat,
+        })
+    }
+
+    pub fn follow(&mut self, scope: &Scope) {
+        if (&scope.namespace, &scope.targets) != (&self.scope.namespace, &self.scope.targets) {
+            self.scope = scope.clone();
+            self.recorder.borrow_mut().switch_to(scope, self.api.now());
+        }
+    }
+
+    pub fn standing(&self) -> Result<(), Text> {
+        self.recorder
+            .borrow()
+            .why_stopped()
+            .cloned()
+            .map_or(Ok(()), Err)
+    }
+
+    pub fn keep_time(&mut self, context: &mut Context) {
+        while self.heartbeat.poll_tick(context).is_ready() {
+            self.recorder.borrow_mut().tick(self.api.now());
+        }
+    }
+
+    pub fn take(&self, events: &mut Vec<Event>) {
+        let now = self.api.has_answered().then(|| self.api.now());
+        self.recorder.borrow_mut().events(events, now);
+    }
+
+    pub fn for_the_answer_to(&self, errand: &Errand) -> Option<impl FnOnce(&Answer) + use<>> {
+        let Errand::Send(write, _) = errand else {
+            return None;
+        };
+        // A pacer renews its pause every few seconds, which would drown the timeline.
+        if write.is_a_pacers()
+            && write
+                .fields()
+                .iter()
+                .all(|field| field.path[0] == "metadata")
+        {
+            return None;
+        }
+        let (recorder, api, write) = (self.recorder.clone(), self.api.clone(), write.clone());
+        Some(move |answer: &Answer| recorder.borrow_mut().write(&write, answer, api.now()))
     }
 }

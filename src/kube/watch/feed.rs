@@ -2,16 +2,17 @@
 
 use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
 use futures::{Stream, StreamExt};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use super::follow::{Following, follow, produced};
 use super::list::Query;
 use super::narrowing::Narrowing;
+use super::resources::{Required, Watcher, required};
 use crate::causes;
 use crate::kube::api::Api;
-use crate::model::{Event, Kind, Link, NormalReason, Object, Pod, Resource, Scope, Target};
+use crate::model::{Event, Link, NormalReason, Object, Pod, Resource, Scope, Target};
 
 const BACKLOG: usize = 32;
 
@@ -35,11 +36,10 @@ struct Watch {
 }
 
 impl Feed {
-    /// `optional` names the watches that this run needs beyond workloads, revisions and pods.
     pub fn open(
         api: &Api,
         scope: &Scope,
-        optional: &[Resource],
+        watcher: Watcher,
         following: Following,
         is_recorded: bool,
     ) -> Self {
@@ -54,20 +54,10 @@ impl Feed {
             narrowing: None,
             has_seen_a_runtime_class: false,
         };
-        let kinds = || {
-            Kind::ALL
-                .into_iter()
-                .filter(|kind| scope.includes_kind(*kind))
-        };
-        let workloads: BTreeSet<Resource> = kinds()
-            .filter(|kind| !kind.holds_revisions())
-            .map(Kind::resource)
-            .collect();
-        let dependents: BTreeSet<Resource> = kinds()
-            .map(Kind::revision_resource)
-            .chain([Resource::Pods])
-            .collect();
-        let dependents: Vec<Resource> = dependents.difference(&workloads).copied().collect();
+        let Required {
+            workloads,
+            dependents,
+        } = required(scope);
         let labels = scope
             .selector
             .as_ref()
@@ -103,16 +93,12 @@ impl Feed {
             feed.narrowing = Some(Narrowing::new(by_name, unlisted, narrowed));
             feed.narrow(&[]);
         }
-        for resource in optional {
-            feed.watch(
-                *resource,
-                "",
-                if *resource == Resource::Events {
-                    "type=Warning"
-                } else {
-                    ""
-                },
-            );
+        for resource in watcher.optional(is_recorded) {
+            let fields = match resource {
+                Resource::Events => "type=Warning",
+                _ => "",
+            };
+            feed.watch(*resource, "", fields);
         }
         feed
     }

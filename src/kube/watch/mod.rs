@@ -4,3 +4,4 @@ pub mod feed;
 pub mod follow;
 pub mod list;
 mod narrowing;
+pub mod resources;

@@ -104,24 +104,48 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Resource {
-    Of(Kind),
-    ControllerRevisions,
-    Pods,
-    Autoscalers,
-    DisruptionBudgets,
-    Quotas,
+macro_rules! resources {
+    ($($(#[$doc:meta])* $resource:ident at $path:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Resource {
+            Of(Kind),
+            $($(#[$doc])* $resource,)*
+            /// A selector cannot name several reasons, so each has a watch of its own, which is
+            /// opened once a pod needs it.
+            NormalEvents(NormalReason),
+        }
+
+        impl Resource {
+            pub fn all() -> impl Iterator<Item = Self> {
+                let workloads = Kind::ALL.map(Self::Of).into_iter();
+                let normal_events = NormalReason::ALL.map(Self::NormalEvents);
+                workloads.chain([$(Self::$resource),*]).chain(normal_events)
+            }
+
+            pub fn api(self) -> ApiPath {
+                match self {
+                    Self::Of(kind) => kind.spec().api,
+                    $(Self::$resource => $path,)*
+                    Self::NormalEvents(_) => Self::Events.api(),
+                }
+            }
+        }
+    };
+}
+
+resources! {
+    ControllerRevisions at ApiPath::new("apps", "v1", "controllerrevisions"),
+    Pods at ApiPath::new("", "v1", "pods"),
+    Autoscalers at ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
+    DisruptionBudgets at ApiPath::new("policy", "v1", "poddisruptionbudgets"),
+    Quotas at ApiPath::new("", "v1", "resourcequotas"),
     /// These two add to what a pod takes of a quota, and are watched once there is a quota.
-    LimitRanges,
-    RuntimeClasses,
+    LimitRanges at ApiPath::new("", "v1", "limitranges"),
+    RuntimeClasses at ApiPath::new("node.k8s.io", "v1", "runtimeclasses"),
     /// Never watched. One is read when it is to be cordoned.
-    Nodes,
+    Nodes at ApiPath::new("", "v1", "nodes"),
     /// The Warnings.
-    Events,
-    /// A selector cannot name several reasons, so each has a watch of its own, which is opened once
-    /// a pod needs it.
-    NormalEvents(NormalReason),
+    Events at ApiPath::new("", "v1", "events"),
 }
 
 /// The Normal Events that say whether help is coming.
@@ -157,21 +181,6 @@ impl NormalReason {
 }
 
 impl Resource {
-    pub fn api(self) -> ApiPath {
-        match self {
-            Self::Of(kind) => kind.spec().api,
-            Self::ControllerRevisions => ApiPath::new("apps", "v1", "controllerrevisions"),
-            Self::Pods => ApiPath::new("", "v1", "pods"),
-            Self::Autoscalers => ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
-            Self::DisruptionBudgets => ApiPath::new("policy", "v1", "poddisruptionbudgets"),
-            Self::Quotas => ApiPath::new("", "v1", "resourcequotas"),
-            Self::LimitRanges => ApiPath::new("", "v1", "limitranges"),
-            Self::RuntimeClasses => ApiPath::new("node.k8s.io", "v1", "runtimeclasses"),
-            Self::Nodes => ApiPath::new("", "v1", "nodes"),
-            Self::Events | Self::NormalEvents(_) => ApiPath::new("", "v1", "events"),
-        }
-    }
-
     pub fn group(self) -> &'static str {
         self.api().group
     }

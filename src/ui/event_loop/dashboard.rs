@@ -10,17 +10,19 @@ use super::fetching::{Fetching, start_fetch};
 use super::report_file::save_report;
 use super::terminal::Screen;
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::output::Output;
+use crate::commands::pace;
+use crate::commands::write::text::journal_text;
 use crate::kube::fetch;
 use crate::kube::watch::follow::Following;
-use crate::model::{ClusterEvent, Health, Resource, Text};
-use crate::report::plan::journal_text;
+use crate::kube::watch::resources::Watcher;
+use crate::model::{ClusterEvent, Health, Text};
 use crate::run::connection::Connection;
 use crate::run::live::Live;
-use crate::run::output::Output;
-use crate::run::resume::Resumer;
+use crate::run::panic;
+use crate::run::resume::{Resumer, resumer};
 use crate::run::signals::{Signal, Signals, listen};
 use crate::run::source::Source;
-use crate::run::{pace, panic};
 use crate::runner::Operation;
 use crate::session::Update;
 use crate::ui::app::App;
@@ -59,11 +61,15 @@ enum Leave {
 }
 
 pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Result<Exit, Failure> {
+    let watcher = match connection.writer {
+        Some(_) => Watcher::Dashboard,
+        None => Watcher::ReadOnlyDashboard,
+    };
     let mut dashboard = Dashboard {
         connection,
         theme,
         app: App::new(connection.session()),
-        source: Source::open(connection, optional_watches(connection), Following::Watched),
+        source: Source::open(connection, watcher, Following::Watched),
         fetching: stream::empty().boxed_local(),
         reporting: stream::empty().boxed_local(),
         signals: listen()?,
@@ -95,25 +101,13 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
             .await;
     }
     // A switch that has only now ended can have started the pacer again.
-    pace::resumer(connection, &mut live, &mut signals, output)
+    resumer(connection, &mut live, &mut signals, output)
         .before_exit()
         .await;
     let printed = journal_text(&live.session).map(|journal| output.print(&journal));
     let exit = outcome?;
     printed.transpose()?;
     Ok(exit)
-}
-
-fn optional_watches(connection: &Connection) -> &'static [Resource] {
-    match connection.writer {
-        Some(_) => &[
-            Resource::Autoscalers,
-            Resource::Events,
-            Resource::Quotas,
-            Resource::DisruptionBudgets,
-        ],
-        None => &[Resource::Autoscalers, Resource::Events, Resource::Quotas],
-    }
 }
 
 impl Dashboard<'_> {
@@ -148,8 +142,7 @@ impl Dashboard<'_> {
     }
 
     fn watch(&mut self) {
-        self.source
-            .watch(&self.app.session.scope, optional_watches(self.connection));
+        self.source.watch(&self.app.session.scope);
     }
 
     async fn log_in(&mut self) {

@@ -5,4 +5,4 @@ mod fetching;
 mod keys;
 pub mod replay;
 mod report_file;
-mod terminal;
+pub mod terminal;

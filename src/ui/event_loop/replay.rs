@@ -5,13 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
-use super::terminal::Screen;
+use super::terminal::{Screen, theme};
 use crate::actions::shared::form::{Fetch, Fetched};
-use crate::cli::arguments::Cli;
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::scope::ScopeRequest;
 use crate::recording::Player;
+use crate::run::options::Options;
 use crate::run::recorded::{check_namespace, open, unreadable};
+use crate::run::scope::{ScopeRequest, Wanted};
 use crate::run::signals::{Signal, Signals, listen, suspend};
 use crate::ui::app::App;
 use crate::ui::message::{Effect, Jump, Message};
@@ -29,10 +29,10 @@ struct Replay {
     signals: Signals,
 }
 
-pub async fn run(cli: &Cli, file: &Path) -> Result<Exit, Failure> {
-    let (scope, _) = ScopeRequest::read(cli, &[])?.within_a_recording()?;
+pub async fn run(options: &Options, file: &Path) -> Result<Exit, Failure> {
+    let (scope, _) = ScopeRequest::read(options, Wanted::default())?.within_a_recording()?;
     let (mut player, mut session) = open(file, scope)?;
-    check_namespace(cli, &session)?;
+    check_namespace(options, &session)?;
     player
         .play_to_next_change(&mut session)
         .map_err(unreadable)?;
@@ -41,7 +41,7 @@ pub async fn run(cli: &Cli, file: &Path) -> Result<Exit, Failure> {
     let mut replay = Replay {
         player,
         app,
-        theme: cli.options.theme(),
+        theme: theme(options),
         signals: listen()?,
     };
     loop {

@@ -2,10 +2,9 @@
 
 use std::io::Write;
 
+use crate::commands::report::handover::Handover;
 use crate::model::{ClusterEvent, RECENT, Text};
 use crate::recording::private_file;
-use crate::report::format::Format;
-use crate::report::handover::Handover;
 use crate::session::Session;
 
 /// In the working folder, and never over another file.
@@ -23,7 +22,7 @@ pub fn save_report(
     let written = private_file()
         .create_new(true)
         .open(&name)
-        .and_then(|mut file| writeln!(file, "{}", handover.render(Format::Text)));
+        .and_then(|mut file| writeln!(file, "{}", handover.markdown()));
     match written {
         Ok(()) => Ok(name),
         Err(error) => Err(format!("Cannot save {name}: {error}")),

@@ -1,5 +1,6 @@
 //! The terminal in raw mode, given back however we leave.
 
+use clap::ColorChoice;
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
 use crossterm::terminal::{
@@ -11,12 +12,14 @@ use futures::StreamExt;
 use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
-use std::io::{self, BufWriter, Stdout};
+use std::io::{self, BufWriter, IsTerminal, Stdout};
 use std::sync::Once;
 use termina::{EventStream, PlatformTerminal, Terminal};
 
 use super::keys::messages;
+use crate::run::options::Options;
 use crate::ui::message::Message;
+use crate::ui::theme::{Palette, Theme};
 
 /// The most keys that count as one burst.
 const BURST_LIMIT: usize = 4_096;
@@ -138,5 +141,34 @@ mod tests {
         let order = signs.map(|sign| output.find(sign).unwrap());
         assert!(order.is_sorted(), "{output:?}");
         assert!(format!("{:?}", pair.master.get_termios().unwrap().local_flags).contains("ICANON"));
+    }
+}
+
+/// From the flags and the environment.
+pub fn theme(options: &Options) -> Theme {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let color = match options.color {
+        ColorChoice::Auto => {
+            variable("NO_COLOR").is_none()
+                && variable("TERM").is_none_or(|terminal| terminal != "dumb")
+        }
+        choice => choice == ColorChoice::Always,
+    };
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(variable);
+    let plain_locale = locale.is_some_and(|locale| locale == "C" || locale == "POSIX")
+        && std::io::stdout().is_terminal();
+    let is_basic = variable("TERM").is_some_and(|terminal| {
+        ["linux", "ansi", "vt100", "vt220"].contains(&&*terminal) || terminal.ends_with("16color")
+    });
+    let palette = match (color, is_basic) {
+        (false, _) => Palette::NoColor,
+        (true, true) => Palette::Sixteen,
+        (true, false) => Palette::Full,
+    };
+    Theme {
+        palette,
+        ascii: options.ascii || plain_locale,
     }
 }

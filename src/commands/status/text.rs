@@ -1,0 +1,219 @@
+//! `status` as a table.
+
+use crate::actions::remedies;
+use crate::actions::workload_warnings::standing_warnings;
+use crate::causes::{CauseId, Remedy};
+use crate::cli::output::aligned;
+use crate::model::{
+    self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Urgency, Workload,
+};
+use crate::plan::subject::Subject;
+use crate::plan::warning::{Warning, WarningId};
+use crate::session::Session;
+
+/// `is_wide` lists the revisions of every workload.
+pub fn status_text(session: &Session, is_wide: bool) -> String {
+    let (model, scope, now) = (&session.model, &session.scope, session.now);
+    let mut rollouts: Vec<_> = model.shown(scope).collect();
+    rollouts.sort_by_key(|(workload, rollout)| Urgency::of(rollout, workload));
+    let in_full = scope.targets.iter().any(|target| target.name.is_some());
+    let mut rows = vec![
+        [
+            "WORKLOAD", "STATE", "READY", "START", "FAIL", "TERM", "TOTAL", "BUDGET", "WHY",
+        ]
+        .map(String::from),
+    ];
+    let mut details = Vec::new();
+    for (workload, rollout) in &rollouts {
+        let name = workload.label(scope);
+        rows.push(row(
+            name.clone(),
+            rollout.state_name(),
+            rollout.pods,
+            workload.desired,
+            rollout.budget_mark().unwrap_or_default(),
+            model::why(rollout, workload, model, now),
+        ));
+        let listed: &[_] = if in_full || is_wide || rollout.revisions.len() > 1 {
+            &rollout.revisions
+        } else {
+            &[]
+        };
+        for revision in listed {
+            let number = revision
+                .number
+                .map(|number| format!("rev {number} "))
+                .unwrap_or_default();
+            let images = model
+                .revision(revision.uid)
+                .map(|revision| revision.template.images.to_string());
+            let (name, remark) = (
+                format!("  {number}{}", revision.name),
+                revision.remark(workload, rollout),
+            );
+            rows.push(row(
+                name,
+                remark,
+                revision.pods,
+                revision.desired,
+                String::new(),
+                images.unwrap_or_default(),
+            ));
+        }
+        if in_full {
+            details.push(format!(
+                "\n{name}: {}",
+                model::facts(rollout, workload, model, now).join(" · ")
+            ));
+            details.extend(
+                explanation(session.world().about(workload, rollout))
+                    .into_iter()
+                    .map(|line| format!("  {line}")),
+            );
+        } else if let Some(cause) = rollout.causes.first()
+            && model
+                .bad_nodes()
+                .iter()
+                .all(|node| model.remedy_for(cause) != Some(Remedy::LeaveNode(node.name.clone())))
+            && let Some(command) =
+                remedies::remedy_command(session.world().about(workload, rollout), cause)
+        {
+            details.push(format!("Remedy for {name}: {command}"));
+        }
+        if !in_full {
+            let warnings = standing_warnings(session.world().about(workload, rollout));
+            let of_the_policy = warnings.iter().filter(|warning| {
+                use WarningId::{HalfStep, LeftPaused, OldSwitch};
+                matches!(warning.id, HalfStep | LeftPaused | OldSwitch)
+            });
+            let line = |warning: &Warning| format!("Warning for {name}: {}", warning.message);
+            details.extend(of_the_policy.map(line));
+        }
+        for change in model.standing_changes(workload) {
+            details.push(format!("Still stands on {name}: {}", change.in_full(now)));
+        }
+    }
+    let omissions = Omissions::of(model, scope);
+    let mut lines = if rollouts.is_empty() {
+        vec![omissions.nothing_found(scope)]
+    } else {
+        aligned(&rows)
+    };
+    lines.splice(..0, bad_node_lines(session));
+    lines.extend(details);
+    lines.extend(omissions.sentence("--finished shows them"));
+    lines.join("\n")
+}
+
+pub fn row(
+    name: String,
+    state: &str,
+    pods: Counts,
+    desired: u32,
+    budget: String,
+    why: String,
+) -> [String; 9] {
+    let [starting, failing, terminating] =
+        [pods.starting, pods.failing, pods.terminating].map(|count| count.to_string());
+    [
+        name,
+        state.into(),
+        format!("{}/{desired}", pods.ready),
+        starting,
+        failing,
+        terminating,
+        pods.footprint().to_string(),
+        budget,
+        why,
+    ]
+}
+
+pub fn cause_lines(subject: Subject) -> Vec<String> {
+    let mut lines = Vec::new();
+    for cause in &subject.rollout.causes {
+        lines.push(format!(
+            "{}: {}",
+            cause.id.name(),
+            cause.sentence_at(subject.now)
+        ));
+        lines.extend(
+            cause
+                .further_evidence()
+                .iter()
+                .map(|text| format!("  {text}")),
+        );
+        if !cause.pods.is_empty() {
+            lines.push(format!(
+                "  Pods: {}",
+                remedies::pods_with_nodes(cause, subject)
+            ));
+        }
+        if cause.id == CauseId::Quota && subject.model.link(Resource::Quotas) != Some(&Link::Live) {
+            lines.push("  ResourceQuotas cannot be read, so it may have room by now.".into());
+        }
+        lines.push(format!("  Next: {}", remedies::next_step(cause, subject)));
+        lines.extend(
+            remedies::remedy_command(subject, cause).map(|command| format!("  Remedy: {command}")),
+        );
+    }
+    lines
+}
+
+pub fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> {
+    session.model.bad_nodes().iter().map(|node| {
+        let namespace = session.scope.namespace.as_deref();
+        format!(
+            "{node} Remedy: {}",
+            remedies::leave_node_command(session.world(), namespace, &node.name)
+        )
+    })
+}
+
+fn explanation(subject: Subject) -> Vec<String> {
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
+    let mut lines = Vec::from_iter(rollout.excess());
+    lines.extend(rollout.mismatch(workload));
+    lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
+    lines.extend(cause_lines(subject));
+    lines.extend(
+        standing_warnings(subject)
+            .iter()
+            .map(|warning| format!("Warning: {}", warning.message)),
+    );
+    lines
+}
+
+/// One workload on one line, which changes only when its standing does.
+pub fn standing_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> String {
+    let pods = rollout.pods;
+    let others = [
+        (pods.starting, "starting"),
+        (pods.failing, "failing"),
+        (pods.terminating, "terminating"),
+    ];
+    let others: String = others
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, class)| format!(", {count} {class}"))
+        .collect();
+    let total = rollout
+        .is_replacing()
+        .then(|| format!(", {}", rollout.total()));
+    let summary = Some(rollout.summary(workload))
+        .filter(|summary| !summary.is_empty())
+        .map(|summary| format!(" ({summary})"));
+    format!(
+        "{} {}: {}/{} ready{others}{}{}",
+        workload.label(scope),
+        rollout.state_name(),
+        pods.ready,
+        workload.desired,
+        total.unwrap_or_default(),
+        summary.unwrap_or_default()
+    )
+}

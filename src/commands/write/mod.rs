@@ -1,0 +1,229 @@
+//! The write commands: plan, show, ask, and carry out.
+
+pub mod json;
+pub mod text;
+
+use futures::FutureExt;
+use std::io::IsTerminal;
+
+use crate::actions::shared::args::{LookedUp, Lookup, WriteArgs};
+use crate::actions::shared::left_out::propose_each;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::DryRun;
+use crate::cli::output::Output;
+use crate::kube::error::ApiError;
+use crate::kube::fetch;
+use crate::kube::watch::follow::Following;
+use crate::kube::watch::resources::Watcher;
+use crate::plan::change::Proposal;
+use crate::plan::step::Ending;
+use crate::plan::{LeftOut, Plan};
+use crate::run::connection::{Connection, cordoning, native_support, rehearse};
+use crate::run::live::Live;
+use crate::run::options::Options;
+use crate::run::scope::Wanted;
+use crate::run::signals::listen;
+use crate::runner::{Approved, Operation, Question};
+use crate::session::Session;
+use json::change_json;
+use text::{Narrator, plan_text, results_text};
+
+pub async fn run(
+    command: &dyn WriteArgs,
+    options: &Options,
+    output: Output,
+) -> Result<Exit, Failure> {
+    command.check(options.selector.is_some())?;
+    let (targets, _) = command.targets_and_flags();
+    let connection = Connection::open(options, Wanted::named(targets)).await?;
+    connection
+        .run(output, async |it| load_and_write(it, command, output).await)
+        .await
+}
+
+async fn load_and_write(
+    connection: &Connection,
+    command: &dyn WriteArgs,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let (_, flags) = command.targets_and_flags();
+    if connection.writer.is_none() && !flags.is_dry() {
+        return Err(Exit::Failed.because("this run is read-only"));
+    }
+
+    let user_name = async {
+        if flags.is_dry() {
+            None
+        } else {
+            connection.user_name().await
+        }
+    };
+    let loading = Live::load(connection, Watcher::Write, Following::Watched);
+    let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
+    live.session.setting.author.user = user;
+    let ability = command.ability_of_several();
+    let unread = ability.map_or(Vec::new(), |it| live.session.chosen().blind_spots(it));
+    let exit = plan_and_send(live, connection, command, output).await?;
+    if exit != Exit::Done || unread.is_empty() {
+        return Ok(exit);
+    }
+    let unread = Vec::from_iter(unread.iter().map(ToString::to_string)).join(", ");
+    Err(Exit::Unreadable.because(format!(
+        "there may be more to change among {unread}. To leave those out, give a kind such as deploy"
+    )))
+}
+
+async fn plan_and_send(
+    mut live: Live,
+    connection: &Connection,
+    command: &dyn WriteArgs,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let (_, flags) = command.targets_and_flags();
+    let looked_up = look_up(command, connection, &live.session).await?;
+    let intents = command.intents(live.session.chosen(), looked_up)?;
+    let is_a_batch = command.is_a_batch(live.session.chosen());
+    let world = live.session.world();
+    let proposals: Vec<Proposal> = if is_a_batch {
+        propose_each(intents, world)?
+    } else {
+        let proposals = intents.into_iter().map(|intent| intent.propose(world));
+        proposals.collect::<Result<_, _>>()?
+    };
+    let plans: Vec<Plan> = proposals
+        .iter()
+        .map(|proposal| proposal.plan.clone())
+        .collect();
+
+    let questions = if flags.is_dry() || flags.yes {
+        Vec::new()
+    } else {
+        Question::about(&proposals)
+    };
+    let mut narrator = Narrator::new(output, !questions.is_empty());
+    for plan in &plans {
+        narrator.tell(&plan_text(plan, &live.session.setting.context));
+    }
+    if plans.is_empty() {
+        let runner = (!flags.is_dry()).then_some(&live.session.runner);
+        return narrator.conclude(command.nothing_to_do(), change_json(&plans, runner));
+    }
+    if flags.is_dry() {
+        rehearse(connection, &plans, flags.dry_run).await?;
+        let verdict = match flags.dry_run {
+            DryRun::Server => "Dry run: the server would take it, and nothing was stored.",
+            DryRun::Client | DryRun::None => "Dry run: nothing was sent.",
+        };
+        let printed = narrator.conclude(verdict, change_json(&plans, None))?;
+        let is_refused = plans
+            .iter()
+            .any(|plan| plan.left_out == Some(LeftOut::Refused));
+        return Ok(if is_refused { Exit::Failed } else { printed });
+    }
+    // What could not be shown is not sent.
+    if narrator.printed.as_ref().ok() != Some(&Exit::Done) {
+        return narrator.printed;
+    }
+
+    let approved = if flags.yes {
+        Some(Approved::in_advance(proposals))
+    } else {
+        let answers = live.during(ask(&questions, output)).await?;
+        // Each of a batch is checked when its turn comes.
+        if !is_a_batch {
+            for proposal in &proposals {
+                proposal.intent.clone().propose(live.session.world())?;
+            }
+        }
+        Approved::by_answers(proposals, &answers)
+    };
+    let approved = approved.ok_or_else(|| Exit::Failed.because("cancelled: nothing was sent"))?;
+    let mut signals = listen()?;
+    live.session.runner.start(approved, &[], live.source.now());
+    let signal = live
+        .finish(
+            &mut signals,
+            None,
+            |_| true,
+            |runner| narrator.follow(runner),
+        )
+        .await;
+
+    let runner = &live.session.runner;
+    let printed = narrator.conclude(&results_text(runner), change_json(&plans, Some(runner)));
+    let exit = match (
+        signal,
+        runner.operations().filter_map(Operation::ending).max(),
+    ) {
+        (_, None | Some(Ending::Done)) => Exit::Done,
+        (Some(number), _) => Exit::Signal(number),
+        (None, Some(Ending::TimedOut)) => Exit::TimedOut,
+        (None, Some(Ending::Stopped | Ending::Failed | Ending::Unknown)) => Exit::Failed,
+    };
+    match printed {
+        Err(failure) if exit == Exit::Done => Err(Failure {
+            message: format!("{}. The change was made", failure.message),
+            ..failure
+        }),
+        Err(failure) => Err(Failure { exit, ..failure }),
+        Ok(_) if exit == Exit::Done && plans.iter().any(|plan| plan.is_partial) => {
+            Err(Exit::Failed
+                .because("ready pods are still on the node. --under-floor replaces them too"))
+        }
+        Ok(_) => Ok(exit),
+    }
+}
+
+async fn look_up(
+    command: &dyn WriteArgs,
+    connection: &Connection,
+    session: &Session,
+) -> Result<LookedUp, Failure> {
+    let (api, writer) = (&connection.api, connection.writer.as_ref());
+    let unreadable = |error: ApiError| Exit::Unreadable.because(error);
+    let mut looked_up = LookedUp::default();
+    match command.lookup(session.chosen())? {
+        None => {}
+        Some(Lookup::History(workload)) => {
+            looked_up.history = connection.revision_history(workload).await?
+        }
+        Some(Lookup::Histories(workloads)) => {
+            looked_up.histories = connection.revision_histories(workloads.into_iter()).await
+        }
+        Some(Lookup::NativeSupport(workload)) => {
+            looked_up.support = native_support(writer, &workload.object()).await
+        }
+        Some(Lookup::Template(workload)) => {
+            looked_up.template = fetch::template(api, &workload.object(), workload.kind)
+                .await
+                .map_err(unreadable)?
+        }
+        Some(Lookup::Annotations(objects)) => {
+            looked_up.annotated = fetch::annotations(api, objects).await.map_err(unreadable)?
+        }
+        Some(Lookup::Cordoning(node)) => looked_up.cordoning = cordoning(api, writer, &node).await,
+    }
+    Ok(looked_up)
+}
+
+/// The answers, up to the first that declines.
+async fn ask(questions: &[Question], output: Output) -> Result<Vec<String>, Failure> {
+    let mut answers = Vec::new();
+    for question in questions {
+        if !std::io::stdin().is_terminal() {
+            return Err(Exit::Failed
+                .because("nothing was sent: there is no terminal to ask on, so pass --yes"));
+        }
+        // What was typed or pasted before the plan was shown is no answer to it.
+        #[cfg(unix)]
+        rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush).ok();
+        output.warn(&question.to_string());
+        let line = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()).await;
+        let answer = line.ok().flatten().and_then(Result::ok).unwrap_or_default();
+        if !question.accepts(&answer) {
+            break;
+        }
+        answers.push(answer);
+    }
+    Ok(answers)
+}

@@ -1,0 +1,173 @@
+//! What a write command prints: its plan, its steps and its result.
+
+use serde_json::Value;
+
+use crate::actions::policy::forecast::Forecast;
+use crate::cli::exit::{Exit, Failure};
+use crate::cli::output::{Format, Output, PIPE_CLOSED, aligned};
+use crate::plan::Plan;
+use crate::runner::{Activity, Entry, Operation, Runner, StepState};
+use crate::session::Session;
+
+pub fn plan_text(plan: &Plan, context: &str) -> String {
+    if plan.left_out.is_some() {
+        return plan.summary.to_string();
+    }
+    let mut lines = vec![format!(
+        "{} in {context} › {}",
+        plan.summary, plan.namespace
+    )];
+    lines.extend(plan.change_lines());
+    lines.extend(
+        plan.template_fields
+            .iter()
+            .map(|field| format!("  {field}")),
+    );
+    if plan.writes.is_empty() {
+        lines.push("Nothing to change.".into());
+    }
+    lines.extend(plan.forecast.iter().flat_map(Forecast::sentences));
+    lines.extend(plan.notes.iter().map(ToString::to_string));
+    lines.extend(
+        plan.victims
+            .iter()
+            .flat_map(|victims| victims.sentences(usize::MAX)),
+    );
+    lines.extend(
+        plan.warnings
+            .iter()
+            .map(|warning| format!("Warning: {}", warning.message)),
+    );
+    lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
+    lines.join("\n  ")
+}
+
+/// How each of several ended. Empty for one alone.
+pub fn results_text(runner: &Runner) -> String {
+    let row = |operation: &Operation| {
+        let plan = &operation.plan;
+        let name = format!("{}/{}", plan.kind.resource().singular(), plan.name);
+        [
+            plan.namespace.to_string(),
+            name,
+            operation.standing().into(),
+        ]
+    };
+    let mut rows: Vec<_> = runner.operations().map(row).collect();
+    if rows.len() < 2 {
+        return String::new();
+    }
+    rows.insert(0, ["NAMESPACE", "WORKLOAD", "RESULT"].map(String::from));
+    format!("\n{}", aligned(&rows).join("\n"))
+}
+
+/// For the incident log.
+pub fn journal_text(session: &Session) -> Option<String> {
+    let entries = session.runner.entries().iter();
+    let entries: Vec<String> = entries
+        .map(|entry| entry_text(entry, &session.setting.context))
+        .collect();
+    (!entries.is_empty()).then(|| format!("Changes made with rollout-top:\n{}", entries.join("\n")))
+}
+
+fn entry_text(
+    Entry {
+        operation,
+        overwritten,
+        ..
+    }: &Entry,
+    context: &str,
+) -> String {
+    let (plan, started) = (&operation.plan, operation.started.rfc3339());
+    let mut lines = vec![format!(
+        "{started} {context} › {}: {}",
+        plan.namespace, plan.summary
+    )];
+    lines.extend(
+        operation
+            .record
+            .log
+            .iter()
+            .map(|(state, line)| format!("{} {line}", state.mark())),
+    );
+    lines.extend(
+        operation
+            .activity()
+            .map(|activity| format!("? left unfinished, while {activity}")),
+    );
+    lines.extend(overwritten.iter().map(|how| format!("! {how}")));
+    lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
+    lines.join("\n  ")
+}
+
+/// Tells each step once. What went wrong goes to standard error.
+pub struct Narrator {
+    output: Output,
+    has_listener: bool,
+    /// A failure to print must not stop a change midway, so it is kept.
+    pub printed: Result<Exit, Failure>,
+    lines_told: usize,
+    activity: Option<String>,
+}
+
+impl Narrator {
+    pub fn new(output: Output, has_listener: bool) -> Self {
+        Self {
+            output,
+            has_listener,
+            printed: Ok(Exit::Done),
+            lines_told: 0,
+            activity: None,
+        }
+    }
+
+    pub fn tell(&mut self, text: &str) {
+        match self.output.format() {
+            Format::Text => self.print(text),
+            Format::Json if self.has_listener => self.output.warn(text),
+            Format::Json => {}
+        }
+    }
+
+    fn print(&mut self, text: &str) {
+        if !matches!(self.printed, Err(_) | Ok(PIPE_CLOSED)) {
+            self.printed = self.output.print(text);
+        }
+    }
+
+    pub fn follow(&mut self, runner: &Runner) {
+        let lines = runner
+            .operations()
+            .flat_map(|operation| &operation.record.log);
+        for (state, line) in lines.skip(self.lines_told) {
+            self.lines_told += 1;
+            match state {
+                StepState::Done | StepState::Omitted => {
+                    self.tell(&format!("{} {line}", state.mark()))
+                }
+                StepState::Failed => self.output.warn(&format!("error: {line}")),
+            }
+        }
+        let writing = runner
+            .running()
+            .next()
+            .filter(|operation| operation.is_writing() || operation.plan.victims.is_none());
+        let waiting = writing
+            .and_then(Operation::activity)
+            .filter(|activity| matches!(activity, Activity::Deciding(_) | Activity::AwaitingLink));
+        if let Some(activity) = waiting.map(|activity| activity.to_string())
+            && self.activity.replace(activity.clone()).as_ref() != Some(&activity)
+        {
+            self.tell(&format!("… {activity}"));
+        }
+    }
+
+    pub fn conclude(mut self, text: &str, document: Value) -> Result<Exit, Failure> {
+        match self.output.format() {
+            Format::Json => self.printed = self.output.print_document(&document),
+            Format::Text if text.is_empty() => {}
+            Format::Text => self.print(text),
+        }
+        self.printed
+    }
+}

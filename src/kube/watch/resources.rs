@@ -1,0 +1,64 @@
+//! Which resources each command watches.
+//!
+//! Three things are watched only once they matter, and `feed.rs` opens those: Normal Events for a
+//! pod that waits for a node or a volume, LimitRanges under a quota, and RuntimeClasses after them.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Kind, Resource, Scope};
+
+/// The command that watches.
+#[derive(Clone, Copy)]
+pub enum Watcher {
+    Dashboard,
+    ReadOnlyDashboard,
+    Status,
+    Report,
+    History,
+    Wait,
+    Pace,
+    Write,
+}
+
+impl Watcher {
+    /// What it watches beside the [`required`] resources. It goes on if these cannot be read.
+    pub fn optional(self, is_recorded: bool) -> &'static [Resource] {
+        use Resource::{Autoscalers, DisruptionBudgets, Events, Quotas};
+        match self {
+            Self::Dashboard => &[Autoscalers, Events, Quotas, DisruptionBudgets],
+            Self::ReadOnlyDashboard | Self::Status | Self::Report => &[Autoscalers, Events, Quotas],
+            // A recording must be able to answer as `status` would have.
+            Self::Wait | Self::Pace if is_recorded => Self::Status.optional(is_recorded),
+            Self::Wait | Self::Pace => &[Events, Quotas],
+            Self::Write => &[Autoscalers, DisruptionBudgets, Quotas],
+            Self::History => &[],
+        }
+    }
+}
+
+/// What every command watches.
+pub struct Required {
+    pub workloads: BTreeSet<Resource>,
+    /// Their pods, and whatever holds their revisions.
+    pub dependents: Vec<Resource>,
+}
+
+pub fn required(scope: &Scope) -> Required {
+    let kinds = || {
+        Kind::ALL
+            .into_iter()
+            .filter(|kind| scope.includes_kind(*kind))
+    };
+    let workloads: BTreeSet<Resource> = kinds()
+        .filter(|kind| !kind.holds_revisions())
+        .map(Kind::resource)
+        .collect();
+    let dependents: BTreeSet<Resource> = kinds()
+        .map(Kind::revision_resource)
+        .chain([Resource::Pods])
+        .collect();
+    Required {
+        dependents: dependents.difference(&workloads).copied().collect(),
+        workloads,
+    }
+}
