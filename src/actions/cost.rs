@@ -174,7 +174,7 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
         .resizes;
     let is_spread = subject.rollout.has_old_pods() && !resizes.is_empty();
     let edited_pods: HashSet<Uid> = edited.iter().map(|(pod, _)| pod.uid).collect();
-    let mut facts = Vec::new();
+    let mut notes = Vec::new();
     for revision in &subject.rollout.revisions {
         let own = || edited.iter().filter(|(pod, _)| pod.owner == revision.uid);
         let siblings = || {
@@ -189,7 +189,7 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
                 |pod: &&Pod| readiness(pod) < readiest && !edited_pods.contains(&pod.uid);
             let ahead: Vec<Text> = siblings().filter(is_ahead).map(name).collect();
             if !ahead.is_empty() {
-                facts.push(format!(
+                notes.push(format!(
                     "Not being ready outranks any cost, so {} would go first.",
                     name_list(&ahead, 3)
                 ));
@@ -197,7 +197,7 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
             let shrinks =
                 |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
             if is_spread && !resizes.iter().any(shrinks) {
-                facts.push(format!(
+                notes.push(format!(
                     "Cost only orders pods within one ReplicaSet, and {revision} will not \
                  shrink if you scale down by one.",
                     revision = revision.name
@@ -209,13 +209,13 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
             own().filter(|(pod, edit)| edit.effective() > 0 && Some(readiness(pod)) < best);
         let exposed: Vec<Text> = exposed.map(|(pod, _)| name(pod)).collect();
         if !exposed.is_empty() {
-            facts.push(format!(
+            notes.push(format!(
                 "No cost protects a pod that is not ready: {}.",
                 name_list(&exposed, 3)
             ));
         }
     }
-    facts
+    notes
 }
 
 /// A pod that will survive this scale-down although a dearer one will not.

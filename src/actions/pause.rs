@@ -75,7 +75,7 @@ impl Change for SetPaused {
         let mut warning = String::from(
             "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and restart are refused.",
         );
-        if workload.pacing.strategy == Strategy::Recreate && is_between_revisions {
+        if workload.strategy_fields.strategy == Strategy::Recreate && is_between_revisions {
             warning += &format!(
                 " Pausing this Recreate now starts {} pods at once, perhaps of the old version.",
                 workload.desired

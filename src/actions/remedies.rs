@@ -1,6 +1,6 @@
 //! From a cause to the command that cures it, and to the advice where there is none.
 
-use super::policy::fields::PaceFields;
+use super::policy::fields::PolicyFields;
 use super::policy::forecast::Forecast;
 use super::set::plan::ContainerEdit;
 use crate::causes::{Cause, Remedy};
@@ -12,8 +12,8 @@ use crate::plan::subject::{Subject, World};
 pub fn remedy_for(subject: Subject, cause: &Cause) -> Option<Remedy> {
     let remedy = subject.model.remedy_for(cause)?;
     if remedy == Remedy::AwaitTermination {
-        let switched = Forecast::of(&PaceFields::emulating(subject, None).ok()?, subject);
-        let as_it_is = Forecast::of(&PaceFields::of(subject.workload), subject);
+        let switched = Forecast::of(&PolicyFields::emulating(subject, None).ok()?, subject);
+        let as_it_is = Forecast::of(&PolicyFields::of(subject.workload), subject);
         return switched.finishes_before(&as_it_is).then_some(remedy);
     }
     Some(remedy)

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::cost::{CostEdit, GOES_FIRST, cost_command};
 use super::scale::plan::{scale_back, scale_command};
-use super::scale::result::Tally;
+use super::scale::result::ScaleDownResult;
 use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::causes::{Cause, CauseId};
@@ -21,9 +21,9 @@ use crate::model::{Ability, Pod, Time, Uid, Workload, count_of, name_list};
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{Moved, Refusal, refuse};
-use crate::plan::step::{Debt, Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::step::{Cleanup, Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
-use crate::plan::will_be_undone::opposition_to_replicas;
+use crate::plan::will_be_undone::what_undoes_replicas;
 use crate::plan::write::{Receipt, Write};
 use crate::plan::{Plan, Victims};
 
@@ -81,7 +81,7 @@ impl Change for Remove {
             ..Victims::default()
         });
         plan.confirm_by_name = (to == 0).then(|| workload.name.clone());
-        plan.warnings = opposition_to_replicas(subject, to, true);
+        plan.warnings = what_undoes_replicas(subject, to, true);
 
         // Unready pods go together, or one would be taken in place of another's
         // replacement. Ready pods go singly, as a disruption budget expects.
@@ -190,11 +190,11 @@ impl Decision for Evictions {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let settled = subject
             .expect_replicas(self.replicas)
             .and_then(|()| removable(subject, &self.pods));
-        if settled.is_err() && so_far.has_written && so_far.waited < BETWEEN_BATCHES {
+        if settled.is_err() && progress.has_written && progress.waited < BETWEEN_BATCHES {
             return Ok(Turn::Wait);
         }
         let pods = settled?;
@@ -234,7 +234,7 @@ impl Decision for Replacements {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let batch = &self.0;
         subject.expect_replicas(batch.replicas)?;
         let (established, new) = batch.pods(subject);
@@ -250,7 +250,7 @@ impl Decision for Replacements {
         let have_left = established.len() + batch.evicted.len() <= batch.replicas as usize;
         let are_replaced = new.len() >= batch.evicted.len() || is_blocked;
         if !have_left || !are_replaced {
-            let is_late = so_far.waited > REPLACEMENT_TIMEOUT;
+            let is_late = progress.waited > REPLACEMENT_TIMEOUT;
             return if is_late {
                 refuse(format!(
                     "no replacement appeared within {} s, so the controller may not have seen \
@@ -308,11 +308,11 @@ impl Display for Replacements {
 
 fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
     let edit = CostEdit::new(pod, Some(cost));
-    let debt = Debt {
+    let cleanup = Cleanup {
         write: edit.reversed().write(subject, pod),
         command: cost_command(subject, [&*pod.name], edit.from.as_ref()),
     };
-    Step::Borrow(edit.write(subject, pod), debt)
+    Step::Borrow(edit.write(subject, pod), cleanup)
 }
 
 /// Gives the controller its lag to see the costs, and scales down if that will
@@ -328,8 +328,8 @@ impl Decision for TakeReplacements {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
-        if so_far.waited < self.lag {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
+        if progress.waited < self.lag {
             return Ok(Turn::Wait);
         }
         let batch = &self.batch;
@@ -346,9 +346,9 @@ impl Decision for TakeReplacements {
                 pod = pod.name
             ));
         }
-        let tally = Tally::begin(subject, &prediction, batch.evicted.clone());
+        let result = ScaleDownResult::begin(subject, &prediction, batch.evicted.clone());
         let write = Write::scale(subject.workload.object(), batch.replicas, fewer);
-        Ok(Turn::Send(write, vec![Step::Confirm, Step::decide(tally)]))
+        Ok(Turn::Send(write, vec![Step::Confirm, Step::decide(result)]))
     }
 }
 

@@ -9,7 +9,7 @@ use super::scale::plan::Scale;
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
-use crate::model::{Ability, Position, Resource, SpecOwner, StandingChange};
+use crate::model::{Ability, Position, Resource, SpecOwner, UnrevertedChange};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{Moved, Refusal};
@@ -25,7 +25,7 @@ pub struct Revert(pub Rc<dyn Change>);
 struct Disown;
 
 impl Revert {
-    pub fn of(change: &StandingChange) -> Self {
+    pub fn of(change: &UnrevertedChange) -> Self {
         Self(match (change.to, change.from) {
             (Position::Replicas(from), Position::Replicas(to)) => Rc::new(Scale {
                 from,
@@ -52,8 +52,8 @@ impl Revert {
     /// Of all that stands on it.
     pub fn everything(subject: Subject) -> Vec<Intent> {
         let uid = subject.workload.uid;
-        let standing = subject.model.standing_changes(subject.workload);
-        let mut intents: Vec<Intent> = standing
+        let unreverted = subject.model.unreverted_changes(subject.workload);
+        let mut intents: Vec<Intent> = unreverted
             .map(|change| Intent::new(uid, Self::of(change)))
             .collect();
         let reverts_only_bounds = !subject.workload.notes.iter().any(|noted| noted.stands);
@@ -86,8 +86,8 @@ impl Change for Revert {
         let mut objects = plan.writes.iter().map(Write::object);
         let applied = objects
             .find(|object| object.uid == plan.workload || object.resource == Resource::Autoscalers);
-        plan.sequel.disowned = applied.cloned();
-        if plan.sequel.disowned.is_some() {
+        plan.follow_up.disowned = applied.cloned();
+        if plan.follow_up.disowned.is_some() {
             plan.note(format!(
                 "No field of it stays owned by {manager}.",
                 manager = subject.author.field_manager
@@ -173,7 +173,7 @@ impl WriteArgs for RevertArgs {
     fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
         let mut subjects = chosen.each_workload()?;
         if self.all {
-            subjects.retain(|it| it.model.standing_changes(it.workload).next().is_some());
+            subjects.retain(|it| it.model.unreverted_changes(it.workload).next().is_some());
         }
         Ok(subjects.into_iter().flat_map(Revert::everything).collect())
     }

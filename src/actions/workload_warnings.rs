@@ -1,13 +1,13 @@
 //! What is worth knowing about a workload before anyone changes it.
 
-use super::policy::fields::PaceFields;
+use super::policy::fields::PolicyFields;
 use super::policy::young_pods::young_pods_at_risk;
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 use crate::plan::will_be_undone::fight_over_replicas;
 
 /// What is worth knowing about a workload before anyone changes it.
-pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
+pub fn workload_warnings(subject: Subject) -> Vec<Warning> {
     let workload = subject.workload;
     let mut warnings = Vec::new();
     let reference = workload.reference();
@@ -18,7 +18,7 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
         )));
     }
     let mend = || subject.own_command(&["policy", &reference, "termination-complete"]);
-    if PaceFields::of(workload).is_at_a_half_step() {
+    if PolicyFields::of(workload).is_at_a_half_step() {
         warnings.push(WarningId::HalfStep.says(format!(
             "An earlier rollout-top left it at a half step, which can cost a serving pod. \
                  To mend it, press P or run: {mend}",
@@ -33,7 +33,7 @@ pub fn standing_warnings(subject: Subject) -> Vec<Warning> {
     }
     // The next release may come from a pipeline, which sees no plan.
     if workload.has_a_hold() && subject.rollout.pods.failing > 0 {
-        let at_risk = young_pods_at_risk(subject, workload.pacing, None);
+        let at_risk = young_pods_at_risk(subject, workload.strategy_fields, None);
         warnings.extend(at_risk.map(|message| WarningId::Floor.says(message)));
     }
     warnings.extend(fight_over_replicas(subject));

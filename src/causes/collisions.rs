@@ -1,15 +1,15 @@
 //! Admission alters each new ReplicaSet's template, so that the controller never recognises its own
 //! and makes one after another.
 
-use super::shared::cause::Gist;
+use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::rule::{Rule, WorkloadFinding};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 
 pub const COLLISIONS: Situation = Situation {
     cause: CauseId::Collisions,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: "Pause it, and exempt ReplicaSets from the mutating webhook or policy",
 };
@@ -17,13 +17,13 @@ pub const COLLISIONS: Situation = Situation {
 pub struct Collisions;
 
 impl Rule for Collisions {
-    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-        let Inquiry {
+    fn in_workload<'a>(&self, context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+        let RuleContext {
             workload,
             rollout,
             store,
             ..
-        } = *inquiry;
+        } = *context;
         let count = workload.status.collisions;
         if count < 2 || workload.is_paused_by_anyone() || rollout.current().is_some() {
             return None;
@@ -42,7 +42,7 @@ impl Rule for Collisions {
         let altered = workload.template.alteration_in(stored);
         Some(WorkloadFinding::new(
             COLLISIONS,
-            Gist::Sentence(format!(
+            Summary::Sentence(format!(
                 "admission alters each new ReplicaSet, and {count} have collided: {altered}"
             )),
         ))

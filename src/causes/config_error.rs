@@ -2,13 +2,13 @@
 //! that creates Secrets can be a few seconds behind.
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, Reports};
+use super::shared::context::{Reports, RuleContext};
 use super::shared::diagnosis::Diagnosis;
 use super::shared::evidence::{Evidence, Waiting};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
 use super::shared::setup::{FAILED_MOUNT, lacks_an_object, still_failing};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::Pod;
 
 const REASONS: &[&str] = &[
@@ -20,7 +20,7 @@ const REASONS: &[&str] = &[
 
 pub const MISCONFIGURED: Situation = Situation {
     cause: CauseId::ConfigError,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("its configuration"),
     next_step: "Create what the pod refers to or mend the template",
 };
@@ -28,8 +28,8 @@ pub const MISCONFIGURED: Situation = Situation {
 pub struct ConfigError;
 
 impl Rule for ConfigError {
-    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.undo()
+    fn remedy(&self, _: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.undo()
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -53,9 +53,9 @@ impl Rule for ConfigError {
     fn corroborate<'a>(
         &self,
         mut finding: Finding<'a>,
-        inquiry: &Inquiry<'a>,
+        context: &RuleContext<'a>,
     ) -> Option<Finding<'a>> {
-        let failures = inquiry
+        let failures = context
             .events(finding.pod.uid, &["Failed"])
             .filter(|event| event.message.ends_with(finding.evidence));
         if let Some(reports) = Reports::sum(failures) {
@@ -65,8 +65,8 @@ impl Rule for ConfigError {
     }
 
     /// One that is mounted leaves the pod in ContainerCreating.
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
-        let reports = still_failing(pod, FAILED_MOUNT, inquiry)
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
+        let reports = still_failing(pod, FAILED_MOUNT, context)
             .filter(|reports| lacks_an_object(*reports))?;
         Some(Finding::reported(pod, MISCONFIGURED, reports))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::oom_killed;
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::crash::{
     Crash, UNHEALTHY, is_a_loop, is_lost, is_oom, is_short, unless_recovered,
 };
@@ -12,28 +12,28 @@ use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::{ContainerEvidence, ContainerState, Evidence};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::clean;
 
 const NEXT_STEP: &str = "Mend what the container's log shows";
 
 pub const CRASHED: Situation = Situation {
     cause: CauseId::CrashLoop,
-    timeout: Patience::Seconds(60),
+    timeout: Timeout::Seconds(60),
     waiting_for: Some("a restart"),
     next_step: NEXT_STEP,
 };
 
 pub const CRASH_LOOP: Situation = Situation {
     cause: CauseId::CrashLoop,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
 
 pub const RESTARTED: Situation = Situation {
     cause: CauseId::CrashLoop,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("a restarted container to stay up"),
     next_step: NEXT_STEP,
 };
@@ -41,11 +41,11 @@ pub const RESTARTED: Situation = Situation {
 pub struct CrashLoop;
 
 impl Rule for CrashLoop {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
         if trouble.situation == RESTARTED {
             return None;
         }
-        inquiry.replace_or_undo(trouble)
+        context.replace_or_undo(trouble)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -57,8 +57,12 @@ impl Rule for CrashLoop {
         Some(crash.diagnosis(CRASHED, CRASH_LOOP, crash.reason()))
     }
 
-    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
-        unless_recovered(finding, inquiry)
+    fn corroborate<'a>(
+        &self,
+        finding: Finding<'a>,
+        context: &RuleContext<'a>,
+    ) -> Option<Finding<'a>> {
+        unless_recovered(finding, context)
     }
 }
 

@@ -2,17 +2,17 @@
 
 use std::time::Duration;
 
-use super::shared::cause::Gist;
+use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Rule, WorkloadFinding};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Policy, ProgressReason};
 
 pub const DEADLINE_EXCEEDED: Situation = Situation {
     cause: CauseId::Deadline,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: "Kubernetes does not roll back by itself. Mend the cause",
 };
@@ -20,24 +20,24 @@ pub const DEADLINE_EXCEEDED: Situation = Situation {
 pub struct Deadline;
 
 impl Rule for Deadline {
-    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.undo()
+    fn remedy(&self, _: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.undo()
     }
 
-    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-        let Inquiry {
+    fn in_workload<'a>(&self, context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+        let RuleContext {
             workload,
             rollout,
             clock,
             ..
-        } = *inquiry;
+        } = *context;
         let progress = workload.status.progress?;
         if progress.reason != ProgressReason::DeadlineExceeded || !workload.is_observed() {
             return None;
         }
         // The condition outlives its rollout until a newer one first makes
         // progress. That one gets its full time.
-        let seconds = workload.pacing.progress_deadline_seconds;
+        let seconds = workload.strategy_fields.progress_deadline_seconds;
         if let Some(written) = workload.template_written
             && progress.updated <= written
             && !clock.is_past(written + Duration::from_secs(seconds.into()))
@@ -57,6 +57,6 @@ impl Rule for Deadline {
             workload.native_policy.is_some() && rollout.policy == Policy::TerminationComplete;
         let is_unfinished = !rollout.available || (counts_draining && rollout.pods.terminating > 0);
         let sentence = format!("no progress within the deadline of {seconds}s");
-        is_unfinished.then(|| WorkloadFinding::new(DEADLINE_EXCEEDED, Gist::Sentence(sentence)))
+        is_unfinished.then(|| WorkloadFinding::new(DEADLINE_EXCEEDED, Summary::Sentence(sentence)))
     }
 }

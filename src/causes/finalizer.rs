@@ -4,15 +4,15 @@ use std::borrow::Cow;
 
 use super::overdue;
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::diagnosis::Detail;
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Class, Pod};
 
 pub const HELD_BY_FINALIZER: Situation = Situation {
     cause: CauseId::Finalizer,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("a finalizer"),
     next_step: "Check the finalizer's controller, or remove the finalizer from the pod",
 };
@@ -20,18 +20,18 @@ pub const HELD_BY_FINALIZER: Situation = Situation {
 pub struct Finalizer;
 
 impl Rule for Finalizer {
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
         let deletion = pod
             .deletion
             .as_ref()
             .filter(|deletion| !deletion.finalizers.is_empty())?;
-        if pod.class() != Class::Finished || !overdue::is_overdue(deletion, inquiry.clock) {
+        if pod.class() != Class::Finished || !overdue::is_overdue(deletion, context.clock) {
             return None;
         }
         Some(Finding {
             detail: Cow::Owned(Detail::Finalizers(deletion.finalizers.clone())),
             // Other kinds give the next pod another name.
-            holds_up: inquiry.workload.ordinals().is_some() && !inquiry.rollout.available,
+            holds_up: context.workload.ordinals().is_some() && !context.rollout.available,
             ..Finding::new(pod, HELD_BY_FINALIZER, deletion.deadline)
         })
     }

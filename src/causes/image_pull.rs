@@ -1,12 +1,12 @@
 //! An image cannot be pulled. The registry's answer tells whether another try can help.
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, Reports};
+use super::shared::context::{Reports, RuleContext};
 use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::{Evidence, Waiting};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::Ability;
 
 const FINAL_REASONS: &[&str] = &[
@@ -49,14 +49,14 @@ const NEXT_STEP: &str = "Check the image name and the pull secret";
 
 pub const IMAGE_UNOBTAINABLE: Situation = Situation {
     cause: CauseId::ImagePull,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
 
 pub const PULL_FAILING: Situation = Situation {
     cause: CauseId::ImagePull,
-    timeout: Patience::Seconds(180),
+    timeout: Timeout::Seconds(180),
     waiting_for: Some("the registry"),
     next_step: NEXT_STEP,
 };
@@ -64,14 +64,14 @@ pub const PULL_FAILING: Situation = Situation {
 pub struct ImagePull;
 
 impl Rule for ImagePull {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        let (now, before) = inquiry.now_and_before(trouble.container)?;
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        let (now, before) = context.now_and_before(trouble.container)?;
         let other = before.filter(|before| before.image != now.image);
         let remedy = Remedy::SetImage {
             container: now.name.clone(),
             image: other.map(|before| before.image.clone()),
         };
-        inquiry.if_able(Ability::History, remedy)
+        context.if_able(Ability::History, remedy)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -103,12 +103,12 @@ impl Rule for ImagePull {
     fn corroborate<'a>(
         &self,
         mut finding: Finding<'a>,
-        inquiry: &Inquiry<'a>,
+        context: &RuleContext<'a>,
     ) -> Option<Finding<'a>> {
         if finding.situation == IMAGE_UNOBTAINABLE {
             return Some(finding);
         }
-        let failures = inquiry.events(finding.pod.uid, self.event_reasons());
+        let failures = context.events(finding.pod.uid, self.event_reasons());
         // Those from before the pod's last step were another container's.
         let failures = failures.filter(|event| {
             event.message.starts_with("Failed to pull") && event.last_seen >= finding.since

@@ -1,26 +1,26 @@
 //! An init container fails.
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::crash::{Crash, unless_recovered};
 use super::shared::diagnosis::Diagnosis;
 use super::shared::evidence::{ContainerRole, Evidence};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 
 const NEXT_STEP: &str = "Mend what the init container's log shows";
 
 pub const INIT_FAILED: Situation = Situation {
     cause: CauseId::InitFailing,
-    timeout: Patience::Seconds(60),
+    timeout: Timeout::Seconds(60),
     waiting_for: Some("a restart"),
     next_step: NEXT_STEP,
 };
 
 pub const INIT_LOOP: Situation = Situation {
     cause: CauseId::InitFailing,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
@@ -28,8 +28,8 @@ pub const INIT_LOOP: Situation = Situation {
 pub struct InitFailing;
 
 impl Rule for InitFailing {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.replace_or_undo(trouble)
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.replace_or_undo(trouble)
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
@@ -40,7 +40,11 @@ impl Rule for InitFailing {
         Some(crash.diagnosis(INIT_FAILED, INIT_LOOP, "Init:Error"))
     }
 
-    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
-        unless_recovered(finding, inquiry)
+    fn corroborate<'a>(
+        &self,
+        finding: Finding<'a>,
+        context: &RuleContext<'a>,
+    ) -> Option<Finding<'a>> {
+        unless_recovered(finding, context)
     }
 }

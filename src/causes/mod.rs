@@ -26,7 +26,7 @@ mod unschedulable;
 mod volume;
 mod waiting;
 
-pub use shared::cause::{Cause, Gist};
+pub use shared::cause::{Cause, Summary};
 pub use shared::cause_id::CauseId;
 pub use shared::diagnose::{can_explain_a_cause, diagnose};
 pub use shared::diagnosis::{Detail, Diagnosis, Symptom};

@@ -1,17 +1,17 @@
 //! The node controller has overruled the kubelet's last report.
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::diagnosis::Diagnosis;
 use super::shared::evidence::Evidence;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::Rule;
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::Ability;
 
 pub const NODE_SILENT: Situation = Situation {
     cause: CauseId::NodeNotReady,
-    timeout: Patience::Seconds(120),
+    timeout: Timeout::Seconds(120),
     waiting_for: Some("its node to answer"),
     next_step: "Check the node. These pods are replaced once it is given up",
 };
@@ -19,8 +19,8 @@ pub const NODE_SILENT: Situation = Situation {
 pub struct NodeNotReady;
 
 impl Rule for NodeNotReady {
-    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.if_able(Ability::Replace, Remedy::ReplacePods)
+    fn remedy(&self, _: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.if_able(Ability::Replace, Remedy::ReplacePods)
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {

@@ -1,27 +1,27 @@
 //! A container is killed for its use of memory.
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::crash::{Crash, unless_recovered};
 use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::Evidence;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Ability, clean};
 
 const NEXT_STEP: &str = "Raise the memory limit";
 
 pub const OOM_KILLED_ONCE: Situation = Situation {
     cause: CauseId::OomKilled,
-    timeout: Patience::Seconds(60),
+    timeout: Timeout::Seconds(60),
     waiting_for: Some("a restart"),
     next_step: NEXT_STEP,
 };
 
 pub const OOM_LOOP: Situation = Situation {
     cause: CauseId::OomKilled,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
@@ -29,17 +29,17 @@ pub const OOM_LOOP: Situation = Situation {
 pub struct OomKilled;
 
 impl Rule for OomKilled {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        let (now, before) = inquiry.now_and_before(trouble.container)?;
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        let (now, before) = context.now_and_before(trouble.container)?;
         let Some(present) = &now.memory_limit else {
-            return inquiry.undo();
+            return context.undo();
         };
         let limit = match before.and_then(|before| before.memory_limit.as_ref()) {
             Some(earlier) if earlier.millis > present.millis => earlier.clone(),
             _ => present.doubled(),
         };
         let container = now.name.clone();
-        inquiry.if_able(Ability::History, Remedy::SetMemory { container, limit })
+        context.if_able(Ability::History, Remedy::SetMemory { container, limit })
     }
 
     fn in_status(&self, pod: &Evidence) -> Option<Diagnosis> {
@@ -52,7 +52,11 @@ impl Rule for OomKilled {
         )
     }
 
-    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
-        unless_recovered(finding, inquiry)
+    fn corroborate<'a>(
+        &self,
+        finding: Finding<'a>,
+        context: &RuleContext<'a>,
+    ) -> Option<Finding<'a>> {
+        unless_recovered(finding, context)
     }
 }

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::diagnosis::Detail;
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Class, Clock, Deletion, Pod, Policy};
 
 pub const OVERDUE: Situation = Situation {
     cause: CauseId::Overdue,
-    timeout: Patience::Seconds(60),
+    timeout: Timeout::Seconds(60),
     waiting_for: Some("a pod to end"),
     next_step: "Check the finalizer's controller, or the node's kubelet",
 };
@@ -20,9 +20,9 @@ pub const OVERDUE: Situation = Situation {
 pub struct Overdue;
 
 impl Rule for Overdue {
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
         let deletion = pod.deletion.as_ref()?;
-        if pod.class() != Class::Terminating || !is_overdue(deletion, inquiry.clock) {
+        if pod.class() != Class::Terminating || !is_overdue(deletion, context.clock) {
             return None;
         }
         let detail = if deletion.finalizers.is_empty() {
@@ -30,7 +30,7 @@ impl Rule for Overdue {
         } else {
             Detail::Finalizers(deletion.finalizers.clone())
         };
-        let rollout = inquiry.rollout;
+        let rollout = context.rollout;
         Some(Finding {
             detail: Cow::Owned(detail),
             holds_up: rollout.policy == Policy::TerminationComplete && !rollout.available,

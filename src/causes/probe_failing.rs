@@ -4,12 +4,12 @@
 use std::time::Duration;
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::diagnosis::Diagnosis;
 use super::shared::evidence::{ContainerRole, Evidence};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{ClusterEvent, Pod};
 
 /// A start that has taken less is not worth a word.
@@ -18,21 +18,21 @@ const NEXT_STEP: &str = "Check the log, and the probe's path, port and timing";
 
 pub const SLOW_START: Situation = Situation {
     cause: CauseId::ProbeFailing,
-    timeout: Patience::Start(90),
+    timeout: Timeout::Start(90),
     waiting_for: Some("its probe to pass"),
     next_step: NEXT_STEP,
 };
 
 pub const SLOW_FIRST_START: Situation = Situation {
     cause: CauseId::ProbeFailing,
-    timeout: Patience::Start(180),
+    timeout: Timeout::Start(180),
     waiting_for: Some("its probe to pass"),
     next_step: NEXT_STEP,
 };
 
 pub const LOST_READINESS: Situation = Situation {
     cause: CauseId::ProbeFailing,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("its probe to pass"),
     next_step: NEXT_STEP,
 };
@@ -40,8 +40,8 @@ pub const LOST_READINESS: Situation = Situation {
 pub struct ProbeFailing;
 
 impl Rule for ProbeFailing {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.replace_or_undo(trouble)
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.replace_or_undo(trouble)
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -65,11 +65,15 @@ impl Rule for ProbeFailing {
         })
     }
 
-    fn corroborate<'a>(&self, finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn corroborate<'a>(
+        &self,
+        finding: Finding<'a>,
+        context: &RuleContext<'a>,
+    ) -> Option<Finding<'a>> {
         if finding.situation == SLOW_START {
-            return slow_start(finding, inquiry);
+            return slow_start(finding, context);
         }
-        let evidence = latest_failure(finding.pod, inquiry).map_or("", |event| &event.message);
+        let evidence = latest_failure(finding.pod, context).map_or("", |event| &event.message);
         Some(Finding {
             reason: "",
             evidence,
@@ -78,16 +82,16 @@ impl Rule for ProbeFailing {
     }
 }
 
-pub fn slow_start<'a>(finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+pub fn slow_start<'a>(finding: Finding<'a>, context: &RuleContext<'a>) -> Option<Finding<'a>> {
     // Those of an earlier run of the container are history.
     let failure =
-        latest_failure(finding.pod, inquiry).filter(|event| event.last_seen >= finding.since);
+        latest_failure(finding.pod, context).filter(|event| event.last_seen >= finding.since);
     let has_a_probe = failure.is_some() || !finding.allowance.is_zero();
     let is_unusual = has_a_probe
-        && inquiry
+        && context
             .clock
             .is_past(finding.since + finding.allowance.max(ORDINARY_START));
-    let situation = if inquiry.typical_start.is_some() {
+    let situation = if context.typical_start.is_some() {
         SLOW_START
     } else {
         SLOW_FIRST_START
@@ -101,9 +105,9 @@ pub fn slow_start<'a>(finding: Finding<'a>, inquiry: &Inquiry<'a>) -> Option<Fin
     })
 }
 
-fn latest_failure<'a>(pod: &Pod, inquiry: &Inquiry<'a>) -> Option<&'a ClusterEvent> {
+fn latest_failure<'a>(pod: &Pod, context: &RuleContext<'a>) -> Option<&'a ClusterEvent> {
     Some(
-        inquiry
+        context
             .reports(pod.uid, ProbeFailing.event_reasons())?
             .latest,
     )

@@ -1,12 +1,12 @@
 //! A ResourceQuota refuses new pods.
 
-use super::shared::cause::Gist;
+use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
-use super::shared::context::Inquiry;
+use super::shared::context::RuleContext;
 use super::shared::creation::{CreateFailure, FAILED_CREATE, Room};
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Rule, WorkloadFinding};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::Policy;
 
 const NEXT_STEP: &str =
@@ -14,14 +14,14 @@ const NEXT_STEP: &str =
 
 pub const QUOTA_FULL: Situation = Situation {
     cause: CauseId::Quota,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
 
 pub const QUOTA_IN_TURNOVER: Situation = Situation {
     cause: CauseId::Quota,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("its own pods to free the quota"),
     next_step: NEXT_STEP,
 };
@@ -29,10 +29,10 @@ pub const QUOTA_IN_TURNOVER: Situation = Situation {
 pub struct Quota;
 
 impl Rule for Quota {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        let Inquiry {
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        let RuleContext {
             workload, rollout, ..
-        } = *inquiry;
+        } = *context;
         let overlaps = trouble.situation == QUOTA_IN_TURNOVER
             && workload.kind.is_deployment()
             && rollout.policy == Policy::TerminationStarted
@@ -44,10 +44,10 @@ impl Rule for Quota {
         FAILED_CREATE
     }
 
-    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-        let failure = CreateFailure::find(inquiry).filter(CreateFailure::is_quota)?;
-        let rollout = inquiry.rollout;
-        let headroom = match failure.room(inquiry) {
+    fn in_workload<'a>(&self, context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+        let failure = CreateFailure::find(context).filter(CreateFailure::is_quota)?;
+        let rollout = context.rollout;
+        let headroom = match failure.room(context) {
             Some(Room::Free { .. }) => return None,
             Some(Room::Full(headroom)) => Some(headroom),
             None => None,
@@ -58,7 +58,7 @@ impl Rule for Quota {
                 .current()
                 .is_some_and(|current| current.pods.starting > 0);
         let terminating = rollout.pods.terminating;
-        let will_free_it = inquiry.has_pods_leaving()
+        let will_free_it = context.has_pods_leaving()
             && headroom
                 .as_ref()
                 .is_none_or(|headroom| headroom.capacity(terminating) > 0);
@@ -75,7 +75,7 @@ impl Rule for Quota {
                 let hold = if terminating == 1 { "holds" } else { "hold" };
                 sentence += &format!("; {terminating} of your terminating pods {hold} it");
             }
-            finding.gist = Gist::Quota {
+            finding.summary = Summary::Quota {
                 sentence,
                 held_until,
             };

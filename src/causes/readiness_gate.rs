@@ -4,11 +4,11 @@ use super::shared::cause_id::CauseId;
 use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::Evidence;
 use super::shared::rule::Rule;
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 
 pub const GATE_PENDING: Situation = Situation {
     cause: CauseId::ReadinessGate,
-    timeout: Patience::Start(300),
+    timeout: Timeout::Start(300),
     waiting_for: Some("its readiness gate"),
     next_step: "Check the controller that sets this condition",
 };

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use super::shared::cause::Gist;
+use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, Reports};
+use super::shared::context::{Reports, RuleContext};
 use super::shared::diagnosis::Detail;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Rule, WorkloadFinding};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Pod, RevisionSummary, Text, Time};
 
 const REPEATS: u32 = 3;
@@ -17,7 +17,7 @@ const RECENT: Duration = Duration::from_secs(300);
 
 pub const REJECTED: Situation = Situation {
     cause: CauseId::Rejected,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: "Mend what the node refuses, or cordon that node",
 };
@@ -25,8 +25,8 @@ pub const REJECTED: Situation = Situation {
 pub struct Rejected;
 
 impl Rule for Rejected {
-    fn remedy(&self, _: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        inquiry.undo()
+    fn remedy(&self, _: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        context.undo()
     }
 
     fn event_reasons(&self) -> &'static [&'static str] {
@@ -34,18 +34,18 @@ impl Rule for Rejected {
         &["FailedDaemonPod"]
     }
 
-    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-        let Inquiry {
+    fn in_workload<'a>(&self, context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+        let RuleContext {
             workload, rollout, ..
-        } = *inquiry;
+        } = *context;
         if rollout.available || workload.is_finished_job() {
             return None;
         }
         let mut revisions = rollout.revisions.iter().filter(|revision| revision.current);
         revisions
-            .find_map(|revision| among_pods(revision, inquiry))
-            .or_else(|| among_deleted_pods(inquiry))
-            .or_else(|| in_events(inquiry))
+            .find_map(|revision| among_pods(revision, context))
+            .or_else(|| among_deleted_pods(context))
+            .or_else(|| in_events(context))
     }
 }
 
@@ -56,46 +56,46 @@ fn is_admitted(pod: &Pod) -> bool {
 
 fn among_pods<'a>(
     revision: &RevisionSummary,
-    inquiry: &Inquiry<'a>,
+    context: &RuleContext<'a>,
 ) -> Option<WorkloadFinding<'a>> {
-    let pods = || inquiry.store.pods_of_revision(revision.uid);
+    let pods = || context.store.pods_of_revision(revision.uid);
     if revision.pods.finished < REPEATS
         || pods().filter(|pod| is_admitted(pod)).count() >= revision.desired as usize
     {
         return None;
     }
-    if_repeated(pods().filter(|pod| pod.is_rejected()), inquiry)
+    if_repeated(pods().filter(|pod| pod.is_rejected()), context)
 }
 
 /// A StatefulSet or DaemonSet deletes each failed pod at once.
-fn among_deleted_pods<'a>(inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-    let deleted = inquiry.store.rejected_pods_of(inquiry.workload.uid);
-    if is_over(deleted.first()?.created, inquiry) {
+fn among_deleted_pods<'a>(context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+    let deleted = context.store.rejected_pods_of(context.workload.uid);
+    if is_over(deleted.first()?.created, context) {
         return None;
     }
-    let current = inquiry.rollout.current()?.uid;
-    if_repeated(deleted.iter().filter(|pod| pod.owner == current), inquiry)
+    let current = context.rollout.current()?.uid;
+    if_repeated(deleted.iter().filter(|pod| pod.owner == current), context)
 }
 
-fn is_over(last_refusal: Time, inquiry: &Inquiry) -> bool {
-    let mut pods = inquiry.rollout.all_pods(inquiry.store);
+fn is_over(last_refusal: Time, context: &RuleContext) -> bool {
+    let mut pods = context.rollout.all_pods(context.store);
     pods.any(|pod| is_admitted(pod) && pod.created >= last_refusal)
 }
 
 fn if_repeated<'a>(
     rejected: impl Iterator<Item = &'a Pod>,
-    inquiry: &Inquiry,
+    context: &RuleContext,
 ) -> Option<WorkloadFinding<'a>> {
     let ended = |pod: &Pod| pod.ready_changed.unwrap_or(pod.created);
     let recent: Vec<&Pod> = rejected
-        .filter(|pod| !inquiry.clock.is_past(ended(pod) + RECENT))
+        .filter(|pod| !context.clock.is_past(ended(pod) + RECENT))
         .collect();
     let latest = recent
         .iter()
         .max_by_key(|pod| (ended(pod), pod.uid))?
         .diagnosis
         .as_ref()?;
-    let gist = Gist::Pods {
+    let summary = Summary::Pods {
         reason: latest.reason.clone(),
         container: Text::default(),
         detail: Detail::None,
@@ -105,18 +105,18 @@ fn if_repeated<'a>(
     (recent.len() >= REPEATS as usize).then_some(WorkloadFinding {
         situation: REJECTED,
         since: None,
-        gist,
+        summary,
         evidence,
         pods: recent,
     })
 }
 
 /// For those who did not see the pods go.
-fn in_events<'a>(inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-    let events = inquiry.events(inquiry.workload.uid, Rejected.event_reasons());
+fn in_events<'a>(context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+    let events = context.events(context.workload.uid, Rejected.event_reasons());
     let reports =
-        Reports::sum(events.filter(|event| !inquiry.clock.is_past(event.last_seen + RECENT)))?;
-    let is_over = is_over(reports.latest.last_seen, inquiry);
-    let finding = WorkloadFinding::new(REJECTED, Gist::Quoted(reports.latest.message.clone()));
+        Reports::sum(events.filter(|event| !context.clock.is_past(event.last_seen + RECENT)))?;
+    let is_over = is_over(reports.latest.last_seen, context);
+    let finding = WorkloadFinding::new(REJECTED, Summary::Quoted(reports.latest.message.clone()));
     (reports.count >= REPEATS && !is_over).then_some(finding)
 }

@@ -4,11 +4,11 @@ use super::shared::cause_id::CauseId;
 use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::Evidence;
 use super::shared::rule::Rule;
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 
 pub const SCHEDULING_GATED: Situation = Situation {
     cause: CauseId::SchedulingGated,
-    timeout: Patience::Seconds(300),
+    timeout: Timeout::Seconds(300),
     waiting_for: Some("its scheduling gate"),
     next_step: "Check the controller that is meant to remove the gate",
 };

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, placement_of};
+use super::shared::context::{RuleContext, placement_of};
 use super::shared::diagnosis::{Detail, Diagnosis};
 use super::shared::evidence::Evidence;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use super::volume::{self, claims_of, of_a_claim};
 use crate::model::{DEFAULT_SCHEDULER, Kind, Link, NormalReason, Placement, Pod, Resource};
 
@@ -22,63 +22,63 @@ const NEXT_STEP: &str = "Add capacity, or relax the requests, affinity or tolera
 
 pub const NO_NODE_FITS: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(90),
+    timeout: Timeout::Seconds(90),
     waiting_for: Some("a node with room"),
     next_step: NEXT_STEP,
 };
 
 pub const NO_NODE_COMING: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("a node with room"),
     next_step: NEXT_STEP,
 };
 
 pub const NODE_COMING: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(600),
+    timeout: Timeout::Seconds(600),
     waiting_for: Some("a new node"),
     next_step: NEXT_STEP,
 };
 
 pub const NODE_NEWS_UNREAD: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(600),
+    timeout: Timeout::Seconds(600),
     waiting_for: Some("a node with room"),
     next_step: NEXT_STEP,
 };
 
 pub const PREEMPTING: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(600),
+    timeout: Timeout::Seconds(600),
     waiting_for: Some("preempted pods to leave"),
     next_step: NEXT_STEP,
 };
 
 pub const ROOM_IN_TURNOVER: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("its own pods to make room"),
     next_step: NEXT_STEP,
 };
 
 pub const OLD_PODS_IN_THE_WAY: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("a node without one of its own old pods"),
     next_step: "Its own old pods are in the way. Let one go first",
 };
 
 pub const OLD_POD_ON_THE_NODE: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
 
 pub const NO_SCHEDULER: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Patience::Seconds(120),
+    timeout: Timeout::Seconds(120),
     waiting_for: Some("its scheduler"),
     next_step: "Check the schedulerName, and that the scheduler runs",
 };
@@ -86,15 +86,15 @@ pub const NO_SCHEDULER: Situation = Situation {
 pub struct Unschedulable;
 
 impl Rule for Unschedulable {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
-        match (trouble.situation, inquiry.workload.kind) {
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
+        match (trouble.situation, context.workload.kind) {
             (OLD_PODS_IN_THE_WAY, Kind::Deployment) | (OLD_POD_ON_THE_NODE, _) => {
                 Some(Remedy::StopOneFirst)
             }
             (NO_SCHEDULER, _) => {
-                let (now, before) = (&inquiry.workload.template, inquiry.template_before()?);
+                let (now, before) = (&context.workload.template, context.template_before()?);
                 let is_new = now.placement.scheduler != before.placement.scheduler;
-                inquiry.undo().filter(|_| is_new)
+                context.undo().filter(|_| is_new)
             }
             _ => None,
         }
@@ -118,26 +118,26 @@ impl Rule for Unschedulable {
     fn corroborate<'a>(
         &self,
         mut finding: Finding<'a>,
-        inquiry: &Inquiry<'a>,
+        context: &RuleContext<'a>,
     ) -> Option<Finding<'a>> {
         if finding.situation != NO_NODE_FITS {
             return Some(finding);
         }
-        let help = inquiry
+        let help = context
             .reports(finding.pod.uid, HELP_IS_COMING)
             .map(|reports| reports.latest.last_seen);
-        let refusal = inquiry
+        let refusal = context
             .reports(finding.pod.uid, NO_HELP)
             .map(|reports| reports.latest.last_seen);
         let is_read = |reason: &NormalReason| {
-            inquiry.store.link(Resource::NormalEvents(*reason)) == Some(&Link::Live)
+            context.store.link(Resource::NormalEvents(*reason)) == Some(&Link::Live)
         };
         finding.situation = if help.is_some() && help >= refusal {
             NODE_COMING
-        } else if inquiry.has_pods_leaving() {
+        } else if context.has_pods_leaving() {
             ROOM_IN_TURNOVER
-        } else if are_old_pods_in_the_way(&finding, inquiry) {
-            match inquiry.workload.kind {
+        } else if are_old_pods_in_the_way(&finding, context) {
+            match context.workload.kind {
                 Kind::DaemonSet => OLD_POD_ON_THE_NODE,
                 _ => OLD_PODS_IN_THE_WAY,
             }
@@ -152,13 +152,13 @@ impl Rule for Unschedulable {
     }
 
     /// No scheduler has said anything about it.
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
         let is_unseen = pod.is_active() && pod.node.is_empty() && pod.diagnosis.is_none();
-        if !is_unseen || pod.ready || !inquiry.clock.is_past(pod.created + ORDINARY_QUEUE) {
+        if !is_unseen || pod.ready || !context.clock.is_past(pod.created + ORDINARY_QUEUE) {
             return None;
         }
-        let scheduler = &placement_of(pod, inquiry).scheduler;
-        let claims = claims_of(pod, inquiry);
+        let scheduler = &placement_of(pod, context).scheduler;
+        let claims = claims_of(pod, context);
         // The default scheduler is silent too while a volume is made for the node that it chose.
         let (situation, detail) = if scheduler == DEFAULT_SCHEDULER && !claims.is_empty() {
             (volume::CLAIM_UNBOUND, Detail::Claims(claims))
@@ -175,14 +175,14 @@ impl Rule for Unschedulable {
 
 /// The controller lets no old pod go before a new one is ready, and the new one cannot stand
 /// beside them.
-fn are_old_pods_in_the_way(finding: &Finding, inquiry: &Inquiry) -> bool {
-    let Inquiry {
+fn are_old_pods_in_the_way(finding: &Finding, context: &RuleContext) -> bool {
+    let RuleContext {
         workload,
         rollout,
         store,
         ..
-    } = *inquiry;
-    let new = placement_of(finding.pod, inquiry);
+    } = *context;
+    let new = placement_of(finding.pod, context);
     let says = |sign| finding.evidence.contains(sign);
     let clashes = |old: &Placement| {
         (says("anti-affinity") && (new.repels_its_own || old.repels_its_own))

@@ -4,12 +4,12 @@ use compact_str::format_compact;
 use std::borrow::Cow;
 
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, Reports, placement_of};
+use super::shared::context::{Reports, RuleContext, placement_of};
 use super::shared::diagnosis::Detail;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
 use super::shared::setup::{FAILED_MOUNT, lacks_an_object, setting_up_since, still_failing};
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Class, Pod, Text};
 
 const ATTACHED: &[&str] = &["SuccessfulAttachVolume"];
@@ -26,35 +26,35 @@ const NEXT_STEP: &str = "Check the claim, who else has its volume, and the stora
 
 pub const VOLUME_DEADLOCK: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Patience::None,
+    timeout: Timeout::None,
     waiting_for: None,
     next_step: NEXT_STEP,
 };
 
 pub const VOLUME_ELSEWHERE: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Patience::Seconds(420),
+    timeout: Timeout::Seconds(420),
     waiting_for: Some("a volume to be released"),
     next_step: NEXT_STEP,
 };
 
 pub const VOLUME_FAILING: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Patience::Seconds(180),
+    timeout: Timeout::Seconds(180),
     waiting_for: Some("a volume"),
     next_step: NEXT_STEP,
 };
 
 pub const CLAIM_MISSING: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Patience::Seconds(30),
+    timeout: Timeout::Seconds(30),
     waiting_for: Some("its volume claim"),
     next_step: "Create the claim or mend the template",
 };
 
 pub const CLAIM_UNBOUND: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Patience::Seconds(180),
+    timeout: Timeout::Seconds(180),
     waiting_for: Some("its volume claim to be bound"),
     next_step: "Check the claim's events and its storage class",
 };
@@ -62,13 +62,13 @@ pub const CLAIM_UNBOUND: Situation = Situation {
 pub struct Volume;
 
 impl Rule for Volume {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
         match trouble.situation {
-            VOLUME_DEADLOCK if inquiry.workload.kind.is_deployment() => Some(Remedy::Recreate),
+            VOLUME_DEADLOCK if context.workload.kind.is_deployment() => Some(Remedy::Recreate),
             CLAIM_MISSING | CLAIM_UNBOUND => {
-                let (now, before) = (&inquiry.workload.template, inquiry.template_before()?);
+                let (now, before) = (&context.workload.template, context.template_before()?);
                 let is_new = now.placement.claims != before.placement.claims;
-                inquiry.undo().filter(|_| is_new)
+                context.undo().filter(|_| is_new)
             }
             _ => None,
         }
@@ -87,40 +87,40 @@ impl Rule for Volume {
     fn corroborate<'a>(
         &self,
         mut finding: Finding<'a>,
-        inquiry: &Inquiry<'a>,
+        context: &RuleContext<'a>,
     ) -> Option<Finding<'a>> {
-        let claims = claims_of(finding.pod, inquiry);
+        let claims = claims_of(finding.pod, context);
         if finding.situation == CLAIM_UNBOUND && !claims.is_empty() {
             finding.detail = Cow::Owned(Detail::Claims(claims));
         }
         Some(finding)
     }
 
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
         setting_up_since(pod)?;
         // The attach controller reports a volume in use only once.
-        let attached = inquiry
+        let attached = context
             .reports(pod.uid, ATTACHED)
             .map(|reports| reports.latest.last_seen);
-        let failures = inquiry
+        let failures = context
             .events(pod.uid, &["FailedAttachVolume"])
             .filter(|event| Some(event.last_seen) > attached);
         if let Some(reports) = Reports::sum(failures) {
             return Some(Finding::reported(
                 pod,
-                of_attaching(pod, reports, inquiry),
+                of_attaching(pod, reports, context),
                 reports,
             ));
         }
-        let reports = still_failing(pod, FAILED_MOUNT, inquiry)
+        let reports = still_failing(pod, FAILED_MOUNT, context)
             .filter(|reports| !lacks_an_object(*reports))?;
         Some(Finding::reported(pod, VOLUME_FAILING, reports))
     }
 }
 
-fn of_attaching(pod: &Pod, reports: Reports, inquiry: &Inquiry) -> Situation {
+fn of_attaching(pod: &Pod, reports: Reports, context: &RuleContext) -> Situation {
     let message = &reports.latest.message;
-    let Inquiry { rollout, store, .. } = *inquiry;
+    let RuleContext { rollout, store, .. } = *context;
     let is_named = |pod: &&Pod| message.split([' ', ',']).any(|word| word == &*pod.name);
     let is_kept = |pod: &Pod| pod.class() == Class::Ready;
     let mut others = rollout.all_pods(store).filter(|other| other.uid != pod.uid);
@@ -160,9 +160,9 @@ pub fn of_a_claim(refusal: &str) -> Option<Situation> {
     }
 }
 
-pub fn claims_of(pod: &Pod, inquiry: &Inquiry) -> Vec<Text> {
-    let placement = placement_of(pod, inquiry);
-    let ordinals = inquiry.workload.ordinals().into_iter();
+pub fn claims_of(pod: &Pod, context: &RuleContext) -> Vec<Text> {
+    let placement = placement_of(pod, context);
+    let ordinals = context.workload.ordinals().into_iter();
     let templates = ordinals.flat_map(|ordinals| &ordinals.claim_templates);
     let of_the_ordinal = templates.map(|name| format_compact!("{name}-{}", pod.name));
     let volumes = placement.ephemeral_volumes.iter();

@@ -5,15 +5,15 @@ use compact_str::format_compact;
 use std::time::Duration;
 
 use super::probe_failing::ORDINARY_START;
-use super::shared::cause::Gist;
+use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
-use super::shared::context::{Inquiry, Reports};
+use super::shared::context::{Reports, RuleContext};
 use super::shared::diagnose;
 use super::shared::diagnosis::Symptom;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule, WorkloadFinding};
 use super::shared::setup::BURST;
-use super::shared::situation::{Patience, Situation};
+use super::shared::situation::{Situation, Timeout};
 use crate::model::{Class, ClusterEvent, Pod, Time};
 
 /// A pull often takes so long.
@@ -26,35 +26,35 @@ const NEXT_STEP: &str = "Read its events, and mend what its controller warns of"
 
 pub const INIT_RUNNING: Situation = Situation {
     cause: CauseId::Waiting,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("an init container to end"),
     next_step: "See in the init container's log what it waits for",
 };
 
 pub const NOT_STARTED: Situation = Situation {
     cause: CauseId::Waiting,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("its node to start it"),
     next_step: "Check the node, and whether the image is still being pulled",
 };
 
 pub const UNEXPLAINED: Situation = Situation {
     cause: CauseId::Waiting,
-    timeout: Patience::Seconds(300),
+    timeout: Timeout::Seconds(300),
     waiting_for: Some("its node to get past this"),
     next_step: "Read the pod's events, and mend what they name",
 };
 
 pub const CONTROLLER_WARNS: Situation = Situation {
     cause: CauseId::Waiting,
-    timeout: Patience::WhileItLasts,
+    timeout: Timeout::WhileItLasts,
     waiting_for: Some("its controller"),
     next_step: NEXT_STEP,
 };
 
 pub const CONTROLLER_FAILS: Situation = Situation {
     cause: CauseId::Waiting,
-    timeout: Patience::Seconds(120),
+    timeout: Timeout::Seconds(120),
     waiting_for: Some("its controller"),
     next_step: NEXT_STEP,
 };
@@ -62,12 +62,12 @@ pub const CONTROLLER_FAILS: Situation = Situation {
 pub struct Waiting;
 
 impl Rule for Waiting {
-    fn remedy(&self, trouble: &Trouble, inquiry: &Inquiry) -> Option<Remedy> {
+    fn remedy(&self, trouble: &Trouble, context: &RuleContext) -> Option<Remedy> {
         let is_the_pods = trouble.situation == UNEXPLAINED;
-        inquiry.replace_or_undo(trouble).filter(|_| is_the_pods)
+        context.replace_or_undo(trouble).filter(|_| is_the_pods)
     }
 
-    fn in_pod<'a>(&self, pod: &'a Pod, inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, pod: &'a Pod, context: &RuleContext<'a>) -> Option<Finding<'a>> {
         if pod.class() != Class::Starting || pod.node.is_empty() {
             return None;
         }
@@ -84,26 +84,26 @@ impl Rule for Waiting {
                 ..Finding::new(pod, situation, pod.ready_changed.unwrap_or(pod.created))
             },
         };
-        let warnings = unfamiliar(inquiry.store.events_about(pod.uid), finding.since);
-        match warnings.filter(|it| it.count > 1 && !has_stopped(*it, inquiry)) {
+        let warnings = unfamiliar(context.store.events_about(pod.uid), finding.since);
+        match warnings.filter(|it| it.count > 1 && !has_stopped(*it, context)) {
             Some(warnings) if situation == NOT_STARTED => {
                 Some(Finding::reported(pod, UNEXPLAINED, warnings))
             }
-            _ => inquiry
+            _ => context
                 .clock
                 .is_past(finding.since + ordinary)
                 .then_some(finding),
         }
     }
 
-    fn in_workload<'a>(&self, inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
-        let Inquiry {
+    fn in_workload<'a>(&self, context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
+        let RuleContext {
             workload,
             rollout,
             store,
             clock,
             ..
-        } = *inquiry;
+        } = *context;
         if rollout.available || workload.is_finished_job() {
             return None;
         }
@@ -139,7 +139,7 @@ impl Rule for Waiting {
         let words = format_compact!("{}: {}", latest.reason, latest.message);
         Some(WorkloadFinding {
             since: Some(since),
-            ..WorkloadFinding::new(situation, Gist::Quoted(words))
+            ..WorkloadFinding::new(situation, Summary::Quoted(words))
         })
     }
 }
@@ -153,9 +153,9 @@ fn unfamiliar<'a>(
     )
 }
 
-fn has_stopped(warnings: Reports, inquiry: &Inquiry) -> bool {
+fn has_stopped(warnings: Reports, context: &RuleContext) -> bool {
     let last_seen = warnings.latest.last_seen;
     let silence = (last_seen.since(warnings.first_seen) * 2).max(ORDINARY_SETUP);
     let is_throttled = warnings.count >= BURST;
-    !is_throttled && inquiry.clock.is_past(last_seen + silence)
+    !is_throttled && context.clock.is_past(last_seen + silence)
 }

@@ -252,7 +252,7 @@ impl Api {
         loop {
             let answer = self.send_logged_in(request, limit).await;
             match answer.as_ref().err().and_then(ApiError::throttling) {
-                Some(pause) if began.elapsed() + pause < self.throttling_patience(request) => {
+                Some(pause) if began.elapsed() + pause < self.throttling_timeout(request) => {
                     sleep(pause).await
                 }
                 _ => return answer,
@@ -261,7 +261,7 @@ impl Api {
     }
 
     /// A write must not land long after its key was pressed.
-    fn throttling_patience(&self, request: &Request) -> Duration {
+    fn throttling_timeout(&self, request: &Request) -> Duration {
         match request.method {
             Method::GET => self.timeout() * 6,
             _ => self.timeout() * 3 / 2,

@@ -12,13 +12,13 @@ use super::error::ApiError;
 use super::watch::follow::{Following, follow};
 use super::watch::list::{Query, list};
 use crate::model::{
-    Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogTail,
-    OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Witness, Workload,
+    Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogSource,
+    LogTail, OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Workload,
 };
 use crate::plan::subject::Histories;
 
 const BETWEEN_PROBES: Duration = Duration::from_secs(2);
-const PROBE_PATIENCE: Duration = Duration::from_millis(2_500);
+const PROBE_TIMEOUT: Duration = Duration::from_millis(2_500);
 const LOG_TAIL: &str = "2000";
 const EVIDENCE_LINES: usize = 12;
 const EVIDENCE_BYTES: &str = "262144";
@@ -44,7 +44,7 @@ pub async fn probe_for_silence(api: Api) {
     loop {
         sleep(BETWEEN_PROBES).await;
         let request = Request::get("/version".into());
-        let answered = timeout(PROBE_PATIENCE, api.exchange(&request)).await;
+        let answered = timeout(PROBE_TIMEOUT, api.exchange(&request)).await;
         if answered.is_err() {
             api.report_silence();
         }
@@ -217,25 +217,29 @@ pub async fn schedulable_node(api: &Api, name: &str) -> Result<Option<ObjectRef>
 }
 
 /// A container that has crashed only once has no previous run.
-pub async fn log_tail(api: &Api, witness: &Witness) -> Result<LogTail, ApiError> {
-    match tail_of_run(api, witness, witness.has_crashed).await {
-        Err(error) if witness.has_crashed && error.code() == Some(400) => {
-            tail_of_run(api, witness, false).await
+pub async fn log_tail(api: &Api, log_source: &LogSource) -> Result<LogTail, ApiError> {
+    match tail_of_run(api, log_source, log_source.has_crashed).await {
+        Err(error) if log_source.has_crashed && error.code() == Some(400) => {
+            tail_of_run(api, log_source, false).await
         }
         answer => answer,
     }
 }
 
-async fn tail_of_run(api: &Api, witness: &Witness, previous: bool) -> Result<LogTail, ApiError> {
+async fn tail_of_run(
+    api: &Api,
+    log_source: &LogSource,
+    previous: bool,
+) -> Result<LogTail, ApiError> {
     let parameters = [
-        ("container", &*witness.container),
+        ("container", &*log_source.container),
         ("previous", if previous { "true" } else { "" }),
         ("tailLines", &EVIDENCE_LINES.to_string()),
         ("limitBytes", EVIDENCE_BYTES),
     ];
     let body = api
         .get(with_query(
-            &(object_path(&witness.pod) + "/log"),
+            &(object_path(&log_source.pod) + "/log"),
             &parameters,
         ))
         .await?;

@@ -13,7 +13,7 @@ use super::error::ApiError;
 use crate::actions::policy::fields::{NATIVE_FIELD, NativeSupport};
 use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::plan::write::{FieldChange, Write, disowning};
-use crate::runner::{Answer, Errand, Observed, Setback};
+use crate::runner::{Answer, Observed, RequestError, WriteRequest};
 
 /// A read-only run has none.
 #[derive(Clone)]
@@ -30,13 +30,13 @@ impl Writer {
         }
     }
 
-    pub async fn run(&self, errand: Errand) -> Answer {
-        let (write, request) = match &errand {
-            Errand::Read(write) => (write, Request::get(path(write))),
-            Errand::Send(write, live) => (write, self.request(write, &live.json, "")),
+    pub async fn run(&self, wanted: WriteRequest) -> Answer {
+        let (write, request) = match &wanted {
+            WriteRequest::Read(write) => (write, Request::get(path(write))),
+            WriteRequest::Send(write, live) => (write, self.request(write, &live.json, "")),
         };
-        let body = self.api.exchange(&request).await.map_err(setback)?;
-        let observed = observe(write, &body).map_err(|error| setback(error.into()))?;
+        let body = self.api.exchange(&request).await.map_err(request_error)?;
+        let observed = observe(write, &body).map_err(|error| request_error(error.into()))?;
         Ok(Rc::new(observed))
     }
 
@@ -170,16 +170,16 @@ fn observe(write: &Write, body: &[u8]) -> Result<Observed, DecodeError> {
     })
 }
 
-fn setback(error: ApiError) -> Setback {
+fn request_error(error: ApiError) -> RequestError {
     let why = error.text();
     match error.code() {
-        Some(404) => Setback::NotFound,
+        Some(404) => RequestError::NotFound,
         // A gateway's error or a timeout says nothing of what the server did.
-        Some(408 | 500..) => Setback::Lost(why),
-        Some(code) => Setback::Refused { code, why },
+        Some(408 | 500..) => RequestError::Lost(why),
+        Some(code) => RequestError::Refused { code, why },
         None if matches!(error, ApiError::Unsent(_) | ApiError::LoginFailed(_)) => {
-            Setback::Unsent(why)
+            RequestError::Unsent(why)
         }
-        None => Setback::Lost(why),
+        None => RequestError::Lost(why),
     }
 }

@@ -7,7 +7,7 @@ use super::kinds::specifics::Specifics;
 use super::objects::pod::{Class, Cost, Deletion, Owner, Phase, Pod};
 use super::objects::revision::Revision;
 use super::objects::selector::Selector;
-use super::objects::strategy::{Pacing, SavedPacing, Strategy};
+use super::objects::strategy::{SavedStrategy, Strategy, StrategyFields};
 use super::objects::template::{ContainerSummary, Template};
 use super::objects::text::Text;
 use super::objects::time::Time;
@@ -66,12 +66,12 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         paused: false,
         pacer_pause: None,
         has_pacer_labels: false,
-        pacing: Pacing {
+        strategy_fields: StrategyFields {
             strategy: Strategy::DEFAULT,
             min_ready_seconds: 0,
             progress_deadline_seconds: 600,
         },
-        saved_pacing: SavedPacing::default(),
+        saved_strategy: SavedStrategy::default(),
         native_policy: None,
         revision: None,
         selector: Selector::default(),
@@ -119,7 +119,9 @@ pub fn revision(owner: &Workload, version: u64, desired: u32) -> Revision {
         ready: desired,
         available: desired,
         sized_for: Some(owner.desired),
-        sized_within: Some(owner.desired + owner.pacing.strategy.step(owner.desired).surge),
+        sized_within: Some(
+            owner.desired + owner.strategy_fields.strategy.step(owner.desired).surge,
+        ),
         create_failure: None,
     }
 }

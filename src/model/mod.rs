@@ -28,8 +28,8 @@ pub use objects::quantity::Quantity;
 pub use objects::quota::{AddedBy, Addition, Demand, Quota, QuotaLimit, QuotaScope};
 pub use objects::revision::Revision;
 pub use objects::revision_history::{
-    Annotated, ContainerChoice, HistoryQuery, LogTail, RevisionHistory, StoredRevision,
-    TemplateContainer, TemplateState, Witness,
+    Annotated, ContainerChoice, HistoryQuery, LogSource, LogTail, RevisionHistory, StoredRevision,
+    TemplateContainer, TemplateState,
 };
 pub use objects::scope::{Lifetime, Scope, Target};
 pub use objects::secrets::{
@@ -37,9 +37,8 @@ pub use objects::secrets::{
     without_free_text,
 };
 pub use objects::selector::{Requirement, Selector};
-pub use objects::standing_change::{Dial, Noted, Position, StandingChange, movement};
 pub use objects::strategy::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Strategy,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };
 pub use objects::template::{
     ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, Resources, TEMPLATE_PARTS,
@@ -51,6 +50,7 @@ pub use objects::template_diff::{
 pub use objects::text::{Text, clean, clean_message, count_of, name_list, to_ascii};
 pub use objects::time::{Clock, Time, age, countdown, format_duration, stopwatch};
 pub use objects::uid::Uid;
+pub use objects::unreverted_change::{ChangedField, Noted, Position, UnrevertedChange, movement};
 pub use objects::workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};
 pub use scale_down::order::Place;
 pub use scale_down::spread::Resize;
@@ -65,10 +65,12 @@ pub use status::policy::Policy;
 pub use status::reconstruct::{concerns, reconstruct};
 pub use status::revisions::{Presence, RevisionSummary};
 pub use status::rollout::{PacerState, Rollout, State};
-pub use status::rollout_start::{Onset, Onsets, RECENT, Release, Untraceable, releases};
-pub use status::summary::{facts, why};
+pub use status::rollout_start::{
+    RECENT, Release, RolloutStart, RolloutStarts, Untraceable, releases,
+};
+pub use status::summary::{details, why};
 pub use status::time_left::{Simulation, TimeLeft, just_created};
-pub use status::timeline::{Happening, Sample, Timeline};
+pub use status::timeline::{Sample, Timeline, TimelineEvent};
 pub use status::track_record::{TrackRecord, TrackRecords};
 pub use status::urgency::Urgency;
 pub use store::Store;

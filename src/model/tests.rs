@@ -15,7 +15,7 @@ use super::scale_down::victims::Prediction;
 use super::status::assess;
 use super::status::model::Model;
 use super::status::rollout::State;
-use super::status::timeline::Happening;
+use super::status::timeline::TimelineEvent;
 use super::store::event::{Event, Object};
 use super::store::link::Link;
 
@@ -303,12 +303,10 @@ fn an_undo_starts_one_revision_under_its_new_number() {
     update(&mut model, [undone.into()], NOW);
     update(&mut model, [renumbered.into()], NOW);
     let timeline = model.timeline(uid("web")).unwrap().entries();
-    let started = timeline
-        .iter()
-        .filter_map(|(_, happening)| match happening {
-            Happening::RevisionStarted { number, .. } => Some(*number),
-            _ => None,
-        });
+    let started = timeline.iter().filter_map(|(_, event)| match event {
+        TimelineEvent::RevisionStarted { number, .. } => Some(*number),
+        _ => None,
+    });
     assert_eq!(started.collect::<Vec<_>>(), [3]);
 }
 
@@ -322,7 +320,7 @@ fn a_scale_mid_rollout_is_shared_in_proportion() {
         paused: true,
         ..workload("web", 100, 3)
     };
-    web.pacing.strategy = strategy;
+    web.strategy_fields.strategy = strategy;
     let model = model(
         [(1, 60), (2, 30), (3, 20)]
             .map(|(version, size)| revision(&web, version, size).into())

@@ -8,7 +8,7 @@ use super::follow_up::Note;
 use super::refusal::{Moved, Refusal, refuse};
 use super::subject::{Subject, World};
 use super::warning::WarningId;
-use super::will_be_undone::opposition_to_writes;
+use super::will_be_undone::what_undoes_writes;
 use super::write::Receipt;
 use crate::model::{Ability, Uid};
 
@@ -77,10 +77,10 @@ impl Intent {
             };
         }
         tell_the_impact(subject, &mut plan);
-        let opposition = opposition_to_writes(subject, &plan);
-        plan.warnings.extend(opposition);
-        plan.sequel.note = Note::of(subject, &plan.writes);
-        if let Some(note) = plan.sequel.note.clone() {
+        let undone_by = what_undoes_writes(subject, &plan);
+        plan.warnings.extend(undone_by);
+        plan.follow_up.note = Note::of(subject, &plan.writes);
+        if let Some(note) = plan.follow_up.note.clone() {
             plan.note(note);
         }
         Ok(Proposal { intent: self, plan })

@@ -4,10 +4,10 @@ use std::fmt::{self, Display, Formatter};
 
 use super::subject::{Author, Subject};
 use super::write::{FieldChange, PAUSED, Receipt, Write};
-use crate::model::{ObjectRef, Position, Resource, StandingChange, Text, Time, movement};
+use crate::model::{ObjectRef, Position, Resource, Text, Time, UnrevertedChange, movement};
 
 #[derive(Clone, Debug, Default)]
-pub struct Sequel {
+pub struct FollowUp {
     pub note: Option<Note>,
     /// The object on which no field is to stay ours.
     pub disowned: Option<ObjectRef>,
@@ -46,8 +46,8 @@ impl Display for Announcement {
 impl Note {
     pub fn of(subject: Subject, writes: &[Write]) -> Option<Self> {
         let (object, now, to) = writes.iter().find_map(|write| moved_by(write, subject))?;
-        let mut standing = subject.model.standing_changes(subject.workload);
-        let earlier = standing.find(|change| change.to == now);
+        let mut unreverted = subject.model.unreverted_changes(subject.workload);
+        let earlier = unreverted.find(|change| change.to == now);
         let from = earlier.map_or(now, |earlier| earlier.from);
         // Nobody resumes in order to pause again.
         let is_to_be_put_back = subject.author.leaves_notes && to != Position::Paused(false);
@@ -61,7 +61,7 @@ impl Note {
         }
         // Left in place, an old note could come to fit again.
         let mut notes = subject.model.notes(subject.workload);
-        let has_a_note = notes.any(|noted| noted.change.to.dial() == to.dial());
+        let has_a_note = notes.any(|noted| noted.change.to.field() == to.field());
         has_a_note.then_some(Self {
             object,
             from: to,
@@ -75,7 +75,7 @@ impl Note {
         let mut writes = stored.iter().map(|receipt| &receipt.write);
         let last = writes.rfind(|write| write.object().uid == self.object.uid)?;
         let to = last.replicas().map_or(self.to, Position::Replicas);
-        let change = StandingChange {
+        let change = UnrevertedChange {
             from: self.from,
             to,
             at: now,
@@ -86,7 +86,7 @@ impl Note {
         } else {
             change.to_labels()
         };
-        let labels = to.dial().labels().into_iter().zip(values);
+        let labels = to.field().labels().into_iter().zip(values);
         let fields = labels
             .map(|(key, value)| FieldChange::unconditional(&["metadata", "labels", &key], value));
         Some(Write::Patch(self.object.clone(), fields.collect()))
@@ -143,7 +143,7 @@ fn moved_by(write: &Write, subject: Subject) -> Option<(ObjectRef, Position, Pos
     (now != to).then(|| (object.clone(), now, to))
 }
 
-impl Sequel {
+impl FollowUp {
     pub fn writes(&self, stored: &[Receipt], author: &Author, now: Time) -> Vec<Write> {
         let note = self
             .note

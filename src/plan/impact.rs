@@ -81,7 +81,7 @@ impl Display for Impact {
 
 /// How many pods its controller keeps through a rollout.
 fn floor(workload: &Workload) -> u32 {
-    let (strategy, desired) = (workload.pacing.strategy, workload.desired);
+    let (strategy, desired) = (workload.strategy_fields.strategy, workload.desired);
     if strategy == Strategy::Recreate {
         return 0;
     }

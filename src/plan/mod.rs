@@ -20,7 +20,7 @@ use crate::actions::policy::forecast::Forecast;
 use crate::model::{
     DiffLine, FieldDiff, Kind, Text, Time, Uid, changed_fields, name_list, template_diff,
 };
-use follow_up::Sequel;
+use follow_up::FollowUp;
 use impact::Impact;
 use kubectl::ShellCommand;
 use step::Step;
@@ -61,7 +61,7 @@ pub struct Plan {
     /// Why one of several has nothing to send.
     pub left_out: Option<LeftOut>,
     pub steps: Vec<Step>,
-    pub sequel: Sequel,
+    pub follow_up: FollowUp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -136,7 +136,7 @@ impl Plan {
             is_prerequisite: false,
             is_partial: false,
             left_out: None,
-            sequel: Sequel::default(),
+            follow_up: FollowUp::default(),
         }
     }
 

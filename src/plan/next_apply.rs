@@ -21,7 +21,7 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A server-side apply fails on a field that it sets and that we have since changed.
 pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {
-    if plan.sequel.disowned.is_some() {
+    if plan.follow_up.disowned.is_some() {
         return None;
     }
     let workload = subject.workload;

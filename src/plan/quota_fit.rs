@@ -165,7 +165,7 @@ pub fn of_rollout(
     let Some((room, headroom)) = tightest.cloned() else {
         return unstated(subject, &after.template).or(unread(subject, &after.template));
     };
-    let surge = after.pacing.strategy.step(after.desired).surge;
+    let surge = after.strategy_fields.strategy.step(after.desired).surge;
     let full = turnovers.into_iter().map(|(_, headroom)| headroom);
     let mut full = full.filter(|it| it.pods < surge.min(wanted - has).into());
     let shortage = if has.saturating_add(room) < wanted {

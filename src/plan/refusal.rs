@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use crate::model::{FieldManager, InvalidInput, Lacking, Pacing, Policy, Text, Time};
+use crate::model::{FieldManager, InvalidInput, Lacking, Policy, StrategyFields, Text, Time};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -54,7 +54,9 @@ impl Display for Moved {
             Found::Bounds { min, max } => {
                 write!(out, "the bounds were changed to {min}–{max} meanwhile")
             }
-            Found::Pacing(pacing, _) => write!(out, "the pacing was changed to {pacing} meanwhile"),
+            Found::Strategy(strategy_fields, _) => {
+                write!(out, "the pacing was changed to {strategy_fields} meanwhile")
+            }
             Found::JobPolicy(policy) => write!(out, "the policy was changed to {policy} meanwhile"),
             Found::Paused {
                 reference,
@@ -84,7 +86,7 @@ impl Display for Moved {
 pub enum Found {
     Replicas { seen: u32, now: u32 },
     Bounds { min: u32, max: u32 },
-    Pacing(Pacing, Policy),
+    Strategy(StrategyFields, Policy),
     JobPolicy(Policy),
     Paused { reference: String, paused: bool },
     Cost { pod: Text, cost: Option<Text> },
@@ -122,7 +124,9 @@ impl Display for Drift {
         match &moved.found {
             Found::Replicas { now, .. } => write!(out, "replicas is now {now}"),
             Found::Bounds { min, max } => write!(out, "the bounds are now {min}–{max}"),
-            Found::Pacing(pacing, policy) => write!(out, "it is now {pacing}, {policy}"),
+            Found::Strategy(strategy_fields, policy) => {
+                write!(out, "it is now {strategy_fields}, {policy}")
+            }
             Found::JobPolicy(policy) => write!(out, "it is now {policy}"),
             Found::Paused { paused: true, .. } => write!(out, "it is now paused"),
             Found::Paused { paused: false, .. } => write!(out, "it is now resumed"),

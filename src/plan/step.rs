@@ -15,9 +15,9 @@ pub enum Step {
     /// Like `Send`, and the steps after it go ahead if it is refused.
     Attempt(Write),
     /// A write that only serves a scale-down to come. If that is not made, the
-    /// debt is repaid.
-    Borrow(Write, Debt),
-    Repay(Debt),
+    /// cleanup is done.
+    Borrow(Write, Cleanup),
+    Repay(Cleanup),
     /// It puts a change on record, and that change stands whatever becomes of this.
     Record(Write),
     /// Waits until the watch shows every write so far.
@@ -27,7 +27,7 @@ pub enum Step {
 
 /// What takes a temporary write back, by us or else by hand.
 #[derive(Clone, Debug)]
-pub struct Debt {
+pub struct Cleanup {
     pub write: Write,
     pub command: ShellCommand,
 }
@@ -38,7 +38,7 @@ pub trait Decision: Debug + Display {
     fn role(&self) -> Role;
 
     /// Asked again and again, on a live view, until it does not wait.
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal>;
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +52,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy)]
-pub struct SoFar {
+pub struct StepProgress {
     /// On this step, since the view was last not live.
     pub waited: Duration,
     pub has_written: bool,

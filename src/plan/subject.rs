@@ -7,8 +7,8 @@ use super::kubectl::{Kubectl, ShellCommand};
 use super::refusal::{Found, Moved, Refusal, refuse};
 use super::write::{FieldChange, merge_patch};
 use crate::model::{
-    Health, Model, Onsets, Pod, Prediction, RevisionHistory, Rollout, Scope, Text, Time, Uid,
-    Workload,
+    Health, Model, Pod, Prediction, RevisionHistory, Rollout, RolloutStarts, Scope, Text, Time,
+    Uid, Workload,
 };
 
 /// Who makes the changes of this run.
@@ -100,8 +100,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn onsets(self) -> Onsets<'a> {
-        Onsets::of(self.workload, self.model, self.now)
+    pub fn rollout_starts(self) -> RolloutStarts<'a> {
+        RolloutStarts::of(self.workload, self.model, self.now)
     }
 
     pub fn names(self, pods: &[Uid]) -> Vec<String> {
@@ -132,7 +132,7 @@ impl<'a> Subject<'a> {
     /// Whether it still has the hold or the step that an earlier release wrote.
     pub fn has_an_old_switch(self) -> bool {
         let is_in_force = self.rollout.policy.is_emulated() || self.workload.has_a_hold();
-        self.workload.saved_pacing.is_format_1() && is_in_force
+        self.workload.saved_strategy.is_format_1() && is_in_force
     }
 
     pub fn predict(self, replicas: u32) -> Prediction {

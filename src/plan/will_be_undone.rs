@@ -65,7 +65,7 @@ pub fn fight_over_replicas(subject: Subject) -> Option<Warning> {
 }
 
 /// To any write of something that a manifest is likely to hold.
-pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
+pub fn what_undoes_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
     let writes = &plan.writes;
     let mut warnings = Vec::from_iter(field_conflict(subject, plan));
     let is_left_alone = |write: &Write| {
@@ -120,7 +120,7 @@ pub fn opposition_to_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
     warnings
 }
 
-pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> Vec<Warning> {
+pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Vec<Warning> {
     let Subject {
         workload,
         rollout,
@@ -128,7 +128,7 @@ pub fn opposition_to_replicas(subject: Subject, replicas: u32, evicts: bool) -> 
         ..
     } = subject;
     let mut warnings = from_autoscaler(subject, replicas);
-    // Under an autoscaler the standing warning says more.
+    // Under an autoscaler the workload's own warning says more.
     if let Some(applied) = workload.applied_replicas
         && applied != replicas
         && model.autoscaler_of(workload).is_none()

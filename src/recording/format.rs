@@ -8,8 +8,8 @@ use std::time::Duration;
 use crate::model::{COST_ANNOTATION, Kind, Link, Resource, Scope, Target, Text, Time, clean};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::write::{FieldChange, Write};
-use crate::runner::{Answer, Setback};
-use crate::session::Setting;
+use crate::runner::{Answer, RequestError};
+use crate::session::SessionInfo;
 
 pub const FORMAT: &str = "rollout-top-recording";
 pub const VERSION: u64 = 1;
@@ -31,20 +31,20 @@ pub struct Header {
 }
 
 impl Header {
-    pub fn new(setting: &Setting, scope: &Scope) -> Self {
+    pub fn new(info: &SessionInfo, scope: &Scope) -> Self {
         Self {
             format: FORMAT.into(),
             version: VERSION,
             release: env!("CARGO_PKG_VERSION").into(),
-            context: setting.context.clone(),
+            context: info.context.clone(),
             scope: scope.into(),
-            kubectl_flags: setting.kubectl.flags.clone(),
-            kubeconfig_list: setting.kubectl.kubeconfig_list.clone(),
+            kubectl_flags: info.kubectl.flags.clone(),
+            kubeconfig_list: info.kubectl.kubeconfig_list.clone(),
         }
     }
 
-    pub fn setting(&self) -> Setting {
-        Setting {
+    pub fn info(&self) -> SessionInfo {
+        SessionInfo {
             context: clean(&self.context),
             kubectl: Kubectl {
                 flags: self.kubectl_flags.clone(),
@@ -52,7 +52,7 @@ impl Header {
                 is_our_host: false,
             },
             read_only: true,
-            ..Setting::default()
+            ..SessionInfo::default()
         }
     }
 }
@@ -188,9 +188,9 @@ impl StoredWrite {
         let object = write.object();
         let outcome = match answer {
             Ok(_) => "accepted",
-            Err(Setback::Lost(_)) => "unanswered",
-            Err(Setback::NotFound | Setback::Refused { .. }) => "refused",
-            Err(Setback::Unsent(_)) => return None,
+            Err(RequestError::Lost(_)) => "unanswered",
+            Err(RequestError::NotFound | RequestError::Refused { .. }) => "refused",
+            Err(RequestError::Unsent(_)) => return None,
         };
         (!changes.is_empty()).then(|| Self {
             uid: object.uid.uuid(),

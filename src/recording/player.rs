@@ -29,7 +29,7 @@ impl Player {
     /// The session has seen nothing yet.
     pub fn open(path: &Path, narrowing: Scope) -> Result<(Self, Session), Text> {
         let reader = Reader::open(path)?;
-        let mut session = Session::new(reader.header.setting(), Scope::default(), reader.start);
+        let mut session = Session::new(reader.header.info(), Scope::default(), reader.start);
         session.scope.shows_finished_jobs = narrowing.shows_finished_jobs;
         let mut player = Self {
             heard: reader.start,

@@ -15,7 +15,7 @@ use super::pruning::pruner::Pruner;
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};
 use crate::plan::write::Write;
 use crate::runner::Answer;
-use crate::session::Setting;
+use crate::session::SessionInfo;
 
 /// Objects are pruned and written in batches, which takes a third of the CPU. A batch ends with the
 /// next heartbeat, or at this size.
@@ -53,7 +53,7 @@ enum Content {
 }
 
 impl Recorder {
-    pub fn create(path: &Path, setting: &Setting, scope: &Scope) -> Result<Self, Text> {
+    pub fn create(path: &Path, info: &SessionInfo, scope: &Scope) -> Result<Self, Text> {
         let name = path.display();
         if path == Path::new("-") {
             return Err("--record needs a file, since the output has other uses".into());
@@ -80,7 +80,7 @@ impl Recorder {
             chosen: chosen_by(scope),
             early: Vec::new(),
         };
-        recorder.append(&[json(Header::new(setting, scope)), b"\n".into()].concat());
+        recorder.append(&[json(Header::new(info, scope)), b"\n".into()].concat());
         Ok(recorder)
     }
 

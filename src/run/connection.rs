@@ -27,7 +27,7 @@ use crate::plan::kubectl::Kubectl;
 use crate::plan::refusal::Refusal;
 use crate::plan::subject::{Author, Histories};
 use crate::recording::Recorder;
-use crate::session::{Session, Setting};
+use crate::session::{Session, SessionInfo};
 
 pub struct Connection {
     pub api: Api,
@@ -37,7 +37,7 @@ pub struct Connection {
     pub address: String,
     pub is_the_demo: bool,
     pub recorder: Option<Rc<RefCell<Recorder>>>,
-    setting: Setting,
+    info: SessionInfo,
 }
 
 impl Connection {
@@ -94,7 +94,7 @@ impl Connection {
         address: String,
     ) -> Result<Self, Failure> {
         let read_only = options.read_only;
-        let setting = Setting {
+        let info = SessionInfo {
             context: clean(context),
             server_version: None,
             kubectl: Kubectl {
@@ -113,7 +113,7 @@ impl Connection {
         let writer = (!read_only).then(|| Writer::new(&api, &options.field_manager));
         let recorder = match &options.record {
             Some(path) => {
-                let recorder = Recorder::create(path, &setting, &scope);
+                let recorder = Recorder::create(path, &info, &scope);
                 Some(Rc::new(
                     recorder.map_err(|why| Exit::Usage.because(why))?.into(),
                 ))
@@ -127,7 +127,7 @@ impl Connection {
             address,
             is_the_demo: false,
             recorder,
-            setting,
+            info,
         })
     }
 
@@ -169,7 +169,7 @@ impl Connection {
     }
 
     pub fn session(&self) -> Session {
-        Session::new(self.setting.clone(), self.scope.clone(), self.api.now())
+        Session::new(self.info.clone(), self.scope.clone(), self.api.now())
     }
 
     /// The first request, whose failure ends the run: nothing has worked yet, so

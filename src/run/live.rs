@@ -20,9 +20,9 @@ use crate::session::Session;
 pub const TICK: Duration = Duration::from_millis(100);
 /// How long optional watches may keep a command waiting once the required ones
 /// are live.
-const OPTIONAL_PATIENCE: Duration = Duration::from_secs(3);
+const OPTIONAL_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a kind of workload is asked for again, after the server has failed to list it.
-const KIND_PATIENCE: Duration = Duration::from_secs(10);
+const KIND_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Live {
     pub session: Session,
@@ -36,20 +36,20 @@ impl Live {
         watcher: Watcher,
         following: Following,
     ) -> Result<Self, Failure> {
-        let patience = connection.api.timeout();
-        let live = Self::load_what_exists(connection, watcher, following, patience).await?;
+        let limit = connection.api.timeout();
+        let live = Self::load_what_exists(connection, watcher, following, limit).await?;
         match live.missing_targets().first() {
             Some(target) => Err(live.explain_missing(target)),
             None => Ok(live),
         }
     }
 
-    /// A fault that outlasts `patience` ends the run.
+    /// A fault that outlasts `limit` ends the run.
     pub async fn load_what_exists(
         connection: &Connection,
         watcher: Watcher,
         following: Following,
-        patience: Duration,
+        limit: Duration,
     ) -> Result<Self, Failure> {
         let mut live = Self {
             session: connection.session(),
@@ -57,12 +57,12 @@ impl Live {
         };
         tokio::try_join!(
             connection.greet(),
-            live.become_live(&connection.address, patience)
+            live.become_live(&connection.address, limit)
         )?;
         Ok(live)
     }
 
-    async fn become_live(&mut self, address: &str, patience: Duration) -> Result<(), Failure> {
+    async fn become_live(&mut self, address: &str, limit: Duration) -> Result<(), Failure> {
         let (mut first_fault, mut first_live) = (None, None);
         loop {
             if let Ok(Some(update)) = timeout(TICK, self.source.next()).await {
@@ -76,15 +76,15 @@ impl Live {
                 }
                 Health::Live => {
                     let waited = first_live.get_or_insert_with(Instant::now).elapsed();
-                    let is_loading = model.is_loading() && waited < OPTIONAL_PATIENCE;
-                    let is_retrying = self.lacks_a_kind() && waited < patience.min(KIND_PATIENCE);
+                    let is_loading = model.is_loading() && waited < OPTIONAL_TIMEOUT;
+                    let is_retrying = self.lacks_a_kind() && waited < limit.min(KIND_TIMEOUT);
                     if !is_loading && !is_retrying {
                         self.settle();
                         return Ok(());
                     }
                 }
                 health @ (Health::Stale { .. } | Health::Unreachable(_) | Health::Unserved(_)) => {
-                    if first_fault.get_or_insert_with(Instant::now).elapsed() > patience {
+                    if first_fault.get_or_insert_with(Instant::now).elapsed() > limit {
                         let why = health.trouble().unwrap_or_default();
                         return Err(
                             Exit::Unreadable.because(format!("cannot read {address}: {why}"))
@@ -167,15 +167,15 @@ impl Live {
     }
 
     fn settle(&mut self) {
-        let errands = self.session.settle(self.source.now());
-        self.source.dispatch(errands);
+        let requests = self.session.settle(self.source.now());
+        self.source.dispatch(requests);
         let recording = self.source.recording();
         if let Some(Err(why)) = &recording
-            && self.session.setting.recording != recording
+            && self.session.info.recording != recording
         {
             Output::default().warn(&format!("warning: {why}"));
         }
-        self.session.setting.recording = recording;
+        self.session.info.recording = recording;
     }
 
     /// Keeps the model current until `work` is done.

@@ -15,7 +15,7 @@ pub fn unreadable(why: Text) -> Failure {
 
 pub fn open(file: &Path, scope: Scope) -> Result<(Player, Session), Failure> {
     let (player, mut session) = Player::open(file, scope).map_err(unreadable)?;
-    session.setting.kubectl.is_our_host = is_a_plugin();
+    session.info.kubectl.is_our_host = is_a_plugin();
     Ok((player, session))
 }
 

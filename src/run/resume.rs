@@ -17,7 +17,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::Output;
 use crate::kube::fetch;
 use crate::model::{ObjectRef, Text};
-use crate::runner::{Errand, Setback};
+use crate::runner::{RequestError, WriteRequest};
 use crate::session::Session;
 
 /// Each can lose a race with another write.
@@ -80,7 +80,7 @@ impl Resumer<'_> {
         for (object, outcome) in paused.iter().zip(&outcomes) {
             let Err(why) = outcome else { continue };
             let reference = format!("deployment/{}", object.name);
-            let kubectl = &self.session.setting.kubectl;
+            let kubectl = &self.session.info.kubectl;
             let command = kubectl.own_command(Some(&object.namespace), &["resume", &reference]);
             self.output.warn(&format!(
                 "warning: {reference} may be left paused ({why}). To resume it: {command}"
@@ -101,9 +101,13 @@ async fn resume(connection: &Connection, object: &ObjectRef) -> Result<(), Text>
         let Some(write) = workload.as_ref().and_then(resuming) else {
             return Ok(());
         };
-        match writer.run(Errand::Send(write, Rc::default())).await {
-            Ok(_) | Err(Setback::NotFound) => return Ok(()),
-            Err(Setback::Refused { why, .. } | Setback::Lost(why) | Setback::Unsent(why)) => {
+        match writer.run(WriteRequest::Send(write, Rc::default())).await {
+            Ok(_) | Err(RequestError::NotFound) => return Ok(()),
+            Err(
+                RequestError::Refused { why, .. }
+                | RequestError::Lost(why)
+                | RequestError::Unsent(why),
+            ) => {
                 last_error = why;
             }
         }

@@ -19,7 +19,7 @@ use crate::kube::watch::resources::Watcher;
 use crate::kube::write::Writer;
 use crate::model::{Event, Scope, Text, Time};
 use crate::recording::{HEARTBEAT, Recorder};
-use crate::runner::{Answer, Errand, OperationId};
+use crate::runner::{Answer, OperationId, WriteRequest};
 use crate::session::Update;
 
 pub struct Source {
@@ -62,7 +62,7 @@ impl Source {
 
     /// The error is why it has stopped.
     pub fn recording(&self) -> Option<Result<(), Text>> {
-        self.tap.as_ref().map(Tap::standing)
+        self.tap.as_ref().map(Tap::state)
     }
 
     pub fn now(&self) -> Time {
@@ -91,16 +91,16 @@ impl Source {
         std::mem::take(&mut self.answers).collect().await
     }
 
-    pub fn dispatch(&mut self, errands: Vec<(OperationId, Errand)>) {
+    pub fn dispatch(&mut self, requests: Vec<(OperationId, WriteRequest)>) {
         let Some(writer) = &self.writer else { return };
-        for (operation, errand) in errands {
+        for (operation, request) in requests {
             let writer = writer.clone();
             let record = self
                 .tap
                 .as_ref()
-                .and_then(|tap| tap.for_the_answer_to(&errand));
+                .and_then(|tap| tap.for_the_answer_to(&request));
             let answer = async move {
-                let answer = writer.run(errand).await;
+                let answer = writer.run(request).await;
                 if let Some(record) = record {
                     record(&answer);
                 }
@@ -162,7 +162,7 @@ impl Tap {
         }
     }
 
-    pub fn standing(&self) -> Result<(), Text> {
+    pub fn state(&self) -> Result<(), Text> {
         self.recorder
             .borrow()
             .why_stopped()
@@ -181,8 +181,11 @@ impl Tap {
         self.recorder.borrow_mut().events(events, now);
     }
 
-    pub fn for_the_answer_to(&self, errand: &Errand) -> Option<impl FnOnce(&Answer) + use<>> {
-        let Errand::Send(write, _) = errand else {
+    pub fn for_the_answer_to(
+        &self,
+        request: &WriteRequest,
+    ) -> Option<impl FnOnce(&Answer) + use<>> {
+        let WriteRequest::Send(write, _) = request else {
             return None;
         };
         // A pacer renews its pause every few seconds, which would drown the timeline.

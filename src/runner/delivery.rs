@@ -10,7 +10,7 @@ use crate::model::{FieldDiff, TemplateState, Text, Time, Uid, changed_fields, sh
 use crate::plan::write::{FieldChange, Receipt, TEMPLATE, Write, disowning};
 
 /// How long a change that has begun waits for a lost link.
-pub const LINK_PATIENCE: Duration = Duration::from_secs(30);
+pub const LINK_TIMEOUT: Duration = Duration::from_secs(30);
 pub const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// So many reads must miss a write before we stop looking for it.
 const READS_TO_MISS: u32 = 3;
@@ -19,7 +19,7 @@ const RESENDS: u32 = 5;
 
 /// One request for the cluster. It must be made once, and answered.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Errand {
+pub enum WriteRequest {
     Read(Write),
     /// With the object as it was just read.
     Send(Write, Rc<Observed>),
@@ -40,11 +40,11 @@ impl Observed {
     }
 }
 
-pub type Answer = Result<Rc<Observed>, Setback>;
+pub type Answer = Result<Rc<Observed>, RequestError>;
 
 /// Each has the reason in the words of the server or the connection.
 #[derive(Clone, Debug)]
-pub enum Setback {
+pub enum RequestError {
     NotFound,
     /// The request certainly did not reach the server.
     Unsent(Text),
@@ -170,7 +170,7 @@ impl Display for Doubt {
 pub struct Delivery {
     pub write: Write,
     stage: Stage,
-    /// When the next errand is due. `None` while one is out.
+    /// When the next request is due. `None` while one is out.
     due: Option<Time>,
     resends: u32,
 }
@@ -224,18 +224,20 @@ impl Delivery {
         }
     }
 
-    pub fn errand(&mut self, now: Time) -> Option<Errand> {
+    pub fn request(&mut self, now: Time) -> Option<WriteRequest> {
         // The clock can be corrected backwards.
         self.due
             .take_if(|due| *due <= now || due.since(now) > RETRY_AFTER)?;
         let write = self.write.clone();
         Some(match &self.stage {
-            Stage::Sending(live) => Errand::Send(write, live.clone()),
-            Stage::Reading | Stage::Explaining(..) | Stage::Verifying(_) => Errand::Read(write),
+            Stage::Sending(live) => WriteRequest::Send(write, live.clone()),
+            Stage::Reading | Stage::Explaining(..) | Stage::Verifying(_) => {
+                WriteRequest::Read(write)
+            }
         })
     }
 
-    /// `None` if it takes another errand.
+    /// `None` if it takes another request.
     pub fn answer(&mut self, answer: Answer, now: Time) -> Option<Outcome> {
         self.due = Some(now);
         match self.stage.clone() {
@@ -249,12 +251,14 @@ impl Delivery {
     fn after_reading(&mut self, answer: Answer) -> Option<Outcome> {
         let obstacle = match answer {
             Err(
-                Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { code: 429, why },
+                RequestError::Unsent(why)
+                | RequestError::Lost(why)
+                | RequestError::Refused { code: 429, why },
             ) => {
                 return Some(Outcome::Unreachable(why));
             }
-            Err(Setback::Refused { why, .. }) => Obstacle::Refused(why),
-            Err(Setback::NotFound) => Obstacle::Gone,
+            Err(RequestError::Refused { why, .. }) => Obstacle::Refused(why),
+            Err(RequestError::NotFound) => Obstacle::Gone,
             Ok(live) if let Some(conflict) = self.conflict(&live) => conflict,
             Ok(live) if self.is_shown_by(&live) => Obstacle::AlreadyDone,
             Ok(live) => {
@@ -273,26 +277,26 @@ impl Delivery {
     ) -> Option<Outcome> {
         let needs_no_reads = needs_no_reads(&self.write);
         self.stage = match answer {
-            Err(Setback::Refused { why, .. }) if needs_no_reads => {
+            Err(RequestError::Refused { why, .. }) if needs_no_reads => {
                 return Some(Outcome::NotDone(Obstacle::Refused(why)));
             }
-            Err(Setback::Lost(lost)) if needs_no_reads => {
+            Err(RequestError::Lost(lost)) if needs_no_reads => {
                 return Some(Outcome::Unknown(Doubt::Unchecked(lost)));
             }
             Ok(after) => return Some(self.accepted(&before, &after)),
-            Err(Setback::NotFound) => return Some(Outcome::NotDone(Obstacle::Gone)),
-            Err(Setback::Unsent(why)) => return Some(Outcome::Unreachable(why)),
-            Err(Setback::Refused {
+            Err(RequestError::NotFound) => return Some(Outcome::NotDone(Obstacle::Gone)),
+            Err(RequestError::Unsent(why)) => return Some(Outcome::Unreachable(why)),
+            Err(RequestError::Refused {
                 code: 409 | 422,
                 why,
             }) => Stage::Explaining(why, before),
-            Err(Setback::Refused { why, .. }) => {
+            Err(RequestError::Refused { why, .. }) => {
                 return Some(Outcome::NotDone(Obstacle::Refused(why)));
             }
-            Err(Setback::Lost(lost)) => Stage::Verifying(Search {
+            Err(RequestError::Lost(lost)) => Stage::Verifying(Search {
                 before,
                 lost,
-                until: now + LINK_PATIENCE,
+                until: now + LINK_TIMEOUT,
                 misses: 0,
             }),
         };
@@ -350,10 +354,10 @@ impl Delivery {
             Ok(live) if self.is_shown_by(&live) => {
                 return Some(Outcome::FoundStored(self.receipt(before, &live)));
             }
-            Err(Setback::NotFound) if matches!(self.write, Write::Evict(_)) => {
+            Err(RequestError::NotFound) if matches!(self.write, Write::Evict(_)) => {
                 return Some(Outcome::FoundStored(self.receipt(before, before)));
             }
-            Err(Setback::NotFound) => {
+            Err(RequestError::NotFound) => {
                 return Some(Outcome::Unknown(Doubt::NotShown {
                     lost,
                     instead: Some(Obstacle::Gone),
@@ -366,7 +370,11 @@ impl Delivery {
                 }));
             }
             Ok(_) => search.misses += 1,
-            Err(Setback::Unsent(why) | Setback::Lost(why) | Setback::Refused { why, .. }) => {
+            Err(
+                RequestError::Unsent(why)
+                | RequestError::Lost(why)
+                | RequestError::Refused { why, .. },
+            ) => {
                 if now > search.until {
                     return Some(Outcome::Unknown(Doubt::Unreadable { lost, why }));
                 }

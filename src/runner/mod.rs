@@ -9,7 +9,7 @@ mod record;
 mod tests;
 
 pub use consent::{Approved, Question};
-pub use delivery::{Answer, Errand, Observed, Setback};
+pub use delivery::{Answer, Observed, RequestError, WriteRequest};
 pub use operation::Operation;
 pub use pacer::{News, Paced};
 pub use record::{Activity, StepState};
@@ -74,8 +74,8 @@ impl Runner {
     }
 
     /// Takes every operation as far as it can go.
-    pub fn advance(&mut self, world: World) -> Vec<(OperationId, Errand)> {
-        let mut errands = Vec::new();
+    pub fn advance(&mut self, world: World) -> Vec<(OperationId, WriteRequest)> {
+        let mut requests = Vec::new();
         let mut batch_ending = None;
         let mut is_blocked = false;
         for (index, entry) in self.entries.iter_mut().enumerate() {
@@ -89,10 +89,10 @@ impl Runner {
             if let (Some(ending), None) = (batch_ending, operation.ending()) {
                 operation.abandon(ending, "not started");
             }
-            errands.extend(
+            requests.extend(
                 operation
                     .advance(world)
-                    .map(|errand| (OperationId::Entry(index), errand)),
+                    .map(|request| (OperationId::Entry(index), request)),
             );
             let Some(ending) = operation.ending() else {
                 is_blocked = true;
@@ -115,8 +115,8 @@ impl Runner {
         }
         self.notice_drift(world);
         let steps = self.pacer.advance(world).into_iter();
-        errands.extend(steps.map(|(workload, errand)| (OperationId::Pacer(workload), errand)));
-        errands
+        requests.extend(steps.map(|(workload, request)| (OperationId::Pacer(workload), request)));
+        requests
     }
 
     pub fn answer(&mut self, id: OperationId, answer: Answer, now: Time) {

@@ -5,14 +5,14 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::delivery::{
-    Answer, Delivery, Doubt, Errand, LINK_PATIENCE, Obstacle, Outcome, RETRY_AFTER,
+    Answer, Delivery, Doubt, LINK_TIMEOUT, Obstacle, Outcome, RETRY_AFTER, WriteRequest,
 };
 use super::record::{Activity, Record, StepState};
 use crate::model::{Model, Text, Time, Uid, count_of, name_list};
 use crate::plan::change::{Intent, Proposal};
 use crate::plan::follow_up::Announcement;
 use crate::plan::refusal::Refusal;
-use crate::plan::step::{Debt, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::step::{Cleanup, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::World;
 use crate::plan::write::{Receipt, Write};
 use crate::plan::{LeftOut, Plan};
@@ -32,20 +32,20 @@ pub struct Operation {
     /// The present step's write, and the steps that follow once it is stored.
     delivery: Option<(Delivery, Vec<Step>)>,
     unconfirmed: Vec<(Uid, u64)>,
-    debts: Vec<Debt>,
+    cleanups: Vec<Cleanup>,
     outage: Option<Outage>,
-    request: Option<Request>,
+    interruption: Option<Interruption>,
     /// Whether a lost link is waited for. Before anything is written it is not.
     is_midway: bool,
-    /// Whether its sequel is still to come.
-    owes_a_sequel: bool,
+    /// Whether its follow-up is still to come.
+    has_follow_up_left: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum OperationPhase {
     Queued,
     Running,
-    /// A scale-down is stored, and its pods have yet to go. Repaying a debt now
+    /// A scale-down is stored, and its pods have yet to go. Cleaning up now
     /// would change which do.
     ScalingDown,
     CleaningUp,
@@ -58,7 +58,7 @@ struct Outage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Request {
+enum Interruption {
     SkipWait,
     Stop,
 }
@@ -79,11 +79,11 @@ impl Operation {
             step_began: now,
             delivery: None,
             unconfirmed: Vec::new(),
-            debts: Vec::new(),
+            cleanups: Vec::new(),
             outage: None,
-            request: None,
+            interruption: None,
             is_midway: follows_another,
-            owes_a_sequel: true,
+            has_follow_up_left: true,
         }
     }
 
@@ -106,7 +106,7 @@ impl Operation {
 
     /// Whether it ended for a reason that the rest of its batch shares.
     pub(super) fn was_cut_off(&self) -> bool {
-        self.request == Some(Request::Stop) || self.outage.is_some()
+        self.interruption == Some(Interruption::Stop) || self.outage.is_some()
     }
 
     pub fn can_skip_wait(&self) -> bool {
@@ -114,12 +114,12 @@ impl Operation {
     }
 
     pub fn skip_wait(&mut self) {
-        self.request.get_or_insert(Request::SkipWait);
+        self.interruption.get_or_insert(Interruption::SkipWait);
     }
 
     /// It sends nothing more, except to clean up.
     pub fn stop(&mut self) {
-        self.request = Some(Request::Stop);
+        self.interruption = Some(Interruption::Stop);
     }
 
     pub fn activity(&self) -> Option<Activity<'_>> {
@@ -134,22 +134,22 @@ impl Operation {
                 | Step::Borrow(write, _),
                 None,
             ) => Activity::Sending(write),
-            (Step::Repay(debt), None) => Activity::Sending(&debt.write),
+            (Step::Repay(cleanup), None) => Activity::Sending(&cleanup.write),
             (Step::Confirm, None) => Activity::Confirming,
             (Step::Decide(decision), None) => Activity::Deciding(&**decision),
         })
     }
 
     /// Goes as far as it can.
-    pub(super) fn advance(&mut self, world: World) -> Option<Errand> {
+    pub(super) fn advance(&mut self, world: World) -> Option<WriteRequest> {
         loop {
             self.add_sequel(world);
             let Some(step) = self.steps.front().cloned() else {
                 self.forget_confirmed(world.model);
                 return None;
             };
-            let must_stop =
-                self.request == Some(Request::Stop) && self.phase != OperationPhase::CleaningUp;
+            let must_stop = self.interruption == Some(Interruption::Stop)
+                && self.phase != OperationPhase::CleaningUp;
             if must_stop
                 && self
                     .delivery
@@ -158,7 +158,7 @@ impl Operation {
             {
                 self.abandon(Ending::Stopped, "stopped before the end");
             } else if let Some((delivery, _)) = &mut self.delivery {
-                return delivery.errand(world.now);
+                return delivery.request(world.now);
             } else if !world.is_live() && !matches!(step, Step::Repay(_) | Step::Record(_)) {
                 if self.await_link(&step, world.now) {
                     return None;
@@ -191,14 +191,14 @@ impl Operation {
     /// As soon as it has written all that it will.
     fn add_sequel(&mut self, world: World) {
         let stored = &self.record.stored;
-        if !self.owes_a_sequel || stored.is_empty() || self.is_writing() {
+        if !self.has_follow_up_left || stored.is_empty() || self.is_writing() {
             return;
         }
-        self.owes_a_sequel = false;
+        self.has_follow_up_left = false;
         if self.was_cut_off() {
             return;
         }
-        let mut writes = self.plan.sequel.writes(stored, world.author, world.now);
+        let mut writes = self.plan.follow_up.writes(stored, world.author, world.now);
         if let Some(workload) = world.model.workload(self.plan.workload) {
             let announcement = Announcement {
                 summary: self.plan.summary.clone(),
@@ -231,15 +231,15 @@ impl Operation {
             | Step::Attempt(write)
             | Step::Record(write)
             | Step::Borrow(write, _) => Ok(Turn::Send(write, Vec::new())),
-            Step::Repay(debt) => Ok(Turn::Send(debt.write, Vec::new())),
+            Step::Repay(cleanup) => Ok(Turn::Send(cleanup.write, Vec::new())),
             Step::Confirm => Ok(self.confirm(world.model, waited)),
             Step::Decide(decision) => {
-                let so_far = SoFar {
+                let progress = StepProgress {
                     waited,
                     has_written: !self.record.stored.is_empty(),
-                    skips_the_wait: self.request == Some(Request::SkipWait),
+                    skips_the_wait: self.interruption == Some(Interruption::SkipWait),
                 };
-                decision.decide(world.subject(self.intent.workload)?, so_far)
+                decision.decide(world.subject(self.intent.workload)?, progress)
             }
         }
     }
@@ -277,7 +277,7 @@ impl Operation {
         if self.phase == OperationPhase::ScalingDown && report.ending != Ending::TimedOut {
             self.phase = OperationPhase::Running;
             if report.ending == Ending::Done {
-                self.debts.clear();
+                self.cleanups.clear();
             }
         }
         if report.ending == Ending::Done {
@@ -304,9 +304,9 @@ impl Operation {
             since: now,
             last_tried: Time::default(),
         });
-        let is_patient = self.is_midway && now.since(outage.since) < LINK_PATIENCE;
+        let can_wait = self.is_midway && now.since(outage.since) < LINK_TIMEOUT;
         let is_open_ended = step.role() == Role::Postpones && self.phase != OperationPhase::Queued;
-        if is_patient || is_open_ended {
+        if can_wait || is_open_ended {
             return true;
         }
         let ending = if self.is_writing() {
@@ -319,7 +319,7 @@ impl Operation {
             if self.is_midway {
                 format!(
                     "the link was down for {} s, so this went no further",
-                    LINK_PATIENCE.as_secs()
+                    LINK_TIMEOUT.as_secs()
                 )
             } else {
                 "the view is no longer live, so this went no further".into()
@@ -328,7 +328,7 @@ impl Operation {
         false
     }
 
-    pub fn standing(&self) -> &'static str {
+    pub fn outcome(&self) -> &'static str {
         match self.ending() {
             None => "pending",
             Some(Ending::Done) if self.plan.left_out == Some(LeftOut::Skipped) => "skipped",
@@ -355,7 +355,7 @@ impl Operation {
         match (&step, outcome) {
             (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
             (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
-            (Step::Repay(debt), outcome) => self.after_repaying(debt.clone(), outcome, now),
+            (Step::Repay(cleanup), outcome) => self.after_repaying(cleanup.clone(), outcome, now),
             (_, Outcome::Stored(receipt)) => {
                 self.record.note(format!("{write}"));
                 self.after_storing(step, receipt, then, now);
@@ -377,12 +377,12 @@ impl Operation {
             }
             (_, Outcome::Unknown(doubt)) => {
                 self.record.tried.push(write.clone());
-                if let Step::Borrow(_, debt) = &step {
-                    self.debts.push(debt.clone());
+                if let Step::Borrow(_, cleanup) = &step {
+                    self.cleanups.push(cleanup.clone());
                 }
                 if let Doubt::Unreadable { .. } = doubt {
                     self.outage = Some(Outage {
-                        since: now - LINK_PATIENCE,
+                        since: now - LINK_TIMEOUT,
                         last_tried: now,
                     });
                     return self.abandon(
@@ -406,11 +406,11 @@ impl Operation {
             since,
             last_tried: now,
         });
-        if self.is_midway && now.since(since) < LINK_PATIENCE {
+        if self.is_midway && now.since(since) < LINK_TIMEOUT {
             return;
         }
         if self.phase == OperationPhase::CleaningUp {
-            return self.leave_debts();
+            return self.leave_cleanups();
         }
         self.record.tried.push(write.clone());
         self.abandon(
@@ -420,9 +420,9 @@ impl Operation {
     }
 
     fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
-        if let Step::Borrow(_, debt) = step {
-            self.debts.push(debt);
-        } else if receipt.write.replicas().is_some() && !self.debts.is_empty() {
+        if let Step::Borrow(_, cleanup) = step {
+            self.cleanups.push(cleanup);
+        } else if receipt.write.replicas().is_some() && !self.cleanups.is_empty() {
             self.phase = OperationPhase::ScalingDown;
         }
         self.is_midway = true;
@@ -464,11 +464,11 @@ impl Operation {
         self.finish_step(Vec::new(), now);
     }
 
-    fn after_repaying(&mut self, debt: Debt, outcome: Outcome, now: Time) {
+    fn after_repaying(&mut self, cleanup: Cleanup, outcome: Outcome, now: Time) {
         match outcome {
             Outcome::Stored(_) | Outcome::FoundStored(_) => self
                 .record
-                .note(format!("cleaned up: {write}", write = debt.write)),
+                .note(format!("cleaned up: {write}", write = cleanup.write)),
             // Our value is no longer there.
             Outcome::NotDone(
                 Obstacle::Gone
@@ -478,7 +478,7 @@ impl Operation {
             ) => {}
             Outcome::NotDone(Obstacle::Refused(_))
             | Outcome::Unreachable(_)
-            | Outcome::Unknown(_) => self.leave(debt),
+            | Outcome::Unknown(_) => self.leave(cleanup),
         }
         self.finish_step(Vec::new(), now);
     }
@@ -499,8 +499,8 @@ impl Operation {
             .take()
             .filter(|(delivery, _)| delivery.is_in_doubt())
         {
-            if let Some(Step::Borrow(_, debt)) = self.steps.front() {
-                self.debts.push(debt.clone());
+            if let Some(Step::Borrow(_, cleanup)) = self.steps.front() {
+                self.cleanups.push(cleanup.clone());
             }
             self.record.tried.push(delivery.write.clone());
             self.record.fail(
@@ -514,7 +514,7 @@ impl Operation {
         if self.phase != OperationPhase::CleaningUp {
             self.abandon(Ending::Stopped, "stopped before the end");
         }
-        self.leave_debts();
+        self.leave_cleanups();
     }
 
     pub fn abandon(&mut self, ending: Ending, why: impl ToString) {
@@ -546,28 +546,28 @@ impl Operation {
             );
         }
         if self.phase == OperationPhase::ScalingDown {
-            self.debts.clear();
+            self.cleanups.clear();
         }
-        self.steps = self.debts.drain(..).map(Step::Repay).collect();
+        self.steps = self.cleanups.drain(..).map(Step::Repay).collect();
         (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
     }
 
-    pub fn leave_debts(&mut self) {
+    pub fn leave_cleanups(&mut self) {
         for step in std::mem::take(&mut self.steps) {
-            if let Step::Repay(debt) = step {
-                self.leave(debt);
+            if let Step::Repay(cleanup) = step {
+                self.leave(cleanup);
             }
         }
     }
 
-    pub fn leave(&mut self, debt: Debt) {
+    pub fn leave(&mut self, cleanup: Cleanup) {
         self.record.fail(
             Ending::Stopped,
             format!(
                 "not cleaned up: {}. To do it, run: {}",
-                debt.write, debt.command
+                cleanup.write, cleanup.command
             ),
         );
-        self.record.left_behind.push(debt);
+        self.record.left_behind.push(cleanup);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::delivery::{Answer, Errand, Setback};
+use super::delivery::{Answer, RequestError, WriteRequest};
 use super::record::StepState;
 use crate::actions::policy::pacer_rule::{WaitReason, choose};
 use crate::actions::policy::pacer_step::PacerStep;
@@ -100,16 +100,16 @@ impl Pacer {
         std::mem::take(&mut self.news)
     }
 
-    pub(super) fn advance(&mut self, world: World) -> Vec<(Uid, Errand)> {
-        let mut errands = Vec::new();
+    pub(super) fn advance(&mut self, world: World) -> Vec<(Uid, WriteRequest)> {
+        let mut requests = Vec::new();
         self.paced.retain(|workload, paced| {
             let Ok(subject) = world.subject(*workload) else {
                 return !world.is_live();
             };
-            errands.extend(paced.advance(subject).map(|errand| (*workload, errand)));
+            requests.extend(paced.advance(subject).map(|request| (*workload, request)));
             !paced.is_stopping || paced.sent.is_some() || paced.may_be_paused.is_some()
         });
-        errands
+        requests
     }
 
     pub(super) fn answer(&mut self, workload: Uid, answer: Answer, now: Time) {
@@ -133,7 +133,7 @@ impl Paced {
         self.refusal.is_none() && !self.waits_for.is_some_and(WaitReason::leaves_it_unpaced)
     }
 
-    fn advance(&mut self, subject: Subject) -> Option<Errand> {
+    fn advance(&mut self, subject: Subject) -> Option<WriteRequest> {
         let Subject {
             workload, model, ..
         } = subject;
@@ -176,7 +176,7 @@ impl Paced {
             object: write.object().uid,
             line: step.describe(&write, subject),
         });
-        Some(Errand::Send(write, Rc::default()))
+        Some(WriteRequest::Send(write, Rc::default()))
     }
 
     fn is_due(&self, step: PacerStep, now: Time) -> bool {
@@ -190,7 +190,7 @@ impl Paced {
         let Sent { step, object, line } = self.sent.take()?;
         let stored = match answer {
             Ok(stored) => stored,
-            Err(setback) => return self.after_failing(step, setback, now),
+            Err(error) => return self.after_failing(step, error, now),
         };
         self.unseen = Some((object, stored.version()));
         self.failures.remove(&step);
@@ -207,17 +207,19 @@ impl Paced {
     fn after_failing(
         &mut self,
         step: PacerStep,
-        setback: Setback,
+        error: RequestError,
         now: Time,
     ) -> Option<(StepState, String)> {
         let failures = self.failures.entry(step).or_default();
         failures.count += 1;
-        let why = match setback {
-            Setback::Refused {
+        let why = match error {
+            RequestError::Refused {
                 code: 401 | 403,
                 why,
             } => why,
-            Setback::Refused { why, .. } | Setback::Lost(why) | Setback::Unsent(why)
+            RequestError::Refused { why, .. }
+            | RequestError::Lost(why)
+            | RequestError::Unsent(why)
                 if failures.count >= MISS_LIMIT =>
             {
                 why

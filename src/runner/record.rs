@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::plan::step::{Debt, Decision, Ending};
+use crate::plan::step::{Cleanup, Decision, Ending};
 use crate::plan::write::{Receipt, Write};
 
 #[derive(Debug, Default)]
@@ -14,7 +14,7 @@ pub struct Record {
     /// Writes that were tried, whatever came of them.
     pub tried: Vec<Write>,
     /// What could not be cleaned up.
-    pub left_behind: Vec<Debt>,
+    pub left_behind: Vec<Cleanup>,
     /// The worst that has happened. `None` while all is well.
     pub trouble: Option<Ending>,
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::consent::Approved;
-use super::delivery::{Errand, Observed, Setback};
+use super::delivery::{Observed, RequestError, WriteRequest};
 use super::operation::Operation;
 use super::{OperationId, Runner};
 use crate::actions::cost::{CostEdit, SetCosts};
@@ -26,7 +26,7 @@ fn four_ready() -> Model {
     model(rollout("web", 4, &[&[(Class::Ready, 4)]]))
 }
 
-/// A runner on a hand-made model, whose errands the test answers.
+/// A runner on a hand-made model, whose requests the test answers.
 struct Bench {
     model: Model,
     runner: Runner,
@@ -66,7 +66,7 @@ impl Bench {
         self.now = self.now + Duration::from_secs(seconds);
     }
 
-    fn errand(&mut self) -> Option<(OperationId, Errand)> {
+    fn request(&mut self) -> Option<(OperationId, WriteRequest)> {
         let world = World {
             model: &self.model,
             kubectl: &Kubectl::default(),
@@ -76,13 +76,13 @@ impl Bench {
         self.runner.advance(world).pop()
     }
 
-    /// Answers the next errand as a server that takes the write would.
+    /// Answers the next request as a server that takes the write would.
     fn answer(&mut self) -> Write {
-        let (id, errand) = self.errand().unwrap();
-        let (Errand::Read(write) | Errand::Send(write, _)) = errand.clone();
+        let (id, request) = self.request().unwrap();
+        let (WriteRequest::Read(write) | WriteRequest::Send(write, _)) = request.clone();
         let mut json = json!({"metadata": {"uid": write.object().name, "resourceVersion": "9"}});
         for field in write.fields() {
-            let value = if let Errand::Read(_) = errand {
+            let value = if let WriteRequest::Read(_) = request {
                 field.from.clone().unwrap()
             } else {
                 field.to.clone()
@@ -109,7 +109,7 @@ impl Bench {
     }
 
     fn ending(&mut self) -> Option<Ending> {
-        assert_eq!(self.errand(), None);
+        assert_eq!(self.request(), None);
         self.runner.operations().last().unwrap().ending()
     }
 
@@ -188,7 +188,7 @@ fn a_write_is_pending_until_the_watch_shows_it() {
         version: 10,
         ..workload("web", 4, 1)
     });
-    bench.errand();
+    bench.request();
     let drift = bench.runner.entries()[0].overwritten.as_ref().unwrap();
     assert_eq!(
         drift.to_string(),
@@ -208,7 +208,7 @@ fn a_write_that_lost_a_race_with_no_conflict_is_sent_again() {
         }))
     };
     let rejected = || {
-        Err(Setback::Refused {
+        Err(RequestError::Refused {
             code: 422,
             why: "rejected".into(),
         })
@@ -221,9 +221,9 @@ fn a_write_that_lost_a_race_with_no_conflict_is_sent_again() {
         at_generation(2),
     ];
     let sent = answers.map(|answer| {
-        let (id, errand) = bench.errand().unwrap();
+        let (id, request) = bench.request().unwrap();
         bench.runner.answer(id, answer, NOW);
-        matches!(errand, Errand::Send(..))
+        matches!(request, WriteRequest::Send(..))
     });
     assert_eq!(sent, [false, true, false, true, false]);
     assert_eq!(bench.ending(), Some(Ending::Failed));
@@ -310,10 +310,10 @@ fn a_lost_link_is_waited_for_up_to_the_bound_and_what_is_left_is_listed() {
     bench.wait(29);
     assert_eq!(bench.ending(), None);
     bench.wait(2);
-    let (id, _) = bench.errand().unwrap();
+    let (id, _) = bench.request().unwrap();
     bench
         .runner
-        .answer(id, Err(Setback::Unsent("refused".into())), bench.now);
+        .answer(id, Err(RequestError::Unsent("refused".into())), bench.now);
     assert_eq!(bench.ending(), Some(Ending::Failed));
     let command = "run: kubectl -n shop annotate --overwrite pod web-r1-9 controller.kubernetes.io/pod-deletion-cost-\n";
     assert!(bench.log().ends_with(command), "{}", bench.log());

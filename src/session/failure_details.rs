@@ -2,7 +2,8 @@
 
 use crate::causes::{self, Cause, CauseId};
 use crate::model::{
-    FieldDiff, RevisionHistory, StoredRevision, Text, TrackRecords, Witness, changed_fields, digest,
+    FieldDiff, LogSource, RevisionHistory, StoredRevision, Text, TrackRecords, changed_fields,
+    digest,
 };
 use crate::plan::subject::Subject;
 
@@ -21,7 +22,7 @@ impl TemplateChange {
     }
 }
 
-pub fn witness(subject: Subject) -> Option<Witness> {
+pub fn log_source(subject: Subject) -> Option<LogSource> {
     let crashes = [CauseId::CrashLoop, CauseId::InitFailing, CauseId::OomKilled];
     let mut causes = subject.rollout.causes.iter();
     let cause = causes.find(|cause| {
@@ -31,7 +32,7 @@ pub fn witness(subject: Subject) -> Option<Witness> {
     })?;
     let (name, _) = cause.pods.split_first()?;
     let pod = subject.active_pods().find(|pod| *name == *pod.name)?;
-    Some(Witness {
+    Some(LogSource {
         pod: subject.workload.pod_object(pod),
         node: (*pod.node).clone(),
         container: pod.diagnosis.as_ref()?.container.clone(),

@@ -7,11 +7,11 @@ use crate::actions::shared::args::Chosen;
 use crate::model::{Event, Model, Scope, Text, Time};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::subject::{Author, Subject, World};
-use crate::runner::{Answer, Errand, OperationId, Runner};
+use crate::runner::{Answer, OperationId, Runner, WriteRequest};
 
 /// Whom we are talking to, and what this run may do there.
 #[derive(Clone, Debug, Default)]
-pub struct Setting {
+pub struct SessionInfo {
     pub context: Text,
     pub server_version: Option<Text>,
     pub kubectl: Kubectl,
@@ -30,7 +30,7 @@ pub enum Update {
 }
 
 pub struct Session {
-    pub setting: Setting,
+    pub info: SessionInfo,
     pub scope: Scope,
     pub model: Model,
     pub runner: Runner,
@@ -39,9 +39,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(setting: Setting, scope: Scope, now: Time) -> Self {
+    pub fn new(info: SessionInfo, scope: Scope, now: Time) -> Self {
         Self {
-            setting,
+            info,
             scope,
             model: Model::default(),
             runner: Runner::default(),
@@ -61,13 +61,13 @@ impl Session {
     }
 
     /// Brings the assessments up to date, and hands over the requests now due.
-    pub fn settle(&mut self, now: Time) -> Vec<(OperationId, Errand)> {
+    pub fn settle(&mut self, now: Time) -> Vec<(OperationId, WriteRequest)> {
         self.now = now;
         self.model.settle(now);
         self.runner.advance(World {
             model: &self.model,
-            kubectl: &self.setting.kubectl,
-            author: &self.setting.author,
+            kubectl: &self.info.kubectl,
+            author: &self.info.author,
             now,
         })
     }
@@ -75,8 +75,8 @@ impl Session {
     pub fn world(&self) -> World<'_> {
         World {
             model: &self.model,
-            kubectl: &self.setting.kubectl,
-            author: &self.setting.author,
+            kubectl: &self.info.kubectl,
+            author: &self.info.author,
             now: self.now,
         }
     }

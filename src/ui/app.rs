@@ -73,9 +73,9 @@ impl App {
 
     /// Brings all that is derived up to date, and hands over the effects due.
     pub fn settle(&mut self, now: Time) -> Vec<Effect> {
-        let errands = self.session.settle(now);
-        if !errands.is_empty() {
-            self.effects.push(Effect::Dispatch(errands));
+        let requests = self.session.settle(now);
+        if !requests.is_empty() {
+            self.effects.push(Effect::Dispatch(requests));
         }
         self.notice.take_if(|notice| notice.until < now);
         self.refresh_lists();
@@ -235,7 +235,7 @@ impl App {
     }
 
     pub fn may_write(&self) -> bool {
-        !self.session.setting.read_only && self.playback.is_none()
+        !self.session.info.read_only && self.playback.is_none()
     }
 
     pub fn show_dialog(&mut self, dialog: Dialog) {

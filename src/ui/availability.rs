@@ -30,7 +30,7 @@ const UNDER_WAY: &str =
 
 /// Why a key would do nothing just now. The hints and the help grey it out.
 pub fn why_unavailable(app: &App, command: Command) -> Option<String> {
-    let Session { setting, model, .. } = &app.session;
+    let Session { info, model, .. } = &app.session;
     let writes = binding(command)?.group == Group::Change;
     let is_a_replay = app.playback.is_some();
     let why = match command {
@@ -40,10 +40,10 @@ pub fn why_unavailable(app: &App, command: Command) -> Option<String> {
         Command::History if is_a_replay => "A recording holds no whole templates. w has a digest.",
         Command::Namespace if is_a_replay => "A recording follows its recorder's namespace.",
         Command::Report if is_a_replay => "rollout-top report --from FILE writes it up.",
-        Command::LogIn if !setting.can_log_in => {
+        Command::LogIn if !info.can_log_in => {
             "This context has no credential plugin to log in with."
         }
-        _ if writes && setting.read_only => "This run is read-only.",
+        _ if writes && info.read_only => "This run is read-only.",
         Command::Stop => return None,
         _ if writes && model.health() != Health::Live => {
             "The view is not live, so nothing is written until it is."

@@ -4,7 +4,7 @@ use crossterm::event::KeyEvent;
 
 use crate::actions::shared::form::{Fetch, Fetched};
 use crate::model::Text;
-use crate::runner::{Errand, OperationId};
+use crate::runner::{OperationId, WriteRequest};
 use crate::session::Update;
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub enum Message {
 
 #[derive(Debug, PartialEq)]
 pub enum Effect {
-    Dispatch(Vec<(OperationId, Errand)>),
+    Dispatch(Vec<(OperationId, WriteRequest)>),
     /// Replaces the fetch before it, whose answers are then never delivered.
     Fetch(Fetch),
     /// The same, for several at once.

@@ -11,7 +11,7 @@ use super::tests::{burst, events, shop};
 use crate::model::fixtures::{NOW, pod, rollout, uid, workload};
 use crate::model::{Class, Event, Kind, Link, Resource};
 use crate::plan::write::Write;
-use crate::runner::{Errand, Setback};
+use crate::runner::{RequestError, WriteRequest};
 use crate::session::Update;
 
 const NAMES: [&str; 3] = ["checkout", "search", "cart"];
@@ -92,17 +92,17 @@ fn every_write_sent_was_shown_for_that_object_and_then_confirmed() {
                 confirmed.push(shown.clone());
             }
             for effect in app.settle(now) {
-                let Effect::Dispatch(errands) = effect else {
+                let Effect::Dispatch(requests) = effect else {
                     continue;
                 };
-                for (id, Errand::Read(write) | Errand::Send(write, _)) in errands {
+                for (id, WriteRequest::Read(write) | WriteRequest::Send(write, _)) in requests {
                     let workload = write.object().name.split('-').next().unwrap();
                     let was_shown = confirmed
                         .iter()
                         .any(|dialog| shows(dialog, workload, &write));
                     assert!(was_shown, "seed {seed}: {write} after {confirmed:?}");
                     writes += 1;
-                    let refusal = Setback::Refused {
+                    let refusal = RequestError::Refused {
                         code: 403,
                         why: "no".into(),
                     };

@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent};
 
 use super::app::App;
-use super::dialog::Sight;
+use super::dialog::Shown;
 use super::input;
 use super::keymap::{Group, KEYMAP};
 use super::message::{Effect, Message};
@@ -14,21 +14,21 @@ use crate::model::fixtures::{NOW, live, pod, rollout, uid};
 use crate::model::{Class, Event, Scope};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::subject::Subject;
-use crate::session::{Session, Setting, Update};
+use crate::session::{Session, SessionInfo, Update};
 
 pub fn shop() -> App {
     use Class::*;
-    let setting = Setting {
+    let info = SessionInfo {
         context: "prod-eu".into(),
         server_version: Some("v1.34.3".into()),
         kubectl: Kubectl {
             flags: vec!["--context=prod-eu".into()],
             ..Kubectl::default()
         },
-        ..Setting::default()
+        ..SessionInfo::default()
     };
     let mut app = App::new(Session::new(
-        setting,
+        info,
         Scope {
             namespace: Some("shop".into()),
             ..Scope::default()
@@ -57,7 +57,7 @@ pub fn tell(app: &mut App, message: Message) -> Vec<Effect> {
     input::update(app, message, NOW);
     let effects = app.settle(NOW);
     if let Some(dialog) = app.dialog() {
-        dialog.sight.set(Sight::Whole);
+        dialog.sight.set(Shown::Whole);
     }
     if effects
         .iter()
@@ -149,7 +149,7 @@ fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
     let mut written = 0;
     for seed in 0..160 {
         let (keys, mut read_only) = (random_keys(seed, 60), shop());
-        read_only.session.setting.read_only = true;
+        read_only.session.info.read_only = true;
         assert_eq!(
             (
                 writes(&mut read_only, &keys),

@@ -55,14 +55,14 @@ pub use twin_story::{Act, Told, TwinStory};
 pub use verdict::{Verdict, agrees_with_kubectl, verdict_of_kubectl};
 
 /// Long enough for a busy machine. No test is meant to come near it.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 
 const POLL: Duration = Duration::from_millis(40);
 
 /// Polls until the check succeeds. On timeout it panics with the check's last complaint.
 #[track_caller]
 pub fn eventually<T>(mut check: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         let began = Instant::now();
         match check() {

@@ -7,7 +7,7 @@ use std::thread::JoinHandle;
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
-use super::{PATIENCE, Program, eventually};
+use super::{Program, TIMEOUT, eventually};
 
 pub struct Terminal {
     child: Box<dyn Child + Send + Sync>,
@@ -98,7 +98,7 @@ impl Terminal {
     pub fn expect_that(&self, what: &str, passes: impl Fn(&str) -> bool) -> &Self {
         let (parser, changed) = &*self.screen;
         let (parser, outcome) = changed
-            .wait_timeout_while(parser.lock().unwrap(), PATIENCE, |parser| {
+            .wait_timeout_while(parser.lock().unwrap(), TIMEOUT, |parser| {
                 !passes(&squeezed(parser.screen()))
             })
             .unwrap();

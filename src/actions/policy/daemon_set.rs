@@ -20,7 +20,7 @@ pub struct SetDaemonLimits {
 impl SetDaemonLimits {
     pub fn stopping_one_first(workload: &Workload) -> Self {
         Self {
-            from: workload.pacing.strategy,
+            from: workload.strategy_fields.strategy,
             max_surge: Some(Amount::Pods(0)),
             max_unavailable: Some(Amount::Pods(1)),
         }
@@ -33,8 +33,8 @@ impl Change for SetDaemonLimits {
     }
 
     fn stale(&self, subject: Subject) -> Option<Moved> {
-        let now = subject.workload.pacing;
-        let found = Found::Pacing(now, subject.rollout.policy);
+        let now = subject.workload.strategy_fields;
+        let found = Found::Strategy(now, subject.rollout.policy);
         (now.strategy != self.from).then(|| subject.spec_moved(found, false))
     }
 
@@ -63,7 +63,7 @@ impl Change for SetDaemonLimits {
         let mut plan = Plan::patching(subject, format!("set {reference} to {to}"), fields);
         plan.commands.push(command);
         let mut after = workload.clone();
-        after.pacing.strategy = to;
+        after.strategy_fields.strategy = to;
         plan.impact = Impact::of_going_on(subject, &after);
         Ok(plan)
     }

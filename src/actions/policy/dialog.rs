@@ -1,8 +1,8 @@
 //! A Deployment's policy and strategy, with the three choices compared.
 
-use super::fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
+use super::fields::{NativeSupport, OnEdit, PolicyFields, PolicyRequest};
 use super::forecast::Forecast;
-use super::plan::SetPace;
+use super::plan::SetPolicy;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{
     Comparison, Fetch, Fetched, Form, Hold, Opened, Selection, only,
@@ -24,7 +24,7 @@ const CHOICES: [&str; 3] = ["TerminationStarted", "TerminationComplete", "Recrea
 
 #[derive(Debug)]
 struct PolicyForm {
-    from: PaceFields,
+    from: PolicyFields,
     /// Absent until the probe answers.
     support: Option<NativeSupport>,
     comparison: Comparison,
@@ -35,10 +35,10 @@ struct PolicyForm {
 }
 
 pub fn open(on: &Selection) -> Opened {
-    let from = PaceFields::of(on.subject.workload);
+    let from = PolicyFields::of(on.subject.workload);
     let comparison = Comparison {
         choices: CHOICES.map(|choice| (choice, None)),
-        current: match (on.subject.rollout.policy, from.pacing.strategy) {
+        current: match (on.subject.rollout.policy, from.strategy_fields.strategy) {
             (_, Strategy::Recreate) => 2,
             (Policy::TerminationStarted, _) => 0,
             (Policy::TerminationComplete | Policy::Emulated { .. }, _) => 1,
@@ -149,7 +149,7 @@ impl Form for PolicyForm {
         };
         only(
             subject,
-            SetPace {
+            SetPolicy {
                 pacer,
                 from: self.from.clone(),
                 to,

@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::narrowing::{is_safe_to_narrow, narrowed};
 use crate::model::{
-    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, Pacing, SavedPacing, Strategy, Text,
-    Workload,
+    APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
+    Text, Workload,
 };
 use crate::plan::refusal::{Refusal, refuse};
 use crate::plan::subject::Subject;
@@ -46,11 +46,11 @@ impl Display for NativeSupport {
     }
 }
 
-/// Someone else has changed the pacing since our last switch.
+/// Someone else has changed the strategy fields since our last switch.
 #[derive(Debug)]
 pub struct ForeignEdit {
-    pub applied: Pacing,
-    pub now: Pacing,
+    pub applied: StrategyFields,
+    pub now: StrategyFields,
 }
 
 impl Display for ForeignEdit {
@@ -66,9 +66,9 @@ impl Display for ForeignEdit {
 
 /// Every field that a switch can touch.
 #[derive(Clone, Debug, PartialEq)]
-pub struct PaceFields {
-    pub pacing: Pacing,
-    pub saved: SavedPacing,
+pub struct PolicyFields {
+    pub strategy_fields: StrategyFields,
+    pub saved: SavedStrategy,
     pub native: Option<NativePolicy>,
 }
 
@@ -92,24 +92,24 @@ pub enum OnEdit {
     Overwrite,
 }
 
-impl PaceFields {
+impl PolicyFields {
     pub fn of(workload: &Workload) -> Self {
         Self {
-            pacing: workload.pacing,
-            saved: workload.saved_pacing.clone(),
+            strategy_fields: workload.strategy_fields,
+            saved: workload.saved_strategy.clone(),
             native: workload.native_policy,
         }
     }
 
     /// Whether `--exact` of an earlier release was killed in the middle of a step.
     pub fn is_at_a_half_step(&self) -> bool {
-        self.saved.without_half_step(self.pacing) != self.pacing
+        self.saved.without_half_step(self.strategy_fields) != self.strategy_fields
     }
 
     /// The hold in force, if someone asked for it.
     pub fn chosen_hold(&self) -> Option<u32> {
         let (original, applied) = self.saved.read()?;
-        let hold = self.pacing.min_ready_seconds;
+        let hold = self.strategy_fields.min_ready_seconds;
         let is_ours = hold == applied.min_ready_seconds && hold > original.min_ready_seconds;
         (is_ours && !self.saved.is_format_1()).then_some(hold)
     }
@@ -119,18 +119,18 @@ impl PaceFields {
         let (original, applied) = self.saved.read()?;
         let narrow = narrowed(original.strategy, replicas);
         let is_wider = applied.strategy.step(replicas).surge > narrow.step(replicas.max(1)).surge;
-        (is_wider && self.pacing == applied).then_some(narrow)
+        (is_wider && self.strategy_fields == applied).then_some(narrow)
     }
 
     pub fn narrowed_further(&self, replicas: u32) -> Option<Self> {
         let (original, _) = self.saved.read()?;
-        let pacing = Pacing {
+        let strategy_fields = StrategyFields {
             strategy: self.step_to_reach(replicas)?,
-            ..self.pacing
+            ..self.strategy_fields
         };
         Some(Self {
-            pacing,
-            saved: SavedPacing::new(original, pacing),
+            strategy_fields,
+            saved: SavedStrategy::new(original, strategy_fields),
             native: self.native,
         })
     }
@@ -146,15 +146,15 @@ impl PaceFields {
         Self::of(subject.workload).switched(request, subject, &NativeSupport::UnknownField)
     }
 
-    /// The original pacing, with each field that someone else has edited since as they left it.
-    pub fn original_with_edits(&self) -> Pacing {
+    /// The original strategy, with each field that someone else has edited since as they left it.
+    pub fn original_with_edits(&self) -> StrategyFields {
         fn merge<Field: PartialEq>(original: Field, applied: Field, live: Field) -> Field {
             if live == applied { original } else { live }
         }
         let Some((original, applied)) = self.saved.read() else {
-            return self.pacing;
+            return self.strategy_fields;
         };
-        let live = self.saved.without_half_step(self.pacing);
+        let live = self.saved.without_half_step(self.strategy_fields);
         let min_ready_seconds = merge(
             original.min_ready_seconds,
             applied.min_ready_seconds,
@@ -165,7 +165,7 @@ impl PaceFields {
             applied.progress_deadline_seconds,
             live.progress_deadline_seconds,
         );
-        Pacing {
+        StrategyFields {
             strategy: merge(original.strategy, applied.strategy, live.strategy),
             min_ready_seconds,
             progress_deadline_seconds: if deadline > min_ready_seconds {
@@ -181,13 +181,13 @@ impl PaceFields {
         let (original, applied) = self.saved.read()?;
         (self.original_with_edits() != original).then_some(ForeignEdit {
             applied,
-            now: self.pacing,
+            now: self.strategy_fields,
         })
     }
 
-    fn base(&self, on_edit: OnEdit) -> Result<Pacing, Refusal> {
+    fn base(&self, on_edit: OnEdit) -> Result<StrategyFields, Refusal> {
         match (self.saved.read(), self.edited_since(), on_edit) {
-            (None, _, OnEdit::Refuse) if self.saved != SavedPacing::default() => refuse(format!(
+            (None, _, OnEdit::Refuse) if self.saved != SavedStrategy::default() => refuse(format!(
                 "the labels {ORIGINAL_LABEL} and {APPLIED_LABEL} cannot be read, perhaps \
                  because a newer release wrote them"
             )),
@@ -213,7 +213,7 @@ impl PaceFields {
             Some(NativePolicy::TerminationStarted) if !native => {
                 base.strategy == Strategy::Recreate
             }
-            _ => self.pacing.strategy == Strategy::Recreate,
+            _ => self.strategy_fields.strategy == Strategy::Recreate,
         });
         let emulate = !native
             && request
@@ -221,7 +221,7 @@ impl PaceFields {
                 .map_or(subject.rollout.policy.is_emulated(), |policy| {
                     policy == NativePolicy::TerminationComplete
                 });
-        let (base, pacing) = if recreate {
+        let (base, strategy_fields) = if recreate {
             if has_limits {
                 return refuse("Recreate has no maxSurge or maxUnavailable");
             } else if !native && request.policy == Some(NativePolicy::TerminationStarted) {
@@ -232,13 +232,13 @@ impl PaceFields {
             }
             (
                 base,
-                Pacing {
+                StrategyFields {
                     strategy: Strategy::Recreate,
                     ..base
                 },
             )
         } else {
-            let base = Pacing {
+            let base = StrategyFields {
                 strategy: with_limits(base.strategy, request)?,
                 ..base
             };
@@ -250,13 +250,13 @@ impl PaceFields {
                 (base, base)
             }
         };
-        let saved = SavedPacing::new(base, pacing);
+        let saved = SavedStrategy::new(base, strategy_fields);
         Ok(Self {
-            pacing,
-            saved: if pacing != base || (emulate && !recreate) {
+            strategy_fields,
+            saved: if strategy_fields != base || (emulate && !recreate) {
                 saved
             } else {
-                SavedPacing::default()
+                SavedStrategy::default()
             },
             native: if native {
                 request.policy.or(self.native)
@@ -269,25 +269,25 @@ impl PaceFields {
     /// The fields with the emulation lifted, and other people's edits kept.
     pub fn lifted(&self) -> Self {
         Self {
-            pacing: self.original_with_edits(),
-            saved: SavedPacing::default(),
+            strategy_fields: self.original_with_edits(),
+            saved: SavedStrategy::default(),
             native: self.native,
         }
     }
 
     pub fn applied_to(&self, workload: &Workload) -> Workload {
         Workload {
-            pacing: self.pacing,
-            saved_pacing: self.saved.clone(),
+            strategy_fields: self.strategy_fields,
+            saved_strategy: self.saved.clone(),
             native_policy: self.native,
             ..workload.clone()
         }
     }
 
     pub fn changes_to(&self, to: &Self) -> Vec<FieldChange> {
-        let (before, after) = (self.pacing, to.pacing);
-        let kind = |pacing: Pacing| {
-            if pacing.strategy == Strategy::Recreate {
+        let (before, after) = (self.strategy_fields, to.strategy_fields);
+        let kind = |strategy_fields: StrategyFields| {
+            if strategy_fields.strategy == Strategy::Recreate {
                 "Recreate"
             } else {
                 "RollingUpdate"
@@ -348,8 +348,15 @@ impl PaceFields {
     }
 }
 
-fn emulation(base: Pacing, hold: Option<u32>, subject: Subject) -> Result<Pacing, Refusal> {
-    let (live, replicas) = (subject.workload.pacing.strategy, subject.workload.desired);
+fn emulation(
+    base: StrategyFields,
+    hold: Option<u32>,
+    subject: Subject,
+) -> Result<StrategyFields, Refusal> {
+    let (live, replicas) = (
+        subject.workload.strategy_fields.strategy,
+        subject.workload.desired,
+    );
     let min_ready_seconds = base.min_ready_seconds.max(hold.unwrap_or(0));
     let deadline = base.progress_deadline_seconds;
     // An apply puts the manifest's deadline back, and leaves the hold.
@@ -368,7 +375,7 @@ fn emulation(base: Pacing, hold: Option<u32>, subject: Subject) -> Result<Pacing
     } else {
         narrow
     };
-    Ok(Pacing {
+    Ok(StrategyFields {
         strategy,
         min_ready_seconds,
         ..base

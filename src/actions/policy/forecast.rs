@@ -1,9 +1,9 @@
-//! What a pacing promises for the rollout under way, or else for the next.
+//! What a strategy promises for the rollout under way, or else for the next.
 
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::fields::PaceFields;
+use super::fields::PolicyFields;
 use crate::causes::{Cause, CauseId};
 use crate::model::{
     Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, Text, TimeLeft, Workload,
@@ -21,10 +21,10 @@ pub struct Forecast {
     pub fewest_ready: u32,
     /// Absent until a ready pod shows how long a start takes.
     pub duration: Option<TimeLeft>,
-    /// What the rollout under way is stuck on. No pacing gets it past that in a known time.
+    /// What the rollout under way is stuck on. No strategy gets it past that in a known time.
     pub blocked_by: Option<CauseId>,
     pub not_covered: Vec<Uncovered>,
-    /// The quota, if it admits fewer pods than the pacing would make.
+    /// The quota, if it admits fewer pods than the strategy would make.
     pub capped_by: Option<Text>,
     /// Why the worst footprint is above the budget although the policy waits.
     pub excess: Option<Excess>,
@@ -76,10 +76,10 @@ impl Display for Excess {
 }
 
 impl Forecast {
-    pub fn of(fields: &PaceFields, subject: Subject) -> Self {
+    pub fn of(fields: &PolicyFields, subject: Subject) -> Self {
         let Subject { rollout, model, .. } = subject;
         let workload = &fields.applied_to(subject.workload);
-        let (replicas, strategy) = (workload.desired, workload.pacing.strategy);
+        let (replicas, strategy) = (workload.desired, workload.strategy_fields.strategy);
         let policy = Policy::of(workload);
         let budget = replicas.saturating_add(policy.limits(strategy).step(replicas).surge);
         let (floor, fewest_ready) = if strategy == Strategy::Recreate {
@@ -199,7 +199,7 @@ fn new_pods(subject: Subject) -> Counts {
 }
 
 fn worst_footprint(
-    fields: &PaceFields,
+    fields: &PolicyFields,
     subject: Subject,
     policy: Policy,
     budget: u32,
@@ -225,7 +225,7 @@ fn worst_footprint(
         }
         Policy::TerminationComplete => (present, inherited),
         Policy::Emulated { .. } => {
-            let step = fields.pacing.strategy.step(replicas);
+            let step = fields.strategy_fields.strategy.step(replicas);
             let ceiling = replicas.saturating_add(step.surge);
             let one_step = ceiling.saturating_add(step.width().min(remaining));
             // The controller can take its next step before a pacer has paused it.
@@ -258,7 +258,7 @@ fn not_covered(policy: Policy, native: Option<NativePolicy>) -> &'static [Uncove
 
 /// With the step that a pacer will have narrowed it to.
 fn simulation(workload: &Workload, subject: Subject) -> Option<Simulation> {
-    let fields = PaceFields::of(workload);
+    let fields = PolicyFields::of(workload);
     let fields = fields.narrowed_further(workload.desired).unwrap_or(fields);
     let workload = fields.applied_to(workload);
     Simulation::new(&workload, subject.rollout, subject.model, true, subject.now)
@@ -266,14 +266,14 @@ fn simulation(workload: &Workload, subject: Subject) -> Option<Simulation> {
 
 fn duration(workload: &Workload, subject: Subject) -> Option<TimeLeft> {
     let simulation = simulation(workload, subject)?;
-    if workload.pacing.strategy == Strategy::Recreate {
+    if workload.strategy_fields.strategy == Strategy::Recreate {
         Some(simulation.stop_all_then_start())
     } else {
         simulation.run()
     }
 }
 
-/// A quota whose figures are known stands in the way only of a pacing that has no room in it.
+/// A quota whose figures are known stands in the way only of a strategy that has no room in it.
 fn blocker(subject: Subject, knows_the_quota: bool) -> Option<CauseId> {
     let causes = &subject.rollout.causes;
     let is_of_the_quota = |cause: &Cause| matches!(cause.id, CauseId::Quota | CauseId::Backoff);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::model::{ObjectRef, Revision, RevisionSummary, Workload};
 use crate::plan::Plan;
 use crate::plan::refusal::Refusal;
-use crate::plan::step::{Decision, Role, SoFar, Step, Turn};
+use crate::plan::step::{Decision, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Write};
 
@@ -33,7 +33,7 @@ pub enum AwaitController {
 
 fn held_replica_sets(subject: Subject<'_>) -> impl Iterator<Item = (&RevisionSummary, &Revision)> {
     let workload = subject.workload;
-    let is_switched = workload.saved_pacing.read().is_some();
+    let is_switched = workload.saved_strategy.read().is_some();
     let own = workload.own_min_ready_seconds();
     let summaries = subject.rollout.revisions.iter();
     let sets = summaries.filter_map(move |it| Some((it, subject.model.revision(it.uid)?)));
@@ -99,7 +99,7 @@ impl Decision for AwaitController {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let own = subject.workload.own_min_ready_seconds();
         let is_counted = |summary: &RevisionSummary| {
             let pods = subject.model.pods_of_revision(summary.uid);
@@ -112,7 +112,7 @@ impl Decision for AwaitController {
             Self::Counts => subject.rollout.revisions.iter().all(is_counted),
             Self::Template => subject.workload.is_observed(),
         };
-        Ok(if has_seen || so_far.waited > CONTROLLER_TIMEOUT {
+        Ok(if has_seen || progress.waited > CONTROLLER_TIMEOUT {
             Turn::Next(Vec::new())
         } else {
             Turn::Wait

@@ -27,9 +27,9 @@ use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::Refusal;
 use crate::plan::subject::Subject;
 use daemon_set::SetDaemonLimits;
-use fields::{NativeSupport, OnEdit, PaceFields, PolicyRequest};
+use fields::{NativeSupport, OnEdit, PolicyFields, PolicyRequest};
 use job::SetJobPolicy;
-use plan::SetPace;
+use plan::SetPolicy;
 
 /// Switch when replacement pods start, or the strategy
 #[derive(Args)]
@@ -77,7 +77,7 @@ impl PolicyArgs {
         let sets_only_limits = request.recreate == Some(false) && self.hold.is_none();
         if workload.kind == Kind::DaemonSet && sets_only_limits {
             return Ok(Rc::new(SetDaemonLimits {
-                from: workload.pacing.strategy,
+                from: workload.strategy_fields.strategy,
                 max_surge: self.max_surge,
                 max_unavailable: self.max_unavailable,
             }));
@@ -87,9 +87,9 @@ impl PolicyArgs {
             .check(Ability::Policy)
             .map_err(Refusal::from)?;
         if workload.job().is_none() {
-            let from = PaceFields::of(workload);
+            let from = PolicyFields::of(workload);
             let to = from.switched(request, subject, &support)?;
-            return Ok(Rc::new(SetPace {
+            return Ok(Rc::new(SetPolicy {
                 from,
                 to,
                 support,

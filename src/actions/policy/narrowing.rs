@@ -59,7 +59,7 @@ pub fn is_safe_to_narrow(subject: Subject, to: Strategy) -> bool {
     } = subject;
     let replicas = workload.desired;
     let (live, surge) = (
-        workload.pacing.strategy.step(replicas),
+        workload.strategy_fields.strategy.step(replicas),
         to.step(replicas).surge,
     );
     if surge >= live.surge {

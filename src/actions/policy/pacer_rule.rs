@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::fields::PaceFields;
+use super::fields::PolicyFields;
 use super::hold::held_old_replica_sets;
 use super::narrowing::is_safe_to_narrow;
 use super::pacer_step::PacerStep;
@@ -147,7 +147,14 @@ fn pause_or_resume(subject: Subject) -> (Option<PacerStep>, WaitReason) {
 /// What the controller keeps its ReplicaSets at during a rollout.
 fn ceiling(subject: Subject) -> u32 {
     let replicas = subject.workload.desired;
-    replicas.saturating_add(subject.workload.pacing.strategy.step(replicas).surge)
+    replicas.saturating_add(
+        subject
+            .workload
+            .strategy_fields
+            .strategy
+            .step(replicas)
+            .surge,
+    )
 }
 
 /// At any other size, a paused controller adds old pods or removes ready ones.
@@ -166,7 +173,7 @@ fn reason_to_pause(subject: Subject) -> Option<WaitReason> {
     } = subject;
     let replicas = workload.desired;
     let to_create = replicas.saturating_sub(rollout.current().map_or(0, |new| new.desired));
-    let width = workload.pacing.strategy.step(replicas).width();
+    let width = workload.strategy_fields.strategy.step(replicas).width();
     // The pods of a step turn ready a moment apart. The rest of a step that has just begun needs
     // room only for itself, or each step would take two waits.
     let rest = width.saturating_sub(model::just_created(rollout, subject.model, subject.now));
@@ -220,8 +227,8 @@ fn awaits_a_wide_step(subject: Subject) -> bool {
         now,
         ..
     } = subject;
-    let step_to_reach = PaceFields::of(workload).step_to_reach(workload.desired);
-    let deadline = Duration::from_secs(workload.pacing.progress_deadline_seconds.into());
+    let step_to_reach = PolicyFields::of(workload).step_to_reach(workload.desired);
+    let deadline = Duration::from_secs(workload.strategy_fields.progress_deadline_seconds.into());
     let is_late = |pod: &Pod| !pod.ready && now > pod.created + deadline;
     // The pacer nudges a controller that backs off. A missed deadline stays on record until a step.
     let is_in_the_way =
@@ -256,7 +263,7 @@ fn counts_too_many(subject: Subject) -> bool {
 fn repairs(subject: Subject) -> Vec<PacerStep> {
     let held = held_old_replica_sets(subject).map(|set| PacerStep::LiftHold(set.uid));
     let mut steps = Vec::from_iter(held);
-    let (fields, replicas) = (PaceFields::of(subject.workload), subject.workload.desired);
+    let (fields, replicas) = (PolicyFields::of(subject.workload), subject.workload.desired);
     let is_safe = |narrow| is_safe_to_narrow(subject, narrow);
     let can_narrow = fields.step_to_reach(replicas).is_some_and(is_safe);
     if (fields.saved.is_format_1() || can_narrow) && fields.edited_since().is_none() {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::fields::PaceFields;
+use super::fields::PolicyFields;
 use super::hold::lifting_from;
 use crate::actions::nudge::Nudge;
 use crate::model::{
@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::plan::refusal::Refusal;
-use crate::plan::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, PAUSED, Write};
 
@@ -58,8 +58,8 @@ impl PacerStep {
             }
             Self::Resume => return resuming(workload),
             Self::Mend => {
-                let from = PaceFields::of(workload);
-                let to = PaceFields::emulating(subject, from.chosen_hold()).ok()?;
+                let from = PolicyFields::of(workload);
+                let to = PolicyFields::emulating(subject, from.chosen_hold()).ok()?;
                 let mut fields = from.changes_to(&to);
                 fields.retain(FieldChange::is_change);
                 fields
@@ -154,14 +154,14 @@ impl Decision for AwaitPacer {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let Subject {
             workload, rollout, ..
         } = subject;
         let Some((pause, resume)) = workload.pacer_pause.zip(resuming(workload)) else {
             return Ok(Turn::Next(Vec::new()));
         };
-        let (answer, then) = if rollout.is_left_paused() || so_far.waited > ANSWER_TIMEOUT {
+        let (answer, then) = if rollout.is_left_paused() || progress.waited > ANSWER_TIMEOUT {
             (
                 "a pacer left it paused, so it needs resuming",
                 vec![Step::Send(resume), Step::Confirm],

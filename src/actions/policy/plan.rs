@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::fields::{NativeSupport, PaceFields};
+use super::fields::{NativeSupport, PolicyFields};
 use super::forecast::Forecast;
 use super::hold::{Occasion, lift_from_replica_sets};
 use super::narrowing::is_safe_to_narrow;
@@ -18,17 +18,17 @@ use crate::plan::write::{FieldChange, Receipt};
 use crate::plan::{PacerOrder, Plan};
 
 #[derive(Clone, Debug)]
-pub struct SetPace {
-    pub from: PaceFields,
-    pub to: PaceFields,
+pub struct SetPolicy {
+    pub from: PolicyFields,
+    pub to: PolicyFields,
     pub support: NativeSupport,
     pub pacer: Option<PacerOrder>,
 }
 
-impl SetPace {
+impl SetPolicy {
     /// Ends the emulated policy, and keeps other people's edits.
     pub fn lifting(workload: &Workload) -> Self {
-        let from = PaceFields::of(workload);
+        let from = PolicyFields::of(workload);
         Self {
             to: from.lifted(),
             from,
@@ -44,7 +44,7 @@ impl SetPace {
         }
         let mut lifting = Self::lifting(subject.workload);
         if subject.rollout.policy.is_emulated() {
-            lifting.to = PaceFields::emulating(subject, None).ok()?;
+            lifting.to = PolicyFields::emulating(subject, None).ok()?;
         }
         Some(lifting)
     }
@@ -61,7 +61,7 @@ impl SetPace {
     /// A rollout may have begun since its step was worked out.
     pub fn expect_a_safe_step(&self, subject: Subject) -> Result<(), Refusal> {
         let is_emulated = Policy::of(&self.to.applied_to(subject.workload)).is_emulated();
-        if is_emulated && !is_safe_to_narrow(subject, self.to.pacing.strategy) {
+        if is_emulated && !is_safe_to_narrow(subject, self.to.strategy_fields.strategy) {
             return refuse(
                 "a wider step is now under way, and narrowing it could cost serving pods. \
                  Switch the policy afresh",
@@ -75,7 +75,7 @@ impl SetPace {
     }
 
     fn describe_emulation(&self, subject: Subject, budget: Strategy, plan: &mut Plan) {
-        let (workload, step) = (subject.workload, self.to.pacing.strategy);
+        let (workload, step) = (subject.workload, self.to.strategy_fields.strategy);
         match self.to.step_to_reach(workload.desired) {
             Some(step) => {
                 plan.note(narrowed(budget, step));
@@ -126,17 +126,17 @@ impl SetPace {
     }
 }
 
-impl Change for SetPace {
+impl Change for SetPolicy {
     fn ability(&self) -> Ability {
         Ability::Policy
     }
 
     fn stale(&self, subject: Subject) -> Option<Moved> {
-        let now = PaceFields::of(subject.workload);
-        let found = Found::Pacing(now.pacing, subject.rollout.policy);
+        let now = PolicyFields::of(subject.workload);
+        let found = Found::Strategy(now.strategy_fields, subject.rollout.policy);
         let by_a_pacer = self.from.narrowed_further(subject.workload.desired);
         (now != self.from && Some(&now) != by_a_pacer.as_ref())
-            .then(|| subject.spec_moved(found, now.pacing == self.to.pacing))
+            .then(|| subject.spec_moved(found, now.strategy_fields == self.to.strategy_fields))
     }
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
@@ -144,9 +144,9 @@ impl Change for SetPace {
             workload, rollout, ..
         } = subject;
         self.expect_a_safe_step(subject)?;
-        let (reference, strategy) = (workload.reference(), self.to.pacing.strategy);
+        let (reference, strategy) = (workload.reference(), self.to.strategy_fields.strategy);
         let policy = Policy::of(&self.to.applied_to(workload));
-        let fields = PaceFields::of(workload).changes_to(&self.to);
+        let fields = PolicyFields::of(workload).changes_to(&self.to);
         let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(
             subject,
@@ -158,7 +158,7 @@ impl Change for SetPace {
         }
         plan.pacer = self.pacer;
         if workload.has_a_hold() && !self.to.applied_to(workload).has_a_hold() {
-            let hold = Duration::from_secs(workload.pacing.min_ready_seconds.into());
+            let hold = Duration::from_secs(workload.strategy_fields.min_ready_seconds.into());
             plan.note(format!("This lifts its hold of {}.", format_duration(hold)));
         }
         if let Policy::Emulated { original } = policy {
@@ -167,7 +167,9 @@ impl Change for SetPace {
         plan.forecast = Some(Forecast::of(&self.to, subject));
         plan.impact = Impact::of_going_on(subject, &self.to.applied_to(workload));
 
-        if strategy == Strategy::Recreate && self.from.pacing.strategy != Strategy::Recreate {
+        if strategy == Strategy::Recreate
+            && self.from.strategy_fields.strategy != Strategy::Recreate
+        {
             plan.confirm_by_name = Some(workload.name.clone());
             plan.note(if rollout.has_old_pods() {
                 "Mid-rollout, this stops every old pod at once."

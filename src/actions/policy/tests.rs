@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::fields::{NativeSupport, PaceFields, PolicyRequest};
+use super::fields::{NativeSupport, PolicyFields, PolicyRequest};
 use super::pacer_rule::{WaitReason, choose};
 use super::pacer_step::PacerStep;
-use super::plan::SetPace;
+use super::plan::SetPolicy;
 use crate::model::fixtures::{NOW, ago, model, rollout, uid, workload};
 use crate::model::{
     Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Strategy, TimeLeft, Workload,
@@ -31,7 +31,7 @@ fn switch(web: &Workload, policy: NativePolicy) -> Result<Workload, Refusal> {
         ..Default::default()
     };
     about(&model([web.clone().into()]), |subject| {
-        let to = PaceFields::of(web).switched(request, subject, &NativeSupport::UnknownField)?;
+        let to = PolicyFields::of(web).switched(request, subject, &NativeSupport::UnknownField)?;
         Ok(to.applied_to(web))
     })
 }
@@ -52,9 +52,9 @@ fn the_narrow_step_fits_today_is_safe_at_every_count_and_switches_back() {
             max_surge,
             max_unavailable,
         };
-        web.pacing.strategy = original;
+        web.strategy_fields.strategy = original;
         let switched = switch(&web, NativePolicy::TerminationComplete).unwrap();
-        let narrow = switched.pacing.strategy;
+        let narrow = switched.strategy_fields.strategy;
         let story = format!("{original:?} at {} gives {narrow:?}", web.desired);
 
         let (allowed, step) = (original.step(web.desired), narrow.step(web.desired));
@@ -76,7 +76,7 @@ fn the_narrow_step_fits_today_is_safe_at_every_count_and_switches_back() {
         }
         let (surge, unavailable) = narrow.limits();
         assert!(!surge.is_zero() || !unavailable.is_zero(), "{story}");
-        assert_eq!(switched.pacing.min_ready_seconds, 0);
+        assert_eq!(switched.strategy_fields.min_ready_seconds, 0);
         assert_eq!(
             switch(&switched, NativePolicy::TerminationComplete).unwrap(),
             switched
@@ -91,7 +91,7 @@ fn the_narrow_step_fits_today_is_safe_at_every_count_and_switches_back() {
 #[test]
 fn labels_from_a_newer_release_are_not_overwritten() {
     let mut web = workload("web", 4, 1);
-    web.saved_pacing.original = Some("v3_something".into());
+    web.saved_strategy.original = Some("v3_something".into());
     let refusal = switch(&web, NativePolicy::TerminationComplete).unwrap_err();
     assert!(refusal.to_string().contains("newer release"));
 }
@@ -145,9 +145,9 @@ fn it_pauses_only_at_full_size_and_resumes_once_the_step_fits() {
 fn a_switch_that_was_worked_out_at_rest_is_refused_in_a_wide_step() {
     let at_rest = workload("web", 20, 2);
     let switched = switch(&at_rest, NativePolicy::TerminationComplete).unwrap();
-    let change = SetPace {
-        from: PaceFields::of(&at_rest),
-        to: PaceFields::of(&switched),
+    let change = SetPolicy {
+        from: PolicyFields::of(&at_rest),
+        to: PolicyFields::of(&switched),
         support: NativeSupport::UnknownField,
         pacer: None,
     };
@@ -168,15 +168,15 @@ fn the_surge_is_not_narrowed_just_before_the_controller_fills_it() {
         20,
         &[&[(Class::Ready, 4)], &[(Class::Failing, 1)]],
     ));
-    let to = about(&scaled, |subject| PaceFields::emulating(subject, None)).unwrap();
-    assert_eq!(to.pacing.strategy.limits().0, Amount::Percent(25));
+    let to = about(&scaled, |subject| PolicyFields::emulating(subject, None)).unwrap();
+    assert_eq!(to.strategy_fields.strategy.limits().0, Amount::Percent(25));
 }
 
 #[test]
 fn a_pause_for_a_wide_step_needs_a_pod_to_wait_for() {
     let mut events = rollout("web", 20, &[&[(Class::Ready, 20)], &[]]);
     let wide = about(&model(events.clone()), |subject| {
-        PaceFields::emulating(subject, None)
+        PolicyFields::emulating(subject, None)
     })
     .unwrap();
     assert!(wide.step_to_reach(20).is_some());

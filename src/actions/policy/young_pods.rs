@@ -5,7 +5,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use crate::model::{Pacing, Revision, Strategy, Time, format_duration};
+use crate::model::{Revision, Strategy, StrategyFields, Time, format_duration};
 use crate::plan::subject::Subject;
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ impl Display for YoungPodsGoFirst {
 /// `to_revision` is the one that the new template returns to, if any.
 pub fn young_pods_at_risk(
     subject: Subject,
-    pacing: Pacing,
+    strategy_fields: StrategyFields,
     to_revision: Option<i64>,
 ) -> Option<YoungPodsGoFirst> {
     let Subject {
@@ -43,10 +43,11 @@ pub fn young_pods_at_risk(
         now,
         ..
     } = subject;
-    if !workload.kind.is_deployment() || pacing.strategy == Strategy::Recreate {
+    if !workload.kind.is_deployment() || strategy_fields.strategy == Strategy::Recreate {
         return None;
     }
-    let min_available = workload.desired - pacing.strategy.step(workload.desired).unavailable;
+    let min_available =
+        workload.desired - strategy_fields.strategy.step(workload.desired).unavailable;
     let mut sets: Vec<_> = rollout
         .revisions
         .iter()
@@ -55,11 +56,11 @@ pub fn young_pods_at_risk(
     sets.sort_by_key(|(set, _)| (set.created, &set.name));
     let is_target = |set: &Revision| to_revision.is_some() && set.number == to_revision;
     let available = |set: &Revision| {
-        if set.min_ready_seconds <= pacing.min_ready_seconds {
+        if set.min_ready_seconds <= strategy_fields.min_ready_seconds {
             return set.available;
         }
         let pods = model.pods_of_revision(set.uid);
-        let times = pods.filter_map(|pod| pod.available_from(pacing.min_ready_seconds));
+        let times = pods.filter_map(|pod| pod.available_from(strategy_fields.min_ready_seconds));
         times.filter(|from| *from <= now).count() as u32
     };
     let unavailable = |set: &Revision| set.desired.saturating_sub(available(set));
@@ -82,7 +83,7 @@ pub fn young_pods_at_risk(
     }
     let ready_after = rollout.pods.ready.saturating_sub(lost);
     let floor = rollout.floor;
-    let hold = Duration::from_secs(pacing.min_ready_seconds.into());
+    let hold = Duration::from_secs(strategy_fields.min_ready_seconds.into());
     let lasts = (youngest + hold).since(now);
     let message = YoungPodsGoFirst {
         ready_after,

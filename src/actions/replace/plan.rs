@@ -9,7 +9,7 @@ use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid, count_of, n
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{Moved, Refusal, refuse};
-use crate::plan::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 use crate::plan::write::{Receipt, Write};
@@ -18,7 +18,7 @@ use crate::plan::{Plan, quota_fit};
 /// Long enough for a new node. The grace period comes on top.
 pub const READY_TIMEOUT: Duration = Duration::from_secs(600);
 /// For a disruption budget to count the last replacement.
-const BUDGET_PATIENCE: Duration = Duration::from_secs(30);
+const BUDGET_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub struct Replace {
@@ -178,7 +178,7 @@ impl Decision for NextEviction {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let Subject {
             workload,
             rollout,
@@ -188,7 +188,7 @@ impl Decision for NextEviction {
         let (mut rest, mut batch) = by_readiness(subject, &self.pods);
         if batch.is_empty() && !rest.is_empty() {
             let breaks_the_floor = rollout.pods.ready <= rollout.floor && !self.may_go_under;
-            let may_pass = so_far.has_written && so_far.waited < BUDGET_PATIENCE;
+            let may_pass = progress.has_written && progress.waited < BUDGET_TIMEOUT;
             if may_pass && (breaks_the_floor || spent_budget(subject).is_some()) {
                 return Ok(Turn::Wait);
             } else if breaks_the_floor {
@@ -243,7 +243,7 @@ impl Decision for ReadyReplacements {
         Role::Observes
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let Subject {
             workload, rollout, ..
         } = subject;
@@ -282,7 +282,7 @@ impl Decision for ReadyReplacements {
                     cause.unwrap_or_default()
                 ),
             )
-        } else if so_far.waited > READY_TIMEOUT + rollout.grace {
+        } else if progress.waited > READY_TIMEOUT + rollout.grace {
             (
                 Ending::TimedOut,
                 format!(

@@ -4,17 +4,17 @@ use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::result::Tally;
+use super::result::ScaleDownResult;
 use crate::actions::cost::outranked_in;
 use crate::model::{Ability, Policy, Prediction, Time, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::refusal::{Moved, Refusal, refuse};
-use crate::plan::step::{Decision, Role, SoFar, Step, Turn};
+use crate::plan::step::{Decision, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
-use crate::plan::will_be_undone::opposition_to_replicas;
+use crate::plan::will_be_undone::what_undoes_replicas;
 use crate::plan::write::{Receipt, Write};
 use crate::plan::{Plan, Victims};
 
@@ -25,7 +25,7 @@ const COST_SETTLE: Duration = Duration::from_secs(3);
 pub struct Scale {
     pub from: u32,
     pub to: u32,
-    /// Skips the instalments of TerminationComplete.
+    /// Skips the steps of TerminationComplete.
     pub at_once: bool,
 }
 
@@ -75,10 +75,10 @@ impl Change for Scale {
                  leave.",
                 count_of(subject.rollout.pods.terminating, "terminating pod")
             ));
-            plan.steps = vec![Step::decide(Instalments { from, to })];
+            plan.steps = vec![Step::decide(StepwiseScaleUp { from, to })];
         }
         plan.warnings
-            .extend(opposition_to_replicas(subject, to, false));
+            .extend(what_undoes_replicas(subject, to, false));
         Ok(plan)
     }
 
@@ -206,7 +206,7 @@ impl Decision for CostsSettling {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, _: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, _: StepProgress) -> Result<Turn, Refusal> {
         let has_settled = subject.now >= costs_settle_at(subject);
         Ok(if has_settled {
             Turn::Next(Vec::new())
@@ -249,7 +249,7 @@ impl Decision for ScaleDown {
         Role::Prepares
     }
 
-    fn decide(&self, subject: Subject, _: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, _: StepProgress) -> Result<Turn, Refusal> {
         subject.expect_replicas(self.from)?;
         let fresh = subject.predict(self.to);
         // Pods tie for a moment whenever one nears the end of an age bucket.
@@ -274,7 +274,11 @@ impl Decision for ScaleDown {
         let mut then = vec![Step::Confirm];
         // Other kinds take their pods in their own time.
         if subject.workload.kind.can(Ability::Remove) {
-            then.push(Step::decide(Tally::begin(subject, &fresh, Vec::new())));
+            then.push(Step::decide(ScaleDownResult::begin(
+                subject,
+                &fresh,
+                Vec::new(),
+            )));
         }
         Ok(Turn::Send(
             Write::scale(subject.workload.object(), self.from, self.to),
@@ -291,20 +295,20 @@ impl Display for ScaleDown {
 
 /// Scales up as far as the terminating pods leave room, until it is at `to`.
 #[derive(Debug)]
-pub struct Instalments {
+pub struct StepwiseScaleUp {
     pub from: u32,
     pub to: u32,
 }
 
-impl Decision for Instalments {
+impl Decision for StepwiseScaleUp {
     fn role(&self) -> Role {
         Role::Postpones
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let Self { from, to } = *self;
         subject.expect_replicas(from)?;
-        let next = if so_far.skips_the_wait {
+        let next = if progress.skips_the_wait {
             to
         } else {
             instalment(subject, to)
@@ -323,7 +327,7 @@ impl Decision for Instalments {
     }
 }
 
-impl Display for Instalments {
+impl Display for StepwiseScaleUp {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,
@@ -333,7 +337,7 @@ impl Display for Instalments {
     }
 }
 
-/// Where the server has the native field, its controller makes the instalments.
+/// Where the server has the native field, its controller makes the steps.
 fn waits_for_termination(subject: Subject) -> bool {
     subject.workload.kind.is_deployment()
         && subject.workload.native_policy.is_none()
@@ -346,7 +350,7 @@ fn instalment(subject: Subject, target: u32) -> u32 {
     let Subject {
         workload, rollout, ..
     } = subject;
-    let live = workload.pacing.strategy;
+    let live = workload.strategy_fields.strategy;
     let budgeted = rollout.policy.limits(live);
     let surging = if rollout.has_old_pods() {
         live.step(target).surge

@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use crate::model::{Prediction, Uid, count_of, name_list};
 use crate::plan::refusal::Refusal;
-use crate::plan::step::{Decision, Ending, Report, Role, SoFar, Step, Turn};
+use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 
-pub const TALLY_TIMEOUT: Duration = Duration::from_secs(20);
+pub const RESULT_TIMEOUT: Duration = Duration::from_secs(20);
 /// Deletes go out in parallel, so the first to show need not be the whole story.
 const STRAGGLERS: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
-pub struct Tally {
+pub struct ScaleDownResult {
     before: Vec<(Uid, String)>,
     certain: HashSet<Uid>,
     tied: HashSet<Uid>,
@@ -26,7 +26,7 @@ pub struct Tally {
     awaits_stragglers: bool,
 }
 
-impl Tally {
+impl ScaleDownResult {
     /// Notes which pods there are just before the scale-down.
     pub fn begin(subject: Subject, prediction: &Prediction, evicted: Vec<String>) -> Self {
         let named = subject
@@ -46,12 +46,12 @@ impl Tally {
     }
 }
 
-impl Decision for Tally {
+impl Decision for ScaleDownResult {
     fn role(&self) -> Role {
         Role::Observes
     }
 
-    fn decide(&self, subject: Subject, so_far: SoFar) -> Result<Turn, Refusal> {
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let (mut went, mut unforeseen, mut stayed) = (Vec::new(), Vec::new(), Vec::new());
         for (uid, name) in &self.before {
             if subject.active_pod(*uid).is_none() {
@@ -66,13 +66,13 @@ impl Decision for Tally {
         let all_that_went = [self.evicted.clone(), went.clone()].concat();
         let is_exact = stayed.is_empty() && unforeseen.is_empty();
         let counted = if went.len() < self.expected {
-            if so_far.waited <= TALLY_TIMEOUT {
+            if progress.waited <= RESULT_TIMEOUT {
                 return Ok(Turn::Wait);
             }
             format!(
                 "{} should have gone within {} s. Gone: {}",
                 count_of(self.expected, "pod"),
-                TALLY_TIMEOUT.as_secs(),
+                RESULT_TIMEOUT.as_secs(),
                 list(&went)
             )
         } else if is_exact && !self.evicted.is_empty() {
@@ -102,7 +102,7 @@ impl Decision for Tally {
                 ..self.clone()
             };
             return Ok(Turn::Next(vec![Step::decide(once_more)]));
-        } else if so_far.waited < STRAGGLERS {
+        } else if progress.waited < STRAGGLERS {
             return Ok(Turn::Wait);
         } else {
             format!(
@@ -121,7 +121,7 @@ impl Decision for Tally {
     }
 }
 
-impl Display for Tally {
+impl Display for ScaleDownResult {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "watching which pods go")
     }

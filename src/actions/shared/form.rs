@@ -8,8 +8,8 @@ use crate::actions::policy::forecast::Forecast;
 use crate::actions::replace::cordon::Cordoning;
 use crate::causes::Remedy;
 use crate::model::{
-    Ability, Annotated, ContainerChoice, Event, HistoryQuery, Kind, LogTail, ObjectRef,
-    RevisionHistory, TemplateState, Text, Uid, Witness, Workload,
+    Ability, Annotated, ContainerChoice, Event, HistoryQuery, Kind, LogSource, LogTail, ObjectRef,
+    RevisionHistory, TemplateState, Text, Uid, Workload,
 };
 use crate::plan::PacerOrder;
 use crate::plan::change::{Change, Intent};
@@ -175,7 +175,7 @@ pub enum Fetch {
     Template(ObjectRef, Kind),
     Annotations(Vec<ObjectRef>),
     Cordoning(Text),
-    LogTail(Witness),
+    LogTail(LogSource),
     Events {
         namespace: Text,
     },

@@ -3,7 +3,7 @@
 use crate::actions::policy::hold::{Occasion, lift_from_replica_sets};
 use crate::actions::policy::pacer_step::AwaitPacer;
 use crate::actions::policy::young_pods::young_pods_at_risk;
-use crate::model::{Pacing, Policy, Strategy, Template, TemplateState, Workload, count_of};
+use crate::model::{Policy, Strategy, StrategyFields, Template, TemplateState, Workload, count_of};
 use crate::plan::Plan;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
@@ -50,9 +50,9 @@ pub fn prepare_rollout(
     plan: &mut Plan,
 ) {
     // The plan takes any hold off the old pods first.
-    let own = Pacing {
+    let own = StrategyFields {
         min_ready_seconds: after.own_min_ready_seconds(),
-        ..after.pacing
+        ..after.strategy_fields
     };
     let mut revisions = subject.rollout.revisions.iter();
     let kept = revisions.find(|it| to_revision.is_some() && it.number == to_revision);
@@ -73,7 +73,7 @@ pub fn prepare_rollout(
 }
 
 fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
-    if workload.pacing.strategy == Strategy::Recreate {
+    if workload.strategy_fields.strategy == Strategy::Recreate {
         plan.note("The strategy is Recreate: every pod stops before any starts.");
     }
     if workload.updates_on_delete() {
@@ -100,7 +100,7 @@ fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
         }
     }
     if workload.has_a_hold() {
-        let seconds = workload.pacing.min_ready_seconds;
+        let seconds = workload.strategy_fields.min_ready_seconds;
         plan.warn(
             WarningId::Emulated,
             format!("The emulated TerminationComplete holds each step for {seconds}s."),

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::new_revision::{LIFTS_HOLD, prepare_rollout, template_moved, undo_command};
-use crate::actions::policy::plan::SetPace;
+use crate::actions::policy::plan::SetPolicy;
 use crate::model::{Ability, Policy, TemplateState};
 use crate::plan::Plan;
 use crate::plan::change::Change;
@@ -20,14 +20,14 @@ pub struct Restore {
     /// As our write left it.
     from: Rc<TemplateState>,
     to: Rc<TemplateState>,
-    pace: Option<SetPace>,
+    pace: Option<SetPolicy>,
     /// Whether the same write resumed it.
     pauses: bool,
 }
 
 impl Restore {
     /// `pace` is the switch that was made in the same write.
-    pub fn taking_back(stored: &[Receipt], pace: Option<&SetPace>) -> Option<Rc<dyn Change>> {
+    pub fn taking_back(stored: &[Receipt], pace: Option<&SetPolicy>) -> Option<Rc<dyn Change>> {
         let Receipt {
             write, templates, ..
         } = stored.iter().find(|receipt| receipt.templates.is_some())?;
@@ -36,7 +36,7 @@ impl Restore {
         Some(Rc::new(Self {
             from: after,
             to: before,
-            pace: pace.map(SetPace::reversed),
+            pace: pace.map(SetPolicy::reversed),
             pauses: write.fields().iter().any(resumed),
         }))
     }
@@ -90,8 +90,8 @@ impl Change for Restore {
         let pace = self
             .pace
             .clone()
-            .or_else(|| SetPace::lifting_the_hold(subject));
-        fields.extend(pace.iter().flat_map(SetPace::fields));
+            .or_else(|| SetPolicy::lifting_the_hold(subject));
+        fields.extend(pace.iter().flat_map(SetPolicy::fields));
         fields.extend(self.pauses.then(|| FieldChange::new(&PAUSED, false, true)));
         let revision = self.revision(subject);
         let images = &self.to.summary.images;

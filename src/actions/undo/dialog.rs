@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::plan::{Besides, ToRevision, Undo};
+use super::plan::{ToRevision, Undo, UndoOptions};
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
 use crate::model::{
@@ -72,7 +72,7 @@ impl Form for UndoForm {
         let to = target.map_or(ToRevision::Previous, |target| {
             ToRevision::Number(target.number)
         });
-        let besides = Besides {
+        let besides = UndoOptions {
             lifts_policy: values.choice(EMULATION) == Some(0),
             resumes: values.choice(PAUSE) == Some(0),
         };
@@ -98,22 +98,25 @@ const EMULATED_POLICY: &str = "Emulated policy";
 
 pub fn undo_marked(subjects: &[Subject]) -> Box<dyn Form> {
     let workloads = subjects.iter().map(|subject| subject.workload.uid);
-    Box::new(UndoEach::new(subjects, Reach::WayBack(workloads.collect())))
+    Box::new(UndoEach::new(
+        subjects,
+        UndoTargets::WayBack(workloads.collect()),
+    ))
 }
 
 /// The last of `releases` is the one that was picked.
 pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form> {
     let firsts = |releases: &[Release]| {
         let mut firsts: Vec<(Uid, i64)> = Vec::new();
-        for (workload, onset) in releases.iter().rev().flat_map(|release| &release.rollouts) {
+        for (workload, start) in releases.iter().rev().flat_map(|release| &release.rollouts) {
             if firsts.iter().all(|(known, _)| *known != workload.uid) {
-                firsts.push((workload.uid, onset.number));
+                firsts.push((workload.uid, start.number));
             }
         }
         firsts
     };
     let picked = &releases[releases.len().saturating_sub(1)..];
-    let reach = Reach::Release {
+    let reach = UndoTargets::Release {
         alone: firsts(picked),
         with_all_since: if releases.len() > 1 {
             firsts(releases)
@@ -126,7 +129,7 @@ pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form>
 
 #[derive(Debug)]
 struct UndoEach {
-    reach: Reach,
+    reach: UndoTargets,
     queries: Vec<HistoryQuery>,
     histories: Option<Histories>,
     has_paused: bool,
@@ -134,7 +137,7 @@ struct UndoEach {
 }
 
 #[derive(Debug)]
-enum Reach {
+enum UndoTargets {
     /// Each to where a single undo would go.
     WayBack(Vec<Uid>),
     /// Each to what it ran before the rollout of this number.
@@ -145,7 +148,7 @@ enum Reach {
 }
 
 impl UndoEach {
-    fn new(subjects: &[Subject], reach: Reach) -> Self {
+    fn new(subjects: &[Subject], reach: UndoTargets) -> Self {
         let workloads = || subjects.iter().map(|subject| subject.workload);
         let with_history = workloads().filter(|workload| workload.kind.can(Ability::History));
         Self {
@@ -171,7 +174,7 @@ impl Form for UndoEach {
 
     fn fields(&self, _: Subject) -> Vec<Field> {
         let mut fields = Vec::new();
-        if let Reach::Release { with_all_since, .. } = &self.reach
+        if let UndoTargets::Release { with_all_since, .. } = &self.reach
             && !with_all_since.is_empty()
         {
             fields.push(Field::choice(
@@ -194,7 +197,7 @@ impl Form for UndoEach {
             .histories
             .as_ref()
             .ok_or(Hold::Waiting("Reading their histories"))?;
-        let besides = Besides {
+        let besides = UndoOptions {
             lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
             resumes: values.choice(PAUSED_ONES) == Some(0),
         };
@@ -210,22 +213,24 @@ impl Form for UndoEach {
         let takes_all_since = values.choice(REACH) == Some(1);
         let to_before = |(workload, number): &(Uid, i64)| {
             let subject = world.subject(*workload).ok()?;
-            let onsets = subject.onsets();
-            let earlier = match (onsets.numbered(*number), onsets.latest()) {
+            let rollout_starts = subject.rollout_starts();
+            let earlier = match (rollout_starts.numbered(*number), rollout_starts.latest()) {
                 (Some(_), Some(latest)) if latest.number > *number && !takes_all_since => {
                     Err(Untraceable::Followed(latest.number))
                 }
-                (Some(onset), _) => onset.what_ran_before(),
+                (Some(start), _) => start.what_ran_before(),
                 (None, _) => Err(Untraceable::HistoryGone),
             };
             Some(Undo::back_to(subject, earlier, histories, besides))
         };
         Ok(match &self.reach {
-            Reach::WayBack(workloads) => workloads.iter().filter_map(to_the_way_back).collect(),
-            Reach::Release { with_all_since, .. } if takes_all_since => {
+            UndoTargets::WayBack(workloads) => {
+                workloads.iter().filter_map(to_the_way_back).collect()
+            }
+            UndoTargets::Release { with_all_since, .. } if takes_all_since => {
                 with_all_since.iter().filter_map(to_before).collect()
             }
-            Reach::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),
+            UndoTargets::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),
         })
     }
 

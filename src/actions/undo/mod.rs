@@ -13,7 +13,7 @@ use crate::cli::flags::{OnWorkloads, WriteFlags};
 use crate::model::{Ability, InvalidInput, parse_count, parse_duration};
 use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
-use plan::{Besides, ToRevision, Undo};
+use plan::{ToRevision, Undo, UndoOptions};
 
 pub fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
     if text == "serving" {
@@ -72,7 +72,8 @@ impl WriteArgs for UndoArgs {
         let since = self.since.map(|since| chosen.world.now - since);
         let mut subjects = chosen.each_workload()?;
         subjects.retain(|subject| {
-            let has_rolled_out = |since| matches!(subject.onsets().before(since), Ok(Some(_)));
+            let has_rolled_out =
+                |since| matches!(subject.rollout_starts().before(since), Ok(Some(_)));
             subject.workload.kind.can(Ability::History) && since.is_none_or(has_rolled_out)
         });
         let workloads = subjects.iter().map(|subject| subject.workload);
@@ -80,7 +81,7 @@ impl WriteArgs for UndoArgs {
     }
 
     fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
-        let besides = Besides {
+        let besides = UndoOptions {
             lifts_policy: self.lift_policy,
             resumes: self.resume,
         };
@@ -96,7 +97,10 @@ impl WriteArgs for UndoArgs {
         let histories = &looked_up.histories;
         let undo = |subject: Subject| match self.since {
             Some(since) => {
-                let earlier = subject.onsets().before(subject.now - since).transpose()?;
+                let earlier = subject
+                    .rollout_starts()
+                    .before(subject.now - since)
+                    .transpose()?;
                 Some(Undo::back_to(subject, earlier, histories, besides))
             }
             None => Some(Undo::among_others(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::actions::pause::SetPaused;
-use crate::actions::policy::plan::SetPace;
+use crate::actions::policy::plan::SetPolicy;
 use crate::actions::shared::left_out::Omit;
 use crate::actions::shared::new_revision::{
     LIFTS_HOLD, prepare_rollout, template_moved, undo_command,
@@ -25,7 +25,7 @@ use crate::plan::write::{FieldChange, PAUSED, Receipt, TEMPLATE};
 pub struct Undo {
     history: Rc<RevisionHistory>,
     to_revision: Option<i64>,
-    lifting: Option<SetPace>,
+    lifting: Option<SetPolicy>,
     resumes: bool,
 }
 
@@ -38,7 +38,7 @@ pub enum ToRevision {
 
 /// What an undo can do in the same write.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Besides {
+pub struct UndoOptions {
     /// End an emulated policy, so that the rollback is fast.
     pub lifts_policy: bool,
     pub resumes: bool,
@@ -49,7 +49,7 @@ impl Undo {
         subject: Subject,
         history: Rc<RevisionHistory>,
         to: ToRevision,
-        besides: Besides,
+        besides: UndoOptions,
     ) -> Result<Self, Refusal> {
         let Subject {
             workload,
@@ -81,9 +81,9 @@ impl Undo {
             history,
             to_revision,
             lifting: if lifts {
-                Some(SetPace::lifting(workload))
+                Some(SetPolicy::lifting(workload))
             } else {
-                SetPace::lifting_the_hold(subject)
+                SetPolicy::lifting_the_hold(subject)
             },
             resumes: besides.resumes && workload.paused,
         })
@@ -94,7 +94,7 @@ impl Undo {
         subject: Subject,
         earlier: Result<&Revision, Untraceable>,
         histories: &Histories,
-        besides: Besides,
+        besides: UndoOptions,
     ) -> Intent {
         let workload = subject.workload;
         let number = earlier.and_then(|revision| revision.number.ok_or(Untraceable::HistoryGone));
@@ -110,7 +110,7 @@ impl Undo {
         subject: Subject,
         to: ToRevision,
         histories: &Histories,
-        besides: Besides,
+        besides: UndoOptions,
     ) -> Intent {
         let workload = subject.workload;
         if let Err(lacking) = workload.kind.check(Ability::History) {
@@ -187,7 +187,7 @@ impl Change for Undo {
         if subject.workload.kind.is_deployment() {
             fields.push(self.change_cause(target));
         }
-        fields.extend(self.lifting.iter().flat_map(SetPace::fields));
+        fields.extend(self.lifting.iter().flat_map(SetPolicy::fields));
         fields.extend(self.resumes.then(|| FieldChange::new(&PAUSED, true, false)));
         let mut plan = Plan::patching(subject, summary, fields);
         let records = TrackRecords::of(subject.rollout, subject.model);

@@ -11,7 +11,7 @@ pub struct Cause {
     pub id: CauseId,
     /// The first pod's.
     pub situation: Situation,
-    pub gist: Gist,
+    pub summary: Summary,
     /// Whether it keeps the workload from finishing. A failing pod that is
     /// about to be replaced does not.
     pub blocking: bool,
@@ -22,7 +22,7 @@ pub struct Cause {
     pub pods: Vec<Text>,
     /// What Kubernetes said, in its own words.
     pub evidence: Vec<Text>,
-    pub confined_to: Vec<Confinement>,
+    pub common_factor: Vec<CommonFactor>,
     /// Where the fault may lie with the node, and how many of its pods are on each.
     pub suspect_nodes: Vec<(Text, u32)>,
     /// Ask the model, which also knows about other workloads.
@@ -40,7 +40,7 @@ pub struct Waited {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gist {
+pub enum Summary {
     Pods {
         /// Kubernetes' word for it. Empty where it has none.
         reason: Text,
@@ -62,7 +62,7 @@ pub enum Gist {
 
 /// What the pods in trouble have in common, and those that are well do not.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Confinement {
+pub enum CommonFactor {
     NewRevision,
     OldRevision,
     Node(Text),
@@ -79,32 +79,32 @@ impl Cause {
         self.blocking || self.wait.is_some_and(|wait| wait.holds_up)
     }
 
-    /// The evidence that the gist has no room for.
+    /// The evidence that the summary has no room for.
     pub fn further_evidence(&self) -> &[Text] {
-        match (&self.gist, &*self.evidence) {
+        match (&self.summary, &*self.evidence) {
             (
-                Gist::Pods {
+                Summary::Pods {
                     detail: Detail::None,
                     ..
                 },
                 [_, further @ ..],
             ) => further,
-            (Gist::Quoted(quoted), [first, further @ ..]) if quoted == first => further,
+            (Summary::Quoted(quoted), [first, further @ ..]) if quoted == first => further,
             // Its figures are out of date.
-            (Gist::Quota { .. }, _) => &[],
+            (Summary::Quota { .. }, _) => &[],
             (_, all) => all,
         }
     }
 
     /// `OOMKilled in 14 pods (container app), limit 512Mi`.
     pub fn message(&self) -> String {
-        match &self.gist {
-            Gist::Quoted(why) if self.id == CauseId::CreateDenied => {
+        match &self.summary {
+            Summary::Quoted(why) if self.id == CauseId::CreateDenied => {
                 format!("creation denied: {why}")
             }
-            Gist::Quoted(why) => why.to_string(),
-            Gist::Sentence(sentence) | Gist::Quota { sentence, .. } => sentence.clone(),
-            Gist::Pods {
+            Summary::Quoted(why) => why.to_string(),
+            Summary::Sentence(sentence) | Summary::Quota { sentence, .. } => sentence.clone(),
+            Summary::Pods {
                 reason,
                 container,
                 detail,
@@ -130,19 +130,19 @@ impl Cause {
         }
     }
 
-    /// The message with what it is confined to.
+    /// The message with its common factor.
     pub fn sentence(&self) -> String {
         let mut sentence = match self.awaited() {
             Some(awaited) => format!("{awaited}: {}", self.message()),
             None => self.message(),
         };
         let places = self
-            .confined_to
+            .common_factor
             .iter()
-            .map(|confinement| match confinement {
-                Confinement::NewRevision => "the new revision".to_owned(),
-                Confinement::OldRevision => "an old revision".to_owned(),
-                Confinement::Node(node) => format!("node {node}"),
+            .map(|common_factor_of| match common_factor_of {
+                CommonFactor::NewRevision => "the new revision".to_owned(),
+                CommonFactor::OldRevision => "an old revision".to_owned(),
+                CommonFactor::Node(node) => format!("node {node}"),
             });
         sentence.extend(places.map(|place| format!("; only on {place}")));
         sentence
@@ -150,8 +150,8 @@ impl Cause {
 
     /// The sentence, with a countdown where it has one.
     pub fn sentence_at(&self, now: Time) -> String {
-        match self.gist {
-            Gist::Quota {
+        match self.summary {
+            Summary::Quota {
                 held_until: Some(until),
                 ..
             } => {
@@ -168,8 +168,8 @@ impl Cause {
     /// `waiting for a new node`, if the workload is and the message does not say so.
     pub fn awaited(&self) -> Option<String> {
         let is_held = matches!(
-            self.gist,
-            Gist::Quota {
+            self.summary,
+            Summary::Quota {
                 held_until: Some(_),
                 ..
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::cause::Confinement;
+use super::cause::CommonFactor;
 use super::cause_id::CauseId;
 use super::remedy::{Remedy, Trouble};
 use crate::model::{
@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// Everything that a rule may look at.
-pub struct Inquiry<'a> {
+pub struct RuleContext<'a> {
     pub workload: &'a Workload,
     pub rollout: &'a Rollout,
     pub store: &'a Store,
@@ -21,7 +21,7 @@ pub struct Inquiry<'a> {
     pub typical_start: Option<Duration>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> RuleContext<'a> {
     pub fn events(
         &self,
         about: Uid,
@@ -43,7 +43,7 @@ impl<'a> Inquiry<'a> {
     }
 }
 
-impl Inquiry<'_> {
+impl RuleContext<'_> {
     /// For trouble that only old pods have. An undo would bring it back.
     pub(super) fn remedy_for_old_pods(&self, id: CauseId) -> Option<Remedy> {
         let workload = self.workload;
@@ -127,34 +127,34 @@ impl Inquiry<'_> {
     }
 
     /// Worth saying only where another revision has pods that are well.
-    pub(super) fn only_revision(&self, pods: &[&Pod]) -> Option<Confinement> {
+    pub(super) fn only_revision(&self, pods: &[&Pod]) -> Option<CommonFactor> {
         let revision = self.rollout.revision(pods.first()?.owner)?;
         let mut others = self
             .rollout
             .revisions
             .iter()
             .filter(|other| other.uid != revision.uid);
-        let is_confined = revision.presence == Presence::Exists
+        let is_common = revision.presence == Presence::Exists
             && others.any(|other| other.pods.ready > 0)
             && pods
                 .iter()
                 .all(|pod| pod.owner == revision.uid && pod.is_active());
         let which = if revision.current {
-            Confinement::NewRevision
+            CommonFactor::NewRevision
         } else {
-            Confinement::OldRevision
+            CommonFactor::OldRevision
         };
-        is_confined.then_some(which)
+        is_common.then_some(which)
     }
 
     /// Worth saying only of several pods, whose siblings elsewhere are well.
-    pub(super) fn only_node(&self, pods: &[&Pod]) -> Option<Confinement> {
+    pub(super) fn only_node(&self, pods: &[&Pod]) -> Option<CommonFactor> {
         let [first, _, ..] = pods else { return None };
         let mut siblings = self.store.pods_of_revision(first.owner);
-        let is_confined = !first.node.is_empty()
+        let is_common = !first.node.is_empty()
             && pods.iter().all(|pod| pod.node == first.node)
             && siblings.any(|pod| pod.ready && pod.node != first.node);
-        is_confined.then(|| Confinement::Node((*first.node).clone()))
+        is_common.then(|| CommonFactor::Node((*first.node).clone()))
     }
 }
 
@@ -162,9 +162,9 @@ impl Inquiry<'_> {
 const ROOM_MARGIN: Duration = Duration::from_secs(10);
 const SUSPECT_LIMIT: usize = 2;
 
-pub fn placement_of<'a>(pod: &Pod, inquiry: &Inquiry<'a>) -> &'a Placement {
-    let revision = inquiry.store.revision(pod.owner);
-    let template = revision.map_or(&inquiry.workload.template, |it| &it.template);
+pub fn placement_of<'a>(pod: &Pod, context: &RuleContext<'a>) -> &'a Placement {
+    let revision = context.store.revision(pod.owner);
+    let template = revision.map_or(&context.workload.template, |it| &it.template);
     &template.placement
 }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use super::cause_id::CauseId;
-use super::context::{Inquiry, Reports};
+use super::context::{Reports, RuleContext};
 use super::diagnosis::{Detail, Diagnosis};
 use super::evidence::{ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence};
 use super::rule::Finding;
@@ -104,19 +104,19 @@ impl<'a> Crash<'a> {
 /// A container that has outlasted its crashes is well, or only starting.
 pub fn unless_recovered<'a>(
     mut finding: Finding<'a>,
-    inquiry: &Inquiry<'a>,
+    context: &RuleContext<'a>,
 ) -> Option<Finding<'a>> {
     if let Some(recovers_at) = finding.pod.diagnosis.as_ref()?.recovers_at
-        && inquiry.clock.is_past(recovers_at)
+        && context.clock.is_past(recovers_at)
     {
         if finding.pod.ready {
             return None;
         }
         finding.detail = Cow::Owned(Detail::None);
-        return slow_start(finding, inquiry);
+        return slow_start(finding, context);
     }
     // A kill by the liveness probe looks like any crash, except in the Events.
-    let probes = inquiry.events(finding.pod.uid, UNHEALTHY);
+    let probes = context.events(finding.pod.uid, UNHEALTHY);
     if finding.situation.cause == CauseId::CrashLoop
         && let Some(kills) =
             Reports::sum(probes.filter(|event| !event.message.starts_with("Readiness")))

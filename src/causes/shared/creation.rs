@@ -1,7 +1,7 @@
 //! What the rules about refused pods share.
 
-use super::cause::Gist;
-use super::context::Inquiry;
+use super::cause::Summary;
+use super::context::RuleContext;
 use super::rule::WorkloadFinding;
 use super::situation::Situation;
 use crate::model::{Headroom, Link, Overrun, Resource, Time};
@@ -20,13 +20,13 @@ pub enum Room {
 impl<'a> CreateFailure<'a> {
     /// The ReplicaSets come first, since the Deployment's copy is not refreshed
     /// while it is paused.
-    pub fn find(inquiry: &Inquiry<'a>) -> Option<Self> {
-        let Inquiry {
+    pub fn find(context: &RuleContext<'a>) -> Option<Self> {
+        let RuleContext {
             workload,
             rollout,
             store,
             ..
-        } = *inquiry;
+        } = *context;
         for summary in &rollout.revisions {
             if summary.pods.active() < summary.desired
                 && let Some(revision) = store.revision(summary.uid)
@@ -37,22 +37,22 @@ impl<'a> CreateFailure<'a> {
         }
         match &workload.status.create_failure {
             Some(failure) if rollout.current().is_none() => Some(Self(failure)),
-            _ => Self::in_events(inquiry),
+            _ => Self::in_events(context),
         }
     }
 
     /// Kinds that make their own pods have no condition for it.
-    fn in_events(inquiry: &Inquiry<'a>) -> Option<Self> {
-        let Inquiry {
+    fn in_events(context: &RuleContext<'a>) -> Option<Self> {
+        let RuleContext {
             workload,
             rollout,
             store,
             ..
-        } = *inquiry;
+        } = *context;
         if rollout.pods.active() >= workload.desired {
             return None;
         }
-        let latest = inquiry.reports(workload.uid, FAILED_CREATE)?.latest;
+        let latest = context.reports(workload.uid, FAILED_CREATE)?.latest;
         let is_old_news = rollout
             .all_pods(store)
             .any(|pod| pod.created > latest.last_seen);
@@ -72,10 +72,10 @@ impl<'a> CreateFailure<'a> {
     }
 
     /// `None` if no quota was exceeded, or quotas cannot be read.
-    pub fn room(&self, inquiry: &Inquiry) -> Option<Room> {
-        let Inquiry {
+    pub fn room(&self, context: &RuleContext) -> Option<Room> {
+        let RuleContext {
             workload, store, ..
-        } = *inquiry;
+        } = *context;
         let overrun = Overrun::in_message(self.0)?;
         if store.link(Resource::Quotas) != Some(&Link::Live) {
             return None;
@@ -91,7 +91,7 @@ impl<'a> CreateFailure<'a> {
     }
 
     pub fn finding(&self, situation: Situation) -> WorkloadFinding<'a> {
-        let finding = WorkloadFinding::new(situation, Gist::Quoted(self.reason().into()));
+        let finding = WorkloadFinding::new(situation, Summary::Quoted(self.reason().into()));
         WorkloadFinding {
             evidence: Some(self.0.into()),
             ..finding

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::evidence::ContainerEvidence;
-use super::situation::{Patience, Situation};
+use super::situation::{Situation, Timeout};
 use crate::model::{
     Text, Time, clean, clean_message, may_quote_an_application, name_list, without_application_text,
 };
@@ -12,7 +12,7 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
     pub symptom: Symptom,
-    /// Since when, where the status says and patience depends on it.
+    /// Since when, where the status says and timeout depends on it.
     pub since: Option<Time>,
     /// How long the container's own probes allow it to start.
     pub allowance: Duration,
@@ -142,7 +142,7 @@ impl Diagnosis {
         self.recovers_at.is_none()
             && self
                 .situation()
-                .is_some_and(|situation| situation.timeout == Patience::None)
+                .is_some_and(|situation| situation.timeout == Timeout::None)
     }
 
     /// `OOMKilled in container app`.

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::cause::{Cause, Confinement, Gist, Waited};
+use super::cause::{Cause, CommonFactor, Summary, Waited};
 use super::cause_id::CauseId;
-use super::context::Inquiry;
+use super::context::RuleContext;
 use super::diagnosis::{Detail, Diagnosis, Symptom};
 use super::remedy::{Remedy, Trouble};
 use super::rule::{Finding, WorkloadFinding};
-use super::situation::{Patience, Situation};
+use super::situation::{Situation, Timeout};
 use crate::causes::probe_failing::{self, ORDINARY_START};
 use crate::causes::{node_not_ready, overdue, rule_of};
 use crate::model::{
@@ -25,7 +25,7 @@ const EVIDENCE_LIMIT: usize = 4;
 pub struct Findings {
     /// What really blocks comes first.
     pub causes: Vec<Cause>,
-    /// Starting pods whose patience has run out, each with its revision.
+    /// Starting pods whose timeout has run out, each with its revision.
     pub given_up: Vec<(Uid, Uid)>,
     /// Of a pod that is worth a word, though no cause names it yet.
     pub starting: Option<Rc<Diagnosis>>,
@@ -46,7 +46,7 @@ pub fn find_causes(
     } else {
         rollout.typical_start(store)
     };
-    let inquiry = Inquiry {
+    let context = RuleContext {
         workload,
         rollout,
         store,
@@ -56,13 +56,13 @@ pub fn find_causes(
     let mut findings = if is_at_rest {
         Findings::default()
     } else {
-        among_pods(&inquiry)
+        among_pods(&context)
     };
     let causes = &mut findings.causes;
     causes.extend(
         CauseId::ALL
             .iter()
-            .filter_map(|id| workload_cause(&inquiry, *id)),
+            .filter_map(|id| workload_cause(&context, *id)),
     );
     causes.sort_by_key(|cause| {
         (
@@ -78,21 +78,21 @@ pub fn find_causes(
     findings
 }
 
-fn workload_cause<'a>(inquiry: &Inquiry<'a>, id: CauseId) -> Option<Cause> {
+fn workload_cause<'a>(context: &RuleContext<'a>, id: CauseId) -> Option<Cause> {
     let WorkloadFinding {
         situation,
-        gist,
+        summary,
         since,
         evidence,
         pods,
-    } = rule_of(id).in_workload(inquiry)?;
-    let patience = situation.timeout;
-    let blocks_at = match (patience, since) {
-        (Patience::None, _) => Some(Time::default()),
-        (Patience::Seconds(seconds), Some(since)) => Some(since + Duration::from_secs(seconds)),
+    } = rule_of(id).in_workload(context)?;
+    let timeout = situation.timeout;
+    let blocks_at = match (timeout, since) {
+        (Timeout::None, _) => Some(Time::default()),
+        (Timeout::Seconds(seconds), Some(since)) => Some(since + Duration::from_secs(seconds)),
         _ => None,
     };
-    let blocking = blocks_at.is_some_and(|at| inquiry.clock.is_past(at));
+    let blocking = blocks_at.is_some_and(|at| context.clock.is_past(at));
     let trouble = Trouble {
         situation,
         container: "",
@@ -102,9 +102,9 @@ fn workload_cause<'a>(inquiry: &Inquiry<'a>, id: CauseId) -> Option<Cause> {
     Some(Cause {
         id,
         situation,
-        gist,
+        summary,
         blocking,
-        wait: (!blocking && patience != Patience::Aside).then_some(Waited {
+        wait: (!blocking && timeout != Timeout::Aside).then_some(Waited {
             situation,
             since: None,
             blocks_at,
@@ -117,55 +117,54 @@ fn workload_cause<'a>(inquiry: &Inquiry<'a>, id: CauseId) -> Option<Cause> {
             .map(Text::from)
             .collect(),
         evidence: Vec::from_iter(evidence),
-        confined_to: Vec::from_iter(inquiry.only_node(&pods)),
+        common_factor: Vec::from_iter(context.only_node(&pods)),
         suspect_nodes: Vec::new(),
-        remedy: remedy_for(inquiry, id, &trouble),
+        remedy: remedy_for(context, id, &trouble),
     })
 }
 
-fn among_pods<'a>(inquiry: &Inquiry<'a>) -> Findings {
-    let awaits_old_pods = awaits_old_pods(inquiry);
+fn among_pods<'a>(context: &RuleContext<'a>) -> Findings {
+    let awaits_old_pods = awaits_old_pods(context);
     let mut findings = Findings::default();
     // By cause and container, and apart for each situation that is still being waited out.
     let mut groups: BTreeMap<(CauseId, &str, Option<Situation>), Vec<Finding>> = BTreeMap::new();
-    for revision in &inquiry.rollout.revisions {
+    for revision in &context.rollout.revisions {
         // Looked up in a loop of their own, the cache misses overlap.
-        for pod in Vec::from_iter(inquiry.store.pods.unsettled(revision.uid)) {
-            let Some(mut finding) = examine(inquiry, pod) else {
-                if findings.starting.is_none() && is_worth_a_word(inquiry, pod) {
+        for pod in Vec::from_iter(context.store.pods.unsettled(revision.uid)) {
+            let Some(mut finding) = examine(context, pod) else {
+                if findings.starting.is_none() && is_worth_a_word(context, pod) {
                     findings.starting.clone_from(&pod.diagnosis);
                 }
                 continue;
             };
             // An old pod is on its way out, however badly it is doing.
             finding.holds_up &= revision.current || awaits_old_pods || pod.deletion.is_some();
-            let is_patient =
-                blocks_at(inquiry, &finding).is_none_or(|at| !inquiry.clock.is_past(at));
-            if !is_patient && pod.class() == Class::Starting {
+            let can_wait = blocks_at(context, &finding).is_none_or(|at| !context.clock.is_past(at));
+            if !can_wait && pod.class() == Class::Starting {
                 findings.given_up.push((pod.uid, revision.uid));
             }
             let key = (
                 finding.situation.cause,
                 finding.container,
-                is_patient.then_some(finding.situation),
+                can_wait.then_some(finding.situation),
             );
             groups.entry(key).or_default().push(finding);
         }
     }
     let causes = groups
         .into_iter()
-        .map(|((id, _, waiting), group)| merge_into_a_cause(inquiry, id, waiting, group));
+        .map(|((id, _, waiting), group)| merge_into_a_cause(context, id, waiting, group));
     findings.causes = causes.flatten().collect();
     findings
 }
 
 /// It waits for a reason that no rule knows, or starts slowly and its probes allow that.
-fn is_worth_a_word<'a>(inquiry: &Inquiry<'a>, pod: &Pod) -> bool {
+fn is_worth_a_word<'a>(context: &RuleContext<'a>, pod: &Pod) -> bool {
     match pod.diagnosis.as_deref() {
         _ if pod.class() != Class::Starting => false,
         Some(diagnosis) if diagnosis.situation() == Some(probe_failing::SLOW_START) => {
             let since = diagnosis.since.unwrap_or(pod.created);
-            inquiry.clock.is_past(since + ORDINARY_START)
+            context.clock.is_past(since + ORDINARY_START)
         }
         Some(diagnosis) => diagnosis.symptom == Symptom::Unfamiliar,
         None => false,
@@ -173,45 +172,45 @@ fn is_worth_a_word<'a>(inquiry: &Inquiry<'a>, pod: &Pod) -> bool {
 }
 
 /// `None` if it never does.
-fn blocks_at<'a>(inquiry: &Inquiry<'a>, finding: &Finding) -> Option<Time> {
-    let patience = match finding.situation.timeout {
-        Patience::None => return Some(Time::default()),
-        Patience::WhileItLasts | Patience::Aside => return None,
-        Patience::Seconds(seconds) => Duration::from_secs(seconds),
-        Patience::Start(seconds) => {
-            let by_siblings = inquiry.typical_start.unwrap_or_default() * 2;
+fn blocks_at<'a>(context: &RuleContext<'a>, finding: &Finding) -> Option<Time> {
+    let timeout = match finding.situation.timeout {
+        Timeout::None => return Some(Time::default()),
+        Timeout::WhileItLasts | Timeout::Aside => return None,
+        Timeout::Seconds(seconds) => Duration::from_secs(seconds),
+        Timeout::Start(seconds) => {
+            let by_siblings = context.typical_start.unwrap_or_default() * 2;
             Duration::from_secs(seconds)
                 .max(by_siblings)
                 .max(finding.allowance)
         }
     };
-    Some(finding.since + patience)
+    Some(finding.since + timeout)
 }
 
-fn awaits_old_pods<'a>(inquiry: &Inquiry<'a>) -> bool {
-    let kind = inquiry.workload.kind;
+fn awaits_old_pods<'a>(context: &RuleContext<'a>) -> bool {
+    let kind = context.workload.kind;
     let cannot_tell_old_from_new =
-        kind.knows_current_only_by_revisions() && inquiry.rollout.current().is_none();
+        kind.knows_current_only_by_revisions() && context.rollout.current().is_none();
     kind.spec().controller == Controller::AwaitsOldPods
-        || inquiry.workload.updates_on_delete()
+        || context.workload.updates_on_delete()
         || cannot_tell_old_from_new
 }
 
-fn examine<'a>(inquiry: &Inquiry<'a>, pod: &'a Pod) -> Option<Finding<'a>> {
+fn examine<'a>(context: &RuleContext<'a>, pod: &'a Pod) -> Option<Finding<'a>> {
     if pod.deletion.is_none()
         && let Some(diagnosis) = pod.diagnosis.as_deref()
         && let Some(situation) = diagnosis.situation()
     {
         let finding = Finding::diagnosed(pod, situation, diagnosis);
-        return rule_of(situation.cause).corroborate(finding, inquiry);
+        return rule_of(situation.cause).corroborate(finding, context);
     }
     CauseId::ALL
         .iter()
-        .find_map(|id| rule_of(*id).in_pod(pod, inquiry))
+        .find_map(|id| rule_of(*id).in_pod(pod, context))
 }
 
 fn merge_into_a_cause<'a>(
-    inquiry: &Inquiry<'a>,
+    context: &RuleContext<'a>,
     id: CauseId,
     waiting: Option<Situation>,
     mut findings: Vec<Finding<'a>>,
@@ -245,11 +244,11 @@ fn merge_into_a_cause<'a>(
         first.situation,
         node_not_ready::NODE_SILENT | overdue::OVERDUE
     ) && !matches!(*first.detail, Detail::Finalizers(_));
-    let confined_to = [inquiry.only_revision(&pods), inquiry.only_node(&pods)];
+    let common_factor = [context.only_revision(&pods), context.only_node(&pods)];
     Some(Cause {
         id,
         situation: first.situation,
-        gist: Gist::Pods {
+        summary: Summary::Pods {
             reason: first.reason.into(),
             container: first.container.into(),
             detail: first.detail.as_ref().clone(),
@@ -259,7 +258,7 @@ fn merge_into_a_cause<'a>(
         wait: waiting.map(|situation| Waited {
             situation,
             since: Some(longest.since),
-            blocks_at: blocks_at(inquiry, longest),
+            blocks_at: blocks_at(context, longest),
             holds_up: first.holds_up,
         }),
         pod_count: pods.len(),
@@ -272,28 +271,28 @@ fn merge_into_a_cause<'a>(
             .take(EVIDENCE_LIMIT)
             .map(Text::from)
             .collect(),
-        confined_to: confined_to.into_iter().flatten().collect(),
+        common_factor: common_factor.into_iter().flatten().collect(),
         suspect_nodes: if waiting.is_none() || is_nodes_silence {
-            inquiry.suspect_nodes(&pods, is_nodes_silence)
+            context.suspect_nodes(&pods, is_nodes_silence)
         } else {
             Vec::new()
         },
-        remedy: remedy_for(inquiry, id, &trouble),
+        remedy: remedy_for(context, id, &trouble),
     })
 }
 
-fn remedy_for<'a>(inquiry: &Inquiry<'a>, id: CauseId, trouble: &Trouble) -> Option<Remedy> {
+fn remedy_for<'a>(context: &RuleContext<'a>, id: CauseId, trouble: &Trouble) -> Option<Remedy> {
     let is_old = |pod: &&Pod| {
-        inquiry
+        context
             .rollout
             .current()
             .is_some_and(|current| current.uid != pod.owner)
     };
-    if let Some(Confinement::Node(node)) = inquiry.only_node(trouble.pods) {
-        inquiry.if_able(Ability::Replace, Remedy::LeaveNode(node))
+    if let Some(CommonFactor::Node(node)) = context.only_node(trouble.pods) {
+        context.if_able(Ability::Replace, Remedy::LeaveNode(node))
     } else if !trouble.pods.is_empty() && trouble.pods.iter().all(is_old) {
-        inquiry.remedy_for_old_pods(id)
+        context.remedy_for_old_pods(id)
     } else {
-        rule_of(id).remedy(trouble, inquiry)
+        rule_of(id).remedy(trouble, context)
     }
 }

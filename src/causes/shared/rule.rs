@@ -1,10 +1,10 @@
-//! What a cause's rule says: its evidence, the situation that sets its patience, and its remedy.
+//! What a cause's rule says: its evidence, the situation that sets its timeout, and its remedy.
 
 use std::borrow::Cow;
 use std::time::Duration;
 
-use super::cause::Gist;
-use super::context::{Inquiry, Reports};
+use super::cause::Summary;
+use super::context::{Reports, RuleContext};
 use super::diagnosis::{Detail, Diagnosis};
 use super::evidence::Evidence;
 use super::remedy::{Remedy, Trouble};
@@ -14,7 +14,7 @@ use crate::model::{Pod, Text, Time};
 /// A rule reads its evidence in whichever of these places it shows.
 pub trait Rule {
     /// `None` where no change of ours cures it.
-    fn remedy(&self, _trouble: &Trouble, _inquiry: &Inquiry) -> Option<Remedy> {
+    fn remedy(&self, _trouble: &Trouble, _context: &RuleContext) -> Option<Remedy> {
         None
     }
 
@@ -29,17 +29,21 @@ pub trait Rule {
     }
 
     /// Adds to what [`Self::in_status`] found, revises it or dismisses it.
-    fn corroborate<'a>(&self, finding: Finding<'a>, _inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn corroborate<'a>(
+        &self,
+        finding: Finding<'a>,
+        _context: &RuleContext<'a>,
+    ) -> Option<Finding<'a>> {
         Some(finding)
     }
 
     /// About a pod that is being deleted, or whose status names no situation.
-    fn in_pod<'a>(&self, _pod: &'a Pod, _inquiry: &Inquiry<'a>) -> Option<Finding<'a>> {
+    fn in_pod<'a>(&self, _pod: &'a Pod, _context: &RuleContext<'a>) -> Option<Finding<'a>> {
         None
     }
 
     /// In the workload or its revisions.
-    fn in_workload<'a>(&self, _inquiry: &Inquiry<'a>) -> Option<WorkloadFinding<'a>> {
+    fn in_workload<'a>(&self, _context: &RuleContext<'a>) -> Option<WorkloadFinding<'a>> {
         None
     }
 }
@@ -95,18 +99,18 @@ impl<'a> Finding<'a> {
 
 pub struct WorkloadFinding<'a> {
     pub situation: Situation,
-    pub gist: Gist,
-    /// Where its patience depends on it.
+    pub summary: Summary,
+    /// Where its timeout depends on it.
     pub since: Option<Time>,
     pub evidence: Option<Text>,
     pub pods: Vec<&'a Pod>,
 }
 
 impl WorkloadFinding<'_> {
-    pub fn new(situation: Situation, gist: Gist) -> Self {
+    pub fn new(situation: Situation, summary: Summary) -> Self {
         Self {
             situation,
-            gist,
+            summary,
             since: None,
             evidence: None,
             pods: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::context::{Inquiry, Reports};
+use super::context::{Reports, RuleContext};
 use super::diagnosis::Symptom;
 use crate::model::{Pod, Time};
 
@@ -30,17 +30,17 @@ pub fn setting_up_since(pod: &Pod) -> Option<Time> {
 pub fn still_failing<'a>(
     pod: &Pod,
     reasons: &'static [&str],
-    inquiry: &Inquiry<'a>,
+    context: &RuleContext<'a>,
 ) -> Option<Reports<'a>> {
     let since = setting_up_since(pod)?;
-    let reports = inquiry.reports(pod.uid, reasons)?;
-    let posted = Reports::sum(inquiry.store.events_about(pod.uid))?;
+    let reports = context.reports(pod.uid, reasons)?;
+    let posted = Reports::sum(context.store.events_about(pod.uid))?;
     if posted.count >= BURST && posted.latest.last_seen == reports.latest.last_seen {
         return Some(reports);
     }
     let last_seen = reports.latest.last_seen;
     let silence = LEAST_SILENCE.max(last_seen.since(since.min(reports.first_seen)) * 2);
-    (!inquiry.clock.is_past(last_seen + silence)).then_some(reports)
+    (!context.clock.is_past(last_seen + silence)).then_some(reports)
 }
 
 pub const FAILED_MOUNT: &[&str] = &["FailedMount", "FailedMapVolume"];

@@ -6,7 +6,7 @@ use super::cause_id::CauseId;
 pub struct Situation {
     pub cause: CauseId,
     /// After this it blocks.
-    pub timeout: Patience,
+    pub timeout: Timeout,
     /// To follow "waiting for". What cannot heal waits for nothing.
     pub waiting_for: Option<&'static str>,
     /// Without its full stop.
@@ -14,7 +14,7 @@ pub struct Situation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Patience {
+pub enum Timeout {
     /// It cannot heal.
     None,
     Seconds(u64),

@@ -90,7 +90,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         TrackRecords::of(subject.rollout, subject.model),
         subject.now,
     );
-    let onsets = subject.onsets();
+    let rollout_starts = subject.rollout_starts();
     let revisions = history
         .revisions
         .iter()
@@ -102,7 +102,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
                 "current": current,
                 "trackRecord": records.get(revision.number).name(),
                 "created": revision.created.rfc3339(),
-                "began": onsets.began(revision.number).map(Time::rfc3339),
+                "began": rollout_starts.began(revision.number).map(Time::rfc3339),
                 "images": revision.summary.images, "changeCause": revision.change_cause})
         });
         return Printout::Document(
@@ -118,7 +118,7 @@ pub fn history_list(history: &RevisionHistory, subject: Subject, format: Format)
         [
             number,
             revision.name.to_string(),
-            onsets
+            rollout_starts
                 .began(revision.number)
                 .map_or("unknown".into(), |began| age(now.since(began))),
             revision.summary.images.to_string(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::cli::output::{Format, Printout, VERSION, aligned};
 use crate::model::{
-    Ability, FieldDiff, Omissions, Onset, Release, Revision, Time, Workload, changed_fields,
+    Ability, FieldDiff, Omissions, Release, Revision, RolloutStart, Time, Workload, changed_fields,
     releases,
 };
 use crate::plan::subject::{Histories, Subject};
@@ -21,9 +21,9 @@ pub async fn recent_changes(
     let since = session.now - within;
     let has_a_diff = |subject: &Subject| {
         let is_updated = subject
-            .onsets()
+            .rollout_starts()
             .since(since)
-            .any(|onset| onset.replaced.is_some());
+            .any(|start| start.replaced.is_some());
         is_updated && subject.workload.kind.can(Ability::History)
     };
     let changed = session
@@ -51,7 +51,11 @@ pub async fn recent_changes(
 }
 
 /// `None` unless both templates have been read whole.
-fn whole_diff(workload: &Workload, onset: &Onset, histories: &Histories) -> Option<Vec<FieldDiff>> {
+fn whole_diff(
+    workload: &Workload,
+    start: &RolloutStart,
+    histories: &Histories,
+) -> Option<Vec<FieldDiff>> {
     let history = histories.of(workload.uid).ok()?;
     let template = |revision: &Revision| {
         let stored = history
@@ -61,13 +65,13 @@ fn whole_diff(workload: &Workload, onset: &Onset, histories: &Histories) -> Opti
         stored.map(|stored| &stored.template)
     };
     Some(changed_fields(
-        template(onset.replaced?)?,
-        template(onset.revision)?,
+        template(start.replaced?)?,
+        template(start.revision)?,
     ))
 }
 
-fn digest(workload: &Workload, onset: &Onset, histories: &Histories) -> String {
-    onset.digest_of(&whole_diff(workload, onset, histories).unwrap_or_else(|| onset.fields()))
+fn digest(workload: &Workload, start: &RolloutStart, histories: &Histories) -> String {
+    start.digest_of(&whole_diff(workload, start, histories).unwrap_or_else(|| start.fields()))
 }
 
 pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
@@ -77,8 +81,8 @@ pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
     };
     let mut changes = Vec::new();
     for (index, release) in releases.iter().enumerate() {
-        for (workload, onset) in release.rollouts.iter().rev() {
-            let fields = whole_diff(workload, onset, histories).unwrap_or_else(|| {
+        for (workload, start) in release.rollouts.iter().rev() {
+            let fields = whole_diff(workload, start, histories).unwrap_or_else(|| {
                 // Of the rest we have only hashes.
                 let is_kept = |field: &FieldDiff| {
                     field
@@ -86,18 +90,18 @@ pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
                         .last()
                         .is_some_and(|key| key == "image" || key == "memory")
                 };
-                onset.fields().into_iter().filter(is_kept).collect()
+                start.fields().into_iter().filter(is_kept).collect()
             });
             changes.push(json!({
                 "kind": workload.kind.name(),
                 "namespace": workload.namespace,
                 "name": workload.name,
-                "revision": onset.number,
-                "at": onset.at.map(Time::rfc3339),
-                "by": onset.by.map(|manager| &manager.name),
+                "revision": start.number,
+                "at": start.at.map(Time::rfc3339),
+                "by": start.by.map(|manager| &manager.name),
                 "fields": Value::from_iter(fields.iter().map(field_json)),
-                "digest": digest(workload, onset, histories),
-                "changeCause": onset.change_cause(),
+                "digest": digest(workload, start, histories),
+                "changeCause": start.change_cause(),
                 "release": index,
             }));
         }
@@ -112,14 +116,14 @@ fn changes_text(releases: &[Release], histories: &Histories, session: &Session) 
             session.scope.place()
         )];
     }
-    let row = |(workload, onset): &(&Workload, Onset)| {
-        let cause = onset.change_cause().map(|cause| format!(" ({cause})"));
+    let row = |(workload, start): &(&Workload, RolloutStart)| {
+        let cause = start.change_cause().map(|cause| format!(" ({cause})"));
         [
             format!("  {}", workload.label(&session.scope)),
-            onset.number.to_string(),
-            onset.when(session.now),
-            onset.who().into(),
-            digest(workload, onset, histories) + &cause.unwrap_or_default(),
+            start.number.to_string(),
+            start.when(session.now),
+            start.who().into(),
+            digest(workload, start, histories) + &cause.unwrap_or_default(),
         ]
     };
     let heading = ["  WORKLOAD", "REVISION", "BEGAN", "BY", "CHANGE"].map(String::from);

@@ -12,8 +12,8 @@ use crate::cli::output::{Format, Output, VERSION};
 use crate::commands::history::since::changes_json;
 use crate::commands::status::json::status_json;
 use crate::model::{
-    ClusterEvent, Link, OUR_REASON, Omissions, Onset, Release, Resource, StandingChange, State,
-    Text, Time, TrackRecords, Uid, releases,
+    ClusterEvent, Link, OUR_REASON, Omissions, Release, Resource, RolloutStart, State, Text, Time,
+    TrackRecords, Uid, UnrevertedChange, releases,
 };
 use crate::plan::subject::{Histories, Subject};
 use crate::session::Session;
@@ -58,7 +58,7 @@ impl Handover<'_> {
     pub fn markdown(&self) -> String {
         let releases = &self.releases();
         let Session {
-            setting,
+            info,
             scope,
             model,
             now,
@@ -66,7 +66,7 @@ impl Handover<'_> {
         } = self.session;
         let place = format!(
             "{} › {}",
-            setting.context,
+            info.context,
             scope.namespace.as_deref().unwrap_or("all namespaces")
         );
         let mut lines = vec![
@@ -144,32 +144,32 @@ impl Handover<'_> {
         for release in releases.iter().rev() {
             let when = release.began().map(Time::rfc3339);
             lines.push(format!("- **{}**", release.title_at(when)));
-            for (workload, onset) in &release.rollouts {
+            for (workload, start) in &release.rollouts {
                 let Ok(subject) = self.session.world().subject(workload.uid) else {
                     continue;
                 };
                 let (name, number, digest) =
-                    (self.name(subject), onset.number, code(onset.digest()));
+                    (self.name(subject), start.number, code(start.digest()));
                 lines.push(format!("  - {name} revision {number}: {digest}"));
-                let cause = onset
+                let cause = start
                     .change_cause()
                     .map(|cause| format!("Change-cause: {}", code(cause)));
-                let details = cause.into_iter().chain(self.outcome(subject, onset));
+                let details = cause.into_iter().chain(self.outcome(subject, start));
                 lines.extend(details.map(|line| format!("    - {line}")));
             }
         }
         lines
     }
 
-    fn outcome(&self, subject: Subject, onset: &Onset) -> Vec<String> {
+    fn outcome(&self, subject: Subject, start: &RolloutStart) -> Vec<String> {
         if subject
-            .onsets()
+            .rollout_starts()
             .latest()
-            .is_some_and(|latest| latest.number == onset.number)
+            .is_some_and(|latest| latest.number == start.number)
         {
-            return standing(subject);
+            return status(subject);
         }
-        let record = TrackRecords::of(subject.rollout, subject.model).get(onset.number);
+        let record = TrackRecords::of(subject.rollout, subject.model).get(start.number);
         let mut lines = vec![match record.name() {
             "" if self.recorded.is_some() => "A later revision followed.".into(),
             "" => "A later revision followed. How this one fared is unknown.".into(),
@@ -182,8 +182,8 @@ impl Handover<'_> {
                 .rsplit_once('-')
                 .map(|(revision, _)| revision);
             event.warning
-                && made_by == Some(&onset.revision.name)
-                && event.last_seen >= onset.earliest
+                && made_by == Some(&start.revision.name)
+                && event.last_seen >= start.earliest
         };
         let by_reason: BTreeMap<_, _> = self
             .events()
@@ -205,23 +205,23 @@ impl Handover<'_> {
                 subject.rollout.state <= State::Degraded || !subject.rollout.causes.is_empty();
             if is_in_trouble && !told.contains(&subject.workload.uid) {
                 lines.push(format!("- {}", self.name(subject)));
-                lines.extend(standing(subject).iter().map(|line| format!("  - {line}")));
+                lines.extend(status(subject).iter().map(|line| format!("  - {line}")));
             }
         }
         lines
     }
 
     fn who_did_what(&self, releases: &[Release]) -> Vec<String> {
-        let mut deeds: Vec<(Time, String)> = Vec::new();
-        for (workload, onset) in releases.iter().flat_map(|release| &release.rollouts) {
-            if let (Some(at), Some(manager)) = (onset.at, onset.by) {
+        let mut actions: Vec<(Time, String)> = Vec::new();
+        for (workload, start) in releases.iter().flat_map(|release| &release.rollouts) {
+            if let (Some(at), Some(manager)) = (start.at, start.by) {
                 let (who, name) = (
                     code(&manager.name),
                     code(workload.label(&self.session.scope)),
                 );
-                deeds.push((
+                actions.push((
                     at,
-                    format!("{who} started revision {} of {name}", onset.number),
+                    format!("{who} started revision {} of {name}", start.number),
                 ));
             }
         }
@@ -240,14 +240,15 @@ impl Handover<'_> {
             } else {
                 format!("The autoscaler of {}", self.name(*subject))
             };
-            deeds.push((event.last_seen, format!("{who}: {}", code(&event.message))));
+            actions.push((event.last_seen, format!("{who}: {}", code(&event.message))));
         }
         let writes = self.recorded.iter().flat_map(|recorded| recorded.writes);
-        deeds.extend(writes.map(|(at, what)| (*at, format!("With rollout-top: {}", code(what)))));
-        deeds.sort();
-        let line =
-            |(at, deed): (Time, String)| format!("- {} {deed}", at.day_and_time(self.session.now));
-        deeds.into_iter().map(line).collect()
+        actions.extend(writes.map(|(at, what)| (*at, format!("With rollout-top: {}", code(what)))));
+        actions.sort();
+        let line = |(at, action): (Time, String)| {
+            format!("- {} {action}", at.day_and_time(self.session.now))
+        };
+        actions.into_iter().map(line).collect()
     }
 
     /// However old.
@@ -255,11 +256,15 @@ impl Handover<'_> {
         let mut lines = Vec::new();
         for subject in self.session.shown() {
             let (workload, reference) = (subject.workload, subject.workload.reference());
-            let tell = |change: &StandingChange| {
+            let tell = |change: &UnrevertedChange| {
                 let by = change.by.as_ref().map_or("unknown".into(), code);
                 format!("{} at {}, by {by}", change.what(), change.at.rfc3339())
             };
-            let changes: Vec<String> = subject.model.standing_changes(workload).map(tell).collect();
+            let changes: Vec<String> = subject
+                .model
+                .unreverted_changes(workload)
+                .map(tell)
+                .collect();
             let mut add = |what: &str, arguments: &[&str]| {
                 lines.push(format!("- {}: {what}", self.name(subject)));
                 lines.push(format!(
@@ -270,7 +275,7 @@ impl Handover<'_> {
             if !changes.is_empty() {
                 add(&changes.join("; "), &["revert", &reference]);
             }
-            if let Some((original, _)) = workload.saved_pacing.read() {
+            if let Some((original, _)) = workload.saved_strategy.read() {
                 let what = format!("its pacing is switched, from {original}");
                 add(&what, &["policy", &reference, "termination-started"]);
             }
@@ -287,12 +292,12 @@ impl Handover<'_> {
         lines.push(
             "Pods that have gone, deleted workloads, and revisions past the history limit.".into(),
         );
-        for (workload, onset) in releases.iter().flat_map(|release| &release.rollouts) {
+        for (workload, start) in releases.iter().flat_map(|release| &release.rollouts) {
             let gaps = [
-                (onset.at.is_none(), "when it began"),
-                (onset.by.is_none(), "who started it"),
+                (start.at.is_none(), "when it began"),
+                (start.by.is_none(), "who started it"),
                 (
-                    onset.replaced.is_none() && !onset.is_first(),
+                    start.replaced.is_none() && !start.is_first(),
                     "what it replaced",
                 ),
             ];
@@ -305,7 +310,7 @@ impl Handover<'_> {
                 let name = code(workload.label(scope));
                 lines.push(format!(
                     "Of {name} revision {}: {}.",
-                    onset.number,
+                    start.number,
                     gaps.join(", ")
                 ));
             }
@@ -323,7 +328,7 @@ impl Handover<'_> {
     }
 }
 
-fn standing(subject: Subject) -> Vec<String> {
+fn status(subject: Subject) -> Vec<String> {
     let Subject {
         workload,
         rollout,

@@ -5,11 +5,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::actions::remedies;
-use crate::actions::workload_warnings::standing_warnings;
+use crate::actions::workload_warnings::workload_warnings;
 use crate::cli::output::VERSION;
 use crate::model::{
     BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,
-    StandingChange, Time,
+    Time, UnrevertedChange,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::Warning;
@@ -49,7 +49,8 @@ pub struct WorkloadJson<'a> {
     autoscaler: Value,
     managed_by: Option<String>,
     warnings: Value,
-    standing: Vec<Value>,
+    #[serde(rename = "standing")]
+    unreverted: Vec<Value>,
     summary: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     controlled_by: Option<String>,
@@ -138,10 +139,10 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         deadline: rollout.deadline(workload).map(Time::rfc3339),
         autoscaler,
         managed_by: workload.gitops.as_ref().map(ToString::to_string),
-        warnings: warnings_json(&standing_warnings(subject)),
-        standing: model
-            .standing_changes(workload)
-            .map(standing_json)
+        warnings: warnings_json(&workload_warnings(subject)),
+        unreverted: model
+            .unreverted_changes(workload)
+            .map(unreverted_json)
             .collect(),
         summary: rollout.summary(workload),
         controlled_by: workload.controlled_by.as_ref().map(ToString::to_string),
@@ -160,14 +161,14 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
     }
 }
 
-fn standing_json(change: &StandingChange) -> Value {
+fn unreverted_json(change: &UnrevertedChange) -> Value {
     let value = |position| match position {
         Position::Replicas(count) => json!(count),
         Position::Bounds { min, max } => json!({"min": min, "max": max}),
         Position::Paused(paused) => json!(paused),
     };
     json!({
-        "field": change.to.dial().name(),
+        "field": change.to.field().name(),
         "from": value(change.from),
         "to": value(change.to),
         "at": change.at.rfc3339(),

@@ -1,7 +1,7 @@
 //! `status` as a table.
 
 use crate::actions::remedies;
-use crate::actions::workload_warnings::standing_warnings;
+use crate::actions::workload_warnings::workload_warnings;
 use crate::causes::{CauseId, Remedy};
 use crate::cli::output::aligned;
 use crate::model::{
@@ -63,7 +63,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         if in_full {
             details.push(format!(
                 "\n{name}: {}",
-                model::facts(rollout, workload, model, now).join(" · ")
+                model::details(rollout, workload, model, now).join(" · ")
             ));
             details.extend(
                 explanation(session.world().about(workload, rollout))
@@ -81,7 +81,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
             details.push(format!("Remedy for {name}: {command}"));
         }
         if !in_full {
-            let warnings = standing_warnings(session.world().about(workload, rollout));
+            let warnings = workload_warnings(session.world().about(workload, rollout));
             let of_the_policy = warnings.iter().filter(|warning| {
                 use WarningId::{HalfStep, LeftPaused, OldSwitch};
                 matches!(warning.id, HalfStep | LeftPaused | OldSwitch)
@@ -89,7 +89,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
             let line = |warning: &Warning| format!("Warning for {name}: {}", warning.message);
             details.extend(of_the_policy.map(line));
         }
-        for change in model.standing_changes(workload) {
+        for change in model.unreverted_changes(workload) {
             details.push(format!("Still stands on {name}: {}", change.in_full(now)));
         }
     }
@@ -181,15 +181,15 @@ fn explanation(subject: Subject) -> Vec<String> {
     lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
     lines.extend(cause_lines(subject));
     lines.extend(
-        standing_warnings(subject)
+        workload_warnings(subject)
             .iter()
             .map(|warning| format!("Warning: {}", warning.message)),
     );
     lines
 }
 
-/// One workload on one line, which changes only when its standing does.
-pub fn standing_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> String {
+/// One workload on one line, which changes only when its status does.
+pub fn status_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> String {
     let pods = rollout.pods;
     let others = [
         (pods.starting, "starting"),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::json::status_json;
-use super::text::standing_line;
+use super::text::status_line;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, PIPE_CLOSED};
 use crate::model::Uid;
@@ -54,7 +54,7 @@ fn rows(session: &Session) -> HashMap<Uid, Row> {
     let rows = session.model.rollouts().map(|(workload, rollout)| {
         let row = Row {
             name: workload.label(&session.scope),
-            line: standing_line(workload, rollout, &session.scope),
+            line: status_line(workload, rollout, &session.scope),
         };
         (workload.uid, row)
     });

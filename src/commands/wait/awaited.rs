@@ -8,7 +8,7 @@ use crate::causes::{Cause, CauseId};
 use crate::model::{Intervention, Link, Scope, State, Time, format_duration};
 use crate::plan::subject::Subject;
 
-/// A standing that passes sooner is not mentioned.
+/// A status that passes sooner is not mentioned.
 const SETTLING: Duration = Duration::from_secs(1);
 /// Between lines that only bring the counts up to date.
 const COUNTS_EVERY: Duration = Duration::from_secs(10);
@@ -177,14 +177,14 @@ impl Awaited {
         let blockers =
             causes.chain(Intervention::of(rollout, workload).map(|_| Blocker::Intervention));
         let template = workload.template.fingerprint;
-        let with_onset = |blocker| {
+        let with_start = |blocker| {
             let known = self
                 .blocked
                 .iter()
                 .find(|known| (known.0, known.1) == (blocker, template));
             known.copied().unwrap_or((blocker, template, now))
         };
-        self.blocked = blockers.map(with_onset).collect();
+        self.blocked = blockers.map(with_start).collect();
         self.blocked
             .iter()
             .map(|(.., since)| now.since(*since))

@@ -2,7 +2,7 @@
 
 use tokio::time::{Instant, sleep};
 
-use super::evidence::EVIDENCE_PATIENCE;
+use super::evidence::EVIDENCE_TIMEOUT;
 use crate::cli::exit::{Exit, Failure};
 use crate::kube::fetch;
 use crate::model::{ClusterEvent, Text, Time};
@@ -67,7 +67,7 @@ pub async fn gone_job(
         })?;
         if let Some(job) = GoneJob::judge(format!("job/{name}"), &events) {
             return Ok(job);
-        } else if events.is_empty() || began.elapsed() > EVIDENCE_PATIENCE {
+        } else if events.is_empty() || began.elapsed() > EVIDENCE_TIMEOUT {
             return Err(Exit::Failed.because(format!("{missing}, and no Event says that it ended")));
         }
         // The last Event can come after the deletion.

@@ -35,7 +35,7 @@ use gone_job::{GoneJob, gone_job};
 use verdict::{Verdict, Wait};
 
 /// So many failed workloads have their evidence read.
-const DOSSIER_LIMIT: usize = 10;
+const DETAILS_LIMIT: usize = 10;
 
 pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Result<Exit, Failure> {
     let wanted = Wanted {
@@ -137,9 +137,9 @@ async fn wait(
 }
 
 async fn load(connection: &Connection) -> Result<(Live, Vec<GoneJob>), Failure> {
-    let patience = Duration::from_secs(60);
+    let limit = Duration::from_secs(60);
     let live =
-        Live::load_what_exists(connection, Watcher::Wait, Following::ListFirst, patience).await?;
+        Live::load_what_exists(connection, Watcher::Wait, Following::ListFirst, limit).await?;
     let mut gone_jobs = Vec::new();
     for target in live.missing_targets() {
         let failure = live.explain_missing(target);
@@ -166,14 +166,14 @@ async fn conclude(
     with_logs: bool,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let troubled = wait.troubled(&live.session).take(DOSSIER_LIMIT);
+    let troubled = wait.troubled(&live.session).take(DETAILS_LIMIT);
     let gathered = troubled.map(async |subject| {
         (
             subject.workload.uid,
             gather(connection, subject, with_logs).await,
         )
     });
-    let dossiers = HashMap::from_iter(join_all(gathered).await);
-    output.print_all(&[wait.conclusion(&verdict, &live.session, &dossiers)])?;
+    let details_by_uid = HashMap::from_iter(join_all(gathered).await);
+    output.print_all(&[wait.conclusion(&verdict, &live.session, &details_by_uid)])?;
     Ok(verdict.exit())
 }

@@ -4,12 +4,12 @@ use serde_json::json;
 use std::collections::HashMap;
 
 use super::awaited::{Awaited, Terms};
-use super::evidence::Dossier;
+use super::evidence::FailureDetails;
 use super::gone_job::GoneJob;
 use crate::cli::exit::Exit;
 use crate::cli::output::{Format, Printout, VERSION};
 use crate::commands::status::json::workload_json;
-use crate::commands::status::text::{bad_node_lines, cause_lines, standing_line};
+use crate::commands::status::text::{bad_node_lines, cause_lines, status_line};
 use crate::model::{Omissions, Scope, Time, Uid, count_of};
 use crate::plan::subject::Subject;
 use crate::session::Session;
@@ -44,7 +44,7 @@ pub struct Wait {
     /// How many of a CronJob's runs match, and are not waited for.
     scheduled_jobs: usize,
     /// For JSON, which tells every change.
-    standings: HashMap<Uid, String>,
+    statuses: HashMap<Uid, String>,
     /// As of the start, when the workloads to wait for were chosen.
     omissions: Omissions,
     was_live: bool,
@@ -72,7 +72,7 @@ impl Wait {
             awaited: awaited.collect(),
             gone_jobs,
             scheduled_jobs: scheduled_jobs.len(),
-            standings: HashMap::new(),
+            statuses: HashMap::new(),
             omissions,
             was_live: true,
         }
@@ -156,8 +156,8 @@ impl Wait {
                 lines.extend(line.map(Printout::Text));
             }
             Format::Json => {
-                let standing = standing_line(subject.workload, subject.rollout, &session.scope);
-                if self.standings.insert(*uid, standing.clone()) != Some(standing) {
+                let status = status_line(subject.workload, subject.rollout, &session.scope);
+                if self.statuses.insert(*uid, status.clone()) != Some(status) {
                     let workloads = [workload_json(subject)];
                     let event =
                         json!({"version": VERSION, "event": "change", "workloads": workloads});
@@ -235,7 +235,7 @@ impl Wait {
         &self,
         verdict: &Verdict,
         session: &Session,
-        dossiers: &HashMap<Uid, Dossier>,
+        details_by_uid: &HashMap<Uid, FailureDetails>,
     ) -> Printout {
         let (result, message) = self.result(verdict);
         let notes = self
@@ -244,7 +244,7 @@ impl Wait {
             .filter_map(|(_, awaited)| awaited.substitution.clone())
             .chain(self.gone_jobs.iter().map(GoneJob::note))
             .chain(self.cron_job_note());
-        let dossier_of = |subject: Subject| dossiers.get(&subject.workload.uid);
+        let details_of = |subject: Subject| details_by_uid.get(&subject.workload.uid);
         let label = |subject: Subject| subject.workload.label(&session.scope);
         if self.format == Format::Json {
             let mut workloads = Vec::new();
@@ -257,7 +257,7 @@ impl Wait {
             }
             let evidence = self
                 .troubled(session)
-                .filter_map(|it| Some(dossier_of(it)?.json(&label(it))));
+                .filter_map(|it| Some(details_of(it)?.json(&label(it))));
             let document = json!({
                 "version": VERSION,
                 "event": "result",
@@ -278,7 +278,11 @@ impl Wait {
         }
         for subject in self.troubled(session) {
             let mut details = cause_lines(subject);
-            details.extend(dossier_of(subject).into_iter().flat_map(Dossier::lines));
+            details.extend(
+                details_of(subject)
+                    .into_iter()
+                    .flat_map(FailureDetails::lines),
+            );
             lines.push(format!("{}:", label(subject)));
             lines.extend(details.iter().map(|line| format!("  {line}")));
         }

@@ -85,7 +85,7 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
     let left_behind = texts(
         records()
             .flat_map(|record| &record.left_behind)
-            .map(|debt| &debt.command),
+            .map(|cleanup| &cleanup.command),
     );
     if !left_behind.is_empty() {
         document["cleanUp"] = json!(left_behind);

@@ -60,7 +60,7 @@ async fn load_and_write(
     };
     let loading = Live::load(connection, Watcher::Write, Following::Watched);
     let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
-    live.session.setting.author.user = user;
+    live.session.info.author.user = user;
     let ability = command.ability_of_several();
     let unread = ability.map_or(Vec::new(), |it| live.session.chosen().blind_spots(it));
     let exit = plan_and_send(live, connection, command, output).await?;
@@ -102,7 +102,7 @@ async fn plan_and_send(
     };
     let mut narrator = Narrator::new(output, !questions.is_empty());
     for plan in &plans {
-        narrator.tell(&plan_text(plan, &live.session.setting.context));
+        narrator.tell(&plan_text(plan, &live.session.info.context));
     }
     if plans.is_empty() {
         let runner = (!flags.is_dry()).then_some(&live.session.runner);

@@ -47,11 +47,7 @@ pub fn results_text(runner: &Runner) -> String {
     let row = |operation: &Operation| {
         let plan = &operation.plan;
         let name = format!("{}/{}", plan.kind.resource().singular(), plan.name);
-        [
-            plan.namespace.to_string(),
-            name,
-            operation.standing().into(),
-        ]
+        [plan.namespace.to_string(), name, operation.outcome().into()]
     };
     let mut rows: Vec<_> = runner.operations().map(row).collect();
     if rows.len() < 2 {
@@ -65,7 +61,7 @@ pub fn results_text(runner: &Runner) -> String {
 pub fn journal_text(session: &Session) -> Option<String> {
     let entries = session.runner.entries().iter();
     let entries: Vec<String> = entries
-        .map(|entry| entry_text(entry, &session.setting.context))
+        .map(|entry| entry_text(entry, &session.info.context))
         .collect();
     (!entries.is_empty()).then(|| format!("Changes made with rollout-top:\n{}", entries.join("\n")))
 }

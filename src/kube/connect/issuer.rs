@@ -14,7 +14,7 @@ use url::Url;
 use super::{client, kubeconfig, proxy};
 use crate::kube::error::explain;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 const ANSWER_LIMIT: usize = 1 << 20;
 const REDIRECT_LIMIT: usize = 10;
 
@@ -65,13 +65,13 @@ pub struct Answer {
     location: Option<String>,
 }
 
-pub enum Setback {
+pub enum RequestError {
     /// The refresh token is of no more use, and to send it again can lock its owner out.
     Refused(String),
     Other(String),
 }
 
-impl From<String> for Setback {
+impl From<String> for RequestError {
     fn from(why: String) -> Self {
         Self::Other(why)
     }
@@ -98,7 +98,7 @@ pub async fn token_endpoint(settings: &Settings) -> Result<String, String> {
     Err(format!("{issuer} redirects without end"))
 }
 
-pub async fn refresh(settings: &Settings, endpoint: &str) -> Result<Answer, Setback> {
+pub async fn refresh(settings: &Settings, endpoint: &str) -> Result<Answer, RequestError> {
     let issuer = settings.issuer()?;
     let client = settings.require("client-id")?;
     let token = settings.require("refresh-token")?;
@@ -126,8 +126,8 @@ pub async fn refresh(settings: &Settings, endpoint: &str) -> Result<Answer, Setb
     let reason = answer.error.clone().unwrap_or(status.to_string());
     match status.as_u16() {
         200 if answer.error.is_none() => Ok(answer),
-        429 | 500.. => Err(Setback::Other(format!("{issuer} answered {reason}"))),
-        _ => Err(Setback::Refused(format!(
+        429 | 500.. => Err(RequestError::Other(format!("{issuer} answered {reason}"))),
+        _ => Err(RequestError::Refused(format!(
             "{issuer} refused the refresh token: {reason}"
         ))),
     }
@@ -173,7 +173,7 @@ async fn exchange(
         };
         Ok((head.status, answer))
     };
-    let answer = tokio::time::timeout(PATIENCE, answer).await;
+    let answer = tokio::time::timeout(TIMEOUT, answer).await;
     let answer: Result<_, tower::BoxError> = answer.unwrap_or(Err("no answer in time".into()));
     let host = url.host().unwrap_or_default();
     answer.map_err(|error| format!("cannot reach {host}: {}", explain(&*error)))

@@ -20,7 +20,7 @@ use std::time::Duration;
 use tokio::sync::{RwLock, RwLockReadGuard};
 use tokio::time::sleep;
 
-use super::issuer::{self, Setback, Settings};
+use super::issuer::{self, RequestError, Settings};
 use super::kubeconfig::{Entry, Kubeconfig, User, find};
 use super::login::Credential;
 use crate::kube::yaml;
@@ -79,8 +79,8 @@ impl Oidc {
         let _in_flight = TokenInFlight::begin().await;
         let answer = match issuer::refresh(&settings, &endpoint).await {
             Ok(answer) => answer,
-            Err(Setback::Other(why)) => return Err(why),
-            Err(Setback::Refused(why)) => {
+            Err(RequestError::Other(why)) => return Err(why),
+            Err(RequestError::Refused(why)) => {
                 self.refused.replace(Some((token, why.clone())));
                 return Err(why);
             }

@@ -135,7 +135,7 @@ fn fuzzed_objects_with_extreme_numbers_can_be_assessed_and_described() {
         for (workload, rollout) in model.rollouts() {
             let words = [
                 model::why(rollout, workload, &model, now),
-                model::facts(rollout, workload, &model, now).concat(),
+                model::details(rollout, workload, &model, now).concat(),
             ];
             assert!(!words.concat().contains(char::is_control));
             rollout.mismatch(workload);
@@ -247,7 +247,10 @@ fn fuzzed_workloads_read_as_k8s_openapi_reads_them() {
             let (spec, status) = (typed.spec.unwrap(), typed.status.unwrap_or_default());
             assert_eq!(ours.desired, count(spec.replicas.or(Some(1))));
             assert_eq!(ours.paused, spec.paused.unwrap_or(false));
-            assert_eq!(ours.pacing.min_ready_seconds, count(spec.min_ready_seconds));
+            assert_eq!(
+                ours.strategy_fields.min_ready_seconds,
+                count(spec.min_ready_seconds)
+            );
             assert_eq!(ours.status.updated, count(status.updated_replicas));
             assert_eq!(
                 ours.status.observed_generation,
@@ -257,7 +260,10 @@ fn fuzzed_workloads_read_as_k8s_openapi_reads_them() {
                 .strategy
                 .and_then(|strategy| strategy.type_)
                 .is_some_and(|kind| kind == "Recreate");
-            assert_eq!(ours.pacing.strategy == Strategy::Recreate, recreates);
+            assert_eq!(
+                ours.strategy_fields.strategy == Strategy::Recreate,
+                recreates
+            );
             let pod = spec.template.spec.unwrap_or_default();
             assert_eq!(
                 ours.template.grace.as_secs(),

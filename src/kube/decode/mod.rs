@@ -19,11 +19,11 @@ mod pod;
 mod protobuf;
 mod quota;
 mod revision;
-mod standing_change;
 mod template;
 mod template_parts;
 #[cfg(test)]
 mod tests;
+mod unreverted_change;
 mod watch;
 mod workload;
 

@@ -10,7 +10,7 @@ use super::meta::{
     BareMetadata, Condition, FullMetadata, LabelSelector, OwnerReference, Str, Timestamp,
     condition, group_of,
 };
-use super::standing_change::note;
+use super::unreverted_change::note;
 use crate::model::{
     self, Object, Position, Quantity, Text, Uid, clean, clean_message, without_application_text,
 };

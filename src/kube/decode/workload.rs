@@ -5,12 +5,12 @@ use serde::Deserialize;
 use super::error::DecodeError;
 use super::managed_fields::{HELM_RELEASE, LAST_APPLIED, ManagedFields};
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
-use super::standing_change::note;
 use super::template::Template;
+use super::unreverted_change::note;
 use crate::model::{
     Amount, ControlledBy, FLUX_SWITCH, GitOps, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL,
-    PacerPause, Pacing, Position, Progress, ProgressReason, SavedPacing, Specifics, Strategy, Text,
-    Uid, Workload, WorkloadStatus, clean_message,
+    PacerPause, Position, Progress, ProgressReason, SavedStrategy, Specifics, Strategy,
+    StrategyFields, Text, Uid, Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -123,14 +123,14 @@ impl Manifest<'_> {
             paused,
             pacer_pause,
             has_pacer_labels: metadata.labels.contains_key(PACER_PAUSED_LABEL),
-            pacing: Pacing {
+            strategy_fields: StrategyFields {
                 strategy,
                 min_ready_seconds: spec.min_ready_seconds,
                 progress_deadline_seconds: spec
                     .progress_deadline_seconds
-                    .unwrap_or(Pacing::NO_DEADLINE),
+                    .unwrap_or(StrategyFields::NO_DEADLINE),
             },
-            saved_pacing: SavedPacing::default(),
+            saved_strategy: SavedStrategy::default(),
             native_policy: None,
             revision: None,
             selector: spec.selector.to_model(),
@@ -261,8 +261,8 @@ pub struct Particulars<Spec, Status> {
 
 /// For a kind whose strategy has other defaults than a Deployment's.
 pub fn set_limits(workload: &mut Workload, surge: u32, unavailable: u32) {
-    if let Strategy::RollingUpdate { .. } = workload.pacing.strategy {
-        workload.pacing.strategy = Strategy::RollingUpdate {
+    if let Strategy::RollingUpdate { .. } = workload.strategy_fields.strategy {
+        workload.strategy_fields.strategy = Strategy::RollingUpdate {
             max_surge: Amount::Pods(surge),
             max_unavailable: Amount::Pods(unavailable),
         };

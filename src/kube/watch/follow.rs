@@ -157,12 +157,9 @@ impl<Deliver: AsyncFn(Vec<Event>)> Watch<Deliver> {
 
     async fn read_pages(&mut self) -> Result<Text, ApiError> {
         // A struggling server gets longer each time, so that a big list can succeed in the end.
-        let patience = self.api.timeout() * (1 + self.failures.min(2));
+        let limit = self.api.timeout() * (1 + self.failures.min(2));
         let (api, query) = (self.api.clone(), self.query.clone());
-        list(&api, &query, patience, async |events| {
-            self.emit(events).await
-        })
-        .await
+        list(&api, &query, limit, async |events| self.emit(events).await).await
     }
 
     async fn open(&mut self, version: &str, seconds: u64) -> Result<AnswerBody, ApiError> {

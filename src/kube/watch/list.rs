@@ -53,7 +53,7 @@ impl Query {
 pub async fn list(
     api: &Api,
     query: &Query,
-    patience: Duration,
+    limit: Duration,
     mut emit: impl AsyncFnMut(&mut Vec<Event>),
 ) -> Result<Text, ApiError> {
     let resource = query.resource;
@@ -70,10 +70,10 @@ pub async fn list(
         if is_plain {
             request.headers.push((ACCEPT_ENCODING, "identity"));
         }
-        let mut answer = api.send(&request, patience).await?;
+        let mut answer = api.send(&request, limit).await?;
         let mut reader = ListReader::new(resource, answer.encoding, query.is_recorded);
         let (mut received, began) = (0, Instant::now());
-        while let Some(chunk) = next_of_list(&mut answer, patience, received).await? {
+        while let Some(chunk) = next_of_list(&mut answer, limit, received).await? {
             received += chunk.len();
             reader.push(&chunk, &mut events)?;
             emit(&mut events).await;
@@ -95,14 +95,14 @@ pub async fn list(
 /// both. So whenever we have caught up with it, we let the socket fill for a moment.
 async fn next_of_list(
     answer: &mut AnswerBody,
-    patience: Duration,
+    limit: Duration,
     received: usize,
 ) -> Result<Option<Bytes>, ApiError> {
     let times_idle = || Handle::current().metrics().worker_park_count(0);
     let before = times_idle();
-    let chunk = timeout(patience, answer.chunk())
+    let chunk = timeout(limit, answer.chunk())
         .await
-        .unwrap_or(Err(ApiError::TimedOut(patience)))?;
+        .unwrap_or(Err(ApiError::TimedOut(limit)))?;
     if received > LONG_PAGE && chunk.is_some() && times_idle() > before {
         sleep(LIST_PAUSE).await;
     }

@@ -2,10 +2,10 @@
 
 use super::manager::{FieldManager, SpecOwner};
 use super::selector::Selector;
-use super::standing_change::Noted;
 use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
+use super::unreverted_change::Noted;
 use super::workload::Workload;
 use crate::model::kinds::kind::{ObjectRef, Resource};
 

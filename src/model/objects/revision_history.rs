@@ -132,7 +132,7 @@ impl LogTail {
 
 /// The container whose log can say why it fails.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Witness {
+pub struct LogSource {
     pub pod: ObjectRef,
     pub node: Text,
     pub container: Text,
@@ -143,7 +143,7 @@ pub struct Witness {
 }
 
 /// `container app of web-1 on node-a`.
-impl Display for Witness {
+impl Display for LogSource {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,

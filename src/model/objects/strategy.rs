@@ -163,13 +163,13 @@ impl Display for Strategy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Pacing {
+pub struct StrategyFields {
     pub strategy: Strategy,
     pub min_ready_seconds: u32,
     pub progress_deadline_seconds: u32,
 }
 
-impl Pacing {
+impl StrategyFields {
     /// The value of `progressDeadlineSeconds` that switches the deadline off.
     pub const NO_DEADLINE: u32 = i32::MAX.unsigned_abs();
 
@@ -217,7 +217,7 @@ impl Pacing {
     }
 }
 
-impl Display for Pacing {
+impl Display for StrategyFields {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self {
             strategy,
@@ -231,16 +231,16 @@ impl Display for Pacing {
     }
 }
 
-/// Our two labels as stored: the pacing before we changed it, and the pacing that we set.
+/// Our two labels as stored: the strategy before we changed it, and the one that we set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SavedPacing {
+pub struct SavedStrategy {
     pub original: Option<Text>,
     pub applied: Option<Text>,
 }
 
-impl SavedPacing {
+impl SavedStrategy {
     /// Format 2 differs from format 1 in meaning: any hold in it was asked for.
-    pub fn new(original: Pacing, applied: Pacing) -> Self {
+    pub fn new(original: StrategyFields, applied: StrategyFields) -> Self {
         Self {
             original: Some(original.to_label(1)),
             applied: Some(applied.to_label(2)),
@@ -253,15 +253,16 @@ impl SavedPacing {
     }
 
     /// `(original, applied)`, if both labels are there and readable.
-    pub fn read(&self) -> Option<(Pacing, Pacing)> {
-        Pacing::from_label(self.original.as_ref()?).zip(Pacing::from_label(self.applied.as_ref()?))
+    pub fn read(&self) -> Option<(StrategyFields, StrategyFields)> {
+        StrategyFields::from_label(self.original.as_ref()?)
+            .zip(StrategyFields::from_label(self.applied.as_ref()?))
     }
 
-    pub fn without_half_step(&self, live: Pacing) -> Pacing {
+    pub fn without_half_step(&self, live: StrategyFields) -> StrategyFields {
         let Some((_, applied)) = self.read() else {
             return live;
         };
-        let half_step = Pacing {
+        let half_step = StrategyFields {
             strategy: Strategy::HALF_STEP,
             ..applied
         };
@@ -339,15 +340,15 @@ mod tests {
             (2, "v2_25pct_2_5_600", rolling),
             (2, "v2_recreate_5_600", Strategy::Recreate),
         ] {
-            let pacing = Pacing {
+            let strategy_fields = StrategyFields {
                 strategy,
                 min_ready_seconds: 5,
                 progress_deadline_seconds: 600,
             };
-            assert_eq!(Pacing::from_label(label), Some(pacing));
-            assert_eq!(pacing.to_label(format), label);
+            assert_eq!(StrategyFields::from_label(label), Some(strategy_fields));
+            assert_eq!(strategy_fields.to_label(format), label);
         }
-        assert_eq!(Pacing::from_label("v3_25pct_2_5_600"), None);
+        assert_eq!(StrategyFields::from_label("v3_25pct_2_5_600"), None);
     }
 
     #[test]
@@ -358,10 +359,15 @@ mod tests {
             "v1_2147483647pct_100pct_0_2147483647",
         ];
         crate::fuzz::cases(5_000, |random| {
-            if let Some(pacing) = Pacing::from_label(&crate::fuzz::damaged_text(&samples, random)) {
-                assert_eq!(Pacing::from_label(&pacing.to_label(1)), Some(pacing));
+            if let Some(strategy_fields) =
+                StrategyFields::from_label(&crate::fuzz::damaged_text(&samples, random))
+            {
+                assert_eq!(
+                    StrategyFields::from_label(&strategy_fields.to_label(1)),
+                    Some(strategy_fields)
+                );
                 let replicas = random.u32(..) >> random.u32(..32);
-                assert!(pacing.strategy.step(replicas).unavailable <= replicas);
+                assert!(strategy_fields.strategy.step(replicas).unavailable <= replicas);
             }
         });
     }

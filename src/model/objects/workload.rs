@@ -8,12 +8,12 @@ use super::pacer_pause::PacerPause;
 use super::pod::Pod;
 use super::scope::Scope;
 use super::selector::Selector;
-use super::standing_change::Noted;
-use super::strategy::{NativePolicy, Pacing, SavedPacing, Strategy};
+use super::strategy::{NativePolicy, SavedStrategy, Strategy, StrategyFields};
 use super::template::Template;
 use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
+use super::unreverted_change::Noted;
 use crate::model::kinds::kind::{Kind, ObjectRef, Resource};
 use crate::model::kinds::specifics::{Job, Ordinals, Specifics};
 
@@ -33,8 +33,8 @@ pub struct Workload {
     pub pacer_pause: Option<PacerPause>,
     /// They stay behind if another tool resumes it.
     pub has_pacer_labels: bool,
-    pub pacing: Pacing,
-    pub saved_pacing: SavedPacing,
+    pub strategy_fields: StrategyFields,
+    pub saved_strategy: SavedStrategy,
     pub native_policy: Option<NativePolicy>,
     /// The number that the controller last gave the current revision.
     pub revision: Option<i64>,
@@ -107,8 +107,8 @@ impl Workload {
 
     /// `minReadySeconds` as its owner set it, short of the hold that stands in for a policy.
     pub fn own_min_ready_seconds(&self) -> u32 {
-        let live = self.pacing.min_ready_seconds;
-        match self.saved_pacing.read() {
+        let live = self.strategy_fields.min_ready_seconds;
+        match self.saved_strategy.read() {
             Some((original, applied)) if applied.min_ready_seconds == live => {
                 original.min_ready_seconds
             }
@@ -117,7 +117,7 @@ impl Workload {
     }
 
     pub fn has_a_hold(&self) -> bool {
-        self.pacing.min_ready_seconds > self.own_min_ready_seconds()
+        self.strategy_fields.min_ready_seconds > self.own_min_ready_seconds()
     }
 
     /// `spec.paused`, as its controller reads it.
@@ -127,7 +127,7 @@ impl Workload {
 
     /// Whether its pods are replaced only when someone deletes them.
     pub fn updates_on_delete(&self) -> bool {
-        self.kind.owns_pods_of_revisions() && self.pacing.strategy == Strategy::Unpaced
+        self.kind.owns_pods_of_revisions() && self.strategy_fields.strategy == Strategy::Unpaced
     }
 
     pub fn is_finished_job(&self) -> bool {

@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use super::order::{Range, Standing, ranges_about, standing};
+use super::order::{Range, SortKey, ranges_about, sort_key};
 use crate::model::objects::pod::Pod;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
@@ -25,7 +25,7 @@ pub struct Crowding {
     pub fullest: u32,
 }
 
-type Key = (Standing, Reverse<u32>);
+type KeyAndRank = (SortKey, Reverse<u32>);
 
 /// A pod comes soonest with its own node as full as it can be and the others as empty, and latest
 /// with the reverse.
@@ -40,26 +40,26 @@ pub fn before_the_cut(
         Likelihood::Certainly => (crowding.emptiest, crowding.fullest),
     };
     let as_seen_by_others =
-        |(pod, crowding): &(&'_ Pod, Crowding)| (standing(pod), Reverse(ranks(*crowding).1));
-    let mut sorted: Vec<(Key, &Pod)> = pods
+        |(pod, crowding): &(&'_ Pod, Crowding)| (sort_key(pod), Reverse(ranks(*crowding).1));
+    let mut sorted: Vec<(KeyAndRank, &Pod)> = pods
         .iter()
         .map(|it| (as_seen_by_others(it), it.0))
         .collect();
     sorted.sort_unstable_by_key(|(key, _)| *key);
     // Nodes whose crowding is certain all see the same order, and so are taken together.
-    let mut groups: BTreeMap<(Standing, Crowding, Option<&str>), Vec<&Pod>> = BTreeMap::new();
+    let mut groups: BTreeMap<(SortKey, Crowding, Option<&str>), Vec<&Pod>> = BTreeMap::new();
     for (pod, crowding) in pods {
         let node = (crowding.emptiest != crowding.fullest).then_some(pod.node.as_str());
         groups
-            .entry((standing(pod), *crowding, node))
+            .entry((sort_key(pod), *crowding, node))
             .or_default()
             .push(pod);
     }
 
     let (mut found, mut work) = (Vec::new(), 0);
-    for ((standing, crowding, _), mut contenders) in groups {
+    for ((sort_key, crowding, _), mut contenders) in groups {
         let (own_rank, rank_for_others) = ranks(crowding);
-        let (key, own) = ((standing, Reverse(own_rank)), contenders.len());
+        let (key, own) = ((sort_key, Reverse(own_rank)), contenders.len());
         let start = sorted.partition_point(|(other, _)| *other < key);
         let end = sorted.partition_point(|(other, _)| *other <= key);
         let ahead = if rank_for_others > own_rank {

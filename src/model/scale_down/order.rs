@@ -89,9 +89,9 @@ pub enum Criterion {
 }
 
 /// Rules 1 to 4, which nothing but the pod itself can change.
-pub type Standing = (bool, Phase, bool, i32);
+pub type SortKey = (bool, Phase, bool, i32);
 
-pub fn standing(pod: &Pod) -> Standing {
+pub fn sort_key(pod: &Pod) -> SortKey {
     (
         !pod.node.is_empty(),
         pod.phase,
@@ -167,7 +167,7 @@ fn positions<T, G: Ord, O: Ord>(
 fn ranges_at(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range> {
     let leading = |pod: &&Pod| {
         (
-            standing(pod),
+            sort_key(pod),
             Reverse(rank(pod)),
             age_bucket(ready_time(pod), now),
         )
@@ -243,7 +243,7 @@ pub fn ranges(pods: &[&Pod], rank: &dyn Fn(&Pod) -> u32, now: Time) -> Vec<Range
     widest
 }
 
-/// For pods that differ in neither standing nor crowding. Each range is right about whether the pod
+/// For pods that differ in neither sort key nor crowding. Each range is right about whether the pod
 /// can come before `cut`, and about nothing more: only those near it are put in order.
 pub fn ranges_about(pods: &[&Pod], cut: usize, now: Time) -> Vec<Range> {
     let (from, until) = (now - CLOCK_ERROR, now + CLOCK_ERROR + REACTION_TIME);
@@ -397,8 +397,8 @@ mod tests {
         let by_age = |of_a: Option<Time>, of_b: Option<Time>| {
             (age_bucket(of_a, NOW), a.uid) < (age_bucket(of_b, NOW), b.uid)
         };
-        if standing(a) != standing(b) {
-            standing(a) < standing(b)
+        if sort_key(a) != sort_key(b) {
+            sort_key(a) < sort_key(b)
         } else if rank(a) != rank(b) {
             rank(a) > rank(b)
         } else if a.ready && a.ready_changed != b.ready_changed {

@@ -100,7 +100,7 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
         lowest: revision.desired.into(),
         cuts: 0,
     });
-    let step = workload.pacing.strategy.step(replicas);
+    let step = workload.strategy_fields.strategy.step(replicas);
     let mut controller = Controller {
         sets: sets.collect(),
         replicas,
@@ -110,7 +110,7 @@ pub fn spread(workload: &Workload, rollout: &Rollout, model: &Model, replicas: u
             i64::from(replicas) + i64::from(step.surge)
         },
         floor: i64::from(replicas - step.unavailable),
-        rolling: workload.pacing.strategy != Strategy::Recreate,
+        rolling: workload.strategy_fields.strategy != Strategy::Recreate,
         paused: workload.is_paused_by_anyone(),
         status_replicas: workload.status.replicas.into(),
     };

@@ -1,11 +1,11 @@
-//! From a workload and its pods to its standing.
+//! From a workload and its pods to its status.
 
 use std::time::Duration;
 
 use super::policy::Policy;
 use super::revisions::summarize;
 use super::rollout::{PacerState, Rollout, State};
-use super::rollout_start::Onsets;
+use super::rollout_start::RolloutStarts;
 use crate::causes::{Cause, CauseId, Findings, find_causes};
 use crate::model::objects::pod::{Counts, Pod};
 use crate::model::objects::time::{Clock, Time};
@@ -22,7 +22,7 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
     let grace = graces.fold(workload.template.grace, Duration::max);
     let policy = Policy::of(workload);
     let step = policy
-        .limits(workload.pacing.strategy)
+        .limits(workload.strategy_fields.strategy)
         .step(workload.desired);
     let current = revisions.iter().find(|revision| revision.current);
     // The status and the pods come by different watches, so both must say so.
@@ -83,7 +83,7 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
         causes: Vec::new(),
         available,
         stalled_since: None,
-        last_update: Onsets::of(workload, store, now).last_update(),
+        last_update: RolloutStarts::of(workload, store, now).last_update(),
         given_up: Vec::new(),
         starting: None,
         is_arriving: false,

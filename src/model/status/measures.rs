@@ -132,13 +132,13 @@ impl Measures {
 
 impl Measured {
     fn new(workload: &Workload, rollout: &Rollout, model: &Model, now: Time) -> Self {
-        let onsets = super::rollout_start::Onsets::of(workload, model, now);
-        let unfinished = onsets
+        let rollout_starts = super::rollout_start::RolloutStarts::of(workload, model, now);
+        let unfinished = rollout_starts
             .latest()
             .filter(|_| rollout.is_replacing() || rollout.is_rolling(workload));
         Self {
             workload: workload.clone(),
-            under_way_since: unfinished.map(|onset| onset.earliest),
+            under_way_since: unfinished.map(|start| start.earliest),
             stages: Vec::new(),
             deleted: None,
             was_edited: false,

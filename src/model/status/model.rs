@@ -9,15 +9,15 @@ use super::assess;
 use super::bad_nodes::{BadNode, bad_nodes};
 use super::pod_times::PodTimer;
 use super::rollout::Rollout;
-use super::timeline::{Happening, Timeline};
+use super::timeline::{Timeline, TimelineEvent};
 use crate::causes::{Cause, Remedy};
 use crate::model::kinds::kind::Resource;
 use crate::model::objects::pod::Pod;
 use crate::model::objects::scope::Scope;
-use crate::model::objects::standing_change::{Noted, StandingChange};
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
+use crate::model::objects::unreverted_change::{Noted, UnrevertedChange};
 use crate::model::objects::workload::{Workload, WorkloadStatus};
 use crate::model::store::Store;
 use crate::model::store::event::{Event, Object};
@@ -175,7 +175,7 @@ impl Model {
             self.timelines
                 .entry(uid)
                 .or_default()
-                .note(now, Happening::Written(what));
+                .note(now, TimelineEvent::Written(what));
         }
     }
 
@@ -235,10 +235,10 @@ impl Model {
         workload.notes.iter().chain(bounds)
     }
 
-    pub fn standing_changes<'a>(
+    pub fn unreverted_changes<'a>(
         &'a self,
         workload: &'a Workload,
-    ) -> impl Iterator<Item = &'a StandingChange> {
+    ) -> impl Iterator<Item = &'a UnrevertedChange> {
         self.notes(workload)
             .filter(|noted| noted.stands)
             .map(|noted| &noted.change)

@@ -20,7 +20,7 @@ pub enum Policy {
 
 impl Policy {
     pub fn of(workload: &Workload) -> Self {
-        match (workload.native_policy, workload.pacing.strategy) {
+        match (workload.native_policy, workload.strategy_fields.strategy) {
             // A pod's name or node is its own until it has gone.
             (_, strategy)
                 if workload.kind.owns_pods_of_revisions()
@@ -40,8 +40,10 @@ impl Policy {
 
     /// The labels only say what was meant. It holds while the live step is as narrow as we left it.
     fn emulation(workload: &Workload) -> Option<Self> {
-        let (original, applied) = workload.saved_pacing.read()?;
-        let live = workload.saved_pacing.without_half_step(workload.pacing);
+        let (original, applied) = workload.saved_strategy.read()?;
+        let live = workload
+            .saved_strategy
+            .without_half_step(workload.strategy_fields);
         let live_step = live.strategy.step(workload.desired);
         let applied_step = applied.strategy.step(workload.desired);
         let holds = applied.strategy != Strategy::Recreate

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::model::Model;
 use super::rollout::{Rollout, State};
-use super::rollout_start::Onsets;
-use super::timeline::{Happening, PodStep};
+use super::rollout_start::RolloutStarts;
+use super::timeline::{PodStep, TimelineEvent};
 use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
 use crate::model::objects::pod::Pod;
 use crate::model::objects::time::Time;
@@ -15,7 +15,7 @@ use crate::model::objects::workload::{ProgressReason, Workload};
 /// Normal Events that say what no object does.
 const TELLING_REASONS: [&str; 3] = ["ScalingReplicaSet", "SuccessfulRescale", OUR_REASON];
 /// So many rollouts back.
-const ONSET_LIMIT: usize = 10;
+const ROLLOUT_LIMIT: usize = 10;
 
 /// `events` are of this workload. The model's own are added.
 pub fn reconstruct<'a>(
@@ -24,32 +24,32 @@ pub fn reconstruct<'a>(
     model: &'a Model,
     events: impl Iterator<Item = &'a ClusterEvent>,
     now: Time,
-) -> Vec<(Time, Happening)> {
+) -> Vec<(Time, TimelineEvent)> {
     let mut found = Vec::new();
-    let onsets = Onsets::of(workload, model, now);
-    for onset in onsets.all.iter().rev().take(ONSET_LIMIT).rev() {
-        let started = Happening::RevisionStarted {
-            number: onset.number,
-            images: onset.revision.template.images.clone(),
-            by: onset.by.cloned(),
+    let rollout_starts = RolloutStarts::of(workload, model, now);
+    for start in rollout_starts.all.iter().rev().take(ROLLOUT_LIMIT).rev() {
+        let started = TimelineEvent::RevisionStarted {
+            number: start.number,
+            images: start.revision.template.images.clone(),
+            by: start.by.cloned(),
         };
-        found.extend(onset.at.map(|at| (at, started)));
+        found.extend(start.at.map(|at| (at, started)));
     }
-    let began = onsets
+    let began = rollout_starts
         .latest()
         .map_or(workload.created, |latest| latest.earliest);
     found.extend(of_pods(rollout, model, began));
     if let Some(progress) = workload.status.progress {
         match progress.reason {
-            ProgressReason::Finished => found.push((progress.updated, Happening::AllAvailable)),
+            ProgressReason::Finished => found.push((progress.updated, TimelineEvent::AllAvailable)),
             ProgressReason::DeadlineExceeded => {
-                found.push((progress.updated, Happening::Became(State::Failed)))
+                found.push((progress.updated, TimelineEvent::Became(State::Failed)))
             }
             ProgressReason::Underway => {}
         }
     }
-    let standing = model.standing_changes(workload);
-    found.extend(standing.map(|change| (change.at, Happening::Noted(change.clone()))));
+    let unreverted = model.unreverted_changes(workload);
+    found.extend(unreverted.map(|change| (change.at, TimelineEvent::Noted(change.clone()))));
 
     let unsettled = rollout
         .revisions
@@ -62,7 +62,7 @@ pub fn reconstruct<'a>(
 }
 
 /// Pods that have gone leave no trace, so these are the first and last of those that are left.
-fn of_pods(rollout: &Rollout, model: &Model, began: Time) -> Vec<(Time, Happening)> {
+fn of_pods(rollout: &Rollout, model: &Model, began: Time) -> Vec<(Time, TimelineEvent)> {
     let mut found = Vec::new();
     for revision in &rollout.revisions {
         for step in [PodStep::Created, PodStep::Ready, PodStep::Unready] {
@@ -80,7 +80,7 @@ fn of_pods(rollout: &Rollout, model: &Model, began: Time) -> Vec<(Time, Happenin
                 let (pods, revision, until) = (times.len(), revision.number, *last);
                 found.push((
                     *first,
-                    Happening::Pods {
+                    TimelineEvent::Pods {
                         step,
                         pods,
                         revision,
@@ -94,14 +94,19 @@ fn of_pods(rollout: &Rollout, model: &Model, began: Time) -> Vec<(Time, Happenin
 }
 
 /// Each Warning's reason once, where it first appeared.
-fn of_events<'a>(events: impl Iterator<Item = &'a ClusterEvent>) -> Vec<(Time, Happening)> {
+fn of_events<'a>(events: impl Iterator<Item = &'a ClusterEvent>) -> Vec<(Time, TimelineEvent)> {
     let mut firsts: BTreeMap<(&str, Option<Uid>), &ClusterEvent> = BTreeMap::new();
     for event in events.filter(|event| event.warning || TELLING_REASONS.contains(&&*event.reason)) {
         let apart = (!event.warning).then_some(event.uid);
         let first = firsts.entry((&event.reason, apart)).or_insert(event);
         *first = std::cmp::min_by_key(*first, event, |event| (event.first_seen, event.uid));
     }
-    let told = |event: &ClusterEvent| (event.first_seen, Happening::Event(Box::new(event.clone())));
+    let told = |event: &ClusterEvent| {
+        (
+            event.first_seen,
+            TimelineEvent::Event(Box::new(event.clone())),
+        )
+    };
     firsts.into_values().map(told).collect()
 }
 

@@ -11,7 +11,7 @@ use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
 use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pod::{Class, Counts, Pod};
-use crate::model::objects::strategy::Pacing;
+use crate::model::objects::strategy::StrategyFields;
 use crate::model::objects::text::count_of;
 use crate::model::objects::time::{Time, age};
 use crate::model::objects::uid::Uid;
@@ -77,7 +77,7 @@ pub struct Rollout {
     pub stalled_since: Option<Time>,
     /// When the latest rollout began at the earliest, unless that was the workload's creation.
     pub last_update: Option<Time>,
-    /// Pods that count as failing because their patience has run out. Sorted.
+    /// Pods that count as failing because their timeout has run out. Sorted.
     pub given_up: Vec<Uid>,
     /// Of a pod that is worth a word, though no cause names it yet.
     pub starting: Option<Rc<Diagnosis>>,
@@ -178,10 +178,10 @@ impl Rollout {
             .status
             .progress
             .filter(|progress| progress.reason == ProgressReason::Underway)?;
-        let seconds = workload.pacing.progress_deadline_seconds;
+        let seconds = workload.strategy_fields.progress_deadline_seconds;
         let running = matches!(self.state, State::Progressing | State::Stalled)
             && self.pacer.is_none()
-            && seconds != Pacing::NO_DEADLINE;
+            && seconds != StrategyFields::NO_DEADLINE;
         running.then(|| progress.updated + Duration::from_secs(seconds.into()))
     }
 
@@ -357,7 +357,7 @@ impl Rollout {
         if wanted == desired || workload.kind.owns_pods_of_revisions() {
             return None;
         }
-        let surge = workload.pacing.strategy.step(desired).surge;
+        let surge = workload.strategy_fields.strategy.step(desired).surge;
         Some(match wanted.checked_sub(desired) {
             Some(extra) if self.has_old_pods() && extra <= surge => format!(
                 "the rollout wants {} more than the {kind}'s {desired}, as maxSurge allows",

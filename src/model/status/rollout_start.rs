@@ -23,7 +23,7 @@ const ROUNDING: Duration = Duration::from_secs(1);
 
 /// The start of one rollout.
 #[derive(Clone, Copy, Debug)]
-pub struct Onset<'a> {
+pub struct RolloutStart<'a> {
     pub number: i64,
     pub revision: &'a Revision,
     /// What it replaced, if the cluster still has that.
@@ -38,9 +38,9 @@ pub struct Onset<'a> {
 }
 
 /// Oldest first.
-pub struct Onsets<'a> {
+pub struct RolloutStarts<'a> {
     workload: &'a Workload,
-    pub all: Vec<Onset<'a>>,
+    pub all: Vec<RolloutStart<'a>>,
 }
 
 /// Why a workload cannot go back to what it ran at some time.
@@ -71,7 +71,7 @@ impl Display for Untraceable {
     }
 }
 
-impl<'a> Onset<'a> {
+impl<'a> RolloutStart<'a> {
     pub fn what_ran_before(&self) -> Result<&'a Revision, Untraceable> {
         match self.replaced {
             Some(revision) => Ok(revision),
@@ -102,7 +102,7 @@ impl<'a> Onset<'a> {
     }
 }
 
-impl Onset<'_> {
+impl RolloutStart<'_> {
     /// From what the model keeps of the two templates.
     pub fn fields(&self) -> Vec<FieldDiff> {
         let after = outline(&self.revision.template);
@@ -155,7 +155,7 @@ impl Onset<'_> {
     }
 }
 
-impl<'a> Onsets<'a> {
+impl<'a> RolloutStarts<'a> {
     pub fn of(workload: &'a Workload, store: &'a Store, now: Time) -> Self {
         let mut all = numbered(workload, store);
         if let [earlier @ .., last] = &mut *all
@@ -170,41 +170,41 @@ impl<'a> Onsets<'a> {
             };
             let after = earlier
                 .iter()
-                .filter_map(|onset| onset.at)
+                .filter_map(|start| start.at)
                 .max()
                 .unwrap_or(last.revision.created);
             last.at = last_rollback(last.revision, after, workload, store);
         }
         let mut earliest = Time::default();
-        for onset in &mut all {
-            earliest = onset.at.unwrap_or(earliest.max(onset.revision.created));
-            onset.earliest = earliest;
+        for start in &mut all {
+            earliest = start.at.unwrap_or(earliest.max(start.revision.created));
+            start.earliest = earliest;
         }
         let mut latest = all
             .last()
             .map_or(now, |last| last.latest.max(last.earliest));
-        for onset in all.iter_mut().rev() {
-            latest = onset.at.unwrap_or(latest);
-            onset.latest = latest;
+        for start in all.iter_mut().rev() {
+            latest = start.at.unwrap_or(latest);
+            start.latest = latest;
         }
         for index in 0..all.len() {
             let before = index.checked_sub(1).map(|before| all[before]);
             let after = all.get(index + 1).copied();
-            let onset = &mut all[index];
-            if let Some(before) = before.filter(|before| before.number + 1 == onset.number) {
-                onset.replaced = Some(before.revision);
+            let start = &mut all[index];
+            if let Some(before) = before.filter(|before| before.number + 1 == start.number) {
+                start.replaced = Some(before.revision);
             }
-            onset.by = author(onset, before, after, workload);
+            start.by = author(start, before, after, workload);
         }
         Self { workload, all }
     }
 
-    pub fn latest(&self) -> Option<&Onset<'a>> {
+    pub fn latest(&self) -> Option<&RolloutStart<'a>> {
         self.all.last()
     }
 
-    pub fn numbered(&self, number: i64) -> Option<&Onset<'a>> {
-        self.all.iter().find(|onset| onset.number == number)
+    pub fn numbered(&self, number: i64) -> Option<&RolloutStart<'a>> {
+        self.all.iter().find(|start| start.number == number)
     }
 
     pub fn began(&self, number: i64) -> Option<Time> {
@@ -216,10 +216,10 @@ impl<'a> Onsets<'a> {
         Some(latest.earliest)
     }
 
-    pub fn since(&self, time: Time) -> impl Iterator<Item = &Onset<'a>> {
+    pub fn since(&self, time: Time) -> impl Iterator<Item = &RolloutStart<'a>> {
         self.all
             .iter()
-            .filter(move |onset| onset.may_be_since(time))
+            .filter(move |start| start.may_be_since(time))
     }
 
     /// What it ran before `time`. `None` if nothing has rolled out since.
@@ -240,9 +240,9 @@ impl<'a> Onsets<'a> {
 }
 
 /// Each with its time, if its revision tells that.
-fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<Onset<'a>> {
+fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<RolloutStart<'a>> {
     let existing: Vec<&Revision> = store.existing_revisions_of(workload.uid).collect();
-    let onset = |revision, number, at: Option<Time>, is_rollback| Onset {
+    let start = |revision, number, at: Option<Time>, is_rollback| RolloutStart {
         number,
         revision,
         replaced: None,
@@ -266,35 +266,35 @@ fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<Onset<'a>> {
             other.created > revision.created && other.number.is_some_and(|its| its < number)
         };
         if let Some((first, later)) = revision.former_numbers.split_first() {
-            all.push(onset(revision, *first, created, false));
+            all.push(start(revision, *first, created, false));
             let later = later.iter().chain([&number]);
-            all.extend(later.map(|number| onset(revision, *number, None, true)));
+            all.extend(later.map(|number| start(revision, *number, None, true)));
         } else if was_rewritten || existing.iter().copied().any(was_overtaken_by) {
             let at = if was_rewritten {
                 revision.written
             } else {
                 None
             };
-            all.push(onset(revision, number, at, true));
+            all.push(start(revision, number, at, true));
             unnumbered.push(revision);
         } else {
-            all.push(onset(revision, number, created, false));
+            all.push(start(revision, number, created, false));
         }
     }
     // Some kinds keep no record of former numbers. A first rollout then fills the gap after it.
     unnumbered.sort_by_key(|revision| std::cmp::Reverse(revision.created));
     for revision in unnumbered {
-        let later = all.iter().filter(|onset| {
-            onset.revision.uid == revision.uid || onset.at >= Some(revision.created)
+        let later = all.iter().filter(|start| {
+            start.revision.uid == revision.uid || start.at >= Some(revision.created)
         });
-        if let Some(number) = later.map(|onset| onset.number - 1).min()
+        if let Some(number) = later.map(|start| start.number - 1).min()
             && number > 0
-            && all.iter().all(|onset| onset.number != number)
+            && all.iter().all(|start| start.number != number)
         {
-            all.push(onset(revision, number, Some(revision.created), false));
+            all.push(start(revision, number, Some(revision.created), false));
         }
     }
-    all.sort_by_key(|onset| onset.number);
+    all.sort_by_key(|start| start.number);
     all
 }
 
@@ -318,7 +318,7 @@ fn last_rollback(
         return None;
     }
     let mut until = written + REACTION;
-    if workload.pacing.strategy == Strategy::Recreate {
+    if workload.strategy_fields.strategy == Strategy::Recreate {
         until = until + workload.template.grace;
     }
     let created = || store.pods_of_revision(revision.uid).map(|pod| pod.created);
@@ -336,12 +336,12 @@ fn last_rollback(
 
 /// The one manager of the template whose stamp fits this rollout and no other.
 fn author<'a>(
-    onset: &Onset,
-    before: Option<Onset>,
-    after: Option<Onset>,
+    start: &RolloutStart,
+    before: Option<RolloutStart>,
+    after: Option<RolloutStart>,
     workload: &'a Workload,
 ) -> Option<&'a FieldManager> {
-    let at = onset.at?;
+    let at = start.at?;
     let fits = |stamp: Time| {
         (at - REACTION..=at).contains(&stamp)
             && before.is_none_or(|before| stamp > before.latest)
@@ -363,7 +363,7 @@ const TOGETHER: Duration = Duration::from_secs(60);
 
 pub struct Release<'a> {
     /// Oldest first. One whose time is unknown stands alone.
-    pub rollouts: Vec<(&'a Workload, Onset<'a>)>,
+    pub rollouts: Vec<(&'a Workload, RolloutStart<'a>)>,
 }
 
 impl Release<'_> {
@@ -379,10 +379,10 @@ impl Release<'_> {
     }
 
     /// A workload's second rollout is another release.
-    fn goes_on_with(&self, workload: &Workload, onset: &Onset) -> bool {
+    fn goes_on_with(&self, workload: &Workload, start: &RolloutStart) -> bool {
         let last = self.rollouts.last().and_then(|(_, last)| last.at);
         let is_soon = last
-            .zip(onset.at)
+            .zip(start.at)
             .is_some_and(|(last, at)| at.since(last) <= TOGETHER);
         is_soon
             && self
@@ -410,21 +410,21 @@ impl Release<'_> {
 pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
     let mut rollouts = Vec::new();
     for (workload, _) in model.rollouts() {
-        let onsets = Onsets::of(workload, model, now);
-        rollouts.extend(onsets.since(since).map(|onset| (workload, *onset)));
+        let rollout_starts = RolloutStarts::of(workload, model, now);
+        rollouts.extend(rollout_starts.since(since).map(|start| (workload, *start)));
     }
-    rollouts.sort_by_key(|(_, onset)| (onset.earliest, onset.at.is_none(), onset.number));
+    rollouts.sort_by_key(|(_, start)| (start.earliest, start.at.is_none(), start.number));
     let mut releases: Vec<Release> = Vec::new();
-    for (workload, onset) in rollouts {
+    for (workload, start) in rollouts {
         let dated = releases
             .iter_mut()
             .rfind(|release| release.began().is_some());
         match dated {
-            Some(release) if release.goes_on_with(workload, &onset) => {
-                release.rollouts.push((workload, onset))
+            Some(release) if release.goes_on_with(workload, &start) => {
+                release.rollouts.push((workload, start))
             }
             _ => releases.push(Release {
-                rollouts: vec![(workload, onset)],
+                rollouts: vec![(workload, start)],
             }),
         }
     }

@@ -4,7 +4,7 @@ use super::model::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
 use super::time_left::TimeLeft;
-use crate::causes::Gist;
+use crate::causes::Summary;
 use crate::model::kinds::kind::Resource;
 use crate::model::kinds::specifics::{Ordinals, Specifics};
 use crate::model::objects::strategy::Strategy;
@@ -26,7 +26,7 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
         );
     }
     if let Some(cause) = rollout.causes.first()
-        && matches!(cause.gist, Gist::Quota { .. })
+        && matches!(cause.summary, Summary::Quota { .. })
         && rollout.state <= State::Progressing
     {
         return cause.sentence_at(now);
@@ -43,11 +43,11 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
 }
 
 /// Strategy, policy, deadline, and who else has a say.
-pub fn facts(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> Vec<String> {
-    let strategy = rollout.policy.limits(workload.pacing.strategy);
+pub fn details(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> Vec<String> {
+    let strategy = rollout.policy.limits(workload.strategy_fields.strategy);
     let step = strategy.step(workload.desired);
     let limits = format!("+{} −{}", step.surge, step.unavailable);
-    let strategy = match (&workload.specifics, workload.pacing.strategy) {
+    let strategy = match (&workload.specifics, workload.strategy_fields.strategy) {
         (Specifics::Job(job), _) => format!("parallelism {}", job.parallelism),
         (Specifics::Argo(argo), _) => format!(
             "{} {limits}",

@@ -100,13 +100,16 @@ impl Simulation {
             .starts
             .typical()
             .or_else(|| rollout.typical_start(model))?;
-        let min_ready = workload.pacing.min_ready_seconds;
+        let min_ready = workload.strategy_fields.min_ready_seconds;
         let (replicas, policy) = (workload.to_update(), Policy::of(workload));
         let waits = policy == Policy::TerminationComplete || (policy.is_emulated() && is_paced);
-        let surge = policy.limits(workload.pacing.strategy).step(replicas).surge;
+        let surge = policy
+            .limits(workload.strategy_fields.strategy)
+            .step(replicas)
+            .surge;
         let mut simulation = Self {
             replicas,
-            step: workload.pacing.strategy.step(replicas),
+            step: workload.strategy_fields.strategy.step(replicas),
             budget: waits.then_some(replicas.saturating_add(surge)),
             start: to_ready + Duration::from_secs(min_ready.into()),
             stop: rollout.grace,
@@ -146,7 +149,7 @@ impl Simulation {
         let Some(current) = rollout.current() else {
             return;
         };
-        let min_ready = workload.pacing.min_ready_seconds;
+        let min_ready = workload.strategy_fields.min_ready_seconds;
         for pod in model
             .pods_of_revision(current.uid)
             .filter(|pod| pod.is_active())
@@ -278,8 +281,11 @@ impl TimeLeft {
         is_paced: bool,
         now: Time,
     ) -> Option<TimeLeft> {
-        let takes_known_steps = matches!(workload.pacing.strategy, Strategy::RollingUpdate { .. })
-            && (workload.kind == Kind::Deployment || workload.kind.owns_pods_of_revisions());
+        let takes_known_steps = matches!(
+            workload.strategy_fields.strategy,
+            Strategy::RollingUpdate { .. }
+        ) && (workload.kind == Kind::Deployment
+            || workload.kind.owns_pods_of_revisions());
         let goes_on = matches!(rollout.state, State::Progressing | State::Pending)
             && !rollout.causes.iter().any(Cause::holds_up)
             && rollout.is_replacing()

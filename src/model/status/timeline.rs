@@ -11,10 +11,10 @@ use crate::model::kinds::spec::Ability;
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::neighbours::ClusterEvent;
 use crate::model::objects::pod::Counts;
-use crate::model::objects::standing_change::StandingChange;
-use crate::model::objects::strategy::Pacing;
+use crate::model::objects::strategy::StrategyFields;
 use crate::model::objects::text::{Text, count_of};
 use crate::model::objects::time::{Time, format_duration};
+use crate::model::objects::unreverted_change::UnrevertedChange;
 use crate::model::objects::workload::Workload;
 use crate::model::store::link::Health;
 
@@ -25,7 +25,7 @@ const TIMELINE_LIMIT: usize = 40;
 pub struct Timeline {
     /// Each sample stands until the next. `None` marks a time when the link was down.
     samples: Vec<(Time, Option<Sample>)>,
-    happenings: VecDeque<(Time, Happening)>,
+    events: VecDeque<(Time, TimelineEvent)>,
     state: Option<State>,
     /// Since when we have been looking.
     pub opened: Option<Time>,
@@ -61,7 +61,7 @@ impl Sample {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum TimelineEvent {
     RevisionStarted {
         number: i64,
         images: Text,
@@ -74,7 +74,7 @@ pub enum Happening {
     },
     Paused(bool),
     Repaced {
-        to: Pacing,
+        to: StrategyFields,
         by: Option<FieldManager>,
     },
     Peak {
@@ -93,11 +93,11 @@ pub enum Happening {
         over: Duration,
     },
     AllAvailable,
-    Noted(StandingChange),
+    Noted(UnrevertedChange),
     Event(Box<ClusterEvent>),
 }
 
-impl fmt::Display for Happening {
+impl fmt::Display for TimelineEvent {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::RevisionStarted { number, images, by } => {
@@ -178,9 +178,9 @@ impl Timeline {
     }
 
     /// Oldest first, with the peak so far of a rollout that is still under way.
-    pub fn entries(&self) -> Vec<(Time, Happening)> {
+    pub fn entries(&self) -> Vec<(Time, TimelineEvent)> {
         let mut entries: Vec<_> = self
-            .happenings
+            .events
             .iter()
             .cloned()
             .chain(self.peak_entry())
@@ -189,18 +189,18 @@ impl Timeline {
         entries
     }
 
-    fn peak_entry(&self) -> Option<(Time, Happening)> {
+    fn peak_entry(&self) -> Option<(Time, TimelineEvent)> {
         self.peak
-            .map(|(footprint, budget, at)| (at, Happening::Peak { footprint, budget }))
+            .map(|(footprint, budget, at)| (at, TimelineEvent::Peak { footprint, budget }))
     }
 
-    pub(super) fn note(&mut self, at: Time, happening: Happening) {
-        if self.happenings.len() == TIMELINE_LIMIT {
-            self.happenings.pop_front();
+    pub(super) fn note(&mut self, at: Time, event: TimelineEvent) {
+        if self.events.len() == TIMELINE_LIMIT {
+            self.events.pop_front();
         }
         // Most of thousands of timelines hold one entry.
-        self.happenings.reserve_exact(1);
-        self.happenings.push_back((at, happening));
+        self.events.reserve_exact(1);
+        self.events.push_back((at, event));
     }
 
     pub fn note_edits(&mut self, before: &Workload, after: &Workload, now: Time) {
@@ -208,7 +208,7 @@ impl Timeline {
             let by = after.replicas_manager.clone();
             self.note(
                 now,
-                Happening::Scaled {
+                TimelineEvent::Scaled {
                     from: before.desired,
                     to: after.desired,
                     by,
@@ -216,9 +216,9 @@ impl Timeline {
             );
         }
         if before.paused != after.paused {
-            self.note(now, Happening::Paused(after.paused));
+            self.note(now, TimelineEvent::Paused(after.paused));
         }
-        if before.pacing != after.pacing && after.kind.is_deployment() {
+        if before.strategy_fields != after.strategy_fields && after.kind.is_deployment() {
             // A write that only removes fields leaves no mark, and the last mark is then somebody
             // else's.
             let left_a_mark = after.spec_manager != before.spec_manager;
@@ -229,8 +229,8 @@ impl Timeline {
             };
             self.note(
                 now,
-                Happening::Repaced {
-                    to: after.pacing,
+                TimelineEvent::Repaced {
+                    to: after.strategy_fields,
                     by,
                 },
             );
@@ -272,7 +272,7 @@ impl Timeline {
         {
             self.note(
                 now,
-                Happening::RevisionStarted {
+                TimelineEvent::RevisionStarted {
                     number,
                     images: workload.template.images.clone(),
                     by: None,
@@ -293,7 +293,7 @@ impl Timeline {
             && !std::mem::replace(&mut self.failure_noted, true)
             && self.state.is_some()
         {
-            self.note(now, Happening::FirstFailure(Box::new(cause.clone())));
+            self.note(now, TimelineEvent::FirstFailure(Box::new(cause.clone())));
         }
         if rollout.state != State::Pending || self.state.is_none() {
             self.enter(rollout.state, now);
@@ -310,7 +310,7 @@ impl Timeline {
         }
         let notable = matches!(state, State::Complete | State::Draining | State::Failed);
         if notable && before.is_some_and(|before| before != state) {
-            self.note(now, Happening::Became(state));
+            self.note(now, TimelineEvent::Became(state));
         }
     }
 

@@ -21,7 +21,7 @@ const NAME_LIMIT: usize = 8;
 
 /// What must have been on screen before Enter applies.
 pub fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
-    let place = format!("{} › {} › ", app.session.setting.context, dialog.namespace);
+    let place = format!("{} › {} › ", app.session.info.context, dialog.namespace);
     let lead = span(format!(" {place}"), PLAIN);
     let workloads: BTreeSet<_> = dialog.plans().map(|plan| plan.workload).collect();
     let subject = match workloads.len() {
@@ -68,7 +68,7 @@ pub fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> 
                 .plans()
                 .flat_map(|plan| brief_lines(dialog, plan, width))
                 .collect();
-            if dialog.plans().any(|plan| plan.sequel.note.is_some()) {
+            if dialog.plans().any(|plan| plan.follow_up.note.is_some()) {
                 lines.extend(text(
                     "Each one's labels note what stands, for a revert.",
                     PLAIN,
@@ -125,10 +125,10 @@ fn field_line(field: &Field, focused: bool, label_width: usize, width: u16) -> L
     line
 }
 
-fn caution(fact: &impl ToString, width: u16) -> Vec<Line<'static>> {
+fn caution(line: &impl ToString, width: u16) -> Vec<Line<'static>> {
     paragraph(
         span(" ! ", CAUTION.bold()),
-        &fact.to_string(),
+        &line.to_string(),
         CAUTION,
         width,
     )

@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
 use super::contents::{appendix, essentials, name_prompt};
-use super::{Dialog, OnEnter, Sight};
+use super::{Dialog, OnEnter, Shown};
 use crate::actions::shared::field::FieldValue;
 use crate::model::{Pod, count_of};
 use crate::ui::app::App;
@@ -130,9 +130,9 @@ fn hints(app: &App, dialog: &Dialog) -> Vec<Hint> {
 fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
     let top = dialog.scroll.get();
     let seen_before = match dialog.sight.get() {
-        Sight::Undrawn | Sight::TooSmall => 0,
-        Sight::Partly(seen) => seen,
-        Sight::Whole => essential,
+        Shown::Undrawn | Shown::TooSmall => 0,
+        Shown::Partly(seen) => seen,
+        Shown::Whole => essential,
     };
     // Lines that were jumped over have not been seen.
     let seen = if top <= seen_before {
@@ -142,11 +142,11 @@ fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
     };
     dialog.sight.set(
         if page.width < SMALLEST.width || page.height < SMALLEST.height {
-            Sight::TooSmall
+            Shown::TooSmall
         } else if seen < essential {
-            Sight::Partly(seen)
+            Shown::Partly(seen)
         } else {
-            Sight::Whole
+            Shown::Whole
         },
     );
 }

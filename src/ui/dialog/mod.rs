@@ -40,7 +40,7 @@ pub struct Dialog {
     /// The first line on screen. Drawing clamps it.
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
-    pub sight: Cell<Sight>,
+    pub sight: Cell<Shown>,
     /// The operations that its plans take back.
     pub reverts: Vec<OperationId>,
     /// At which assessment of the workload, and when. `None` after an edit.
@@ -65,7 +65,7 @@ pub enum Stage {
 
 /// How much of the present plan has been on screen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sight {
+pub enum Shown {
     Undrawn,
     TooSmall,
     /// So many lines from the top, and they are not all that matter.
@@ -107,7 +107,7 @@ impl Dialog {
             stage: Stage::Editing { focus: 0 },
             preview: Err(Hold::Waiting("Planning")),
             scroll: Cell::new(0),
-            sight: Cell::new(Sight::Undrawn),
+            sight: Cell::new(Shown::Undrawn),
             reverts: Vec::new(),
             planned: None,
             follows_a_stray_key: false,
@@ -151,7 +151,7 @@ impl Dialog {
             _ => false,
         };
         if !is_the_same {
-            self.sight.set(Sight::Undrawn);
+            self.sight.set(Shown::Undrawn);
         }
         self.preview = preview;
     }
@@ -182,8 +182,8 @@ impl Dialog {
         };
         match (self.sight.get(), questions.get(answered)) {
             _ if questions.is_empty() => OnEnter::Nothing,
-            (Sight::TooSmall, _) => OnEnter::Nothing,
-            (Sight::Partly(_), _) => OnEnter::ReadOn,
+            (Shown::TooSmall, _) => OnEnter::Nothing,
+            (Shown::Partly(_), _) => OnEnter::ReadOn,
             (_, Some(Question::Name(_))) => OnEnter::AskForAName,
             (_, Some(Question::Apply) | None) => OnEnter::Apply,
         }
@@ -197,22 +197,22 @@ impl Dialog {
         };
         let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
         match self.sight.get() {
-            Sight::Undrawn => {
+            Shown::Undrawn => {
                 return Err(
                     "Nothing was sent: enter came before this was on screen. Press it again.",
                 );
             }
-            Sight::TooSmall => {
+            Shown::TooSmall => {
                 return Err("Nothing was sent: the terminal is too small to show it.");
             }
-            Sight::Partly(seen) => {
+            Shown::Partly(seen) => {
                 self.scroll.set(seen);
                 return Ok(Entered::NeedsMore);
             }
-            Sight::Whole if follows_a_stray_key => {
+            Shown::Whole if follows_a_stray_key => {
                 return Err("Nothing was sent: enter came amid other keys. Press it again.");
             }
-            Sight::Whole => {}
+            Shown::Whole => {}
         }
         let proposals = proposals.clone();
         let questions = Question::about(&proposals);

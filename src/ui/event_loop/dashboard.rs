@@ -91,7 +91,7 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
         session: app.session,
         source,
     };
-    if let Some(Err(why)) = &live.session.setting.recording {
+    if let Some(Err(why)) = &live.session.info.recording {
         output.warn(&format!("warning: {why}"));
     }
     if live.session.runner.is_writing() {
@@ -187,8 +187,8 @@ impl Dashboard<'_> {
                     Duration::ZERO
                 }
                 answers = &mut greeting, if !*greeted => {
-                    let setting = &mut self.app.session.setting;
-                    (setting.server_version, setting.author.user) = answers?;
+                    let info = &mut self.app.session.info;
+                    (info.server_version, info.author.user) = answers?;
                     *greeted = true;
                     IDLE_FRAME
                 }
@@ -244,7 +244,7 @@ impl Dashboard<'_> {
             input.into_iter().for_each(|message| self.tell(message));
             leave = self.settle(screen)?.or(leave);
         }
-        self.app.session.setting.recording = self.source.recording();
+        self.app.session.info.recording = self.source.recording();
         self.source.set_vigilant(self.app.dialog().is_some());
         screen.draw(|buffer| screen::draw(&self.app, self.theme, buffer))?;
         Ok(leave)
@@ -258,7 +258,7 @@ impl Dashboard<'_> {
         let mut leave = None;
         for effect in self.app.settle(self.source.now()) {
             match effect {
-                Effect::Dispatch(errands) => self.source.dispatch(errands),
+                Effect::Dispatch(requests) => self.source.dispatch(requests),
                 Effect::Fetch(fetch) => self.fetching = start_fetch(vec![fetch], self.connection),
                 Effect::FetchAll(parts) => self.fetching = start_fetch(parts, self.connection),
                 Effect::StopFetching => self.fetching = stream::empty().boxed_local(),

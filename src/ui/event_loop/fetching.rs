@@ -47,8 +47,8 @@ async fn perform(
             Fetched::Annotations(fetch::annotations(&api, objects).await?)
         }
         Fetch::Cordoning(node) => Fetched::Cordoning(cordoning(&api, writer.as_ref(), &node).await),
-        Fetch::LogTail(witness) => Fetched::LogTail(
-            fetch::log_tail(&api, &witness)
+        Fetch::LogTail(log_source) => Fetched::LogTail(
+            fetch::log_tail(&api, &log_source)
                 .await
                 .map_err(|error| error.text()),
         ),

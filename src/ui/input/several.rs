@@ -6,14 +6,14 @@ use crate::actions::revert::Revert;
 use crate::actions::shared::form::Fixed;
 use crate::actions::undo::dialog;
 use crate::actions::{WriteKey, several};
-use crate::model::{Dial, Release, Uid};
+use crate::model::{ChangedField, Release, Uid};
 use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
 use crate::runner::OperationId;
 use crate::ui::app::App;
 use crate::ui::dialog::Dialog;
 use crate::ui::panels::PanelKind;
-use crate::ui::panels::changes::{Revertible, standing_changes};
+use crate::ui::panels::changes::{Revertible, unreverted_changes};
 
 /// Returns whether the key was for several.
 pub fn open_for_several(app: &mut App, key: WriteKey) -> bool {
@@ -58,8 +58,10 @@ fn subjects<'a>(app: &'a App, workloads: &BTreeSet<Uid>) -> Vec<Subject<'a>> {
 
 /// The one that is picked, or else the last of this run, or else what stands on the selected.
 pub fn open_revert(app: &mut App) {
-    if let Some(PanelKind::Changes(Some(Revertible::Standing(workload, dial)))) = app.panel_kind() {
-        let intents = reverts_of(app, *workload, Some(*dial));
+    if let Some(PanelKind::Changes(Some(Revertible::Unreverted(workload, field)))) =
+        app.panel_kind()
+    {
+        let intents = reverts_of(app, *workload, Some(*field));
         return show_revert(app, "Revert", intents, Vec::new());
     }
     match app.session.runner.last_inverses() {
@@ -76,11 +78,11 @@ pub fn open_revert(app: &mut App) {
     }
 }
 
-fn reverts_of(app: &App, uid: Uid, dial: Option<Dial>) -> Vec<Intent> {
-    let standing = standing_changes(&app.session).filter(|(workload, change)| {
-        workload.uid == uid && dial.is_none_or(|dial| dial == change.to.dial())
+fn reverts_of(app: &App, uid: Uid, field: Option<ChangedField>) -> Vec<Intent> {
+    let unreverted = unreverted_changes(&app.session).filter(|(workload, change)| {
+        workload.uid == uid && field.is_none_or(|field| field == change.to.field())
     });
-    standing
+    unreverted
         .map(|(_, change)| Intent::new(uid, Revert::of(change)))
         .collect()
 }

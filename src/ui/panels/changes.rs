@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::model::{Dial, StandingChange, Uid, Workload};
+use crate::model::{ChangedField, Uid, UnrevertedChange, Workload};
 use crate::runner::Entry;
 use crate::session::Session;
 use crate::ui::theme::{ACCENT, MUTED, PLAIN, STRONG};
@@ -23,13 +23,16 @@ pub fn draw(
     if revertibles(session).first() == Some(&Revertible::MyLast) {
         rows.push((Revertible::MyLast, "my last change".to_owned()));
     }
-    for (workload, change) in standing_changes(session) {
+    for (workload, change) in unreverted_changes(session) {
         let text = format!(
             "{}: {}",
             workload.label(&session.scope),
             change.in_full(session.now)
         );
-        rows.push((Revertible::Standing(workload.uid, change.to.dial()), text));
+        rows.push((
+            Revertible::Unreverted(workload.uid, change.to.field()),
+            text,
+        ));
     }
     let mut lines = Vec::new();
     for (row, text) in rows {
@@ -40,7 +43,7 @@ pub fn draw(
             lines.push(line(text, PLAIN));
         }
     }
-    if standing_changes(session).next().is_none() {
+    if unreverted_changes(session).next().is_none() {
         lines.push(line("No scale, bounds or pause is noted here.", MUTED));
     }
     lines.push(Line::default());
@@ -57,7 +60,7 @@ fn journal(session: &Session, width: u16) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for entry @ Entry { operation, .. } in session.runner.entries().iter().rev() {
         let time = span(format!(" {}  ", operation.started.time_of_day()), MUTED);
-        let heading = format!("{} ({})", operation.plan.summary, operation.standing());
+        let heading = format!("{} ({})", operation.plan.summary, operation.outcome());
         lines.extend(paragraph(time, &heading, STRONG, width));
         lines.extend(steps(entry, width));
         lines.push(Line::default());
@@ -72,13 +75,15 @@ fn journal(session: &Session, width: u16) -> Vec<Line<'static>> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Revertible {
     MyLast,
-    Standing(Uid, Dial),
+    Unreverted(Uid, ChangedField),
 }
 
-pub fn standing_changes(session: &Session) -> impl Iterator<Item = (&Workload, &StandingChange)> {
+pub fn unreverted_changes(
+    session: &Session,
+) -> impl Iterator<Item = (&Workload, &UnrevertedChange)> {
     let model = &session.model;
     model.rollouts().flat_map(move |(workload, _)| {
-        let changes = model.standing_changes(workload);
+        let changes = model.unreverted_changes(workload);
         changes.map(move |change| (workload, change))
     })
 }
@@ -89,7 +94,7 @@ pub fn revertibles(session: &Session) -> Vec<Revertible> {
         .last_inverses()
         .ok()
         .map(|_| Revertible::MyLast);
-    let noted = standing_changes(session)
-        .map(|(workload, change)| Revertible::Standing(workload.uid, change.to.dial()));
+    let noted = unreverted_changes(session)
+        .map(|(workload, change)| Revertible::Unreverted(workload.uid, change.to.field()));
     mine.into_iter().chain(noted).collect()
 }

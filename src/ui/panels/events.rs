@@ -53,14 +53,14 @@ impl EventLog {
         let mut groups: BTreeMap<_, Vec<&ClusterEvent>> = BTreeMap::new();
         for event in self.events.values() {
             let names_a_pod = |word: &&str| word.contains(event.about_name.as_str());
-            let gist: Vec<&str> = event
+            let summary: Vec<&str> = event
                 .in_full()
                 .split(' ')
                 .filter(|word| !names_a_pod(word) || event.reason == "ScalingReplicaSet")
                 .collect();
             let object = (event.about_kind != "Pod").then_some(event.about);
             groups
-                .entry((object, &event.reason, gist))
+                .entry((object, &event.reason, summary))
                 .or_default()
                 .push(event);
         }

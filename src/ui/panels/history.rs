@@ -83,7 +83,7 @@ pub fn draw(
         }
         Loadable::Loaded(browser) => browser,
     };
-    let onsets = subject.onsets();
+    let rollout_starts = subject.rollout_starts();
     let revisions = &browser.history.revisions;
     let records = TrackRecords::of(subject.rollout, subject.model);
     let record_of = |revision: &StoredRevision| records.get(revision.number);
@@ -129,7 +129,7 @@ pub fn draw(
                     PLAIN,
                 ),
                 cell(
-                    onsets
+                    rollout_starts
                         .began(revision.number)
                         .map_or("unknown".into(), |began| age(subject.now.since(began))),
                     MUTED,

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use crate::model::{self, Onset, Release, Rollout, Time, Uid, Workload};
+use crate::model::{self, Release, Rollout, RolloutStart, Time, Uid, Workload};
 use crate::session::Session;
 use crate::ui::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
 use crate::ui::widgets::lines::{both_ends, line, paragraph, span};
@@ -43,9 +43,9 @@ pub fn draw(
         } else {
             ROLLOUT_LIMIT
         };
-        for (workload, onset) in release.rollouts.iter().take(limit) {
+        for (workload, start) in release.rollouts.iter().take(limit) {
             lines.extend(rollout_lines(
-                session, workload, onset, name_width, area.width,
+                session, workload, start, name_width, area.width,
             ));
         }
         if let more @ 1.. = release.rollouts.len().saturating_sub(limit) {
@@ -64,7 +64,7 @@ pub fn draw(
 fn rollout_lines(
     session: &Session,
     workload: &Workload,
-    onset: &Onset,
+    start: &RolloutStart,
     name_width: usize,
     width: u16,
 ) -> Vec<Line<'static>> {
@@ -76,7 +76,7 @@ fn rollout_lines(
         rollout
             .revisions
             .iter()
-            .all(|it| it.number <= Some(onset.number))
+            .all(|it| it.number <= Some(start.number))
     };
     let (state, style) = match rollout.filter(is_the_latest) {
         Some(rollout) => (rollout.state_name(), theme::of_state(rollout.state)),
@@ -86,10 +86,10 @@ fn rollout_lines(
     let lead = [
         span(format!("   {name:name_width$}  "), PLAIN),
         span(format!("{state:STATE_WIDTH$} "), style),
-        span(format!("rev {:<3} ", onset.number), MUTED),
+        span(format!("rev {:<3} ", start.number), MUTED),
     ];
     let indent = Span::raw(" ".repeat(lead.iter().map(Span::width).sum()));
-    let mut lines = paragraph(indent, &onset.in_full(), PLAIN, width);
+    let mut lines = paragraph(indent, &start.in_full(), PLAIN, width);
     if let Some(first) = lines.first_mut() {
         first.spans.splice(..1, lead);
     }
@@ -100,8 +100,8 @@ fn rollout_lines(
 pub type ReleaseKey = (Uid, i64);
 
 pub fn key_of(release: &Release) -> Option<ReleaseKey> {
-    let (workload, onset) = release.rollouts.first()?;
-    Some((workload.uid, onset.number))
+    let (workload, start) = release.rollouts.first()?;
+    Some((workload.uid, start.number))
 }
 
 /// Newest first.

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::events::EventLog;
-use crate::model::{Happening, Time, Timeline, reconstruct};
+use crate::model::{Time, Timeline, TimelineEvent, reconstruct};
 use crate::plan::subject::Subject;
 use crate::session::Session;
 use crate::ui::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
@@ -58,8 +58,8 @@ fn lines(session: &Session, subject: Subject, log: &EventLog, width: u16) -> Vec
         }
     }
     let timeline = session.model.timeline(workload);
-    for (at, happening) in timeline.map(Timeline::entries).unwrap_or_default() {
-        entries.push((at, happening.to_string(), style_of(&happening)));
+    for (at, event) in timeline.map(Timeline::entries).unwrap_or_default() {
+        entries.push((at, event.to_string(), style_of(&event)));
     }
     let stamped = |(at, text, style): (Time, String, Style)| {
         let time = span(format!(" {}  ", at.day_and_time(subject.now)), MUTED);
@@ -100,12 +100,12 @@ fn lines(session: &Session, subject: Subject, log: &EventLog, width: u16) -> Vec
     lines
 }
 
-fn style_of(happening: &Happening) -> Style {
-    match happening {
-        Happening::FirstFailure(_) => BAD,
-        Happening::Peak { footprint, budget } if footprint > budget => CAUTION,
-        Happening::Event(event) if event.warning => CAUTION,
-        Happening::Became(state) => theme::of_state(*state),
+fn style_of(event: &TimelineEvent) -> Style {
+    match event {
+        TimelineEvent::FirstFailure(_) => BAD,
+        TimelineEvent::Peak { footprint, budget } if footprint > budget => CAUTION,
+        TimelineEvent::Event(event) if event.warning => CAUTION,
+        TimelineEvent::Became(state) => theme::of_state(*state),
         _ => PLAIN,
     }
 }

@@ -23,8 +23,8 @@ pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer:
     if !app.workloads.has_counts() {
         return put(&mut area, buffer, [line("Loading…", PLAIN)]);
     }
-    let standing = standing(app, workload, rollout, area.width);
-    put(&mut area, buffer, [standing]);
+    let status = status(app, workload, rollout, area.width);
+    put(&mut area, buffer, [status]);
 
     let visible = list
         .cursor
@@ -58,7 +58,7 @@ pub fn draw(app: &App, list: &PodList, subject: Subject, mut area: Rect, buffer:
     );
 }
 
-fn standing(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Line<'static> {
+fn status(app: &App, workload: &Workload, rollout: &Rollout, width: u16) -> Line<'static> {
     let (pods, floor) = (rollout.pods, rollout.floor);
     let state = rollout.state_with_age(app.session.now);
     let mut line = line(format!("{state}  "), theme::of_state(rollout.state));

@@ -43,9 +43,9 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
         None => "K stops",
         Some(_) => "m lists all",
     };
-    let detail = format!("{} · {keys}", operation.standing());
+    let detail = format!("{} · {keys}", operation.outcome());
     // How it stands matters more than the end of what it is.
-    let room = usize::from(area.width).saturating_sub(operation.standing().len() + 8);
+    let room = usize::from(area.width).saturating_sub(operation.outcome().len() + 8);
     let title = fit(Line::from(operation.plan.summary.to_string()), room).to_string();
     lines.insert(0, rule(&title, &detail, area.width));
     lines
@@ -53,13 +53,13 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
 
 /// What needs attention comes first, in case there is no room for all.
 fn several(batch: &[Entry], area: Rect) -> Vec<Line<'static>> {
-    let mut standings: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut outcomes: BTreeMap<&str, usize> = BTreeMap::new();
     for entry in batch {
-        *standings.entry(entry.operation.standing()).or_default() += 1;
+        *outcomes.entry(entry.operation.outcome()).or_default() += 1;
     }
-    let mut detail: Vec<String> = standings
+    let mut detail: Vec<String> = outcomes
         .iter()
-        .map(|(standing, count)| format!("{count} {standing}"))
+        .map(|(outcome, count)| format!("{count} {outcome}"))
         .collect();
     let is_running = batch.iter().any(|entry| entry.operation.ending().is_none());
     detail.push(if is_running { "K stops" } else { "m lists all" }.into());

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use crate::actions::WriteKey;
 use crate::ui::app::{App, Keyboard};
-use crate::ui::dialog::Sight;
+use crate::ui::dialog::Shown;
 use crate::ui::keymap::{Command, Movement, binding};
 use crate::ui::panels::PanelKind;
 use crate::ui::theme::{ACCENT, BAD, CAUTION, MUTED, PLAIN};
@@ -48,7 +48,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         }
         None if app
             .dialog()
-            .is_some_and(|it| it.sight.get() == Sight::TooSmall) =>
+            .is_some_and(|it| it.sight.get() == Shown::TooSmall) =>
         {
             footer = line("This needs more room.", BAD)
         }

@@ -10,14 +10,14 @@ use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::ui::widgets::lines::{line, span, tail, text};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
-    let Session { setting, model, .. } = &app.session;
+    let Session { info, model, .. } = &app.session;
     let mut lines = vec![with_tallies(
         place_and_link(app, width.into()),
         app,
         width.into(),
     )];
     lines.extend(app.playback.map(|playback| progress(app, playback, width)));
-    if let Some(Err(why)) = &setting.recording {
+    if let Some(Err(why)) = &info.recording {
         lines.push(line(why, CAUTION));
     }
     let health = model.health();
@@ -25,7 +25,7 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         && let Some(why) = health.trouble()
     {
         let mut sentence = format!("{}.", why.trim_end_matches('.'));
-        if setting.can_log_in && model.needs_login() {
+        if info.can_log_in && model.needs_login() {
             sentence += " Press L to log in.";
         }
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
@@ -40,7 +40,7 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
 
 fn place_and_link(app: &App, width: usize) -> Line<'static> {
     let Session {
-        setting,
+        info,
         scope,
         model,
         now,
@@ -52,10 +52,10 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     }
     let namespace = scope.namespace.as_deref().unwrap_or("all namespaces");
     let room = (width / 2).min(width.saturating_sub(20)).max(1);
-    let place = tail(&format!("{} › {namespace}", setting.context), room);
+    let place = tail(&format!("{} › {namespace}", info.context), room);
     line += span(format!(" {place}  "), STRONG);
     if width >= 100
-        && let Some(version) = &setting.server_version
+        && let Some(version) = &info.server_version
     {
         line += span(format!("{version}  "), MUTED);
     }
@@ -80,10 +80,10 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
         Health::Unreachable(_) | Health::Unserved(_) => span("○ cannot read", BAD.bold()),
         Health::Forbidden(_) => span("○ not permitted", BAD.bold()),
     };
-    if setting.read_only {
+    if info.read_only {
         line += span("  read-only", CAUTION);
     }
-    if setting.recording == Some(Ok(())) {
+    if info.recording == Some(Ok(())) {
         line += span("  recording", ACCENT);
     }
     line
@@ -112,7 +112,12 @@ fn progress(app: &App, playback: Playback, width: u16) -> Line<'static> {
 /// Where there is no room the total goes first, and then the mildest states.
 fn with_tallies(mut line: Line<'static>, app: &App, width: usize) -> Line<'static> {
     let room = width.saturating_sub(line.width());
-    let needed = |tallies: &[Span]| tallies.iter().map(|tally| tally.width() + 3).sum::<usize>();
+    let needed = |tallies: &[Span]| {
+        tallies
+            .iter()
+            .map(|result| result.width() + 3)
+            .sum::<usize>()
+    };
     let mut tallies = troubles(app);
     let workloads: usize = app.workloads.states.values().sum();
     let total = [span(count_of(workloads, "workload"), MUTED)];
@@ -123,11 +128,11 @@ fn with_tallies(mut line: Line<'static>, app: &App, width: usize) -> Line<'stati
         tallies.pop();
     }
     line += Span::raw(" ".repeat((room + 2 - needed(&tallies)).min(room)));
-    for (index, tally) in tallies.into_iter().enumerate() {
+    for (index, result) in tallies.into_iter().enumerate() {
         if index > 0 {
             line += span(" · ", MUTED);
         }
-        line += tally;
+        line += result;
     }
     line
 }

@@ -8,7 +8,7 @@ use super::draw;
 use crate::model::fixtures::{NOW, ago};
 use crate::model::{Event, Kind, Link, Resource};
 use crate::ui::app::App;
-use crate::ui::dialog::Sight;
+use crate::ui::dialog::Shown;
 use crate::ui::input;
 use crate::ui::tests::{burst, events, press, random_keys, shop, tell};
 use crate::ui::theme::{Palette, Theme};
@@ -152,7 +152,7 @@ fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_doe
     let applies_after = |width, height| {
         let mut app = shop();
         press(&mut app, "GP");
-        app.dialog().unwrap().sight.set(Sight::Undrawn);
+        app.dialog().unwrap().sight.set(Shown::Undrawn);
         let mut seen = String::new();
         let enters = (1..20).find(|_| {
             seen += &render(&app, width, height);

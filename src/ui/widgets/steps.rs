@@ -16,11 +16,11 @@ pub fn steps(entry: &Entry, width: u16) -> Vec<Line<'static>> {
             width,
         ));
     };
-    for (state, fact) in &entry.operation.record.log {
+    for (state, line) in &entry.operation.record.log {
         match state {
-            StepState::Done => add(state.mark(), GOOD, fact.to_string(), PLAIN),
-            StepState::Omitted => add(state.mark(), MUTED, fact.to_string(), MUTED),
-            StepState::Failed => add(state.mark(), BAD, fact.to_string(), BAD),
+            StepState::Done => add(state.mark(), GOOD, line.to_string(), PLAIN),
+            StepState::Omitted => add(state.mark(), MUTED, line.to_string(), MUTED),
+            StepState::Failed => add(state.mark(), BAD, line.to_string(), BAD),
         }
     }
     if let Some(activity) = entry.operation.activity() {

@@ -1,7 +1,7 @@
 //! The workloads: which rows there are, and in what order.
 
 pub mod overview;
-pub mod pacing;
+pub mod pacer;
 pub mod revisions;
 mod row;
 

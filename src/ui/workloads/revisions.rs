@@ -1,14 +1,14 @@
-//! The selected workload: its facts, and its pods apart for each revision.
+//! The selected workload: its details, and its pods apart for each revision.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::pacing;
+use super::pacer;
 use super::row::our_doing;
-use crate::actions::workload_warnings::standing_warnings;
+use crate::actions::workload_warnings::workload_warnings;
 use crate::model::{
-    self, Happening, Kind, Resource, RevisionSummary, Rollout, Timeline, Workload, age,
+    self, Kind, Resource, RevisionSummary, Rollout, Timeline, TimelineEvent, Workload, age,
 };
 use crate::plan::subject::Subject;
 use crate::ui::app::App;
@@ -26,14 +26,14 @@ pub fn heading(
     rollout: &Rollout,
     width: u16,
 ) -> Vec<Line<'static>> {
-    let (name, facts) = (
+    let (name, details) = (
         workload.label(&app.session.scope),
-        model::facts(rollout, workload, &app.session.model, app.session.now).join(" · "),
+        model::details(rollout, workload, &app.session.model, app.session.now).join(" · "),
     );
-    if name.len() + facts.chars().count() + 8 <= width.into() {
-        vec![rule(&name, &facts, width)]
+    if name.len() + details.chars().count() + 8 <= width.into() {
+        vec![rule(&name, &details, width)]
     } else {
-        [vec![rule(&name, "", width)], text(&facts, MUTED, width)].concat()
+        [vec![rule(&name, "", width)], text(&details, MUTED, width)].concat()
     }
 }
 
@@ -138,20 +138,24 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         let style = if cause.blocking { BAD } else { CAUTION };
         lines.push(line(cause.sentence_at(now), style));
     }
-    if let Some(onset) = subject.onsets().latest().filter(|onset| !onset.is_first()) {
+    if let Some(start) = subject
+        .rollout_starts()
+        .latest()
+        .filter(|start| !start.is_first())
+    {
         lines.push(line(
-            format!("{}: {}", onset.when(now), onset.in_full()),
+            format!("{}: {}", start.when(now), start.in_full()),
             PLAIN,
         ));
     }
-    for change in model.standing_changes(workload) {
+    for change in model.unreverted_changes(workload) {
         lines.push(line(
             format!("* {}. m puts it back", change.in_full(now)),
             CAUTION,
         ));
     }
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
-    lines.extend(pacing::note(app, subject).map(|note| line(note, MUTED)));
+    lines.extend(pacer::note(app, subject).map(|note| line(note, MUTED)));
     let (ready, floor) = (rollout.pods.ready, rollout.floor);
     if ready < floor {
         lines.push(line(
@@ -173,13 +177,11 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         .timeline(workload.uid)
         .map(Timeline::entries)
         .unwrap_or_default();
-    let is_an_apply = |happening: &Happening| match happening {
-        Happening::Scaled { by: Some(by), .. } => by.applied,
+    let is_an_apply = |event: &TimelineEvent| match event {
+        TimelineEvent::Scaled { by: Some(by), .. } => by.applied,
         _ => false,
     };
-    if let Some((at, applied)) = timeline
-        .iter()
-        .rfind(|(_, happening)| is_an_apply(happening))
+    if let Some((at, applied)) = timeline.iter().rfind(|(_, event)| is_an_apply(event))
         && now.since(*at) < RECENT
     {
         lines.push(line(
@@ -188,7 +190,7 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         ));
     }
     lines.extend(
-        standing_warnings(subject)
+        workload_warnings(subject)
             .iter()
             .map(|warning| line(&warning.message, CAUTION)),
     );

@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
-use super::pacing;
+use super::pacer;
 use crate::model::{self, RECENT, Rollout, State, Workload};
 use crate::plan::subject::Subject;
 use crate::runner::Operation;
@@ -161,7 +161,7 @@ impl<'a> Rows<'a> {
         };
         [
             name,
-            cell(pacing::state(app, subject), state_style),
+            cell(pacer::state(app, subject), state_style),
             bar::draw(
                 pods,
                 rollout.budget_in_force(),
@@ -204,7 +204,7 @@ pub fn our_doing(app: &App, subject: Subject) -> Option<String> {
     let writing = running.find(|operation| operation.plan.workload == subject.workload.uid);
     match writing.and_then(Operation::activity) {
         Some(activity) => Some(format!("your change: {activity}")),
-        None => pacing::why(app, subject),
+        None => pacer::why(app, subject),
     }
 }
 
@@ -225,7 +225,7 @@ fn signs(app: &App, workload: &Workload) -> Signs {
     let stands = app
         .session
         .model
-        .standing_changes(workload)
+        .unreverted_changes(workload)
         .next()
         .is_some();
     Signs {
@@ -246,12 +246,12 @@ fn lately(subject: Subject) -> Vec<Span<'static>> {
         now,
         ..
     } = subject;
-    let standing = model.standing_changes(workload);
-    let mut parts: Vec<Span> = standing
+    let unreverted = model.unreverted_changes(workload);
+    let mut parts: Vec<Span> = unreverted
         .map(|change| span(change.with_age(now), CAUTION))
         .collect();
     if let Some(update) = subject.rollout.last_update
-        && let Some(onset) = subject.onsets().latest()
+        && let Some(start) = subject.rollout_starts().latest()
     {
         let style = if now.since(update) < RECENT {
             ACCENT
@@ -259,7 +259,7 @@ fn lately(subject: Subject) -> Vec<Span<'static>> {
             MUTED
         };
         parts.push(span(
-            format!("{}: {}", onset.when(now), onset.digest()),
+            format!("{}: {}", start.when(now), start.digest()),
             style,
         ));
     }

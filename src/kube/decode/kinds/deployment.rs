@@ -3,7 +3,7 @@
 use crate::kube::decode::error::DecodeError;
 use crate::kube::decode::workload::Manifest;
 use crate::model::{
-    APPLIED_LABEL, DEPLOYMENT_REVISION, NativePolicy, ORIGINAL_LABEL, SavedPacing, Workload,
+    APPLIED_LABEL, DEPLOYMENT_REVISION, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Workload,
 };
 
 pub fn read(
@@ -12,7 +12,7 @@ pub fn read(
     workload: &mut Workload,
 ) -> Result<(), DecodeError> {
     let Manifest { metadata, spec, .. } = manifest;
-    workload.saved_pacing = SavedPacing {
+    workload.saved_strategy = SavedStrategy {
         original: metadata.label(ORIGINAL_LABEL),
         applied: metadata.label(APPLIED_LABEL),
     };

@@ -73,7 +73,7 @@ pub fn read(
         .amounts(Amount::Pods(0), Amount::Pods(1));
     set_limits(workload, 0, unavailable.rounded_down(desired));
 
-    let rolls = workload.pacing.strategy != Strategy::Unpaced;
+    let rolls = workload.strategy_fields.strategy != Strategy::Unpaced;
     let is_settled = status.update_revision == status.current_revision;
     let rolling_update = spec.update_strategy.rolling_update;
     let partition = rolling_update.as_ref().map_or(0, |limits| limits.partition);

@@ -3,13 +3,13 @@
 pub mod why_panel;
 
 use crate::actions::shared::form::{Fetch, Fetched, Loadable};
-use crate::model::{Ability, DiffLine, LogTail, Witness, template_diff};
+use crate::model::{Ability, DiffLine, LogSource, LogTail, template_diff};
 use crate::plan::subject::Subject;
 use crate::session::failure_details::{self, TemplateChange};
 
 #[derive(Debug, Default)]
 pub struct Why {
-    pub witness: Option<Witness>,
+    pub log_source: Option<LogSource>,
     pub log: Loadable<LogTail>,
     /// `None` if there is no earlier template to compare with.
     pub release: Loadable<Option<(TemplateChange, Vec<DiffLine>)>>,
@@ -20,11 +20,11 @@ pub struct Why {
 impl Why {
     /// Reads again once the template or the container in trouble is another.
     pub fn refresh(&mut self, subject: Subject) -> Option<Vec<Fetch>> {
-        let (witness, fingerprint) = (
-            failure_details::witness(subject),
+        let (log_source, fingerprint) = (
+            failure_details::log_source(subject),
             Some(subject.workload.template.fingerprint),
         );
-        if (&witness, fingerprint) == (&self.witness, self.fingerprint) {
+        if (&log_source, fingerprint) == (&self.log_source, self.fingerprint) {
             return None;
         }
         let has_history = subject.workload.kind.can(Ability::History);
@@ -35,14 +35,14 @@ impl Why {
                 Loadable::Loaded(None)
             };
         }
-        (self.witness, self.fingerprint, self.log) =
-            (witness.clone(), fingerprint, Loadable::Loading);
+        (self.log_source, self.fingerprint, self.log) =
+            (log_source.clone(), fingerprint, Loadable::Loading);
         let history =
             matches!(self.release, Loadable::Loading).then(|| Fetch::history(subject.workload));
         Some(
             history
                 .into_iter()
-                .chain(witness.map(Fetch::LogTail))
+                .chain(log_source.map(Fetch::LogTail))
                 .collect(),
         )
     }

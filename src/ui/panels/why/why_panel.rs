@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use super::Why;
 use crate::actions::remedies;
 use crate::actions::shared::form::Loadable;
-use crate::actions::workload_warnings::standing_warnings;
+use crate::actions::workload_warnings::workload_warnings;
 use crate::causes::Cause;
 use crate::model::{self, Link, Resource, Text, countdown};
 use crate::plan::subject::Subject;
@@ -19,7 +19,7 @@ use crate::ui::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
 use crate::ui::widgets::diff::diff_lines;
 use crate::ui::widgets::lines::{fit, paragraph, rule, span, text};
 use crate::ui::widgets::page::{Scroll, page};
-use crate::ui::workloads::pacing;
+use crate::ui::workloads::pacer;
 use crate::ui::{availability, fix};
 
 /// About so many are given to one long line of a log.
@@ -40,7 +40,7 @@ pub fn draw(
         return page(scroll, &title, "loading", Vec::new(), area, buffer);
     }
     let width = area.width;
-    let mut sections = vec![standing(subject, width)];
+    let mut sections = vec![status(subject, width)];
     for cause in &subject.rollout.causes {
         sections.push(cause_lines(app, cause, subject, width));
     }
@@ -61,7 +61,7 @@ pub fn draw(
     );
 }
 
-fn standing(subject: Subject, width: u16) -> Lines {
+fn status(subject: Subject, width: u16) -> Lines {
     let Subject {
         workload,
         rollout,
@@ -80,10 +80,10 @@ fn standing(subject: Subject, width: u16) -> Lines {
         rollout.floor,
         rollout.total()
     );
-    let facts = model::facts(rollout, workload, model, now).join(" · ");
+    let details = model::details(rollout, workload, model, now).join(" · ");
     [
         paragraph(state, &figures, PLAIN, width),
-        text(&facts, MUTED, width),
+        text(&details, MUTED, width),
     ]
     .concat()
 }
@@ -160,7 +160,7 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
         lines.extend(text(&(sentence + "."), PLAIN, width));
     }
     lines.extend(
-        pacing::note(app, subject)
+        pacer::note(app, subject)
             .iter()
             .flat_map(|note| text(note, PLAIN, width)),
     );
@@ -175,14 +175,14 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     if let Some(autoscaler) = model.autoscaler_of(workload) {
         lines.extend(text(&autoscaler.describe(), PLAIN, width));
     }
-    for warning in standing_warnings(subject) {
+    for warning in workload_warnings(subject) {
         lines.extend(text(&warning.message.to_string(), CAUTION, width));
     }
     lines
 }
 
 fn log(why: &Why, width: u16) -> Lines {
-    let Some(witness) = &why.witness else {
+    let Some(log_source) = &why.log_source else {
         return Vec::new();
     };
     let wrapped = |line: &Text| {
@@ -203,7 +203,7 @@ fn log(why: &Why, width: u16) -> Lines {
         }
         Loadable::Loaded(tail) => (tail.title(), tail.lines.iter().flat_map(wrapped).collect()),
     };
-    [vec![rule(title, &witness.to_string(), width)], body].concat()
+    [vec![rule(title, &log_source.to_string(), width)], body].concat()
 }
 
 fn release(why: &Why, width: u16) -> Lines {

@@ -10,7 +10,7 @@ const LABEL_LIMIT: usize = 63;
 
 /// What can stand changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dial {
+pub enum ChangedField {
     Replicas,
     Bounds,
     Paused,
@@ -24,7 +24,7 @@ pub enum Position {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct StandingChange {
+pub struct UnrevertedChange {
     pub from: Position,
     pub to: Position,
     pub at: Time,
@@ -34,11 +34,11 @@ pub struct StandingChange {
 /// What the labels say, which can have ceased to be so.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Noted {
-    pub change: StandingChange,
+    pub change: UnrevertedChange,
     pub stands: bool,
 }
 
-impl Dial {
+impl ChangedField {
     pub fn name(self) -> &'static str {
         match self {
             Self::Replicas => "replicas",
@@ -54,11 +54,11 @@ impl Dial {
 }
 
 impl Position {
-    pub fn dial(self) -> Dial {
+    pub fn field(self) -> ChangedField {
         match self {
-            Self::Replicas(_) => Dial::Replicas,
-            Self::Bounds { .. } => Dial::Bounds,
-            Self::Paused(_) => Dial::Paused,
+            Self::Replicas(_) => ChangedField::Replicas,
+            Self::Bounds { .. } => ChangedField::Bounds,
+            Self::Paused(_) => ChangedField::Paused,
         }
     }
 
@@ -70,18 +70,18 @@ impl Position {
         }
     }
 
-    fn decode(dial: Dial, text: &str) -> Option<Self> {
+    fn decode(field: ChangedField, text: &str) -> Option<Self> {
         let count = |text: &str| super::input::parse_count(text).ok();
-        Some(match dial {
-            Dial::Replicas => Self::Replicas(count(text)?),
-            Dial::Bounds => {
+        Some(match field {
+            ChangedField::Replicas => Self::Replicas(count(text)?),
+            ChangedField::Bounds => {
                 let (min, max) = text.split_once('-')?;
                 Self::Bounds {
                     min: count(min)?,
                     max: count(max)?,
                 }
             }
-            Dial::Paused => Self::Paused(text.parse().ok()?),
+            ChangedField::Paused => Self::Paused(text.parse().ok()?),
         })
     }
 }
@@ -96,7 +96,7 @@ impl Display for Position {
     }
 }
 
-impl StandingChange {
+impl UnrevertedChange {
     /// Stored format 1. Later releases must go on reading it: see docs/handover.md.
     pub fn to_labels(&self) -> [Option<String>; 2] {
         let (from, to, seconds) = (
@@ -110,13 +110,13 @@ impl StandingChange {
         ]
     }
 
-    pub fn from_labels(dial: Dial, change: &str, by: Option<&str>) -> Option<Self> {
+    pub fn from_labels(field: ChangedField, change: &str, by: Option<&str>) -> Option<Self> {
         let ["v1", from, to, seconds] = *change.split('_').collect::<Vec<_>>() else {
             return None;
         };
         Some(Self {
-            from: Position::decode(dial, from)?,
-            to: Position::decode(dial, to)?,
+            from: Position::decode(field, from)?,
+            to: Position::decode(field, to)?,
             at: Time::from_millis(i64::from(seconds.parse::<u32>().ok()?) * 1_000),
             by: by.and_then(decode_user),
         })
@@ -174,7 +174,7 @@ fn decode_user(label: &str) -> Option<Text> {
 pub fn movement(from: Position, to: Position) -> String {
     match to {
         Position::Paused(true) => "paused".into(),
-        _ => format!("{} {from} → {to}", to.dial().name()),
+        _ => format!("{} {from} → {to}", to.field().name()),
     }
 }
 
@@ -200,7 +200,7 @@ mod tests {
         ];
         let user = "v1_on_5fcall_40example.com";
         for (label, from, to) in samples {
-            let change = StandingChange {
+            let change = UnrevertedChange {
                 from,
                 to,
                 at: Time::from_millis(1_790_000_000_000),
@@ -208,12 +208,12 @@ mod tests {
             };
             assert_eq!(change.to_labels(), [Some(label.into()), Some(user.into())]);
             assert_eq!(
-                StandingChange::from_labels(to.dial(), label, Some(user)),
+                UnrevertedChange::from_labels(to.field(), label, Some(user)),
                 Some(change)
             );
         }
         assert_eq!(
-            StandingChange::from_labels(Dial::Replicas, "v2_3_5_1", None),
+            UnrevertedChange::from_labels(ChangedField::Replicas, "v2_3_5_1", None),
             None
         );
         assert_eq!(decode_user("v1.Admin_2fops").unwrap(), "…Admin/ops");

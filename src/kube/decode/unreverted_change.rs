@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::managed_fields::{LAST_APPLIED, ManagedFields};
 use super::meta::FullMetadata;
-use crate::model::{Noted, Position, StandingChange, Time};
+use crate::model::{Noted, Position, Time, UnrevertedChange};
 
 /// For the controller to act on our own change.
 const REACTION: Duration = Duration::from_secs(5);
@@ -18,9 +18,9 @@ pub fn note(
     now: Position,
     availability_changed: Option<Time>,
 ) -> Option<Noted> {
-    let [label, by] = now.dial().labels();
+    let [label, by] = now.field().labels();
     let (change, by) = (metadata.label(&label)?, metadata.label(&by));
-    let change = StandingChange::from_labels(now.dial(), &change, by.as_deref())?;
+    let change = UnrevertedChange::from_labels(now.field(), &change, by.as_deref())?;
     let fields: &[&str] = match (change.from, change.to) {
         (Position::Bounds { min, .. }, Position::Bounds { min: same, .. }) if min == same => {
             &["maxReplicas"]
