@@ -181,13 +181,18 @@ fn no_file_imports_itself_by_any_detour() {
             break;
         }
     }
-    assert!(left.is_empty(), "{left:?}");
+    let mut cycles = String::new();
+    for (module, imported) in &left {
+        let imported = Vec::from_iter(imported.iter().map(|other| other.join("/")));
+        cycles += &format!("{} imports {}\n", module.join("/"), imported.join(", "));
+    }
+    assert!(cycles.is_empty(), "{cycles}");
 }
 
 #[test]
 fn imports_run_as_the_table_says() {
     let page = include_str!("../docs/architecture.md")
-        .split_once("| Module |")
+        .split_once("| In `src/` |")
         .unwrap()
         .1;
     let rows = page
@@ -201,10 +206,13 @@ fn imports_run_as_the_table_says() {
     for (module, imported) in imports() {
         let may = allowed[&*module[0]];
         for other in imported.iter().filter(|other| other[0] != module[0]) {
-            assert!(
-                may == "all" || may.contains(&format!("`{}`", other[0])),
-                "{module:?} imports {other:?}"
-            );
+            let is_named = may.contains(&format!("`{}`", other[0]));
+            let is_allowed = if may.starts_with("all") {
+                !is_named
+            } else {
+                is_named
+            };
+            assert!(is_allowed, "{module:?} imports {other:?}");
         }
     }
 }
@@ -212,12 +220,27 @@ fn imports_run_as_the_table_says() {
 #[test]
 fn the_core_never_awaits_or_touches_the_outside() {
     let core = [
-        "model", "wire", "change", "words", "session", "report", "app", "view",
+        "model",
+        "causes",
+        "plan",
+        "actions",
+        "runner",
+        "session",
+        "kube/decode",
+        "recording/pruning",
+        "ui",
+        "commands/status/json",
+        "commands/status/text",
+        "commands/wait/awaited",
+        "commands/wait/verdict",
+        "commands/report/handover",
+        "commands/write/json",
     ];
-    for (module, source) in sources()
-        .iter()
-        .filter(|(module, _)| core.contains(&&*module[0]))
-    {
+    let is_core = |module: &Module| {
+        let path = module.join("/");
+        core.iter().any(|part| path.starts_with(part)) && !path.starts_with("ui/event_loop")
+    };
+    for (module, source) in sources().iter().filter(|(module, _)| is_core(module)) {
         assert!(!source.awaits, "{module:?}");
         for path in source.paths.iter().map(|path| path.join("::")) {
             let is_outside = ["std::fs", "std::io", "std::env", "std::thread", "tokio"]

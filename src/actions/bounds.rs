@@ -130,8 +130,7 @@ impl Change for SetBounds {
             plan.warn(
                 WarningId::Keda,
                 format!(
-                    "KEDA will put these bounds back. Edit ScaledObject {scaled_object} \
-                 instead."
+                    "KEDA will put these bounds back. Edit ScaledObject {scaled_object} instead."
                 ),
             );
         }

@@ -198,8 +198,8 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
                 |resize: &Resize| resize.revision == revision.uid && resize.lowest < resize.from;
             if is_spread && !resizes.iter().any(shrinks) {
                 notes.push(format!(
-                    "Cost only orders pods within one ReplicaSet, and {revision} will not \
-                 shrink if you scale down by one.",
+                    "Cost only orders pods within one ReplicaSet, and {revision} will not shrink \
+                     if you scale down by one.",
                     revision = revision.name
                 ));
             }
@@ -326,8 +326,8 @@ impl Form for CostForm {
 /// Set or clear the deletion cost of pods
 #[derive(Args)]
 #[command(
-group(ArgGroup::new("value").required(true)),
-group(ArgGroup::new("which").required(true))
+    group(ArgGroup::new("value").required(true)),
+    group(ArgGroup::new("which").required(true))
 )]
 pub struct CostArgs {
     /// The pods, by name
@@ -338,12 +338,12 @@ pub struct CostArgs {
     node: Option<String>,
     /// The cost; lower goes first
     #[arg(
-            long,
-            value_name = "N",
-            group = "value",
-            allow_negative_numbers = true,
-            value_parser = parse_cost
-        )]
+        long,
+        value_name = "N",
+        group = "value",
+        allow_negative_numbers = true,
+        value_parser = parse_cost
+    )]
     set: Option<i32>,
     /// Remove the cost
     #[arg(long, group = "value")]

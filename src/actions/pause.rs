@@ -65,15 +65,13 @@ impl Change for SetPaused {
                 )),
                 None => Impact::of_going_on(subject, &resumed),
             };
-            plan.note(
-                "The rollout goes on, with every template change made while it was \
-                 paused.",
-            );
+            plan.note("The rollout goes on, with every template change made while it was paused.");
             return Ok(plan);
         }
         let is_between_revisions = rollout.pods.terminating > 0 && rollout.pods.active() == 0;
         let mut warning = String::from(
-            "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and restart are refused.",
+            "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and \
+             restart are refused.",
         );
         if workload.strategy_fields.strategy == Strategy::Recreate && is_between_revisions {
             warning += &format!(
@@ -81,7 +79,8 @@ impl Change for SetPaused {
                 workload.desired
             );
         } else if rollout.has_old_pods() {
-            warning += " Mid-rollout the controller also tops the ReplicaSets up to replicas + maxSurge, with old pods too.";
+            warning += " Mid-rollout the controller also tops the ReplicaSets up to replicas + \
+                        maxSurge, with old pods too.";
         }
         plan.warn(WarningId::Paused, warning);
         Ok(plan)

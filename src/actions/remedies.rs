@@ -1,7 +1,7 @@
 //! From a cause to the command that cures it, and to the advice where there is none.
 
 use super::policy::fields::PolicyFields;
-use super::policy::forecast::Forecast;
+use super::policy::forecast::forecast_for;
 use super::set::plan::ContainerEdit;
 use crate::causes::{Cause, Remedy};
 use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
@@ -12,8 +12,8 @@ use crate::plan::subject::{Subject, World};
 pub fn remedy_for(subject: Subject, cause: &Cause) -> Option<Remedy> {
     let remedy = subject.model.remedy_for(cause)?;
     if remedy == Remedy::AwaitTermination {
-        let switched = Forecast::of(&PolicyFields::emulating(subject, None).ok()?, subject);
-        let as_it_is = Forecast::of(&PolicyFields::of(subject.workload), subject);
+        let switched = forecast_for(&PolicyFields::emulating(subject, None).ok()?, subject);
+        let as_it_is = forecast_for(&PolicyFields::of(subject.workload), subject);
         return switched.finishes_before(&as_it_is).then_some(remedy);
     }
     Some(remedy)
@@ -126,11 +126,11 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         {
             format!("{}, or undo.", cause.situation.next_step)
         }
-        Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. \
-                                   Switch the strategy to Recreate."
+        Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. Switch \
+                                   the strategy to Recreate."
             .into(),
-        Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new \
-                                       one is ready. Let one go first."
+        Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new one \
+                                       is ready. Let one go first."
             .into(),
         Some(Remedy::Unblock) => format!(
             "Delete {}. The {} does not replace a broken pod by itself.",
@@ -140,8 +140,8 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         Some(Remedy::LeaveNode(node)) => {
             format!("Check node {node}, or move its pods elsewhere.")
         }
-        Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, \
-                                           which count against the quota."
+        Some(Remedy::AwaitTermination) => "Make replacements wait for terminating pods, which \
+                                           count against the quota."
             .into(),
         _ => format!("{}.", cause.situation.next_step),
     }

@@ -69,12 +69,12 @@ impl Change for Remove {
         );
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(
-            "Evicts, waits for the replacement, gives it the lowest cost, and scales \
-                 down. Every other pod stays.",
+            "Evicts, waits for the replacement, gives it the lowest cost, and scales down. Every \
+             other pod stays.",
         );
         plan.note(
-            "kubectl's nearest commands skip the disruption budget and the wait, so \
-                 they promise less.",
+            "kubectl's nearest commands skip the disruption budget and the wait, so they promise \
+             less.",
         );
         plan.victims = Some(Victims {
             certain: names,
@@ -120,8 +120,8 @@ fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, R
     };
     if rollout.has_old_pods() || rollout.current().is_none() {
         return refuse(
-            "a rollout is under way, and the controller may shrink another \
-                 ReplicaSet: wait for it or undo it",
+            "a rollout is under way, and the controller may shrink another ReplicaSet: wait for \
+             it or undo it",
         );
     }
     let (active, desired) = (rollout.pods.active(), workload.desired);
@@ -129,14 +129,15 @@ fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, R
         |cause: &&Cause| matches!(cause.id, CauseId::Quota | CauseId::CreateDenied);
     if let Some(cause) = rollout.causes.iter().find(stops_creation) {
         return refuse(format!(
-            "it has {active} of {desired} pods, and no more can be made ({}): scale \
-                 to {active} first",
+            "it has {active} of {desired} pods, and no more can be made ({}): scale to {active} \
+             first",
             cause.message()
         ));
     }
     if active != desired {
         return refuse(format!(
-            "the controller has not caught up ({active} pods for {desired} replicas): wait until it has"
+            "the controller has not caught up ({active} pods for {desired} replicas): wait until \
+             it has"
         ));
     }
     if !workload.is_observed() {
@@ -148,8 +149,8 @@ fn removable<'a>(subject: Subject<'a>, chosen: &[Uid]) -> Result<Vec<&'a Pod>, R
     let unready: Vec<String> = unready.map(|pod| pod.name.to_string()).collect();
     if !unready.is_empty() {
         return refuse(format!(
-            "the scale-down could take a pod that is not ready instead: wait for {}, \
-                 or remove it too",
+            "the scale-down could take a pod that is not ready instead: wait for {}, or remove \
+             it too",
             name_list(&unready, 3)
         ));
     }
@@ -254,7 +255,7 @@ impl Decision for Replacements {
             return if is_late {
                 refuse(format!(
                     "no replacement appeared within {} s, so the controller may not have seen \
-                 the eviction",
+                     the eviction",
                     REPLACEMENT_TIMEOUT.as_secs()
                 ))
             } else {

@@ -125,7 +125,7 @@ impl Change for Disown {
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(
             "No scale or pause of it stands. Its values stay, even those that a later manifest \
-                 drops.",
+             drops.",
         );
         Ok(plan)
     }

@@ -1,5 +1,6 @@
-//! Why a workload is stuck. Each cause has a file, with its evidence, its timeouts, its sentences and its
-//! remedy. A pod counts as failing once the timeout of its cause has passed: see `shared/find.rs`.
+//! Why a workload is stuck. Each cause has a file, with its evidence, its timeouts, its sentences
+//! and its remedy. A pod counts as failing once the timeout of its cause has passed: see
+//! `shared/find.rs`.
 
 mod backoff;
 mod collisions;

@@ -8,7 +8,6 @@ use super::probe_failing::ORDINARY_START;
 use super::shared::cause::Summary;
 use super::shared::cause_id::CauseId;
 use super::shared::context::{Reports, RuleContext};
-use super::shared::diagnose;
 use super::shared::diagnosis::Symptom;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule, WorkloadFinding};
@@ -84,7 +83,7 @@ impl Rule for Waiting {
                 ..Finding::new(pod, situation, pod.ready_changed.unwrap_or(pod.created))
             },
         };
-        let warnings = unfamiliar(context.store.events_about(pod.uid), finding.since);
+        let warnings = unfamiliar(context, context.store.events_about(pod.uid), finding.since);
         match warnings.filter(|it| it.count > 1 && !has_stopped(*it, context)) {
             Some(warnings) if situation == NOT_STARTED => {
                 Some(Finding::reported(pod, UNEXPLAINED, warnings))
@@ -112,14 +111,14 @@ impl Rule for Waiting {
             .filter(|uid| *uid != workload.uid)
             .chain([workload.uid]);
         let events = || subjects.clone().flat_map(|uid| store.events_about(uid));
-        unfamiliar(events(), Time::default())?;
+        unfamiliar(context, events(), Time::default())?;
 
         let steps = rollout
             .all_pods(store)
             .flat_map(|pod| [Some(pod.created), pod.ready_changed]);
         let last_step = steps.chain([workload.template_written]).flatten().max();
         let last_step = last_step.unwrap_or(workload.created);
-        let warnings = unfamiliar(events(), last_step)?;
+        let warnings = unfamiliar(context, events(), last_step)?;
         let (latest, since) = (warnings.latest, warnings.first_seen.max(last_step));
         let repeats = warnings.count > 1;
         if clock.is_past(latest.last_seen + LONGEST_SILENCE)
@@ -145,12 +144,11 @@ impl Rule for Waiting {
 }
 
 fn unfamiliar<'a>(
+    context: &RuleContext,
     events: impl Iterator<Item = &'a ClusterEvent>,
     since: Time,
 ) -> Option<Reports<'a>> {
-    Reports::sum(
-        events.filter(|it| it.last_seen >= since && diagnose::is_an_unfamiliar_warning(it)),
-    )
+    Reports::sum(events.filter(|it| it.last_seen >= since && (context.is_unfamiliar)(it)))
 }
 
 fn has_stopped(warnings: Reports, context: &RuleContext) -> bool {

@@ -84,7 +84,8 @@ pub async fn pace(
         tokio::select! {
             biased;
             Some(signal) = signals.next() => {
-                if let Some(exit) = exit_or_suspend(signal, connection, live, signals, output).await {
+                let exit = exit_or_suspend(signal, connection, live, signals, output).await;
+                if let Some(exit) = exit {
                     return Ok(exit);
                 }
             }
@@ -208,7 +209,7 @@ impl PacerLog {
     pub fn line(&self, session: &Session, workload: Uid, event: &str, message: &str) -> Printout {
         let workload = session.model.workload(workload);
         let name = workload
-            .map(|workload| workload.label(&session.scope))
+            .map(|workload| session.scope.label(workload))
             .unwrap_or_default();
         match self.format {
             Format::Text => {

@@ -26,8 +26,12 @@ pub enum ApiError {
 
 fn describe(status: &Status) -> String {
     match status.code {
-        401 => "the server rejected the credentials (401): log in again, or check the kubeconfig's user".into(),
-        429 if !status.is_a_disruption_budgets => format!("the server is too busy (429): {}", status.message),
+        401 => "the server rejected the credentials (401): log in again, or check the \
+                kubeconfig's user"
+            .into(),
+        429 if !status.is_a_disruption_budgets => {
+            format!("the server is too busy (429): {}", status.message)
+        }
         500.. => format!("server error {}: {}", status.code, status.message),
         _ => status.message.to_string(),
     }

@@ -9,7 +9,6 @@ use tokio::time::{sleep, timeout};
 use super::api::{Api, Request, collection_path, object_path, with_query};
 use super::decode::{self, LogDecoder, Status};
 use super::error::ApiError;
-use super::watch::follow::{Following, follow};
 use super::watch::list::{Query, list};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogSource,
@@ -251,18 +250,6 @@ async fn tail_of_run(
         lines,
         is_of_previous_run: previous,
     })
-}
-
-/// Every Event of a namespace, as it comes.
-pub async fn follow_events(api: Api, namespace: Text, deliver: impl AsyncFn(Vec<Event>)) {
-    let query = Query {
-        resource: Resource::Events,
-        namespace: Some(namespace),
-        labels: String::new(),
-        fields: String::new(),
-        is_recorded: false,
-    };
-    follow(api, query, Following::Watched, deliver).await;
 }
 
 /// Calls `deliver` once with no lines when the log opens, and returns when it ends.

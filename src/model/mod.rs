@@ -15,9 +15,9 @@ pub use kinds::spec::{Ability, ApiPath, Controller, HeldBy, Lack, PodLabel};
 pub use kinds::specifics::{ArgoProgress, CREATED_BY_HAND, Job, Ordinals, Specifics};
 pub use kinds::specs::DEPLOYMENT_REVISION;
 pub use objects::input::{
-    Amounts, AnnotationEdit, ImageEdit, InvalidInput, check_name, parse_cost, parse_count,
-    parse_duration,
+    Amounts, AnnotationEdit, ImageEdit, check_name, parse_cost, parse_count, parse_duration,
 };
+pub use objects::invalid_input::InvalidInput;
 pub use objects::manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
 pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
 pub use objects::pacer_pause::{
@@ -63,11 +63,10 @@ pub use status::model::Model;
 pub use status::omissions::{BlindSpot, Omissions};
 pub use status::policy::Policy;
 pub use status::reconstruct::{concerns, reconstruct};
+pub use status::releases::{Release, releases};
 pub use status::revisions::{Presence, RevisionSummary};
 pub use status::rollout::{PacerState, Rollout, State};
-pub use status::rollout_start::{
-    RECENT, Release, RolloutStart, RolloutStarts, Untraceable, releases,
-};
+pub use status::rollout_start::{RECENT, RolloutStart, RolloutStarts, Untraceable};
 pub use status::summary::{details, why};
 pub use status::time_left::{Simulation, TimeLeft, just_created};
 pub use status::timeline::{Sample, Timeline, TimelineEvent};

@@ -1,8 +1,9 @@
-//! A change as it will be sent, with all that the operator should know first. Every action makes one.
-//! Nothing here sends anything.
+//! A change as it will be sent, with all that the operator should know first. Every action makes
+//! one. Nothing here sends anything.
 
 pub mod change;
 pub mod follow_up;
+pub mod forecast;
 pub mod impact;
 pub mod kubectl;
 pub mod next_apply;
@@ -16,11 +17,11 @@ pub mod write;
 
 use serde_json::Value;
 
-use crate::actions::policy::forecast::Forecast;
 use crate::model::{
     DiffLine, FieldDiff, Kind, Text, Time, Uid, changed_fields, name_list, template_diff,
 };
 use follow_up::FollowUp;
+use forecast::Forecast;
 use impact::Impact;
 use kubectl::ShellCommand;
 use step::Step;

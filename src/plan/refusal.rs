@@ -1,4 +1,5 @@
-//! Why a change cannot be made or go on, and how the cluster has moved on from what it was made for.
+//! Why a change cannot be made or go on, and how the cluster has moved on from what it was made
+//! for.
 
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;

@@ -47,16 +47,14 @@ pub fn fight_over_replicas(subject: Subject) -> Option<Warning> {
         (Some(applied), _) => {
             let edit = subject.command(&["apply", "edit-last-applied", &workload.reference()]);
             format!(
-                "The applied manifest sets replicas: {applied} under an HPA of \
-                 {min}–{max}, so each apply resets it (now {now}). Remove it with \
-                 `{edit}` first and from the manifest after, or the next apply scales to \
-                 1."
+                "The applied manifest sets replicas: {applied} under an HPA of {min}–{max}, so \
+                 each apply resets it (now {now}). Remove it with `{edit}` first and from the \
+                 manifest after, or the next apply scales to 1."
             )
         }
         (None, Some(manager)) if manager.applied => format!(
-            "{manager} applies replicas: {now} under an HPA of {min}–{max}. \
-                 Remove it from the manifest once the HPA has scaled, or that apply \
-                 scales to 1.",
+            "{manager} applies replicas: {now} under an HPA of {min}–{max}. Remove it from the \
+             manifest once the HPA has scaled, or that apply scales to 1.",
             manager = manager.name
         ),
         (None, _) => return None,
@@ -141,8 +139,8 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
         let budget = found.name.clone();
         if evicts && found.disruptions_allowed == 0 {
             warnings.push(WarningId::Pdb.says(format!(
-                "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
-                 ready pod will be refused."
+                "PodDisruptionBudget {budget} allows no disruption now, so evicting a ready pod \
+                 will be refused."
             )));
         } else if let Some(min) = found.min_available
             && replicas < min.min(workload.desired)
@@ -196,7 +194,7 @@ fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     if let Some(scaled_object) = autoscaler.scaled_object.clone() {
         warnings.push(WarningId::Keda.says(format!(
             "KEDA checks every 30 s, from zero too. To hold a count, set \
-                 autoscaling.keda.sh/paused-replicas on ScaledObject {scaled_object}."
+             autoscaling.keda.sh/paused-replicas on ScaledObject {scaled_object}."
         )));
     }
     warnings

@@ -1,5 +1,6 @@
-//! Keeps other workloads' objects out of a recording of some. The server cannot filter them all, and
-//! an object can arrive before its owner, so the others are held back in case they turn out to belong.
+//! Keeps other workloads' objects out of a recording of some. The server cannot filter them all,
+//! and an object can arrive before its owner, so the others are held back in case they turn out to
+//! belong.
 
 use foldhash::{HashMap, HashSet};
 

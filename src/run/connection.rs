@@ -65,7 +65,8 @@ impl Connection {
         if request.assumes_a_namespace() {
             let namespace = clean(endpoint.namespace());
             Output::default().warn(&format!(
-                "warning: these names do not say their namespace, so {namespace} is assumed. Give -n, or pipe in -o yaml"
+                "warning: these names do not say their namespace, so {namespace} is assumed. \
+                 Give -n, or pipe in -o yaml"
             ));
         }
         let (mut scope, kinds) = request.within(endpoint.namespace())?;

@@ -1,4 +1,5 @@
-//! Carries out plans, one request at a time. It does no I/O: it hands out requests and is given answers.
+//! Carries out plans, one request at a time. It does no I/O: it hands out requests and is given
+//! answers.
 
 mod consent;
 mod delivery;
@@ -188,8 +189,8 @@ impl Runner {
                 // Passing over it would take back a change that was not meant.
                 None if operation.record.trouble == Some(Ending::Unknown) => {
                     return Err(
-                        "The outcome of your last change is unknown, so there is nothing exact to \
-                 put back.",
+                        "The outcome of your last change is unknown, so there is nothing exact \
+                         to put back.",
                     );
                 }
                 None => {}

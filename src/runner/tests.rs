@@ -315,7 +315,8 @@ fn a_lost_link_is_waited_for_up_to_the_bound_and_what_is_left_is_listed() {
         .runner
         .answer(id, Err(RequestError::Unsent("refused".into())), bench.now);
     assert_eq!(bench.ending(), Some(Ending::Failed));
-    let command = "run: kubectl -n shop annotate --overwrite pod web-r1-9 controller.kubernetes.io/pod-deletion-cost-\n";
+    let command = "run: kubectl -n shop annotate --overwrite pod web-r1-9 \
+                   controller.kubernetes.io/pod-deletion-cost-\n";
     assert!(bench.log().ends_with(command), "{}", bench.log());
 }
 

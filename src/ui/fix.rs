@@ -50,7 +50,7 @@ fn lacks_a_pacer(app: &App, subject: Subject) -> bool {
         && rollout.has_old_pods()
         && !workload.paused
         && app.session.runner.pacer.of(workload.uid).is_none()
-        && !rollout.shows_a_pacer(subject.model, subject.now)
+        && !subject.model.shows_a_pacer(rollout.uid, subject.now)
 }
 
 /// The selected pod's, or else the one most under suspicion.

@@ -1,5 +1,5 @@
-//! The dashboard. `event_loop/` touches the terminal and the cluster. The rest is state and drawing,
-//! and returns whatever needs the outside world as an effect.
+//! The dashboard. `event_loop/` touches the terminal and the cluster. The rest is state and
+//! drawing, and returns whatever needs the outside world as an effect.
 
 mod app;
 mod availability;

@@ -296,9 +296,9 @@ fn the_report_tells_it_all_and_keeps_text_as_text(cluster: &Cluster) {
         .next()
         .unwrap()
         .unwrap();
-    let from_the_deeds = |text: &str| text.split_once("## Who did what").unwrap().1.to_owned();
+    let from_the_actions = |text: &str| text.split_once("## Who did what").unwrap().1.to_owned();
     let saved = std::fs::read_to_string(file.path()).unwrap();
-    assert_eq!(from_the_deeds(&saved), from_the_deeds(&report.stdout));
+    assert_eq!(from_the_actions(&saved), from_the_actions(&report.stdout));
 
     let (_, command) = report.stdout.split_once("To put it back: `").unwrap();
     let (command, _) = command.split_once('`').unwrap();

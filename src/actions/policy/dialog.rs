@@ -1,7 +1,7 @@
 //! A Deployment's policy and strategy, with the three choices compared.
 
 use super::fields::{NativeSupport, OnEdit, PolicyFields, PolicyRequest};
-use super::forecast::Forecast;
+use super::forecast::forecast_for;
 use super::plan::SetPolicy;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{
@@ -136,7 +136,7 @@ impl Form for PolicyForm {
         ];
         let switched = requests.map(|request| self.from.switched(request, subject, &support));
         for ((_, forecast), to) in self.comparison.choices.iter_mut().zip(&switched) {
-            *forecast = to.as_ref().ok().map(|to| Forecast::of(to, subject));
+            *forecast = to.as_ref().ok().map(|to| forecast_for(to, subject));
         }
         let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
         let is_emulated = Policy::of(&to.applied_to(subject.workload)).is_emulated();

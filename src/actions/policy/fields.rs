@@ -35,8 +35,7 @@ impl Display for NativeSupport {
             Self::Dropped => write!(out, "this cluster has podReplacementPolicy switched off"),
             Self::NotAsked => write!(
                 out,
-                "whether this cluster has podReplacementPolicy is unknown (this run is \
-                 read-only)"
+                "whether this cluster has podReplacementPolicy is unknown (this run is read-only)"
             ),
             Self::Undetermined(why) => write!(
                 out,
@@ -57,8 +56,7 @@ impl Display for ForeignEdit {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,
-            "someone has edited the pacing since the switch: it set {}, and it is now \
-                 {}",
+            "someone has edited the pacing since the switch: it set {}, and it is now {}",
             self.applied, self.now
         )
     }
@@ -188,8 +186,8 @@ impl PolicyFields {
     fn base(&self, on_edit: OnEdit) -> Result<StrategyFields, Refusal> {
         match (self.saved.read(), self.edited_since(), on_edit) {
             (None, _, OnEdit::Refuse) if self.saved != SavedStrategy::default() => refuse(format!(
-                "the labels {ORIGINAL_LABEL} and {APPLIED_LABEL} cannot be read, perhaps \
-                 because a newer release wrote them"
+                "the labels {ORIGINAL_LABEL} and {APPLIED_LABEL} cannot be read, perhaps because \
+                 a newer release wrote them"
             )),
             (_, Some(edit), OnEdit::Refuse) => {
                 refuse(format!("{edit}. Choose --keep-edits or --overwrite"))
@@ -227,7 +225,7 @@ impl PolicyFields {
             } else if !native && request.policy == Some(NativePolicy::TerminationStarted) {
                 return refuse(
                     "Recreate always waits for the old pods on this cluster: switch to \
-                 rolling-update instead",
+                     rolling-update instead",
                 );
             }
             (
@@ -363,7 +361,7 @@ fn emulation(
     if min_ready_seconds >= deadline {
         return refuse(format!(
             "the hold must be shorter than its progressDeadlineSeconds of {deadline}, or its \
-                 manifest could no longer be applied"
+             manifest could no longer be applied"
         ));
     }
     let narrow = narrowed(base.strategy, replicas);

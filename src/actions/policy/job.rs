@@ -34,8 +34,7 @@ impl Change for SetJobPolicy {
         // A server that has the field gives it to every Job.
         let (Some(job), Some(from)) = (subject.workload.job(), self.from) else {
             return refuse(
-                "this Job has no podReplacementPolicy, which takes Kubernetes 1.29 or \
-                 later",
+                "this Job has no podReplacementPolicy, which takes Kubernetes 1.29 or later",
             );
         };
         if job.finished {

@@ -1,4 +1,5 @@
-//! `policy` and `P`: when replacement pods start, and the pacer that enforces it. Its arguments are here.
+//! `policy` and `P`: when replacement pods start, and the pacer that enforces it. Its arguments are
+//! here.
 
 mod daemon_set;
 mod dialog;

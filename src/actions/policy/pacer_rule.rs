@@ -77,7 +77,8 @@ pub struct PacerChoice {
     pub waits_for: WaitReason,
 }
 
-/// `helm_finished` is the time of Helm 3's last write, if the user has said that Helm has ended since.
+/// `helm_finished` is the time of Helm 3's last write, if the user has said that Helm has ended
+/// since.
 pub fn choose(subject: Subject, helm_finished: Option<Time>) -> PacerChoice {
     let workload = subject.workload;
     let only = |step: Option<PacerStep>, waits_for| PacerChoice {
@@ -127,7 +128,8 @@ fn pause_or_resume(subject: Subject) -> (Option<PacerStep>, WaitReason) {
         (reason_to_pause(subject), WaitReason::NewPods)
     };
     let Some(pause) = workload.pacer_pause else {
-        // Until the controller has counted a step's pods out, an undo or a scale costs serving pods.
+        // Until the controller has counted a step's pods out, an undo or a scale costs serving
+        // pods.
         let is_miscounted = rollout.is_replacing() && counts_too_many(subject);
         return match reason.or(is_miscounted.then_some(WaitReason::Controller)) {
             Some(reason) if a_pause_moves_no_pod(subject) => (Some(PacerStep::Pause), reason),

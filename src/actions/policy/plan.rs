@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::fields::{NativeSupport, PolicyFields};
-use super::forecast::Forecast;
+use super::forecast::forecast_for;
 use super::hold::{Occasion, lift_from_replica_sets};
 use super::narrowing::is_safe_to_narrow;
 use super::pacer_step::AwaitPacer;
@@ -63,8 +63,8 @@ impl SetPolicy {
         let is_emulated = Policy::of(&self.to.applied_to(subject.workload)).is_emulated();
         if is_emulated && !is_safe_to_narrow(subject, self.to.strategy_fields.strategy) {
             return refuse(
-                "a wider step is now under way, and narrowing it could cost serving pods. \
-                 Switch the policy afresh",
+                "a wider step is now under way, and narrowing it could cost serving pods. Switch \
+                 the policy afresh",
             );
         }
         Ok(())
@@ -79,8 +79,10 @@ impl SetPolicy {
         match self.to.step_to_reach(workload.desired) {
             Some(step) => {
                 plan.note(narrowed(budget, step));
-                plan.note("The surge stays wide until more new pods are ready, and a pacer then narrows it. \
-                 Narrowing it now could cost serving pods.");
+                plan.note(
+                    "The surge stays wide until more new pods are ready, and a pacer then \
+                     narrows it. Narrowing it now could cost serving pods.",
+                );
             }
             None if budget != step => plan.note(narrowed(budget, step)),
             None => {}
@@ -91,7 +93,7 @@ impl SetPolicy {
                 WarningId::Floor,
                 format!(
                     "Each new pod counts as available only after {}. A second release by another \
-                 tool within that time can remove serving pods, under the floor.",
+                     tool within that time can remove serving pods, under the floor.",
                     format_duration(hold)
                 ),
             );
@@ -111,7 +113,8 @@ impl SetPolicy {
         let support = &self.support;
         let emulated = if is_paced_here {
             format!(
-                "Emulated: {support}. While this dashboard runs, it keeps the budget by pausing the rollout between steps."
+                "Emulated: {support}. While this dashboard runs, it keeps the budget by pausing \
+                 the rollout between steps."
             )
         } else {
             format!("Emulated: {support}. Only a running pacer keeps the budget: {pace}")
@@ -164,7 +167,7 @@ impl Change for SetPolicy {
         if let Policy::Emulated { original } = policy {
             self.describe_emulation(subject, original, &mut plan);
         }
-        plan.forecast = Some(Forecast::of(&self.to, subject));
+        plan.forecast = Some(forecast_for(&self.to, subject));
         plan.impact = Impact::of_going_on(subject, &self.to.applied_to(workload));
 
         if strategy == Strategy::Recreate
@@ -191,6 +194,7 @@ fn narrowed(budget: Strategy, step: Strategy) -> String {
     let (surge, unavailable) = budget.limits();
     let (step_surge, step_unavailable) = step.limits();
     format!(
-        "The budget is +{surge} −{unavailable}. To keep to it, the step is +{step_surge} −{step_unavailable}."
+        "The budget is +{surge} −{unavailable}. To keep to it, the step is +{step_surge} \
+         −{step_unavailable}."
     )
 }

@@ -21,8 +21,8 @@ impl Display for YoungPodsGoFirst {
         write!(
             out,
             "For {} more, a new template leaves {} ready, under the floor of {}: the controller \
-             removes pods younger than minReadySeconds before failing ones. An undo to the serving \
-             revision is safe.",
+             removes pods younger than minReadySeconds before failing ones. An undo to the \
+             serving revision is safe.",
             format_duration(self.lasts),
             self.ready_after,
             self.floor

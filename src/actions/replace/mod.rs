@@ -41,10 +41,10 @@ pub struct ReplaceArgs {
     pods: Vec<String>,
     /// Every pod on this node that can move, in place of names
     #[arg(
-            long,
-            group = "which",
-            value_parser = |name: &str| check_name(name).map(str::to_owned)
-        )]
+        long,
+        group = "which",
+        value_parser = |name: &str| check_name(name).map(str::to_owned)
+    )]
     node: Option<String>,
     /// Cordon the node first
     #[arg(long, conflicts_with = "pods")]

@@ -71,8 +71,8 @@ impl Change for Replace {
             _ if ready.is_empty() || ready_by_then > floor => None,
             AtFloor::Refuse => {
                 return refuse(format!(
-                    "evicting a ready pod would take {reference} under its floor of {floor}. Allow it \
-                 with --under-floor"
+                    "evicting a ready pod would take {reference} under its floor of {floor}. \
+                     Allow it with --under-floor"
                 ));
             }
 
@@ -107,7 +107,7 @@ impl Change for Replace {
         plan.impact = Some(Impact::new(subject, fewest, quota));
         plan.note(format!(
             "Replicas stay at {replicas}. Ready pods go one at a time, each once the last \
-                 replacement is ready.",
+             replacement is ready.",
             replicas = workload.desired
         ));
         if !ready.is_empty()
@@ -117,8 +117,8 @@ impl Change for Replace {
             plan.warn(
                 WarningId::Pdb,
                 format!(
-                    "PodDisruptionBudget {budget} allows no disruption now, so evicting a \
-                 ready pod will be refused."
+                    "PodDisruptionBudget {budget} allows no disruption now, so evicting a ready \
+                     pod will be refused."
                 ),
             );
         }
@@ -126,8 +126,10 @@ impl Change for Replace {
             let cordon = subject.command(&["cordon", &node]);
             plan.warn(
                 WarningId::Cordon,
-                format!("You cannot cordon {node}, so replacements can land on it again: {why}. Someone \
-                 who can should first run: {cordon}"),
+                format!(
+                    "You cannot cordon {node}, so replacements can land on it again: {why}. \
+                     Someone who can should first run: {cordon}"
+                ),
             );
         }
         let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
@@ -194,8 +196,8 @@ impl Decision for NextEviction {
             } else if breaks_the_floor {
                 let (reference, floor) = (workload.reference(), rollout.floor);
                 return refuse(format!(
-                    "evicting a ready pod would take {reference} under its floor of {floor}. Allow it \
-                 with --under-floor"
+                    "evicting a ready pod would take {reference} under its floor of {floor}. \
+                     Allow it with --under-floor"
                 ));
             }
             batch.push(rest.remove(0));

@@ -71,8 +71,7 @@ impl Change for Scale {
         {
             let first = instalment(subject, to).max(from);
             plan.note(format!(
-                "TerminationComplete: {first} now, and the rest in instalments as {} \
-                 leave.",
+                "TerminationComplete: {first} now, and the rest in instalments as {} leave.",
                 count_of(subject.rollout.pods.terminating, "terminating pod")
             ));
             plan.steps = vec![Step::decide(StepwiseScaleUp { from, to })];
@@ -94,8 +93,7 @@ impl Scale {
             Some(ordinals) if self.to < self.from => {
                 if ordinals.ordered {
                     plan.note(
-                        "Pods go one at a time, highest ordinal first, while the others are \
-                 ready.",
+                        "Pods go one at a time, highest ordinal first, while the others are ready.",
                     );
                 }
                 if ordinals.deletes_claims {
@@ -119,8 +117,7 @@ impl Scale {
                 }
             }
             None => plan.note(format!(
-                "Mid-rollout, the {}'s controller decides which revision changes, and \
-                 when.",
+                "Mid-rollout, the {}'s controller decides which revision changes, and when.",
                 workload.kind.name()
             )),
         }
@@ -138,7 +135,7 @@ impl Scale {
             if self.to > 0 && costs_settle_at(subject) > subject.now {
                 plan.note(
                     "A deletion cost was just edited, so this first waits up to 4 s for the \
-                 controller to see it.",
+                     controller to see it.",
                 );
                 plan.steps.push(Step::decide(CostsSettling));
             }
@@ -189,8 +186,7 @@ fn warn_of_broken_pods(subject: Subject, prediction: &Prediction, plan: &mut Pla
         plan.warn(
             WarningId::BrokenPod,
             format!(
-                "This waits on pods that are not ready: {}. A StatefulSet scales in \
-                 order.",
+                "This waits on pods that are not ready: {}. A StatefulSet scales in order.",
                 name_list(&names, 4)
             ),
         );

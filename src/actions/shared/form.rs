@@ -4,7 +4,6 @@ use std::fmt::Debug;
 
 use super::field::{Field, Values};
 use crate::actions::policy::fields::{ForeignEdit, NativeSupport};
-use crate::actions::policy::forecast::Forecast;
 use crate::actions::replace::cordon::Cordoning;
 use crate::causes::Remedy;
 use crate::model::{
@@ -13,6 +12,7 @@ use crate::model::{
 };
 use crate::plan::PacerOrder;
 use crate::plan::change::{Change, Intent};
+use crate::plan::forecast::Forecast;
 use crate::plan::refusal::Refusal;
 use crate::plan::subject::{Histories, Subject};
 

@@ -93,8 +93,8 @@ fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
             plan.warn(
                 WarningId::BrokenPod,
                 format!(
-                    "A StatefulSet replaces nothing while a pod is not ready. Afterwards, \
-                 run: {delete}"
+                    "A StatefulSet replaces nothing while a pod is not ready. Afterwards, run: \
+                     {delete}"
                 ),
             );
         }

@@ -31,7 +31,12 @@ pub struct UndoArgs {
     #[command(flatten)]
     on: OnWorkloads,
     /// Return all that has rolled out within this time to what it ran before
-    #[arg(long, value_name = "DURATION", conflicts_with = "to_revision", value_parser = parse_duration)]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        conflicts_with = "to_revision",
+        value_parser = parse_duration
+    )]
     since: Option<Duration>,
     /// The revision to go back to; 0 is the previous, and serving the one with ready pods
     #[arg(long, value_name = "N|serving", default_value = "0", value_parser = parse_revision)]

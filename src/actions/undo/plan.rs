@@ -58,7 +58,8 @@ impl Undo {
             ..
         } = subject;
         let to_revision = match to {
-            // A paused controller gives a new template no revision, so the newest is the one before.
+            // A paused controller gives a new template no revision, so the newest is the one
+            // before.
             ToRevision::Previous
                 if workload.is_paused_by_anyone() && rollout.current().is_none() =>
             {
@@ -221,8 +222,7 @@ impl Change for Undo {
             plan.note(if Policy::of(&after) == subject.rollout.policy {
                 LIFTS_HOLD
             } else {
-                "The emulated TerminationComplete is lifted too, so that the rollback is \
-                 fast."
+                "The emulated TerminationComplete is lifted too, so that the rollback is fast."
             });
         }
         after.template = target.summary.clone();

@@ -17,6 +17,8 @@ pub struct RuleContext<'a> {
     pub rollout: &'a Rollout,
     pub store: &'a Store,
     pub clock: &'a Clock,
+    /// Whether this is a Warning that no rule knows.
+    pub is_unfamiliar: fn(&ClusterEvent) -> bool,
     /// From creation to ready, among its ready pods.
     pub typical_start: Option<Duration>,
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::cause::{Cause, CommonFactor, Summary, Waited};
 use super::cause_id::CauseId;
 use super::context::RuleContext;
+use super::diagnose::is_an_unfamiliar_warning;
 use super::diagnosis::{Detail, Diagnosis, Symptom};
 use super::remedy::{Remedy, Trouble};
 use super::rule::{Finding, WorkloadFinding};
@@ -47,6 +48,7 @@ pub fn find_causes(
         rollout.typical_start(store)
     };
     let context = RuleContext {
+        is_unfamiliar: is_an_unfamiliar_warning,
         workload,
         rollout,
         store,

@@ -33,7 +33,12 @@ pub struct HistoryArgs {
     #[arg(long, num_args = 2, action = ArgAction::Set, value_names = ["FROM", "TO"])]
     pub diff: Option<Vec<i64>>,
     /// Show this revision's whole template; 0 lists them all
-    #[arg(long, value_name = "N", conflicts_with_all = ["diff", "since"], value_parser = parse_count)]
+    #[arg(
+        long,
+        value_name = "N",
+        conflicts_with_all = ["diff", "since"],
+        value_parser = parse_count
+    )]
     pub revision: Option<u32>,
     /// The output format
     #[arg(long, short, default_value = "text")]

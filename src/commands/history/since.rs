@@ -119,7 +119,7 @@ fn changes_text(releases: &[Release], histories: &Histories, session: &Session) 
     let row = |(workload, start): &(&Workload, RolloutStart)| {
         let cause = start.change_cause().map(|cause| format!(" ({cause})"));
         [
-            format!("  {}", workload.label(&session.scope)),
+            format!("  {}", session.scope.label(workload)),
             start.number.to_string(),
             start.when(session.now),
             start.who().into(),

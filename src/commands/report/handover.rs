@@ -128,7 +128,7 @@ impl Handover<'_> {
     }
 
     fn name(&self, subject: Subject) -> String {
-        code(subject.workload.label(&self.session.scope))
+        code(self.session.scope.label(subject.workload))
     }
 
     fn events(&self) -> impl Iterator<Item = &ClusterEvent> {
@@ -217,7 +217,7 @@ impl Handover<'_> {
             if let (Some(at), Some(manager)) = (start.at, start.by) {
                 let (who, name) = (
                     code(&manager.name),
-                    code(workload.label(&self.session.scope)),
+                    code(self.session.scope.label(workload)),
                 );
                 actions.push((
                     at,
@@ -286,8 +286,13 @@ impl Handover<'_> {
     fn forgotten(&self, releases: &[Release]) -> Vec<String> {
         let Session { model, scope, .. } = self.session;
         let mut lines = vec![match &self.events {
-            Ok(_) => "Events last about an hour. Earlier evidence and deeds are missing, and so are those that posted no Event.".into(),
-            Err(why) => format!("Events cannot be read, so their evidence and deeds are missing: {}", code(why)),
+            Ok(_) => "Events last about an hour. Earlier evidence and actions are missing, and \
+                      so are those that posted no Event."
+                .into(),
+            Err(why) => format!(
+                "Events cannot be read, so their evidence and actions are missing: {}",
+                code(why)
+            ),
         }];
         lines.push(
             "Pods that have gone, deleted workloads, and revisions past the history limit.".into(),
@@ -307,7 +312,7 @@ impl Handover<'_> {
                 .map(|(_, gap)| *gap)
                 .collect();
             if !gaps.is_empty() {
-                let name = code(workload.label(scope));
+                let name = code(scope.label(workload));
                 lines.push(format!(
                     "Of {name} revision {}: {}.",
                     start.number,

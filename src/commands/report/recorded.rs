@@ -75,9 +75,7 @@ impl Recorded<'_> {
         let (mut lines, anywhere) = (Vec::new(), Scope::default());
         for measured in moving {
             let is_here = scope.namespace.as_ref() == Some(&measured.workload.namespace);
-            let label = measured
-                .workload
-                .label(if is_here { scope } else { &anywhere });
+            let label = if is_here { scope } else { &anywhere }.label(&measured.workload);
             lines.push(format!("- {}", code(label)));
             lines.extend(self.figures(measured).map(|line| format!("  - {line}")));
         }
@@ -130,7 +128,11 @@ impl Recorded<'_> {
         };
         let mut lines: Vec<String> = self.measures.gaps.iter().map(gap).collect();
         if self.has_moved {
-            lines.push("- One namespace throughout: only what was measured or written covers the earlier ones.".into());
+            lines.push(
+                "- One namespace throughout: only what was measured or written covers the \
+                 earlier ones."
+                    .into(),
+            );
         }
         if !self.is_whole {
             lines.push("- An end: its recorder was interrupted, or is still running.".into());

@@ -25,7 +25,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
     ];
     let mut details = Vec::new();
     for (workload, rollout) in &rollouts {
-        let name = workload.label(scope);
+        let name = scope.label(workload);
         rows.push(row(
             name.clone(),
             rollout.state_name(),
@@ -49,7 +49,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
                 .map(|revision| revision.template.images.to_string());
             let (name, remark) = (
                 format!("  {number}{}", revision.name),
-                revision.remark(workload, rollout),
+                rollout.remark_on(revision, workload),
             );
             rows.push(row(
                 name,
@@ -209,7 +209,7 @@ pub fn status_line(workload: &Workload, rollout: &Rollout, scope: &Scope) -> Str
         .map(|summary| format!(" ({summary})"));
     format!(
         "{} {}: {}/{} ready{others}{}{}",
-        workload.label(scope),
+        scope.label(workload),
         rollout.state_name(),
         pods.ready,
         workload.desired,

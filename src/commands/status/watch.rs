@@ -53,7 +53,7 @@ struct Row {
 fn rows(session: &Session) -> HashMap<Uid, Row> {
     let rows = session.model.rollouts().map(|(workload, rollout)| {
         let row = Row {
-            name: workload.label(&session.scope),
+            name: session.scope.label(workload),
             line: status_line(workload, rollout, &session.scope),
         };
         (workload.uid, row)

@@ -50,7 +50,7 @@ impl Awaited {
         let revisions = subject.model.revisions_of(subject.workload.uid);
         Self {
             earlier_templates: revisions.map(|it| it.template.fingerprint).collect(),
-            name: subject.workload.label(scope),
+            name: scope.label(subject.workload),
             is_finished: false,
             substitution: None,
             template: subject.workload.template.fingerprint,

@@ -36,8 +36,8 @@ impl FailureDetails {
         match (&self.log_source, &self.log) {
             (None, _) => {}
             (Some(log_source), None) => lines.push(format!(
-                "Pass --logs to print the last lines of the log of {log_source}. \
-                 They may hold secrets."
+                "Pass --logs to print the last lines of the log of {log_source}. They may hold \
+                 secrets."
             )),
             (Some(log_source), Some(Err(why))) => {
                 lines.push(format!("The log of {log_source} cannot be read: {why}"))

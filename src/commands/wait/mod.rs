@@ -120,8 +120,10 @@ async fn wait(
                     }
                 }
                 () = &mut time_is_up => {
-                    let trouble = live.session.model.health().trouble();
-                    break Ok(trouble.map_or(Verdict::TimedOut, |why| Verdict::Unreadable(why.into())));
+                    break Ok(match live.session.model.health().trouble() {
+                        Some(why) => Verdict::Unreadable(why.into()),
+                        None => Verdict::TimedOut,
+                    });
                 }
             }
         }

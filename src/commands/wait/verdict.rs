@@ -245,7 +245,7 @@ impl Wait {
             .chain(self.gone_jobs.iter().map(GoneJob::note))
             .chain(self.cron_job_note());
         let details_of = |subject: Subject| details_by_uid.get(&subject.workload.uid);
-        let label = |subject: Subject| subject.workload.label(&session.scope);
+        let label = |subject: Subject| session.scope.label(subject.workload);
         if self.format == Format::Json {
             let mut workloads = Vec::new();
             if session.world().is_live() {

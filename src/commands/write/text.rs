@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::actions::policy::forecast::Forecast;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, PIPE_CLOSED, aligned};
 use crate::plan::Plan;
+use crate::plan::forecast::Forecast;
 use crate::runner::{Activity, Entry, Operation, Runner, StepState};
 use crate::session::Session;
 

@@ -97,7 +97,8 @@ impl Oidc {
         if let Err(why) = self.save(&settings).await {
             self.warning.get_or_init(|| {
                 clean_message(&format!(
-                    "warning: kubectl may need a new login: the refreshed token was not saved to {}: {why}",
+                    "warning: kubectl may need a new login: the refreshed token was not saved to \
+                     {}: {why}",
                     self.file.display()
                 ))
             });

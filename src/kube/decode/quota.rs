@@ -1,5 +1,5 @@
-//! ResourceQuotas, and the requests and limits that they count: a template's, and those that LimitRanges
-//! and RuntimeClasses add.
+//! ResourceQuotas, and the requests and limits that they count: a template's, and those that
+//! LimitRanges and RuntimeClasses add.
 
 use compact_str::format_compact;
 use serde::Deserialize;

@@ -168,8 +168,9 @@ fn an_error_event_carries_its_status() {
 
 #[test]
 fn an_object_quoted_in_a_refusal_is_left_out() {
-    let body =
-        json!({"message": "spec: Invalid value: {\"env\":[{\"value\":\"s3cret\"}]}: field is immutable"}).to_string();
+    let body = json!({"message": "spec: Invalid value: {\"env\":[{\"value\":\"s3cret\"}]}: field \
+                                  is immutable"})
+    .to_string();
     assert_eq!(
         Status::read(422, body.as_bytes()).message,
         "spec: Invalid value: {…}: field is immutable"

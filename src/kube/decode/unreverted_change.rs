@@ -10,8 +10,8 @@ use crate::model::{Noted, Position, Time, UnrevertedChange};
 /// For the controller to act on our own change.
 const REACTION: Duration = Duration::from_secs(5);
 
-/// It stands only while the field is as we left it, and no manifest says the same. `availability_changed` is when the workload
-/// last became available or ceased to be.
+/// It stands only while the field is as we left it, and no manifest says the same.
+/// `availability_changed` is when the workload last became available or ceased to be.
 pub fn note(
     metadata: &FullMetadata,
     managers: &ManagedFields,

@@ -342,3 +342,15 @@ pub fn produced<Item: 'static, Task: Future<Output = ()> + 'static>(
         .chain(handle.map(|()| stream::empty()).flatten_stream())
         .boxed_local()
 }
+
+/// Every Event of a namespace, as it comes.
+pub async fn follow_events(api: Api, namespace: Text, deliver: impl AsyncFn(Vec<Event>)) {
+    let query = Query {
+        resource: Resource::Events,
+        namespace: Some(namespace),
+        labels: String::new(),
+        fields: String::new(),
+        is_recorded: false,
+    };
+    follow(api, query, Following::Watched, deliver).await;
+}

@@ -1,6 +1,7 @@
 //! The slim records that we keep of the cluster's objects, and their parts.
 
 pub mod input;
+pub mod invalid_input;
 pub mod manager;
 pub mod neighbours;
 pub mod pacer_pause;

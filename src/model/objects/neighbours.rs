@@ -67,7 +67,7 @@ impl Autoscaler {
             && self.namespace == workload.namespace
             && self.target_kind == workload.kind.name()
             // Old manifests leave the API version out, or name the retired `extensions` group.
-            && ["", "extensions", workload.kind.resource().group()].contains(&self.target_group.as_str())
+            && ["", "extensions", workload.kind.resource().group()].contains(&&*self.target_group)
     }
 
     pub fn label(&self) -> String {

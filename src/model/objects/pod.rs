@@ -97,6 +97,7 @@ impl Class {
 }
 
 impl Pod {
+    /// By its own status. `causes/` can find later that a starting pod has run out of time.
     pub fn class(&self) -> Class {
         if matches!(self.phase, Phase::Succeeded | Phase::Failed) {
             Class::Finished

@@ -3,7 +3,7 @@
 use compact_str::format_compact;
 use std::str::FromStr;
 
-use super::input::InvalidInput;
+use super::invalid_input::InvalidInput;
 use super::text::{Text, clean_message};
 
 const MEBIBYTE: u64 = 1_000 << 20;

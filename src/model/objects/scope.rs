@@ -107,4 +107,16 @@ impl Scope {
                 format!("namespace {namespace}")
             })
     }
+
+    /// As short as the scope allows. A Deployment needs no kind, as on the command line.
+    pub fn label(&self, workload: &Workload) -> String {
+        let mut label = String::new();
+        if self.namespace.is_none() {
+            label += &format!("{}/", workload.namespace);
+        }
+        if !workload.kind.is_deployment() {
+            label += &format!("{}/", workload.kind.short_name());
+        }
+        label + &workload.name
+    }
 }

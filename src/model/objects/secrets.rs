@@ -1,5 +1,5 @@
-//! A message cut down to the phrases that Kubernetes is known to write. The rest can quote anything:
-//! a probe's URL or output, a command line, a webhook's idea of a helpful error.
+//! A message cut down to the phrases that Kubernetes is known to write. The rest can quote
+//! anything: a probe's URL or output, a command line, a webhook's idea of a helpful error.
 
 use regex::bytes::{Regex, RegexBuilder};
 use std::sync::LazyLock;
@@ -22,7 +22,8 @@ const AROUND_AN_APPLICATION: &[&str] = &[
 /// their amounts. The rules about causes read some of these.
 const OF_THE_CLUSTER: &[&str] = &[
     // Controllers and admission.
-    r"Error( creating)?:|\(combined from similar events\)|create Pod NAME in StatefulSet NAME failed",
+    r"Error( creating)?:|\(combined from similar events\)|create Pod NAME in StatefulSet NAME \
+      failed",
     r#"(pods|replicasets.apps) "NAME" is (forbidden|invalid):? ?"#,
     r"exceeded quota: NAME, requested: LIST, used: LIST, limited: LIST",
     r"failed quota: NAME(: must specify NAME)?|status unknown for quota: NAME",
@@ -183,7 +184,8 @@ mod tests {
         for message in [
             r#"pods "web-1-" is forbidden: exceeded quota: compute, requested: requests.cpu=500m, used: requests.cpu=4, limited: requests.cpu=4"#,
             r#"Multi-Attach error for volume "pvc-1" Volume is already used by pod(s) web-1, web-2"#,
-            "0/3 nodes are available: 1 Insufficient nvidia.com/gpu, 2 node(s) didn't match pod anti-affinity rules.",
+            "0/3 nodes are available: 1 Insufficient nvidia.com/gpu, 2 node(s) didn't match pod \
+             anti-affinity rules.",
             r#"0/3 nodes are available: persistentvolumeclaim "data" not found."#,
             r#"MountVolume.SetUp failed for volume "data" : secret "db" not found"#,
         ] {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use super::input::InvalidInput;
+use super::invalid_input::InvalidInput;
 use super::text::{Text, clean};
 
 /// It parses from and prints in the form that the API's `labelSelector` takes.

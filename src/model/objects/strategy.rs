@@ -4,7 +4,8 @@ use serde::{Serialize, Serializer};
 use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
-use super::input::{InvalidInput, parse_count};
+use super::input::parse_count;
+use super::invalid_input::InvalidInput;
 use super::text::{Text, clean};
 
 /// Labels, because `kubectl rollout undo` replaces every annotation.

@@ -299,7 +299,7 @@ fn a_digest_has_the_figures_and_no_secret() {
     );
     assert_eq!(
         digest(&changed_fields(&before, &after), 2),
-        "app image 1 → 2, app memory limit 1Gi → 256Mi, container mesh removed, \
-         container log added, 3 env, args"
+        "app image 1 → 2, app memory limit 1Gi → 256Mi, container mesh removed, container log \
+         added, 3 env, args"
     );
 }

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use super::manager::{FieldManager, GitOps, SpecOwner};
 use super::pacer_pause::PacerPause;
 use super::pod::Pod;
-use super::scope::Scope;
 use super::selector::Selector;
 use super::strategy::{NativePolicy, SavedStrategy, Strategy, StrategyFields};
 use super::template::Template;
@@ -167,18 +166,6 @@ impl Workload {
     /// Whether the status describes the present spec.
     pub fn is_observed(&self) -> bool {
         self.status.observed_generation >= self.generation
-    }
-
-    /// As short as the scope allows. A Deployment needs no kind, as on the command line.
-    pub fn label(&self, scope: &Scope) -> String {
-        let mut label = String::new();
-        if scope.namespace.is_none() {
-            label += &format!("{}/", self.namespace);
-        }
-        if !self.kind.is_deployment() {
-            label += &format!("{}/", self.kind.short_name());
-        }
-        label + &self.name
     }
 }
 

@@ -10,6 +10,7 @@ pub mod omissions;
 mod pod_times;
 pub mod policy;
 pub mod reconstruct;
+pub mod releases;
 pub mod revisions;
 pub mod rollout;
 pub mod rollout_start;

@@ -11,6 +11,7 @@ use super::pod_times::PodTimer;
 use super::rollout::Rollout;
 use super::timeline::{Timeline, TimelineEvent};
 use crate::causes::{Cause, Remedy};
+use crate::model::PacerPause;
 use crate::model::kinds::kind::Resource;
 use crate::model::objects::pod::Pod;
 use crate::model::objects::scope::Scope;
@@ -246,5 +247,15 @@ impl Model {
 
     pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {
         self.timelines.get(&workload)
+    }
+
+    /// A pacer elsewhere shows itself only by its pauses.
+    pub fn shows_a_pacer(&self, workload: Uid, now: Time) -> bool {
+        let timeline = self.timeline(workload);
+        timeline.is_some_and(|timeline| {
+            let between_pauses = timeline.pod_times.starts.typical().unwrap_or_default();
+            let lasts = between_pauses + PacerPause::LEFT_AFTER;
+            timeline.last_paced.is_some_and(|at| now < at + lasts)
+        })
     }
 }

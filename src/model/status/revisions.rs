@@ -3,9 +3,7 @@
 
 use std::cmp::Reverse;
 
-use super::rollout::Rollout;
 use crate::model::kinds::spec::CurrentRevision;
-use crate::model::kinds::specifics::Specifics;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;
 use crate::model::objects::text::Text;
@@ -22,34 +20,6 @@ pub struct RevisionSummary {
     pub presence: Presence,
     pub desired: u32,
     pub pods: Counts,
-}
-
-impl RevisionSummary {
-    /// `new`, `stable`, `deleted` and the like, or nothing.
-    pub fn remark(&self, workload: &Workload, rollout: &Rollout) -> &'static str {
-        let argo = if let Specifics::Argo(argo) = &workload.specifics {
-            Some(argo)
-        } else {
-            None
-        };
-        match self.presence {
-            Presence::Deleted => "deleted",
-            Presence::Inferred => "gone, matched by name",
-            Presence::Exists if argo.is_some_and(|argo| argo.stable == self.name) => "stable",
-            Presence::Exists
-                if self.current
-                    && let Some(argo) = argo =>
-            {
-                if argo.blue_green {
-                    "preview"
-                } else {
-                    "canary"
-                }
-            }
-            Presence::Exists if self.current && rollout.revisions.len() > 1 => "new",
-            Presence::Exists => "",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,13 +3,11 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::model::Model;
 use super::pod_times::median;
 use super::policy::Policy;
-use super::revisions::RevisionSummary;
+use super::revisions::{Presence, RevisionSummary};
 use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
-use crate::model::objects::pacer_pause::PacerPause;
 use crate::model::objects::pod::{Class, Counts, Pod};
 use crate::model::objects::strategy::StrategyFields;
 use crate::model::objects::text::count_of;
@@ -394,8 +392,8 @@ impl Rollout {
         );
         (over > 0 && active <= self.budget).then(|| {
             format!(
-                "{over} over the budget of {}: {active} active, and {terminating} \
-                 terminating that the rollout ignores",
+                "{over} over the budget of {}: {active} active, and {terminating} terminating \
+                 that the rollout ignores",
                 self.budget
             )
         })
@@ -411,16 +409,6 @@ impl Rollout {
     pub fn old_pods(&self) -> u32 {
         self.current()
             .map_or(0, |current| self.pods.active() - current.pods.active())
-    }
-
-    /// A pacer elsewhere shows itself only by its pauses.
-    pub fn shows_a_pacer(&self, model: &Model, now: Time) -> bool {
-        let timeline = model.timeline(self.uid);
-        timeline.is_some_and(|timeline| {
-            let between_pauses = timeline.pod_times.starts.typical().unwrap_or_default();
-            let lasts = between_pauses + PacerPause::LEFT_AFTER;
-            timeline.last_paced.is_some_and(|at| now < at + lasts)
-        })
     }
 
     pub fn is_capped(&self) -> bool {
@@ -442,5 +430,31 @@ impl Rollout {
         }
         let unready = unsettled().filter(|pod| self.class_of(pod) <= Class::Starting);
         unready.min_by_key(|pod| (self.class_of(pod), &pod.name))
+    }
+
+    /// `new`, `stable`, `deleted` and the like, or nothing.
+    pub fn remark_on(&self, revision: &RevisionSummary, workload: &Workload) -> &'static str {
+        let argo = if let Specifics::Argo(argo) = &workload.specifics {
+            Some(argo)
+        } else {
+            None
+        };
+        match revision.presence {
+            Presence::Deleted => "deleted",
+            Presence::Inferred => "gone, matched by name",
+            Presence::Exists if argo.is_some_and(|argo| argo.stable == revision.name) => "stable",
+            Presence::Exists
+                if revision.current
+                    && let Some(argo) = argo =>
+            {
+                if argo.blue_green {
+                    "preview"
+                } else {
+                    "canary"
+                }
+            }
+            Presence::Exists if revision.current && self.revisions.len() > 1 => "new",
+            Presence::Exists => "",
+        }
     }
 }

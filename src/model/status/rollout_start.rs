@@ -4,13 +4,11 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
-use super::model::Model;
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::revision::Revision;
 use crate::model::objects::strategy::Strategy;
 use crate::model::objects::template_diff::{FieldDiff, changed_fields, digest, outline};
 use crate::model::objects::time::{Time, age};
-use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::{ProgressReason, Workload};
 use crate::model::store::Store;
 
@@ -356,78 +354,4 @@ fn author<'a>(
         .filter(|manager| manager.at.is_some_and(fits));
     let only = fitting.next()?;
     fitting.next().is_none().then_some(only)
-}
-
-/// A pipeline applies one manifest after another.
-const TOGETHER: Duration = Duration::from_secs(60);
-
-pub struct Release<'a> {
-    /// Oldest first. One whose time is unknown stands alone.
-    pub rollouts: Vec<(&'a Workload, RolloutStart<'a>)>,
-}
-
-impl Release<'_> {
-    pub fn began(&self) -> Option<Time> {
-        self.rollouts.first()?.1.at
-    }
-
-    pub fn workloads(&self) -> Vec<Uid> {
-        self.rollouts
-            .iter()
-            .map(|(workload, _)| workload.uid)
-            .collect()
-    }
-
-    /// A workload's second rollout is another release.
-    fn goes_on_with(&self, workload: &Workload, start: &RolloutStart) -> bool {
-        let last = self.rollouts.last().and_then(|(_, last)| last.at);
-        let is_soon = last
-            .zip(start.at)
-            .is_some_and(|(last, at)| at.since(last) <= TOGETHER);
-        is_soon
-            && self
-                .rollouts
-                .iter()
-                .all(|(known, _)| known.uid != workload.uid)
-    }
-
-    pub fn title(&self, now: Time) -> String {
-        let when =
-            |began: Time| format!("{}, {} ago", began.day_and_time(now), age(now.since(began)));
-        self.title_at(self.began().map(when))
-    }
-
-    pub fn title_at(&self, when: Option<String>) -> String {
-        let when = when.unwrap_or("Time unknown".into());
-        match self.rollouts.len() {
-            1 => when,
-            workloads => format!("{when}: a release of {workloads} workloads"),
-        }
-    }
-}
-
-/// Those that may have begun since `since`, newest first.
-pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
-    let mut rollouts = Vec::new();
-    for (workload, _) in model.rollouts() {
-        let rollout_starts = RolloutStarts::of(workload, model, now);
-        rollouts.extend(rollout_starts.since(since).map(|start| (workload, *start)));
-    }
-    rollouts.sort_by_key(|(_, start)| (start.earliest, start.at.is_none(), start.number));
-    let mut releases: Vec<Release> = Vec::new();
-    for (workload, start) in rollouts {
-        let dated = releases
-            .iter_mut()
-            .rfind(|release| release.began().is_some());
-        match dated {
-            Some(release) if release.goes_on_with(workload, &start) => {
-                release.rollouts.push((workload, start))
-            }
-            _ => releases.push(Release {
-                rollouts: vec![(workload, start)],
-            }),
-        }
-    }
-    releases.reverse();
-    releases
 }

@@ -34,7 +34,7 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
     let due = rollout
         .last_due
         .filter(|due| rollout.state == State::Draining && rollout.causes.is_empty() && *due > now);
-    let is_paced = rollout.shows_a_pacer(model, now);
+    let is_paced = model.shows_a_pacer(rollout.uid, now);
     match (due, TimeLeft::of(rollout, workload, model, is_paced, now)) {
         (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
         (_, Some(left)) => format!("{}, {left} left", rollout.summary(workload)),

@@ -87,7 +87,8 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    /// Of the rollout under way, or else of the next. `None` until a pod shows how long a start takes.
+    /// Of the rollout under way, or else of the next. `None` until a pod shows how long a start
+    /// takes.
     pub fn new(
         workload: &Workload,
         rollout: &Rollout,
@@ -298,7 +299,8 @@ impl TimeLeft {
     }
 }
 
-/// New pods that are far too young to be ready, or have yet to appear. None until a start has been timed.
+/// New pods that are far too young to be ready, or have yet to appear. None until a start has been
+/// timed.
 pub fn just_created(rollout: &Rollout, model: &Model, now: Time) -> u32 {
     let timeline = model.timeline(rollout.uid);
     let start = timeline.and_then(|it| it.pod_times.starts.typical());

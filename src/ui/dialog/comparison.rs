@@ -2,8 +2,8 @@
 
 use ratatui::text::Line;
 
-use crate::actions::policy::forecast::Forecast;
 use crate::actions::shared::form::Comparison;
+use crate::plan::forecast::Forecast;
 use crate::ui::theme::{ACCENT, CAUTION, MUTED, PLAIN};
 use crate::ui::widgets::lines::{paragraph, span};
 use crate::ui::widgets::table::{Column, Table, cell};

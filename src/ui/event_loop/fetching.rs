@@ -7,7 +7,7 @@ use crate::actions::shared::form::{Fetch, Fetched};
 use crate::kube::api::Api;
 use crate::kube::error::ApiError;
 use crate::kube::fetch::{self, LogRequest};
-use crate::kube::watch::follow::produced;
+use crate::kube::watch::follow::{follow_events, produced};
 use crate::kube::write::Writer;
 use crate::run::connection::{Connection, cordoning, native_support};
 
@@ -53,7 +53,7 @@ async fn perform(
                 .map_err(|error| error.text()),
         ),
         Fetch::Events { namespace } => {
-            fetch::follow_events(api, namespace, async |batch| {
+            follow_events(api, namespace, async |batch| {
                 deliver(Fetched::Events(batch)).await
             })
             .await;

@@ -26,7 +26,7 @@ pub fn draw(
     for (workload, change) in unreverted_changes(session) {
         let text = format!(
             "{}: {}",
-            workload.label(&session.scope),
+            session.scope.label(workload),
             change.in_full(session.now)
         );
         rows.push((

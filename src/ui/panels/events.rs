@@ -145,7 +145,7 @@ pub fn draw(
     }
     page(
         scroll,
-        &format!("events of {}", workload.label(&session.scope)),
+        &format!("events of {}", session.scope.label(workload)),
         "newest first",
         lines,
         area,

@@ -14,9 +14,10 @@ use crate::ui::widgets::page::{Scroll, page};
 
 const COLUMN_WIDTH: usize = 39;
 
-const WORDS: &str = "The total, or footprint, is every pod but the finished. A rollout's budget is \
-    replicas + maxSurge, and its floor is replicas − maxUnavailable. Kubernetes does not count \
-    terminating pods, so the total can pass the budget: that is the !.";
+const WORDS: &str = "The total, or footprint, is every pod but the finished. A rollout's budget \
+                     is replicas + maxSurge, and its floor is replicas − maxUnavailable. \
+                     Kubernetes does not count terminating pods, so the total can pass the \
+                     budget: that is the !.";
 
 pub fn draw(app: &App, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
     let mut columns: Vec<Vec<Line>> =

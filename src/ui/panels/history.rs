@@ -66,7 +66,7 @@ pub fn draw(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let title = format!("history of {}", subject.workload.label(&session.scope));
+    let title = format!("history of {}", session.scope.label(subject.workload));
     let browser = match state {
         Loadable::Loading => {
             return page(

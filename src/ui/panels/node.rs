@@ -17,7 +17,7 @@ pub fn draw(session: &Session, scroll: &Scroll, node: &str, area: Rect, buffer: 
     let mut pods = Vec::new();
     for pod in model.pods.iter().filter(|pod| *pod.node == node) {
         if let Some((workload, rollout)) = model.rollout_of(pod) {
-            pods.push((rollout.class_of(pod), workload.label(scope), pod));
+            pods.push((rollout.class_of(pod), scope.label(workload), pod));
         }
     }
     pods.sort_by(|a, b| (a.0, &a.1, &a.2.name).cmp(&(b.0, &b.1, &b.2.name)));

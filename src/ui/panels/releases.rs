@@ -25,7 +25,7 @@ pub fn draw(
 ) {
     let releases = recent_releases(session);
     let rollouts = releases.iter().flat_map(|release| &release.rollouts);
-    let names = rollouts.map(|(workload, _)| workload.label(&session.scope).len());
+    let names = rollouts.map(|(workload, _)| session.scope.label(workload).len());
     let name_width = names.max().unwrap_or(0).min(usize::from(area.width) / 4);
     let mut lines = Vec::new();
     for release in &releases {
@@ -82,7 +82,7 @@ fn rollout_lines(
         Some(rollout) => (rollout.state_name(), theme::of_state(rollout.state)),
         None => ("superseded", MUTED),
     };
-    let name = both_ends(&workload.label(&session.scope), name_width);
+    let name = both_ends(&session.scope.label(workload), name_width);
     let lead = [
         span(format!("   {name:name_width$}  "), PLAIN),
         span(format!("{state:STATE_WIDTH$} "), style),

@@ -29,7 +29,7 @@ pub fn draw(
         Constraint::Fill(1),
     ]));
     chart::draw(session, workload.uid, &mut above, buffer);
-    let title = format!("timeline of {}", workload.label(&session.scope));
+    let title = format!("timeline of {}", session.scope.label(workload));
     page(
         scroll,
         &title,

@@ -94,7 +94,7 @@ fn revision_line(
         .unwrap_or_default();
     let mut line = line(format!("{number}{}", revision.name), STRONG);
     line.extend(
-        Some(revision.remark(workload, rollout))
+        Some(rollout.remark_on(revision, workload))
             .filter(|remark| !remark.is_empty())
             .map(|remark| span(format!(" {remark}"), ACCENT)),
     );

@@ -76,7 +76,7 @@ impl WorkloadList {
         let shown = model.shown(scope).filter(|(workload, rollout)| {
             *self.states.entry(rollout.state).or_default() += 1;
             let words = || {
-                let (label, state) = (workload.label(scope), rollout.state_name());
+                let (label, state) = (scope.label(workload), rollout.state_name());
                 format!("{label} {state} {}", workload.template.images)
             };
             let has_node = |term: &str| rollout.all_pods(model).any(|pod| pod.node.contains(term));

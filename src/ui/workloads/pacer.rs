@@ -19,8 +19,8 @@ pub fn state(app: &App, subject: Subject) -> String {
         now,
         ..
     } = subject;
-    let is_paced =
-        our_pacer(app, subject).is_some_and(Paced::is_at_work) || rollout.shows_a_pacer(model, now);
+    let is_paced = our_pacer(app, subject).is_some_and(Paced::is_at_work)
+        || model.shows_a_pacer(rollout.uid, now);
     match rollout.state {
         State::Progressing | State::Pending if is_paced && rollout.is_replacing() => {
             "pacing".into()
@@ -53,7 +53,7 @@ pub fn note(app: &App, subject: Subject) -> Option<String> {
         }
         Some(_) => "This dashboard paces it. K stops that.",
         None if !rollout.policy.is_emulated() || !rollout.has_old_pods() => return None,
-        None if rollout.shows_a_pacer(model, now) => "A pacer elsewhere keeps its budget.",
+        None if model.shows_a_pacer(rollout.uid, now) => "A pacer elsewhere keeps its budget.",
         None if app.may_write() => "No pacer has been seen, so it can pass its budget. P paces it.",
         None => "No pacer has been seen, and a read-only run cannot pace.",
     };

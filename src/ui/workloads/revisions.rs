@@ -27,7 +27,7 @@ pub fn heading(
     width: u16,
 ) -> Vec<Line<'static>> {
     let (name, details) = (
-        workload.label(&app.session.scope),
+        app.session.scope.label(workload),
         model::details(rollout, workload, &app.session.model, app.session.now).join(" · "),
     );
     if name.len() + details.chars().count() + 8 <= width.into() {
@@ -54,7 +54,7 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
         rollout.revisions.iter().map(of).max().unwrap_or(0)
     };
     let name =
-        longest(&|revision| revision.name.len() + revision.remark(workload, rollout).len() + 1)
+        longest(&|revision| revision.name.len() + rollout.remark_on(revision, workload).len() + 1)
             .clamp(10, (width / 3).max(10));
     let spare = width.saturating_sub(1 + 3 + name + 22 + 8 * gap(area.width));
     let image = longest(&|revision| images(app, revision).len())
@@ -83,7 +83,7 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     );
     let scale = longest(&|revision| revision.pods.footprint() as usize) as u32;
     let rows = rollout.revisions.iter().map(|revision| {
-        let (pods, remark) = (revision.pods, revision.remark(workload, rollout));
+        let (pods, remark) = (revision.pods, rollout.remark_on(revision, workload));
         let label = span(
             tail(&revision.name, name.saturating_sub(remark.len() + 1).max(6)),
             PLAIN,

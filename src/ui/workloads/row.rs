@@ -32,7 +32,7 @@ impl<'a> Rows<'a> {
     /// With columns that fit these workloads.
     pub fn new(app: &'a App, subjects: &[Subject], width: u16) -> Self {
         let longest = |of: &dyn Fn(&Subject) -> usize| subjects.iter().map(of).max().unwrap_or(0);
-        let label = |it: &Subject| it.workload.label(&app.session.scope).len();
+        let label = |it: &Subject| app.session.scope.label(it.workload).len();
         let name_width = longest(&|it| label(it) + signs(app, it.workload).len())
             .min((width / 3).max(width.saturating_sub(72)).into())
             .max(8);
@@ -115,7 +115,7 @@ impl<'a> Rows<'a> {
             },
         ) = (self.app, subject);
         let signs = signs(app, workload);
-        let label = workload.label(&app.session.scope);
+        let label = app.session.scope.label(workload);
         let name = Line::from(vec![
             span(signs.mark, ACCENT),
             span(both_ends(&label, self.name_width - signs.len()), PLAIN),

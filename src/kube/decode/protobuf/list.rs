@@ -1,5 +1,5 @@
-//! Decodes a list as its bytes arrive. The whole of it is one field of an envelope, so the two outer
-//! messages are walked by hand.
+//! Decodes a list as its bytes arrive. The whole of it is one field of an envelope, so the two
+//! outer messages are walked by hand.
 
 use bytes::{Buf, Bytes, BytesMut};
 use prost::Message;

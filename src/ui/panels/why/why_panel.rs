@@ -35,7 +35,7 @@ pub fn draw(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let title = format!("why {}", subject.workload.label(&app.session.scope));
+    let title = format!("why {}", app.session.scope.label(subject.workload));
     if !app.workloads.has_counts() {
         return page(scroll, &title, "loading", Vec::new(), area, buffer);
     }
