@@ -29,6 +29,7 @@ use crate::run::connection::Connection;
 use crate::run::log_file::LogFile;
 use crate::run::options::Options;
 use crate::run::panic;
+use crate::run::runtime::run_to_the_end;
 use crate::run::scope::Wanted;
 use crate::ui::event_loop::terminal::theme;
 use crate::ui::event_loop::{dashboard, replay};
@@ -56,12 +57,7 @@ fn main() -> color_eyre::Result<ExitCode> {
         Ok(log) => log,
         Err(failure) => return Ok(conclude(Err(failure), output)),
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let outcome = tokio::task::LocalSet::new().block_on(&runtime, dispatch(&cli, output));
-    // A name lookup that hangs must not hold up the exit.
-    runtime.shutdown_background();
+    let outcome = run_to_the_end(dispatch(&cli, output))?;
     if let Some(warning) = log.and_then(|log| log.warning()) {
         output.warn(&warning);
     }

@@ -8,6 +8,7 @@ pub mod options;
 pub mod panic;
 pub mod recorded;
 pub mod resume;
+pub mod runtime;
 pub mod scope;
 pub mod signals;
 pub mod source;
