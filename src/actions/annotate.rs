@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs};
 use super::shared::field::{Field, Values};
-use super::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
+use super::shared::form::{Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection, only};
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
 use crate::cli::targets::{names_pods, parse_edits, split_edits};
@@ -16,7 +16,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::Step;
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, ROLLBACK_TO, Receipt, Write, is_controllers_annotation};
@@ -107,7 +107,7 @@ impl Change for Annotate {
     }
 
     /// Annotations are not kept in the model. Each write has a precondition of its own.
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 
@@ -197,10 +197,10 @@ impl Form for AnnotateForm {
         vec![Field::text(ANNOTATION, &self.suggested)]
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let found = self.found.get("Reading the annotations")?;
         let edit = match values.whole_text(ANNOTATION)? {
-            "" => return Err(Hold::Waiting("Type KEY=VALUE, or KEY- to remove one")),
+            "" => return Err(NoPlan::Waiting("Type KEY=VALUE, or KEY- to remove one")),
             typed => typed.parse()?,
         };
         only(subject, Annotate::new(found, &[edit], true)?)

@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::field::{Field, Values};
-use super::shared::form::{Form, Hold, Opened, Selection, only};
+use super::shared::form::{Form, NoPlan, Opened, Selection, only};
 use crate::cli::exit::Failure;
 use crate::cli::flags::{OnWorkload, WriteFlags};
 use crate::model::{Ability, Autoscaler, parse_count};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 use crate::plan::will_be_undone::autoscalers_unread;
@@ -77,11 +77,11 @@ impl Change for SetBounds {
         Ability::Scale
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let autoscaler = subject.model.autoscaler_of(subject.workload)?;
         let (min, max) = (autoscaler.min, autoscaler.max);
         let now = Bounds { min, max };
-        (now != self.from).then(|| Moved {
+        (now != self.from).then(|| ChangedMeanwhile {
             found: Found::Bounds { min, max },
             has_arrived: now == self.to,
             by: autoscaler.spec_manager.clone(),
@@ -178,7 +178,7 @@ impl Form for BoundsForm {
         ]
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let to = Bounds {
             min: parse_count(values.text(MIN))?,
             max: parse_count(values.text(MAX))?,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
 use super::shared::field::{Field, Values};
-use super::shared::form::{Form, Hold, Opened, Selection, only};
+use super::shared::form::{Form, NoPlan, Opened, Selection, only};
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
 use crate::model::{
@@ -16,7 +16,7 @@ use crate::model::{
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::kubectl::ShellCommand;
-use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::step::Step;
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
@@ -81,10 +81,10 @@ impl Change for SetCosts {
         Ability::Cost
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let mut edited = self.of_active_pods(subject).into_iter();
         let (pod, edit) = edited.find(|(pod, edit)| pod.cost_text() != edit.from.as_ref())?;
-        Some(Moved {
+        Some(ChangedMeanwhile {
             found: Found::Cost {
                 pod: name(pod),
                 cost: pod.cost_text().cloned(),
@@ -296,7 +296,7 @@ impl Form for CostForm {
         fields
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let to = match values.text(COST) {
             CLEAR => None,
             typed => Some(Text::from(parse_cost(typed)?.to_string())),

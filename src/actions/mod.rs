@@ -6,7 +6,6 @@ pub mod cost;
 mod nudge;
 pub mod pause;
 pub mod policy;
-pub mod remedies;
 pub mod remove;
 pub mod replace;
 mod restart;
@@ -16,7 +15,6 @@ mod set;
 pub mod several;
 pub mod shared;
 pub mod undo;
-pub mod workload_warnings;
 
 use clap::Subcommand;
 

@@ -12,7 +12,7 @@ use crate::cli::flags::{OnWorkload, WriteFlags};
 use crate::model::{Ability, Time};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Moved, Refusal};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
 
@@ -36,7 +36,7 @@ impl Change for Nudge {
         Ability::Nudge
     }
 
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

@@ -12,7 +12,7 @@ use crate::model::{Ability, Prediction, Strategy, Workload};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Found, Moved, Refusal};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 use crate::plan::write::{FieldChange, PAUSED, Receipt};
@@ -25,7 +25,7 @@ impl Change for SetPaused {
         Ability::Pause
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let (reference, paused) = (subject.workload.reference(), subject.workload.paused);
         let ends_a_pacers_pause = !self.0 && subject.workload.pacer_pause.is_some();
         (paused == self.0 && !ends_a_pacers_pause)

@@ -20,7 +20,7 @@ use crate::cli::flags::WriteFlags;
 use crate::model::{Ability, Pod, Time, Uid, Workload, count_of, name_list};
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::{Cleanup, Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::will_be_undone::what_undoes_replicas;
@@ -50,7 +50,7 @@ impl Change for Remove {
         Ability::Remove
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         subject.replicas_moved(self.from, self.to())
     }
 

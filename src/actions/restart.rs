@@ -12,7 +12,7 @@ use crate::cli::flags::{OnWorkloads, WriteFlags};
 use crate::model::{Ability, RESTARTED_AT, Time};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
 
@@ -29,7 +29,7 @@ impl Change for Restart {
     }
 
     /// It means the same whatever the template is.
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

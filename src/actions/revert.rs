@@ -12,7 +12,7 @@ use crate::cli::flags::WriteFlags;
 use crate::model::{Ability, Position, Resource, SpecOwner, UnrevertedChange};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Moved, Refusal};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal};
 use crate::plan::subject::Subject;
 use crate::plan::write::{Receipt, Write};
 
@@ -77,7 +77,7 @@ impl Change for Revert {
         self.0.ability()
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         self.0.stale(subject)
     }
 
@@ -106,7 +106,7 @@ impl Change for Disown {
         Ability::Annotate
     }
 
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

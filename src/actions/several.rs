@@ -5,7 +5,7 @@ use super::pause::SetPaused;
 use super::restart::Restart;
 use super::scale::plan::Scale;
 use super::shared::field::{Field, Values};
-use super::shared::form::{Form, Hold};
+use super::shared::form::{Form, NoPlan};
 use super::undo::dialog::undo_marked;
 use crate::model::{Ability, Time, Uid, parse_count};
 use crate::plan::change::Intent;
@@ -76,7 +76,7 @@ impl Form for Each {
         Vec::new()
     }
 
-    fn intents(&mut self, _: &Values, _: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, _: &Values, _: Subject) -> Result<Vec<Intent>, NoPlan> {
         let intent = |workload: &Uid| match self.what {
             Plain::Restart(at) => Intent::new(*workload, Restart { at }),
             Plain::SetPaused(paused) => Intent::new(*workload, SetPaused(paused)),
@@ -105,11 +105,11 @@ impl Form for ScaleEach {
         Vec::from_iter(self.step.is_none().then(|| Field::text(REPLICAS, "")))
     }
 
-    fn intents(&mut self, values: &Values, _: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, _: Subject) -> Result<Vec<Intent>, NoPlan> {
         let intent = |&(workload, from): &(Uid, u32)| {
             let to = match (self.step, values.text(REPLICAS)) {
                 (Some(step), _) => from.saturating_add_signed(step),
-                (None, "") => return Err(Hold::Waiting("Type the count for all of them")),
+                (None, "") => return Err(NoPlan::Waiting("Type the count for all of them")),
                 (None, typed) => parse_count(typed)?,
             };
             Ok(Intent::new(

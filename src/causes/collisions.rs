@@ -9,7 +9,7 @@ use super::shared::situation::{Situation, Timeout};
 
 pub const COLLISIONS: Situation = Situation {
     cause: CauseId::Collisions,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: "Pause it, and exempt ReplicaSets from the mutating webhook or policy",
 };

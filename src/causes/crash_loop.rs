@@ -26,7 +26,7 @@ pub const CRASHED: Situation = Situation {
 
 pub const CRASH_LOOP: Situation = Situation {
     cause: CauseId::CrashLoop,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

@@ -9,7 +9,7 @@ use super::shared::situation::{Situation, Timeout};
 
 pub const CREATION_DENIED: Situation = Situation {
     cause: CauseId::CreateDenied,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: "Mend what admission refused in the template",
 };

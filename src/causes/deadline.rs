@@ -12,7 +12,7 @@ use crate::model::{Policy, ProgressReason};
 
 pub const DEADLINE_EXCEEDED: Situation = Situation {
     cause: CauseId::Deadline,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: "Kubernetes does not roll back by itself. Mend the cause",
 };

@@ -8,7 +8,7 @@ use super::shared::situation::{Situation, Timeout};
 
 pub const CONTROLLER_GAVE_UP: Situation = Situation {
     cause: CauseId::Failed,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: "Its controller has given up. Read its events and its pods' logs",
 };

@@ -9,7 +9,7 @@ use super::shared::situation::{Situation, Timeout};
 
 pub const AUTOSCALER_CAPPED: Situation = Situation {
     cause: CauseId::HpaCapped,
-    timeout: Timeout::Aside,
+    timeout: Timeout::NeverBlocks,
     waiting_for: None,
     next_step: "Raise the maximum, or find what drives the load",
 };

@@ -49,7 +49,7 @@ const NEXT_STEP: &str = "Check the image name and the pull secret";
 
 pub const IMAGE_UNOBTAINABLE: Situation = Situation {
     cause: CauseId::ImagePull,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

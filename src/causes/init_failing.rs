@@ -20,7 +20,7 @@ pub const INIT_FAILED: Situation = Situation {
 
 pub const INIT_LOOP: Situation = Situation {
     cause: CauseId::InitFailing,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

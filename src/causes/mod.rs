@@ -1,6 +1,7 @@
-//! Why a workload is stuck. Each cause has a file, with its evidence, its timeouts, its sentences
-//! and its remedy. A pod counts as failing once the timeout of its cause has passed: see
-//! `shared/find.rs`.
+//! Why a workload is stuck. Each cause has a file, with its evidence, timeouts and remedy.
+//!
+//! A pod counts as failing at once if its status shows what cannot heal (`Pod::class`). Otherwise
+//! it does once its cause's timeout has passed (`shared/find.rs`, then `Rollout::class_of`).
 
 mod backoff;
 mod collisions;
@@ -27,6 +28,8 @@ mod unschedulable;
 mod volume;
 mod waiting;
 
+use shared::rule::Rule;
+
 pub use shared::cause::{Cause, Summary};
 pub use shared::cause_id::CauseId;
 pub use shared::diagnose::{can_explain_a_cause, diagnose};
@@ -38,8 +41,6 @@ pub use shared::find::{Findings, find_causes};
 pub use shared::remedy::Remedy;
 pub use unschedulable::NO_NODE_FITS;
 pub use waiting::INIT_RUNNING;
-
-use shared::rule::Rule;
 
 pub fn rule_of(id: CauseId) -> &'static dyn Rule {
     match id {

@@ -21,7 +21,7 @@ pub const OOM_KILLED_ONCE: Situation = Situation {
 
 pub const OOM_LOOP: Situation = Situation {
     cause: CauseId::OomKilled,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

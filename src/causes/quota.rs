@@ -14,7 +14,7 @@ const NEXT_STEP: &str =
 
 pub const QUOTA_FULL: Situation = Situation {
     cause: CauseId::Quota,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

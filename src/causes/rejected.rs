@@ -17,7 +17,7 @@ const RECENT: Duration = Duration::from_secs(300);
 
 pub const REJECTED: Situation = Situation {
     cause: CauseId::Rejected,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: "Mend what the node refuses, or cordon that node",
 };

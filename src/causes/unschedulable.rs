@@ -71,7 +71,7 @@ pub const OLD_PODS_IN_THE_WAY: Situation = Situation {
 
 pub const OLD_POD_ON_THE_NODE: Situation = Situation {
     cause: CauseId::Unschedulable,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

@@ -26,7 +26,7 @@ const NEXT_STEP: &str = "Check the claim, who else has its volume, and the stora
 
 pub const VOLUME_DEADLOCK: Situation = Situation {
     cause: CauseId::Volume,
-    timeout: Timeout::None,
+    timeout: Timeout::Immediate,
     waiting_for: None,
     next_step: NEXT_STEP,
 };

@@ -45,7 +45,7 @@ pub fn build(fields: &[FieldChange], live: &Value) -> Value {
 }
 
 /// For an object that has not been read. Its generation stands for all of its spec.
-pub fn unread(fields: &[FieldChange], generation: i64) -> Value {
+pub fn guarded_by_generation(fields: &[FieldChange], generation: i64) -> Value {
     let mut operations = vec![test(&["metadata", "generation"], &json!(generation))];
     for field in fields {
         if let (Some(from), true) = (&field.from, field.path[0] == "metadata") {

@@ -70,7 +70,7 @@ impl Writer {
             Write::Patch(object, _) | Write::Scale(object, _)
                 if let Some(generation) = object.as_of =>
             {
-                let patch = bodies::unread(write.fields(), generation);
+                let patch = bodies::guarded_by_generation(write.fields(), generation);
                 (Method::PATCH, "", "application/json-patch+json", patch)
             }
             Write::Patch(..) | Write::Scale(..) => (

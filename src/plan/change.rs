@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Plan;
 use super::follow_up::Note;
-use super::refusal::{Moved, Refusal, refuse};
+use super::refusal::{ChangedMeanwhile, Refusal, refuse};
 use super::subject::{Subject, World};
 use super::warning::WarningId;
 use super::will_be_undone::what_undoes_writes;
@@ -18,7 +18,7 @@ pub trait Change: Debug {
     fn ability(&self) -> Ability;
 
     /// How the cluster now differs from what they were looking at.
-    fn stale(&self, subject: Subject) -> Option<Moved>;
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile>;
 
     /// Asked only where it applies and is not stale.
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal>;

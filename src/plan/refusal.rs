@@ -27,14 +27,14 @@ impl From<Lacking> for Refusal {
 }
 
 #[derive(Clone, Debug)]
-pub struct Moved {
+pub struct ChangedMeanwhile {
     pub found: Found,
     /// It now holds just what the change would have set.
     pub has_arrived: bool,
     pub by: Option<FieldManager>,
 }
 
-impl Moved {
+impl ChangedMeanwhile {
     fn culprit(&self) -> String {
         self.by
             .as_ref()
@@ -42,7 +42,7 @@ impl Moved {
     }
 }
 
-impl Display for Moved {
+impl Display for ChangedMeanwhile {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match &self.found {
             Found::Replicas { seen, now } => {
@@ -96,11 +96,11 @@ pub enum Found {
 
 /// Someone else has overwritten a write of ours.
 #[derive(Clone, Debug)]
-pub struct Drift(pub Moved);
+pub struct Drift(pub ChangedMeanwhile);
 
 impl Drift {
     /// `moved` is what makes the write's inverse stale.
-    pub fn of(mut moved: Moved, written: Time) -> Option<Self> {
+    pub fn of(mut moved: ChangedMeanwhile, written: Time) -> Option<Self> {
         // A later release is no fight over ours.
         if matches!(moved.found, Found::Template { .. }) && !moved.has_arrived {
             return None;

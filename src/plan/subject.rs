@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::kubectl::{Kubectl, ShellCommand};
-use super::refusal::{Found, Moved, Refusal, refuse};
+use super::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use super::write::{FieldChange, merge_patch};
 use crate::model::{
     Health, Model, Pod, Prediction, RevisionHistory, Rollout, RolloutStarts, Scope, Text, Time,
@@ -140,9 +140,9 @@ impl<'a> Subject<'a> {
     }
 
     /// Against a change of replicas from `seen` to `wanted`.
-    pub fn replicas_moved(self, seen: u32, wanted: u32) -> Option<Moved> {
+    pub fn replicas_moved(self, seen: u32, wanted: u32) -> Option<ChangedMeanwhile> {
         let now = self.workload.desired;
-        (now != seen).then(|| Moved {
+        (now != seen).then(|| ChangedMeanwhile {
             found: Found::Replicas { seen, now },
             has_arrived: now == wanted,
             by: self.workload.replicas_manager.clone(),
@@ -154,8 +154,8 @@ impl<'a> Subject<'a> {
     }
 
     /// For any other field of its spec.
-    pub fn spec_moved(self, found: Found, has_arrived: bool) -> Moved {
-        Moved {
+    pub fn spec_moved(self, found: Found, has_arrived: bool) -> ChangedMeanwhile {
+        ChangedMeanwhile {
             found,
             has_arrived,
             by: self.workload.spec_manager.clone(),

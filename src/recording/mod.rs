@@ -1,8 +1,9 @@
 //! Recordings: a session's updates written to a file, and fed from it to another session.
+//! `pruning/` decides which fields are left out, and `other_workloads.rs` which objects.
 
-mod filter;
 mod format;
 mod moment;
+mod other_workloads;
 mod player;
 pub mod private_file;
 mod pruning;

@@ -6,10 +6,10 @@ use std::fs::File;
 use std::io::{ErrorKind, Write as _};
 use std::path::{Path, PathBuf};
 
-use super::filter::Filter;
 use super::format::{
     Header, LineKind, SIZE_LIMIT, StoredLink, StoredScope, StoredWrite, resource_name,
 };
+use super::other_workloads::Filter;
 use super::private_file::private_file;
 use super::pruning::pruner::Pruner;
 use crate::model::{Event, Resource, Scope, Text, Time, Uid, Verbatim, clean};

@@ -1,7 +1,8 @@
 //! From the selected workload's trouble to the dialog that cures it.
 
 use super::app::App;
-use crate::actions::{WriteKey, remedies};
+use crate::actions::WriteKey;
+use crate::actions::shared::remedies;
 use crate::causes::{Cause, Remedy};
 use crate::model::{Ability, Intervention, Text};
 use crate::plan::subject::Subject;

@@ -6,7 +6,7 @@ use crate::model::{Ability, Amount, Strategy, Workload};
 use crate::plan::Plan;
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
 
@@ -32,7 +32,7 @@ impl Change for SetDaemonLimits {
         Ability::History
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let now = subject.workload.strategy_fields;
         let found = Found::Strategy(now, subject.rollout.policy);
         (now.strategy != self.from).then(|| subject.spec_moved(found, false))

@@ -5,7 +5,7 @@ use super::forecast::forecast_for;
 use super::plan::SetPolicy;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{
-    Comparison, Fetch, Fetched, Form, Hold, Opened, Selection, only,
+    Comparison, Fetch, Fetched, Form, NoPlan, Opened, Selection, only,
 };
 use crate::causes::Remedy;
 use crate::model::{Amount, NativePolicy, Policy, Strategy, Time, Workload, parse_count};
@@ -95,9 +95,9 @@ impl Form for PolicyForm {
         fields
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let Some(support) = self.support.clone() else {
-            return Err(Hold::Waiting(
+            return Err(NoPlan::Waiting(
                 "Asking the server whether it has podReplacementPolicy",
             ));
         };

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use super::fields::NATIVE_FIELD;
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{Form, Hold, Opened, Selection, only};
+use crate::actions::shared::form::{Form, NoPlan, Opened, Selection, only};
 use crate::model::{Ability, NativePolicy};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Receipt};
 
@@ -23,7 +23,7 @@ impl Change for SetJobPolicy {
         Ability::Policy
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let now = subject.workload.native_policy;
         let found = Found::JobPolicy(subject.rollout.policy);
         (now != self.from).then(|| subject.spec_moved(found, now == Some(self.to)))
@@ -97,7 +97,7 @@ impl Form for JobPolicyForm {
         )]
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let to = NativePolicy::ALL[values.choice(POLICY).unwrap_or(0)];
         only(
             subject,

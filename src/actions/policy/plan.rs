@@ -11,7 +11,7 @@ use super::pacer_step::AwaitPacer;
 use crate::model::{Ability, Policy, Strategy, Workload, format_duration};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Found, Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 use crate::plan::write::{FieldChange, Receipt};
@@ -134,7 +134,7 @@ impl Change for SetPolicy {
         Ability::Policy
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let now = PolicyFields::of(subject.workload);
         let found = Found::Strategy(now.strategy_fields, subject.rollout.policy);
         let by_a_pacer = self.from.narrowed_further(subject.workload.desired);

@@ -6,7 +6,7 @@ use super::plan::{AtFloor, Replace};
 use crate::model::{Ability, ObjectRef, Pod, Text, clean};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::{Subject, World};
 use crate::plan::write::{FieldChange, Receipt, Write};
 
@@ -32,7 +32,7 @@ impl Change for SetCordon {
     }
 
     /// Nodes are not watched. The write has a precondition of its own.
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

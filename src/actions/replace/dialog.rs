@@ -3,7 +3,7 @@
 use super::cordon::{Cordoning, leave_node};
 use super::plan::{AtFloor, Replace};
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Opened, Selection, only};
+use crate::actions::shared::form::{Fetch, Fetched, Form, NoPlan, Opened, Selection, only};
 use crate::model::{Text, Uid, Workload};
 use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
@@ -47,7 +47,7 @@ impl Form for PodsForm {
         Vec::from_iter((takes_a_ready_pod && is_at_the_floor).then_some(choice))
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let at_floor = if values.choice(FLOOR) == Some(1) {
             AtFloor::GoUnder
         } else {
@@ -80,9 +80,9 @@ impl Form for NodeForm {
         }
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let cordoning = match self.cordoning.clone() {
-            None => return Err(Hold::Waiting("Asking whether you may cordon it")),
+            None => return Err(NoPlan::Waiting("Asking whether you may cordon it")),
             Some(_) if values.choice(CORDON) == Some(1) => Cordoning::Needless,
             Some(cordoning) => cordoning,
         };

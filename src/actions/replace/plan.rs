@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
@@ -42,7 +42,7 @@ impl Change for Replace {
     }
 
     /// Each eviction is decided afresh.
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

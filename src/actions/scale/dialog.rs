@@ -3,7 +3,7 @@
 use super::plan::Scale;
 use crate::actions::bounds::{Bounds, SetBounds};
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{Form, Hold, Opened, Selection, only};
+use crate::actions::shared::form::{Form, NoPlan, Opened, Selection, only};
 use crate::model::parse_count;
 use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
@@ -49,7 +49,7 @@ impl Form for ScaleForm {
         fields
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let to = parse_count(values.text(REPLICAS))?;
         // Zero switches the autoscaler off, and so holds by itself.
         if let (Some(from), Some(0)) = (self.bounds, values.choice(THROUGH))

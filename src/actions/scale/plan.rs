@@ -10,7 +10,7 @@ use crate::model::{Ability, Policy, Prediction, Time, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::{Decision, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
@@ -34,7 +34,7 @@ impl Change for Scale {
         Ability::Scale
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         subject.replicas_moved(self.from, self.to)
     }
 

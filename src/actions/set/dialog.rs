@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::plan::{ContainerEdit, SetContainers};
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
+use crate::actions::shared::form::{
+    Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection, only,
+};
 use crate::causes::Remedy;
 use crate::model::{Amounts, ImageEdit, TemplateContainer, TemplateState, Text, Workload, clean};
 use crate::plan::change::Intent;
@@ -101,7 +103,7 @@ impl Form for ContainerForm {
         Some(self.filled_fields())
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let present = self.present.get("Reading the template")?.clone();
         let container = present
             .containers()

@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::plan::change::Change;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 use crate::plan::write::{FieldChange, Receipt, TEMPLATE};
@@ -187,7 +187,7 @@ impl Change for SetContainers {
         Ability::History
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         template_moved(subject, &self.present, None)
     }
 

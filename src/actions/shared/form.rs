@@ -30,7 +30,7 @@ pub trait Form: Debug {
     }
 
     /// They are carried out in this order.
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold>;
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan>;
 
     /// What it acts on, if that is not the selected workload.
     fn about(&self) -> Option<String> {
@@ -66,22 +66,22 @@ pub trait Form: Debug {
 
 /// Why a dialog has no plan.
 #[derive(Debug)]
-pub enum Hold {
+pub enum NoPlan {
     /// For this.
     Waiting(&'static str),
     Refused(Refusal),
 }
 
-impl<Why: Into<Refusal>> From<Why> for Hold {
+impl<Why: Into<Refusal>> From<Why> for NoPlan {
     fn from(why: Why) -> Self {
         Self::Refused(why.into())
     }
 }
 
 impl<T> Loadable<T> {
-    pub fn get(&self, activity: &'static str) -> Result<&T, Hold> {
+    pub fn get(&self, activity: &'static str) -> Result<&T, NoPlan> {
         match self {
-            Self::Loading => Err(Hold::Waiting(activity)),
+            Self::Loading => Err(NoPlan::Waiting(activity)),
             Self::Failed(why) => Err(Refusal(why.to_string()).into()),
             Self::Loaded(loaded) => Ok(loaded),
         }
@@ -89,7 +89,7 @@ impl<T> Loadable<T> {
 }
 
 /// One change, of the selected workload.
-pub fn only(subject: Subject, change: impl Change + 'static) -> Result<Vec<Intent>, Hold> {
+pub fn only(subject: Subject, change: impl Change + 'static) -> Result<Vec<Intent>, NoPlan> {
     Ok(vec![Intent::new(subject.workload.uid, change)])
 }
 
@@ -161,7 +161,7 @@ impl Form for Fixed {
         self.intents.len() > 1
     }
 
-    fn intents(&mut self, _: &Values, _: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, _: &Values, _: Subject) -> Result<Vec<Intent>, NoPlan> {
         Ok(self.intents.clone())
     }
 }

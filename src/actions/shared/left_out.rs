@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::model::{Ability, Lack, Lacking, Uid};
 use crate::plan::change::{Change, Intent, Proposal};
-use crate::plan::refusal::{Moved, Refusal};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal};
 use crate::plan::subject::{Subject, World};
 use crate::plan::write::Receipt;
 use crate::plan::{LeftOut, Plan};
@@ -55,7 +55,7 @@ impl Change for Omit {
         Ability::Annotate
     }
 
-    fn stale(&self, _: Subject) -> Option<Moved> {
+    fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
 

@@ -5,4 +5,6 @@ pub mod field;
 pub mod form;
 pub mod left_out;
 pub mod new_revision;
+pub mod remedies;
 pub mod restore;
+pub mod workload_warnings;

@@ -7,7 +7,7 @@ use crate::model::{Policy, Strategy, StrategyFields, Template, TemplateState, Wo
 use crate::plan::Plan;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
-use crate::plan::refusal::{Found, Moved};
+use crate::plan::refusal::{ChangedMeanwhile, Found};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 
@@ -18,7 +18,7 @@ pub fn template_moved(
     subject: Subject,
     seen: &TemplateState,
     wanted: Option<&Template>,
-) -> Option<Moved> {
+) -> Option<ChangedMeanwhile> {
     let now = &subject.workload.template;
     // The watch can be behind a direct read.
     if subject.workload.version < seen.version || now.fingerprint == seen.summary.fingerprint {

@@ -11,7 +11,7 @@ use crate::actions::policy::plan::SetPolicy;
 use crate::model::{Ability, Policy, TemplateState};
 use crate::plan::Plan;
 use crate::plan::change::Change;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, PAUSED, Receipt, TEMPLATE, is_controllers_annotation};
 
@@ -71,7 +71,7 @@ impl Change for Restore {
         Ability::History
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let template = template_moved(subject, &self.from, Some(&self.to.summary));
         template.or_else(|| self.pace.as_ref()?.stale(subject))
     }

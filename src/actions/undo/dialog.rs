@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::plan::{ToRevision, Undo, UndoOptions};
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{Fetch, Fetched, Form, Hold, Loadable, Opened, Selection, only};
+use crate::actions::shared::form::{
+    Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection, only,
+};
 use crate::model::{
     Ability, HistoryQuery, Release, RevisionHistory, TrackRecords, Uid, Untraceable, Workload,
 };
@@ -64,7 +66,7 @@ impl Form for UndoForm {
         fields
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let history = self.history.get("Reading the history")?;
         let target = values
             .choice(REVISION)
@@ -192,11 +194,11 @@ impl Form for UndoEach {
         fields
     }
 
-    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, Hold> {
+    fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let histories = self
             .histories
             .as_ref()
-            .ok_or(Hold::Waiting("Reading their histories"))?;
+            .ok_or(NoPlan::Waiting("Reading their histories"))?;
         let besides = UndoOptions {
             lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
             resumes: values.choice(PAUSED_ONES) == Some(0),

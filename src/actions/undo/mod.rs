@@ -1,4 +1,5 @@
-//! `undo` and `u`: going back to an earlier revision. Its arguments are here.
+//! `undo` and `u`: going back to an earlier revision. `plan.rs` has what is sent and said,
+//! `dialog.rs` the dialogs, and this file the arguments.
 
 pub mod dialog;
 mod plan;

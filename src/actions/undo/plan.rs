@@ -16,7 +16,7 @@ use crate::model::{
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::next_apply::kept_by_applies;
-use crate::plan::refusal::{Moved, Refusal, refuse};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::{Histories, Subject};
 use crate::plan::warning::WarningId;
 use crate::plan::write::{FieldChange, PAUSED, Receipt, TEMPLATE};
@@ -149,7 +149,7 @@ impl Change for Undo {
         Ability::History
     }
 
-    fn stale(&self, subject: Subject) -> Option<Moved> {
+    fn stale(&self, subject: Subject) -> Option<ChangedMeanwhile> {
         let template = template_moved(subject, &self.history.present, None);
         template.or_else(|| self.lifting.as_ref()?.stale(subject))
     }

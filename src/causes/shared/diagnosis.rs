@@ -142,7 +142,7 @@ impl Diagnosis {
         self.recovers_at.is_none()
             && self
                 .situation()
-                .is_some_and(|situation| situation.timeout == Timeout::None)
+                .is_some_and(|situation| situation.timeout == Timeout::Immediate)
     }
 
     /// `OOMKilled in container app`.

@@ -27,7 +27,7 @@ pub struct Findings {
     /// What really blocks comes first.
     pub causes: Vec<Cause>,
     /// Starting pods whose timeout has run out, each with its revision.
-    pub given_up: Vec<(Uid, Uid)>,
+    pub timed_out_pods: Vec<(Uid, Uid)>,
     /// Of a pod that is worth a word, though no cause names it yet.
     pub starting: Option<Rc<Diagnosis>>,
 }
@@ -90,7 +90,7 @@ fn workload_cause<'a>(context: &RuleContext<'a>, id: CauseId) -> Option<Cause> {
     } = rule_of(id).in_workload(context)?;
     let timeout = situation.timeout;
     let blocks_at = match (timeout, since) {
-        (Timeout::None, _) => Some(Time::default()),
+        (Timeout::Immediate, _) => Some(Time::default()),
         (Timeout::Seconds(seconds), Some(since)) => Some(since + Duration::from_secs(seconds)),
         _ => None,
     };
@@ -106,7 +106,7 @@ fn workload_cause<'a>(context: &RuleContext<'a>, id: CauseId) -> Option<Cause> {
         situation,
         summary,
         blocking,
-        wait: (!blocking && timeout != Timeout::Aside).then_some(Waited {
+        wait: (!blocking && timeout != Timeout::NeverBlocks).then_some(Waited {
             situation,
             since: None,
             blocks_at,
@@ -134,7 +134,7 @@ fn among_pods<'a>(context: &RuleContext<'a>) -> Findings {
         // Looked up in a loop of their own, the cache misses overlap.
         for pod in Vec::from_iter(context.store.pods.unsettled(revision.uid)) {
             let Some(mut finding) = examine(context, pod) else {
-                if findings.starting.is_none() && is_worth_a_word(context, pod) {
+                if findings.starting.is_none() && should_mention(context, pod) {
                     findings.starting.clone_from(&pod.diagnosis);
                 }
                 continue;
@@ -143,7 +143,7 @@ fn among_pods<'a>(context: &RuleContext<'a>) -> Findings {
             finding.holds_up &= revision.current || awaits_old_pods || pod.deletion.is_some();
             let can_wait = blocks_at(context, &finding).is_none_or(|at| !context.clock.is_past(at));
             if !can_wait && pod.class() == Class::Starting {
-                findings.given_up.push((pod.uid, revision.uid));
+                findings.timed_out_pods.push((pod.uid, revision.uid));
             }
             let key = (
                 finding.situation.cause,
@@ -161,7 +161,7 @@ fn among_pods<'a>(context: &RuleContext<'a>) -> Findings {
 }
 
 /// It waits for a reason that no rule knows, or starts slowly and its probes allow that.
-fn is_worth_a_word<'a>(context: &RuleContext<'a>, pod: &Pod) -> bool {
+fn should_mention<'a>(context: &RuleContext<'a>, pod: &Pod) -> bool {
     match pod.diagnosis.as_deref() {
         _ if pod.class() != Class::Starting => false,
         Some(diagnosis) if diagnosis.situation() == Some(probe_failing::SLOW_START) => {
@@ -176,8 +176,8 @@ fn is_worth_a_word<'a>(context: &RuleContext<'a>, pod: &Pod) -> bool {
 /// `None` if it never does.
 fn blocks_at<'a>(context: &RuleContext<'a>, finding: &Finding) -> Option<Time> {
     let timeout = match finding.situation.timeout {
-        Timeout::None => return Some(Time::default()),
-        Timeout::WhileItLasts | Timeout::Aside => return None,
+        Timeout::Immediate => return Some(Time::default()),
+        Timeout::WhileItLasts | Timeout::NeverBlocks => return None,
         Timeout::Seconds(seconds) => Duration::from_secs(seconds),
         Timeout::Start(seconds) => {
             let by_siblings = context.typical_start.unwrap_or_default() * 2;

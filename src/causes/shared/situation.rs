@@ -16,7 +16,7 @@ pub struct Situation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timeout {
     /// It cannot heal.
-    None,
+    Immediate,
     Seconds(u64),
     /// So many seconds, twice the start of the workload's ready pods, or what the pod's own probes
     /// allow, whichever is longest.
@@ -24,7 +24,7 @@ pub enum Timeout {
     /// What it waits for has a deadline of its own.
     WhileItLasts,
     /// It is trouble, and in no rollout's way.
-    Aside,
+    NeverBlocks,
 }
 
 /// The manual describes each situation in its own words, in the order of the causes' files.
@@ -43,7 +43,7 @@ fn the_manual_has_each_situations_cause_and_timeout() {
         for found in situation.captures_iter(&source) {
             let seconds = std::time::Duration::from_secs(found[2].parse().unwrap_or(0));
             let timeout = match &found[1] {
-                "None" => "at once".into(),
+                "Immediate" => "at once".into(),
                 "Seconds" => format_duration(seconds),
                 "Start" => format_duration(seconds) + "*",
                 _ => "never".into(),

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::markdown::code;
 use super::recorded::Recorded;
-use crate::actions::remedies;
+use crate::actions::shared::remedies;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, VERSION};
 use crate::commands::history::since::changes_json;

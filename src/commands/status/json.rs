@@ -4,8 +4,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::actions::remedies;
-use crate::actions::workload_warnings::workload_warnings;
+use crate::actions::shared::remedies;
+use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::cli::output::VERSION;
 use crate::model::{
     BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,

@@ -1,7 +1,7 @@
 //! `status` as a table.
 
-use crate::actions::remedies;
-use crate::actions::workload_warnings::workload_warnings;
+use crate::actions::shared::remedies;
+use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::{CauseId, Remedy};
 use crate::cli::output::aligned;
 use crate::model::{

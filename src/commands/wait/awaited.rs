@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::args::Goal;
-use crate::actions::remedies;
+use crate::actions::shared::remedies;
 use crate::causes::{Cause, CauseId};
 use crate::model::{Intervention, Link, Scope, State, Time, format_duration};
 use crate::plan::subject::Subject;

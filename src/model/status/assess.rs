@@ -84,7 +84,7 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
         available,
         stalled_since: None,
         last_update: RolloutStarts::of(workload, store, now).last_update(),
-        given_up: Vec::new(),
+        timed_out_pods: Vec::new(),
         starting: None,
         is_arriving: false,
         holds_until: None,
@@ -103,7 +103,7 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
 }
 
 fn take_findings(rollout: &mut Rollout, findings: Findings) {
-    for (pod, owner) in findings.given_up {
+    for (pod, owner) in findings.timed_out_pods {
         let revision = rollout
             .revisions
             .iter_mut()
@@ -116,9 +116,9 @@ fn take_findings(rollout: &mut Rollout, findings: Findings) {
             counts.starting -= 1;
             counts.failing += 1;
         }
-        rollout.given_up.push(pod);
+        rollout.timed_out_pods.push(pod);
     }
-    rollout.given_up.sort_unstable();
+    rollout.timed_out_pods.sort_unstable();
     (rollout.causes, rollout.starting) = (findings.causes, findings.starting);
 }
 

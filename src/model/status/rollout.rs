@@ -76,7 +76,7 @@ pub struct Rollout {
     /// When the latest rollout began at the earliest, unless that was the workload's creation.
     pub last_update: Option<Time>,
     /// Pods that count as failing because their timeout has run out. Sorted.
-    pub given_up: Vec<Uid>,
+    pub timed_out_pods: Vec<Uid>,
     /// Of a pod that is worth a word, though no cause names it yet.
     pub starting: Option<Rc<Diagnosis>>,
     /// For the kinds that do not record it: the current revision has yet to be ready everywhere.
@@ -134,7 +134,9 @@ impl Rollout {
 
     pub fn class_of(&self, pod: &Pod) -> Class {
         match pod.class() {
-            Class::Starting if self.given_up.binary_search(&pod.uid).is_ok() => Class::Failing,
+            Class::Starting if self.timed_out_pods.binary_search(&pod.uid).is_ok() => {
+                Class::Failing
+            }
             class => class,
         }
     }

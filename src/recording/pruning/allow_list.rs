@@ -125,7 +125,7 @@ const SPEC: Shape = Shape::of(&[
     "restartAt",
 ])
 .with(&[
-    ("template", Keep::Remembered(&TEMPLATE)),
+    ("template", Keep::CachedFields(&TEMPLATE)),
     ("strategy", Fields(&STRATEGY)),
     ("updateStrategy", Fields(&STRATEGY)),
     ("podFailurePolicy", PRESENCE),

@@ -105,7 +105,7 @@ impl<'de> DeserializeSeed<'de> for Pass<'_> {
             }
             Keep::Masked if in_any_order => string(out, &pruner.mask(Value::deserialize(source)?)),
             Keep::Masked => string(out, &pruner.mask(<&RawValue>::deserialize(source)?.get())),
-            Keep::Remembered(shape) => {
+            Keep::CachedFields(shape) => {
                 let json = <&RawValue>::deserialize(source)?;
                 let key = pruner.key.hash_one((json.get(), in_any_order));
                 if let Some(pruned) = pruner.remembered.borrow().get(&key) {

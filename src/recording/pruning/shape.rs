@@ -8,7 +8,7 @@ pub enum Keep {
     Masked,
     Fields(&'static Shape),
     /// The same, for what is large and seldom changes.
-    Remembered(&'static Shape),
+    CachedFields(&'static Shape),
     /// Of an applied manifest, only the count.
     Replicas,
     /// Of a message, only the phrases that Kubernetes is known to write.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use super::{Dialog, Stage, comparison};
 use crate::actions::shared::field::{Field, FieldValue};
-use crate::actions::shared::form::Hold;
+use crate::actions::shared::form::NoPlan;
 use crate::model::count_of;
 use crate::plan::write::Write;
 use crate::plan::{LeftOut, Plan};
@@ -77,8 +77,8 @@ pub fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> 
             }
             lines
         }
-        Err(Hold::Waiting(what)) => text(&format!("{what}…"), MUTED, width),
-        Err(Hold::Refused(why)) => text(&why.to_string(), BAD, width),
+        Err(NoPlan::Waiting(what)) => text(&format!("{what}…"), MUTED, width),
+        Err(NoPlan::Refused(why)) => text(&why.to_string(), BAD, width),
     });
     lines
 }

@@ -14,7 +14,7 @@ use tui_input::Input;
 use super::keymap;
 use super::paste::as_text;
 use crate::actions::shared::field::{self, Field, Values};
-use crate::actions::shared::form::{Fetched, Form, Hold};
+use crate::actions::shared::form::{Fetched, Form, NoPlan};
 use crate::actions::shared::left_out::propose_each;
 use crate::model::{Text, Time, Uid};
 use crate::plan::Plan;
@@ -36,7 +36,7 @@ pub struct Dialog {
     pub form: Box<dyn Form>,
     pub fields: Vec<Field>,
     pub stage: Stage,
-    pub preview: Result<Vec<Proposal>, Hold>,
+    pub preview: Result<Vec<Proposal>, NoPlan>,
     /// The first line on screen. Drawing clamps it.
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
@@ -105,7 +105,7 @@ impl Dialog {
             fields: form.fields(subject),
             form,
             stage: Stage::Editing { focus: 0 },
-            preview: Err(Hold::Waiting("Planning")),
+            preview: Err(NoPlan::Waiting("Planning")),
             scroll: Cell::new(0),
             sight: Cell::new(Shown::Undrawn),
             reverts: Vec::new(),
@@ -156,7 +156,7 @@ impl Dialog {
         self.preview = preview;
     }
 
-    fn propose(&mut self, world: World) -> Result<Vec<Proposal>, Hold> {
+    fn propose(&mut self, world: World) -> Result<Vec<Proposal>, NoPlan> {
         let intents = self
             .form
             .intents(&Values(&self.fields), world.subject(self.workload)?)?;

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 
 use super::pacer;
 use super::row::our_doing;
-use crate::actions::workload_warnings::workload_warnings;
+use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::model::{
     self, Kind, Resource, RevisionSummary, Rollout, Timeline, TimelineEvent, Workload, age,
 };

@@ -6,9 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Why;
-use crate::actions::remedies;
 use crate::actions::shared::form::Loadable;
-use crate::actions::workload_warnings::workload_warnings;
+use crate::actions::shared::remedies;
+use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::Cause;
 use crate::model::{self, Link, Resource, Text, countdown};
 use crate::plan::subject::Subject;

@@ -1,7 +1,7 @@
 //! What is worth knowing about a workload before anyone changes it.
 
-use super::policy::fields::PolicyFields;
-use super::policy::young_pods::young_pods_at_risk;
+use crate::actions::policy::fields::PolicyFields;
+use crate::actions::policy::young_pods::young_pods_at_risk;
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 use crate::plan::will_be_undone::fight_over_replicas;

@@ -1,8 +1,8 @@
 //! From a cause to the command that cures it, and to the advice where there is none.
 
-use super::policy::fields::PolicyFields;
-use super::policy::forecast::forecast_for;
-use super::set::plan::ContainerEdit;
+use crate::actions::policy::fields::PolicyFields;
+use crate::actions::policy::forecast::forecast_for;
+use crate::actions::set::plan::ContainerEdit;
 use crate::causes::{Cause, Remedy};
 use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
 use crate::plan::kubectl::ShellCommand;
