@@ -71,7 +71,7 @@ fn a_broken_stateful_pod_is_said_to_block_the_rollback_and_does(cluster: &Cluste
     assert_eq!(
         ns.run("undo sts/db --yes -o json")
             .succeeded()
-            .said("delete pod db-1")
+            .said("delete pod db-1 --wait=false")
             .warnings(),
         ["broken-pod"]
     );

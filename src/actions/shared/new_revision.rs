@@ -89,6 +89,8 @@ fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
         if !broken.is_empty() {
             let mut arguments = vec!["delete", "pod"];
             arguments.extend(broken.iter().map(String::as_str));
+            // kubectl waits for the name to go, and hangs if the pod is replaced before it looks.
+            arguments.push("--wait=false");
             let delete = subject.command(&arguments);
             plan.warn(
                 WarningId::BrokenPod,
