@@ -36,12 +36,12 @@ fn stored(ns: &Namespace) -> Value {
     ns.await_available("web");
     let deployment = ns.get("deployments/web");
     let annotations = &deployment["metadata"]["annotations"];
-    json!([
-        annotations["kubernetes.io/change-cause"],
-        annotations["deployment.kubernetes.io/revision"],
-        crate::harness::labels_but_notes(&deployment),
-        deployment["spec"]
-    ])
+    json!({
+        "cause": annotations["kubernetes.io/change-cause"],
+        "revision": annotations["deployment.kubernetes.io/revision"],
+        "labels": crate::harness::labels_but_notes(&deployment),
+        "spec": deployment["spec"],
+    })
 }
 
 fn undo_stores_what_kubectl_stores_and_keeps_the_annotations(cluster: &Cluster) {
@@ -61,7 +61,7 @@ fn undo_stores_what_kubectl_stores_and_keeps_the_annotations(cluster: &Cluster) 
             .succeeded();
         assert_eq!(stored(&ours), stored(&theirs));
         assert_eq!(
-            stored(&ours)[3]["template"]["spec"]["containers"][0]["image"],
+            stored(&ours)["spec"]["template"]["spec"]["containers"][0]["image"],
             image
         );
         let annotations = ours.get("deployments/web")["metadata"]["annotations"].take();
@@ -97,8 +97,11 @@ fn refusals_match_kubectls(cluster: &Cluster) {
             .exited(code);
         let without_time = |ns| {
             let mut object = stored(ns);
-            let restarted =
-                object[2]["template"]["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"].take();
+            let annotations = &mut object["spec"]["template"]["metadata"]["annotations"];
+            let restarted = annotations["kubectl.kubernetes.io/restartedAt"].take();
+            if command == "restart" {
+                assert!(restarted.is_string(), "{object}");
+            }
             (object, restarted.as_str().map(str::len))
         };
         assert_eq!(
