@@ -1,16 +1,16 @@
-//! One test's own namespace, and what tests do in it.
+//! One test's own namespace, and the objects that tests put in it.
 
-use std::collections::BTreeSet;
+mod pods;
+mod programs;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{
-    ControlPlane, Deployment, Finished, Program, Relay, Terminal, container_status, eventually,
-    eventually_eq, pod_status, program_folder,
-};
+use super::{ControlPlane, Deployment, eventually, eventually_eq};
+pub use pods::{is_ready, is_terminating};
 
 pub struct Namespace {
     pub plane: Arc<ControlPlane>,
@@ -20,20 +20,6 @@ pub struct Namespace {
 
 pub fn name_of(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
-}
-
-pub fn is_terminating(pod: &Value) -> bool {
-    pod["metadata"]["deletionTimestamp"].is_string()
-}
-
-fn cost(pod: &Value) -> Value {
-    pod["metadata"]["annotations"]["controller.kubernetes.io/pod-deletion-cost"].clone()
-}
-
-pub fn is_ready(pod: &Value) -> bool {
-    let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
-    !is_terminating(pod)
-        && conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
 }
 
 impl Namespace {
@@ -191,81 +177,6 @@ impl Namespace {
         );
     }
 
-    pub fn pods(&self, app: &str) -> Vec<Value> {
-        self.list(&format!("pods?labelSelector=app%3D{app}"))
-    }
-
-    /// In name order.
-    pub fn active(&self, app: &str) -> Vec<String> {
-        self.pods(app)
-            .iter()
-            .filter(|pod| !is_terminating(pod))
-            .map(|pod| name_of(pod).into())
-            .collect()
-    }
-
-    /// Waits until so many are bound, and names them.
-    #[track_caller]
-    pub fn await_bound(&self, app: &str, count: usize) -> Vec<String> {
-        eventually_eq(count, || {
-            self.pods(app)
-                .iter()
-                .filter(|pod| !is_terminating(pod) && pod["spec"]["nodeName"].is_string())
-                .count()
-        });
-        self.active(app)
-    }
-
-    #[track_caller]
-    pub fn await_terminating(&self, app: &str, count: usize) {
-        eventually_eq(count, || {
-            self.pods(app)
-                .iter()
-                .filter(|pod| is_terminating(pod))
-                .count()
-        });
-    }
-
-    /// Ends up to so many of its terminating pods.
-    pub fn end_terminating(&self, app: &str, limit: usize) {
-        for pod in self
-            .pods(app)
-            .iter()
-            .filter(|pod| is_terminating(pod))
-            .take(limit)
-        {
-            self.delete(
-                &format!("pods/{}", name_of(pod)),
-                json!({"gracePeriodSeconds": 0}),
-            );
-        }
-    }
-
-    pub fn resume_story(&self, app: &str) {
-        for pod in self.active(app) {
-            let annotations = json!({"test/pause-at": null});
-            self.patch(
-                &format!("pods/{pod}"),
-                json!({"metadata": {"annotations": annotations}}),
-            );
-        }
-    }
-
-    #[track_caller]
-    pub fn set_status(&self, pod: &str, status: Value) {
-        self.patch(&format!("pods/{pod}/status"), json!({"status": status}));
-    }
-
-    /// A pod that was ready is now deep in a crash loop.
-    pub fn crash(&self, pod: &str) {
-        let waiting =
-            json!({"waiting": {"reason": "CrashLoopBackOff", "message": "back-off 5m0s"}});
-        let mut container = container_status("app", false, 7, waiting);
-        container["state"]["running"] = Value::Null;
-        container["lastState"] = json!({"terminated": {"exitCode": 1, "reason": "Error"}});
-        self.set_status(pod, pod_status(false, vec![container]));
-    }
-
     pub fn post_event(&self, pod: &str, severity: &str, reason: &str, message: &str, count: u32) {
         self.post_event_about(&format!("pods/{pod}"), severity, reason, message, count);
     }
@@ -293,17 +204,6 @@ impl Namespace {
                 "lastTimestamp": format!("{:.0}", jiff::Timestamp::now()),
             }),
         );
-    }
-
-    pub fn cost_of(&self, pod: &str) -> Value {
-        cost(&self.get(&format!("pods/{pod}")))
-    }
-
-    /// Those set on active pods, from one list, since a pod can go between two requests.
-    pub fn costs(&self, app: &str) -> Vec<Value> {
-        let pods = self.pods(app);
-        let active = pods.iter().filter(|pod| !is_terminating(pod));
-        active.map(cost).filter(Value::is_string).collect()
     }
 
     pub fn autoscale(&self, name: &str, min: u32, max: u32) {
@@ -365,135 +265,6 @@ impl Namespace {
         eventually_eq(true, || {
             self.get("resourcequotas/pods")["status"]["used"]["pods"].is_string()
         });
-    }
-
-    /// A folder of its own.
-    pub fn folder(&self) -> PathBuf {
-        let folder = self.plane.folder.join(format!("{}-files", self.name));
-        std::fs::create_dir_all(&folder).unwrap();
-        folder
-    }
-
-    /// For this namespace and another user.
-    pub fn write_kubeconfig(&self, name: &str, user: Value) -> PathBuf {
-        let (file, server) = (format!("{}-{name}", self.name), &self.plane.client.url);
-        self.plane.write_kubeconfig(&file, server, &self.name, user)
-    }
-
-    /// In [`Self::folder`], with kubectl, jq and rollout-top on its path.
-    pub fn shell(&self, script: &str) -> Program {
-        let (ours, jq) = (
-            Program::rollout_top("").path,
-            super::jq().unwrap_or_default(),
-        );
-        let [ours, jq] = [ours, jq].map(|program| program.with_file_name(""));
-        let folders = [
-            program_folder(),
-            ours,
-            jq,
-            self.folder(),
-            "/usr/bin".into(),
-            "/bin".into(),
-        ];
-        Program::new("/bin/sh", "-ec")
-            .argument(format!("cd; {script}"))
-            .variable("PATH", std::env::join_paths(folders).unwrap())
-            .variable("HOME", self.folder())
-            .variable("KUBECONFIG", &self.kubeconfig)
-    }
-
-    /// rollout-top as the administrator, with this namespace as its context's.
-    pub fn program(&self, arguments: &str) -> Program {
-        Program::rollout_top(arguments).variable("KUBECONFIG", &self.kubeconfig)
-    }
-
-    pub fn program_via(&self, relay: &Relay, arguments: &str) -> Program {
-        self.program(&format!("{arguments} --server {}", relay.url()))
-    }
-
-    pub fn run(&self, arguments: &str) -> Finished {
-        self.program(arguments).run()
-    }
-
-    /// As if so many seconds had passed with nothing happening.
-    pub fn run_later(&self, seconds: i64, arguments: &str) -> Finished {
-        let relay = self.plane.relay();
-        relay.inject(move |_| super::Fault::ShiftClock(seconds));
-        self.program_via(&relay, arguments).run()
-    }
-
-    /// Runs a `wait` until it times out. Its limit also covers reading the cluster, so the limit grows
-    /// until it is long enough for that on this machine.
-    #[track_caller]
-    pub fn time_out(&self, wait: &str) -> Finished {
-        let limits = [1, 2, 4, 8, 16, 32].into_iter();
-        let mut runs = limits.map(|seconds| self.run(&format!("{wait} --timeout {seconds}s")));
-        let was_read = |run: &Finished| !run.stderr.contains("could be read");
-        runs.find(was_read).unwrap().exited(3)
-    }
-
-    pub fn kubectl(&self, arguments: &str) -> Program {
-        Program::new(program_folder().join("kubectl"), arguments)
-            .variable("KUBECONFIG", &self.kubeconfig)
-            .variable("HOME", &self.plane.folder)
-    }
-
-    /// With kubectl and rollout-top on its path, and no kubeconfig of its own.
-    pub fn paste_in_another_shell(&self, line: &str) -> Finished {
-        let ours = Program::rollout_top("").path.with_file_name("");
-        let path = format!(
-            "{}:{}:/usr/bin:/bin",
-            program_folder().display(),
-            ours.display()
-        );
-        let shell = Program::new("/bin/sh", "-c").argument(format!("cd / && {line}"));
-        shell
-            .variable("PATH", path)
-            .variable("HOME", &self.plane.folder)
-            .run()
-    }
-
-    /// Runs the command that `status` gives for the first cause.
-    #[track_caller]
-    pub fn apply_remedy(&self, target: &str) {
-        let remedy = self.status(target)["causes"][0]["remedy"].take();
-        self.paste_in_another_shell(&format!("{} --yes", remedy.as_str().unwrap()))
-            .succeeded();
-    }
-
-    /// The dashboard, once it is live.
-    #[track_caller]
-    pub fn dashboard(&self, arguments: &str) -> Terminal {
-        let terminal = self.program(arguments).in_terminal(140, 40);
-        terminal.expect("● live");
-        terminal
-    }
-
-    /// One workload from `status -o json`.
-    #[track_caller]
-    pub fn status(&self, target: &str) -> Value {
-        self.run(&format!("status {target} -o json"))
-            .succeeded()
-            .json()["workloads"][0]
-            .take()
-    }
-
-    /// Pods can show a change before the workload's own status does, so this waits for both.
-    #[track_caller]
-    pub fn await_status(&self, target: &str, wanted: impl Fn(&Value) -> bool) -> Value {
-        eventually(|| {
-            let status = self.status(target);
-            if status["state"] != "pending" && wanted(&status) {
-                Ok(status)
-            } else {
-                Err(status.to_string())
-            }
-        })
-    }
-
-    #[track_caller]
-    pub fn await_state(&self, target: &str, state: &str) -> Value {
-        self.await_status(target, |status| status["state"] == state)
     }
 }
 
