@@ -7,7 +7,7 @@ use super::next_apply::field_conflict;
 use super::subject::Subject;
 use super::warning::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
-use crate::model::{Autoscaler, FLUX_SWITCH, GitOps, Link, Model, Resource};
+use crate::model::{Autoscaler, DisruptionBudget, FLUX_SWITCH, GitOps, Link, Model, Resource};
 
 /// Why we do not know the autoscalers.
 #[derive(Debug)]
@@ -138,10 +138,7 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
     for found in model.disruption_budgets_of(workload) {
         let budget = found.name.clone();
         if evicts && found.disruptions_allowed == 0 {
-            warnings.push(WarningId::Pdb.says(format!(
-                "PodDisruptionBudget {budget} allows no disruption now, so evicting a ready pod \
-                 will be refused."
-            )));
+            warnings.push(eviction_refused_by(found));
         } else if let Some(min) = found.min_available
             && replicas < min.min(workload.desired)
         {
@@ -162,6 +159,13 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
         );
     }
     warnings
+}
+
+pub fn eviction_refused_by(budget: &DisruptionBudget) -> Warning {
+    WarningId::Pdb.says(format!(
+        "PodDisruptionBudget {} allows no disruption now, so evicting a ready pod will be refused.",
+        budget.name
+    ))
 }
 
 fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {

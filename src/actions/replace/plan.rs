@@ -12,6 +12,7 @@ use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
+use crate::plan::will_be_undone::eviction_refused_by;
 use crate::plan::write::{Receipt, Write};
 use crate::plan::{Plan, quota_fit};
 
@@ -69,13 +70,7 @@ impl Change for Replace {
             }
             AtFloor::Leave => None,
             _ if ready.is_empty() || ready_by_then > floor => None,
-            AtFloor::Refuse => {
-                return refuse(format!(
-                    "evicting a ready pod would take {reference} under its floor of {floor}. \
-                     Allow it with --under-floor"
-                ));
-            }
-
+            AtFloor::Refuse => return Err(under_the_floor(subject)),
             AtFloor::GoUnder => Some(format!(
                 "This leaves {ready} ready, under the floor of {floor}, until the replacement is.",
                 ready = ready_by_then - 1
@@ -113,14 +108,7 @@ impl Change for Replace {
         if !ready.is_empty()
             && let Some(budget) = spent_budget(subject)
         {
-            let budget = budget.name.clone();
-            plan.warn(
-                WarningId::Pdb,
-                format!(
-                    "PodDisruptionBudget {budget} allows no disruption now, so evicting a ready \
-                     pod will be refused."
-                ),
-            );
+            plan.warnings.push(eviction_refused_by(budget));
         }
         if let Some((node, why)) = self.uncordoned.clone() {
             let cordon = subject.command(&["cordon", &node]);
@@ -163,6 +151,14 @@ fn evict(subject: Subject, pod: &Pod) -> Write {
     Write::Evict(subject.workload.pod_object(pod))
 }
 
+fn under_the_floor(subject: Subject) -> Refusal {
+    let (reference, floor) = (subject.workload.reference(), subject.rollout.floor);
+    Refusal(format!(
+        "evicting a ready pod would take {reference} under its floor of {floor}. \
+         Allow it with --under-floor"
+    ))
+}
+
 fn spent_budget(subject: Subject<'_>) -> Option<&DisruptionBudget> {
     let mut budgets = subject.model.disruption_budgets_of(subject.workload);
     budgets.find(|budget| budget.disruptions_allowed == 0)
@@ -194,11 +190,7 @@ impl Decision for NextEviction {
             if may_pass && (breaks_the_floor || spent_budget(subject).is_some()) {
                 return Ok(Turn::Wait);
             } else if breaks_the_floor {
-                let (reference, floor) = (workload.reference(), rollout.floor);
-                return refuse(format!(
-                    "evicting a ready pod would take {reference} under its floor of {floor}. \
-                     Allow it with --under-floor"
-                ));
+                return Err(under_the_floor(subject));
             }
             batch.push(rest.remove(0));
         }
