@@ -6,9 +6,10 @@ use super::fields::{NativeSupport, PolicyFields, PolicyRequest};
 use super::pacer_rule::{WaitReason, choose};
 use super::pacer_step::PacerStep;
 use super::plan::SetPolicy;
-use crate::model::fixtures::{NOW, ago, model, rollout, uid, workload};
+use crate::model::fixtures::{NOW, ago, model, pod, rollout, uid, update, workload};
 use crate::model::{
-    Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Strategy, TimeLeft, Workload,
+    Amount, Class, Event, Model, NativePolicy, Object, PacerPause, Pod, Resource, Strategy,
+    TimeLeft, Workload,
 };
 use crate::plan::change::Change;
 use crate::plan::kubectl::Kubectl;
@@ -139,6 +140,57 @@ fn it_pauses_only_at_full_size_and_resumes_once_the_step_fits() {
         let steps = about(&model, |subject| choose(subject, None).steps);
         assert_eq!(steps, Vec::from_iter(step), "{case:?}");
     }
+}
+
+/// Paused with room for one pod of a step of four. The first three new pods took a minute to start.
+/// Each of the other four has an age in seconds, and has just turned ready or is still starting.
+fn paused_in_a_step(step: [(u64, Class); 4]) -> Model {
+    let mut model = rolling(14, 3, 7, |web| {
+        emulate(web);
+        web.pacer_pause = Some(PacerPause {
+            since: ago(600),
+            seen: NOW,
+            seen_generation: web.generation,
+        });
+    });
+    let earlier = [(200, Some(140)); 3];
+    let step = step.map(|(age, class)| (age, (class == Class::Ready).then_some(0)));
+    for (index, (age, ready_for)) in earlier.into_iter().chain(step).enumerate() {
+        let name = format!("web-r2-{index}");
+        let as_of = |class, time| Pod {
+            created: ago(age),
+            ready_changed: Some(time),
+            ..pod(&name, class)
+        };
+        let deleted = Event::Deleted(Resource::Pods, uid(&name));
+        let created = as_of(Class::Starting, ago(age)).into();
+        update(&mut model, [deleted, created], ago(age));
+        if let Some(time) = ready_for.map(ago) {
+            update(&mut model, [as_of(Class::Ready, time).into()], time);
+        }
+    }
+    update(&mut model, [], NOW);
+    model
+}
+
+#[test]
+fn it_resumes_for_the_rest_of_a_step_only_beside_pods_too_young_to_turn_ready() {
+    use Class::{Ready, Starting};
+    let resumes = |step| {
+        let steps = about(&paused_in_a_step(step), |it| choose(it, None).steps);
+        steps.contains(&PacerStep::Resume)
+    };
+    let beside_three = |first, age| [first, (age, Starting), (age, Starting), (age, Starting)];
+    let cases = [
+        // The last pod of the step before.
+        (beside_three((59, Starting), 1), true),
+        (beside_three((1, Starting), 1), false),
+        // This step is much quicker, as with an image that the nodes now have.
+        (beside_three((3, Ready), 3), false),
+        // The pods of one step come of age a moment apart.
+        (beside_three((16, Starting), 14), false),
+    ];
+    assert_eq!(cases.map(|(step, _)| (step, resumes(step))), cases);
 }
 
 #[test]

@@ -110,6 +110,10 @@ impl Times {
         median(self.taken.clone())
     }
 
+    pub fn shortest(&self) -> Option<Duration> {
+        self.taken.iter().min().copied()
+    }
+
     pub fn delay(&self) -> Duration {
         // One slow answer is not to outweigh the usual.
         let delays = self.delays.iter().copied();

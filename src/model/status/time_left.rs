@@ -303,7 +303,8 @@ impl TimeLeft {
 /// timed.
 pub fn just_created(rollout: &Rollout, model: &Model, now: Time) -> u32 {
     let timeline = model.timeline(rollout.uid);
-    let start = timeline.and_then(|it| it.pod_times.starts.typical());
+    // Later steps can be much quicker than the first, which may have pulled the image.
+    let start = timeline.and_then(|it| it.pod_times.starts.shortest());
     let (Some(start), Some(current), Some(timer)) = (start, rollout.current(), &model.timer) else {
         return 0;
     };
@@ -311,6 +312,11 @@ pub fn just_created(rollout: &Rollout, model: &Model, now: Time) -> u32 {
         .pods_of_revision(current.uid)
         .filter(|pod| pod.is_active());
     let created = pods.filter_map(|pod| timer.starting.get(&pod.uid));
-    let young = created.filter(|at| now < **at + start / 4).count() as u32;
+    let ages = Vec::from_iter(created.map(|at| now.since(*at)));
+    // The pods of one step come of age a moment apart, and must not then pass for two steps.
+    if ages.iter().any(|age| (start / 4..start / 2).contains(age)) {
+        return 0;
+    }
+    let young = ages.iter().filter(|age| **age < start / 4).count() as u32;
     young + current.desired.saturating_sub(current.pods.active())
 }
