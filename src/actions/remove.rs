@@ -313,7 +313,7 @@ fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
         write: edit.reversed().write(subject, pod),
         command: cost_command(subject, [&*pod.name], edit.from.as_ref()),
     };
-    Step::Borrow(edit.write(subject, pod), cleanup)
+    Step::Temporary(edit.write(subject, pod), cleanup)
 }
 
 /// Gives the controller its lag to see the costs, and scales down if that will

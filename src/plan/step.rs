@@ -16,8 +16,8 @@ pub enum Step {
     Attempt(Write),
     /// A write that only serves a scale-down to come. If that is not made, the
     /// cleanup is done.
-    Borrow(Write, Cleanup),
-    Repay(Cleanup),
+    Temporary(Write, Cleanup),
+    CleanUp(Cleanup),
     /// It puts a change on record, and that change stands whatever becomes of this.
     Record(Write),
     /// Waits until the watch shows every write so far.
@@ -95,8 +95,8 @@ impl Step {
         match self {
             Self::Send(_)
             | Self::Attempt(_)
-            | Self::Borrow(..)
-            | Self::Repay(_)
+            | Self::Temporary(..)
+            | Self::CleanUp(_)
             | Self::Record(_) => Role::Prepares,
             Self::Confirm => Role::Observes,
             Self::Decide(decision) => decision.role(),

@@ -20,6 +20,9 @@ use crate::plan::{LeftOut, Plan};
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// So many of the writes that were not sent are named.
+const UNSENT_LIMIT: usize = 50;
+
 #[derive(Debug)]
 pub struct Operation {
     pub intent: Intent,
@@ -131,10 +134,10 @@ impl Operation {
                 Step::Send(write)
                 | Step::Attempt(write)
                 | Step::Record(write)
-                | Step::Borrow(write, _),
+                | Step::Temporary(write, _),
                 None,
             ) => Activity::Sending(write),
-            (Step::Repay(cleanup), None) => Activity::Sending(&cleanup.write),
+            (Step::CleanUp(cleanup), None) => Activity::Sending(&cleanup.write),
             (Step::Confirm, None) => Activity::Confirming,
             (Step::Decide(decision), None) => Activity::Deciding(&**decision),
         })
@@ -143,7 +146,7 @@ impl Operation {
     /// Goes as far as it can.
     pub(super) fn advance(&mut self, world: World) -> Option<WriteRequest> {
         loop {
-            self.add_sequel(world);
+            self.add_follow_up(world);
             let Some(step) = self.steps.front().cloned() else {
                 self.forget_confirmed(world.model);
                 return None;
@@ -159,7 +162,7 @@ impl Operation {
                 self.abandon(Ending::Stopped, "stopped before the end");
             } else if let Some((delivery, _)) = &mut self.delivery {
                 return delivery.request(world.now);
-            } else if !world.is_live() && !matches!(step, Step::Repay(_) | Step::Record(_)) {
+            } else if !world.is_live() && !matches!(step, Step::CleanUp(_) | Step::Record(_)) {
                 if self.await_link(&step, world.now) {
                     return None;
                 }
@@ -189,7 +192,7 @@ impl Operation {
     }
 
     /// As soon as it has written all that it will.
-    fn add_sequel(&mut self, world: World) {
+    fn add_follow_up(&mut self, world: World) {
         let stored = &self.record.stored;
         if !self.has_follow_up_left || stored.is_empty() || self.is_writing() {
             return;
@@ -230,8 +233,8 @@ impl Operation {
             Step::Send(write)
             | Step::Attempt(write)
             | Step::Record(write)
-            | Step::Borrow(write, _) => Ok(Turn::Send(write, Vec::new())),
-            Step::Repay(cleanup) => Ok(Turn::Send(cleanup.write, Vec::new())),
+            | Step::Temporary(write, _) => Ok(Turn::Send(write, Vec::new())),
+            Step::CleanUp(cleanup) => Ok(Turn::Send(cleanup.write, Vec::new())),
             Step::Confirm => Ok(self.confirm(world.model, waited)),
             Step::Decide(decision) => {
                 let progress = StepProgress {
@@ -355,7 +358,9 @@ impl Operation {
         match (&step, outcome) {
             (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
             (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
-            (Step::Repay(cleanup), outcome) => self.after_repaying(cleanup.clone(), outcome, now),
+            (Step::CleanUp(cleanup), outcome) => {
+                self.after_cleaning_up(cleanup.clone(), outcome, now)
+            }
             (_, Outcome::Stored(receipt)) => {
                 self.record.note(format!("{write}"));
                 self.after_storing(step, receipt, then, now);
@@ -377,7 +382,7 @@ impl Operation {
             }
             (_, Outcome::Unknown(doubt)) => {
                 self.record.tried.push(write.clone());
-                if let Step::Borrow(_, cleanup) = &step {
+                if let Step::Temporary(_, cleanup) = &step {
                     self.cleanups.push(cleanup.clone());
                 }
                 if let Doubt::Unreadable { .. } = doubt {
@@ -420,7 +425,7 @@ impl Operation {
     }
 
     fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
-        if let Step::Borrow(_, cleanup) = step {
+        if let Step::Temporary(_, cleanup) = step {
             self.cleanups.push(cleanup);
         } else if receipt.write.replicas().is_some() && !self.cleanups.is_empty() {
             self.phase = OperationPhase::ScalingDown;
@@ -464,7 +469,7 @@ impl Operation {
         self.finish_step(Vec::new(), now);
     }
 
-    fn after_repaying(&mut self, cleanup: Cleanup, outcome: Outcome, now: Time) {
+    fn after_cleaning_up(&mut self, cleanup: Cleanup, outcome: Outcome, now: Time) {
         match outcome {
             Outcome::Stored(_) | Outcome::FoundStored(_) => self
                 .record
@@ -482,12 +487,7 @@ impl Operation {
         }
         self.finish_step(Vec::new(), now);
     }
-}
 
-/// So many of the writes that were not sent are named.
-const UNSENT_LIMIT: usize = 50;
-
-impl Operation {
     /// Ends it here and now, and lists what that leaves.
     pub fn give_up(&mut self) {
         if self.ending().is_some() {
@@ -499,7 +499,7 @@ impl Operation {
             .take()
             .filter(|(delivery, _)| delivery.is_in_doubt())
         {
-            if let Some(Step::Borrow(_, cleanup)) = self.steps.front() {
+            if let Some(Step::Temporary(_, cleanup)) = self.steps.front() {
                 self.cleanups.push(cleanup.clone());
             }
             self.record.tried.push(delivery.write.clone());
@@ -548,19 +548,19 @@ impl Operation {
         if self.phase == OperationPhase::ScalingDown {
             self.cleanups.clear();
         }
-        self.steps = self.cleanups.drain(..).map(Step::Repay).collect();
+        self.steps = self.cleanups.drain(..).map(Step::CleanUp).collect();
         (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
     }
 
-    pub fn leave_cleanups(&mut self) {
+    fn leave_cleanups(&mut self) {
         for step in std::mem::take(&mut self.steps) {
-            if let Step::Repay(cleanup) = step {
+            if let Step::CleanUp(cleanup) = step {
                 self.leave(cleanup);
             }
         }
     }
 
-    pub fn leave(&mut self, cleanup: Cleanup) {
+    fn leave(&mut self, cleanup: Cleanup) {
         self.record.fail(
             Ending::Stopped,
             format!(

@@ -57,7 +57,7 @@ pub fn tell(app: &mut App, message: Message) -> Vec<Effect> {
     input::update(app, message, NOW);
     let effects = app.settle(NOW);
     if let Some(dialog) = app.dialog() {
-        dialog.sight.set(Shown::Whole);
+        dialog.shown.set(Shown::Whole);
     }
     if effects
         .iter()

@@ -21,7 +21,7 @@ tests![
     a_cut_in_the_version_request_costs_only_the_version,
     a_soak_of_faults,
     measure_a_soak_of_1200_faults,
-    refusals_are_retried_with_patience,
+    refusals_are_retried_after_a_pause,
     one_refusal_of_each_request_fails_nothing,
     an_undecodable_object_costs_only_itself,
     an_object_past_the_limit_is_refused,
@@ -247,7 +247,7 @@ fn soak(ns: &Namespace, seed: u64, wanted: usize) {
     }
 }
 
-fn refusals_are_retried_with_patience(cluster: &Cluster) {
+fn refusals_are_retried_after_a_pause(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 1));
     for (code, least_pause) in [

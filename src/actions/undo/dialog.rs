@@ -74,11 +74,11 @@ impl Form for UndoForm {
         let to = target.map_or(ToRevision::Previous, |target| {
             ToRevision::Number(target.number)
         });
-        let besides = UndoOptions {
+        let options = UndoOptions {
             lifts_policy: values.choice(EMULATION) == Some(0),
             resumes: values.choice(PAUSE) == Some(0),
         };
-        only(subject, Undo::new(subject, history.clone(), to, besides)?)
+        only(subject, Undo::new(subject, history.clone(), to, options)?)
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {
@@ -118,7 +118,7 @@ pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form>
         firsts
     };
     let picked = &releases[releases.len().saturating_sub(1)..];
-    let reach = UndoTargets::Release {
+    let targets = UndoTargets::Release {
         alone: firsts(picked),
         with_all_since: if releases.len() > 1 {
             firsts(releases)
@@ -126,12 +126,12 @@ pub fn undo_release(releases: &[Release], subjects: &[Subject]) -> Box<dyn Form>
             Vec::new()
         },
     };
-    Box::new(UndoEach::new(subjects, reach))
+    Box::new(UndoEach::new(subjects, targets))
 }
 
 #[derive(Debug)]
 struct UndoEach {
-    reach: UndoTargets,
+    targets: UndoTargets,
     queries: Vec<HistoryQuery>,
     histories: Option<Histories>,
     has_paused: bool,
@@ -150,11 +150,11 @@ enum UndoTargets {
 }
 
 impl UndoEach {
-    fn new(subjects: &[Subject], reach: UndoTargets) -> Self {
+    fn new(subjects: &[Subject], targets: UndoTargets) -> Self {
         let workloads = || subjects.iter().map(|subject| subject.workload);
         let with_history = workloads().filter(|workload| workload.kind.can(Ability::History));
         Self {
-            reach,
+            targets,
             queries: with_history.map(HistoryQuery::of).collect(),
             histories: None,
             has_paused: workloads().any(|workload| workload.paused),
@@ -176,7 +176,7 @@ impl Form for UndoEach {
 
     fn fields(&self, _: Subject) -> Vec<Field> {
         let mut fields = Vec::new();
-        if let UndoTargets::Release { with_all_since, .. } = &self.reach
+        if let UndoTargets::Release { with_all_since, .. } = &self.targets
             && !with_all_since.is_empty()
         {
             fields.push(Field::choice(
@@ -199,7 +199,7 @@ impl Form for UndoEach {
             .histories
             .as_ref()
             .ok_or(NoPlan::Waiting("Reading their histories"))?;
-        let besides = UndoOptions {
+        let options = UndoOptions {
             lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
             resumes: values.choice(PAUSED_ONES) == Some(0),
         };
@@ -210,7 +210,7 @@ impl Form for UndoEach {
             let to = records
                 .way_back()
                 .map_or(ToRevision::Serving, ToRevision::Number);
-            Some(Undo::among_others(subject, to, histories, besides))
+            Some(Undo::among_others(subject, to, histories, options))
         };
         let takes_all_since = values.choice(REACH) == Some(1);
         let to_before = |(workload, number): &(Uid, i64)| {
@@ -223,9 +223,9 @@ impl Form for UndoEach {
                 (Some(start), _) => start.what_ran_before(),
                 (None, _) => Err(Untraceable::HistoryGone),
             };
-            Some(Undo::back_to(subject, earlier, histories, besides))
+            Some(Undo::back_to(subject, earlier, histories, options))
         };
-        Ok(match &self.reach {
+        Ok(match &self.targets {
             UndoTargets::WayBack(workloads) => {
                 workloads.iter().filter_map(to_the_way_back).collect()
             }

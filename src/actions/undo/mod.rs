@@ -87,7 +87,7 @@ impl WriteArgs for UndoArgs {
     }
 
     fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
-        let besides = UndoOptions {
+        let options = UndoOptions {
             lifts_policy: self.lift_policy,
             resumes: self.resume,
         };
@@ -97,7 +97,7 @@ impl WriteArgs for UndoArgs {
                 subject,
                 history,
                 self.to_revision,
-                besides,
+                options,
             )?);
         }
         let histories = &looked_up.histories;
@@ -107,13 +107,13 @@ impl WriteArgs for UndoArgs {
                     .rollout_starts()
                     .before(subject.now - since)
                     .transpose()?;
-                Some(Undo::back_to(subject, earlier, histories, besides))
+                Some(Undo::back_to(subject, earlier, histories, options))
             }
             None => Some(Undo::among_others(
                 subject,
                 self.to_revision,
                 histories,
-                besides,
+                options,
             )),
         };
         Ok(chosen

@@ -49,7 +49,7 @@ impl Undo {
         subject: Subject,
         history: Rc<RevisionHistory>,
         to: ToRevision,
-        besides: UndoOptions,
+        options: UndoOptions,
     ) -> Result<Self, Refusal> {
         let Subject {
             workload,
@@ -77,7 +77,7 @@ impl Undo {
                 number => number,
             },
         };
-        let lifts = besides.lifts_policy && rollout.policy.is_emulated();
+        let lifts = options.lifts_policy && rollout.policy.is_emulated();
         Ok(Self {
             history,
             to_revision,
@@ -86,7 +86,7 @@ impl Undo {
             } else {
                 SetPolicy::lifting_the_hold(subject)
             },
-            resumes: besides.resumes && workload.paused,
+            resumes: options.resumes && workload.paused,
         })
     }
 
@@ -95,13 +95,13 @@ impl Undo {
         subject: Subject,
         earlier: Result<&Revision, Untraceable>,
         histories: &Histories,
-        besides: UndoOptions,
+        options: UndoOptions,
     ) -> Intent {
         let workload = subject.workload;
         let number = earlier.and_then(|revision| revision.number.ok_or(Untraceable::HistoryGone));
         match number {
             Ok(number) => {
-                Self::among_others(subject, ToRevision::Number(number), histories, besides)
+                Self::among_others(subject, ToRevision::Number(number), histories, options)
             }
             Err(why) => Omit::refused(workload.uid, Refusal(why.to_string())),
         }
@@ -111,7 +111,7 @@ impl Undo {
         subject: Subject,
         to: ToRevision,
         histories: &Histories,
-        besides: UndoOptions,
+        options: UndoOptions,
     ) -> Intent {
         let workload = subject.workload;
         if let Err(lacking) = workload.kind.check(Ability::History) {
@@ -119,7 +119,7 @@ impl Undo {
         }
         match histories
             .of(workload.uid)
-            .and_then(|history| Self::new(subject, history, to, besides))
+            .and_then(|history| Self::new(subject, history, to, options))
         {
             Ok(undo) => Intent::new(workload.uid, undo),
             Err(why) => Omit::refused(workload.uid, why),

@@ -136,14 +136,11 @@ impl Cause {
             Some(awaited) => format!("{awaited}: {}", self.message()),
             None => self.message(),
         };
-        let places = self
-            .common_factor
-            .iter()
-            .map(|common_factor_of| match common_factor_of {
-                CommonFactor::NewRevision => "the new revision".to_owned(),
-                CommonFactor::OldRevision => "an old revision".to_owned(),
-                CommonFactor::Node(node) => format!("node {node}"),
-            });
+        let places = self.common_factor.iter().map(|factor| match factor {
+            CommonFactor::NewRevision => "the new revision".to_owned(),
+            CommonFactor::OldRevision => "an old revision".to_owned(),
+            CommonFactor::Node(node) => format!("node {node}"),
+        });
         sentence.extend(places.map(|place| format!("; only on {place}")));
         sentence
     }

@@ -12,7 +12,7 @@ use crate::model::{
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
     pub symptom: Symptom,
-    /// Since when, where the status says and timeout depends on it.
+    /// Since when, where the status says and the timeout depends on it.
     pub since: Option<Time>,
     /// How long the container's own probes allow it to start.
     pub allowance: Duration,

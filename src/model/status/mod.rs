@@ -1,4 +1,4 @@
-//! What follows from the objects: each workload's standing, and its timeline.
+//! What follows from the objects: each workload's status, and its timeline.
 
 pub mod assess;
 pub mod bad_nodes;

@@ -1,4 +1,4 @@
-//! One workload's standing: its revisions and their pods, its limits, its state and why.
+//! One workload's status: its revisions and their pods, its limits, its state and why.
 
 use std::rc::Rc;
 use std::time::Duration;

@@ -73,7 +73,7 @@ pub enum TimelineEvent {
         by: Option<FieldManager>,
     },
     Paused(bool),
-    Repaced {
+    StrategyChanged {
         to: StrategyFields,
         by: Option<FieldManager>,
     },
@@ -151,8 +151,8 @@ impl fmt::Display for TimelineEvent {
             Self::Scaled { from, to, by: None } => write!(out, "scaled {from} → {to}"),
             Self::Paused(true) => write!(out, "paused"),
             Self::Paused(false) => write!(out, "resumed"),
-            Self::Repaced { to, by: Some(by) } => write!(out, "{by} set {to}"),
-            Self::Repaced { to, by: None } => write!(out, "set to {to}"),
+            Self::StrategyChanged { to, by: Some(by) } => write!(out, "{by} set {to}"),
+            Self::StrategyChanged { to, by: None } => write!(out, "set to {to}"),
             Self::Peak { footprint, budget } => write!(
                 out,
                 "peak of {footprint} pods, against a budget of {budget}"
@@ -229,7 +229,7 @@ impl Timeline {
             };
             self.note(
                 now,
-                TimelineEvent::Repaced {
+                TimelineEvent::StrategyChanged {
                     to: after.strategy_fields,
                     by,
                 },

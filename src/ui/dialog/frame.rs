@@ -129,7 +129,7 @@ fn hints(app: &App, dialog: &Dialog) -> Vec<Hint> {
 
 fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
     let top = dialog.scroll.get();
-    let seen_before = match dialog.sight.get() {
+    let seen_before = match dialog.shown.get() {
         Shown::Undrawn | Shown::TooSmall => 0,
         Shown::Partly(seen) => seen,
         Shown::Whole => essential,
@@ -140,7 +140,7 @@ fn note_sight(dialog: &Dialog, page: Rect, essential: usize) {
     } else {
         seen_before
     };
-    dialog.sight.set(
+    dialog.shown.set(
         if page.width < SMALLEST.width || page.height < SMALLEST.height {
             Shown::TooSmall
         } else if seen < essential {

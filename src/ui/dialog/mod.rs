@@ -40,7 +40,7 @@ pub struct Dialog {
     /// The first line on screen. Drawing clamps it.
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
-    pub sight: Cell<Shown>,
+    pub shown: Cell<Shown>,
     /// The operations that its plans take back.
     pub reverts: Vec<OperationId>,
     /// At which assessment of the workload, and when. `None` after an edit.
@@ -107,7 +107,7 @@ impl Dialog {
             stage: Stage::Editing { focus: 0 },
             preview: Err(NoPlan::Waiting("Planning")),
             scroll: Cell::new(0),
-            sight: Cell::new(Shown::Undrawn),
+            shown: Cell::new(Shown::Undrawn),
             reverts: Vec::new(),
             planned: None,
             follows_a_stray_key: false,
@@ -151,7 +151,7 @@ impl Dialog {
             _ => false,
         };
         if !is_the_same {
-            self.sight.set(Shown::Undrawn);
+            self.shown.set(Shown::Undrawn);
         }
         self.preview = preview;
     }
@@ -180,7 +180,7 @@ impl Dialog {
             } if Question::Name(name.clone()).accepts(typed.value()) => answers.len() + 1,
             Stage::Naming { .. } => return OnEnter::Nothing,
         };
-        match (self.sight.get(), questions.get(answered)) {
+        match (self.shown.get(), questions.get(answered)) {
             _ if questions.is_empty() => OnEnter::Nothing,
             (Shown::TooSmall, _) => OnEnter::Nothing,
             (Shown::Partly(_), _) => OnEnter::ReadOn,
@@ -196,7 +196,7 @@ impl Dialog {
             return Err("Nothing was sent, for the reason shown. To start afresh, press esc.");
         };
         let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
-        match self.sight.get() {
+        match self.shown.get() {
             Shown::Undrawn => {
                 return Err(
                     "Nothing was sent: enter came before this was on screen. Press it again.",

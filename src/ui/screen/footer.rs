@@ -48,7 +48,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         }
         None if app
             .dialog()
-            .is_some_and(|it| it.sight.get() == Shown::TooSmall) =>
+            .is_some_and(|it| it.shown.get() == Shown::TooSmall) =>
         {
             footer = line("This needs more room.", BAD)
         }

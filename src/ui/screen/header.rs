@@ -11,7 +11,7 @@ use crate::ui::widgets::lines::{line, span, tail, text};
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { info, model, .. } = &app.session;
-    let mut lines = vec![with_tallies(
+    let mut lines = vec![with_counts(
         place_and_link(app, width.into()),
         app,
         width.into(),
@@ -110,45 +110,40 @@ fn progress(app: &App, playback: Playback, width: u16) -> Line<'static> {
 }
 
 /// Where there is no room the total goes first, and then the mildest states.
-fn with_tallies(mut line: Line<'static>, app: &App, width: usize) -> Line<'static> {
+fn with_counts(mut line: Line<'static>, app: &App, width: usize) -> Line<'static> {
     let room = width.saturating_sub(line.width());
-    let needed = |tallies: &[Span]| {
-        tallies
-            .iter()
-            .map(|result| result.width() + 3)
-            .sum::<usize>()
-    };
-    let mut tallies = troubles(app);
+    let needed = |counts: &[Span]| counts.iter().map(|count| count.width() + 3).sum::<usize>();
+    let mut counts = troubles(app);
     let workloads: usize = app.workloads.states.values().sum();
     let total = [span(count_of(workloads, "workload"), MUTED)];
-    if workloads > 0 && needed(&total) + needed(&tallies) <= room {
-        tallies.splice(..0, total);
+    if workloads > 0 && needed(&total) + needed(&counts) <= room {
+        counts.splice(..0, total);
     }
-    while needed(&tallies) > room {
-        tallies.pop();
+    while needed(&counts) > room {
+        counts.pop();
     }
-    line += Span::raw(" ".repeat((room + 2 - needed(&tallies)).min(room)));
-    for (index, result) in tallies.into_iter().enumerate() {
+    line += Span::raw(" ".repeat((room + 2 - needed(&counts)).min(room)));
+    for (index, count) in counts.into_iter().enumerate() {
         if index > 0 {
             line += span(" · ", MUTED);
         }
-        line += result;
+        line += count;
     }
     line
 }
 
 fn troubles(app: &App) -> Vec<Span<'static>> {
-    let mut tallies = Vec::new();
+    let mut counts = Vec::new();
     if let count @ 1.. = app.session.model.unreadable_count() {
-        tallies.push(span(format!("{count} unreadable"), CAUTION));
+        counts.push(span(format!("{count} unreadable"), CAUTION));
     }
     for (state, count) in &app.workloads.states {
         if *state != State::Complete && app.workloads.has_counts() {
-            tallies.push(span(
+            counts.push(span(
                 format!("{count} {}", state.name()),
                 theme::of_state(*state),
             ));
         }
     }
-    tallies
+    counts
 }

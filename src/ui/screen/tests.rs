@@ -152,7 +152,7 @@ fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_doe
     let applies_after = |width, height| {
         let mut app = shop();
         press(&mut app, "GP");
-        app.dialog().unwrap().sight.set(Shown::Undrawn);
+        app.dialog().unwrap().shown.set(Shown::Undrawn);
         let mut seen = String::new();
         let enters = (1..20).find(|_| {
             seen += &render(&app, width, height);

@@ -11,7 +11,7 @@ fn our_pacer<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {
     paced.filter(|_| subject.rollout.policy.is_emulated())
 }
 
-/// It stays `strategy_fields` between one pause and the next.
+/// It stays `pacing` between one pause and the next.
 pub fn state(app: &App, subject: Subject) -> String {
     let Subject {
         rollout,
