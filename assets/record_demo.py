@@ -26,7 +26,7 @@ LEAD_IN_SECONDS = 20
 # The keys to press, and for how many seconds to watch afterwards.
 SCENES: list[tuple[str, int]] = [
     ("", 4),
-    ("x", 4),
+    ("jx", 4),
     ("wj", 4),
     ("u", 5),
     ("\r", 6),

@@ -27,9 +27,9 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [get, list, watch]
-  # Causes, warnings and logs.
+  # Services, causes, warnings and logs.
   - apiGroups: [""]
-    resources: [events, resourcequotas, limitranges]
+    resources: [services, events, resourcequotas, limitranges]
     verbs: [list, watch]
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]

@@ -39,6 +39,7 @@ pub enum WriteKey {
     Replace,
     Image,
     Resources,
+    Shutdown,
     Annotate,
     Nudge,
     Bounds,
@@ -70,6 +71,7 @@ pub fn of(key: WriteKey) -> Opener {
         WriteKey::Resources => on_workload(Ability::History, |on| {
             set::dialog::open(on, Part::Resources)
         }),
+        WriteKey::Shutdown => on_workload(Ability::History, set::shutdown_dialog::open),
         WriteKey::Nudge => on_workload(Ability::Nudge, nudge),
         WriteKey::Annotate => Opener {
             ability: Ability::Annotate,

@@ -25,6 +25,7 @@ mod sandbox;
 mod scheduling_gated;
 mod shared;
 mod unschedulable;
+mod unserved;
 mod volume;
 mod waiting;
 
@@ -40,10 +41,12 @@ pub use shared::evidence::{
 pub use shared::find::{Findings, find_causes};
 pub use shared::remedy::Remedy;
 pub use unschedulable::NO_NODE_FITS;
+pub use unserved::LEFT_BY_A_RELEASE;
 pub use waiting::INIT_RUNNING;
 
 pub fn rule_of(id: CauseId) -> &'static dyn Rule {
     match id {
+        CauseId::Unserved => &unserved::Unserved,
         CauseId::Quota => &quota::Quota,
         CauseId::CreateDenied => &create_denied::CreateDenied,
         CauseId::SchedulingGated => &scheduling_gated::SchedulingGated,

@@ -3,10 +3,13 @@
 use serde_json::{Value, json};
 
 use super::store::{Store, name, number, seconds, time};
-use super::story::Moment;
+use super::story::{Moment, last_status};
 
 /// Its pods run out of memory.
 pub const BAD_IMAGE: &str = "shop/checkout:2.4.0";
+
+/// Its pods ignore SIGTERM.
+const DEAF_IMAGE: &str = "shop/api:5.0.3";
 
 pub fn is_active(pod: &Value) -> bool {
     pod["metadata"]["deletionTimestamp"].is_null()
@@ -48,6 +51,10 @@ pub fn create(store: &mut Store, owner: &Value) {
 pub fn create_on(store: &mut Store, owner: &Value, metadata: Value, node: char) {
     let mut pod = json!({"metadata": metadata, "spec": owner["spec"]["template"]["spec"],
         "status": {"phase": "Pending"}});
+    let labels = owner["spec"]["template"]["metadata"]["labels"].as_object();
+    for (key, value) in labels.into_iter().flatten() {
+        pod["metadata"]["labels"][key] = value.clone();
+    }
     pod["spec"]["nodeName"] = json!(format!("node-{node}"));
     let pod = store.create("pods", pod, Some(owner));
     let message = format!("Created pod: {}", name(&pod));
@@ -62,6 +69,7 @@ pub fn terminate(store: &mut Store, pod: &Value) {
         5
     };
     pod["metadata"]["deletionTimestamp"] = json!(time(store.now + grace));
+    pod["metadata"]["deletionGracePeriodSeconds"] = json!(grace);
     store.put("pods", pod);
 }
 
@@ -84,13 +92,23 @@ fn time_to_spare(pod: &Value) -> i64 {
 pub fn tick(store: &mut Store) {
     for pod in store.list("pods") {
         if let Some(deadline) = seconds(&pod["metadata"]["deletionTimestamp"]) {
-            if store.now >= deadline - time_to_spare(&pod) {
-                store.delete("pods", Value::clone(&pod));
+            let is_deaf = pod["spec"]["containers"][0]["image"] == DEAF_IMAGE;
+            if is_deaf && store.now >= deadline {
+                end(store, &pod, 137);
+            } else if !is_deaf && store.now >= deadline - time_to_spare(&pod) {
+                end(store, &pod, 0);
             }
         } else if ready_since(&pod).is_none() {
             play(store, &pod);
         }
     }
+}
+
+fn end(store: &mut Store, pod: &Value, exit_code: i64) {
+    let mut pod = pod.clone();
+    pod["status"] = last_status(&pod, exit_code, &time(store.now));
+    let pod = store.put("pods", pod);
+    store.delete("pods", pod);
 }
 
 fn play(store: &mut Store, pod: &Value) {

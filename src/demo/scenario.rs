@@ -1,6 +1,6 @@
-//! What the demo opens on: a release of which one part is stuck, a rollout that drains slowly, one
-//! under way, a colleague's scale that still stands, twins that roll out again and again, of which
-//! one is paced, and a workload of every other kind.
+//! What the demo opens on: a release of which one part is stuck and one has left its Service, a
+//! rollout that drains slowly, one whose old pods are killed, a colleague's scale that still stands,
+//! twins that roll out again and again, of which one is paced, and a workload of every other kind.
 
 use serde_json::{Value, json};
 
@@ -9,6 +9,8 @@ use super::kubelet::BAD_IMAGE;
 use super::store::{Store, name, time};
 
 const TWINS: [&str; 2] = ["orders-stock", "orders-paced"];
+/// It renames the port that its Service targets.
+const RENAMING_IMAGE: &str = "shop/coupons:1.3.0";
 const RELEASE_EVERY: i64 = 75;
 
 pub fn release_the_twins(store: &mut Store, since_opening: i64) {
@@ -137,6 +139,13 @@ pub fn opening(now: i64) -> Store {
             json!({"maxSurge": "25%", "maxUnavailable": "25%"}),
         ),
         (
+            "coupons",
+            "1.2.4",
+            3,
+            10,
+            json!({"maxSurge": "25%", "maxUnavailable": "25%"}),
+        ),
+        (
             "payments",
             "4.1.7",
             4,
@@ -157,6 +166,7 @@ pub fn opening(now: i64) -> Store {
             deployment(name, tag, replicas, grace, limits),
             None,
         );
+        store.create("services", service(name), None);
     }
     add_the_twins(&mut store);
     add_other_kinds(&mut store);
@@ -174,6 +184,7 @@ pub fn opening(now: i64) -> Store {
     let releases = [
         (now - 190, BAD_IMAGE),
         (now - 189, "shop/payments:4.2.0"),
+        (now - 188, RENAMING_IMAGE),
         (now - 45, "shop/search:7.3.0"),
         (now - 14, "shop/api:5.1.0"),
     ];
@@ -193,8 +204,15 @@ pub fn opening(now: i64) -> Store {
     store
 }
 
+fn service(name: &str) -> Value {
+    json!({"metadata": {"name": name}, "spec": {"selector": {"app": name},
+        "ports": [{"port": 80, "targetPort": "http"}]}})
+}
+
 fn deployment(name: &str, tag: &str, replicas: u32, grace: u32, limits: Value) -> Value {
     let container = json!({"name": "app", "image": format!("shop/{name}:{tag}"),
+        "ports": [{"name": "http", "containerPort": 8080}],
+        "readinessProbe": {"httpGet": {"path": "/healthz", "port": 8080}, "periodSeconds": 10},
         "resources": {"limits": {"memory": "512Mi"}}});
     json!({"kind": "Deployment", "metadata": {"name": name,
         "annotations": {"kubernetes.io/change-cause": format!("release {tag}")}},
@@ -213,6 +231,10 @@ fn release(store: &mut Store, image: &str) {
     if let Some(mut deployment) = store.get("deployments", name) {
         let before = deployment["spec"]["template"].clone();
         deployment["spec"]["template"]["spec"]["containers"][0]["image"] = json!(image);
+        if image == RENAMING_IMAGE {
+            let container = &mut deployment["spec"]["template"]["spec"]["containers"][0];
+            container["ports"][0]["name"] = json!("web");
+        }
         deployment["metadata"]["annotations"]["kubernetes.io/change-cause"] =
             json!(format!("release {tag}"));
         if deployment["spec"]["template"] != before {

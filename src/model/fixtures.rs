@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::kinds::kind::{Kind, Resource};
 use super::kinds::specifics::Specifics;
-use super::objects::pod::{Class, Cost, Deletion, Owner, Phase, Pod};
+use super::objects::deletion::Deletion;
+use super::objects::pod::{Class, Cost, Owner, Phase, Pod};
 use super::objects::revision::Revision;
 use super::objects::selector::Selector;
 use super::objects::strategy::{SavedStrategy, Strategy, StrategyFields};
@@ -76,7 +77,6 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         revision: None,
         selector: Selector::default(),
         template: template(version).into(),
-        template_labels: [].into(),
         status: WorkloadStatus {
             observed_generation: 1,
             replicas: desired,
@@ -171,9 +171,14 @@ pub fn pod(name: &str, class: Class) -> Pod {
         deletion: (class == Class::Terminating).then(|| {
             Box::new(Deletion {
                 deadline: NOW + Duration::from_secs(42),
-                finalizers: "".into(),
+                began: ago(2),
+                grace: Duration::from_secs(44),
+                was_ready: true,
+                ..Deletion::default()
             })
         }),
+        disruption: None,
+        backend: Default::default(),
         diagnosis: if class == Class::Failing {
             causes::diagnose(&evidence).map(Into::into)
         } else {

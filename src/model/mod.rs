@@ -14,6 +14,10 @@ pub use kinds::kind::{Kind, Lacking, NormalReason, ObjectRef, Resource};
 pub use kinds::spec::{Ability, ApiPath, Controller, HeldBy, Lack, PodLabel};
 pub use kinds::specifics::{ArgoProgress, CREATED_BY_HAND, Job, Ordinals, Specifics};
 pub use kinds::specs::DEPLOYMENT_REVISION;
+pub use objects::backend::{
+    Backend, BackendContainer, ContainerPort, Endpoints, Labels, OtherPod, Protocol, Served,
+};
+pub use objects::deletion::{ContainerEnd, Deletion, Disruption};
 pub use objects::input::{
     Amounts, AnnotationEdit, ImageEdit, check_name, parse_cost, parse_count, parse_duration,
 };
@@ -23,7 +27,7 @@ pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_RE
 pub use objects::pacer_pause::{
     PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause,
 };
-pub use objects::pod::{COST_ANNOTATION, Class, Cost, Counts, Deletion, Owner, Phase, Pod};
+pub use objects::pod::{COST_ANNOTATION, Class, Cost, Counts, Owner, Phase, Pod};
 pub use objects::quantity::Quantity;
 pub use objects::quota::{AddedBy, Addition, Demand, Quota, QuotaLimit, QuotaScope};
 pub use objects::revision::Revision;
@@ -37,12 +41,13 @@ pub use objects::secrets::{
     without_free_text,
 };
 pub use objects::selector::{Requirement, Selector};
+pub use objects::service::{Mismatch, Service, ServicePort, TargetPort};
 pub use objects::strategy::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };
 pub use objects::template::{
-    ContainerSummary, DEFAULT_SCHEDULER, Placement, RESTARTED_AT, Resources, TEMPLATE_PARTS,
-    Template,
+    ContainerSummary, DEFAULT_SCHEDULER, HASH_LABEL, Placement, RESTARTED_AT, Resources,
+    TEMPLATE_PARTS, Template,
 };
 pub use objects::template_diff::{
     DiffLine, FieldDiff, changed_fields, digest, show_value, template_diff,
@@ -67,7 +72,10 @@ pub use status::releases::{Release, releases};
 pub use status::revisions::{Presence, RevisionSummary};
 pub use status::rollout::{PacerState, Rollout, State};
 pub use status::rollout_start::{RECENT, RolloutStart, RolloutStarts, Untraceable};
-pub use status::summary::{details, why};
+pub use status::services::{LostBy, PortLoss, PortStatus};
+pub use status::stop::Stopped;
+pub use status::stops::{StopCounts, Stops};
+pub use status::summary::{details, service_lines, services_unchecked, why};
 pub use status::time_left::{Simulation, TimeLeft, just_created};
 pub use status::timeline::{Sample, Timeline, TimelineEvent};
 pub use status::track_record::{TrackRecord, TrackRecords};

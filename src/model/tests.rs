@@ -131,7 +131,7 @@ fn an_assessment_kept_through_time_equals_a_fresh_one() {
             for (workload, kept) in model.rollouts() {
                 assert_eq!(
                     *kept,
-                    assess::assess(workload, &model, now),
+                    assess::assess(workload, &kept.services, &model, now),
                     "seed {seed} after {seconds} s"
                 );
             }

@@ -26,6 +26,7 @@ pub struct World<'a> {
     pub model: &'a Model,
     pub kubectl: &'a Kubectl,
     pub author: &'a Author,
+    pub server_version: Option<&'a str>,
     pub now: Time,
 }
 
@@ -36,6 +37,7 @@ pub struct Subject<'a> {
     pub model: &'a Model,
     pub kubectl: &'a Kubectl,
     pub author: &'a Author,
+    pub server_version: Option<&'a str>,
     pub now: Time,
 }
 
@@ -52,6 +54,7 @@ impl<'a> World<'a> {
             model,
             kubectl,
             author,
+            server_version,
             now,
         } = self;
         Subject {
@@ -60,6 +63,7 @@ impl<'a> World<'a> {
             model,
             kubectl,
             author,
+            server_version,
             now,
         }
     }
@@ -89,6 +93,7 @@ impl<'a> Subject<'a> {
             model,
             kubectl,
             author,
+            server_version,
             now,
             ..
         } = self;
@@ -96,6 +101,7 @@ impl<'a> Subject<'a> {
             model,
             kubectl,
             author,
+            server_version,
             now,
         }
     }

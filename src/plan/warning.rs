@@ -34,9 +34,18 @@ pub enum WarningId {
     LeftPaused,
     FieldConflict,
     ApplyKeepsFields,
+    ServiceGap,
+    KilledAtDeadline,
+    StopsTooSoon,
+    NoReadinessProbe,
 }
 
 impl WarningId {
+    pub fn name(self) -> String {
+        let name = serde_json::json!(self);
+        name.as_str().unwrap_or_default().into()
+    }
+
     pub fn says(self, message: impl ToString) -> Warning {
         Warning {
             id: self,

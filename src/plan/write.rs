@@ -221,7 +221,15 @@ impl Display for FieldChange {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let show = |value| show_value(&self.disclosed(value));
         let (name, to) = (self.name(), show(&self.to));
+        let sleep = self.to["sleep"]["seconds"]
+            .as_u64()
+            .map(|it| it.to_string());
+        let command = self.to["exec"]["command"][1].as_str().map(String::from);
         match &self.from {
+            // We write no other hook.
+            _ if let ("preStop", Some(seconds)) = (self.key(), sleep.or(command)) => {
+                write!(out, "{name} → sleep {seconds}s")
+            }
             _ if self.to.is_object() => write!(out, "{name} replaced"),
             Some(from) => write!(out, "{name} {} → {to}", show(from)),
             None => write!(out, "{name} → {to}"),

@@ -1,5 +1,5 @@
 //! The lines of a recording. This is a stored format: docs/recordings.md describes it, and every
-//! later release must open tests/recordings/format-1.jsonl.
+//! later release must open each tests/recordings/format-*.jsonl.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,7 +12,7 @@ use crate::runner::{Answer, RequestError};
 use crate::session::SessionInfo;
 
 pub const FORMAT: &str = "rollout-top-recording";
-pub const VERSION: u64 = 1;
+pub const VERSION: u64 = 2;
 pub const SIZE_LIMIT: u64 = 1 << 30;
 /// A recorder that has nothing else to write says this often that it is still there.
 pub const HEARTBEAT: Duration = Duration::from_secs(2);

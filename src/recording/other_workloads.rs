@@ -4,6 +4,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use crate::kube::watch::services_in_scope::ServicesInScope;
 use crate::model::{AddedBy, Event, Object, Resource, Uid, Verbatim, Workload};
 
 pub type Sourced = (Event, Option<Verbatim>);
@@ -13,6 +14,7 @@ pub struct Filter {
     workloads: HashMap<Uid, Workload>,
     /// The workloads, and all that has been found to be theirs.
     known: HashSet<Uid>,
+    services: ServicesInScope,
     held_back: HashMap<Uid, (Resource, Object, Option<Verbatim>)>,
     has_grown: bool,
 }
@@ -58,6 +60,7 @@ impl Filter {
         if let Object::Workload(workload) | Object::Standalone { workload, .. } = object {
             self.workloads.insert(workload.uid, (**workload).clone());
         }
+        self.has_grown |= self.services.observe(object);
         let is_theirs = self.known.contains(&object.uid()) || self.is_theirs(object);
         self.has_grown |= is_theirs && self.known.insert(object.uid());
         is_theirs
@@ -74,8 +77,12 @@ impl Filter {
                     workload.namespace == owner.namespace
                         && owner.named_after.as_ref() == Some(&workload.name)
                 };
-                self.known.contains(&owner.workload.unwrap_or(pod.owner)) || any(&is_named_after)
+                self.known.contains(&owner.workload.unwrap_or(pod.owner))
+                    || any(&is_named_after)
+                    || self.services.select(&owner.namespace, &pod.backend)
             }
+            Object::OtherPod(pod) => self.services.select(&pod.namespace, &pod.backend),
+            Object::Service(service) => self.services.contains(service.uid),
             Object::ClusterEvent(event) => self.known.contains(&event.about),
             Object::Autoscaler(autoscaler) => any(&|workload| autoscaler.scales(workload)),
             Object::DisruptionBudget(budget) => any(&|workload| budget.covers(workload)),

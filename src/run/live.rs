@@ -55,7 +55,7 @@ impl Live {
             session: connection.session(),
             source: Source::open(connection, watcher, following),
         };
-        tokio::try_join!(
+        (live.session.info.server_version, ()) = tokio::try_join!(
             connection.greet(),
             live.become_live(&connection.address, limit)
         )?;

@@ -44,6 +44,7 @@ impl Bench {
 
     fn propose(&self, change: impl Change + 'static) -> Result<Proposal, Refusal> {
         let world = World {
+            server_version: None,
             model: &self.model,
             kubectl: &Kubectl::default(),
             author: &Author::default(),
@@ -68,6 +69,7 @@ impl Bench {
 
     fn request(&mut self) -> Option<(OperationId, WriteRequest)> {
         let world = World {
+            server_version: None,
             model: &self.model,
             kubectl: &Kubectl::default(),
             author: &Author::default(),

@@ -68,6 +68,7 @@ impl Session {
             model: &self.model,
             kubectl: &self.info.kubectl,
             author: &self.info.author,
+            server_version: self.info.server_version.as_deref(),
             now,
         })
     }
@@ -77,6 +78,7 @@ impl Session {
             model: &self.model,
             kubectl: &self.info.kubectl,
             author: &self.info.author,
+            server_version: self.info.server_version.as_deref(),
             now: self.now,
         }
     }

@@ -3,6 +3,7 @@
 use super::app::App;
 use crate::actions::WriteKey;
 use crate::actions::shared::remedies;
+use crate::actions::shared::request_warnings::lacks_a_pre_stop;
 use crate::causes::{Cause, Remedy};
 use crate::model::{Ability, Intervention, Text};
 use crate::plan::subject::Subject;
@@ -26,6 +27,8 @@ pub fn fixing_key(app: &App) -> Option<WriteKey> {
             return Some(WriteKey::Pause);
         } else if subject.has_an_old_switch() || lacks_a_pacer(app, subject) {
             return Some(WriteKey::Policy);
+        } else if subject.rollout.available && lacks_a_pre_stop(subject) {
+            return Some(WriteKey::Shutdown);
         }
         let awaits_resuming =
             Intervention::of(subject.rollout, subject.workload) == Some(Intervention::Resume);
@@ -38,6 +41,7 @@ pub fn fixing_key(app: &App) -> Option<WriteKey> {
         Remedy::SetMemory { .. } => WriteKey::Resources,
         Remedy::ReplacePods | Remedy::Unblock | Remedy::LeaveNode(_) => WriteKey::Replace,
         Remedy::Recreate | Remedy::StopOneFirst | Remedy::AwaitTermination => WriteKey::Policy,
+        Remedy::Pause => WriteKey::Pause,
         Remedy::Nudge => WriteKey::Nudge,
         Remedy::RaiseMaximum(_) => WriteKey::Bounds,
     })

@@ -243,6 +243,12 @@ pub const KEYMAP: &[Binding] = &[
     ),
     bind(
         Group::Change,
+        &["T"],
+        Command::Write(WriteKey::Shutdown),
+        "preStop and grace period",
+    ),
+    bind(
+        Group::Change,
         &["A"],
         Command::Write(WriteKey::Annotate),
         "annotate",

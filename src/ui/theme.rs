@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::model::{Class, State, to_ascii};
+use crate::model::{Class, Served, State, to_ascii};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -44,6 +44,14 @@ pub fn of_state(state: State) -> Style {
         State::Draining => LEAVING,
         State::Pending => MUTED,
         State::Complete => GOOD,
+    }
+}
+
+pub fn of_served(served: Served) -> Style {
+    match served {
+        Served::Fully => PLAIN,
+        Served::ByStoppingPods => CAUTION,
+        Served::Not => BAD,
     }
 }
 

@@ -78,6 +78,8 @@ fn run(line: &str, ns: &Namespace) {
     let command = line
         .strip_prefix("rollout-top ")
         .and_then(|it| it.split(' ').next());
+    // Only the help of its subcommands names their flags.
+    let command = command.map(|it| if it == "set" { "set image" } else { it });
     let help = command.map(|command| Program::rollout_top(&format!("{command} --help")).run());
     if help.is_some_and(|help| help.stdout.contains("--yes")) {
         ns.run("wait web").succeeded();

@@ -221,7 +221,12 @@ fn soak(ns: &Namespace, seed: u64, wanted: usize) {
         }
         relay.inject(|_| Fault::None);
         eventually(|| {
-            let (fresh, ours) = (ns.run("status -o json").json(), watching.last_json());
+            let (mut fresh, mut ours) = (ns.run("status -o json").json(), watching.last_json());
+            // Only a watcher has seen pods stop.
+            for status in [&mut fresh, &mut ours] {
+                let workloads = status["workloads"].as_array_mut().into_iter().flatten();
+                workloads.for_each(|workload| drop(workload["stops"].take()));
+            }
             let at_rest = fresh["workloads"]
                 .as_array()
                 .unwrap()

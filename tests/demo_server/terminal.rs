@@ -164,7 +164,7 @@ fn no_color_and_ascii() {
         let screen = program.in_terminal(120, 30);
         assert!(
             screen
-                .expect(">checkout stalled")
+                .expect(">coupons degraded")
                 .press("P")
                 .expect("most pods")
                 .text()

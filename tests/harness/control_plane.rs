@@ -15,7 +15,7 @@ pub const ID_TOKEN: &str = "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2ln";
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
 const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
-    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished";
+    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished,endpointslice";
 
 /// The default of 15 s would only be waited out.
 const AUTOSCALER_PERIOD: &str = "3s";
@@ -111,7 +111,7 @@ impl ControlPlane {
         let minor_version = minor_version();
         let api_arguments = words(&format!(
             "--etcd-servers={store} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api_port} \
-             --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/24 --cert-dir={path} \
+             --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --cert-dir={path} \
              --tls-cert-file={path}/server.crt --tls-private-key-file={path}/server.key --client-ca-file={path}/ca.crt \
              --service-account-key-file={path}/signing.pub --service-account-signing-key-file={path}/signing.key \
              --service-account-issuer=rollout-top-tests --token-auth-file={path}/tokens.csv --authorization-mode=RBAC \

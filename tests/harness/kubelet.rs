@@ -5,6 +5,7 @@
 //! - `test/speed`: how many of the story's seconds pass in one. Its times are dated back to match
 //! - `test/pause-at`: a fast story stays at this second until the annotation is taken off the pod
 //! - `test/start`, `test/stop`: milliseconds. A stop of `hold` waits for the test
+//! - `test/exit`: the code that its containers exit with when it is deleted. By default 143
 //!
 //! Without a script the image's tag decides: `oom`, `crash` and `missing` have been failing for
 //! minutes, as has `hungry` under the usual memory limit, `manual` is bound and then left to the
@@ -17,7 +18,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::demo::story::Moment;
+use super::demo::story::{Moment, last_status};
 use super::{Client, Connection, Pki, Request, Server, is_terminating, name_of};
 
 pub const NODES: [&str; 3] = ["node-a", "node-b", "node-c"];
@@ -120,6 +121,13 @@ fn key(pod: &Value, is_terminating: bool) -> (String, bool) {
 
 fn annotation<'a>(pod: &'a Value, name: &str) -> Option<&'a str> {
     pod["metadata"]["annotations"][name].as_str()
+}
+
+/// From the range for benchmarks, which leads nowhere. Only EndpointSlices ever hold it.
+fn address(pod: &Value) -> String {
+    let uid = pod["metadata"]["uid"].as_str().unwrap();
+    let [high, low] = [0, 2].map(|at| u8::from_str_radix(&uid[at..at + 2], 16).unwrap());
+    format!("198.18.{high}.{low}")
 }
 
 fn tag(pod: &Value) -> &str {
@@ -271,7 +279,11 @@ impl Worker {
             self.send("PUT", pod, &format!("events/{}", name_of(event)), event)?;
         }
         duty.sent = events;
-        let status = self.report(pod, moment.status(&stamp))?;
+        let mut status = moment.status(&stamp);
+        if status["phase"] == "Running" {
+            status["podIP"] = json!(address(pod));
+        }
+        let status = self.report(pod, status)?;
         duty.pod["metadata"]["annotations"] = status["metadata"]["annotations"].clone();
 
         let is_over = super::is_ready(&status) || status["status"]["phase"] == "Failed";
@@ -302,9 +314,8 @@ impl Worker {
             .iter()
             .any(|phase| pod["status"]["phase"] == *phase);
         if (self.behaviour.ends_in_a_phase || is_of_a_job) && !has_ended {
-            let unready = json!([{"type": "Ready", "status": "False", "reason": "PodFailed",
-                "lastTransitionTime": now()}]);
-            self.report(pod, json!({"phase": "Failed", "conditions": unready}))?;
+            let exit_code = annotation(pod, "test/exit").map_or(143, |code| code.parse().unwrap());
+            self.report(pod, last_status(pod, exit_code, &now()))?;
         }
         let options =
             json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});

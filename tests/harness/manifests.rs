@@ -122,6 +122,32 @@ impl Deployment {
         )
     }
 
+    pub fn exits_with(self, code: u8) -> Self {
+        self.with(
+            "spec.template.metadata.annotations.test/exit",
+            json!(code.to_string()),
+        )
+    }
+
+    pub fn label(self, key: &str, value: &str) -> Self {
+        self.with(
+            &format!("spec.template.metadata.labels.{key}"),
+            json!(value),
+        )
+    }
+
+    /// With a port of this name, a readiness probe and a preStop hook.
+    pub fn listens_on(self, port: &str) -> Self {
+        let hook = json!({"preStop": {"exec": {"command": ["drain"]}}});
+        self.in_container("ports", json!([{"name": port, "containerPort": 8080}]))
+            .in_container("readinessProbe", json!({"tcpSocket": {"port": 8080}}))
+            .in_container("lifecycle", hook)
+    }
+
+    pub fn in_container(self, field: &str, value: Value) -> Self {
+        self.with(&format!("spec.template.spec.containers.0.{field}"), value)
+    }
+
     /// Its pods stay terminating until the test ends them.
     pub fn held(self) -> Self {
         self.with(

@@ -101,6 +101,17 @@ fn format_1_opens_whole() {
     insta::assert_snapshot!(outputs.join("\n"));
 }
 
+#[test]
+fn format_2_opens_whole() {
+    let commands = ["status web --from", "report --from"];
+    let outputs = commands.map(|command| {
+        let sample = "tests/recordings/format-2.jsonl";
+        let Output { stdout, stderr, .. } = run(command, sample.as_ref());
+        format!("$ {command}\n{}{}", text(&stderr), text(&stdout))
+    });
+    insta::assert_snapshot!(outputs.join("\n"));
+}
+
 fn status_of(content: impl AsRef<[u8]>) -> Output {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
@@ -139,7 +150,7 @@ fn what_cannot_be_opened_is_one_line_that_says_why() {
             "does not begin with the header",
         ),
         (
-            sample.replacen("\"version\":1", "\"version\":2", 1),
+            sample.replacen("\"version\":1", "\"version\":3", 1),
             "upgrade rollout-top",
         ),
         (

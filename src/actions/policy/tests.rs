@@ -18,6 +18,7 @@ use crate::plan::subject::{Author, Subject, World};
 
 fn about<T>(model: &Model, look: impl FnOnce(Subject) -> T) -> T {
     let world = World {
+        server_version: None,
         model,
         kubectl: &Kubectl::default(),
         author: &Author::default(),

@@ -1,5 +1,6 @@
 //! Fixing forward: new images or resources for the template's containers, as `kubectl set` does.
 
+use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -7,8 +8,8 @@ use std::rc::Rc;
 use crate::actions::shared::new_revision::{prepare_rollout, template_moved};
 use crate::actions::shared::restore::Restore;
 use crate::model::{
-    Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text, clean,
-    name_list,
+    Ability, Amounts, ImageEdit, Quantity, Template, TemplateContainer, TemplateState, Text,
+    Workload, clean, name_list,
 };
 use crate::plan::Plan;
 use crate::plan::change::Change;
@@ -36,31 +37,34 @@ pub enum ContainerEdit {
     },
 }
 
-impl SetContainers {
-    fn containers(&self, name: &str) -> Result<Vec<TemplateContainer<'_>>, Refusal> {
-        let all = || self.present.containers();
-        let chosen: Vec<_> = all()
-            .filter(|it| [it.name, EVERY_CONTAINER].contains(&name))
+pub fn containers_named<'a>(
+    present: &'a TemplateState,
+    name: &str,
+) -> Result<Vec<TemplateContainer<'a>>, Refusal> {
+    let all = || present.containers();
+    let chosen: Vec<_> = all()
+        .filter(|it| [it.name, EVERY_CONTAINER].contains(&name))
+        .collect();
+    if chosen.is_empty() {
+        let known: Vec<String> = all()
+            .map(|container| clean(container.name).into())
             .collect();
-        if chosen.is_empty() {
-            let known: Vec<String> = all()
-                .map(|container| clean(container.name).into())
-                .collect();
-            return refuse(format!(
-                "there is no container \"{name}\". It has: {}",
-                name_list(&known, 8),
-                name = clean(name)
-            ));
-        }
-        Ok(chosen)
+        return refuse(format!(
+            "there is no container \"{name}\". It has: {}",
+            name_list(&known, 8),
+            name = clean(name)
+        ));
     }
+    Ok(chosen)
+}
 
+impl SetContainers {
     fn fields(&self) -> Result<Vec<FieldChange>, Refusal> {
         let mut fields: Vec<FieldChange> = Vec::new();
         match &self.edit {
             ContainerEdit::Images(edits) => {
                 for ImageEdit { container, image } in edits {
-                    for container in self.containers(container)? {
+                    for container in containers_named(&self.present, container)? {
                         let field = field_of(&container, &["image"], image);
                         fields.retain(|earlier| earlier.path != field.path);
                         fields.push(field);
@@ -72,7 +76,7 @@ impl SetContainers {
                 limits,
                 requests,
             } => {
-                for container in self.containers(container)? {
+                for container in containers_named(&self.present, container)? {
                     check_requests(&container, limits, requests)?;
                     for (side, amounts) in [("limits", limits), ("requests", requests)] {
                         let each = amounts.0.iter();
@@ -143,7 +147,7 @@ impl ContainerEdit {
     }
 }
 
-fn field_of(container: &TemplateContainer, inner: &[&str], to: &str) -> FieldChange {
+pub fn field_of(container: &TemplateContainer, inner: &[&str], to: impl Serialize) -> FieldChange {
     let index = container.index.to_string();
     let path = [&TEMPLATE[..], &["spec", container.list, &index], inner].concat();
     let from = inner.iter().fold(container.spec, |value, key| &value[key]);
@@ -182,6 +186,19 @@ fn check_requests(
     Ok(())
 }
 
+/// `after` is the workload with its new template.
+pub fn roll_out(subject: Subject, after: &Workload, plan: &mut Plan) {
+    if subject.workload.paused {
+        plan.warn(
+            WarningId::Paused,
+            "It is paused, so nothing rolls out until it is resumed.",
+        );
+    } else {
+        plan.note("This rolls out a new revision.");
+    }
+    prepare_rollout(subject, after, None, plan);
+}
+
 impl Change for SetContainers {
     fn ability(&self) -> Ability {
         Ability::History
@@ -205,17 +222,9 @@ impl Change for SetContainers {
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         plan.commands
             .push(subject.command(&[&["set"], &*arguments].concat()));
-        if subject.workload.paused {
-            plan.warn(
-                WarningId::Paused,
-                "It is paused, so nothing rolls out until it is resumed.",
-            );
-        } else {
-            plan.note("This rolls out a new revision.");
-        }
         let mut after = subject.workload.clone();
         self.edit.resize(Rc::make_mut(&mut after.template));
-        prepare_rollout(subject, &after, None, &mut plan);
+        roll_out(subject, &after, &mut plan);
         Ok(plan)
     }
 

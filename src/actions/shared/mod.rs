@@ -6,5 +6,6 @@ pub mod form;
 pub mod left_out;
 pub mod new_revision;
 pub mod remedies;
+pub mod request_warnings;
 pub mod restore;
 pub mod workload_warnings;

@@ -3,7 +3,10 @@
 use crate::actions::policy::hold::{Occasion, lift_from_replica_sets};
 use crate::actions::policy::pacer_step::AwaitPacer;
 use crate::actions::policy::young_pods::young_pods_at_risk;
-use crate::model::{Policy, Strategy, StrategyFields, Template, TemplateState, Workload, count_of};
+use crate::model::{
+    Policy, PortStatus, Strategy, StrategyFields, Template, TemplateState, Workload, count_of,
+    name_list,
+};
 use crate::plan::Plan;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
@@ -63,6 +66,7 @@ pub fn prepare_rollout(
         plan.confirm_by_name = Some(after.name.clone());
     }
     plan.impact = Some(impact);
+    warn_of_lost_ports(subject, after, plan);
     describe_rollout(subject, after, plan);
     AwaitPacer::add_to(plan, subject);
     let occasion = match to_revision {
@@ -70,6 +74,25 @@ pub fn prepare_rollout(
         None => Occasion::Release,
     };
     lift_from_replica_sets(subject, occasion, plan);
+}
+
+/// An undo puts back the template, and not the Service that has moved with it.
+fn warn_of_lost_ports(subject: Subject, after: &Workload, plan: &mut Plan) {
+    let ports = subject
+        .rollout
+        .services
+        .in_front_of(&subject.workload.template.backend);
+    let lost =
+        ports.filter(|it| !it.sends_to(&after.template.backend) && it.others(subject.model) == 0);
+    let lost = Vec::from_iter(lost.map(PortStatus::address));
+    if !lost.is_empty() && after.desired > 0 {
+        let message = format!(
+            "Outage: Service {} will have no endpoint, since these pods lack a label or port that \
+             it asks for. Change the Service too.",
+            name_list(&lost, 3)
+        );
+        plan.warn(WarningId::Outage, message);
+    }
 }
 
 fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {

@@ -3,7 +3,7 @@
 use crate::actions::policy::fields::PolicyFields;
 use crate::actions::policy::forecast::forecast_for;
 use crate::actions::set::plan::ContainerEdit;
-use crate::causes::{Cause, Remedy};
+use crate::causes::{Cause, LEFT_BY_A_RELEASE, Remedy};
 use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::subject::{Subject, World};
@@ -53,6 +53,7 @@ pub fn remedy_command(subject: Subject, cause: &Cause) -> Option<ShellCommand> {
             on_it("policy", &[&["rolling-update"], &limits[..]].concat())
         }
         Remedy::AwaitTermination => on_it("policy", &["termination-complete"]),
+        Remedy::Pause => on_it("pause", &[]),
         Remedy::Nudge => on_it("nudge", &[]),
         Remedy::RaiseMaximum(max) => on_it("bounds", &["--max", &max.to_string()]),
     };
@@ -120,7 +121,16 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         ..
     } = subject;
     let can_undo = || TrackRecords::of(rollout, model).way_back().is_some();
+    let can_pause = workload.kind.can(Ability::Pause) && !workload.paused;
     match remedy_for(subject, cause) {
+        Some(Remedy::Undo { .. })
+            if cause.situation == LEFT_BY_A_RELEASE && can_pause && rollout.has_old_pods() =>
+        {
+            format!(
+                "{}, or undo. A pause keeps the old pods meanwhile.",
+                cause.situation.next_step
+            )
+        }
         Some(Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. })
             if can_undo() =>
         {

@@ -1,12 +1,12 @@
 //! What is worth knowing about a workload before anyone changes it.
 
+use super::request_warnings::request_warnings;
 use crate::actions::policy::fields::PolicyFields;
 use crate::actions::policy::young_pods::young_pods_at_risk;
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 use crate::plan::will_be_undone::fight_over_replicas;
 
-/// What is worth knowing about a workload before anyone changes it.
 pub fn workload_warnings(subject: Subject) -> Vec<Warning> {
     let workload = subject.workload;
     let mut warnings = Vec::new();
@@ -37,5 +37,6 @@ pub fn workload_warnings(subject: Subject) -> Vec<Warning> {
         warnings.extend(at_risk.map(|message| WarningId::Floor.says(message)));
     }
     warnings.extend(fight_over_replicas(subject));
+    warnings.extend(request_warnings(subject));
     warnings
 }

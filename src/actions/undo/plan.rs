@@ -238,7 +238,7 @@ impl Change for Undo {
 
 fn bad_revision(revision: i64, record: TrackRecord, serving: Option<i64>) -> String {
     let verb = match record {
-        TrackRecord::Failing => "is ",
+        TrackRecord::Failing | TrackRecord::Unserved => "is ",
         TrackRecord::RolledBackFrom => "was ",
         _ => "",
     };

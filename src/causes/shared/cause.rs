@@ -171,7 +171,7 @@ impl Cause {
                 ..
             }
         );
-        if is_held || self.id == CauseId::Backoff {
+        if is_held || matches!(self.id, CauseId::Backoff | CauseId::Unserved) {
             return None;
         }
         let wait = self.wait.filter(|wait| wait.holds_up)?;

@@ -19,9 +19,10 @@ macro_rules! cause_ids {
     };
 }
 
-// In the order in which a pod meets them. Their rules are tried in this order,
-// and their findings are ranked by it.
+// An outage first, and then in the order in which a pod meets them. Their rules are tried in this
+// order, and their findings are ranked by it.
 cause_ids! {
+    Unserved = "unserved",
     Collisions = "collisions",
     Quota = "quota",
     Backoff = "backoff",

@@ -69,6 +69,7 @@ pub fn find_causes(
     causes.sort_by_key(|cause| {
         (
             !cause.holds_up(),
+            !(cause.id == CauseId::Unserved && cause.holds_up()),
             // It only follows from whatever else holds the rollout up.
             cause.id == CauseId::Deadline,
             !cause.blocking,

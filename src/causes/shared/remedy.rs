@@ -30,6 +30,8 @@ pub enum Remedy {
     /// The same, one pod at a time: no surge, and one pod may be unavailable.
     StopOneFirst,
     AwaitTermination,
+    /// To keep the old pods.
+    Pause,
     Nudge,
     RaiseMaximum(u32),
 }
@@ -57,6 +59,7 @@ impl Display for Remedy {
             Self::Recreate => write!(out, "switch to Recreate"),
             Self::StopOneFirst => write!(out, "stop an old pod before each new one starts"),
             Self::AwaitTermination => write!(out, "switch to TerminationComplete"),
+            Self::Pause => write!(out, "pause it, which keeps the old pods"),
             Self::Nudge => write!(out, "nudge the controller"),
             Self::RaiseMaximum(max) => write!(out, "raise the autoscaler's maximum to {max}"),
         }

@@ -7,15 +7,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::markdown::code;
 use super::recorded::Recorded;
 use crate::actions::shared::remedies;
+use crate::actions::shared::request_warnings::request_warnings;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, VERSION};
 use crate::commands::history::since::changes_json;
 use crate::commands::status::json::status_json;
 use crate::model::{
     ClusterEvent, Link, OUR_REASON, Omissions, Release, Resource, RolloutStart, State, Text, Time,
-    TrackRecords, Uid, UnrevertedChange, releases,
+    TrackRecords, Uid, UnrevertedChange, releases, service_lines, services_unchecked,
 };
 use crate::plan::subject::{Histories, Subject};
+use crate::plan::warning::WarningId;
 use crate::session::Session;
 
 const EVIDENCE_LIMIT: usize = 3;
@@ -81,6 +83,7 @@ impl Handover<'_> {
             ));
         }
         lines.extend(self.recorded.as_ref().map(Recorded::introduction));
+        lines.extend(services_unchecked(model));
         let mut sections = vec![
             (
                 "What changed",
@@ -201,8 +204,11 @@ impl Handover<'_> {
         let told: BTreeSet<Uid> = releases.iter().flat_map(Release::workloads).collect();
         let mut lines = Vec::new();
         for subject in self.session.shown() {
-            let is_in_trouble =
-                subject.rollout.state <= State::Degraded || !subject.rollout.causes.is_empty();
+            // A missing probe is nothing that happened.
+            let mut warnings = request_warnings(subject).into_iter();
+            let is_in_trouble = subject.rollout.state <= State::Degraded
+                || !subject.rollout.causes.is_empty()
+                || warnings.any(|warning| warning.id != WarningId::NoReadinessProbe);
             if is_in_trouble && !told.contains(&subject.workload.uid) {
                 lines.push(format!("- {}", self.name(subject)));
                 lines.extend(status(subject).iter().map(|line| format!("  - {line}")));
@@ -342,6 +348,17 @@ fn status(subject: Subject) -> Vec<String> {
     } = subject;
     let (state, ready, desired) = (rollout.state_name(), rollout.pods.ready, workload.desired);
     let mut lines = vec![format!("Now **{state}**, with {ready} of {desired} ready.")];
+    let services = service_lines(rollout, subject.model);
+    lines.extend(services.into_iter().map(|(line, _)| code(line)));
+    let stops = subject.model.stops(workload.uid);
+    lines.extend(stops.map(|stops| stops.sentence() + "."));
+    for warning in request_warnings(subject) {
+        lines.push(format!(
+            "Warning {}: {}",
+            warning.id.name(),
+            code(warning.message)
+        ));
+    }
     for cause in &rollout.causes {
         lines.push(format!(
             "Cause {}: {}",

@@ -8,8 +8,8 @@ use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::cli::output::VERSION;
 use crate::model::{
-    BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, Position, Resource, Specifics,
-    Time, UnrevertedChange,
+    BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, PortStatus, Position,
+    Resource, Specifics, StopCounts, Stops, Time, UnrevertedChange,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::Warning;
@@ -40,6 +40,8 @@ pub struct WorkloadJson<'a> {
     floor: u32,
     footprint: u32,
     pods: Counts,
+    services: Option<Vec<Value>>,
+    stops: Value,
     causes: Vec<Value>,
     revisions: Vec<Value>,
     policy: &'static str,
@@ -131,6 +133,11 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         floor: rollout.floor,
         footprint: rollout.pods.footprint(),
         pods: rollout.pods,
+        services: rollout
+            .services
+            .known()
+            .map(|ports| ports.iter().map(port_json).collect()),
+        stops: stops_json(model.stops(workload.uid)),
         causes: causes.collect(),
         revisions: revisions.collect(),
         policy: rollout.policy.name(),
@@ -159,6 +166,21 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
             }
         },
     }
+}
+
+fn port_json(status: &PortStatus) -> Value {
+    json!({
+        "name": status.service.name,
+        "port": status.port().number,
+        "serving": status.own.serving,
+        "stopping": status.own.stopping,
+    })
+}
+
+pub fn stops_json(stops: Option<&Stops>) -> Value {
+    let none = StopCounts::default();
+    let counts = stops.map_or(&none, |stops| &stops.all);
+    json!({"seen": counts.seen, "killed": counts.killed, "tooSoon": counts.too_soon})
 }
 
 fn unreverted_json(change: &UnrevertedChange) -> Value {

@@ -5,7 +5,8 @@ use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::{CauseId, Remedy};
 use crate::cli::output::aligned;
 use crate::model::{
-    self, Autoscaler, Counts, Link, Omissions, Resource, Rollout, Scope, Urgency, Workload,
+    self, Autoscaler, Counts, Endpoints, Link, Omissions, Resource, Rollout, Scope, Stops, Urgency,
+    Workload,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
@@ -23,6 +24,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         ]
         .map(String::from),
     ];
+    let mut ports = vec![["SERVICE", "WORKLOAD", "SERVING", "STOPPING"].map(String::from)];
     let mut details = Vec::new();
     for (workload, rollout) in &rollouts {
         let name = scope.label(workload);
@@ -60,6 +62,19 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
                 images.unwrap_or_default(),
             ));
         }
+        if !in_full {
+            ports.extend(rollout.services.ports().map(|status| {
+                let Endpoints {
+                    serving, stopping, ..
+                } = status.own;
+                [
+                    status.address(),
+                    name.clone(),
+                    serving.to_string(),
+                    stopping.to_string(),
+                ]
+            }));
+        }
         if in_full {
             details.push(format!(
                 "\n{name}: {}",
@@ -82,12 +97,13 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         }
         if !in_full {
             let warnings = workload_warnings(session.world().about(workload, rollout));
-            let of_the_policy = warnings.iter().filter(|warning| {
-                use WarningId::{HalfStep, LeftPaused, OldSwitch};
+            let urgent = warnings.iter().filter(|warning| {
+                use WarningId::{HalfStep, LeftPaused, OldSwitch, ServiceGap};
                 matches!(warning.id, HalfStep | LeftPaused | OldSwitch)
+                    || (warning.id == ServiceGap && rollout.unserved().is_none())
             });
             let line = |warning: &Warning| format!("Warning for {name}: {}", warning.message);
-            details.extend(of_the_policy.map(line));
+            details.extend(urgent.map(line));
         }
         for change in model.unreverted_changes(workload) {
             details.push(format!("Still stands on {name}: {}", change.in_full(now)));
@@ -100,7 +116,13 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         aligned(&rows)
     };
     lines.splice(..0, bad_node_lines(session));
+    if ports.len() > 1 {
+        lines.push(String::new());
+        lines.extend(aligned(&ports));
+        lines.extend((!details.is_empty()).then(String::new));
+    }
     lines.extend(details);
+    lines.extend(model::services_unchecked(model));
     lines.extend(omissions.sentence("--finished shows them"));
     lines.join("\n")
 }
@@ -179,6 +201,12 @@ fn explanation(subject: Subject) -> Vec<String> {
     let mut lines = Vec::from_iter(rollout.excess());
     lines.extend(rollout.mismatch(workload));
     lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
+    lines.extend(
+        model::service_lines(rollout, model)
+            .into_iter()
+            .map(|(line, _)| line),
+    );
+    lines.extend(model.stops(workload.uid).map(Stops::sentence));
     lines.extend(cause_lines(subject));
     lines.extend(
         workload_warnings(subject)

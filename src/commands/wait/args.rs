@@ -41,6 +41,9 @@ pub struct WaitArgs {
         value_parser = parse_duration
     )]
     pub fail_fast: Option<Duration>,
+    /// Fail too if requests may have been dropped, as when a Service had no endpoint
+    #[arg(long)]
+    pub strict: bool,
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]
     pub revision: u32,

@@ -18,11 +18,12 @@ pub struct Terms {
     pub goal: Goal,
     pub revision: Option<i64>,
     pub fail_fast: Option<Duration>,
+    pub is_strict: bool,
 }
 
 pub struct Awaited {
     pub name: String,
-    /// It stays so, unless its pods then crash.
+    /// It stays so, unless its pods then crash or lose their Service.
     pub is_finished: bool,
     /// Set if what finished is not what the wait began with.
     pub substitution: Option<String>,
@@ -83,11 +84,18 @@ impl Awaited {
             self.revision = running.or(self.revision);
         }
         let blocked_for = self.blocked_for(subject, terms.goal);
+        if terms.goal == Goal::Complete
+            && let Some(cause) = rollout.unserved().filter(|cause| cause.blocking)
+        {
+            return Err(format!("is not served: {}", cause.sentence()));
+        }
         if rollout.state == State::Pending {
             return Ok(());
         }
         let is_reached = match terms.goal {
-            Goal::Complete => rollout.available && rollout.pods.terminating == 0,
+            Goal::Complete => {
+                rollout.available && rollout.draining() == 0 && rollout.unserved().is_none()
+            }
             Goal::Available => workload.is_rolled_out(),
         };
         match (terms.revision, running) {
@@ -143,15 +151,17 @@ impl Awaited {
         Ok(())
     }
 
-    /// With no readiness probe, a release is complete before its first crash.
-    pub fn reopen_if_it_crashes(&mut self, subject: Subject, goal: Goal) {
+    /// With no readiness probe, a release is complete before its first crash. And its Service can
+    /// be edited while others are still awaited.
+    pub fn reopen_if_it_breaks(&mut self, subject: Subject, goal: Goal) {
         let crashes = |cause: &Cause| {
             matches!(cause.id, CauseId::CrashLoop | CauseId::OomKilled) && cause.holds_up()
         };
+        let rollout = subject.rollout;
+        let has_crashed = !rollout.available && rollout.causes.iter().any(crashes);
         if goal == Goal::Complete
             && subject.workload.template.fingerprint == self.template
-            && !subject.rollout.available
-            && subject.rollout.causes.iter().any(crashes)
+            && (has_crashed || rollout.unserved().is_some())
         {
             self.is_finished = false;
         }
@@ -166,8 +176,11 @@ impl Awaited {
         } = subject;
         // A pod that does not end is in the way only once nothing else is left to wait for.
         let awaits_ends = goal == Goal::Complete && rollout.available;
-        let blocks = |cause: &&Cause| {
-            cause.blocking || (awaits_ends && cause.id == CauseId::Overdue && cause.wait.is_none())
+        let blocks = |cause: &&Cause| match cause.id {
+            // It fails the default goal at once, and kubectl takes no notice of it.
+            CauseId::Unserved => false,
+            CauseId::Overdue => cause.blocking || (awaits_ends && cause.wait.is_none()),
+            _ => cause.blocking,
         };
         let causes = rollout
             .causes

@@ -8,6 +8,7 @@ pub mod gone_job;
 #[cfg(test)]
 mod tests;
 pub mod verdict;
+mod warnings;
 
 use futures::StreamExt;
 use futures::future::join_all;
@@ -76,6 +77,7 @@ async fn wait(
         goal: arguments.goal,
         revision,
         fail_fast: arguments.fail_fast,
+        is_strict: arguments.strict,
     };
     let mut wait = Wait::new(&live.session, gone_jobs, terms, output.format());
     if let Some(why) = wait.nothing_found(&connection.scope) {
@@ -119,12 +121,7 @@ async fn wait(
                         break Err(Ok(exit));
                     }
                 }
-                () = &mut time_is_up => {
-                    break Ok(match live.session.model.health().trouble() {
-                        Some(why) => Verdict::Unreadable(why.into()),
-                        None => Verdict::TimedOut,
-                    });
-                }
+                () = &mut time_is_up => break Ok(wait.last_verdict(&live.session)),
             }
         }
     };

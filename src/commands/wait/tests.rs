@@ -26,6 +26,7 @@ fn wait_on(recording: &Path, format: Format) -> (Vec<String>, String) {
     let (mut player, mut session) = Player::open(recording, Scope::default()).unwrap();
     let (mut now, end) = player.span();
     let terms = Terms {
+        is_strict: false,
         goal: Goal::Complete,
         revision: None,
         fail_fast: Some(Duration::ZERO),

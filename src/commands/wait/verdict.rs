@@ -3,9 +3,11 @@
 use serde_json::json;
 use std::collections::HashMap;
 
+use super::args::Goal;
 use super::awaited::{Awaited, Terms};
 use super::evidence::FailureDetails;
 use super::gone_job::GoneJob;
+use super::warnings::{Remarks, awaits_services};
 use crate::cli::exit::Exit;
 use crate::cli::output::{Format, Printout, VERSION};
 use crate::commands::status::json::workload_json;
@@ -18,6 +20,8 @@ use crate::session::Session;
 pub enum Verdict {
     Reached,
     Failed(String),
+    /// The goal was reached, with a warning that `--strict` fails on.
+    Warned(String),
     TimedOut,
     /// Time ran out while the link was down.
     Unreadable(String),
@@ -29,7 +33,7 @@ impl Verdict {
     pub fn exit(&self) -> Exit {
         match self {
             Self::Reached => Exit::Done,
-            Self::Failed(_) => Exit::Failed,
+            Self::Failed(_) | Self::Warned(_) => Exit::Failed,
             Self::TimedOut => Exit::TimedOut,
             Self::Unreadable(_) | Self::Blind => Exit::Unreadable,
         }
@@ -48,6 +52,7 @@ pub struct Wait {
     /// As of the start, when the workloads to wait for were chosen.
     omissions: Omissions,
     was_live: bool,
+    services_unread_since: Option<Time>,
 }
 
 impl Wait {
@@ -75,6 +80,7 @@ impl Wait {
             statuses: HashMap::new(),
             omissions,
             was_live: true,
+            services_unread_since: None,
         }
     }
 
@@ -120,9 +126,37 @@ impl Wait {
                 failure.get_or_insert(format!("{} {why}", self.awaited[index].1.name));
             }
         }
-        failure
-            .map(Verdict::Failed)
-            .or(self.unfinished().is_empty().then_some(Verdict::Reached))
+        let may_hide_an_outage = awaits_services(session, &mut self.services_unread_since)
+            && (self.terms.goal == Goal::Complete || self.terms.is_strict);
+        if let Some(why) = failure {
+            return Some(Verdict::Failed(why));
+        } else if may_hide_an_outage || !self.unfinished().is_empty() {
+            return None;
+        }
+        Some(self.success(session))
+    }
+
+    /// For when the time is up.
+    pub fn last_verdict(&self, session: &Session) -> Verdict {
+        match session.model.health().trouble() {
+            Some(why) => Verdict::Unreadable(why.into()),
+            None if self.unfinished().is_empty() => self.success(session),
+            None => Verdict::TimedOut,
+        }
+    }
+
+    fn success(&self, session: &Session) -> Verdict {
+        let failure = self.remarks(session).strict_failure();
+        let failure = failure.filter(|_| self.terms.is_strict);
+        failure.map_or(Verdict::Reached, Verdict::Warned)
+    }
+
+    fn remarks(&self, session: &Session) -> Remarks {
+        Remarks::about(
+            self.awaited.iter().map(|(uid, _)| *uid),
+            self.terms.goal,
+            session,
+        )
     }
 
     fn follow(
@@ -134,7 +168,7 @@ impl Wait {
         let (uid, awaited) = &mut self.awaited[index];
         let subject = session.world().subject(*uid).ok();
         if let Some(subject) = subject {
-            awaited.reopen_if_it_crashes(subject, self.terms.goal);
+            awaited.reopen_if_it_breaks(subject, self.terms.goal);
         }
         if awaited.is_finished {
             return Ok(());
@@ -199,6 +233,10 @@ impl Wait {
         let count = self.count();
         match verdict {
             Verdict::Reached => ("done", format!("{} {goal}", count_of(count, "workload"))),
+            Verdict::Warned(why) => (
+                "failed",
+                format!("{} {goal}, but {why}", count_of(count, "workload")),
+            ),
             Verdict::Failed(why) if count == 1 => ("failed", why.clone()),
             Verdict::Failed(why) => ("failed", format!("{why}. Not {goal}: {unfinished}")),
             Verdict::TimedOut => {
@@ -238,12 +276,14 @@ impl Wait {
         details_by_uid: &HashMap<Uid, FailureDetails>,
     ) -> Printout {
         let (result, message) = self.result(verdict);
+        let remarks = self.remarks(session);
         let notes = self
             .awaited
             .iter()
             .filter_map(|(_, awaited)| awaited.substitution.clone())
             .chain(self.gone_jobs.iter().map(GoneJob::note))
-            .chain(self.cron_job_note());
+            .chain(self.cron_job_note())
+            .chain(remarks.notes.iter().cloned());
         let details_of = |subject: Subject| details_by_uid.get(&subject.workload.uid);
         let label = |subject: Subject| session.scope.label(subject.workload);
         if self.format == Format::Json {
@@ -265,6 +305,7 @@ impl Wait {
                 "message": message,
                 "unfinished": self.unfinished(),
                 "notes": notes.collect::<Vec<_>>(),
+                "warnings": remarks.json(),
                 "evidence": evidence.collect::<Vec<_>>(),
                 "unread": self.omissions.unread,
                 "foldedJobs": self.omissions.finished_jobs,
@@ -287,6 +328,7 @@ impl Wait {
             lines.extend(details.iter().map(|line| format!("  {line}")));
         }
         lines.extend(notes);
+        lines.extend(remarks.lines());
         lines.extend(self.omissions.sentence(Self::HOW_TO_UNFOLD));
         lines.push(message);
         Printout::Text(lines.join("\n"))

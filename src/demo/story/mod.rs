@@ -19,8 +19,10 @@
 //! - `finish T`: its container succeeds, before the pod does
 //! - `silence T`: it is ready, until its node stops answering
 
+mod end;
 mod pod;
 mod recorder;
 pub mod steps;
 
+pub use end::last_status;
 pub use steps::Moment;

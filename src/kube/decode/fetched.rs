@@ -10,12 +10,12 @@ use super::meta::{FullMetadata, Identified};
 use super::neighbours;
 use super::pod::Pod;
 use super::revision::change_cause;
-use super::template::{HASH_LABEL, Template};
+use super::template::Template;
 use super::workload::Manifest;
 use crate::causes::{self, ContainerRole};
 use crate::model::{
-    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, Kind, Resource, RevisionHistory,
-    StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
+    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, HASH_LABEL, Kind, Resource,
+    RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
 };
 
 #[derive(Deserialize)]

@@ -191,7 +191,20 @@ fn workload_with(metadata: ObjectMeta, ours: Object) -> Workload {
 #[test]
 fn fuzzed_pods_read_as_k8s_openapi_reads_them() {
     against(Resource::Pods, |pod: core::v1::Pod, ours| {
-        let Object::Pod(ours, _) = ours else { panic!() };
+        let backend = match &ours {
+            Object::Pod(ours, _) => &ours.backend,
+            Object::OtherPod(ours) => &ours.backend,
+            _ => panic!("{ours:?}"),
+        };
+        let labels = pod.metadata.labels.iter().flatten();
+        assert!(
+            backend
+                .labels
+                .iter()
+                .map(|it| (&*it.0, &*it.1))
+                .eq(labels.map(|it| (&**it.0, &**it.1)))
+        );
+        let Object::Pod(ours, _) = ours else { return };
         let (metadata, spec, status) = (
             pod.metadata,
             pod.spec.unwrap(),

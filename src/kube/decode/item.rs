@@ -14,7 +14,7 @@ pub struct Item {
 
 pub enum Content {
     Object(Object),
-    /// Nothing that we show, such as a pod with no controller.
+    /// Nothing that we show, such as a Service with no selector.
     Irrelevant,
     Unreadable,
 }

@@ -96,6 +96,13 @@ impl<'de> Deserialize<'de> for Timestamp {
 
 pub type StringMap<'a> = BTreeMap<Str<'a>, Str<'a>>;
 
+pub fn labels(map: &StringMap) -> model::Labels {
+    let pairs = map.iter();
+    pairs
+        .map(|(key, value)| (key.text(), value.text()))
+        .collect()
+}
+
 /// The type parameters let a pod skip all but the few parts that we read.
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -108,6 +115,7 @@ pub struct Metadata<'a, Labels, Annotations, Managers = Option<&'a RawValue>> {
     pub generation: i64,
     pub creation_timestamp: Timestamp,
     pub deletion_timestamp: Timestamp,
+    pub deletion_grace_period_seconds: i64,
     pub finalizers: Vec<Str<'a>>,
     pub owner_references: Vec<OwnerReference<'a>>,
     pub labels: Labels,

@@ -1,11 +1,13 @@
 //! API answers to model events. Objects are decoded as their bytes arrive, into borrowed structs,
 //! and then dropped.
 
+mod backend;
 mod encoding;
 mod error;
 mod fetched;
 #[cfg(test)]
 mod fuzz_tests;
+mod interner;
 mod item;
 mod kinds;
 mod lines;
@@ -19,6 +21,7 @@ mod pod;
 mod protobuf;
 mod quota;
 mod revision;
+mod service;
 mod template;
 mod template_parts;
 #[cfg(test)]

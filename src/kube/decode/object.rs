@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use super::error::DecodeError;
 use super::item::{Content, Item, first_value};
 use super::managed_fields::ManagedFields;
-use super::{kinds, meta, neighbours, pod, quota, revision};
+use super::{kinds, meta, neighbours, pod, quota, revision, service};
 use crate::model::{Resource, Uid};
 
 /// Decodes the object at the start of `bytes`, and says how long it was.
@@ -21,6 +21,7 @@ pub fn decode_object(resource: Resource, bytes: &[u8]) -> Result<(Item, usize), 
         Resource::Pods => decode_with(bytes, |pod: pod::Pod| {
             Ok(pod.item(|| ManagedFields::of_object(bytes).of_cost()))
         }),
+        Resource::Services => decode_as::<service::Service>(bytes),
         Resource::Autoscalers => decode_as::<neighbours::Autoscaler>(bytes),
         Resource::DisruptionBudgets => decode_as::<neighbours::DisruptionBudget>(bytes),
         Resource::Quotas => decode_as::<quota::Quota>(bytes),

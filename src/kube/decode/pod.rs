@@ -2,15 +2,18 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use std::rc::Rc;
 use std::time::Duration;
 
+use super::backend::{self, Lifecycle, Listener, Port};
 use super::item::Item;
-use super::meta::{Condition, Metadata, Str, Timestamp, condition};
+use super::meta::{Condition, Metadata, Str, StringMap, Timestamp, condition};
 use crate::causes::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
 };
 use crate::model::{
-    self, Cost, Deletion, FieldManager, HeldBy, Kind, Object, Owner, Phase, PodLabel, Time, Uid,
+    self, Backend, ContainerEnd, Cost, Deletion, Disruption, Endpoints, FieldManager, HASH_LABEL,
+    HeldBy, Kind, Object, OtherPod, Owner, Phase, PodLabel, Time, Uid,
 };
 
 impl Probe {
@@ -23,6 +26,17 @@ impl Probe {
 }
 
 impl Container<'_> {
+    fn listener(&self) -> Listener<'_> {
+        Listener {
+            name: &self.name,
+            ports: &self.ports,
+            // The server gives every probe a period.
+            is_probed: self.readiness_probe.period_seconds > 0
+                || self.startup_probe.period_seconds > 0,
+            has_pre_stop: self.lifecycle.has_pre_stop(),
+        }
+    }
+
     /// Under this policy the kubelet puts the end of the log there, and logs are shown only on
     /// request. A container that never started has the runtime's own words.
     fn termination_message<'a>(&self, ended: &'a StateDetail) -> &'a str {
@@ -167,15 +181,82 @@ impl Pod<'_> {
             .iter()
             .map(|finalizer| &**finalizer)
             .collect();
+        let grace = self.metadata.deletion_grace_period_seconds;
+        let grace = Duration::from_secs(grace.try_into().unwrap_or(0));
+        let (began, ready) = (
+            deadline - grace,
+            self.condition("Ready").unwrap_or_default(),
+        );
+        let was_ready_until_then =
+            ready.changed >= Some(began) && self.lost_readiness(ready.changed);
         Some(Box::new(Deletion {
             deadline,
             finalizers: finalizers.join(", ").into(),
+            began,
+            grace,
+            was_ready: ready.holds || was_ready_until_then,
+            exits: self.exits().unwrap_or_default(),
         }))
+    }
+
+    /// `None` unless every container has ended.
+    fn exits(&self) -> Option<Box<[ContainerEnd]>> {
+        let mut exits = Vec::new();
+        for container in self
+            .containers()
+            .filter(|it| it.role != ContainerRole::Init)
+        {
+            let ContainerState::Terminated(exit) = container.state else {
+                return None;
+            };
+            exits.push(ContainerEnd {
+                container: container.name.into(),
+                is_sidecar: container.role == ContainerRole::Sidecar,
+                was_killed: exit.code == 137,
+                ran_out_of_memory: exit.reason == "OOMKilled",
+                finished: exit
+                    .finished
+                    .filter(|_| exit.reason != "ContainerStatusUnknown"),
+            });
+        }
+        exits.sort_by_key(|exit| exit.is_sidecar);
+        Some(exits.into())
+    }
+
+    fn disruption(&self) -> Option<Disruption> {
+        let target = self.condition("DisruptionTarget").filter(|it| it.holds)?;
+        Some(Disruption::of(target.reason, target.message))
+    }
+
+    fn backend(&self) -> Rc<Backend> {
+        let init = self.spec.init_containers.iter();
+        let sidecars = init.filter(|it| &*it.restart_policy == "Always");
+        let lasting = self.spec.containers.iter().chain(sidecars);
+        backend::of_pod(&self.metadata.labels, lasting.map(Container::listener))
+    }
+
+    fn label(&self, key: &str) -> &str {
+        self.metadata.labels.get(key).map_or("", |value| value)
+    }
+
+    /// `None` once it has ended.
+    fn as_another_pod(&self) -> Option<Object> {
+        if ["Succeeded", "Failed"].contains(&&*self.status.phase) {
+            return None;
+        }
+        let is_ready = self.condition("Ready").is_some_and(|ready| ready.holds);
+        let is_terminating = self.metadata.deletion_timestamp.0.is_some();
+        Some(Object::OtherPod(Box::new(OtherPod {
+            uid: self.metadata.uid(),
+            namespace: self.metadata.namespace.text(),
+            backend: self.backend(),
+            endpoints: Endpoints::of_pod(is_ready, is_terminating),
+        })))
     }
 
     /// The revision that it belongs to.
     fn owner(&self) -> Option<(Uid, Owner)> {
-        let (controller, labels) = (self.metadata.controller()?, &self.metadata.labels);
+        let controller = self.metadata.controller()?;
         let uid = Uid::parse(&controller.uid);
         let mut owner = Owner {
             namespace: self.metadata.namespace.text(),
@@ -184,18 +265,18 @@ impl Pod<'_> {
             workload: None,
         };
         if &*controller.kind == Kind::ReplicaSet.name() {
-            let without_hash = controller.name.strip_suffix(&*labels.pod_template_hash);
+            let without_hash = controller.name.strip_suffix(self.label(HASH_LABEL));
             owner.named_after = without_hash
                 .and_then(|name| name.strip_suffix('-'))
                 .map(Into::into);
             return Some((uid, owner));
         }
-        let label = &labels.controller_revision_hash;
+        let label = self.label("controller-revision-hash");
         owner.name = match Kind::named(&controller.kind)?.spec().revisions {
             HeldBy::Itself => return Some((uid, owner)),
             HeldBy::ControllerRevisions {
                 pod_label: PodLabel::Name,
-            } => label.text(),
+            } => label.into(),
             HeldBy::ControllerRevisions {
                 pod_label: PodLabel::Hash,
             } => owner.name + "-" + label,
@@ -238,6 +319,8 @@ impl Pod<'_> {
             sidecar_restarts: 0,
             cost: self.cost(cost_manager),
             deletion: self.deletion(),
+            disruption: self.disruption(),
+            backend: self.backend(),
             diagnosis: if ready.holds && !self.has_restarted() {
                 None
             } else {
@@ -259,26 +342,19 @@ impl Pod<'_> {
 
     /// Managed fields are large, so only a cost has them read.
     pub(super) fn item(&self, cost_manager: impl FnOnce() -> Option<FieldManager>) -> Item {
-        Item::new(&self.metadata, self.to_object(cost_manager))
+        let object = self.to_object(cost_manager);
+        Item::new(&self.metadata, object.or_else(|| self.as_another_pod()))
     }
 }
 
 #[derive(Deserialize)]
 pub struct Pod<'a> {
     #[serde(borrow)]
-    pub metadata: Metadata<'a, Labels<'a>, Annotations<'a>, IgnoredAny>,
+    pub metadata: Metadata<'a, StringMap<'a>, Annotations<'a>, IgnoredAny>,
     #[serde(default)]
     pub spec: Spec<'a>,
     #[serde(default)]
     pub status: Status<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "kebab-case", default)]
-pub struct Labels<'a> {
-    #[serde(borrow)]
-    pub pod_template_hash: Str<'a>,
-    pub controller_revision_hash: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -319,6 +395,8 @@ pub struct Container<'a> {
     pub resources: Resources<'a>,
     pub readiness_probe: Probe,
     pub startup_probe: Probe,
+    pub ports: Vec<Port<'a>>,
+    pub lifecycle: Lifecycle,
 }
 
 #[derive(Default, Deserialize)]

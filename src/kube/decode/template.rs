@@ -1,6 +1,5 @@
 //! A pod template, reduced to what identifies it and what we show of it.
 
-use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -8,18 +7,18 @@ use serde_json::value::RawValue;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 use std::time::Duration;
 
+use super::backend;
 use super::error::DecodeError;
-use super::meta::{Str, StringMap};
+use super::interner::Interner;
+use super::meta::{Str, StringMap, labels};
 use super::placement;
 use super::quota::Resources;
 use super::template_parts::{self, hash_of};
 use crate::causes::ContainerRole;
-use crate::model::{self, ContainerSummary, Text};
-
-pub const HASH_LABEL: &str = "pod-template-hash";
+use crate::model::{self, ContainerSummary, HASH_LABEL, Labels};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -110,12 +109,8 @@ impl Template<'_> {
         // compare them.
         let raw_spec = self.spec.map_or("{}", RawValue::get);
         let raw_annotations = self.metadata.annotations.map_or("{}", RawValue::get);
-        let labels = self
-            .metadata
-            .labels
-            .iter()
-            .filter(|(key, _)| &***key != HASH_LABEL);
-        let (labels_hash, spec_hash) = (hash_of(Vec::from_iter(labels)), hash_of(raw_spec));
+        let labels = self.labels();
+        let (labels_hash, spec_hash) = (hash_of(&labels), hash_of(raw_spec));
         let annotations: BTreeMap<Str, IgnoredAny> = serde_json::from_str(raw_annotations)?;
         let spec: PodSpec = serde_json::from_str(raw_spec)?;
         let images: Vec<&str> = spec
@@ -137,7 +132,8 @@ impl Template<'_> {
             labels_hash: labels_hash as u32,
             spec_hash: spec_hash as u32,
             parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
-            placement: placement::read(raw_spec, &self.labels()),
+            placement: placement::read(raw_spec, &labels),
+            backend: backend::of_template(raw_spec, labels),
             images: images.join(", ").into(),
             containers: regular.chain(init).collect(),
             resources: spec.resources.to_model(),
@@ -166,17 +162,15 @@ impl Template<'_> {
         })
     }
 
-    pub fn labels(&self) -> Box<[(Text, Text)]> {
-        self.metadata
-            .labels
-            .iter()
-            .map(|(key, value)| (key.text(), value.text()))
-            .collect()
+    fn labels(&self) -> Labels {
+        let mut own = self.metadata.labels.clone();
+        own.remove(HASH_LABEL);
+        labels(&own)
     }
 }
 
 thread_local! {
-    static KNOWN: RefCell<HashMap<u64, Weak<model::Template>>> = RefCell::default();
+    static KNOWN: RefCell<Interner<model::Template>> = RefCell::default();
 }
 
 /// One summary for all that have the same template: a workload, its current revision, and each of
@@ -185,16 +179,8 @@ fn interned(
     identity: u64,
     summarise: impl FnOnce() -> Result<model::Template, DecodeError>,
 ) -> Result<Rc<model::Template>, DecodeError> {
-    KNOWN.with_borrow_mut(|known| {
-        if let Some(template) = known.get(&identity).and_then(Weak::upgrade) {
-            return Ok(template);
-        }
-        if known.len() == known.capacity() {
-            known.retain(|_, template| template.strong_count() > 0);
-            known.reserve(known.len());
-        }
-        let template = Rc::new(summarise()?);
-        known.insert(identity, Rc::downgrade(&template));
-        Ok(template)
+    KNOWN.with_borrow_mut(|known| match known.get(identity) {
+        Some(template) => Ok(template),
+        None => Ok(known.insert(identity, summarise()?)),
     })
 }

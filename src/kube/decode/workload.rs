@@ -139,7 +139,6 @@ impl Manifest<'_> {
             } else {
                 spec.template.to_model()?
             },
-            template_labels: spec.template.labels(),
             status: self.status.to_model(desired),
             replicas_manager: managers.of_replicas(),
             spec_manager: managers.of_spec(),

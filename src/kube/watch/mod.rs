@@ -5,3 +5,4 @@ pub mod follow;
 pub mod list;
 mod narrowing;
 pub mod resources;
+pub mod services_in_scope;

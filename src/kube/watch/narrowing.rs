@@ -1,9 +1,10 @@
 //! For chosen workloads, the server filters pods by their selectors, which are known only once
-//! those workloads are listed.
+//! those workloads are listed. The selectors of their Services widen the filter.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{Event, Kind, Object, Resource, Selector};
+use super::services_in_scope::ServicesInScope;
+use crate::model::{Event, Kind, Object, Resource, Selector, Service};
 
 /// No pod has this label. It stands in for the selector of a target that does not exist yet.
 const NOTHING: &str = "rollout-top/nothing";
@@ -17,6 +18,7 @@ pub struct Narrowing {
     dependents: Vec<Resource>,
     /// Every selector seen, by its text and whether it matches revisions as well as pods.
     selectors: BTreeMap<(String, bool), Selector>,
+    services: ServicesInScope,
     has_news: bool,
 }
 
@@ -27,6 +29,7 @@ impl Narrowing {
             unlisted,
             dependents,
             selectors: BTreeMap::new(),
+            services: ServicesInScope::default(),
             has_news: true,
         }
     }
@@ -34,6 +37,14 @@ impl Narrowing {
     /// Each dependent resource with its label and field selectors, if they may have changed.
     pub fn observe(&mut self, batch: &[Event]) -> Vec<(Resource, String, String)> {
         for event in batch {
+            if let Event::Applied(_, object) = event
+                && self.services.observe(object)
+            {
+                for selector in self.services.shared().map(Service::label_selector) {
+                    let key = (selector.to_string(), false);
+                    self.has_news |= self.selectors.insert(key, selector).is_none();
+                }
+            }
             match event {
                 Event::Applied(
                     _,

@@ -23,15 +23,19 @@ pub enum Watcher {
 impl Watcher {
     /// What it watches beside the [`required`] resources. It goes on if these cannot be read.
     pub fn optional(self, is_recorded: bool) -> &'static [Resource] {
-        use Resource::{Autoscalers, DisruptionBudgets, Events, Quotas};
+        use Resource::{Autoscalers, DisruptionBudgets, Events, Quotas, Services};
         match self {
-            Self::Dashboard => &[Autoscalers, Events, Quotas, DisruptionBudgets],
-            Self::ReadOnlyDashboard | Self::Status | Self::Report => &[Autoscalers, Events, Quotas],
+            Self::Dashboard => &[Services, Autoscalers, Events, Quotas, DisruptionBudgets],
+            Self::ReadOnlyDashboard | Self::Status | Self::Report => {
+                &[Services, Autoscalers, Events, Quotas]
+            }
             // A recording must be able to answer as `status` would have.
             Self::Wait | Self::Pace if is_recorded => Self::Status.optional(is_recorded),
-            Self::Wait | Self::Pace => &[Events, Quotas],
-            Self::Write => &[Autoscalers, DisruptionBudgets, Quotas],
-            Self::History => &[],
+            Self::Wait => &[Services, Events, Quotas],
+            Self::Pace => &[Events, Quotas],
+            Self::Write => &[Services, Autoscalers, DisruptionBudgets, Quotas],
+            // A revision that misses its Service is no way back.
+            Self::History => &[Services],
         }
     }
 }

@@ -136,6 +136,7 @@ macro_rules! resources {
 resources! {
     ControllerRevisions at ApiPath::new("apps", "v1", "controllerrevisions"),
     Pods at ApiPath::new("", "v1", "pods"),
+    Services at ApiPath::new("", "v1", "services"),
     Autoscalers at ApiPath::new("autoscaling", "v2", "horizontalpodautoscalers"),
     DisruptionBudgets at ApiPath::new("policy", "v1", "poddisruptionbudgets"),
     Quotas at ApiPath::new("", "v1", "resourcequotas"),
@@ -208,6 +209,7 @@ impl Resource {
             Self::Of(kind) => kind.spec().served,
             Self::Pods => Served::Required,
             Self::ControllerRevisions
+            | Self::Services
             | Self::Autoscalers
             | Self::DisruptionBudgets
             | Self::Quotas

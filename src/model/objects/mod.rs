@@ -1,5 +1,7 @@
 //! The slim records that we keep of the cluster's objects, and their parts.
 
+pub mod backend;
+pub mod deletion;
 pub mod input;
 pub mod invalid_input;
 pub mod manager;
@@ -13,6 +15,7 @@ pub mod revision_history;
 pub mod scope;
 pub mod secrets;
 pub mod selector;
+pub mod service;
 pub mod strategy;
 pub mod template;
 pub mod template_diff;

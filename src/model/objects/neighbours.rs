@@ -118,7 +118,7 @@ impl DisruptionBudget {
             && self
                 .selector
                 .as_ref()
-                .is_some_and(|selector| selector.matches(&workload.template_labels))
+                .is_some_and(|selector| selector.matches(&workload.template.backend.labels))
     }
 }
 

@@ -5,6 +5,8 @@ use std::ops::{AddAssign, Index, IndexMut};
 use std::rc::Rc;
 use std::time::Duration;
 
+use super::backend::{Backend, Endpoints};
+use super::deletion::{Deletion, Disruption};
 use super::input::parse_cost;
 use super::manager::FieldManager;
 use super::text::Text;
@@ -35,6 +37,8 @@ pub struct Pod {
     pub sidecar_restarts: u32,
     pub cost: Option<Box<Cost>>,
     pub deletion: Option<Box<Deletion>>,
+    pub disruption: Option<Disruption>,
+    pub backend: Rc<Backend>,
     /// Why the pod is not ready or has restarted, where its status says.
     pub diagnosis: Option<Rc<Diagnosis>>,
 }
@@ -58,12 +62,6 @@ pub enum Phase {
     Running,
     Succeeded,
     Failed,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Deletion {
-    pub deadline: Time,
-    pub finalizers: Text,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -129,6 +127,14 @@ impl Pod {
         !matches!(self.class(), Class::Finished | Class::Terminating)
     }
 
+    /// What it adds to each port that sends to it.
+    pub fn endpoints(&self) -> Endpoints {
+        match self.class() {
+            Class::Finished => Endpoints::default(),
+            _ => Endpoints::of_pod(self.ready, self.deletion.is_some()),
+        }
+    }
+
     /// Whether its node refused or evicted it, as opposed to a container failing.
     pub fn is_rejected(&self) -> bool {
         let is_the_nodes_word = |diagnosis: &Diagnosis| {
@@ -170,6 +176,16 @@ impl Pod {
 
     /// Why it is in its class: a reason, or a countdown.
     pub fn reason(&self, now: Time) -> String {
+        match self.disruption {
+            Some(disruption) if self.class() == Class::Terminating => {
+                format!("{}, {}", disruption.words(), self.status_reason(now))
+            }
+            Some(Disruption::NodeShutdown) => Disruption::NodeShutdown.words().into(),
+            _ => self.status_reason(now),
+        }
+    }
+
+    fn status_reason(&self, now: Time) -> String {
         match (self.due(), &self.diagnosis) {
             (Some(due), _) if due > now => format!("due in {}", countdown(due.since(now))),
             (Some(due), _) => format!("overdue {}", age(now.since(due))),

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use super::backend::Backend;
 use super::quantity::Quantity;
 use super::text::{Text, name_list};
 use crate::causes::ContainerRole;
@@ -29,6 +30,7 @@ pub const TEMPLATE_PARTS: [&str; 17] = [
     "other settings",
 ];
 
+pub const HASH_LABEL: &str = "pod-template-hash";
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +40,8 @@ pub struct Template {
     pub images: Text,
     pub grace: Duration,
     pub placement: Placement,
+    /// Without the `pod-template-hash` label.
+    pub backend: Backend,
     /// Of the pod as a whole.
     pub resources: Resources,
     pub priority_class: Text,

@@ -39,7 +39,6 @@ pub struct Workload {
     pub revision: Option<i64>,
     pub selector: Selector,
     pub template: Rc<Template>,
-    pub template_labels: Box<[(Text, Text)]>,
     pub status: WorkloadStatus,
     /// Who last wrote `spec.replicas`.
     pub replicas_manager: Option<FieldManager>,

@@ -2,17 +2,21 @@
 
 use std::time::Duration;
 
+use super::find_ports::find_ports;
 use super::policy::Policy;
-use super::revisions::summarize;
+use super::revisions::{RevisionSummary, summarize};
 use super::rollout::{PacerState, Rollout, State};
 use super::rollout_start::RolloutStarts;
+use super::services::Services;
 use crate::causes::{Cause, CauseId, Findings, find_causes};
+use crate::model::objects::deletion::Disruption;
 use crate::model::objects::pod::{Counts, Pod};
 use crate::model::objects::time::{Clock, Time};
 use crate::model::objects::workload::Workload;
 use crate::model::store::Store;
 
-pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
+/// `before` is what the last assessment found of its Services, which no object remembers.
+pub fn assess(workload: &Workload, before: &Services, store: &Store, now: Time) -> Rollout {
     let revisions = summarize(workload, store);
     let mut pods = Counts::default();
     revisions.iter().for_each(|revision| pods += revision.pods);
@@ -79,7 +83,9 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
         }),
         grace,
         last_due: unsettled.filter_map(Pod::due).max(),
+        disrupted: current.and_then(|current| disrupted(current, store)),
         revisions,
+        services: Services::default(),
         causes: Vec::new(),
         available,
         stalled_since: None,
@@ -92,6 +98,7 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
     rollout.is_arriving = !available
         && workload.kind.owns_pods_of_revisions()
         && is_first_arrival(&rollout, workload, store);
+    rollout.services = find_ports(workload, &rollout, before, store, &clock);
     let findings = find_causes(workload, &rollout, store, &clock);
     take_findings(&mut rollout, findings);
     rollout.holds_until = clock.holds_until();
@@ -100,6 +107,27 @@ pub fn assess(workload: &Workload, store: &Store, now: Time) -> Rollout {
         rollout.stalled_since = last_progress(&rollout, workload, store);
     }
     rollout
+}
+
+fn disrupted(revision: &RevisionSummary, store: &Store) -> Option<(u32, Disruption)> {
+    if revision.pods.terminating == 0 {
+        return None;
+    }
+    let terminating = store
+        .pods
+        .unsettled(revision.uid)
+        .filter(|pod| pod.due().is_some());
+    let each = terminating.filter_map(|pod| Some((1, pod.disruption?)));
+    each.reduce(|(pods, first), (_, next)| {
+        (
+            pods + 1,
+            if first == next {
+                first
+            } else {
+                Disruption::Other
+            },
+        )
+    })
 }
 
 fn take_findings(rollout: &mut Rollout, findings: Findings) {
@@ -184,8 +212,8 @@ fn state_of(rollout: &Rollout, workload: &Workload) -> State {
         State::Paused
     } else if rollout.has_failed() {
         State::Failed
-    } else if rollout.available {
-        if rollout.pods.terminating > 0 {
+    } else if rollout.available && rollout.unserved().is_none() {
+        if rollout.draining() > 0 {
             State::Draining
         } else {
             State::Complete

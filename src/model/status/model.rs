@@ -9,6 +9,8 @@ use super::assess;
 use super::bad_nodes::{BadNode, bad_nodes};
 use super::pod_times::PodTimer;
 use super::rollout::Rollout;
+use super::stop::Stop;
+use super::stops::{HOOK_FAILED, Stops};
 use super::timeline::{Timeline, TimelineEvent};
 use crate::causes::{Cause, Remedy};
 use crate::model::PacerPause;
@@ -60,6 +62,13 @@ impl Model {
                 self.note_edits(workload, now)
             }
             Event::Applied(_, Object::Pod(pod, _)) => self.note_cost_edit(pod, now),
+            Event::Applied(_, Object::ClusterEvent(event)) if event.reason == HOOK_FAILED => {
+                let stops = self
+                    .timelines
+                    .values_mut()
+                    .filter_map(|it| it.stops.as_mut());
+                stops.for_each(|stops| stops.note_failed_hook(event.about));
+            }
             Event::Deleted(Resource::Of(_), uid) => self.note_departure(*uid),
             _ => {}
         }
@@ -118,6 +127,14 @@ impl Model {
                 .filter(|rollout| rollout.is_short_of_pods());
             due.extend(refused.map(|rollout| rollout.uid));
         }
+        let services = self.store.services.take_changed();
+        if !services.is_empty() {
+            let sharing = self.rollouts.values().filter(|rollout| {
+                let mut ports = rollout.ports_that_need_others();
+                ports.any(|status| services.contains(&status.service.uid))
+            });
+            due.extend(sharing.map(|rollout| rollout.uid));
+        }
         let clock_went_back = now < self.reassessed;
         if clock_went_back || now.since(self.reassessed) >= REASSESS_EVERY {
             self.reassessed = now;
@@ -143,7 +160,9 @@ impl Model {
                 self.timelines.remove(&uid);
                 continue;
             };
-            let mut rollout = assess::assess(workload, &self.store, now);
+            let before = self.rollouts.remove(&uid).map(|rollout| rollout.services);
+            let mut rollout =
+                assess::assess(workload, &before.unwrap_or_default(), &self.store, now);
             rollout.revisions.shrink_to_fit();
             let timeline = self.timelines.entry(uid).or_default();
             timeline.record(workload, &rollout, &health, now);
@@ -153,7 +172,32 @@ impl Model {
         if suspects_changed {
             self.bad_nodes = bad_nodes(self.rollouts.values(), &self.store);
         }
+        self.note_stops(now);
         due
+    }
+
+    fn note_stops(&mut self, now: Time) {
+        for (workload, pod) in self.store.take_ended_pods() {
+            if let Some(rollout) = self.rollouts.get(&workload)
+                && let Some(stop) = Stop::of(&pod, &rollout.services, now)
+                && let Some(timeline) = self.timelines.get_mut(&workload)
+            {
+                let stops = timeline.stops.get_or_insert_default();
+                stops.add(stop);
+                if self
+                    .store
+                    .events_about(pod.uid)
+                    .any(|it| it.reason == HOOK_FAILED)
+                {
+                    stops.note_failed_hook(pod.uid);
+                }
+            }
+        }
+    }
+
+    /// `None` until one of its pods has stopped.
+    pub fn stops(&self, workload: Uid) -> Option<&Stops> {
+        self.timeline(workload)?.stops.as_deref()
     }
 
     /// The next [`Self::settle`] checks the verdicts that depend on the time, however soon it is.

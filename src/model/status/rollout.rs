@@ -6,8 +6,10 @@ use std::time::Duration;
 use super::pod_times::median;
 use super::policy::Policy;
 use super::revisions::{Presence, RevisionSummary};
+use super::services::{PortStatus, Services};
 use crate::causes::{Cause, CauseId, Diagnosis};
 use crate::model::kinds::specifics::Specifics;
+use crate::model::objects::deletion::Disruption;
 use crate::model::objects::pod::{Class, Counts, Pod};
 use crate::model::objects::strategy::StrategyFields;
 use crate::model::objects::text::count_of;
@@ -65,6 +67,9 @@ pub struct Rollout {
     pub grace: Duration,
     /// The current revision first, then the others that want or have pods, newest first.
     pub revisions: Vec<RevisionSummary>,
+    pub services: Services,
+    /// The terminating pods of the current revision that no rollout has asked to go.
+    pub disrupted: Option<(u32, Disruption)>,
     /// What really blocks comes first.
     pub causes: Vec<Cause>,
     /// Every desired pod is of the current revision and available. Others may still be terminating.
@@ -103,6 +108,17 @@ impl Rollout {
                 || self.current().is_none())
     }
 
+    /// The terminating pods that a rollout or a scale-down waits for.
+    pub fn draining(&self) -> u32 {
+        self.pods.terminating - self.disrupted.map_or(0, |(pods, _)| pods)
+    }
+
+    /// The cause, if a Service port has lost its endpoints or is about to.
+    pub fn unserved(&self) -> Option<&Cause> {
+        let first = self.causes.first();
+        first.filter(|cause| cause.id == CauseId::Unserved && cause.holds_up())
+    }
+
     pub fn is_left_paused(&self) -> bool {
         self.pacer == Some(PacerState::LeftPaused)
     }
@@ -118,6 +134,13 @@ impl Rollout {
         self.revisions
             .iter()
             .any(|revision| revision.pods.active() < revision.desired)
+    }
+
+    /// Those where other workloads' pods can change this assessment.
+    pub(super) fn ports_that_need_others(&self) -> impl Iterator<Item = &PortStatus> {
+        let is_settled = self.available && !self.has_old_pods();
+        let ports = self.services.ports();
+        ports.filter(move |status| status.own.serving == 0 || !is_settled)
     }
 
     pub(super) fn suspects_a_node(&self) -> bool {
@@ -219,6 +242,7 @@ impl Rollout {
             .unwrap_or_default();
         match (self.state, self.causes.first()) {
             _ if workload.deleting => "being deleted".into(),
+            _ if let Some(cause) = self.unserved() => cause.sentence(),
             _ if self.is_left_paused() => "a pacer left it paused".into(),
             (State::Pending, Some(cause))
                 if cause.id == CauseId::Waiting && cause.pods.is_empty() =>
@@ -252,10 +276,16 @@ impl Rollout {
                     count_of(self.pods.terminating, "pod")
                 )
             }
-            (State::Draining, _) => format!(
-                "{} still terminating",
-                count_of(self.pods.terminating, "pod")
-            ),
+            (State::Draining, _) => {
+                format!("{} still terminating", count_of(self.draining(), "pod"))
+            }
+            (State::Progressing | State::Complete, _)
+                if let Some((pods, why)) = self.disrupted
+                    && !self.is_replacing() =>
+            {
+                let (pods, ready) = (count_of(pods, "pod"), new.ready.min(desired));
+                format!("{pods} {}, and {ready} of {desired} ready", why.words())
+            }
             _ if let Some(summary) = self.summary_for_kind(workload) => summary,
             (State::Complete, _) => String::new(),
             (State::Paused, _) if self.available => String::new(),

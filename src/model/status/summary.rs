@@ -3,10 +3,12 @@
 use super::model::Model;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
+use super::services::PortStatus;
 use super::time_left::TimeLeft;
 use crate::causes::Summary;
 use crate::model::kinds::kind::Resource;
 use crate::model::kinds::specifics::{Ordinals, Specifics};
+use crate::model::objects::backend::Served;
 use crate::model::objects::strategy::Strategy;
 use crate::model::objects::time::{Time, countdown, stopwatch};
 use crate::model::objects::workload::Workload;
@@ -40,6 +42,36 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
         (_, Some(left)) => format!("{}, {left} left", rollout.summary(workload)),
         _ => rollout.summary(workload),
     }
+}
+
+/// Who is behind each Service port: `Service web:80: 3 serving, 1 stopping`.
+pub fn service_lines(rollout: &Rollout, model: &Model) -> Vec<(String, Served)> {
+    let line = |status: &PortStatus| {
+        let (address, counts) = (status.address(), status.counts(model));
+        let headless = if status.service.is_headless {
+            " (headless)"
+        } else {
+            ""
+        };
+        (
+            format!("Service {address}{headless}: {counts}"),
+            status.for_users(),
+        )
+    };
+    rollout.services.ports().map(line).collect()
+}
+
+/// What is not checked, if Services are watched and cannot be read.
+pub fn services_unchecked(model: &Model) -> Option<String> {
+    let why = match model.link(Resource::Services)? {
+        Link::Live => return None,
+        Link::Forbidden(_) => "not permitted",
+        Link::Loading => "not read yet",
+        Link::Down { .. } | Link::Absent => "not readable",
+    };
+    Some(format!(
+        "Not checked: whether Services have endpoints ({why})."
+    ))
 }
 
 /// Strategy, policy, deadline, and who else has a say.

@@ -6,8 +6,11 @@ use std::time::Duration;
 
 use super::pod_times::RecentTimes;
 use super::rollout::{PacerState, Rollout, State};
+use super::service_gaps::ServiceGaps;
+use super::stops::Stops;
 use crate::causes::Cause;
 use crate::model::kinds::spec::Ability;
+use crate::model::objects::backend::Served;
 use crate::model::objects::manager::FieldManager;
 use crate::model::objects::neighbours::ClusterEvent;
 use crate::model::objects::pod::Counts;
@@ -38,6 +41,8 @@ pub struct Timeline {
     /// When the watch last showed a deletion cost change on one of its pods.
     pub cost_edited: Option<Time>,
     pub(super) pod_times: RecentTimes,
+    pub(super) stops: Option<Box<Stops>>,
+    pub gaps: ServiceGaps,
     /// When a running pacer last had it paused.
     pub(super) last_paced: Option<Time>,
 }
@@ -48,15 +53,19 @@ pub struct Sample {
     /// While it is in force.
     pub budget: Option<u32>,
     pub floor: u32,
+    /// The worst of its Service ports.
+    pub served: Served,
 }
 
 impl Sample {
     /// What stands for two samples that must share a slot: a gap is never hidden, and nor is a
     /// peak.
     pub fn merge(first: Option<Self>, second: Option<Self>) -> Option<Self> {
-        Some(std::cmp::max_by_key(first?, second?, |sample| {
-            sample.pods.footprint()
-        }))
+        let (first, second) = (first?, second?);
+        Some(Self {
+            served: first.served.max(second.served),
+            ..std::cmp::max_by_key(first, second, |sample| sample.pods.footprint())
+        })
     }
 }
 
@@ -83,6 +92,8 @@ pub enum TimelineEvent {
     },
     FirstFailure(Box<Cause>),
     Became(State),
+    /// With the port's address.
+    Service(String, Served),
     /// By the run that made a recording.
     Written(Text),
     /// The rest are only ever reconstructed.
@@ -159,6 +170,11 @@ impl fmt::Display for TimelineEvent {
             ),
             Self::FirstFailure(cause) => write!(out, "first failure: {}", cause.message()),
 
+            Self::Service(address, served) => match served {
+                Served::Not => write!(out, "Service {address} has no endpoint"),
+                Served::ByStoppingPods => write!(out, "Service {address} has only stopping pods"),
+                Served::Fully => write!(out, "Service {address} is served again"),
+            },
             Self::Written(what) => write!(out, "rollout-top: {what}"),
             Self::Became(state) => write!(out, "{}", state.name()),
         }
@@ -204,6 +220,11 @@ impl Timeline {
     }
 
     pub fn note_edits(&mut self, before: &Workload, after: &Workload, now: Time) {
+        if let Some(stops) = &mut self.stops
+            && before.template.fingerprint != after.template.fingerprint
+        {
+            stops.begin_a_release();
+        }
         if before.desired != after.desired && after.kind.can(Ability::Scale) {
             let by = after.replicas_manager.clone();
             self.note(
@@ -242,8 +263,11 @@ impl Timeline {
         match health {
             Health::Live => {}
             _ if self.samples.is_empty() => return,
-            Health::Stale { since, .. } => return self.sample(*since, None),
-            _ => return self.sample(now, None),
+            Health::Stale { since, .. } => return self.lose_sight(*since),
+            _ => return self.lose_sight(now),
+        }
+        for (address, served) in self.gaps.record(&rollout.services, now) {
+            self.note(now, TimelineEvent::Service(address, served));
         }
         self.opened.get_or_insert(now);
         match rollout.pacer {
@@ -258,6 +282,7 @@ impl Timeline {
                 pods,
                 budget: rollout.budget_in_force(),
                 floor,
+                served: rollout.services.for_users(),
             }),
         );
 
@@ -298,6 +323,11 @@ impl Timeline {
         if rollout.state != State::Pending || self.state.is_none() {
             self.enter(rollout.state, now);
         }
+    }
+
+    fn lose_sight(&mut self, at: Time) {
+        self.gaps.stop_counting(at);
+        self.sample(at, None);
     }
 
     fn enter(&mut self, state: State, now: Time) {

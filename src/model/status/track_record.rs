@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::rollout::Rollout;
+use super::services::LostBy;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;
 use crate::model::store::Store;
@@ -11,6 +12,8 @@ use crate::model::store::Store;
 pub enum TrackRecord {
     Serving,
     Failing,
+    /// Its pods are no endpoints of a Service port that a release has left without any.
+    Unserved,
     /// It has no ready pod, and a revision before it still serves.
     NeverTookOver,
     RolledBackFrom,
@@ -27,6 +30,7 @@ impl TrackRecord {
         match self {
             Self::Serving => "serving",
             Self::Failing => "failing",
+            Self::Unserved => "missing its Service",
             Self::NeverTookOver => "never took over",
             Self::RolledBackFrom => "rolled back from",
             Self::Unknown => "",
@@ -34,8 +38,11 @@ impl TrackRecord {
     }
 }
 
-/// Newest first.
-pub struct TrackRecords(Vec<Entry>);
+pub struct TrackRecords {
+    /// Newest first.
+    entries: Vec<Entry>,
+    last_served: Option<i64>,
+}
 
 struct Entry {
     number: i64,
@@ -57,7 +64,8 @@ impl TrackRecords {
                 .map_or(Counts::default(), |summary| summary.pods)
         };
         let current = rollout.current();
-        let current_is_well = current.is_some_and(|current| serves(current.pods));
+        let current_is_well =
+            current.is_some_and(|current| serves(current.pods)) && last_served(rollout).is_none();
 
         let mut entries = Vec::new();
         for (index, (number, revision)) in revisions.iter().enumerate() {
@@ -68,7 +76,9 @@ impl TrackRecords {
                 .iter()
                 .any(|(_, later)| went_back_past(later, revision));
             // What a rollback left is the way back, if the rollback does not work.
-            let record = if serves(pods) && !(was_left && current_is_well) {
+            let record = if misses_a_service(revision, rollout) {
+                TrackRecord::Unserved
+            } else if serves(pods) && !(was_left && current_is_well) {
                 TrackRecord::Serving
             } else if pods.failing > 0 {
                 TrackRecord::Failing
@@ -88,18 +98,21 @@ impl TrackRecords {
                 record,
             });
         }
-        Self(entries)
+        Self {
+            entries,
+            last_served: last_served(rollout),
+        }
     }
 
     pub fn get(&self, number: i64) -> TrackRecord {
-        let entry = self.0.iter().find(|entry| entry.number == number);
+        let entry = self.entries.iter().find(|entry| entry.number == number);
         entry.map_or(TrackRecord::Unknown, |entry| entry.record)
     }
 
     /// The old one with the most ready pods, or else the current one if it has any.
     pub fn serving(&self) -> Option<i64> {
         let serving = self
-            .0
+            .entries
             .iter()
             .filter(|entry| entry.record == TrackRecord::Serving);
         let best = serving.max_by_key(|entry| (!entry.is_current, entry.ready, entry.number));
@@ -108,8 +121,14 @@ impl TrackRecords {
 
     /// Where an undo should go. `None` if nowhere is better than here.
     pub fn way_back(&self) -> Option<i64> {
-        let others = || self.0.iter().filter(|entry| !entry.is_current);
+        let others = || self.entries.iter().filter(|entry| !entry.is_current);
         let previous = others().next()?;
+        // A revision that was rolled back from is still better than an outage.
+        if let Some(last_served) = self.last_served {
+            return others()
+                .map(|entry| entry.number)
+                .find(|it| *it == last_served);
+        }
         match self.serving() {
             Some(number) if others().any(|entry| entry.number == number) => Some(number),
             Some(_) => (!previous.record.is_bad()).then_some(previous.number),
@@ -118,6 +137,20 @@ impl TrackRecords {
                 .map(|entry| entry.number),
         }
     }
+}
+
+/// The last revision that was behind every port that a release has left.
+fn last_served(rollout: &Rollout) -> Option<i64> {
+    let losses = rollout.services.ports().filter_map(|it| it.loss.as_deref());
+    let each = losses.filter_map(|loss| match loss.by {
+        LostBy::Release { from } if loss.is_recent => from,
+        _ => None,
+    });
+    each.min()
+}
+
+fn misses_a_service(revision: &Revision, rollout: &Rollout) -> bool {
+    last_served(rollout).is_some_and(|last| revision.number > Some(last))
 }
 
 fn serves(pods: Counts) -> bool {

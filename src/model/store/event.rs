@@ -1,11 +1,15 @@
 //! The only things that change the model.
 
+use std::rc::Rc;
+
 use super::link::Link;
 use crate::model::kinds::kind::Resource;
+use crate::model::objects::backend::OtherPod;
 use crate::model::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
 use crate::model::objects::pod::{Owner, Pod};
 use crate::model::objects::quota::{Addition, Quota};
 use crate::model::objects::revision::Revision;
+use crate::model::objects::service::Service;
 use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;
@@ -41,6 +45,8 @@ pub enum Object {
         labels: Box<[(Text, Text)]>,
     },
     Pod(Box<Pod>, Owner),
+    OtherPod(Box<OtherPod>),
+    Service(Rc<Service>),
     Autoscaler(Box<Autoscaler>),
     DisruptionBudget(Box<DisruptionBudget>),
     Quota(Box<Quota>),
@@ -54,6 +60,8 @@ impl Object {
             Self::Workload(workload) | Self::Standalone { workload, .. } => workload.uid,
             Self::Revision(revision) => revision.uid,
             Self::Pod(pod, _) => pod.uid,
+            Self::OtherPod(pod) => pod.uid,
+            Self::Service(service) => service.uid,
             Self::Autoscaler(autoscaler) => autoscaler.uid,
             Self::DisruptionBudget(budget) => budget.uid,
             Self::Quota(quota) => quota.uid,

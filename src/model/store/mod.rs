@@ -4,6 +4,8 @@ pub mod event;
 pub mod link;
 mod pod_table;
 mod quota_table;
+mod selector_index;
+pub mod service_table;
 
 use foldhash::{HashMap, HashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +13,7 @@ use std::time::Duration;
 
 use super::kinds::kind::Resource;
 use super::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
-use super::objects::pod::Pod;
+use super::objects::pod::{Class, Owner, Pod};
 use super::objects::revision::Revision;
 use super::objects::time::Time;
 use super::objects::uid::Uid;
@@ -20,6 +22,7 @@ use event::{Event, Object};
 use link::{Health, Link, Links};
 use pod_table::{NameIndex, PodTable, named, related};
 use quota_table::QuotaTable;
+use service_table::{Move, ServiceTable};
 
 /// How long a deleted ReplicaSet with no pods is remembered, in case the pod watch is behind.
 const DELETED_REVISION_MEMORY: Duration = Duration::from_secs(60);
@@ -40,6 +43,9 @@ pub struct Store {
     autoscalers_by_target: NameIndex,
     disruption_budgets: BTreeMap<Uid, Box<DisruptionBudget>>,
     pub quotas: QuotaTable,
+    pub services: ServiceTable,
+    /// Deleted pods that have ended since the model last asked, each with its workload.
+    ended_pods: Vec<(Uid, Pod)>,
     events: HashMap<Uid, Box<ClusterEvent>>,
     events_by_subject: BTreeSet<(Uid, Uid)>,
     links: Links,
@@ -79,8 +85,10 @@ impl Store {
                 let before = self.health();
                 self.links.set(resource, link);
 
-                let informs_causes =
-                    matches!(resource, Resource::NormalEvents(_) | Resource::Quotas);
+                let informs_causes = matches!(
+                    resource,
+                    Resource::NormalEvents(_) | Resource::Quotas | Resource::Services
+                );
                 if before != self.health() || informs_causes {
                     self.changed_workloads.extend(self.workloads.keys());
                 }
@@ -97,7 +105,11 @@ impl Store {
 
     fn uids(&self, resource: Resource) -> HashSet<Uid> {
         match resource {
-            Resource::Pods => self.pods.iter().map(|pod| pod.uid).collect(),
+            Resource::Pods => {
+                let pods = self.pods.iter().map(|pod| pod.uid);
+                pods.chain(self.services.other_pod_uids()).collect()
+            }
+            Resource::Services => self.services.uids().collect(),
             Resource::Autoscalers => self.autoscalers.keys().copied().collect(),
             Resource::DisruptionBudgets => self.disruption_budgets.keys().copied().collect(),
             Resource::Quotas => self.quotas.uids().collect(),
@@ -160,11 +172,12 @@ impl Store {
                     .insert((revision.owner, revision.uid));
                 self.revisions.insert(revision.uid, revision);
             }
-            Object::Pod(pod, owner) => {
+            Object::Pod(pod, owner) => self.insert_pod(*pod, owner),
+            Object::OtherPod(pod) => {
                 self.remove_pod(pod.uid);
-                self.changed_groups.insert(pod.owner);
-                self.pods.insert(*pod, owner);
+                self.services.insert_other_pod(pod);
             }
+            Object::Service(service) => self.services.insert(service),
             Object::Autoscaler(autoscaler) => {
                 self.remove(Resource::Autoscalers, autoscaler.uid, now);
                 let target = (
@@ -194,8 +207,16 @@ impl Store {
         match resource {
             Resource::Pods => {
                 self.remember_if_rejected(uid);
+                if let Some(pod) = self
+                    .pods
+                    .get(uid)
+                    .filter(|it| it.class() != Class::Finished)
+                {
+                    self.note_end(pod.clone());
+                }
                 self.remove_pod(uid);
             }
+            Resource::Services => self.services.remove(uid),
             Resource::Autoscalers => {
                 if let Some(autoscaler) = self.autoscalers.remove(&uid) {
                     self.note_autoscaler_changed(&autoscaler);
@@ -261,10 +282,45 @@ impl Store {
         }
     }
 
+    fn insert_pod(&mut self, mut pod: Pod, owner: Owner) {
+        let before = self.remove_pod(pod.uid);
+        if let (Some(deletion), Some(before)) = (&mut pod.deletion, &before) {
+            match &before.deletion {
+                Some(earlier) => deletion.carry_on_from(earlier),
+                None => deletion.was_ready = before.ready,
+            }
+        }
+        let has_ended = pod.class() == Class::Finished
+            && pod.deletion.is_some()
+            && before.is_none_or(|before| before.class() != Class::Finished);
+        let ended = has_ended.then(|| pod.clone());
+        self.changed_groups.insert(pod.owner);
+        self.services
+            .count(&owner.namespace, &pod.backend, pod.endpoints(), Move::Join);
+        self.pods.insert(pod, owner);
+        if let Some(pod) = ended {
+            self.note_end(pod);
+        }
+    }
+
+    fn note_end(&mut self, pod: Pod) {
+        let workload = self.claimants(pod.owner).next();
+        self.ended_pods
+            .extend(workload.map(|workload| (workload, pod)));
+    }
+
+    pub fn take_ended_pods(&mut self) -> Vec<(Uid, Pod)> {
+        std::mem::take(&mut self.ended_pods)
+    }
+
     fn remove_pod(&mut self, uid: Uid) -> Option<Pod> {
+        self.services.remove_other_pod(uid);
+        let pod = self.pods.get(uid)?;
+        let namespace = &self.pods.group(pod.owner)?.owner.namespace;
+        self.services
+            .count(namespace, &pod.backend, pod.endpoints(), Move::Leave);
         // The group goes with its last pod, and with it the only way to find a workload by name.
-        let group = self.pods.get(uid)?.owner;
-        let workloads: Vec<Uid> = self.claimants(group).collect();
+        let workloads: Vec<Uid> = self.claimants(pod.owner).collect();
         self.changed_workloads.extend(workloads);
         self.pods.remove(uid)
     }
@@ -298,6 +354,12 @@ impl Store {
         let mut touched = std::mem::take(&mut self.changed_workloads);
         for group in std::mem::take(&mut self.changed_groups) {
             touched.extend(self.claimants(group));
+        }
+        let namespaces = self.services.recount(&self.pods);
+        if !namespaces.is_empty() {
+            let workloads = self.workloads();
+            let there = workloads.filter(|workload| namespaces.contains(&workload.namespace));
+            touched.extend(there.map(|workload| workload.uid));
         }
         touched
     }

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
+use crate::model::objects::backend::{Backend, Endpoints};
 use crate::model::objects::pod::{Class, Counts, Owner, Pod};
 use crate::model::objects::text::Text;
 use crate::model::objects::uid::Uid;
@@ -31,10 +32,35 @@ pub struct PodTable {
 pub struct PodGroup {
     pub owner: Owner,
     pub counts: Counts,
+    /// One entry, unless their labels differ. Pods that no Service would count are left out.
+    pub backends: Vec<(Rc<Backend>, Endpoints)>,
     /// In the order of their UIDs.
     members: Vec<u32>,
     /// Starting, failing, restarted and deleted pods: the only ones that a diagnosis has to visit.
     unsettled: BTreeSet<Uid>,
+}
+
+impl PodGroup {
+    fn add_backend(&mut self, pod: &Pod) {
+        let mut backends = self.backends.iter_mut();
+        match backends.find(|(backend, _)| Rc::ptr_eq(backend, &pod.backend)) {
+            Some((_, pods)) => *pods += pod.endpoints(),
+            None if pod.endpoints() == Endpoints::default() => {}
+            None => {
+                self.backends.reserve_exact(1);
+                self.backends.push((pod.backend.clone(), pod.endpoints()));
+            }
+        }
+    }
+
+    fn remove_backend(&mut self, pod: &Pod) {
+        self.backends.retain_mut(|(backend, pods)| {
+            if Rc::ptr_eq(backend, &pod.backend) {
+                *pods -= pod.endpoints();
+            }
+            *pods != Endpoints::default()
+        });
+    }
 }
 
 impl PodTable {
@@ -57,6 +83,18 @@ impl PodTable {
 
     pub fn groups(&self) -> impl Iterator<Item = (Uid, &PodGroup)> {
         self.groups.iter().map(|(uid, group)| (*uid, group))
+    }
+
+    /// Each with its namespace.
+    pub fn backends(&self) -> impl Iterator<Item = (&Text, &Rc<Backend>, Endpoints)> {
+        self.groups.values().flat_map(|group| {
+            let backends = group.backends.iter();
+            backends.map(|(backend, pods)| (&group.owner.namespace, backend, *pods))
+        })
+    }
+
+    pub fn backends_of(&self, owner: Uid) -> &[(Rc<Backend>, Endpoints)] {
+        self.group(owner).map_or(&[], |group| &group.backends)
     }
 
     pub fn members(&self, owner: Uid) -> impl Iterator<Item = &Pod> {
@@ -104,11 +142,13 @@ impl PodTable {
             PodGroup {
                 owner,
                 counts: Counts::default(),
+                backends: Vec::new(),
                 members: Vec::new(),
                 unsettled: BTreeSet::new(),
             }
         });
         group.counts[pod.class()] += 1;
+        group.add_backend(&pod);
         if is_unsettled {
             group.unsettled.insert(pod.uid);
         }
@@ -137,6 +177,7 @@ impl PodTable {
             .remove(group.members.partition_point(|member| uid_at(member) < uid));
         let pod = self.pods.remove(place as usize);
         group.counts[pod.class()] -= 1;
+        group.remove_backend(&pod);
         group.unsettled.remove(&uid);
         // This pod's, and the set's own.
         if Rc::strong_count(&pod.node) == 2 {

@@ -8,6 +8,7 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
     match resource {
         Resource::Of(_) => &WORKLOAD,
         Resource::ControllerRevisions => &CONTROLLER_REVISION,
+        Resource::Services => &SERVICE,
         Resource::Autoscalers => &AUTOSCALER,
         Resource::DisruptionBudgets => &DISRUPTION_BUDGET,
         Resource::Quotas => &QUOTA,
@@ -232,7 +233,8 @@ const ANTI_AFFINITY: Shape = Shape::NOTHING
     .others(Others::Masked);
 
 const TERM: Shape = Shape::of(&["labelSelector", "matchLabelKeys"]).others(Others::Masked);
-const PORT: Shape = Shape::of(&["containerPort", "hostPort"]).others(Others::Masked);
+const PORT: Shape =
+    Shape::of(&["name", "containerPort", "hostPort", "protocol"]).others(Others::Masked);
 
 const CONTAINER: Shape = Shape::of(&["name", "image", "restartPolicy", "resources"])
     .with(&[("env", Fields(&VARIABLE)), ("ports", Fields(&PORT))])
@@ -248,6 +250,20 @@ const CONTROLLER_REVISION: Shape =
     Shape::of(&["revision"]).with(&[METADATA, ("data", Fields(&PATCH))]);
 
 const PATCH: Shape = Shape::NOTHING.with(&[("spec", Fields(&SPEC))]);
+
+const SERVICE: Shape = Shape::NOTHING.with(&[
+    ("metadata", Fields(&SERVICE_METADATA)),
+    ("spec", Fields(&SERVICE_SPEC)),
+]);
+const SERVICE_METADATA: Shape = Shape::of(OWN_METADATA.whole)
+    .with(&[("labels", Keep::Whole), ("managedFields", Fields(&MANAGER))]);
+const SERVICE_SPEC: Shape = Shape::of(&["type", "selector", "publishNotReadyAddresses"]).with(&[
+    (
+        "ports",
+        Fields(&Shape::of(&["port", "protocol", "targetPort"])),
+    ),
+    ("clusterIP", Keep::IfNone),
+]);
 
 const AUTOSCALER: Shape = Shape::NOTHING.with(&[
     METADATA,

@@ -4,7 +4,7 @@ use super::writer::{Fields, array, object, string};
 use crate::kube::decode::{
     Condition, Container, ContainerStatus, Pod, Probe, Spec, State, Timestamp,
 };
-use crate::model::{COST_ANNOTATION, FieldManager, without_free_text};
+use crate::model::{COST_ANNOTATION, Disruption, FieldManager, without_free_text};
 
 pub fn write_pod(out: &mut Vec<u8>, pod: &Pod, cost_manager: &dyn Fn() -> Option<FieldManager>) {
     let cost = pod.metadata.annotations.cost.as_ref();
@@ -24,6 +24,10 @@ fn metadata(out: &mut Fields, pod: &Pod, cost_manager: Option<FieldManager>) {
     out.text("resourceVersion", &metadata.resource_version);
     out.time("creationTimestamp", metadata.creation_timestamp);
     out.time("deletionTimestamp", metadata.deletion_timestamp);
+    out.number(
+        "deletionGracePeriodSeconds",
+        metadata.deletion_grace_period_seconds,
+    );
     if !metadata.finalizers.is_empty() {
         array(out.key("finalizers"), &metadata.finalizers, |out, name| {
             string(out, name)
@@ -40,11 +44,9 @@ fn metadata(out: &mut Fields, pod: &Pod, cost_manager: Option<FieldManager>) {
         },
     );
     out.object("labels", |out| {
-        out.text("pod-template-hash", &metadata.labels.pod_template_hash);
-        out.text(
-            "controller-revision-hash",
-            &metadata.labels.controller_revision_hash,
-        );
+        for (key, value) in &metadata.labels {
+            string(out.key(key), value);
+        }
     });
     if let Some(cost) = &metadata.annotations.cost {
         out.object("annotations", |out| string(out.key(COST_ANNOTATION), cost));
@@ -88,6 +90,14 @@ fn container(out: &mut Fields, container: &Container) {
         probe(out, &container.readiness_probe)
     });
     out.object("startupProbe", |out| probe(out, &container.startup_probe));
+    out.objects("ports", &container.ports, |out, port| {
+        out.text("name", &port.name);
+        out.number("containerPort", port.container_port);
+        out.text("protocol", &port.protocol);
+    });
+    if container.lifecycle.has_pre_stop() {
+        out.key("lifecycle").extend(br#"{"preStop":{}}"#);
+    }
 }
 
 fn probe(out: &mut Fields, probe: &Probe) {
@@ -124,6 +134,8 @@ fn condition(out: &mut Fields, condition: &Condition) {
     // The others only list containers or gates, and every pod has them.
     if &*condition.kind == "PodScheduled" {
         out.text("message", &without_free_text("", &condition.message));
+    } else if condition.message.contains(Disruption::SHUTDOWN_PHRASE) {
+        out.text("message", Disruption::SHUTDOWN_PHRASE);
     }
     out.time("lastTransitionTime", condition.last_transition_time);
 }

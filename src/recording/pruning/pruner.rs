@@ -133,6 +133,10 @@ impl<'de> DeserializeSeed<'de> for Pass<'_> {
                 let replicas = applied["spec"]["replicas"].as_u64();
                 string(out, &json!({"spec": {"replicas": replicas}}).to_string());
             }
+            Keep::IfNone => {
+                let is_none = &*Str::deserialize(source)? == "None";
+                string(out, if is_none { "None" } else { "" });
+            }
             Keep::KnownPhrases => {
                 let message = Str::deserialize(source)?;
                 string(out, &without_free_text(&pruner.reason.take(), &message));

@@ -11,6 +11,8 @@ pub enum Keep {
     CachedFields(&'static Shape),
     /// Of an applied manifest, only the count.
     Replicas,
+    /// Of an address, only whether it is `None`.
+    IfNone,
     /// Of a message, only the phrases that Kubernetes is known to write.
     KnownPhrases,
 }

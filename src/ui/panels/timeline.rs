@@ -105,6 +105,7 @@ fn style_of(event: &TimelineEvent) -> Style {
         TimelineEvent::FirstFailure(_) => BAD,
         TimelineEvent::Peak { footprint, budget } if footprint > budget => CAUTION,
         TimelineEvent::Event(event) if event.warning => CAUTION,
+        TimelineEvent::Service(_, served) => theme::of_served(*served),
         TimelineEvent::Became(state) => theme::of_state(*state),
         _ => PLAIN,
     }

@@ -14,10 +14,11 @@ use crate::ui::widgets::table::{Column, Table, cell, count, gap};
 const NAME: usize = 0;
 const CONTAINERS: usize = 2;
 const REASON: usize = 3;
-const NODE: usize = 4;
-const RESTARTS: usize = 6;
-const COST: usize = 7;
-const PLACE: usize = 8;
+const SERVES: usize = 4;
+const NODE: usize = 5;
+const RESTARTS: usize = 7;
+const COST: usize = 8;
+const PLACE: usize = 9;
 /// Enough for `CrashLoopBackOff`.
 const SHORT_REASON: usize = 17;
 
@@ -25,7 +26,7 @@ type Places = HashMap<Uid, Place>;
 
 pub struct PodTable<'a> {
     app: &'a App,
-    table: Table<9>,
+    table: Table<10>,
     places: Option<&'a Places>,
     pub explains_places: bool,
 }
@@ -40,6 +41,7 @@ impl<'a> PodTable<'a> {
         let last_part = longest(&|pod| pod.name.rsplit('-').next().map_or(0, str::len)) + 3;
         let reason = longest(&|pod| pod.reason(app.session.now).width());
         let reason = if reason > 0 { reason.max(6) } else { 0 };
+        let serves = longest(&|pod| serves(app, pod).map_or(0, |ports| ports.len().max(6)));
         let node = longest(&|pod| pod.node.len()).max(4);
         let cost = longest(&|pod| pod.cost_text().map_or(0, |cost| cost.len().clamp(4, 11)));
         let turn = longest(&|pod| place_of(pod).map_or(0, |it| it.turn().width()));
@@ -51,6 +53,7 @@ impl<'a> PodTable<'a> {
             Column::left("STATUS", 11),
             Column::right("CONTAINERS", 0),
             Column::left("REASON", reason.min(SHORT_REASON)),
+            Column::left("SERVES", 0),
             Column::left("NODE", node.min(8)),
             Column::right("AGE", 3),
             Column::right("RESTARTS", 8),
@@ -72,9 +75,11 @@ impl<'a> PodTable<'a> {
             }
             wanted <= room
         };
+        widen(SERVES, serves.min(14), true);
         widen(NAME, name, false);
         widen(NODE, node.min(20), true);
         widen(REASON, reason.min(60), true);
+        widen(SERVES, serves.min(40), true);
         let explains_places = widen(PLACE, place, false);
         widen(NODE, node, true);
         widen(COST, 4, false);
@@ -108,6 +113,10 @@ impl<'a> PodTable<'a> {
                 MUTED,
             ),
             cell(pod.reason(now), if is_bad { BAD } else { PLAIN }),
+            match serves(self.app, pod) {
+                Some(ports) if ports == "none" => cell(ports, CAUTION),
+                ports => cell(ports.unwrap_or_default(), MUTED),
+            },
             cell(tail(&pod.node, self.table.columns[NODE].width), MUTED),
             cell(age(now.since(pod.created)), MUTED),
             count(pod.restarts.max(pod.sidecar_restarts), CAUTION),
@@ -135,6 +144,11 @@ impl<'a> PodTable<'a> {
         }
         line
     }
+}
+
+fn serves(app: &App, pod: &Pod) -> Option<String> {
+    let (_, rollout) = app.session.model.rollout_of(pod)?;
+    rollout.services.of_pod(pod)
 }
 
 pub fn explained(place: &Place) -> String {

@@ -2,7 +2,7 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::model::{Health, State, age, count_of, stopwatch};
+use crate::model::{Health, State, age, count_of, name_list, stopwatch};
 use crate::session::Session;
 use crate::ui::app::App;
 use crate::ui::playback::Playback;
@@ -30,12 +30,25 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         }
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
     } else if app.workloads.has_counts() {
+        lines.extend(unserved(app));
         let hints = [" v lists its pods.", ""];
         for (node, hint) in model.bad_nodes().iter().zip(hints) {
             lines.push(line(node, BAD.bold()) + span(hint, MUTED));
         }
     }
     lines
+}
+
+/// In view whatever is selected, filtered out or open.
+fn unserved(app: &App) -> Option<Line<'static>> {
+    let ports = Vec::from_iter(app.workloads.unserved.iter());
+    let noun = match ports.len() {
+        0 => return None,
+        1 => "Service",
+        _ => "Services",
+    };
+    let sentence = format!("Unserved: {noun} {}.", name_list(&ports, 3));
+    Some(line(sentence, BAD.bold()))
 }
 
 fn place_and_link(app: &App, width: usize) -> Line<'static> {

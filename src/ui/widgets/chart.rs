@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::bar::STACK;
 use super::lines::{put, rule, span};
-use crate::model::{Sample, Time, Timeline, Uid};
+use crate::model::{Sample, Served, Time, Timeline, Uid};
 use crate::session::Session;
 use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
 
@@ -62,6 +62,7 @@ pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buff
     );
     put(area, buffer, [heading]);
 
+    let strip = service_gaps(&slots).filter(|_| area.height >= 3);
     let shown = || {
         slots.iter().filter_map(|slot| {
             if let Slot::Pods(sample) = slot {
@@ -78,7 +79,10 @@ pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buff
     let budget = shown().filter_map(|sample| sample.budget).max();
     let top = peak.max(budget).unwrap_or(0).max(1);
     // A pod is a whole number of rows where it can be.
-    let (height, pods) = (usize::from(area.height), top as usize);
+    let (height, pods) = (
+        usize::from(area.height) - usize::from(strip.is_some()),
+        top as usize,
+    );
     let rows = if height >= pods {
         height - height % pods
     } else {
@@ -104,7 +108,30 @@ pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buff
         runs.chain([span(format!(" {}", label.unwrap_or_default()), MUTED)])
             .fold(Line::from(" "), |line, span| line + span)
     });
-    put(area, buffer, lines);
+    put(area, buffer, lines.chain(strip));
+}
+
+/// A row under the pods, if a Service port has been without a serving endpoint.
+fn service_gaps(slots: &[Slot]) -> Option<Line<'static>> {
+    let served = slots.iter().map(|slot| match slot {
+        Slot::Pods(sample) => sample.served,
+        Slot::Unwatched | Slot::LinkDown => Served::Fully,
+    });
+    let label = match served.clone().max()? {
+        Served::Fully => return None,
+        Served::ByStoppingPods => " all stopping",
+        Served::Not => " no endpoint",
+    };
+    let marks = served.map(|served| {
+        let mark = match served {
+            Served::Fully => " ",
+            Served::ByStoppingPods => "~",
+            Served::Not => "!",
+        };
+        span(mark, theme::of_served(served))
+    });
+    let spans = marks.chain([span(label, MUTED)]);
+    Some(spans.fold(Line::from(" "), |line, span| line + span))
 }
 
 fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str, Style) {

@@ -53,6 +53,8 @@ pub struct WorkloadList {
     pub marked: BTreeSet<Uid>,
     /// How many workloads are in each state, whatever the filter.
     pub states: BTreeMap<State, usize>,
+    /// The Service ports that have lost their endpoints or are about to, whatever the filter.
+    pub unserved: BTreeSet<String>,
     pub omissions: Omissions,
     has_been_live: bool,
     has_been_whole: bool,
@@ -72,9 +74,16 @@ impl WorkloadList {
         }
         self.marked.retain(|uid| model.workload(*uid).is_some());
         self.states.clear();
+        self.unserved.clear();
         self.omissions = Omissions::of(model, scope);
         let shown = model.shown(scope).filter(|(workload, rollout)| {
             *self.states.entry(rollout.state).or_default() += 1;
+            if rollout.unserved().is_some_and(|cause| cause.blocking) {
+                let ports = rollout.services.ports();
+                let lost = ports.filter(|it| it.loss.as_ref().is_some_and(|loss| loss.is_recent));
+                let named = lost.map(|it| format!("{} of {}", it.address(), scope.label(workload)));
+                self.unserved.extend(named);
+            }
             let words = || {
                 let (label, state) = (scope.label(workload), rollout.state_name());
                 format!("{label} {state} {}", workload.template.images)

@@ -12,10 +12,11 @@ use crate::model::{
 };
 use crate::plan::subject::Subject;
 use crate::ui::app::App;
-use crate::ui::theme::{ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
+use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use crate::ui::widgets::bar;
 use crate::ui::widgets::lines::{line, put, rule, span, tail, text};
 use crate::ui::widgets::table::{Column, Table, cell, count, gap};
+use std::cmp::Reverse;
 
 /// How long another writer's change of replicas stays in view.
 const RECENT: std::time::Duration = std::time::Duration::from_secs(600);
@@ -123,6 +124,23 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     );
 }
 
+/// All its ports on one line, the worst first.
+fn services(subject: Subject) -> Option<Line<'static>> {
+    if let Some(unchecked) = model::services_unchecked(subject.model) {
+        return Some(line(unchecked, MUTED));
+    }
+    let mut ports = model::service_lines(subject.rollout, subject.model);
+    ports.sort_by_key(|(_, served)| Reverse(*served));
+    let mut ports = ports.into_iter();
+    let (first, served) = ports.next()?;
+    let mut line = line(first, theme::of_served(served));
+    for (words, served) in ports {
+        let words = words.trim_start_matches("Service ").to_owned();
+        line.extend([span(" · ", MUTED), span(words, theme::of_served(served))]);
+    }
+    Some(line)
+}
+
 /// One line each. `x` has them in full.
 fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
     let Subject {
@@ -132,7 +150,7 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         now,
         ..
     } = subject;
-    let mut lines = Vec::new();
+    let mut lines = Vec::from_iter(services(subject));
     let is_on_the_row = our_doing(app, subject).is_none();
     for cause in rollout.causes.iter().skip(is_on_the_row.into()).take(2) {
         let style = if cause.blocking { BAD } else { CAUTION };
@@ -154,6 +172,8 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
             CAUTION,
         ));
     }
+    let stops = model.stops(workload.uid);
+    lines.extend(stops.map(|stops| line(stops.sentence(), MUTED)));
     lines.extend(rollout.excess().map(|excess| line(excess, CAUTION)));
     lines.extend(pacer::note(app, subject).map(|note| line(note, MUTED)));
     let (ready, floor) = (rollout.pods.ready, rollout.floor);

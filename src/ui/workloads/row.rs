@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::pacer;
-use crate::model::{self, RECENT, Rollout, State, Workload};
+use crate::model::{self, RECENT, Rollout, Served, State, Workload};
 use crate::plan::subject::Subject;
 use crate::runner::Operation;
 use crate::ui::app::App;
@@ -142,6 +142,7 @@ impl<'a> Rows<'a> {
         }
         let pods = rollout.pods;
         let state_style = match rollout.state {
+            _ if rollout.unserved().is_some() || rollout.services.for_users() == Served::Not => BAD,
             State::Complete if rollout.is_capped() => CAUTION,
             state => theme::of_state(state),
         };
@@ -188,6 +189,7 @@ fn reason(app: &App, subject: Subject) -> (String, Style) {
         ..
     } = subject;
     let style = match rollout.state {
+        _ if rollout.unserved().is_some() => BAD,
         State::Failed | State::Stalled | State::Degraded => PLAIN,
         _ if rollout.is_capped() => CAUTION,
         _ => MUTED,

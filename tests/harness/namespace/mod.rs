@@ -2,6 +2,7 @@
 
 mod pods;
 mod programs;
+mod services;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -58,6 +59,7 @@ impl Namespace {
             "horizontalpodautoscalers" => "apis/autoscaling/v2",
             "poddisruptionbudgets" => "apis/policy/v1",
             "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
+            "endpointslices" => "apis/discovery.k8s.io/v1",
             "jobs" => "apis/batch/v1",
             "rollouts" => "apis/argoproj.io/v1alpha1",
             "deploymentconfigs" => "apis/apps.openshift.io/v1",
@@ -141,6 +143,18 @@ impl Namespace {
             &workload,
             json!({"spec": {"template": {"spec": {"containers": containers}}}}),
         );
+    }
+
+    /// Gives the workload of the same name this one's template.
+    pub fn roll_to(&self, workload: &Deployment) {
+        let resource = workload.0["kind"].as_str().unwrap().to_lowercase() + "s";
+        let object = format!("{resource}/{}", name_of(&workload.0));
+        let patch = json!([{"op": "replace", "path": "/spec/template",
+            "value": workload.0["spec"]["template"]}]);
+        let patch = self
+            .kubectl(&format!("patch {object} --type=json -p"))
+            .argument(patch.to_string());
+        patch.run().succeeded();
     }
 
     /// The cluster keeps its times in whole seconds.
@@ -271,7 +285,8 @@ impl Namespace {
 /// What is left running would keep the controllers busy for the rest of the run.
 impl Drop for Namespace {
     fn drop(&mut self) {
-        const RUNNING: [&str; 8] = [
+        const RUNNING: [&str; 9] = [
+            "services",
             "horizontalpodautoscalers",
             "deployments",
             "statefulsets",

@@ -10,6 +10,7 @@ mod stateful_set;
 
 use super::error::DecodeError;
 use super::item::Item;
+use super::meta::labels;
 use super::revision;
 use super::workload::Manifest;
 use crate::model::{Kind, Object};
@@ -38,14 +39,10 @@ pub fn item(manifest: &Manifest, source: &[u8], kind: Kind) -> Result<Item, Deco
     workload.status.current_revision = workload.name.clone();
     let mut revision = Box::new(revision::of(manifest, kind, workload.uid)?);
     revision.desired = workload.desired;
-    let labels = metadata
-        .labels
-        .iter()
-        .map(|(key, value)| (key.text(), value.text()));
     let standalone = Object::Standalone {
         workload,
         revision,
-        labels: labels.collect(),
+        labels: labels(&metadata.labels),
     };
     Ok(Item::new(metadata, Some(standalone)))
 }

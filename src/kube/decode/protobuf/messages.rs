@@ -106,6 +106,8 @@ pub struct ObjectMeta {
     pub creation_timestamp: Time,
     #[prost(message, required, tag = "9")]
     pub deletion_timestamp: Time,
+    #[prost(int64, tag = "10")]
+    pub deletion_grace_period_seconds: i64,
     #[prost(message, repeated, tag = "11")]
     pub labels: Vec<Entry>,
     #[prost(message, repeated, tag = "12")]
@@ -181,16 +183,48 @@ pub struct Container {
     pub name: Bytes,
     #[prost(bytes = "bytes", tag = "2")]
     pub image: Bytes,
+    #[prost(message, repeated, tag = "6")]
+    pub ports: Vec<Port>,
     #[prost(message, required, tag = "8")]
     pub resources: Resources,
     #[prost(message, required, tag = "11")]
     pub readiness_probe: Probe,
+    #[prost(message, required, tag = "12")]
+    pub lifecycle: Lifecycle,
     #[prost(bytes = "bytes", tag = "20")]
     pub termination_message_policy: Bytes,
     #[prost(message, required, tag = "22")]
     pub startup_probe: Probe,
     #[prost(bytes = "bytes", tag = "24")]
     pub restart_policy: Bytes,
+}
+
+#[derive(Message)]
+pub struct Port {
+    #[prost(bytes = "bytes", tag = "1")]
+    pub name: Bytes,
+    #[prost(int32, tag = "3")]
+    pub container_port: i32,
+    #[prost(bytes = "bytes", tag = "4")]
+    pub protocol: Bytes,
+}
+
+#[derive(Message)]
+pub struct Lifecycle {
+    #[prost(message, optional, tag = "2")]
+    pub pre_stop: Option<Hook>,
+}
+
+#[derive(Message)]
+pub struct Hook {
+    #[prost(message, optional, tag = "4")]
+    pub sleep: Option<Sleep>,
+}
+
+#[derive(Message)]
+pub struct Sleep {
+    #[prost(int64, tag = "1")]
+    pub seconds: i64,
 }
 
 #[derive(Message)]

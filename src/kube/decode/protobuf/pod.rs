@@ -4,12 +4,13 @@ use bytes::Bytes;
 use prost::Message;
 
 use super::messages::{self, Entry};
+use crate::kube::decode::backend::{Hook, Lifecycle, Port, Sleep};
 use crate::kube::decode::item::{Content, Item};
 use crate::kube::decode::managed_fields::ManagedFields;
-use crate::kube::decode::meta::{Condition, Metadata, OwnerReference, Str, Timestamp};
+use crate::kube::decode::meta::{Condition, Metadata, OwnerReference, Str, StringMap, Timestamp};
 use crate::kube::decode::pod::{
-    Annotations, Container, ContainerStatus, Gate, Labels, Limits, Pod, Probe, Resources, Running,
-    Spec, State, StateDetail, Status,
+    Annotations, Container, ContainerStatus, Gate, Limits, Pod, Probe, Resources, Running, Spec,
+    State, StateDetail, Status,
 };
 use crate::model::{COST_ANNOTATION, FieldManager, Time, Uid};
 
@@ -65,7 +66,6 @@ fn pod(pod: &messages::Pod) -> Pod<'_> {
         spec,
         status,
     } = pod;
-    let label = |key| value_of(&metadata.labels, key).unwrap_or_default();
     let metadata = Metadata {
         name: Str::of(&metadata.name),
         namespace: Str::of(&metadata.namespace),
@@ -75,10 +75,8 @@ fn pod(pod: &messages::Pod) -> Pod<'_> {
         deletion_timestamp: time(&metadata.deletion_timestamp),
         finalizers: metadata.finalizers.iter().map(|it| Str::of(it)).collect(),
         owner_references: metadata.owner_references.iter().map(owner).collect(),
-        labels: Labels {
-            pod_template_hash: label("pod-template-hash"),
-            controller_revision_hash: label("controller-revision-hash"),
-        },
+        deletion_grace_period_seconds: metadata.deletion_grace_period_seconds,
+        labels: labels(&metadata.labels),
         annotations: Annotations {
             cost: value_of(&metadata.annotations, COST_ANNOTATION),
             ..Annotations::default()
@@ -116,6 +114,14 @@ fn pod(pod: &messages::Pod) -> Pod<'_> {
         spec,
         status,
     }
+}
+
+fn labels(entries: &[Entry]) -> StringMap<'_> {
+    let mut labels = StringMap::new();
+    for entry in entries {
+        labels.insert(Str::of(&entry.key), Str::of(&entry.value));
+    }
+    labels
 }
 
 fn value_of<'a>(map: &'a [Entry], key: &str) -> Option<Str<'a>> {
@@ -168,7 +174,26 @@ fn container(container: &messages::Container) -> Container<'_> {
         resources: Resources { limits },
         readiness_probe: probe(&container.readiness_probe),
         startup_probe: probe(&container.startup_probe),
+        ports: container.ports.iter().map(port).collect(),
+        lifecycle: Lifecycle {
+            pre_stop: container.lifecycle.pre_stop.as_ref().map(hook),
+        },
     }
+}
+
+fn port(port: &messages::Port) -> Port<'_> {
+    Port {
+        name: Str::of(&port.name),
+        container_port: port.container_port.try_into().unwrap_or(0),
+        protocol: Str::of(&port.protocol),
+    }
+}
+
+fn hook(hook: &messages::Hook) -> Hook {
+    let sleep = hook.sleep.as_ref().map(|it| Sleep {
+        seconds: it.seconds,
+    });
+    Hook { sleep }
 }
 
 fn probe(probe: &messages::Probe) -> Probe {

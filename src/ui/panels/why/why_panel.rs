@@ -10,7 +10,7 @@ use crate::actions::shared::form::Loadable;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::Cause;
-use crate::model::{self, Link, Resource, Text, countdown};
+use crate::model::{self, Link, Resource, Stopped, Text, countdown};
 use crate::plan::subject::Subject;
 use crate::session::failure_details;
 use crate::ui::app::App;
@@ -24,6 +24,8 @@ use crate::ui::{availability, fix};
 
 /// About so many are given to one long line of a log.
 const LOG_LINE_ROWS: usize = 3;
+
+const STOPS_SHOWN: usize = 5;
 
 type Lines = Vec<Line<'static>>;
 
@@ -46,6 +48,7 @@ pub fn draw(
     }
     sections.extend([
         remarks(app, subject, width),
+        requests(subject, width),
         log(why, width),
         release(why, width),
         unread(subject, width),
@@ -181,6 +184,33 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     lines
 }
 
+/// Who is behind each Service, and how the latest pods stopped.
+fn requests(subject: Subject, width: u16) -> Lines {
+    let Subject { rollout, model, .. } = subject;
+    let mut lines = Vec::new();
+    for (words, served) in model::service_lines(rollout, model) {
+        lines.extend(text(&words, theme::of_served(served), width));
+    }
+    let Some(stops) = model.stops(rollout.uid) else {
+        return lines;
+    };
+    lines.extend(text(&stops.sentence(), PLAIN, width));
+    for stop in stops.recent.iter().take(STOPS_SHOWN) {
+        let style = match stop.how {
+            Stopped::Cleanly { .. } | Stopped::NotSeen => MUTED,
+            _ => CAUTION,
+        };
+        let time = span(format!("   {}  ", stop.seen_at.time_of_day()), MUTED);
+        lines.extend(paragraph(
+            time,
+            &format!("{} {stop}", stop.pod),
+            style,
+            width,
+        ));
+    }
+    lines
+}
+
 fn log(why: &Why, width: u16) -> Lines {
     let Some(log_source) = &why.log_source else {
         return Vec::new();
@@ -234,6 +264,7 @@ fn unread(subject: Subject, width: u16) -> Lines {
         };
         let loss = match resource {
             Resource::Events => ", so failing probes and mounts may go unseen",
+            Resource::Services => ", so whether they have endpoints is not checked",
             Resource::Quotas => ", so a quota's figures can be old, and forecasts leave it out",
             Resource::LimitRanges | Resource::RuntimeClasses => {
                 ", so pods may take more of a quota than plans say"
