@@ -1,11 +1,13 @@
 //! `cargo bench --bench fleet`: rollout-top, and k9s and sofka if they are on PATH, on a real API
-//! server with 10,000 pods in 200 Deployments.
+//! server with 10,000 pods in 200 Deployments, each with a Service. `FLEET_BASELINE` names another
+//! build of rollout-top to compare with.
 #![allow(clippy::unwrap_used)]
 
 #[path = "../tests/harness/mod.rs"]
 mod harness;
 mod support;
 
+use serde_json::json;
 use std::io::{BufRead, BufReader};
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,7 +19,7 @@ use support::{cpu_time, mebibytes, percentile, seconds};
 
 const DEPLOYMENTS: usize = 200;
 const PODS_EACH: usize = 50;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 11;
 const IDLE: Duration = Duration::from_secs(30);
 const FIRST_POD: &str = "app-000-7d9f55c4b8-00000";
 
@@ -50,6 +52,7 @@ fn main() -> Result<(), String> {
             drop(scope.spawn(move || (worker..DEPLOYMENTS).step_by(4).for_each(create)))
         })
     });
+    expose(&ns, 0..DEPLOYMENTS);
     // Set this to profile against the fleet by hand.
     if let Ok(minutes) = std::env::var("FLEET_MINUTES") {
         println!("KUBECONFIG={}", ns.kubeconfig.display());
@@ -60,7 +63,42 @@ fn main() -> Result<(), String> {
     ways_to_list(&ns);
     over_a_slow_link(&ns);
     load_on_the_server(&ns);
+    more_services(&ns);
     Ok(())
+}
+
+/// The Services go round the Deployments.
+fn expose(ns: &Namespace, services: std::ops::Range<usize>) {
+    for index in services {
+        let selector = json!({"app": format!("app-{:03}", index % DEPLOYMENTS)});
+        let ports = json!({"ports": [{"port": 80, "targetPort": "app"}]});
+        ns.expose(&format!("app-{index:03}"), selector, ports);
+    }
+}
+
+fn baseline(ns: &Namespace, arguments: &str) -> Option<Program> {
+    let program = Program::new(std::env::var_os("FLEET_BASELINE")?, arguments);
+    Some(program.variable("KUBECONFIG", &ns.kubeconfig))
+}
+
+fn more_services(ns: &Namespace) {
+    println!("\n| Services | CPU to load | Peak memory |\n|---|---|---|");
+    let (ours, mut made) = (&contenders(ns)[0], DEPLOYMENTS);
+    for services in [1, 5, 10].map(|times| times * DEPLOYMENTS) {
+        expose(ns, std::mem::replace(&mut made, services)..services);
+        let runs = [(); ROUNDS].map(|()| {
+            let (_, terminal) = start(ours);
+            (
+                cpu_time(terminal.pid()).as_secs_f64(),
+                mebibytes(terminal.pid(), "VmHWM"),
+            )
+        });
+        let (cpu, peak) = (
+            percentile(runs.map(|it| it.0), 50),
+            percentile(runs.map(|it| it.1), 50),
+        );
+        println!("| {services} | {cpu:.3} s | {peak:.1} MiB |");
+    }
 }
 
 fn contenders(ns: &Namespace) -> Vec<Contender> {
@@ -98,6 +136,12 @@ fn contenders(ns: &Namespace) -> Vec<Contender> {
     let counts = &["[10000]", "[10,000]"][..];
     [
         Some(ours),
+        baseline(ns, "").map(|program| Contender {
+            name: "the baseline",
+            program,
+            loaded: &["● live"],
+            unready: "49/50",
+        }),
         peer("sofka", "pods -n fleet", counts),
         peer("k9s", "--splashless -c pods -n fleet", counts),
     ]
@@ -184,7 +228,7 @@ fn compare(ns: &Namespace) {
         );
         let peak = mebibytes(terminal.pid(), "VmHWM");
         println!(
-            "| {} | {time:.2} s | {cpu:.2} s | {peak:.0} MiB | {idle:.2}% | {change:.0} ms |",
+            "| {} | {time:.2} s | {cpu:.3} s | {peak:.1} MiB | {idle:.2}% | {change:.0} ms |",
             contender.name
         );
     }
@@ -223,10 +267,12 @@ fn over_a_slow_link(fleet: &Namespace) {
     let ns = Namespace::named(&fleet.plane, "small");
     for name in ["web", "api", "cart", "search"] {
         support::create(&ns, name, (0..PODS_EACH).map(|pod| format!("{pod:05}")));
+        let ports = json!({"ports": [{"port": 80, "targetPort": "app"}]});
+        ns.expose(name, json!({"app": name}), ports);
     }
     let link = SlowLink::to(&ns.plane.client.url);
     let via = |arguments: &str| format!("{arguments} --server {}", link.url);
-    let commands = [
+    let mut commands = vec![
         ("kubectl get pods", ns.kubectl(&via("get pods"))),
         ("rollout-top status", ns.program(&via("status"))),
         (
@@ -243,6 +289,7 @@ fn over_a_slow_link(fleet: &Namespace) {
             fleet.program(&via("status")),
         ),
     ];
+    commands.extend(baseline(&ns, &via("wait web")).map(|it| ("the baseline's wait web", it)));
     // This fills kubectl's discovery cache.
     commands[0].1.run().succeeded();
     let mut runs = vec![Vec::new(); commands.len()];

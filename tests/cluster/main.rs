@@ -47,10 +47,14 @@ mod removal;
 mod reverts;
 mod revisions;
 mod secrets;
+mod service_stories;
+mod services;
 mod several;
+mod shutdown;
 mod stalls;
 mod standing;
 mod stateful_sets;
+mod stops;
 mod text;
 mod traffic;
 mod unattended_pacer;
@@ -73,6 +77,10 @@ const SUITES: &[Suite] = &[
     ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("service_stories", service_stories::TESTS),
+    ("services", services::TESTS),
+    ("stops", stops::TESTS),
+    ("shutdown", shutdown::TESTS),
     ("stalls", stalls::TESTS),
     ("pacer", pacer::TESTS),
     ("unattended_pacer", unattended_pacer::TESTS),
