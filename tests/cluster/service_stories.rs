@@ -18,7 +18,8 @@ const BATCH: u64 = 20;
 const PORTS: [(&str, u64); 2] = [("main", 80), ("side", 81)];
 
 fn counts_and_outages_agree_with_the_slices(cluster: &Cluster) {
-    let seen = run(&cluster.namespace(), 0..BATCH);
+    // In story 167 a release meets a Service that an edit has already broken.
+    let seen = run(&cluster.namespace(), 160..160 + BATCH);
     assert!(
         seen.outages > 5 && seen.healthy > 5 && seen.stopping > 0,
         "{seen:?}"
@@ -214,7 +215,8 @@ impl Story {
         if is_raised != is_an_outage {
             let (name, service) = (&self.name, &self.service);
             return Err(format!(
-                "{name}: outage {is_an_outage}, {service}, ours {statuses:#?}"
+                "{name}: outage {is_an_outage}, {service}, ours {}",
+                json!(statuses)
             ));
         }
         (seen.outages, seen.healthy) = (is_an_outage.into(), (!is_an_outage).into());

@@ -256,8 +256,12 @@ impl<'a> PortQuestion<'a> {
             return Some(self.lost(mismatch, by, is_edited || is_new_and_dead));
         };
         let contradicts = service.name == self.workload.name && pod.label(key).is_some();
-        let is_idle = self.counted.selected == Endpoints::default();
-        (is_idle && self.rollout.pods.ready > 0 && (is_edited || (is_new_and_dead && contradicts)))
+        let its_own = self.backends().filter(|(it, _)| service.selects(it));
+        let its_own: u32 = its_own.map(|(_, pods)| pods.active).sum();
+        let selects_no_others = self.counted.selected.active == its_own;
+        (selects_no_others
+            && self.rollout.pods.ready > 0
+            && (is_edited || (is_new_and_dead && contradicts)))
             .then(|| self.lost(mismatch, by, true))
     }
 

@@ -89,7 +89,7 @@ impl ServiceTable {
             .into_iter()
             .flat_map(|it| &it.idle);
         idle.filter_map(|uid| self.get(*uid))
-            .filter(|counted| counted.selected == Endpoints::default())
+            .filter(|counted| counted.selected.active == 0)
             .map(|counted| &*counted.service)
     }
 
@@ -179,7 +179,7 @@ impl ServiceTable {
             },
         ) in &self.services
         {
-            if *selected == Endpoints::default()
+            if selected.active == 0
                 && outdated.contains(&service.namespace)
                 && let Some(namespace) = self.namespaces.get_mut(&service.namespace)
             {
