@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::policy::pacer_step::without_pacer_labels;
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
 use super::shared::form::{Fixed, Opened, Selection};
+use super::shared::new_revision::warn_of_an_outage;
 use crate::cli::exit::Failure;
 use crate::cli::flags::{OnWorkloads, WriteFlags};
 use crate::model::{Ability, Prediction, Strategy, Workload};
@@ -65,6 +66,9 @@ impl Change for SetPaused {
                 )),
                 None => Impact::of_going_on(subject, &resumed),
             };
+            let ports = rollout.services.ports();
+            let lost = ports.filter(|it| it.own.serving > 0 && it.loss.is_some());
+            warn_of_an_outage(lost, &mut plan);
             plan.note("The rollout goes on, with every template change made while it was paused.");
             return Ok(plan);
         }

@@ -52,7 +52,7 @@ impl Rule for Unserved {
         let situation = match loss.by {
             _ if !loss.is_recent => LONG_UNSERVED,
             LostBy::Release { .. } => LEFT_BY_A_RELEASE,
-            LostBy::ServiceEdit | LostBy::Nothing => SERVICE_MISSES_THE_PODS,
+            LostBy::ServiceEdit | LostBy::Unknown => SERVICE_MISSES_THE_PODS,
         };
         let others = Vec::from_iter(others.iter().map(|(it, loss)| sentence(it, loss, context)));
         let summary = Summary::Sentence(sentence(status, loss, context));
@@ -74,7 +74,7 @@ fn sentence(status: &PortStatus, loss: &PortLoss, context: &RuleContext) -> Stri
     let (service, pods) = match loss.by {
         LostBy::Release { .. } => ("it", "the new pods"),
         LostBy::ServiceEdit => ("since its last edit it", "the pods"),
-        LostBy::Nothing => ("it", "the pods"),
+        LostBy::Unknown => ("it", "the pods"),
     };
     let backend = new_backend(context);
     let (wants, has) = match &loss.mismatch {
@@ -109,9 +109,9 @@ fn new_backend<'a>(context: &RuleContext<'a>) -> &'a Backend {
 fn port_names(backend: &Backend) -> String {
     let named = backend.ports().filter(|port| !port.name.is_empty());
     let names = Vec::from_iter(named.map(|it| format!("{}{}", it.name, it.protocol.suffix())));
-    if names.is_empty() {
-        "have no named port".into()
-    } else {
-        format!("have only {}", name_list(&names, 4))
+    match names.len() {
+        0 => "have no named port".into(),
+        1 => format!("name their port {}", names[0]),
+        _ => format!("name their ports {}", name_list(&names, 4)),
     }
 }

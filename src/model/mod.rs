@@ -41,7 +41,7 @@ pub use objects::secrets::{
     without_free_text,
 };
 pub use objects::selector::{Requirement, Selector};
-pub use objects::service::{Mismatch, Service, ServicePort, TargetPort};
+pub use objects::service::{Mismatch, Service, ServiceEdit, ServicePort, TargetPort};
 pub use objects::strategy::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };

@@ -47,6 +47,7 @@ mod removal;
 mod reverts;
 mod revisions;
 mod secrets;
+mod service_edits;
 mod service_stories;
 mod services;
 mod several;
@@ -77,6 +78,7 @@ const SUITES: &[Suite] = &[
     ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("service_edits", service_edits::TESTS),
     ("service_stories", service_stories::TESTS),
     ("services", services::TESTS),
     ("stops", stops::TESTS),

@@ -20,7 +20,7 @@ tests![
     a_slow_list_of_services_hides_no_outage,
 ];
 
-fn web(replicas: u32) -> Deployment {
+pub fn web(replicas: u32) -> Deployment {
     Deployment::new("web", replicas).listens_on("http")
 }
 
@@ -29,7 +29,7 @@ pub fn deploy_exposed(ns: &Namespace, web: Deployment) {
     ns.deploy(web);
 }
 
-fn await_unserved(ns: &Namespace) -> Value {
+pub fn await_unserved(ns: &Namespace) -> Value {
     ns.await_status("web", |status| {
         status["causes"][0]["id"] == "unserved" && status["causes"][0]["blocking"] == true
     })
@@ -50,12 +50,12 @@ fn a_renamed_port_is_raised_while_old_pods_serve(cluster: &Cluster) {
     ns.roll_to(&web(2).listens_on("web").tag("manual"));
     let status = await_unserved(&ns);
     let sentence = "Service web:80 will have no endpoint once the old pods go: it targets the \
-                    port named http, and the new pods have only web";
+                    port named http, and the new pods name their port web";
     assert_eq!(status["summary"], sentence);
     assert_eq!(status["state"], "stalled");
     let ports = json!([{"name": "web", "port": 80, "serving": 2, "stopping": 0}]);
     assert_eq!(status["services"], ports);
-    screen.expect("Unserved: Service web:80 of web.");
+    screen.expect("Unserved: Service web:80.");
     screen.expect_that("web above api", |text| {
         text.find("web stalled")
             .zip(text.find("api stalled"))
@@ -65,6 +65,10 @@ fn a_renamed_port_is_raised_while_old_pods_serve(cluster: &Cluster) {
         .exited(1)
         .said("web is not served")
         .said("A pause keeps the old pods");
+
+    ns.run("pause web -y").succeeded();
+    let resume = ns.run("resume web --dry-run -o json");
+    assert!(resume.warnings().contains(&"outage".into()));
 
     ns.apply_remedy("web");
     ns.run("wait web --strict").succeeded();
@@ -90,7 +94,7 @@ fn a_late_arrival_is_led_past_a_second_bad_release(cluster: &Cluster) {
         .succeeded()
         .said(sentence);
     ns.run("wait web --for available --strict").exited(1);
-    ns.run("history web").said("missing its Service");
+    ns.run("history web").said("cut off from its Service");
     ns.run("report --since 1h").said("Cause unserved");
 
     ns.apply_remedy("web");

@@ -9,7 +9,7 @@ fn the_demo_needs_no_cluster_and_takes_writes() {
     screen
         .expect_row(&["checkout", "stalled"])
         .expect("OOMKilled in 10 pods")
-        .expect("Unserved: Service coupons:80 of coupons.")
+        .expect("Unserved: Service coupons:80.")
         .expect_row(&["search", "draining"])
         .expect_row(&["api", "progressing"])
         .expect_row(&["orders-paced", "paced", "25 25"]);

@@ -84,10 +84,16 @@ fn warn_of_lost_ports(subject: Subject, after: &Workload, plan: &mut Plan) {
         .in_front_of(&subject.workload.template.backend);
     let lost =
         ports.filter(|it| !it.sends_to(&after.template.backend) && it.others(subject.model) == 0);
+    if after.desired > 0 {
+        warn_of_an_outage(lost, plan);
+    }
+}
+
+pub fn warn_of_an_outage<'a>(lost: impl Iterator<Item = &'a PortStatus>, plan: &mut Plan) {
     let lost = Vec::from_iter(lost.map(PortStatus::address));
-    if !lost.is_empty() && after.desired > 0 {
+    if !lost.is_empty() {
         let message = format!(
-            "Outage: Service {} will have no endpoint, since these pods lack a label or port that \
+            "Outage: Service {} will have no endpoint, since the new pods lack a label or port that \
              it asks for. Change the Service too.",
             name_list(&lost, 3)
         );

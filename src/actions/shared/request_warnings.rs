@@ -19,6 +19,7 @@ pub fn request_warnings(subject: Subject) -> Vec<Warning> {
         warnings.extend(killed(counts, subject));
         warnings.extend(too_soon(counts, subject));
         warnings.extend(failed_hooks(counts, subject));
+        warnings.extend(without_grace(counts, subject));
     }
     warnings.extend(unprobed(subject));
     warnings
@@ -43,6 +44,7 @@ pub fn lacks_a_pre_stop(subject: Subject) -> bool {
 fn share(pods: u32, counts: &StopCounts) -> String {
     match counts.seen {
         1 => "The 1 pod that stopped".into(),
+        seen if seen == pods => format!("All {seen} pods that stopped"),
         seen => format!("{pods} of the {seen} pods that stopped"),
     }
 }
@@ -96,6 +98,20 @@ fn failed_hooks(counts: &StopCounts, subject: Subject) -> Option<Warning> {
     counts
         .is_common(counts.quick_failed_hooks)
         .then(|| WarningId::StopsTooSoon.says(message))
+}
+
+/// Such pods go before they have a last status.
+fn without_grace(counts: &StopCounts, subject: Subject) -> Option<Warning> {
+    let template = &subject.workload.template;
+    let services = &subject.rollout.services;
+    let status = services.in_front_of(&template.backend).next()?;
+    (template.grace.is_zero() && counts.not_seen > 0).then(|| {
+        WarningId::StopsTooSoon.says(format!(
+            "Its grace period is 0s, so its pods are killed while Service {} still sends to them, \
+             and may have dropped requests.",
+            status.address()
+        ))
+    })
 }
 
 fn new_pod(subject: Subject<'_>) -> Option<&Backend> {

@@ -184,12 +184,14 @@ impl Change for Undo {
             ));
             return Ok(plan);
         }
-        let mut fields = vec![FieldChange::new(&TEMPLATE, present, &target.template)];
+        let mut fields =
+            Vec::from_iter(self.resumes.then(|| FieldChange::new(&PAUSED, true, false)));
         if subject.workload.kind.is_deployment() {
             fields.push(self.change_cause(target));
         }
         fields.extend(self.lifting.iter().flat_map(SetPolicy::fields));
-        fields.extend(self.resumes.then(|| FieldChange::new(&PAUSED, true, false)));
+        // Last, so that the changes within it are listed right under it.
+        fields.push(FieldChange::new(&TEMPLATE, present, &target.template));
         let mut plan = Plan::patching(subject, summary, fields);
         let records = TrackRecords::of(subject.rollout, subject.model);
         let (revision, serving) = (target.number, records.serving());

@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 
 use super::item::first_value;
 use super::meta::{BareMetadata, FullMetadata, Str, Timestamp};
-use crate::model::{COST_ANNOTATION, FieldManager, PACER_MANAGER_SUFFIX, SpecOwner, Time};
+use crate::model::{
+    COST_ANNOTATION, FieldManager, PACER_MANAGER_SUFFIX, ServiceEdit, SpecOwner, Time,
+};
 
 pub const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -106,6 +108,19 @@ impl<'a> ManagedFields<'a> {
         };
         let of_the_spec = self.0.iter().filter(|entry| !entry.fields.spec.is_empty());
         of_the_spec.map(owner).collect()
+    }
+
+    /// The last write of each owner of a Service's selector or ports.
+    pub fn writes_of_routing(&self) -> Vec<ServiceEdit> {
+        let routes =
+            |it: &&Entry| has(&it.fields.spec, "selector") || has(&it.fields.spec, "ports");
+        let write = |entry: &Entry| {
+            Some(ServiceEdit {
+                at: entry.time.0?,
+                may_be_of_labels: !entry.fields.metadata.labels.is_empty(),
+            })
+        };
+        self.0.iter().filter(routes).filter_map(write).collect()
     }
 
     /// Whether someone else has since written these fields of the spec, of which the label tells.

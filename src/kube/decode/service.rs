@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 use super::item::Item;
 use super::managed_fields::ManagedFields;
 use super::meta::{Metadata, Str, StringMap, labels};
-use crate::model::{self, Object, Protocol, ServicePort, TargetPort, Time};
+use crate::model::{self, Object, Protocol, ServiceEdit, ServicePort, TargetPort};
 
 #[derive(Deserialize)]
 pub struct Service<'a> {
@@ -53,10 +53,13 @@ impl Port<'_> {
 
 impl Service<'_> {
     /// A Service has no generation, so only its field managers show an edit.
-    fn edited(&self) -> Option<Time> {
-        let owners = ManagedFields::read(self.metadata.managed_fields).spec_owners();
-        let written = owners.iter().filter_map(|owner| owner.manager.at).max()?;
-        (written > self.metadata.created() || owners.len() > 1).then_some(written)
+    fn edited(&self) -> Option<ServiceEdit> {
+        let managed = ManagedFields::read(self.metadata.managed_fields);
+        let writes = managed.writes_of_routing();
+        let last = writes
+            .iter()
+            .max_by_key(|it| (it.at, !it.may_be_of_labels))?;
+        (last.at > self.metadata.created() || writes.len() > 1).then_some(*last)
     }
 }
 

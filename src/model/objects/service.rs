@@ -23,8 +23,15 @@ pub struct Service {
     /// Requests go to pods that are not ready too.
     pub publishes_unready: bool,
     pub created: Time,
-    /// The last write by an owner of its spec, if that was not its creation.
-    pub edited: Option<Time>,
+    pub edited: Option<ServiceEdit>,
+}
+
+/// The last write by an owner of its selector or ports, other than its creation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ServiceEdit {
+    pub at: Time,
+    /// That owner has its labels too, and a new chart version changes nothing else.
+    pub may_be_of_labels: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +61,7 @@ impl ServicePort {
         (self.number, self.protocol) == (other.number, other.protocol)
     }
 
-    fn targets(&self, port: &ContainerPort) -> bool {
+    pub fn targets(&self, port: &ContainerPort) -> bool {
         let is_named = match &self.target {
             TargetPort::Number(number) => port.number == *number,
             TargetPort::Name(name) => port.name == *name,
@@ -62,8 +69,12 @@ impl ServicePort {
         is_named && port.protocol == self.protocol
     }
 
+    pub fn is_declared_in(&self, backend: &Backend) -> bool {
+        backend.ports().any(|it| self.targets(it))
+    }
+
     pub fn resolves_in(&self, backend: &Backend) -> bool {
-        matches!(self.target, TargetPort::Number(_)) || backend.ports().any(|it| self.targets(it))
+        matches!(self.target, TargetPort::Number(_)) || self.is_declared_in(backend)
     }
 
     /// The container that declares the port. If none does, it can be any of them.
@@ -81,7 +92,7 @@ impl Service {
     }
 
     pub fn written(&self) -> Time {
-        self.edited.unwrap_or(self.created)
+        self.edited.map_or(self.created, |edit| edit.at)
     }
 
     pub fn selects(&self, backend: &Backend) -> bool {
@@ -119,7 +130,30 @@ impl Service {
         let owns = |labels| !workload.selector.0.is_empty() && workload.selector.matches(labels);
         self.namespace == workload.namespace
             && !self.names_a_pod()
-            && (self.name == workload.name || owns(&self.selector) || owns(&self.labels))
+            && (self.name == workload.name
+                || owns(&self.selector)
+                || owns(&self.labels)
+                || self.seems_edited_away_from(workload))
+    }
+
+    /// Its selector is one label away from pods that have its port.
+    fn seems_edited_away_from(&self, workload: &Workload) -> bool {
+        let (Some(edit), pod) = (self.edited, &workload.template.backend) else {
+            return false;
+        };
+        let selector = self.selector.iter();
+        let mut missed = selector.filter(|(key, value)| pod.label(key) != Some(value));
+        let (Some((key, selected)), None) = (missed.next(), missed.next()) else {
+            return false;
+        };
+        let is_a_typo = pod.label(key).is_some_and(|it| is_misspelt(it, selected));
+        // The parts of one chart are also one label apart, and are all edited at each upgrade.
+        let names_the_app = |(other, _): &(Text, Text)| {
+            other != key && workload.selector.0.iter().any(|(its, _)| its == other)
+        };
+        let is_a_switch = self.selector.iter().any(names_the_app)
+            && (!edit.may_be_of_labels || workload.name.starts_with(self.name.as_str()));
+        (is_a_typo || is_a_switch) && self.ports.iter().any(|port| port.is_declared_in(pod))
     }
 
     pub fn label_selector(&self) -> Selector {
@@ -127,4 +161,10 @@ impl Service {
             |(key, value): &(Text, Text)| (key.clone(), Requirement::In([value.clone()].into()));
         Selector(self.selector.iter().map(term).collect())
     }
+}
+
+/// Names that differ in a number are those of siblings.
+fn is_misspelt(right: &str, written: &str) -> bool {
+    let digits = |text: &str| String::from_iter(text.chars().filter(char::is_ascii_digit));
+    strsim::damerau_levenshtein(right, written) == 1 && digits(right) == digits(written)
 }

@@ -4,6 +4,7 @@ use super::port_loss::PortQuestion;
 use super::rollout::Rollout;
 use super::services::{PortStatus, Services};
 use crate::model::kinds::kind::Resource;
+use crate::model::objects::service::Service;
 use crate::model::objects::time::Clock;
 use crate::model::objects::workload::Workload;
 use crate::model::store::Store;
@@ -72,20 +73,29 @@ fn candidates<'a>(
             table.selecting(namespace, backend, &mut found);
         }
     }
-    // A workload that has a Service can have idle ones beside it, as for a canary.
-    let is_behind_one = found
-        .iter()
-        .filter_map(|uid| table.get(*uid))
-        .any(|counted| {
-            !counted.service.is_headless && counted.service.selects(&workload.template.backend)
-        });
-    let meant = table.idle_in(namespace).filter(|service| {
-        service.seems_meant_for(workload) && (service.name == workload.name || !is_behind_one)
+    let theirs = found.iter().filter_map(|uid| table.get(*uid));
+    let theirs = Vec::from_iter(theirs.map(|counted| &*counted.service));
+    let meant = table.idle_in(namespace).filter(|idle| {
+        idle.seems_meant_for(workload)
+            && (idle.name == workload.name || !is_a_spare(idle, &theirs, workload))
     });
     found.extend(meant.map(|service| service.uid));
     found.sort_unstable();
     found.dedup();
     found.iter().filter_map(|uid| table.get(*uid)).collect()
+}
+
+/// A workload that has a Service can have an idle one for the same ports, as for a canary.
+fn is_a_spare(idle: &Service, others: &[&Service], workload: &Workload) -> bool {
+    let pod = &workload.template.backend;
+    let others = others
+        .iter()
+        .filter(|it| !it.is_headless && it.selects(pod));
+    let in_use = Vec::from_iter(others.flat_map(|service| &service.ports));
+    let mut unreached = pod
+        .ports()
+        .filter(|port| in_use.iter().all(|it| !it.targets(port)));
+    !in_use.is_empty() && !unreached.any(|port| idle.ports.iter().any(|it| it.targets(port)))
 }
 
 /// `None` if the port turns out to be no concern of the workload's.

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use super::rollout::Rollout;
 use super::services::{LostBy, PortLoss};
-use crate::model::objects::backend::{Backend, Endpoints};
+use crate::model::objects::backend::{Backend, ContainerPort, Endpoints};
 use crate::model::objects::revision::Revision;
-use crate::model::objects::service::{Mismatch, Service, ServicePort};
+use crate::model::objects::service::{Mismatch, Service, ServiceEdit, ServicePort};
 use crate::model::objects::template::HASH_LABEL;
 use crate::model::objects::time::{Clock, Time};
 use crate::model::objects::workload::Workload;
@@ -131,6 +131,10 @@ impl<'a> PortQuestion<'a> {
         let (Some(released), true) = (released, self.will_be_sent_to()) else {
             return false;
         };
+        // A floor would have kept some old pods, so there were none.
+        if rollout.floor > 0 && !rollout.has_old_pods() && rollout.pods.terminating == 0 {
+            return false;
+        }
         let service = self.service();
         let is_all_down = self.counted.ports.iter().all(|port| port.serving == 0);
         let earlier = self.earlier_revisions();
@@ -145,7 +149,8 @@ impl<'a> PortQuestion<'a> {
             return None;
         }
         let own = self.own();
-        if self.all.serving > own.serving {
+        if self.all.serving > own.serving && self.all.serving > own.serving + self.others_leaving()
+        {
             return None;
         }
         let mismatches = self.new_mismatches();
@@ -160,7 +165,9 @@ impl<'a> PortQuestion<'a> {
         }
         match self.loss_by_a_release(&mismatches, is_witnessed) {
             // Labels that an operator sets come and go, as in a failover.
-            None if !is_witnessed => self.loss_before_we_looked(&mismatches),
+            None if !is_witnessed && !self.has_only_its_labels() => {
+                self.loss_before_we_looked(&mismatches)
+            }
             loss => loss,
         }
     }
@@ -193,12 +200,39 @@ impl<'a> PortQuestion<'a> {
         before.selector != self.service().selector || !before.ports.contains(self.port)
     }
 
+    fn other_workloads(&self) -> impl Iterator<Item = &'a Workload> {
+        let own = self.workload;
+        let all = self.store.workloads();
+        all.filter(move |it| it.namespace == own.namespace && it.uid != own.uid)
+    }
+
+    /// The serving pods of other workloads whose templates have left the port too.
+    fn others_leaving(&self) -> u32 {
+        let others = self.other_workloads();
+        let left = others.filter(|it| !it.paused && !self.sends_to(&it.template.backend));
+        let revisions = left.flat_map(|it| self.store.revisions_of(it.uid));
+        let old = revisions.filter(|it| self.sends_to(&it.template.backend));
+        let backends = old.flat_map(|it| self.store.pods.backends_of(it.uid));
+        let behind_it = backends.filter(|(backend, _)| self.sends_to(backend));
+        behind_it.map(|(_, pods)| pods.serving).sum()
+    }
+
     /// Another workload has the port, though it has no ready pod.
     fn is_someone_elses(&self) -> bool {
-        let namespace = &self.workload.namespace;
-        let takes_it =
-            |it: &Workload| it.namespace == *namespace && self.sends_to(&it.template.backend);
-        self.all.active > 0 || self.store.workloads().any(takes_it)
+        let was_switched_away = self.recent_edit().is_some()
+            && !self.service().selects(&self.workload.template.backend);
+        let takes_it = |it: &Workload| {
+            self.sends_to(&it.template.backend) && (it.desired > 0 || !was_switched_away)
+        };
+        self.all.active > self.others_leaving() || self.other_workloads().any(takes_it)
+    }
+
+    /// It selects these pods, but the port was another workload's until a release.
+    fn has_only_its_labels(&self) -> bool {
+        let others = self.other_workloads();
+        let mut revisions = others.flat_map(|it| self.store.revisions_of(it.uid));
+        self.service().selects(&self.workload.template.backend)
+            && revisions.any(|it| self.sends_to(&it.template.backend))
     }
 
     /// The first of these mismatches that the revision did not have.
@@ -229,7 +263,11 @@ impl<'a> PortQuestion<'a> {
             .or_else(injected)?;
         let replaced = place.checked_sub(1).map(|next| earlier[next].created);
         let is_recent = is_witnessed || replaced.is_none_or(|at| self.is_recent(at));
-        let follows_the_release = self.service().written() > self.template_written() + ONE_APPLY;
+        let service = self.service();
+        let follows_the_release = match service.edited {
+            Some(edit) if !edit.may_be_of_labels => edit.at,
+            _ => service.created,
+        } > self.template_written() + ONE_APPLY;
         if !is_witnessed && follows_the_release {
             return self.loss_before_we_looked(mismatches);
         }
@@ -239,30 +277,55 @@ impl<'a> PortQuestion<'a> {
         Some(self.lost(mismatch, by, is_recent))
     }
 
-    /// The Service as it was is gone, so only its times can tell.
+    /// The Service as it was is gone, so only its times and its names can tell.
     fn loss_before_we_looked(&self, mismatches: &[Mismatch]) -> Option<PortLoss> {
         // Until a pod exists, a webhook may yet add what is missing.
         let pod = self.new_pods().next()?;
-        let (service, mismatch) = (self.service(), mismatches.first()?);
-        let is_edited = service.edited.is_some_and(|at| self.is_recent(at));
-        let is_new_and_dead = self.counted.ports.iter().all(|port| port.active == 0)
-            && self.is_recent(service.created);
-        let by = if is_edited {
-            LostBy::ServiceEdit
-        } else {
-            LostBy::Nothing
+        let mismatch = mismatches.first()?;
+        let is_recent = match mismatch {
+            Mismatch::PortName(_) => self.port_name_broke_recently(pod),
+            Mismatch::Label { key, .. } if self.selector_broke_recently(pod, key) => true,
+            Mismatch::Label { .. } => return None,
         };
-        let Mismatch::Label { key, .. } = mismatch else {
-            return Some(self.lost(mismatch, by, is_edited || is_new_and_dead));
-        };
-        let contradicts = service.name == self.workload.name && pod.label(key).is_some();
+        Some(self.lost(mismatch, LostBy::Unknown, is_recent))
+    }
+
+    fn port_name_broke_recently(&self, pod: &Backend) -> bool {
+        let service = self.service();
+        let is_its_own = service.seems_meant_for(self.workload);
+        let is_unreached = |port: &ContainerPort| service.ports.iter().all(|it| !it.targets(port));
+        match self.recent_edit() {
+            Some(edit) if edit.may_be_of_labels => {
+                is_its_own && (self.is_all_dead() || pod.ports().any(is_unreached))
+            }
+            Some(_) => true,
+            None => is_its_own && self.is_all_dead() && self.is_recent(service.created),
+        }
+    }
+
+    fn selector_broke_recently(&self, pod: &Backend, key: &str) -> bool {
+        let (service, workload) = (self.service(), self.workload);
         let its_own = self.backends().filter(|(it, _)| service.selects(it));
         let its_own: u32 = its_own.map(|(_, pods)| pods.active).sum();
-        let selects_no_others = self.counted.selected.active == its_own;
-        (selects_no_others
-            && self.rollout.pods.ready > 0
-            && (is_edited || (is_new_and_dead && contradicts)))
-            .then(|| self.lost(mismatch, by, true))
+        if self.counted.selected.active > its_own || self.rollout.pods.ready == 0 {
+            return false;
+        }
+        // An operator may yet give the label to a pod of its database.
+        let contradicts = workload.kind.is_deployment() || pod.label(key).is_some();
+        // With no history, nothing shows what the last release took away.
+        let may_be_released_away =
+            self.earlier_revisions().is_empty() && self.is_recent(self.template_written());
+        let is_new = self.is_recent(service.created) || may_be_released_away;
+        self.recent_edit().is_some()
+            || (service.name == workload.name && contradicts && is_new && self.is_all_dead())
+    }
+
+    fn is_all_dead(&self) -> bool {
+        self.counted.ports.iter().all(|port| port.active == 0)
+    }
+
+    fn recent_edit(&self) -> Option<ServiceEdit> {
+        self.service().edited.filter(|edit| self.is_recent(edit.at))
     }
 
     fn is_recent(&self, moment: Time) -> bool {

@@ -44,12 +44,11 @@ pub struct PortLoss {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum LostBy {
     /// With the last revision that the port sends to.
-    Release {
-        from: Option<i64>,
-    },
+    Release { from: Option<i64> },
+    /// One that we saw.
     ServiceEdit,
-    /// As far as anything shows, it never had an endpoint here.
-    Nothing,
+    /// It was so before we looked, and no release explains it.
+    Unknown,
 }
 
 impl PortStatus {
@@ -69,8 +68,9 @@ impl PortStatus {
     /// How its users fare, as far as this workload answers for that.
     pub fn for_users(&self) -> Served {
         // Readiness does not decide who gets requests from such a Service.
-        let is_judged =
-            self.is_relied_on && (!self.service.publishes_unready || self.loss.is_some());
+        // And one for a single pod goes down with that pod, at any update.
+        let is_exempt = self.service.publishes_unready || self.service.names_a_pod();
+        let is_judged = self.is_relied_on && (!is_exempt || self.loss.is_some());
         if is_judged {
             self.served
         } else {

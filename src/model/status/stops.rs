@@ -134,3 +134,15 @@ impl Stops {
         format!("{pods} stopped: {}", parts.join(", "))
     }
 }
+
+#[test]
+fn one_pod_in_a_hundred_is_too_few_for_a_warning() {
+    let counts = StopCounts {
+        seen: 100,
+        ..StopCounts::default()
+    };
+    assert_eq!(
+        [0, 1, 4, 5].map(|pods| counts.is_common(pods)),
+        [false, false, false, true]
+    );
+}

@@ -30,7 +30,7 @@ impl TrackRecord {
         match self {
             Self::Serving => "serving",
             Self::Failing => "failing",
-            Self::Unserved => "missing its Service",
+            Self::Unserved => "cut off from its Service",
             Self::NeverTookOver => "never took over",
             Self::RolledBackFrom => "rolled back from",
             Self::Unknown => "",

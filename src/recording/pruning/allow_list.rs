@@ -21,6 +21,8 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
 
 /// That it is there, and no more.
 const PRESENCE: Keep = Fields(&Shape::NOTHING);
+/// The names of its fields, and no values.
+const KEYS: Keep = Fields(&Shape::NOTHING.others(Others::Emptied));
 
 const REFERENCE: Keep = Fields(&Shape::of(&[
     "apiVersion",
@@ -91,10 +93,8 @@ const ANNOTATIONS: Shape = Shape::of(&[
 const MANAGER: Shape =
     Shape::of(&["manager", "operation", "time"]).with(&[("fieldsV1", Fields(&OWNED))]);
 
-const OWNED: Shape = Shape::NOTHING.with(&[
-    ("f:spec", Fields(&Shape::NOTHING.others(Others::Emptied))),
-    ("f:metadata", Fields(&OWNED_METADATA)),
-]);
+const OWNED: Shape =
+    Shape::NOTHING.with(&[("f:spec", KEYS), ("f:metadata", Fields(&OWNED_METADATA))]);
 
 const OWNED_METADATA: Shape = Shape::NOTHING.with(&[
     ("f:labels", Fields(&Shape::of(&["f:rollout-top/"]))),
@@ -255,8 +255,19 @@ const SERVICE: Shape = Shape::NOTHING.with(&[
     ("metadata", Fields(&SERVICE_METADATA)),
     ("spec", Fields(&SERVICE_SPEC)),
 ]);
-const SERVICE_METADATA: Shape = Shape::of(OWN_METADATA.whole)
-    .with(&[("labels", Keep::Whole), ("managedFields", Fields(&MANAGER))]);
+const SERVICE_METADATA: Shape = Shape::of(OWN_METADATA.whole).with(&[
+    ("labels", Keep::Whole),
+    ("managedFields", Fields(&SERVICE_MANAGER)),
+]);
+const SERVICE_MANAGER: Shape =
+    Shape::of(MANAGER.whole).with(&[("fieldsV1", Fields(&OWNED_OF_A_SERVICE))]);
+const OWNED_OF_A_SERVICE: Shape = Shape::NOTHING.with(&[
+    ("f:spec", KEYS),
+    (
+        "f:metadata",
+        Fields(&Shape::NOTHING.with(&[("f:labels", KEYS)])),
+    ),
+]);
 const SERVICE_SPEC: Shape = Shape::of(&["type", "selector", "publishNotReadyAddresses"]).with(&[
     (
         "ports",

@@ -81,7 +81,11 @@ impl WorkloadList {
             if rollout.unserved().is_some_and(|cause| cause.blocking) {
                 let ports = rollout.services.ports();
                 let lost = ports.filter(|it| it.loss.as_ref().is_some_and(|loss| loss.is_recent));
-                let named = lost.map(|it| format!("{} of {}", it.address(), scope.label(workload)));
+                let label = scope.label(workload);
+                let named = lost.map(|it| match *it.service.name == label {
+                    true => it.address(),
+                    false => format!("{} of {label}", it.address()),
+                });
                 self.unserved.extend(named);
             }
             let words = || {
