@@ -17,8 +17,8 @@ use crate::model::clean;
 use crate::run::options::{Options, is_a_plugin};
 
 /// Commands that open a workload of that name when they stand alone.
-const ALSO_NAMES: [&str; 8] = [
-    "replay", "report", "revert", "pace", "replace", "nudge", "set", "annotate",
+const ALSO_NAMES: [&str; 9] = [
+    "replay", "report", "revert", "pace", "replace", "nudge", "set", "annotate", "suspend",
 ];
 
 const EXAMPLES: &str = "\
@@ -32,6 +32,7 @@ Examples:
   PROGRAM scale web --replicas 4 --dry-run which pods would go
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
   PROGRAM undo web --to-revision serving   back to the revision that has ready pods
+  PROGRAM undo web --suspend               and keep Argo CD or Flux from putting it back
   PROGRAM history --since 1h               what has changed, when, and by whom
   PROGRAM undo --since 30m                 all of that, back to what it ran before
   PROGRAM policy web termination-complete  make replacements wait for terminating pods

@@ -24,7 +24,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
-  # Policy, pace, undo, restart, pause, resume, set, annotate and nudge.
+  # Policy, pace, undo, restart, pause, resume, set, annotate, nudge, and suspending Flux.
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]
     verbs: [patch]

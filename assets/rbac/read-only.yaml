@@ -40,3 +40,7 @@ rules:
   - apiGroups: [""]
     resources: [pods/log]
     verbs: [get]
+  # When a ConfigMap was written. Only its metadata is read, but this right allows its data too.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get]

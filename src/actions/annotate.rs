@@ -5,14 +5,15 @@ use serde_json::Value;
 use std::rc::Rc;
 
 use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs};
+use super::shared::failing_revision::warn_if_a_sync_would_fail;
 use super::shared::field::{Field, Values};
 use super::shared::form::{Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection, only};
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
 use crate::cli::targets::{names_pods, parse_edits, split_edits};
 use crate::model::{
-    Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_SWITCH, GitOps, ObjectRef, Pod,
-    Resource, Uid, Workload, clean, name_list, parse_cost,
+    Ability, Annotated, AnnotationEdit, COST_ANNOTATION, FLUX_OFF, FLUX_RECONCILE, ObjectRef, Pod,
+    Position, Resource, Tool, Uid, Workload, clean, name_list, parse_cost,
 };
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
@@ -32,6 +33,11 @@ fn reference(object: &ObjectRef) -> String {
 }
 
 impl Annotate {
+    pub fn one(object: ObjectRef, key: &str, from: Option<&str>, to: Option<&str>) -> Self {
+        let field = FieldChange::new(&["metadata", "annotations", key], from, to);
+        Self(vec![(object, vec![field])])
+    }
+
     pub fn new(
         objects: &[Annotated],
         edits: &[AnnotationEdit],
@@ -93,6 +99,30 @@ fn fields(
     Ok(fields)
 }
 
+/// A pod's annotation goes with the pod, and needs none.
+fn leave_notes(subject: Subject, plan: &mut Plan) {
+    let own = plan
+        .writes
+        .iter()
+        .filter(|it| it.object().uid == subject.workload.uid);
+    for field in Vec::from_iter(own.flat_map(Write::fields).cloned()) {
+        let position = |value: Option<&Value>| Position::Annotation {
+            key: field.key().into(),
+            value: value.and_then(Value::as_str).map(String::from),
+        };
+        if field.key() == FLUX_RECONCILE && field.to.is_null() {
+            warn_if_a_sync_would_fail(subject, plan);
+        }
+        if !field.key().starts_with("rollout-top/") {
+            plan.leave_a_note(
+                subject,
+                position(field.from.as_ref()),
+                position(Some(&field.to)),
+            );
+        }
+    }
+}
+
 /// `None` for a value that cannot be printed as it is.
 fn as_argument(field: &FieldChange) -> Option<String> {
     match &field.to {
@@ -133,7 +163,7 @@ impl Change for Annotate {
             arguments.extend(edits.iter().map(String::as_str));
             plan.commands.push(subject.command(&arguments));
         }
-        let (switch, off) = FLUX_SWITCH;
+        let (switch, off) = (FLUX_RECONCILE, FLUX_OFF);
         let mut fields = plan.writes.iter().flat_map(Write::fields);
         if self
             .0
@@ -148,6 +178,7 @@ impl Change for Annotate {
         } else {
             plan.note("The pod template stays as it is, so no pod restarts.");
         }
+        leave_notes(subject, &mut plan);
         Ok(plan)
     }
 
@@ -173,12 +204,16 @@ pub fn open(on: &Selection) -> Opened {
     let workload = on.subject.workload;
     let pods = on.pods.iter().filter_map(|uid| on.subject.model.pod(*uid));
     let mut objects: Vec<ObjectRef> = pods.map(|pod| workload.pod_object(pod)).collect();
-    let (switch, off) = FLUX_SWITCH;
-    let suggested = match &workload.gitops {
+    let (switch, off) = (FLUX_RECONCILE, FLUX_OFF);
+    let suggested = match workload
+        .gitops
+        .as_ref()
+        .filter(|it| it.tool == Tool::FluxKustomization)
+    {
         _ if !on.pods.is_empty() => String::new(),
-        Some(GitOps::FluxKustomization(_)) => format!("{switch}={off}"),
-        Some(GitOps::FluxSwitchedOff(_)) => format!("{switch}-"),
-        _ => String::new(),
+        Some(flux) if flux.is_switched_off() => format!("{switch}-"),
+        Some(_) => format!("{switch}={off}"),
+        None => String::new(),
     };
     objects.extend(on.pods.is_empty().then(|| workload.object()));
     Ok(Box::new(AnnotateForm {

@@ -14,6 +14,7 @@ pub mod scale;
 mod set;
 pub mod several;
 pub mod shared;
+pub mod suspend;
 pub mod undo;
 
 use clap::Subcommand;
@@ -47,6 +48,7 @@ pub enum WriteKey {
     Undo,
     Restart,
     Pause,
+    Suspend,
 }
 
 pub fn of(key: WriteKey) -> Opener {
@@ -83,6 +85,7 @@ pub fn of(key: WriteKey) -> Opener {
         WriteKey::Undo => on_workload(Ability::History, undo::dialog::open),
         WriteKey::Restart => on_workload(Ability::Restart, restart),
         WriteKey::Pause => on_workload(Ability::Pause, pause),
+        WriteKey::Suspend => on_workload(Ability::Annotate, suspend::open),
     }
 }
 
@@ -96,6 +99,7 @@ pub enum WriteCommand {
     Undo(undo::UndoArgs),
     Pause(pause::PauseArgs),
     Resume(pause::ResumeArgs),
+    Suspend(suspend::SuspendArgs),
     Restart(restart::RestartArgs),
     Revert(revert::RevertArgs),
     Replace(replace::ReplaceArgs),
@@ -116,6 +120,7 @@ impl WriteCommand {
             Self::Undo(args) => args,
             Self::Pause(args) => args,
             Self::Resume(args) => args,
+            Self::Suspend(args) => args,
             Self::Restart(args) => args,
             Self::Revert(args) => args,
             Self::Replace(args) => args,

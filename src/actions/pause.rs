@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::policy::pacer_step::without_pacer_labels;
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
+use super::shared::failing_revision::warn_if_the_template_fails;
 use super::shared::form::{Fixed, Opened, Selection};
 use super::shared::new_revision::warn_of_an_outage;
 use crate::cli::exit::Failure;
@@ -69,6 +70,7 @@ impl Change for SetPaused {
             let ports = rollout.services.ports();
             let lost = ports.filter(|it| it.own.serving > 0 && it.loss.is_some());
             warn_of_an_outage(lost, &mut plan);
+            warn_if_the_template_fails(subject, &mut plan);
             plan.note("The rollout goes on, with every template change made while it was paused.");
             return Ok(plan);
         }

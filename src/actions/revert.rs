@@ -3,18 +3,30 @@
 use clap::{ArgGroup, Args};
 use std::rc::Rc;
 
+use super::annotate::Annotate;
 use super::bounds::{Bounds, SetBounds};
 use super::pause::SetPaused;
+use super::policy::daemon_set::SetDaemonLimits;
+use super::policy::job::SetJobPolicy;
+use super::policy::plan::SetPolicy;
+use super::replace::cordon::SetCordon;
 use super::scale::plan::Scale;
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
+use super::shared::failing_revision::warn_if_the_template_fails;
+use super::shared::left_out::Omit;
+use super::suspend::plan::EndSuspension;
 use crate::cli::exit::Failure;
 use crate::cli::flags::WriteFlags;
-use crate::model::{Ability, Position, Resource, SpecOwner, UnrevertedChange};
-use crate::plan::Plan;
-use crate::plan::change::{Change, Intent};
-use crate::plan::refusal::{ChangedMeanwhile, Refusal};
+use crate::model::{
+    Ability, ChangedField, Kind, NativePolicy, ObjectName, Position, Reading, Resource, SpecOwner,
+    Strategy, Tool, UnrevertedChange,
+};
+use crate::plan::change::{Change, Intent, Proposal};
+use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::Subject;
+use crate::plan::warning::WarningId;
 use crate::plan::write::{Receipt, Write};
+use crate::plan::{LeftOut, Plan};
 
 /// Holds the change that puts it back.
 #[derive(Debug)]
@@ -25,45 +37,140 @@ pub struct Revert(pub Rc<dyn Change>);
 struct Disown;
 
 impl Revert {
-    pub fn of(change: &UnrevertedChange) -> Self {
-        Self(match (change.to, change.from) {
-            (Position::Replicas(from), Position::Replicas(to)) => Rc::new(Scale {
-                from,
-                to,
-                at_once: false,
-            }),
-            (
-                Position::Bounds { min, max },
-                Position::Bounds {
-                    min: low,
-                    max: high,
-                },
-            ) => Rc::new(SetBounds {
-                from: Bounds { min, max },
-                to: Bounds {
-                    min: low,
-                    max: high,
-                },
-            }),
-            (_, earlier) => Rc::new(SetPaused(earlier == Position::Paused(true))),
-        })
+    pub fn of(change: &UnrevertedChange, subject: Subject) -> Intent {
+        let uid = subject.workload.uid;
+        match putting_back(change, subject) {
+            Ok(change) => Intent::new(uid, Self(change)),
+            Err(why) => Omit::refused(uid, why),
+        }
     }
 
     /// Of all that stands on it.
-    pub fn everything(subject: Subject) -> Vec<Intent> {
-        let uid = subject.workload.uid;
-        let unreverted = subject.model.unreverted_changes(subject.workload);
-        let mut intents: Vec<Intent> = unreverted
-            .map(|change| Intent::new(uid, Self::of(change)))
-            .collect();
-        let reverts_only_bounds = !subject.workload.notes.iter().any(|noted| noted.stands);
-        if intents.is_empty()
-            || (reverts_only_bounds && is_ours(&subject.workload.spec_owners, subject))
-        {
-            intents.push(Intent::new(uid, Disown));
+    fn everything(subject: Subject) -> Vec<Intent> {
+        let Subject {
+            workload, model, ..
+        } = subject;
+        let unreverted = Vec::from_iter(model.unreverted_changes(workload));
+        let mut intents = Vec::from_iter(unreverted.iter().map(|it| Self::of(it, subject)));
+        let has = |field: ChangedField| unreverted.iter().any(|it| it.to.field() == field);
+        // Its note can be on another workload of the same Application.
+        let is_suspended = subject
+            .ownership()
+            .and_then(|it| it.application().and(it.is_suspended()));
+        if is_suspended == Some(true) && !has(ChangedField::Suspended) {
+            intents.push(Intent::new(workload.uid, Self(Rc::new(EndSuspension))));
+        }
+        let is_elsewhere = |it: &&UnrevertedChange| match it.to.field() {
+            ChangedField::Bounds | ChangedField::Cordon(_) => true,
+            ChangedField::Suspended => workload
+                .gitops
+                .as_ref()
+                .is_some_and(|it| it.tool == Tool::ArgoCd),
+            _ => false,
+        };
+        let writes_it_anyway = !unreverted.iter().all(is_elsewhere);
+        if intents.is_empty() || (!writes_it_anyway && is_ours(&workload.spec_owners, subject)) {
+            intents.push(Intent::new(workload.uid, Disown));
         }
         intents
     }
+}
+
+fn putting_back(change: &UnrevertedChange, subject: Subject) -> Result<Rc<dyn Change>, Refusal> {
+    let workload = subject.workload;
+    Ok(match (change.to.clone(), change.from.clone()) {
+        (Position::Replicas(from), Position::Replicas(to)) => Rc::new(Scale {
+            from,
+            to,
+            at_once: false,
+        }),
+        (
+            Position::Bounds { min, max },
+            Position::Bounds {
+                min: low,
+                max: high,
+            },
+        ) => Rc::new(SetBounds {
+            from: Bounds { min, max },
+            to: Bounds {
+                min: low,
+                max: high,
+            },
+        }),
+        (
+            _,
+            Position::Policy {
+                strategy,
+                awaits_termination,
+            },
+        ) => policy_back_to(strategy, awaits_termination, subject)?,
+        (Position::Suspended(_), _) => Rc::new(EndSuspension),
+        (Position::Cordon { node, .. }, _) => match subject.model.reading(&ObjectName::node(&node))
+        {
+            Some(Reading::Node(node)) => Rc::new(SetCordon {
+                node: node.object.clone(),
+                cordoned: false,
+            }),
+            _ => {
+                let uncordon = subject.command(&["uncordon", &node]);
+                return refuse(format!(
+                    "node {node} cannot be read. Someone who may can run: {uncordon}"
+                ));
+            }
+        },
+        (Position::Annotation { key, value }, Position::Annotation { value: earlier, .. }) => {
+            Rc::new(Annotate::one(
+                workload.object(),
+                &key,
+                value.as_deref(),
+                earlier.as_deref(),
+            ))
+        }
+        (_, earlier) => Rc::new(SetPaused(earlier == Position::Paused(true))),
+    })
+}
+
+fn policy_back_to(
+    strategy: Strategy,
+    awaits_termination: bool,
+    subject: Subject,
+) -> Result<Rc<dyn Change>, Refusal> {
+    let (workload, (surge, unavailable)) = (subject.workload, strategy.limits());
+    Ok(match workload.kind {
+        Kind::Job => Rc::new(SetJobPolicy {
+            from: workload.native_policy,
+            to: NativePolicy::awaiting(awaits_termination),
+        }),
+        Kind::DaemonSet => Rc::new(SetDaemonLimits {
+            from: workload.strategy_fields.strategy,
+            max_surge: Some(surge),
+            max_unavailable: Some(unavailable),
+        }),
+        _ => Rc::new(SetPolicy::back_to(strategy, awaits_termination, subject)?),
+    })
+}
+
+/// `--all` has not been told of this one workload, and so starts nothing that is known to fail.
+fn unless_it_would_fail(intent: Intent, subject: Subject) -> Intent {
+    let Ok(Proposal { plan, .. }) = intent.clone().propose(subject.world()) else {
+        return intent;
+    };
+    let mut warnings = plan.warnings.iter();
+    let Some(warning) = warnings.find(|it| it.id == WarningId::BadRevision) else {
+        return intent;
+    };
+    let revert = subject.own_command(&["revert", &subject.workload.reference()]);
+    let why = format!(
+        "it would {}. {} To do it anyway: {revert}",
+        plan.summary, warning.message
+    );
+    Intent::new(
+        intent.workload,
+        Omit {
+            how: LeftOut::Skipped,
+            why,
+        },
+    )
 }
 
 fn is_ours(owners: &[SpecOwner], subject: Subject) -> bool {
@@ -83,6 +190,10 @@ impl Change for Revert {
 
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let mut plan = self.0.plan(subject)?;
+        let desired = Some(subject.workload.desired);
+        if plan.writes.iter().any(|write| write.replicas() > desired) {
+            warn_if_the_template_fails(subject, &mut plan);
+        }
         let mut objects = plan.writes.iter().map(Write::object);
         let applied = objects
             .find(|object| object.uid == plan.workload || object.resource == Resource::Autoscalers);
@@ -124,7 +235,7 @@ impl Change for Disown {
         let summary = format!("revert {reference}", reference = workload.reference());
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(
-            "No scale or pause of it stands. Its values stay, even those that a later manifest \
+            "No change of it stands. Its values stay, even those that a later manifest \
              drops.",
         );
         Ok(plan)
@@ -135,14 +246,14 @@ impl Change for Disown {
     }
 }
 
-/// Put back the scales, bounds and pauses that still stand
+/// Put back the changes that still stand, such as a scale, a pause or a suspension
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true)))]
 pub struct RevertArgs {
     /// The workloads: web, deploy/web, or deployment web api
     #[arg(value_name = "TARGET", group = "which")]
     targets: Vec<String>,
-    /// Every workload on which one stands
+    /// Every one, unless that would restart a revision that is known to fail
     #[arg(long, group = "which")]
     all: bool,
     #[command(flatten)]
@@ -171,10 +282,20 @@ impl WriteArgs for RevertArgs {
     }
 
     fn intents(&self, chosen: Chosen, _: LookedUp) -> Result<Vec<Intent>, Failure> {
-        let mut subjects = chosen.each_workload()?;
-        if self.all {
-            subjects.retain(|it| it.model.unreverted_changes(it.workload).next().is_some());
+        let mut intents = Vec::new();
+        for subject in chosen.each_workload()? {
+            if !self.all {
+                intents.extend(Revert::everything(subject));
+            } else if subject
+                .model
+                .unreverted_changes(subject.workload)
+                .next()
+                .is_some()
+            {
+                let each = Revert::everything(subject).into_iter();
+                intents.extend(each.map(|intent| unless_it_would_fail(intent, subject)));
+            }
         }
-        Ok(subjects.into_iter().flat_map(Revert::everything).collect())
+        Ok(intents)
     }
 }

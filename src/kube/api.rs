@@ -404,10 +404,14 @@ pub fn collection_path(resource: Resource, namespace: Option<&str>) -> String {
 }
 
 pub fn object_path(object: &ObjectRef) -> String {
+    named_path(object.resource, &object.namespace, &object.name)
+}
+
+pub fn named_path(resource: Resource, namespace: &str, name: &str) -> String {
     format!(
         "{}/{}",
-        collection_path(object.resource, Some(&object.namespace)),
-        escape(&object.name)
+        collection_path(resource, Some(namespace)),
+        escape(name)
     )
 }
 

@@ -6,13 +6,13 @@ use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
-use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::api::{Api, Request, collection_path, named_path, object_path, with_query};
 use super::decode::{self, LogDecoder, Status};
 use super::error::ApiError;
 use super::watch::list::{Query, list};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogSource,
-    LogTail, OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Uid, Workload,
+    LogTail, OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Workload,
 };
 use crate::plan::subject::Histories;
 
@@ -21,7 +21,7 @@ const PROBE_TIMEOUT: Duration = Duration::from_millis(2_500);
 const LOG_TAIL: &str = "2000";
 const EVIDENCE_LINES: usize = 12;
 const EVIDENCE_BYTES: &str = "262144";
-const READS_AT_ONCE: usize = 8;
+pub const READS_AT_ONCE: usize = 8;
 
 pub struct LogRequest<'a> {
     pub pod: &'a ObjectRef,
@@ -204,15 +204,8 @@ pub async fn annotations(api: &Api, objects: Vec<ObjectRef>) -> Result<Vec<Annot
 
 /// `None` if it is cordoned.
 pub async fn schedulable_node(api: &Api, name: &str) -> Result<Option<ObjectRef>, ApiError> {
-    let node = ObjectRef {
-        resource: Resource::Nodes,
-        namespace: Text::default(),
-        name: name.into(),
-        uid: Uid::default(),
-        as_of: None,
-    };
-    let uid = decode::schedulable_node(&api.get(object_path(&node)).await?)?;
-    Ok(uid.map(|uid| ObjectRef { uid, ..node }))
+    let node = decode::node(&api.get(named_path(Resource::Nodes, "", name)).await?)?;
+    Ok((!node.is_cordoned).then_some(node.object))
 }
 
 /// A container that has crashed only once has no previous run.

@@ -7,6 +7,7 @@ pub mod connect;
 pub mod decode;
 pub mod error;
 pub mod fetch;
+pub mod read;
 pub mod watch;
 pub mod write;
 pub mod yaml;

@@ -122,6 +122,22 @@ impl Writer {
         decode::user_name(&self.api.exchange(&request).await.ok()?)
     }
 
+    /// `None` if the server did not say. It stores nothing.
+    pub async fn may_patch(&self, object: &ObjectRef) -> Option<bool> {
+        let attributes = json!({"verb": "patch", "group": object.resource.group(),
+            "resource": object.resource.plural(), "namespace": object.namespace,
+            "name": object.name});
+        let request = Request {
+            method: Method::POST,
+            path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".into(),
+            headers: vec![(CONTENT_TYPE, "application/json")],
+            body: json!({"spec": {"resourceAttributes": attributes}})
+                .to_string()
+                .into_bytes(),
+        };
+        parse(&self.api.exchange(&request).await.ok()?).ok()?["status"]["allowed"].as_bool()
+    }
+
     pub async fn probe_cordon(&self, node: &ObjectRef) -> Result<(), ApiError> {
         self.dry_run(node, json!({"unschedulable": true}))
             .await

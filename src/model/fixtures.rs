@@ -92,6 +92,8 @@ pub fn workload(name: &str, desired: u32, version: u64) -> Workload {
         notes: [].into(),
         applied_replicas: None,
         gitops: None,
+        own_rollouts: [].into(),
+        written_strategy: Strategy::DEFAULT,
         helm_3_wrote: None,
         controlled_by: None,
         specifics: Specifics::None,

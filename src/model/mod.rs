@@ -18,18 +18,25 @@ pub use objects::backend::{
     Backend, BackendContainer, ContainerPort, Endpoints, Labels, OtherPod, Protocol, Served,
 };
 pub use objects::deletion::{ContainerEnd, Deletion, Disruption};
+pub use objects::gitops::{
+    Application, Exemption, FLUX_DRIFT_DETECTION, FLUX_OFF, FLUX_RECONCILE, GitOps, GitOpsObject,
+    Parent, SAVED_SYNC_ANNOTATION, SyncMode, Tool,
+};
 pub use objects::input::{
     Amounts, AnnotationEdit, ImageEdit, check_name, parse_cost, parse_count, parse_duration,
 };
 pub use objects::invalid_input::InvalidInput;
-pub use objects::manager::{FLUX_SWITCH, FieldManager, GitOps, SpecOwner};
+pub use objects::manager::{FieldManager, SpecOwner};
 pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
+pub use objects::own_rollout::OwnRollout;
 pub use objects::pacer_pause::{
     PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause,
 };
 pub use objects::pod::{COST_ANNOTATION, Class, Cost, Counts, Owner, Phase, Pod};
+pub use objects::position::{ChangedField, Position, movement};
 pub use objects::quantity::Quantity;
 pub use objects::quota::{AddedBy, Addition, Demand, Quota, QuotaLimit, QuotaScope};
+pub use objects::reading::{ConfigMap, Node, ObjectName, Reading};
 pub use objects::revision::Revision;
 pub use objects::revision_history::{
     Annotated, ContainerChoice, HistoryQuery, LogSource, LogTail, RevisionHistory, StoredRevision,
@@ -46,8 +53,8 @@ pub use objects::strategy::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };
 pub use objects::template::{
-    ContainerSummary, DEFAULT_SCHEDULER, HASH_LABEL, Placement, RESTARTED_AT, Resources,
-    TEMPLATE_PARTS, Template,
+    ConfigMapUse, ContainerSummary, DEFAULT_SCHEDULER, HASH_LABEL, Placement, RESTARTED_AT,
+    Resources, TEMPLATE_PARTS, Template,
 };
 pub use objects::template_diff::{
     DiffLine, FieldDiff, changed_fields, digest, show_value, template_diff,
@@ -55,17 +62,22 @@ pub use objects::template_diff::{
 pub use objects::text::{Text, clean, clean_message, count_of, name_list, to_ascii};
 pub use objects::time::{Clock, Time, age, countdown, format_duration, stopwatch};
 pub use objects::uid::Uid;
-pub use objects::unreverted_change::{ChangedField, Noted, Position, UnrevertedChange, movement};
+pub use objects::unreverted_change::{
+    ANNOTATION_NOTE, CORDON_LABEL_END, Noted, UnrevertedChange, note_labels,
+};
 pub use objects::workload::{ControlledBy, Progress, ProgressReason, Workload, WorkloadStatus};
 pub use scale_down::order::Place;
 pub use scale_down::spread::Resize;
 pub use scale_down::victims::Prediction;
 pub use status::bad_nodes::BadNode;
+pub use status::config_changes::{ConfigChange, Configuration};
 pub use status::headroom::{Headroom, Overrun};
 pub use status::intervention::Intervention;
 pub use status::measures::{Measured, Measures};
 pub use status::model::Model;
 pub use status::omissions::{BlindSpot, Omissions};
+pub use status::ownership::{Correction, Ownership};
+pub use status::past_causes::CauseRecord;
 pub use status::policy::Policy;
 pub use status::reconstruct::{concerns, reconstruct};
 pub use status::releases::{Release, releases};

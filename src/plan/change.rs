@@ -4,13 +4,13 @@ use std::fmt::Debug;
 use std::rc::Rc;
 
 use super::Plan;
-use super::follow_up::Note;
+use super::note::Note;
 use super::refusal::{ChangedMeanwhile, Refusal, refuse};
 use super::subject::{Subject, World};
 use super::warning::WarningId;
 use super::will_be_undone::what_undoes_writes;
-use super::write::Receipt;
-use crate::model::{Ability, Uid};
+use super::write::{Receipt, Write};
+use crate::model::{Ability, CauseRecord, Uid};
 
 /// What the operator asked for, with what they were looking at when they asked.
 pub trait Change: Debug {
@@ -79,9 +79,13 @@ impl Intent {
         tell_the_impact(subject, &mut plan);
         let undone_by = what_undoes_writes(subject, &plan);
         plan.warnings.extend(undone_by);
-        plan.follow_up.note = Note::of(subject, &plan.writes);
-        if let Some(note) = plan.follow_up.note.clone() {
-            plan.note(note);
+        plan.follow_up
+            .notes
+            .extend(Note::of_writes(subject, &plan.writes));
+        plan.notes
+            .extend(plan.follow_up.notes.iter().map(Note::to_string));
+        if plan.writes.iter().any(Write::touches_template) {
+            plan.follow_up.cause = CauseRecord::of(subject.rollout);
         }
         Ok(Proposal { intent: self, plan })
     }

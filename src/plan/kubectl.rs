@@ -20,6 +20,13 @@ pub struct Kubectl {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ShellCommand(String);
 
+impl ShellCommand {
+    /// For a program that has a login of its own.
+    pub fn of(words: &[&str]) -> Self {
+        Kubectl::default().line(&[words])
+    }
+}
+
 impl Display for ShellCommand {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         out.write_str(&self.0)
@@ -36,6 +43,31 @@ impl Kubectl {
         let host: &[&str] = if self.is_our_host { &["kubectl"] } else { &[] };
         let place = namespace.map_or(vec!["-A"], |namespace| vec!["-n", namespace]);
         self.line(&[host, &["rollout-top"], arguments, &place, &self.flags()])
+    }
+
+    /// Helm has other names for kubectl's flags. One that it lacks makes it fail, and not go astray.
+    pub fn helm_command(&self, namespace: &str, arguments: &[&str]) -> ShellCommand {
+        let renamed = [
+            ("--context=", "--kube-context="),
+            ("--server=", "--kube-apiserver="),
+            ("--as=", "--kube-as-user="),
+            ("--as-group=", "--kube-as-group="),
+            ("--certificate-authority=", "--kube-ca-file="),
+            ("--tls-server-name=", "--kube-tls-server-name="),
+            (
+                "--insecure-skip-tls-verify=",
+                "--kube-insecure-skip-tls-verify=",
+            ),
+        ];
+        let for_helm = |flag: &String| {
+            let mut names = renamed.iter();
+            let found =
+                names.find_map(|(ours, its)| Some(format!("{its}{}", flag.strip_prefix(ours)?)));
+            found.unwrap_or(flag.clone())
+        };
+        let flags = Vec::from_iter(self.flags.iter().map(for_helm));
+        let flags = Vec::from_iter(flags.iter().map(String::as_str));
+        self.line(&[&["helm"], arguments, &["-n", namespace], &flags])
     }
 
     fn flags(&self) -> Vec<&str> {

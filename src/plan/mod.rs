@@ -7,10 +7,12 @@ pub mod forecast;
 pub mod impact;
 pub mod kubectl;
 pub mod next_apply;
+pub mod note;
 pub mod quota_fit;
 pub mod refusal;
 pub mod step;
 pub mod subject;
+pub mod suspendable;
 pub mod warning;
 pub mod will_be_undone;
 pub mod write;
@@ -18,12 +20,13 @@ pub mod write;
 use serde_json::Value;
 
 use crate::model::{
-    DiffLine, FieldDiff, Kind, Text, Time, Uid, changed_fields, name_list, template_diff,
+    DiffLine, FieldDiff, Kind, Position, Text, Time, Uid, changed_fields, name_list, template_diff,
 };
 use follow_up::FollowUp;
 use forecast::Forecast;
 use impact::Impact;
 use kubectl::ShellCommand;
+use note::Note;
 use step::Step;
 use subject::Subject;
 use warning::{Warning, WarningId};
@@ -57,6 +60,10 @@ pub struct Plan {
     pub pacer: Option<PacerOrder>,
     /// Unless it succeeds, the rest of its batch does not start.
     pub is_prerequisite: bool,
+    /// The plan before it suspends the tool that deploys the workload.
+    pub follows_a_suspension: bool,
+    /// The workloads whose Applications are read again and again while it runs.
+    pub watched: Vec<Uid>,
     /// It leaves pods that it was asked to replace.
     pub is_partial: bool,
     /// Why one of several has nothing to send.
@@ -135,6 +142,8 @@ impl Plan {
             confirm_by_name: None,
             pacer: None,
             is_prerequisite: false,
+            follows_a_suspension: false,
+            watched: Vec::new(),
             is_partial: false,
             left_out: None,
             follow_up: FollowUp::default(),
@@ -153,6 +162,12 @@ impl Plan {
     pub fn show_templates(&mut self, from: &Value, to: &Value) {
         self.diff = template_diff(from, to);
         self.template_fields = changed_fields(from, to);
+    }
+
+    /// So that anyone can put it back.
+    pub fn leave_a_note(&mut self, subject: Subject, now: Position, to: Position) {
+        let note = Note::new(subject, now, to, &self.follow_up.notes);
+        self.follow_up.notes.extend(note);
     }
 
     pub fn changes_nothing(&self) -> bool {

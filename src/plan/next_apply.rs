@@ -6,7 +6,7 @@ use super::Plan;
 use super::subject::Subject;
 use super::warning::{Warning, WarningId};
 use crate::model::{
-    FieldDiff, GitOps, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text, changed_fields,
+    FieldDiff, RESTARTED_AT, Resource, SpecOwner, TemplateState, Text, Tool, changed_fields,
     name_list,
 };
 
@@ -91,8 +91,8 @@ pub fn kept_by_applies(
     }
     let mut names: Vec<String> = fields.iter().map(part_name).collect();
     names.dedup();
-    let way = match workload.gitops {
-        Some(GitOps::Helm(_)) => "use helm rollback",
+    let way = match workload.gitops.as_ref().map(|gitops| gitops.tool) {
+        Some(Tool::Helm) => "roll back with Helm",
         _ => "apply the old manifest",
     };
     let message = format!(

@@ -74,6 +74,8 @@ impl Display for ChangedMeanwhile {
                     cost.as_deref().unwrap_or("unset")
                 )
             }
+            Found::Suspended(true) => write!(out, "its sync is already suspended"),
+            Found::Suspended(false) => write!(out, "its sync is not suspended"),
             Found::Template { images } => write!(
                 out,
                 "the template was changed meanwhile, and now runs {images}"
@@ -92,6 +94,7 @@ pub enum Found {
     Paused { reference: String, paused: bool },
     Cost { pod: Text, cost: Option<Text> },
     Template { images: Text },
+    Suspended(bool),
 }
 
 /// Someone else has overwritten a write of ours.
@@ -136,6 +139,8 @@ impl Display for Drift {
                 "the cost of {pod} is now {}",
                 cost.as_deref().unwrap_or("unset")
             ),
+            Found::Suspended(true) => write!(out, "its sync is suspended again"),
+            Found::Suspended(false) => write!(out, "its sync is on again"),
             Found::Template { images } => write!(out, "the template is back to {images}"),
         }
     }

@@ -7,8 +7,8 @@ use super::kubectl::{Kubectl, ShellCommand};
 use super::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use super::write::{FieldChange, merge_patch};
 use crate::model::{
-    Health, Model, Pod, Prediction, RevisionHistory, Rollout, RolloutStarts, Scope, Text, Time,
-    Uid, Workload,
+    Configuration, Health, Model, Ownership, Pod, Prediction, RevisionHistory, Rollout,
+    RolloutStarts, Scope, Text, Time, Uid, Workload,
 };
 
 /// Who makes the changes of this run.
@@ -108,6 +108,19 @@ impl<'a> Subject<'a> {
 
     pub fn rollout_starts(self) -> RolloutStarts<'a> {
         RolloutStarts::of(self.workload, self.model, self.now)
+    }
+
+    pub fn ownership(self) -> Option<Ownership<'a>> {
+        Ownership::of(self.workload, self.model)
+    }
+
+    pub fn configuration(self) -> Configuration<'a> {
+        Configuration {
+            workload: self.workload,
+            rollout: self.rollout,
+            store: self.model,
+            now: self.now,
+        }
     }
 
     pub fn names(self, pods: &[Uid]) -> Vec<String> {

@@ -38,6 +38,8 @@ pub enum WarningId {
     KilledAtDeadline,
     StopsTooSoon,
     NoReadinessProbe,
+    ConfigChanged,
+    ConfigMissing,
 }
 
 impl WarningId {

@@ -5,9 +5,12 @@ use std::fmt::{self, Display, Formatter};
 use super::Plan;
 use super::next_apply::field_conflict;
 use super::subject::Subject;
+use super::suspendable::check_suspendable;
 use super::warning::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
-use crate::model::{Autoscaler, DisruptionBudget, FLUX_SWITCH, GitOps, Link, Model, Resource};
+use crate::model::{
+    Autoscaler, Correction, DisruptionBudget, Link, Model, Ownership, Resource, Tool,
+};
 
 /// Why we do not know the autoscalers.
 #[derive(Debug)]
@@ -67,7 +70,7 @@ pub fn what_undoes_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
     let writes = &plan.writes;
     let mut warnings = Vec::from_iter(field_conflict(subject, plan));
     let is_left_alone = |write: &Write| {
-        [Resource::Pods, Resource::Nodes].contains(&write.object().resource)
+        [Resource::Pods, Resource::Nodes, Resource::Applications].contains(&write.object().resource)
             || write.fields().iter().all(FieldChange::is_an_annotation)
     };
     if writes.iter().all(is_left_alone) {
@@ -84,35 +87,11 @@ pub fn what_undoes_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
             by = (**owner)
         )));
     }
-    if let Some(tool) = subject.workload.gitops.clone()
-        && !matches!(tool, GitOps::FluxSwitchedOff(_))
-        && !(has_a_conflict && matches!(tool, GitOps::Helm(_)))
+    if let Some(ownership) = subject.ownership()
+        && !plan.follows_a_suspension
+        && !(has_a_conflict && ownership.gitops.tool == Tool::Helm)
     {
-        let (key, off) = FLUX_SWITCH;
-        let arguments = [
-            "annotate",
-            &subject.workload.reference(),
-            &format!("{key}={off}"),
-        ];
-        let is_the_workloads = writes
-            .iter()
-            .any(|write| write.object().uid == subject.workload.uid);
-        let has_switch = matches!(tool, GitOps::FluxKustomization(_)) && is_the_workloads;
-        let switch = has_switch.then(|| subject.own_command(&arguments));
-        let replaces_template = writes
-            .iter()
-            .flat_map(Write::fields)
-            .any(|field| field.path == TEMPLATE);
-        let what = if replaces_template {
-            "It will bring back the template in its source"
-        } else {
-            "If its source sets what you are changing, it will put that back"
-        };
-        let mut message = format!("Managed by {tool}. {what} {}.", next_sync(&tool));
-        if let Some(switch) = switch {
-            message += &format!(" To stop that, press A first, or run: {switch}");
-        }
-        warnings.push(WarningId::Gitops.says(message));
+        warnings.extend(from_gitops(ownership, subject, writes));
     }
     warnings.extend(fight_over_replicas(subject));
     warnings
@@ -204,12 +183,25 @@ fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     warnings
 }
 
-fn next_sync(tool: &GitOps) -> &'static str {
-    match tool {
-        GitOps::ArgoCd(_) => "within seconds under self-heal, or else at the next sync",
-        GitOps::FluxKustomization(_) => "at its next interval",
-        GitOps::FluxSwitchedOff(_) => "once it reconciles again",
-        GitOps::FluxHelmRelease(_) => "at the next upgrade, or sooner with drift detection",
-        GitOps::Helm(_) => "at the next upgrade or rollback",
+fn from_gitops(ownership: Ownership, subject: Subject, writes: &[Write]) -> Option<Warning> {
+    let (workload, when) = (subject.workload, ownership.when()?);
+    let mut fields = writes.iter().flat_map(Write::fields);
+    let what = if fields.any(|field| field.path == TEMPLATE) {
+        "It will bring back the template in its source"
+    } else {
+        "If its source sets what you are changing, it will put that back"
+    };
+    let mut message = format!("Managed by {ownership}. {what} {when}.");
+    let is_the_workloads = writes.iter().any(|it| it.object().uid == workload.uid);
+    let is_reached = is_the_workloads || ownership.gitops.tool == Tool::ArgoCd;
+    if is_reached && ownership.correction() != Correction::AtTheNextDeploy {
+        message += &match check_suspendable(subject) {
+            Ok(()) => {
+                let suspend = subject.own_command(&["suspend", &workload.reference()]);
+                format!(" To stop that, first run: {suspend}")
+            }
+            Err(why) => format!(" It cannot be suspended from here: {why}"),
+        };
     }
+    Some(WarningId::Gitops.says(message))
 }

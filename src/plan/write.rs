@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use crate::model::{
     APPLIED_LABEL, CHANGE_CAUSE, COST_ANNOTATION, ORIGINAL_LABEL, ObjectRef, PACER_PAUSED_LABEL,
-    PACER_SEEN_LABEL, Quantity, TemplateState, Text, clean, show_value, without_arguments,
+    PACER_SEEN_LABEL, Quantity, SAVED_SYNC_ANNOTATION, TemplateState, Text, clean, show_value,
+    without_arguments,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,7 @@ pub enum Write {
 
 pub const TEMPLATE: [&str; 2] = ["spec", "template"];
 pub const PAUSED: [&str; 2] = ["spec", "paused"];
+pub const AUTOMATED_SYNC: [&str; 3] = ["spec", "syncPolicy", "automated"];
 const ANNOTATIONS: [&str; 2] = ["metadata", "annotations"];
 /// The Deployment controller still obeys it.
 pub const ROLLBACK_TO: &str = "deprecated.deployment.rollback.to";
@@ -109,7 +111,7 @@ impl Write {
     /// Our own labels only record the other fields, so they are left out unless
     /// they are the whole change.
     pub fn describe_fields(&self) -> String {
-        let is_our_label = |field: &&FieldChange| POLICY_LABELS.contains(&field.key());
+        let is_our_label = |field: &&FieldChange| RECORDS.contains(&field.key());
         let (labels, others): (Vec<_>, Vec<_>) = self.fields().iter().partition(is_our_label);
         let shown = if others.is_empty() { labels } else { others };
         let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();
@@ -145,6 +147,10 @@ impl FieldChange {
         }
     }
 
+    pub fn of_label(key: &str, value: Option<String>) -> Self {
+        Self::unconditional(&["metadata", "labels", key], value)
+    }
+
     pub fn key(&self) -> &str {
         self.path.last().map_or("", Text::as_str)
     }
@@ -177,14 +183,21 @@ impl FieldChange {
         let millis = |value: &Value| Some(value.as_str()?.parse::<Quantity>().ok()?.millis);
         let is_quantity =
             !self.container.is_empty() && self.path.iter().any(|key| key == "resources");
-        same(value, &self.to) || (is_quantity && millis(value) == millis(&self.to))
+        self.is_the_same(value, &self.to) || (is_quantity && millis(value) == millis(&self.to))
+    }
+
+    /// The server leaves out fields that hold their zero value. To Argo CD, `automated: {}` is on.
+    fn is_the_same(&self, first: &Value, second: &Value) -> bool {
+        let is_zero =
+            |value: &Value| [Value::Null, json!(0), json!(false), json!({})].contains(value);
+        first == second || (is_zero(first) && is_zero(second) && self.path != AUTOMATED_SYNC)
     }
 
     /// Whether the object no longer has what the operator saw.
     pub fn conflicts_with(&self, object: &Value) -> bool {
         self.from
             .as_ref()
-            .is_some_and(|from| !same(from, self.value_in(object)))
+            .is_some_and(|from| !self.is_the_same(from, self.value_in(object)))
     }
 
     /// Whether the object holds our own value, and not merely a new one.
@@ -230,6 +243,10 @@ impl Display for FieldChange {
             _ if let ("preStop", Some(seconds)) = (self.key(), sleep.or(command)) => {
                 write!(out, "{name} → sleep {seconds}s")
             }
+            _ if self.path == AUTOMATED_SYNC && self.to.is_null() => {
+                write!(out, "automated sync on → off")
+            }
+            _ if self.path == AUTOMATED_SYNC => write!(out, "automated sync off → on"),
             _ if self.to.is_object() => write!(out, "{name} replaced"),
             Some(from) => write!(out, "{name} {} → {to}", show(from)),
             None => write!(out, "{name} → {to}"),
@@ -273,12 +290,6 @@ pub fn value_at<'a>(object: &'a Value, path: &[Text]) -> &'a Value {
         })
 }
 
-/// The server leaves out fields that hold their zero value.
-fn same(first: &Value, second: &Value) -> bool {
-    let is_zero = |value: &Value| [Value::Null, json!(0), json!(false), json!({})].contains(value);
-    first == second || (is_zero(first) && is_zero(second))
-}
-
 /// A write that the cluster has stored.
 #[derive(Clone, Debug)]
 pub struct Receipt {
@@ -289,7 +300,8 @@ pub struct Receipt {
     pub templates: Option<(Rc<TemplateState>, Rc<TemplateState>)>,
 }
 
-const POLICY_LABELS: [&str; 4] = [
+const RECORDS: [&str; 5] = [
+    SAVED_SYNC_ANNOTATION,
     ORIGINAL_LABEL,
     APPLIED_LABEL,
     PACER_PAUSED_LABEL,

@@ -15,6 +15,7 @@ use crate::kube::watch::resources::Watcher;
 use crate::model::{BlindSpot, Health, Lifetime, Link, Revision, Target};
 use crate::runner::{Operation, Runner};
 use crate::session::Session;
+use crate::session::reader::Attention;
 
 /// How often verdicts and steps that depend on the clock are renewed.
 pub const TICK: Duration = Duration::from_millis(100);
@@ -27,6 +28,8 @@ const KIND_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Live {
     pub session: Session,
     pub source: Source,
+    /// Whether it reads the objects that are not watched.
+    pub is_reading: bool,
 }
 
 impl Live {
@@ -54,6 +57,7 @@ impl Live {
         let mut live = Self {
             session: connection.session(),
             source: Source::open(connection, watcher, following),
+            is_reading: false,
         };
         (live.session.info.server_version, ()) = tokio::try_join!(
             connection.greet(),
@@ -169,6 +173,9 @@ impl Live {
     fn settle(&mut self) {
         let requests = self.session.settle(self.source.now());
         self.source.dispatch(requests);
+        if self.is_reading {
+            self.source.read(self.session.reads_due());
+        }
         let recording = self.source.recording();
         if let Some(Err(why)) = &recording
             && self.session.info.recording != recording
@@ -176,6 +183,17 @@ impl Live {
             Output::default().warn(&format!("warning: {why}"));
         }
         self.session.info.recording = recording;
+    }
+
+    /// Returns once what there is a reason to read has been read, and keeps that fresh from then on.
+    pub async fn attend_to(&mut self, attention: Attention) {
+        self.session.reader.attend_to(attention);
+        self.is_reading = true;
+        self.settle();
+        let began = Instant::now();
+        while self.session.is_reading() && began.elapsed() < OPTIONAL_TIMEOUT {
+            self.advance().await;
+        }
     }
 
     /// Keeps the model current until `work` is done.

@@ -2,7 +2,7 @@
 //! stream of updates. The dashboard and the commands both run on it.
 
 use futures::future::LocalBoxFuture;
-use futures::stream::FuturesUnordered;
+use futures::stream::{self, FuturesUnordered, LocalBoxStream, SelectAll};
 use futures::{FutureExt, Stream, StreamExt};
 use std::cell::RefCell;
 use std::pin::Pin;
@@ -12,12 +12,13 @@ use tokio::time::{Interval, MissedTickBehavior, interval};
 
 use super::connection::Connection;
 use crate::kube::api::Api;
-use crate::kube::fetch;
+use crate::kube::fetch::{self, READS_AT_ONCE};
+use crate::kube::read::read;
 use crate::kube::watch::feed::Feed;
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
 use crate::kube::write::Writer;
-use crate::model::{Event, Scope, Text, Time};
+use crate::model::{Event, ObjectName, Scope, Text, Time};
 use crate::recording::{HEARTBEAT, Recorder};
 use crate::runner::{Answer, OperationId, WriteRequest};
 use crate::session::Update;
@@ -28,6 +29,7 @@ pub struct Source {
     watcher: Watcher,
     feed: Option<Feed>,
     answers: FuturesUnordered<LocalBoxFuture<'static, Update>>,
+    reads: SelectAll<LocalBoxStream<'static, Update>>,
     probe: Option<LocalBoxFuture<'static, ()>>,
     tap: Option<Tap>,
 }
@@ -40,6 +42,7 @@ impl Source {
             watcher,
             feed: None,
             answers: FuturesUnordered::new(),
+            reads: SelectAll::new(),
             probe: None,
             tap: Tap::of(connection),
         };
@@ -91,6 +94,27 @@ impl Source {
         std::mem::take(&mut self.answers).collect().await
     }
 
+    pub fn read(&mut self, names: Vec<ObjectName>) {
+        if names.is_empty() {
+            return;
+        }
+        // Asking for a right takes a POST, which only a run that is to write sends.
+        let is_to_write = matches!(self.watcher, Watcher::Dashboard | Watcher::Write);
+        let (api, writer) = (
+            self.api.clone(),
+            self.writer.clone().filter(|_| is_to_write),
+        );
+        let reads = stream::iter(names).map(move |name| {
+            let (api, writer) = (api.clone(), writer.clone());
+            async move {
+                let reading = read(&api, writer.as_ref(), &name).await;
+                Update::Read(name, reading)
+            }
+        });
+        self.reads
+            .push(reads.buffer_unordered(READS_AT_ONCE).boxed_local());
+    }
+
     pub fn dispatch(&mut self, requests: Vec<(OperationId, WriteRequest)>) {
         let Some(writer) = &self.writer else { return };
         for (operation, request) in requests {
@@ -120,6 +144,9 @@ impl Stream for Source {
             .take_if(|probe| probe.poll_unpin(context).is_ready());
         if let Poll::Ready(Some(answer)) = self.answers.poll_next_unpin(context) {
             return Poll::Ready(Some(answer));
+        }
+        if let Poll::Ready(Some(reading)) = self.reads.poll_next_unpin(context) {
+            return Poll::Ready(Some(reading));
         }
         let Self { feed, tap, .. } = &mut *self;
         let Some(feed) = feed else {

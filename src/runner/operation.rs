@@ -208,10 +208,14 @@ impl Operation {
                 user: world.author.user.clone(),
                 is_whole: self.record.trouble.is_none(),
             };
-            writes.push(Write::Announce(
-                workload.object(),
-                announcement.to_compact_string(),
-            ));
+            let cause = self
+                .plan
+                .follow_up
+                .cause
+                .as_ref()
+                .map(|it| it.to_compact_string());
+            let messages = [announcement.to_compact_string()].into_iter().chain(cause);
+            writes.extend(messages.map(|message| Write::Announce(workload.object(), message)));
         }
         for write in writes.into_iter().rev() {
             self.steps.push_front(Step::Record(write));

@@ -1,13 +1,16 @@
 //! All that belongs to one cluster, apart from what belongs to a screen. It is
 //! fed updates and the time, so anything that can supply those can be a source.
 
+pub mod config_history;
 pub mod failure_details;
+pub mod reader;
 
 use crate::actions::shared::args::Chosen;
-use crate::model::{Event, Model, Scope, Text, Time};
+use crate::model::{Event, Model, ObjectName, Reading, Scope, Text, Time};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::subject::{Author, Subject, World};
 use crate::runner::{Answer, OperationId, Runner, WriteRequest};
+use reader::Reader;
 
 /// Whom we are talking to, and what this run may do there.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +30,7 @@ pub struct SessionInfo {
 pub enum Update {
     Events(Vec<Event>),
     Answer(OperationId, Answer),
+    Read(ObjectName, Reading),
 }
 
 pub struct Session {
@@ -34,6 +38,7 @@ pub struct Session {
     pub scope: Scope,
     pub model: Model,
     pub runner: Runner,
+    pub reader: Reader,
     /// By the cluster's clock.
     pub now: Time,
 }
@@ -45,6 +50,7 @@ impl Session {
             scope,
             model: Model::default(),
             runner: Runner::default(),
+            reader: Reader::default(),
             now,
         }
     }
@@ -57,7 +63,23 @@ impl Session {
                 .into_iter()
                 .for_each(|event| self.model.apply(event, now)),
             Update::Answer(operation, answer) => self.runner.answer(operation, answer, now),
+            Update::Read(name, reading) => self.reader.receive(name, reading, &mut self.model, now),
         }
+    }
+
+    pub fn is_reading(&self) -> bool {
+        self.reader.is_loading(&self.model)
+    }
+
+    /// Hands over the objects that are to be read now.
+    pub fn reads_due(&mut self) -> Vec<ObjectName> {
+        let busy = Vec::from_iter(
+            self.runner
+                .running()
+                .flat_map(|it| &it.plan.watched)
+                .copied(),
+        );
+        self.reader.due(&mut self.model, &busy, self.now)
     }
 
     /// Brings the assessments up to date, and hands over the requests now due.
@@ -98,5 +120,6 @@ impl Session {
     /// Starts afresh on other workloads. The record of our changes stays.
     pub fn switch_to(&mut self, scope: Scope) {
         (self.scope, self.model) = (scope, Model::default());
+        self.reader = Reader::default();
     }
 }

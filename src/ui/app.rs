@@ -17,6 +17,7 @@ use super::workloads::WorkloadList;
 use crate::model::{Pod, Release, State, Text, Time, Uid};
 use crate::plan::subject::Subject;
 use crate::session::Session;
+use crate::session::reader::Attention;
 
 const NOTICE_TIME: Duration = Duration::from_secs(6);
 
@@ -126,6 +127,21 @@ impl App {
             Some(dialog)
         } else {
             None
+        }
+    }
+
+    pub fn attention(&self) -> Attention {
+        match (self.dialog(), self.panel_kind()) {
+            (Some(dialog), _) if let undone @ [_, ..] = &*dialog.form.rolls_back() => {
+                Attention::Workloads(undone.to_vec())
+            }
+            (Some(dialog), _) => {
+                let others = self.workloads.marked.iter().copied();
+                Attention::Owners([dialog.workload].into_iter().chain(others).collect())
+            }
+            (_, Some(PanelKind::Why(_))) => Attention::Workloads(Vec::from_iter(self.opened())),
+            (_, Some(PanelKind::Releases(_))) => Attention::AllConfigMaps,
+            _ => Attention::Nothing,
         }
     }
 

@@ -75,11 +75,11 @@ impl Movement {
     }
 
     /// Where it leads in a short list.
-    pub fn among<Key: Copy + PartialEq>(self, keys: &[Key], picked: Option<Key>) -> Option<Key> {
+    pub fn among<Key: Clone + PartialEq>(self, keys: &[Key], picked: Option<Key>) -> Option<Key> {
         const PAGE: usize = 5;
-        let place = keys.iter().position(|key| Some(*key) == picked);
+        let place = keys.iter().position(|key| Some(key) == picked.as_ref());
         let place = place.map_or(0, |place| self.from(place, PAGE));
-        keys.get(place).or(keys.last()).copied()
+        keys.get(place).or(keys.last()).cloned()
     }
 }
 
@@ -246,6 +246,12 @@ pub const KEYMAP: &[Binding] = &[
         &["T"],
         Command::Write(WriteKey::Shutdown),
         "preStop and grace period",
+    ),
+    bind(
+        Group::Change,
+        &["Y"],
+        Command::Write(WriteKey::Suspend),
+        "suspend Argo CD or Flux",
     ),
     bind(
         Group::Change,

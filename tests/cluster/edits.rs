@@ -217,7 +217,7 @@ fn annotate_follows_kubectls_rules(cluster: &Cluster) {
 fn a_new_commands_name_alone_is_still_a_workloads(cluster: &Cluster) {
     let ns = cluster.namespace();
     for name in [
-        "report", "revert", "pace", "replace", "nudge", "set", "annotate",
+        "report", "suspend", "revert", "pace", "replace", "nudge", "set", "annotate",
     ] {
         ns.create_workload(&Deployment::new(name, 0));
         for words in [

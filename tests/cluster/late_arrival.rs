@@ -196,7 +196,7 @@ fn later_writes_do_not_redate_a_rollback(cluster: &Cluster) {
     let of_db = &changes(&ns, "db --since 1h")[0];
     let at: jiff::Timestamp = of_db["at"].as_str().unwrap().parse().unwrap();
     assert!(
-        at.as_second() >= last && of_db["digest"] == "rolled back: image 1 → 2",
+        at.as_second() >= last && of_db["digest"] == "deployed again: image 1 → 2",
         "{of_db}"
     );
 
@@ -267,15 +267,15 @@ fn the_report_tells_it_all_and_keeps_text_as_text(cluster: &Cluster) {
     let report = ns
         .run("report --since 2h")
         .succeeded()
-        .said("  - `web` revision 2: `image 1 → crash")
+        .said("`web` revision 2: `image 1 → crash")
         .said("Change-cause: ``` `` [x](y) @all # no heading ```")
-        .said("Now **stalled**, with 2 of 2 ready.")
+        .said("now **stalled**, with 2 of 2 ready.")
         .said("Cause crash-loop: `")
         .said(&format!(
             "With rollout-top: `scale deployment/api 1 → 3{}`",
             ns.plane.signature_of("admin")
         ))
-        .said("- `api`: replicas 1 → 3 at ")
+        .said("- `api`: `replicas 1 → 3` at ")
         .said("Events last about an hour");
 
     let folder = tempfile::tempdir().unwrap();
@@ -296,7 +296,7 @@ fn the_report_tells_it_all_and_keeps_text_as_text(cluster: &Cluster) {
         .next()
         .unwrap()
         .unwrap();
-    let from_the_actions = |text: &str| text.split_once("## Who did what").unwrap().1.to_owned();
+    let from_the_actions = |text: &str| text.split_once("## Timeline").unwrap().1.to_owned();
     let saved = std::fs::read_to_string(file.path()).unwrap();
     assert_eq!(from_the_actions(&saved), from_the_actions(&report.stdout));
 

@@ -13,13 +13,16 @@ macro_rules! tests {
 mod access;
 mod add_ons;
 mod causes;
+mod configuration;
 mod counts;
 mod credentials;
 mod dashboard;
 mod edits;
 mod examples;
 mod faults;
+mod gitops;
 mod habits;
+mod handover;
 mod holds;
 mod ignoring;
 mod impact;
@@ -59,6 +62,7 @@ mod stops;
 mod text;
 mod traffic;
 mod unattended_pacer;
+mod undo_on_failure;
 mod verdicts;
 mod wait;
 mod writes;
@@ -78,6 +82,10 @@ const SUITES: &[Suite] = &[
     ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
     ("verdicts", verdicts::TESTS),
+    ("gitops", gitops::TESTS),
+    ("undo_on_failure", undo_on_failure::TESTS),
+    ("configuration", configuration::TESTS),
+    ("handover", handover::TESTS),
     ("service_edits", service_edits::TESTS),
     ("service_stories", service_stories::TESTS),
     ("services", services::TESTS),
@@ -130,10 +138,18 @@ const SUITES: &[Suite] = &[
 #[derive(Default)]
 pub struct Cluster {
     usual: OnceLock<Arc<ControlPlane>>,
+    gitops_crds: OnceLock<()>,
     without_controllers: OnceLock<Arc<ControlPlane>>,
 }
 
 impl Cluster {
+    pub fn namespace_with_gitops(&self) -> Namespace {
+        let ns = self.namespace();
+        self.gitops_crds
+            .get_or_init(|| harness::gitops::install(&ns.plane));
+        ns
+    }
+
     pub fn namespace(&self) -> Namespace {
         let start = || Arc::new(ControlPlane::start(Options::default()));
         Namespace::create(self.usual.get_or_init(start))

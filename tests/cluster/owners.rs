@@ -130,12 +130,13 @@ fn an_overwritten_cost_names_its_writer(cluster: &Cluster) {
 
 fn keda_and_gitops_owners_are_named(cluster: &Cluster) {
     let ns = cluster.namespace();
+    let tracking_id = format!("shop:apps/Deployment:{}/argo", ns.name);
     let owners = [
         (
             "argo",
             "annotations",
             "argocd.argoproj.io/tracking-id",
-            "shop:apps/Deployment:shop/argo",
+            &*tracking_id,
             "Argo CD shop",
         ),
         (

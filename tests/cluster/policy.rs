@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{
-    Deployment, Namespace, Trace, eventually_eq, is_ready, is_terminating, name_of, pod_status,
+    Deployment, Namespace, Trace, eventually_eq, is_ready, is_terminating, labels_but_history,
+    name_of, pod_status,
 };
 use crate::pacer::pace;
 
@@ -141,7 +142,7 @@ fn roll_to_the_end(
 fn stored(ns: &Namespace) -> Value {
     let mut deployment = ns.get("deployments/web");
     deployment["spec"]["template"].take();
-    json!([deployment["metadata"]["labels"], deployment["spec"]])
+    json!([labels_but_history(&deployment), deployment["spec"]])
 }
 
 fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {

@@ -243,6 +243,25 @@ fn one_bad_node_is_said_once_and_left(_: &Cluster) {
         .expect("unschedulable true → false")
         .apply();
     eventually_eq(false, is_cordoned);
+
+    // From another machine, and never a cordon that is someone else's.
+    let cordon = || {
+        let left = ns.run("replace --node node-b --cordon --yes");
+        assert!(is_cordoned(), "{}", left.stderr);
+    };
+    cordon();
+    let stands = "node node-b cordoned";
+    ns.run("status").said(stands);
+    ns.run("report --since 1h").said(stands);
+    ns.run("revert --all --yes --as viewer")
+        .said("uncordon node-b");
+    ns.run("revert --all --yes").succeeded();
+    assert!(!is_cordoned());
+    cordon();
+    ns.kubectl("uncordon node-b").run().succeeded();
+    ns.run("status").never_said(stands);
+    ns.kubectl("cordon node-b").run().succeeded();
+    ns.run("revert --all --yes").said("No change stands.");
 }
 
 fn a_capped_autoscaler_is_trouble_and_its_bounds_are_the_remedy(_: &Cluster) {
@@ -332,7 +351,7 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
     screen
         .expect_row(&["web", "stalled"])
         .press("F")
-        .expect("To stop that, press A first")
+        .expect("suspend Flux Kustomization apps")
         .escape();
     screen
         .press("A")

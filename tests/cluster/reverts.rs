@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace, Terminal, eventually_eq};
+use crate::harness::{Deployment, Namespace, Terminal, eventually_eq, labels_but_notes};
 
 tests![
     two_restarts_and_two_reverts_end_on_the_first_revision,
@@ -20,7 +20,7 @@ fn stored(ns: &Namespace, workload: &str) -> Value {
         });
     }
     json!([
-        object["metadata"]["labels"],
+        labels_but_notes(&object),
         object["metadata"]["annotations"],
         object["spec"]
     ])

@@ -285,7 +285,7 @@ fn a_gap_is_on_the_chart_in_the_result_and_in_the_report(cluster: &Cluster) {
     let result: Value = serde_json::from_str(finished.stdout.lines().last().unwrap()).unwrap();
     assert_eq!(result["warnings"][0]["id"], "service-gap");
     ns.run(&format!("report --from {}", file.display()))
-        .said("Warning service-gap: `Service web:80 had no endpoint for")
+        .said("Not served throughout. `Service web:80 had no endpoint for")
         .said("and only stopping pods for");
 }
 

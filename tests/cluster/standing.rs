@@ -86,7 +86,7 @@ fn a_note_counts_only_while_the_value_is_ours(cluster: &Cluster) {
     assert_eq!(standing(&ns), json!([]), "that 4 is someone else's");
     ns.run("revert web --yes")
         .succeeded()
-        .said("No scale or pause of it stands");
+        .said("No change of it stands");
     ns.run("scale web --replicas 1 --no-note --yes")
         .succeeded()
         .never_said("Noted");

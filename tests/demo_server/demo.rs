@@ -25,7 +25,7 @@ fn the_demo_needs_no_cluster_and_takes_writes() {
         .press("u")
         .expect("+ image: shop/checkout:2.3.1")
         .apply()
-        .expect("revision 3 started")
+        .expect("rolled back: image 2.4.0 → 2.3.1")
         .expect_gone("1 stalled");
     screen
         .press("H")

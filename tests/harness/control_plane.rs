@@ -262,6 +262,13 @@ impl ControlPlane {
         "x-kubernetes-preserve-unknown-fields": true}}});
         let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind,
             "plural": plural}, "versions": [served]});
+        self.define(&spec, version);
+    }
+
+    /// Creates a CRD of this spec, and waits until it is served.
+    pub fn define(&self, spec: &Value, version: &str) {
+        let (group, plural) = (&spec["group"], &spec["names"]["plural"]);
+        let (group, plural) = (group.as_str().unwrap(), plural.as_str().unwrap());
         let definition = json!({"metadata": {"name": format!("{plural}.{group}")}, "spec": spec});
         self.client.send(
             "POST",

@@ -25,7 +25,7 @@ impl Request {
     /// Other than the Event and the note that follow a change.
     pub fn is_write(&self) -> bool {
         let body = String::from_utf8_lossy(&self.body);
-        let is_a_note = ["replicas", "bounds", "paused"]
+        let is_a_note = ["replicas", "bounds", "paused", "policy", "revision-"]
             .iter()
             .any(|dial| body.contains(&format!("rollout-top~1{dial}")));
         self.stores() && self.resource() != "events" && !is_a_note

@@ -8,6 +8,7 @@ mod control_plane;
 #[path = "../../src/demo/mod.rs"]
 mod demo;
 mod demo_server;
+pub mod gitops;
 mod http_server;
 mod install;
 mod issuer;
@@ -40,7 +41,9 @@ pub use install::{HELM_3, HELM_4, find_or_install, helm, jq, program_folder};
 pub use issuer::{EXPIRED_TOKEN, Issuer, replace_in_file};
 pub use kubelet::{container_status, pod_status};
 pub use manifests::{Deployment, kubeconfig};
-pub use namespace::{Namespace, is_ready, is_terminating, labels_but_notes, name_of};
+pub use namespace::{
+    Namespace, is_ready, is_terminating, labels_but_history, labels_but_notes, name_of,
+};
 pub use pki::Pki;
 pub use plugin::Plugin;
 pub use port::ReservedPort;

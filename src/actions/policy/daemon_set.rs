@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::model::{Ability, Amount, Strategy, Workload};
+use crate::model::{Ability, Amount, Policy, Strategy, Workload};
 use crate::plan::Plan;
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
@@ -64,11 +64,21 @@ impl Change for SetDaemonLimits {
         plan.commands.push(command);
         let mut after = workload.clone();
         after.strategy_fields.strategy = to;
+        let (surge, unavailable) = workload.written_strategy.limits();
+        after.written_strategy = Strategy::RollingUpdate {
+            max_surge: self.max_surge.unwrap_or(surge),
+            max_unavailable: self.max_unavailable.unwrap_or(unavailable),
+        };
+        plan.leave_a_note(
+            subject,
+            Policy::position(workload),
+            Policy::position(&after),
+        );
         plan.impact = Impact::of_going_on(subject, &after);
         Ok(plan)
     }
 
-    /// The model holds the limits in pods, so a percentage could not be put back.
+    /// Its note puts it back.
     fn inverse(&self, _: &[Receipt]) -> Option<Rc<dyn Change>> {
         None
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::fields::NATIVE_FIELD;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{Form, NoPlan, Opened, Selection, only};
-use crate::model::{Ability, NativePolicy};
+use crate::model::{Ability, NativePolicy, Policy, Workload};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
@@ -51,6 +51,15 @@ impl Change for SetJobPolicy {
         let command = subject.patch_command(&reference, &fields);
         let mut plan = Plan::patching(subject, format!("set {reference} to {}", to.name()), fields);
         plan.commands.push(command);
+        let after = Workload {
+            native_policy: Some(to),
+            ..subject.workload.clone()
+        };
+        plan.leave_a_note(
+            subject,
+            Policy::position(subject.workload),
+            Policy::position(&after),
+        );
         plan.note(match to {
             NativePolicy::TerminationComplete => {
                 "A replacement starts only once the pod that it replaces has ended."

@@ -1,12 +1,12 @@
 //! `policy` and `P`: when replacement pods start, and the pacer that enforces it. Its arguments are
 //! here.
 
-mod daemon_set;
+pub mod daemon_set;
 mod dialog;
 pub mod fields;
 pub mod forecast;
 pub mod hold;
-mod job;
+pub mod job;
 mod narrowing;
 pub mod pacer_rule;
 pub mod pacer_step;

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::fields::{NativeSupport, PolicyFields};
+use super::fields::{NativeSupport, PolicyFields, PolicyRequest};
 use super::forecast::forecast_for;
 use super::hold::{Occasion, lift_from_replica_sets};
 use super::narrowing::is_safe_to_narrow;
 use super::pacer_step::AwaitPacer;
-use crate::model::{Ability, Policy, Strategy, Workload, format_duration};
+use crate::model::{Ability, NativePolicy, Policy, Strategy, Workload, format_duration};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
+use crate::plan::note::Note;
 use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
@@ -68,6 +69,39 @@ impl SetPolicy {
             );
         }
         Ok(())
+    }
+
+    /// To where a note says that it stood. It keeps other people's edits of other fields.
+    pub fn back_to(
+        strategy: Strategy,
+        awaits_termination: bool,
+        subject: Subject,
+    ) -> Result<Self, Refusal> {
+        let mut change = Self::lifting(subject.workload);
+        change.to.strategy_fields.strategy = strategy;
+        change.to.native = change
+            .to
+            .native
+            .map(|_| NativePolicy::awaiting(awaits_termination));
+        if awaits_termination && change.to.native.is_none() && strategy != Strategy::Recreate {
+            let request = PolicyRequest {
+                policy: Some(NativePolicy::TerminationComplete),
+                ..PolicyRequest::default()
+            };
+            change.to = change.to.switched(request, subject, &change.support)?;
+        }
+        Ok(change)
+    }
+
+    pub fn leave_a_note(&self, subject: Subject, plan: &mut Plan) {
+        let now = Policy::position(subject.workload);
+        let to = Policy::position(&self.to.applied_to(subject.workload));
+        let is_edited = self.from.edited_since().is_some();
+        if is_edited && self.to.saved.read().is_none() {
+            plan.follow_up.notes.extend(Note::removal(subject, to));
+        } else {
+            plan.leave_a_note(subject, now, to);
+        }
     }
 
     pub fn fields(&self) -> Vec<FieldChange> {
@@ -160,6 +194,7 @@ impl Change for SetPolicy {
             plan.commands.push(command);
         }
         plan.pacer = self.pacer;
+        self.leave_a_note(subject, &mut plan);
         if workload.has_a_hold() && !self.to.applied_to(workload).has_a_hold() {
             let hold = Duration::from_secs(workload.strategy_fields.min_ready_seconds.into());
             plan.note(format!("This lifts its hold of {}.", format_duration(hold)));

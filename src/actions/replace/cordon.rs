@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::plan::{AtFloor, Replace};
-use crate::model::{Ability, ObjectRef, Pod, Text, clean};
+use crate::model::{Ability, ObjectRef, Pod, Position, Text, clean};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
@@ -12,8 +12,8 @@ use crate::plan::write::{FieldChange, Receipt, Write};
 
 #[derive(Debug)]
 pub struct SetCordon {
-    node: ObjectRef,
-    cordoned: bool,
+    pub node: ObjectRef,
+    pub cordoned: bool,
 }
 
 /// As found out by reading the node, and by a dry run.
@@ -44,7 +44,12 @@ impl Change for SetCordon {
         let write = Write::Patch(self.node.clone(), vec![field]);
         let mut plan = Plan::new(subject, format!("{verb} node/{node}"), vec![write]);
         plan.commands.push(command);
-        plan.is_prerequisite = true;
+        plan.is_prerequisite = cordoned;
+        let position = |is_cordoned| Position::Cordon {
+            node: node.clone(),
+            is_cordoned,
+        };
+        plan.leave_a_note(subject, position(!cordoned), position(cordoned));
         if cordoned {
             plan.note("No new pod of any namespace goes there until it is uncordoned.");
         }

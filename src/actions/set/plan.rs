@@ -13,6 +13,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::plan::change::Change;
+use crate::plan::follow_up::RolloutNote;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
@@ -195,6 +196,10 @@ pub fn roll_out(subject: Subject, after: &Workload, plan: &mut Plan) {
         );
     } else {
         plan.note("This rolls out a new revision.");
+    }
+    // Only so can a correction by Argo CD or Flux be told from a rollback.
+    if after.gitops.is_some() {
+        plan.follow_up.rollout = RolloutNote::of(subject, false);
     }
     prepare_rollout(subject, after, None, plan);
 }

@@ -21,7 +21,7 @@ use crate::plan::subject::{Histories, Subject};
 pub trait Form: Debug {
     fn title(&self) -> &'static str;
 
-    /// Asked when the dialog opens, and again after [`Self::receive`] if there were none.
+    /// Asked when the dialog opens, and again for as long as there are none.
     fn fields(&self, subject: Subject) -> Vec<Field>;
 
     /// Other fields in place of these, if a choice calls for them.
@@ -40,6 +40,11 @@ pub trait Form: Debug {
     /// Whether one workload that is refused leaves the others to go ahead.
     fn is_a_batch(&self) -> bool {
         false
+    }
+
+    /// The workloads whose earlier ConfigMaps it needs to have read.
+    fn rolls_back(&self) -> Vec<Uid> {
+        Vec::new()
     }
 
     /// What must be read from the cluster first.

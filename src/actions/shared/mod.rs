@@ -1,6 +1,8 @@
 //! What the actions have in common.
 
 pub mod args;
+pub mod config_warnings;
+pub mod failing_revision;
 pub mod field;
 pub mod form;
 pub mod left_out;

@@ -8,6 +8,7 @@ use crate::model::{
     name_list,
 };
 use crate::plan::Plan;
+use crate::plan::follow_up::RolloutNote;
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::refusal::{ChangedMeanwhile, Found};
@@ -66,6 +67,9 @@ pub fn prepare_rollout(
         plan.confirm_by_name = Some(after.name.clone());
     }
     plan.impact = Some(impact);
+    if to_revision.is_some() {
+        plan.follow_up.rollout = RolloutNote::of(subject, true);
+    }
     warn_of_lost_ports(subject, after, plan);
     describe_rollout(subject, after, plan);
     AwaitPacer::add_to(plan, subject);

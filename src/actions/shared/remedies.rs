@@ -1,22 +1,71 @@
 //! From a cause to the command that cures it, and to the advice where there is none.
 
+use super::config_warnings::put_the_values_back;
 use crate::actions::policy::fields::PolicyFields;
 use crate::actions::policy::forecast::forecast_for;
 use crate::actions::set::plan::ContainerEdit;
-use crate::causes::{Cause, LEFT_BY_A_RELEASE, Remedy};
-use crate::model::{Ability, Amounts, ImageEdit, Intervention, Text, TrackRecords};
+use crate::actions::undo::stay::{Safeguard, has_just_been_undone, was_undone};
+use crate::causes::{Cause, CauseId, LEFT_BY_A_RELEASE, Remedy};
+use crate::model::{
+    Ability, Amounts, ChangedField, ConfigChange, ImageEdit, Intervention, Text, TrackRecords,
+};
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::subject::{Subject, World};
 
-/// The policy is one only where its forecast beats that of doing nothing.
+/// The cause's own, unless that could not help or has just been undone.
 pub fn remedy_for(subject: Subject, cause: &Cause) -> Option<Remedy> {
-    let remedy = subject.model.remedy_for(cause)?;
-    if remedy == Remedy::AwaitTermination {
-        let switched = forecast_for(&PolicyFields::emulating(subject, None).ok()?, subject);
-        let as_it_is = forecast_for(&PolicyFields::of(subject.workload), subject);
-        return switched.finishes_before(&as_it_is).then_some(remedy);
+    let Subject {
+        workload,
+        rollout,
+        model,
+        ..
+    } = subject;
+    if changed_config_behind(cause, subject).is_some() {
+        let can_pause = workload.kind.can(Ability::Pause) && !workload.paused;
+        return (can_pause && subject.configuration().has_serving_pods()).then_some(Remedy::Pause);
     }
-    Some(remedy)
+    let remedy = model.remedy_for(cause)?;
+    match remedy {
+        Remedy::Undo { .. } | Remedy::SetImage { .. } | Remedy::SetMemory { .. }
+            if was_undone(subject) =>
+        {
+            let revision = TrackRecords::of(rollout, model).way_back()?;
+            (Safeguard::needed_by(subject) != Safeguard::None).then_some(Remedy::Undo { revision })
+        }
+        Remedy::Recreate | Remedy::StopOneFirst | Remedy::AwaitTermination
+            if has_just_been_undone(subject, &ChangedField::Policy) =>
+        {
+            None
+        }
+        Remedy::RaiseMaximum(_) if has_just_been_undone(subject, &ChangedField::Bounds) => None,
+        // The policy is one only where its forecast beats that of doing nothing.
+        Remedy::AwaitTermination => {
+            let switched = forecast_for(&PolicyFields::emulating(subject, None).ok()?, subject);
+            let as_it_is = forecast_for(&PolicyFields::of(workload), subject);
+            switched.finishes_before(&as_it_is).then_some(remedy)
+        }
+        _ => Some(remedy),
+    }
+}
+
+/// If a ConfigMap is all that has changed, and could have this effect.
+pub fn changed_config_behind<'a>(cause: &Cause, subject: Subject<'a>) -> Option<ConfigChange<'a>> {
+    use CauseId::{ConfigError, CrashLoop, Deadline, InitFailing, ProbeFailing};
+    let could_be = matches!(
+        cause.id,
+        ConfigError | CrashLoop | Deadline | InitFailing | ProbeFailing
+    );
+    let is_a_nodes = matches!(subject.model.remedy_for(cause), Some(Remedy::LeaveNode(_)));
+    (could_be && !is_a_nodes).then(|| subject.configuration().only_change())?
+}
+
+/// To follow "F" or "Remedy:".
+pub fn remedy_in_words(remedy: &Remedy, subject: Subject) -> String {
+    match (remedy, Safeguard::needed_by(subject)) {
+        (Remedy::Undo { .. }, Safeguard::Suspend) => format!("suspend its sync and {remedy}"),
+        (Remedy::Undo { .. }, Safeguard::Pause) => format!("{remedy} and pause"),
+        _ => remedy.to_string(),
+    }
 }
 
 /// `None` if there is no remedy, or it lacks a value that only a person can give.
@@ -31,6 +80,7 @@ pub fn remedy_command(subject: Subject, cause: &Cause) -> Option<ShellCommand> {
         Remedy::Undo { revision } => {
             let mut words = on_it("undo", &["--to-revision", &revision.to_string()]);
             words.extend(subject.workload.paused.then(|| "--resume".into()));
+            words.extend(Safeguard::needed_by(subject).flag().map(String::from));
             words
         }
         Remedy::SetImage { container, image } => set(ContainerEdit::Images(vec![ImageEdit {
@@ -122,7 +172,14 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
     } = subject;
     let can_undo = || TrackRecords::of(rollout, model).way_back().is_some();
     let can_pause = workload.kind.can(Ability::Pause) && !workload.paused;
+    if let Some(change) = changed_config_behind(cause, subject) {
+        return put_the_values_back(change, subject);
+    }
     match remedy_for(subject, cause) {
+        _ if let (true, Some(ownership)) = (was_undone(subject), subject.ownership()) => format!(
+            "Mend it in its source. {} has put this template back once already.",
+            ownership.gitops
+        ),
         Some(Remedy::Undo { .. })
             if cause.situation == LEFT_BY_A_RELEASE && can_pause && rollout.has_old_pods() =>
         {

@@ -105,6 +105,7 @@ impl Change for Restore {
         if let Some(pace) = &pace {
             pace.expect_a_safe_step(subject)?;
             after = pace.to.applied_to(workload);
+            pace.leave_a_note(subject, &mut plan);
             plan.note(match self.pace {
                 Some(_) => format!(
                     "The policy goes back to {policy} too.",

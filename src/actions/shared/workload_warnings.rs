@@ -1,5 +1,6 @@
 //! What is worth knowing about a workload before anyone changes it.
 
+use super::config_warnings::config_warnings;
 use super::request_warnings::request_warnings;
 use crate::actions::policy::fields::PolicyFields;
 use crate::actions::policy::young_pods::young_pods_at_risk;
@@ -37,6 +38,7 @@ pub fn workload_warnings(subject: Subject) -> Vec<Warning> {
         warnings.extend(at_risk.map(|message| WarningId::Floor.says(message)));
     }
     warnings.extend(fight_over_replicas(subject));
+    warnings.extend(config_warnings(subject));
     warnings.extend(request_warnings(subject));
     warnings
 }

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::plan::{ToRevision, Undo, UndoOptions};
+use super::stay::Safeguard;
 use crate::actions::shared::field::{Field, Values};
-use crate::actions::shared::form::{
-    Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection, only,
-};
+use crate::actions::shared::form::{Fetch, Fetched, Form, Loadable, NoPlan, Opened, Selection};
+use crate::actions::suspend::READING_THE_OWNER;
+use crate::actions::suspend::plan::why_needless;
 use crate::model::{
     Ability, HistoryQuery, Release, RevisionHistory, TrackRecords, Uid, Untraceable, Workload,
 };
@@ -17,14 +18,49 @@ const REVISION: &str = "Revision";
 const PAUSE: &str = "Pause";
 const EMULATION: &str = "Emulated policy";
 
+const SYNC: &str = "Its sync";
+const SAFEGUARDS: [(Safeguard, &str); 3] = [
+    (Safeguard::Suspend, "suspend it"),
+    (Safeguard::Pause, "pause after the undo"),
+    (Safeguard::None, "leave it"),
+];
+
+fn is_unread(subject: Subject) -> bool {
+    subject.ownership().is_some_and(|it| it.is_unread())
+}
+
+/// `None` where Argo CD and Flux have no say.
+fn safeguard_field(subjects: &[Subject]) -> Option<Field> {
+    subjects.iter().find(|it| why_needless(**it).is_none())?;
+    let is_needed = |(safeguard, _): &(Safeguard, &str)| {
+        subjects
+            .iter()
+            .any(|it| Safeguard::needed_by(*it) == *safeguard)
+    };
+    let first = SAFEGUARDS.iter().position(is_needed)?;
+    Some(Field::choice(
+        SYNC,
+        SAFEGUARDS.map(|(_, words)| words),
+        first,
+    ))
+}
+
+fn chosen_safeguard(values: &Values) -> Safeguard {
+    values
+        .choice(SYNC)
+        .map_or(Safeguard::None, |place| SAFEGUARDS[place].0)
+}
+
 #[derive(Debug)]
 struct UndoForm {
+    workload: Uid,
     history: Loadable<Rc<RevisionHistory>>,
     preferred: Option<i64>,
 }
 
 pub fn open(on: &Selection) -> Opened {
     Ok(Box::new(UndoForm {
+        workload: on.subject.workload.uid,
         history: Loadable::Loading,
         preferred: on.revision,
     }))
@@ -37,7 +73,7 @@ impl Form for UndoForm {
 
     fn fields(&self, subject: Subject) -> Vec<Field> {
         let mut fields = Vec::new();
-        let Loadable::Loaded(history) = &self.history else {
+        let (Loadable::Loaded(history), false) = (&self.history, is_unread(subject)) else {
             return fields;
         };
         let revisions = &history.revisions;
@@ -57,6 +93,7 @@ impl Form for UndoForm {
                 .position(|revision| Some(revision.number) == wanted);
             fields.push(Field::choice(REVISION, options, preferred.unwrap_or(0)));
         }
+        fields.extend(safeguard_field(&[subject]));
         if subject.workload.paused {
             fields.push(Field::choice(PAUSE, ["resume it", "keep it"], 0));
         }
@@ -68,6 +105,9 @@ impl Form for UndoForm {
 
     fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let history = self.history.get("Reading the history")?;
+        if is_unread(subject) {
+            return Err(READING_THE_OWNER);
+        }
         let target = values
             .choice(REVISION)
             .and_then(|index| history.revisions.get(index));
@@ -77,8 +117,17 @@ impl Form for UndoForm {
         let options = UndoOptions {
             lifts_policy: values.choice(EMULATION) == Some(0),
             resumes: values.choice(PAUSE) == Some(0),
+            safeguard: chosen_safeguard(values),
         };
-        only(subject, Undo::new(subject, history.clone(), to, options)?)
+        let undo = Intent::new(
+            self.workload,
+            Undo::new(subject, history.clone(), to, options)?,
+        );
+        Ok(options.safeguard.around(vec![undo], subject.world()))
+    }
+
+    fn rolls_back(&self) -> Vec<Uid> {
+        vec![self.workload]
     }
 
     fn fetch(&self, workload: &Workload) -> Option<Fetch> {
@@ -150,6 +199,11 @@ enum UndoTargets {
 }
 
 impl UndoEach {
+    fn subjects<'a>(&self, any: Subject<'a>) -> Vec<Subject<'a>> {
+        let workloads = self.queries.iter().map(|query| query.workload.uid);
+        workloads.flat_map(|uid| any.world().subject(uid)).collect()
+    }
+
     fn new(subjects: &[Subject], targets: UndoTargets) -> Self {
         let workloads = || subjects.iter().map(|subject| subject.workload);
         let with_history = workloads().filter(|workload| workload.kind.can(Ability::History));
@@ -174,8 +228,18 @@ impl Form for UndoEach {
         true
     }
 
-    fn fields(&self, _: Subject) -> Vec<Field> {
-        let mut fields = Vec::new();
+    fn rolls_back(&self) -> Vec<Uid> {
+        self.queries
+            .iter()
+            .map(|query| query.workload.uid)
+            .collect()
+    }
+
+    fn fields(&self, subject: Subject) -> Vec<Field> {
+        let (mut fields, subjects) = (Vec::new(), self.subjects(subject));
+        if subjects.iter().copied().any(is_unread) {
+            return fields;
+        }
         if let UndoTargets::Release { with_all_since, .. } = &self.targets
             && !with_all_since.is_empty()
         {
@@ -185,6 +249,7 @@ impl Form for UndoEach {
                 0,
             ));
         }
+        fields.extend(safeguard_field(&subjects));
         if self.has_paused {
             fields.push(Field::choice(PAUSED_ONES, ["resume them", "leave them"], 0));
         }
@@ -202,7 +267,11 @@ impl Form for UndoEach {
         let options = UndoOptions {
             lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
             resumes: values.choice(PAUSED_ONES) == Some(0),
+            safeguard: chosen_safeguard(values),
         };
+        if self.subjects(subject).into_iter().any(is_unread) {
+            return Err(READING_THE_OWNER);
+        }
         let world = subject.world();
         let to_the_way_back = |workload: &Uid| {
             let subject = world.subject(*workload).ok()?;
@@ -225,7 +294,7 @@ impl Form for UndoEach {
             };
             Some(Undo::back_to(subject, earlier, histories, options))
         };
-        Ok(match &self.targets {
+        let undos = match &self.targets {
             UndoTargets::WayBack(workloads) => {
                 workloads.iter().filter_map(to_the_way_back).collect()
             }
@@ -233,7 +302,8 @@ impl Form for UndoEach {
                 with_all_since.iter().filter_map(to_before).collect()
             }
             UndoTargets::Release { alone, .. } => alone.iter().filter_map(to_before).collect(),
-        })
+        };
+        Ok(options.safeguard.around(undos, world))
     }
 
     fn fetch(&self, _: &Workload) -> Option<Fetch> {

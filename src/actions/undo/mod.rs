@@ -2,7 +2,8 @@
 //! `dialog.rs` the dialogs, and this file the arguments.
 
 pub mod dialog;
-mod plan;
+pub mod plan;
+pub mod stay;
 
 use clap::Args;
 use std::rc::Rc;
@@ -15,6 +16,7 @@ use crate::model::{Ability, InvalidInput, parse_count, parse_duration};
 use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
 use plan::{ToRevision, Undo, UndoOptions};
+use stay::Safeguard;
 
 pub fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
     if text == "serving" {
@@ -48,6 +50,12 @@ pub struct UndoArgs {
     /// Also lift an emulated TerminationComplete, so that the rollback is fast
     #[arg(long)]
     lift_policy: bool,
+    /// First stop Argo CD or Flux from putting it back, and then see that it stays
+    #[arg(long)]
+    suspend: bool,
+    /// Pause it after the rollback, which holds where a suspension cannot
+    #[arg(long, conflicts_with_all = ["suspend", "resume"])]
+    pause: bool,
 }
 
 impl WriteArgs for UndoArgs {
@@ -90,7 +98,24 @@ impl WriteArgs for UndoArgs {
         let options = UndoOptions {
             lifts_policy: self.lift_policy,
             resumes: self.resume,
+            safeguard: match (self.suspend, self.pause) {
+                (true, _) => Safeguard::Suspend,
+                (_, true) => Safeguard::Pause,
+                _ => Safeguard::None,
+            },
         };
+        let undos = self.undos(chosen, looked_up, options)?;
+        Ok(options.safeguard.around(undos, chosen.world))
+    }
+}
+
+impl UndoArgs {
+    fn undos(
+        &self,
+        chosen: Chosen,
+        looked_up: LookedUp,
+        options: UndoOptions,
+    ) -> Result<Vec<Intent>, Failure> {
         if !self.is_a_batch(chosen) {
             let (subject, history) = (chosen.only_workload()?, Rc::new(looked_up.history));
             return chosen.for_the_workload(Undo::new(

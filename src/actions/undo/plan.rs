@@ -2,15 +2,18 @@
 
 use std::rc::Rc;
 
+use super::stay::Safeguard;
 use crate::actions::pause::SetPaused;
 use crate::actions::policy::plan::SetPolicy;
-use crate::actions::shared::left_out::Omit;
+use crate::actions::shared::config_warnings::warnings_of_an_undo;
+use crate::actions::shared::left_out::{HELM_ROLLBACK, Omit};
 use crate::actions::shared::new_revision::{
     LIFTS_HOLD, prepare_rollout, template_moved, undo_command,
 };
 use crate::actions::shared::restore::Restore;
+use crate::actions::suspend::plan::why_needless;
 use crate::model::{
-    Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, TrackRecord,
+    Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, Tool, TrackRecord,
     TrackRecords, Untraceable,
 };
 use crate::plan::Plan;
@@ -27,6 +30,7 @@ pub struct Undo {
     to_revision: Option<i64>,
     lifting: Option<SetPolicy>,
     resumes: bool,
+    safeguard: Safeguard,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,12 +40,14 @@ pub enum ToRevision {
     Serving,
 }
 
-/// What an undo can do in the same write.
+/// What goes with an undo.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct UndoOptions {
     /// End an emulated policy, so that the rollback is fast.
     pub lifts_policy: bool,
     pub resumes: bool,
+    /// That is a plan of its own.
+    pub safeguard: Safeguard,
 }
 
 impl Undo {
@@ -87,6 +93,7 @@ impl Undo {
                 SetPolicy::lifting_the_hold(subject)
             },
             resumes: options.resumes && workload.paused,
+            safeguard: options.safeguard,
         })
     }
 
@@ -210,6 +217,12 @@ impl Change for Undo {
             plan.commands
                 .push(subject.command(&["rollout", "resume", &reference]));
         }
+        plan.warnings.extend(warnings_of_an_undo(target, subject));
+        plan.notes
+            .extend(subject.configuration().unchecked(&target.summary));
+        plan.notes.extend(helm_rollback(subject));
+        plan.follows_a_suspension =
+            self.safeguard == Safeguard::Suspend && why_needless(subject).is_none();
         plan.warnings.extend(kept_by_applies(
             subject,
             &self.history.present,
@@ -219,6 +232,7 @@ impl Change for Undo {
         let mut after = subject.workload.clone();
         if let Some(lifting) = &self.lifting {
             after = lifting.to.applied_to(&after);
+            lifting.leave_a_note(subject, &mut plan);
             plan.commands
                 .push(subject.patch_command(&reference, &lifting.fields()));
             plan.note(if Policy::of(&after) == subject.rollout.policy {
@@ -236,6 +250,22 @@ impl Change for Undo {
     fn inverse(&self, stored: &[Receipt]) -> Option<Rc<dyn Change>> {
         Restore::taking_back(stored, self.lifting.as_ref())
     }
+}
+
+fn helm_rollback(subject: Subject) -> Option<String> {
+    let release = subject
+        .workload
+        .gitops
+        .as_ref()
+        .filter(|it| it.tool == Tool::Helm)?;
+    let command = subject
+        .kubectl
+        .helm_command(&release.namespace, &["rollback", &release.name]);
+    Some(format!(
+        "{HELM_ROLLBACK} restores the release's ConfigMaps, Services and other objects too, runs \
+         its hooks, and corrects Helm's record. It goes to Helm's previous revision, good or \
+         not: {command}"
+    ))
 }
 
 fn bad_revision(revision: i64, record: TrackRecord, serving: Option<i64>) -> String {

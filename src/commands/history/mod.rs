@@ -20,6 +20,7 @@ use crate::run::live::Live;
 use crate::run::options::Options;
 use crate::run::scope::Wanted;
 use crate::session::Session;
+use crate::session::reader::Attention;
 
 #[derive(Args)]
 pub struct HistoryArgs {
@@ -55,9 +56,11 @@ pub async fn run(
         None => Wanted::named(&arguments.target),
     };
     let work = async |connection: &Connection| {
-        let session = Live::load(connection, Watcher::History, Following::ListOnly)
-            .await?
-            .session;
+        let mut live = Live::load(connection, Watcher::History, Following::ListOnly).await?;
+        if arguments.since.is_some() {
+            live.attend_to(Attention::AllConfigMaps).await;
+        }
+        let session = live.session;
         let printout = match arguments.since {
             Some(since) => {
                 since::recent_changes(connection, &session, since, output.format()).await

@@ -11,6 +11,7 @@ use crate::model::{
 use crate::plan::subject::{Histories, Subject};
 use crate::run::connection::Connection;
 use crate::session::Session;
+use crate::session::config_history::{config_unread, config_writes};
 
 pub async fn recent_changes(
     connection: &Connection,
@@ -34,11 +35,15 @@ pub async fn recent_changes(
     let releases = releases(&session.model, since, session.now);
     match format {
         Format::Json => Printout::Document(
-            json!({"version": VERSION, "changes": changes_json(&releases, histories)}),
+            json!({"version": VERSION, "changes": changes_json(&releases, histories),
+                "configChanges": config_changes_json(session, since)}),
         ),
         Format::Text => {
             let omissions = Omissions::of(&session.model, &session.scope);
             let mut lines = changes_text(&releases, histories, session);
+            let writes = config_writes(session, since);
+            lines.extend(writes.iter().map(|write| write.sentence(session.now)));
+            lines.extend(config_unread(session));
             lines.extend(
                 omissions
                     .unread
@@ -74,6 +79,20 @@ fn digest(workload: &Workload, start: &RolloutStart, histories: &Histories) -> S
     start.digest_of(&whole_diff(workload, start, histories).unwrap_or_else(|| start.fields()))
 }
 
+pub fn config_changes_json(session: &Session, since: Time) -> Value {
+    let writes = config_writes(session, since).into_iter();
+    Value::from_iter(writes.map(|write| {
+        json!({
+            "kind": "ConfigMap",
+            "namespace": write.namespace,
+            "name": write.change.name,
+            "at": write.change.at().rfc3339(),
+            "by": write.change.config_map.by,
+            "workloads": write.workloads,
+        })
+    }))
+}
+
 pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
     let field_json = |field: &FieldDiff| {
         let [from, to] = field.disclosed();
@@ -98,7 +117,8 @@ pub fn changes_json(releases: &[Release], histories: &Histories) -> Value {
                 "name": workload.name,
                 "revision": start.number,
                 "at": start.at.map(Time::rfc3339),
-                "by": start.by.map(|manager| &manager.name),
+                "by": start.manager(),
+                "user": start.ours.and_then(|ours| ours.by.as_ref()),
                 "fields": Value::from_iter(fields.iter().map(field_json)),
                 "digest": digest(workload, start, histories),
                 "changeCause": start.change_cause(),

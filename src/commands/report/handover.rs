@@ -2,25 +2,28 @@
 //! span, where it cannot become a link, a mention or markup.
 
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, BTreeSet};
 
+use super::failures::{End, Failure, failures_of};
 use super::markdown::code;
 use super::recorded::Recorded;
+use super::summary::summary;
+use super::timeline::timeline;
 use crate::actions::shared::remedies;
 use crate::actions::shared::request_warnings::request_warnings;
-use crate::cli::exit::{Exit, Failure};
+use crate::cli::exit::{self, Exit};
 use crate::cli::output::{Format, Output, VERSION};
-use crate::commands::history::since::changes_json;
+use crate::commands::history::since::{changes_json, config_changes_json};
 use crate::commands::status::json::status_json;
 use crate::model::{
-    ClusterEvent, Link, OUR_REASON, Omissions, Release, Resource, RolloutStart, State, Text, Time,
-    TrackRecords, Uid, UnrevertedChange, releases, service_lines, services_unchecked,
+    ClusterEvent, Link, Omissions, Resource, Text, Time, UnrevertedChange, releases,
+    services_unchecked,
 };
 use crate::plan::subject::{Histories, Subject};
 use crate::plan::warning::WarningId;
 use crate::session::Session;
+use crate::session::config_history::config_unread;
 
-const EVIDENCE_LIMIT: usize = 3;
+const EVIDENCE_LIMIT: usize = 2;
 
 pub struct Handover<'a> {
     pub session: &'a Session,
@@ -31,23 +34,21 @@ pub struct Handover<'a> {
 }
 
 impl Handover<'_> {
-    pub fn print(&self, output: Output) -> Result<Exit, Failure> {
+    pub fn print(&self, output: Output) -> Result<Exit, exit::Failure> {
         match output.format() {
             Format::Text => output.print(&self.markdown()),
             Format::Json => output.print_document(&self.json()),
         }
     }
 
-    fn releases(&self) -> Vec<Release<'_>> {
-        releases(&self.session.model, self.since, self.session.now)
-    }
-
     fn json(&self) -> Value {
         let Self { session, since, .. } = *self;
+        let releases = releases(&session.model, since, session.now);
         let mut document = json!({
             "version": VERSION,
             "since": since.rfc3339(),
-            "changes": changes_json(&self.releases(), &Histories::default()),
+            "changes": changes_json(&releases, &Histories::default()),
+            "configChanges": config_changes_json(session, since),
             "status": status_json(session),
             "markdown": self.markdown(),
         });
@@ -58,273 +59,157 @@ impl Handover<'_> {
     }
 
     pub fn markdown(&self) -> String {
-        let releases = &self.releases();
-        let Session {
-            info,
-            scope,
-            model,
-            now,
-            ..
-        } = self.session;
-        let place = format!(
-            "{} › {}",
-            info.context,
-            scope.namespace.as_deref().unwrap_or("all namespaces")
-        );
-        let mut lines = vec![
-            format!("# Rollouts in {}", code(place)),
-            String::new(),
-            format!("From {} to {}.", self.since.rfc3339(), now.rfc3339()),
+        let Self { session, since, .. } = *self;
+        let events = self.events.iter().flatten();
+        let events = Vec::from_iter(events.filter(|event| event.last_seen >= since));
+        let failures = session
+            .shown()
+            .flat_map(|subject| failures_of(subject, since, &events));
+        let failures = Vec::from_iter(failures);
+        let failed = Vec::from_iter(failures.iter().map(|it| it.subject.workload.uid));
+        let writes = self
+            .recorded
+            .as_ref()
+            .map_or(&[][..], |recorded| recorded.writes);
+        let timeline = timeline(session, since, &failed, &events, writes);
+        let measured = self.recorded.as_ref().map(|it| it.measured(&session.scope));
+
+        let mut lines = vec![self.title(), String::new()];
+        lines.extend(summary(session, &failures, &timeline));
+        lines.extend([String::new(), self.span()]);
+        let sections = [
+            ("Causes", self.causes(&failures)),
+            (
+                "Timeline",
+                timeline
+                    .iter()
+                    .flat_map(|it| it.lines(session.now))
+                    .collect(),
+            ),
+            ("What was measured", measured.unwrap_or_default()),
+            ("What still stands", self.what_stands()),
+            ("What is unknown", self.unknown()),
         ];
-        if let Some(why) = model.health().trouble() {
-            lines.push(format!(
-                "**The view was not live, so this may be out of date:** {}",
-                code(why)
-            ));
-        }
-        lines.extend(self.recorded.as_ref().map(Recorded::introduction));
-        lines.extend(services_unchecked(model));
-        let mut sections = vec![
-            (
-                "What changed",
-                self.what_changed(releases),
-                "Nothing rolled out.",
-            ),
-            ("Other trouble", self.other_trouble(releases), "None."),
-            (
-                "Who did what",
-                self.who_did_what(releases),
-                "Nothing is on record.",
-            ),
-            (
-                "What still stands",
-                self.what_stands(),
-                "Nothing that was noted.",
-            ),
-            (
-                "What the cluster no longer remembers",
-                self.forgotten(releases),
-                "",
-            ),
-        ];
-        if let Some(recorded) = &self.recorded {
-            sections.insert(
-                1,
-                (
-                    "What was measured",
-                    recorded.measured(scope),
-                    "No workloads.",
-                ),
-            );
-            sections.pop();
-            sections.push(("What the recording lacks", recorded.lacking(), ""));
-        }
-        for (title, body, if_empty) in sections {
+        for (title, body) in sections.into_iter().filter(|(_, body)| !body.is_empty()) {
             lines.extend([String::new(), format!("## {title}"), String::new()]);
-            lines.push(if body.is_empty() {
-                if_empty.into()
-            } else {
-                body.join("\n")
-            });
+            lines.extend(body);
         }
         lines.join("\n")
+    }
+
+    fn title(&self) -> String {
+        let Session { info, scope, .. } = self.session;
+        let namespace = scope.namespace.as_deref().unwrap_or("all namespaces");
+        format!(
+            "# Rollouts in {}",
+            code(format!("{} › {namespace}", info.context))
+        )
+    }
+
+    fn span(&self) -> String {
+        let (from, to) = (self.since.rfc3339(), self.session.now.rfc3339());
+        let mut span = format!("This covers {from} to {to}.");
+        if let Some(recorded) = &self.recorded {
+            span += &format!(" {}", recorded.introduction());
+        }
+        if let Some(why) = self.session.model.health().trouble() {
+            span += &format!(
+                " **The view was not live, so this may be out of date:** {}",
+                code(why)
+            );
+        }
+        span
     }
 
     fn name(&self, subject: Subject) -> String {
         code(self.session.scope.label(subject.workload))
     }
 
-    fn events(&self) -> impl Iterator<Item = &ClusterEvent> {
-        self.events
-            .iter()
-            .flatten()
-            .filter(|event| event.last_seen >= self.since)
-    }
-
-    /// Oldest first, as a story is told.
-    fn what_changed(&self, releases: &[Release]) -> Vec<String> {
+    fn causes(&self, failures: &[Failure]) -> Vec<String> {
         let mut lines = Vec::new();
-        for release in releases.iter().rev() {
-            let when = release.began().map(Time::rfc3339);
-            lines.push(format!("- **{}**", release.title_at(when)));
-            for (workload, start) in &release.rollouts {
-                let Ok(subject) = self.session.world().subject(workload.uid) else {
-                    continue;
-                };
-                let (name, number, digest) =
-                    (self.name(subject), start.number, code(start.digest()));
-                lines.push(format!("  - {name} revision {number}: {digest}"));
-                let cause = start
-                    .change_cause()
-                    .map(|cause| format!("Change-cause: {}", code(cause)));
-                let details = cause.into_iter().chain(self.outcome(subject, start));
-                lines.extend(details.map(|line| format!("    - {line}")));
-            }
+        for failure in failures {
+            let revision = failure.revision.map(|number| format!(" revision {number}"));
+            let (outcome, details) = match failure.end {
+                End::NotYet => (state(failure.subject), present_causes(failure.subject)),
+                End::At(_) | End::Undated => ("now over".into(), past_causes(failure)),
+            };
+            let name = self.name(failure.subject) + &revision.unwrap_or_default();
+            let mut details = details.into_iter();
+            let first = details
+                .next()
+                .unwrap_or("The cluster has kept no evidence.".into());
+            lines.push(format!("- {name}, {outcome}. {first}"));
+            lines.extend(details.map(|line| format!("  - {line}")));
         }
-        lines
-    }
-
-    fn outcome(&self, subject: Subject, start: &RolloutStart) -> Vec<String> {
-        if subject
-            .rollout_starts()
-            .latest()
-            .is_some_and(|latest| latest.number == start.number)
-        {
-            return status(subject);
-        }
-        let record = TrackRecords::of(subject.rollout, subject.model).get(start.number);
-        let mut lines = vec![match record.name() {
-            "" if self.recorded.is_some() => "A later revision followed.".into(),
-            "" => "A later revision followed. How this one fared is unknown.".into(),
-            record => format!("A later revision followed. This one is marked \"{record}\"."),
-        }];
-        // Its pods are known by their names.
-        let is_of_its_pods = |event: &&ClusterEvent| {
-            let made_by = event
-                .about_name
-                .rsplit_once('-')
-                .map(|(revision, _)| revision);
-            event.warning
-                && made_by == Some(&start.revision.name)
-                && event.last_seen >= start.earliest
-        };
-        let by_reason: BTreeMap<_, _> = self
-            .events()
-            .filter(is_of_its_pods)
-            .map(|it| (&it.reason, &it.message))
-            .collect();
-        let evidence = by_reason.into_iter().take(EVIDENCE_LIMIT);
-        lines.extend(
-            evidence.map(|(reason, message)| format!("Event {}: {}", code(reason), code(message))),
-        );
-        lines
-    }
-
-    fn other_trouble(&self, releases: &[Release]) -> Vec<String> {
-        let told: BTreeSet<Uid> = releases.iter().flat_map(Release::workloads).collect();
-        let mut lines = Vec::new();
         for subject in self.session.shown() {
-            // A missing probe is nothing that happened.
-            let mut warnings = request_warnings(subject).into_iter();
-            let is_in_trouble = subject.rollout.state <= State::Degraded
-                || !subject.rollout.causes.is_empty()
-                || warnings.any(|warning| warning.id != WarningId::NoReadinessProbe);
-            if is_in_trouble && !told.contains(&subject.workload.uid) {
-                lines.push(format!("- {}", self.name(subject)));
-                lines.extend(status(subject).iter().map(|line| format!("  - {line}")));
+            let stops = subject.model.stops(subject.workload.uid);
+            if let Some(stops) = stops.filter(|stops| stops.all.has_unclean_ones()) {
+                lines.push(format!("- {}: {}.", self.name(subject), stops.sentence()));
             }
-        }
-        lines
-    }
-
-    fn who_did_what(&self, releases: &[Release]) -> Vec<String> {
-        let mut actions: Vec<(Time, String)> = Vec::new();
-        for (workload, start) in releases.iter().flat_map(|release| &release.rollouts) {
-            if let (Some(at), Some(manager)) = (start.at, start.by) {
-                let (who, name) = (
-                    code(&manager.name),
-                    code(self.session.scope.label(workload)),
-                );
-                actions.push((
-                    at,
-                    format!("{who} started revision {} of {name}", start.number),
+            // A missing probe is nothing that happened, and the summary has the gaps.
+            let told = [WarningId::NoReadinessProbe, WarningId::ServiceGap];
+            for warning in request_warnings(subject)
+                .iter()
+                .filter(|it| !told.contains(&it.id))
+            {
+                let (name, id) = (self.name(subject), warning.id.name());
+                lines.push(format!(
+                    "- {name}. Warning {id}: {}",
+                    code(&warning.message)
                 ));
             }
         }
-        let mut by_object: BTreeMap<Uid, Subject> = BTreeMap::new();
-        for subject in self.session.shown() {
-            let autoscaler = subject.model.autoscaler_of(subject.workload);
-            by_object.extend(autoscaler.map(|autoscaler| (autoscaler.uid, subject)));
-            by_object.insert(subject.workload.uid, subject);
-        }
-        for event in self.events().filter(|event| !event.warning) {
-            let Some(subject) = by_object.get(&event.about) else {
-                continue;
-            };
-            let who = if event.reason == OUR_REASON {
-                "With rollout-top".into()
-            } else {
-                format!("The autoscaler of {}", self.name(*subject))
-            };
-            actions.push((event.last_seen, format!("{who}: {}", code(&event.message))));
-        }
-        let writes = self.recorded.iter().flat_map(|recorded| recorded.writes);
-        actions.extend(writes.map(|(at, what)| (*at, format!("With rollout-top: {}", code(what)))));
-        actions.sort();
-        let line = |(at, action): (Time, String)| {
-            format!("- {} {action}", at.day_and_time(self.session.now))
-        };
-        actions.into_iter().map(line).collect()
+        lines
     }
 
     /// However old.
     fn what_stands(&self) -> Vec<String> {
         let mut lines = Vec::new();
         for subject in self.session.shown() {
-            let (workload, reference) = (subject.workload, subject.workload.reference());
+            let Subject {
+                workload,
+                model,
+                now,
+                ..
+            } = subject;
             let tell = |change: &UnrevertedChange| {
-                let by = change.by.as_ref().map_or("unknown".into(), code);
-                format!("{} at {}, by {by}", change.what(), change.at.rfc3339())
+                let at = change.at.map(|at| format!(" at {}", at.day_and_time(now)));
+                let by = change.by.as_ref().map(|by| format!(", by {}", code(by)));
+                let (what, doubt) = (code(change.what()), model.doubt_about(workload, change));
+                format!(
+                    "{what}{}{}{doubt}",
+                    at.unwrap_or_default(),
+                    by.unwrap_or_default()
+                )
             };
-            let changes: Vec<String> = subject
-                .model
-                .unreverted_changes(workload)
-                .map(tell)
-                .collect();
-            let mut add = |what: &str, arguments: &[&str]| {
-                lines.push(format!("- {}: {what}", self.name(subject)));
-                lines.push(format!(
-                    "  - To put it back: {}",
-                    code(subject.own_command(arguments))
-                ));
-            };
+            let changes = Vec::from_iter(model.unreverted_changes(workload).map(tell));
             if !changes.is_empty() {
-                add(&changes.join("; "), &["revert", &reference]);
+                let revert = code(subject.own_command(&["revert", &workload.reference()]));
+                let (name, changes) = (self.name(subject), changes.join("; "));
+                lines.push(format!("- {name}: {changes}. To put it back: {revert}"));
             }
-            if let Some((original, _)) = workload.saved_strategy.read() {
-                let what = format!("its pacing is switched, from {original}");
-                add(&what, &["policy", &reference, "termination-started"]);
-            }
+        }
+        if lines.is_empty() {
+            lines.push("Nothing.".into());
         }
         lines
     }
 
-    fn forgotten(&self, releases: &[Release]) -> Vec<String> {
+    fn unknown(&self) -> Vec<String> {
         let Session { model, scope, .. } = self.session;
-        let mut lines = vec![match &self.events {
-            Ok(_) => "Events last about an hour. Earlier evidence and actions are missing, and \
-                      so are those that posted no Event."
-                .into(),
-            Err(why) => format!(
-                "Events cannot be read, so their evidence and actions are missing: {}",
-                code(why)
-            ),
-        }];
-        lines.push(
-            "Pods that have gone, deleted workloads, and revisions past the history limit.".into(),
-        );
-        for (workload, start) in releases.iter().flat_map(|release| &release.rollouts) {
-            let gaps = [
-                (start.at.is_none(), "when it began"),
-                (start.by.is_none(), "who started it"),
-                (
-                    start.replaced.is_none() && !start.is_first(),
-                    "what it replaced",
-                ),
-            ];
-            let gaps: Vec<&str> = gaps
-                .iter()
-                .filter(|(is_gap, _)| *is_gap)
-                .map(|(_, gap)| *gap)
-                .collect();
-            if !gaps.is_empty() {
-                let name = code(scope.label(workload));
-                lines.push(format!(
-                    "Of {name} revision {}: {}.",
-                    start.number,
-                    gaps.join(", ")
-                ));
-            }
+        let mut lines =
+            vec!["How many requests failed. Kubernetes does not count them.".to_owned()];
+        lines.extend(services_unchecked(model));
+        if let Some(recorded) = &self.recorded {
+            lines.extend(recorded.lacking());
+        } else {
+            lines.push(match &self.events {
+                Ok(_) => "Events last about an hour, and pods and revisions that have gone leave \
+                          no trace. Earlier evidence, and a time or a name not given above, are lost."
+                    .into(),
+                Err(why) => format!("Events cannot be read, so their evidence and actions are missing: {}", code(why)),
+            });
+            lines.extend(config_unread(self.session).map(code));
         }
         if model.link(Resource::Autoscalers) != Some(&Link::Live) {
             lines.push("Autoscalers cannot be read, so changed bounds are missing.".into());
@@ -339,44 +224,46 @@ impl Handover<'_> {
     }
 }
 
-fn status(subject: Subject) -> Vec<String> {
-    let Subject {
-        workload,
-        rollout,
-        now,
-        ..
-    } = subject;
+fn state(
+    Subject {
+        workload, rollout, ..
+    }: Subject,
+) -> String {
     let (state, ready, desired) = (rollout.state_name(), rollout.pods.ready, workload.desired);
-    let mut lines = vec![format!("Now **{state}**, with {ready} of {desired} ready.")];
-    let services = service_lines(rollout, subject.model);
-    lines.extend(services.into_iter().map(|(line, _)| code(line)));
-    let stops = subject.model.stops(workload.uid);
-    lines.extend(stops.map(|stops| stops.sentence() + "."));
-    for warning in request_warnings(subject) {
-        lines.push(format!(
-            "Warning {}: {}",
-            warning.id.name(),
-            code(warning.message)
-        ));
+    format!("now **{state}**, with {ready} of {desired} ready")
+}
+
+fn cause_line(id: &str, message: &str, evidence: &[Text]) -> String {
+    let mut line = format!("Cause {id}: {}", code(message));
+    for evidence in evidence.iter().take(EVIDENCE_LIMIT) {
+        line += &format!(" Evidence: {}", code(evidence));
     }
-    for cause in &rollout.causes {
-        lines.push(format!(
-            "Cause {}: {}",
+    line
+}
+
+fn present_causes(subject: Subject) -> Vec<String> {
+    let causes = &subject.rollout.causes;
+    let mut lines = Vec::from_iter(causes.iter().map(|cause| {
+        cause_line(
             cause.id.name(),
-            code(cause.sentence_at(now))
-        ));
-        let evidence = cause.further_evidence().iter().take(EVIDENCE_LIMIT);
-        lines.extend(evidence.map(|evidence| format!("Evidence: {}", code(evidence))));
-        if !cause.pods.is_empty() {
-            lines.push(format!(
-                "Pods: {}",
-                code(remedies::pods_with_nodes(cause, subject))
-            ));
-        }
-        lines.extend(
-            remedies::remedy_command(subject, cause)
-                .map(|command| format!("Remedy: {}", code(command))),
-        );
+            &cause.sentence_at(subject.now),
+            cause.further_evidence(),
+        )
+    }));
+    if lines.is_empty() {
+        lines.push(code(subject.rollout.summary(subject.workload)));
     }
+    let remedy = causes
+        .iter()
+        .find_map(|cause| remedies::remedy_command(subject, cause));
+    lines.extend(remedy.map(|command| format!("Remedy: {}", code(command))));
     lines
+}
+
+fn past_causes(failure: &Failure) -> Vec<String> {
+    let causes = failure.causes.iter();
+    let causes = causes.map(|it| cause_line(&it.id, &it.message, &it.evidence));
+    let events = failure.events.iter().take(EVIDENCE_LIMIT);
+    let events = events.map(|it| format!("Event {}: {}", code(&it.reason), code(&it.message)));
+    causes.chain(events).collect()
 }

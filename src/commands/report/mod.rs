@@ -1,8 +1,11 @@
 //! The `report` command: what happened, in Markdown.
 
+mod failures;
 pub mod handover;
 pub mod markdown;
 pub mod recorded;
+mod summary;
+mod timeline;
 
 use clap::Args;
 use std::path::{Path, PathBuf};
@@ -19,6 +22,7 @@ use crate::run::live::Live;
 use crate::run::options::Options;
 use crate::run::recorded::play;
 use crate::run::scope::Wanted;
+use crate::session::reader::Attention;
 use handover::Handover;
 use recorded::Recorded;
 
@@ -69,7 +73,9 @@ async fn from_cluster(
         Live::load(connection, Watcher::Report, Following::ListOnly),
         fetch::remembered_events(&connection.api, connection.scope.namespace.as_deref()),
     );
-    let session = live?.session;
+    let mut live = live?;
+    live.attend_to(Attention::AllConfigMaps).await;
+    let session = live.session;
     let handover = Handover {
         session: &session,
         since: session.now - since,

@@ -70,20 +70,14 @@ impl Recorded<'_> {
             let has_moved = it.was_edited || it.deleted.is_some();
             is_complete && !has_moved && it.starts.is_empty() && it.exits.is_empty()
         };
-        let (resting, moving): (Vec<_>, Vec<_>) =
-            self.workloads().into_iter().partition(was_at_rest);
+        let moving = self.workloads().into_iter().filter(|it| !was_at_rest(it));
         let (mut lines, anywhere) = (Vec::new(), Scope::default());
         for measured in moving {
             let is_here = scope.namespace.as_ref() == Some(&measured.workload.namespace);
             let label = if is_here { scope } else { &anywhere }.label(&measured.workload);
-            lines.push(format!("- {}", code(label)));
-            lines.extend(self.figures(measured).map(|line| format!("  - {line}")));
-        }
-        if !resting.is_empty() {
-            lines.push(format!(
-                "- At rest whenever seen: {}.",
-                count_of(resting.len(), "workload")
-            ));
+            let [stages, figures @ ..] = self.figures(measured);
+            lines.push(format!("- {}. {stages}", code(label)));
+            lines.push(format!("  - {}", figures.join(" ")));
         }
         if let gaps @ 1.. = self.measures.gaps.len() {
             lines.push(format!(
@@ -124,20 +118,19 @@ impl Recorded<'_> {
         let gap = |(from, to): &(Time, Option<Time>)| {
             let to = to.unwrap_or(self.end);
             let (length, from) = (length(to.since(*from)), from.time_of_day());
-            format!("- A gap of {length} from {from}. No figure counts it, or a pod that spans it.")
+            format!("A gap of {length} from {from}. No figure counts it, or a pod that spans it.")
         };
         let mut lines: Vec<String> = self.measures.gaps.iter().map(gap).collect();
         if self.has_moved {
-            lines.push(
-                "- One namespace throughout: only what was measured or written covers the \
-                 earlier ones."
-                    .into(),
-            );
+            lines.push("The earlier namespaces, beyond what was measured or written there.".into());
         }
         if !self.is_whole {
-            lines.push("- An end: its recorder was interrupted, or is still running.".into());
+            lines.push("How it ended: the recorder was interrupted, or is still running.".into());
         }
-        lines.push("- Logs, env values, and the Events that explain no cause.".into());
+        lines.push(
+            "A recording has no logs, no ConfigMaps, and only the Events that explain a cause."
+                .into(),
+        );
         lines
     }
 

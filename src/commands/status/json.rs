@@ -8,8 +8,8 @@ use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::cli::output::VERSION;
 use crate::model::{
-    BadNode, BlindSpot, Counts, Health, Link, Omissions, PacerState, PortStatus, Position,
-    Resource, Specifics, StopCounts, Stops, Time, UnrevertedChange,
+    BadNode, BlindSpot, ChangedField, Counts, Health, Link, Omissions, PacerState, PortStatus,
+    Position, Resource, Specifics, StopCounts, Stops, Time, UnrevertedChange,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::Warning;
@@ -149,7 +149,7 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         warnings: warnings_json(&workload_warnings(subject)),
         unreverted: model
             .unreverted_changes(workload)
-            .map(unreverted_json)
+            .map(|change| unreverted_json(change, subject))
             .collect(),
         summary: rollout.summary(workload),
         controlled_by: workload.controlled_by.as_ref().map(ToString::to_string),
@@ -183,19 +183,39 @@ pub fn stops_json(stops: Option<&Stops>) -> Value {
     json!({"seen": counts.seen, "killed": counts.killed, "tooSoon": counts.too_soon})
 }
 
-fn unreverted_json(change: &UnrevertedChange) -> Value {
-    let value = |position| match position {
+fn unreverted_json(change: &UnrevertedChange, subject: Subject) -> Value {
+    let value = |position: &Position| match position {
         Position::Replicas(count) => json!(count),
         Position::Bounds { min, max } => json!({"min": min, "max": max}),
-        Position::Paused(paused) => json!(paused),
+        Position::Paused(is_so)
+        | Position::Suspended(is_so)
+        | Position::Cordon {
+            is_cordoned: is_so, ..
+        } => json!(is_so),
+        Position::Policy { .. } => json!(position.to_string()),
+        Position::Annotation { value, .. } => json!(value.as_ref().map(|_| "{…}")),
     };
-    json!({
-        "field": change.to.field().name(),
-        "from": value(change.from),
-        "to": value(change.to),
-        "at": change.at.rfc3339(),
+    let field = change.to.field();
+    let mut document = json!({
+        "field": field.name(),
+        "from": value(&change.from),
+        "to": value(&change.to),
+        "at": change.at.map(Time::rfc3339),
         "by": change.by,
-    })
+    });
+    match field {
+        ChangedField::Cordon(node) => document["node"] = json!(node),
+        ChangedField::Annotation(key) => document["key"] = json!(key),
+        _ => {}
+    }
+    if !subject
+        .model
+        .doubt_about(subject.workload, change)
+        .is_empty()
+    {
+        document["checked"] = json!(false);
+    }
+    document
 }
 
 pub fn warnings_json<'a>(warnings: impl IntoIterator<Item = &'a Warning>) -> Value {

@@ -21,6 +21,7 @@ use crate::run::options::Options;
 use crate::run::recorded::play;
 use crate::run::scope::Wanted;
 use crate::session::Session;
+use crate::session::reader::Attention;
 use json::status_json;
 use text::status_text;
 use watch::follow;
@@ -75,7 +76,13 @@ pub async fn from_cluster(
     } else {
         Following::ListOnly
     };
-    let live = Live::load(connection, Watcher::Status, following).await?;
+    let mut live = Live::load(connection, Watcher::Status, following).await?;
+    let named = live
+        .session
+        .shown()
+        .filter(|_| connection.scope.names_each());
+    let named = named.map(|subject| subject.workload.uid).collect();
+    live.attend_to(Attention::Workloads(named)).await;
     let exit = if watch && format == Format::Json {
         Exit::Done
     } else {

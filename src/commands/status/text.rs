@@ -1,5 +1,6 @@
 //! `status` as a table.
 
+use crate::actions::shared::config_warnings::config_unchecked;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::{CauseId, Remedy};
@@ -98,15 +99,17 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         if !in_full {
             let warnings = workload_warnings(session.world().about(workload, rollout));
             let urgent = warnings.iter().filter(|warning| {
-                use WarningId::{HalfStep, LeftPaused, OldSwitch, ServiceGap};
+                use WarningId::{ConfigChanged, HalfStep, LeftPaused, OldSwitch, ServiceGap};
                 matches!(warning.id, HalfStep | LeftPaused | OldSwitch)
+                    || (warning.id == ConfigChanged && !rollout.causes.is_empty())
                     || (warning.id == ServiceGap && rollout.unserved().is_none())
             });
             let line = |warning: &Warning| format!("Warning for {name}: {}", warning.message);
             details.extend(urgent.map(line));
         }
         for change in model.unreverted_changes(workload) {
-            details.push(format!("Still stands on {name}: {}", change.in_full(now)));
+            let (what, doubt) = (change.in_full(now), model.doubt_about(workload, change));
+            details.push(format!("Still stands on {name}: {what}{doubt}"));
         }
     }
     let omissions = Omissions::of(model, scope);
@@ -213,6 +216,7 @@ fn explanation(subject: Subject) -> Vec<String> {
             .iter()
             .map(|warning| format!("Warning: {}", warning.message)),
     );
+    lines.extend(config_unchecked(subject));
     lines
 }
 

@@ -44,6 +44,9 @@ pub struct WaitArgs {
     /// Fail too if requests may have been dropped, as when a Service had no endpoint
     #[arg(long)]
     pub strict: bool,
+    /// Roll what fails back to the revision that served, and wait for that. It still exits 1
+    #[arg(long)]
+    pub undo_on_failure: bool,
     /// Fail unless this is the revision that is rolling out; 0 takes any
     #[arg(long, default_value = "0", value_parser = parse_count)]
     pub revision: u32,
@@ -56,6 +59,16 @@ pub struct WaitArgs {
     /// The output format; json prints one object per line
     #[arg(long, short, default_value = "text")]
     pub output: Style,
+}
+
+impl WaitArgs {
+    pub fn time_limit(&self) -> Duration {
+        if self.timeout.is_zero() {
+            Duration::MAX
+        } else {
+            self.timeout
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]

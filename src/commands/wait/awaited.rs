@@ -27,10 +27,15 @@ pub struct Awaited {
     pub is_finished: bool,
     /// Set if what finished is not what the wait began with.
     pub substitution: Option<String>,
+    /// Why it has failed, as last judged.
+    pub failure: Option<String>,
+    /// Set for a rollback of our own, which may not block for ever.
+    pub fail_fast: Option<Duration>,
     template: u64,
     /// Of the revisions that came before that template.
     earlier_templates: Vec<u64>,
     revision: Option<i64>,
+    first_revision: Option<i64>,
     /// Since when each thing has blocked without a break, on which template.
     blocked: Vec<(Blocker, u64, Time)>,
     headline: Option<(Headline, Time)>,
@@ -54,12 +59,25 @@ impl Awaited {
             name: scope.label(subject.workload),
             is_finished: false,
             substitution: None,
+            failure: None,
+            fail_fast: None,
             template: subject.workload.template.fingerprint,
             revision: None,
+            first_revision: None,
             blocked: Vec::new(),
             headline: None,
             told: None,
         }
+    }
+
+    /// Whether the rollout is still the one that the wait began with, and was told to expect.
+    pub fn is_still_running(&self, subject: Subject, terms: Terms) -> bool {
+        let running = running_revision(subject);
+        subject.workload.template.fingerprint == self.template
+            && self
+                .first_revision
+                .is_none_or(|first| Some(first) == running)
+            && terms.revision.is_none_or(|wanted| Some(wanted) == running)
     }
 
     pub fn forget_blockers(&mut self) {
@@ -82,6 +100,9 @@ impl Awaited {
         let running = running_revision(subject);
         if workload.template.fingerprint == self.template {
             self.revision = running.or(self.revision);
+            if self.first_revision.is_none() && is_numbered(subject) {
+                self.first_revision = running;
+            }
         }
         let blocked_for = self.blocked_for(subject, terms.goal);
         if terms.goal == Goal::Complete
@@ -116,7 +137,7 @@ impl Awaited {
         }
         if is_reached {
             return self.finish(subject, running, terms.goal);
-        } else if let Some(limit) = terms.fail_fast
+        } else if let Some(limit) = terms.fail_fast.or(self.fail_fast)
             && blocked_for >= Some(limit)
         {
             return Err(format!(
@@ -248,6 +269,13 @@ fn running_revision(
         return None;
     }
     workload.revision.or_else(|| rollout.current()?.number)
+}
+
+/// After an undo, the current revision has its old number until the controller renumbers it.
+fn is_numbered(subject: Subject) -> bool {
+    let latest = subject.rollout_starts().latest().map(|start| start.number);
+    latest == running_revision(subject)
+        && latest == subject.rollout.current().and_then(|it| it.number)
 }
 
 fn can_be_numbered(

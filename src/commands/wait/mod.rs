@@ -5,20 +5,20 @@ pub mod args;
 pub mod awaited;
 pub mod evidence;
 pub mod gone_job;
+mod rollbacks;
+mod run;
 #[cfg(test)]
 mod tests;
+mod undo;
 pub mod verdict;
 mod warnings;
 
-use futures::StreamExt;
-use futures::future::join_all;
-use std::collections::HashMap;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::pace::PacerLog;
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::output::{Output, PIPE_CLOSED, closed};
+use crate::cli::output::Output;
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
 use crate::model::{Kind, Lifetime};
@@ -26,17 +26,14 @@ use crate::run::connection::Connection;
 use crate::run::live::Live;
 use crate::run::options::Options;
 use crate::run::panic;
-use crate::run::resume::{exit_or_suspend, resumer};
+use crate::run::resume::resumer;
 use crate::run::scope::Wanted;
 use crate::run::signals::listen;
 use args::{WaitArgs, with_fail_fast_hint};
 use awaited::Terms;
-use evidence::gather;
 use gone_job::{GoneJob, gone_job};
-use verdict::{Verdict, Wait};
-
-/// So many failed workloads have their evidence read.
-const DETAILS_LIMIT: usize = 10;
+use run::Run;
+use verdict::Wait;
 
 pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Result<Exit, Failure> {
     let wanted = Wanted {
@@ -57,12 +54,11 @@ async fn wait(
     arguments: &WaitArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    let limit = if arguments.timeout.is_zero() {
-        Duration::MAX
-    } else {
-        arguments.timeout
-    };
-    let mut time_is_up = std::pin::pin!(sleep(limit));
+    if arguments.undo_on_failure && connection.writer.is_none() {
+        return Err(Exit::Usage.because("this run is read-only, so it cannot --undo-on-failure"));
+    }
+    let limit = arguments.time_limit();
+    let time_is_up = sleep(limit);
     let loaded = timeout(limit, load(connection)).await;
     let (mut live, gone_jobs) = loaded
         .map_err(|_| {
@@ -79,7 +75,7 @@ async fn wait(
         fail_fast: arguments.fail_fast,
         is_strict: arguments.strict,
     };
-    let mut wait = Wait::new(&live.session, gone_jobs, terms, output.format());
+    let wait = Wait::new(&live.session, gone_jobs, terms, output.format());
     if let Some(why) = wait.nothing_found(&connection.scope) {
         return Err(Exit::Failed.because(format!("nothing to wait for. {why}")));
     } else if revision.is_some() && live.session.model.shown(&connection.scope).count() > 1 {
@@ -100,39 +96,29 @@ async fn wait(
             live.session.runner.pacer.start(workload, helm_finished);
         }
     }
-    let mut log = PacerLog::new(output.format());
-    let mut closed = std::pin::pin!(closed());
-    // The error is an end with no verdict.
-    let waiting = async {
-        loop {
-            let mut lines = log.lines(&mut live.session);
-            let verdict = wait.update(&live.session, &mut lines);
-            if let Err(failure) = output.print_all(&lines) {
-                break Err(Err(failure));
-            } else if let Some(verdict) = verdict {
-                break Ok(verdict);
-            }
-            tokio::select! {
-                () = live.advance() => {}
-                () = &mut closed => break Err(Ok(PIPE_CLOSED)),
-                Some(signal) = signals.next() => {
-                    let exit = exit_or_suspend(signal, connection, &mut live, &mut signals, output);
-                    if let Some(exit) = exit.await {
-                        break Err(Ok(exit));
-                    }
-                }
-                () = &mut time_is_up => break Ok(wait.last_verdict(&live.session)),
-            }
-        }
+    if arguments.undo_on_failure {
+        signals = listen()?;
+    }
+    let mut run = Run {
+        connection,
+        arguments,
+        output,
+        live,
+        signals,
+        wait,
+        log: PacerLog::new(output.format()),
     };
-    let ended = panic::catch(waiting).await;
-    resumer(connection, &mut live, &mut signals, output)
+    let ended = panic::catch(run.until_the_end(time_is_up)).await;
+    resumer(connection, &mut run.live, &mut run.signals, output)
         .before_exit()
         .await;
-    match ended.unwrap_or(Err(Ok(Exit::Panicked))) {
-        Ok(verdict) => conclude(&wait, verdict, &live, connection, arguments.logs, output).await,
-        Err(outcome) => outcome,
-    }
+    let (last_words, exit) = match ended {
+        None => return Ok(Exit::Panicked),
+        Some(Err(outcome)) => return outcome,
+        Some(Ok(ending)) => ending,
+    };
+    output.print_all(&[last_words])?;
+    Ok(exit)
 }
 
 async fn load(connection: &Connection) -> Result<(Live, Vec<GoneJob>), Failure> {
@@ -155,24 +141,4 @@ async fn load(connection: &Connection) -> Result<(Live, Vec<GoneJob>), Failure> 
         gone_jobs.push(gone_job(connection, namespace, name, failure).await?);
     }
     Ok((live, gone_jobs))
-}
-
-async fn conclude(
-    wait: &Wait,
-    verdict: Verdict,
-    live: &Live,
-    connection: &Connection,
-    with_logs: bool,
-    output: Output,
-) -> Result<Exit, Failure> {
-    let troubled = wait.troubled(&live.session).take(DETAILS_LIMIT);
-    let gathered = troubled.map(async |subject| {
-        (
-            subject.workload.uid,
-            gather(connection, subject, with_logs).await,
-        )
-    });
-    let details_by_uid = HashMap::from_iter(join_all(gathered).await);
-    output.print_all(&[wait.conclusion(&verdict, &live.session, &details_by_uid)])?;
-    Ok(verdict.exit())
 }

@@ -8,6 +8,7 @@ use super::awaited::{Awaited, Terms};
 use super::evidence::FailureDetails;
 use super::gone_job::GoneJob;
 use super::warnings::{Remarks, awaits_services};
+use crate::actions::shared::config_warnings::{config_unchecked, config_warnings};
 use crate::cli::exit::Exit;
 use crate::cli::output::{Format, Printout, VERSION};
 use crate::commands::status::json::workload_json;
@@ -41,10 +42,10 @@ impl Verdict {
 }
 
 pub struct Wait {
-    terms: Terms,
+    pub(super) terms: Terms,
     format: Format,
-    awaited: Vec<(Uid, Awaited)>,
-    gone_jobs: Vec<GoneJob>,
+    pub(super) awaited: Vec<(Uid, Awaited)>,
+    pub(super) gone_jobs: Vec<GoneJob>,
     /// How many of a CronJob's runs match, and are not waited for.
     scheduled_jobs: usize,
     /// For JSON, which tells every change.
@@ -123,7 +124,9 @@ impl Wait {
             .find_map(|job| Some(format!("{} failed: {}", job.label, job.failure.as_ref()?)));
         for index in 0..self.awaited.len() {
             if let Err(why) = self.follow(index, session, lines) {
-                failure.get_or_insert(format!("{} {why}", self.awaited[index].1.name));
+                let (_, awaited) = &mut self.awaited[index];
+                failure.get_or_insert(format!("{} {why}", awaited.name));
+                awaited.failure = Some(why);
             }
         }
         let may_hide_an_outage = awaits_services(session, &mut self.services_unread_since)
@@ -319,6 +322,8 @@ impl Wait {
         }
         for subject in self.troubled(session) {
             let mut details = cause_lines(subject);
+            details.extend(config_warnings(subject).into_iter().map(|it| it.message));
+            details.extend(config_unchecked(subject));
             details.extend(
                 details_of(subject)
                     .into_iter()

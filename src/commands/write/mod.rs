@@ -25,6 +25,7 @@ use crate::run::scope::Wanted;
 use crate::run::signals::listen;
 use crate::runner::{Approved, Operation, Question};
 use crate::session::Session;
+use crate::session::reader::Attention;
 use json::change_json;
 use text::{Narrator, plan_text, results_text};
 
@@ -61,6 +62,17 @@ async fn load_and_write(
     let loading = Live::load(connection, Watcher::Write, Following::Watched);
     let (mut live, user) = tokio::try_join!(loading, user_name.map(Ok))?;
     live.session.info.author.user = user;
+    let (targets, _) = command.targets_and_flags();
+    let chosen = Vec::from_iter(live.session.shown().map(|it| it.workload.uid));
+    let attention = match command.lookup(live.session.chosen())? {
+        Some(Lookup::History(workload)) => Attention::Workloads(vec![workload.uid]),
+        Some(Lookup::Histories(each)) => {
+            Attention::Workloads(each.iter().map(|it| it.uid).collect())
+        }
+        _ if targets.is_empty() && connection.scope.selector.is_none() => Attention::Nothing,
+        _ => Attention::Owners(chosen),
+    };
+    live.attend_to(attention).await;
     let ability = command.ability_of_several();
     let unread = ability.map_or(Vec::new(), |it| live.session.chosen().blind_spots(it));
     let exit = plan_and_send(live, connection, command, output).await?;

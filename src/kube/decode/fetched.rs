@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 
 use super::error::DecodeError;
+use super::managed_fields::ManagedFields;
 use super::meta::{FullMetadata, Identified};
 use super::neighbours;
 use super::pod::Pod;
@@ -14,8 +15,9 @@ use super::template::Template;
 use super::workload::Manifest;
 use crate::causes::{self, ContainerRole};
 use crate::model::{
-    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, HASH_LABEL, Kind, Resource,
-    RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean_message,
+    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, HASH_LABEL, Kind, Node, ObjectRef,
+    Resource, RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean,
+    clean_message,
 };
 
 #[derive(Deserialize)]
@@ -165,13 +167,20 @@ pub fn annotations(body: &[u8]) -> Result<BTreeMap<String, String>, DecodeError>
     Ok(annotations.unwrap_or_default())
 }
 
-/// Its UID, unless it is cordoned.
-pub fn schedulable_node(body: &[u8]) -> Result<Option<Uid>, DecodeError> {
+pub fn node(body: &[u8]) -> Result<Node, DecodeError> {
     let node: Value = serde_json::from_slice(body)?;
-    let uid = node["metadata"]["uid"]
-        .as_str()
-        .ok_or(DecodeError::Malformed)?;
-    Ok((node["spec"]["unschedulable"] != true).then(|| Uid::parse(uid)))
+    let text = |key: &str| node["metadata"][key].as_str().ok_or(DecodeError::Malformed);
+    Ok(Node {
+        object: ObjectRef {
+            resource: Resource::Nodes,
+            namespace: Text::default(),
+            name: clean(text("name")?),
+            uid: Uid::parse(text("uid")?),
+            as_of: None,
+        },
+        is_cordoned: node["spec"]["unschedulable"] == true,
+        cordoned_by: ManagedFields::of_object(body).of_cordon(),
+    })
 }
 
 /// From a SelfSubjectReview.

@@ -34,6 +34,10 @@ struct Fields<'a> {
     spec: FieldSet<'a>,
     #[serde(rename = "f:metadata")]
     metadata: MetadataFields<'a>,
+    #[serde(rename = "f:data")]
+    data: Option<IgnoredAny>,
+    #[serde(rename = "f:binaryData")]
+    binary_data: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -164,6 +168,17 @@ impl<'a> ManagedFields<'a> {
 
     pub fn last_written(&self) -> Option<Time> {
         self.0.iter().filter_map(|entry| entry.time.0).max()
+    }
+
+    /// Of a ConfigMap. Within one second, the later entry is taken for the later write.
+    pub fn of_data(&self) -> Option<FieldManager> {
+        let owns_data = |it: &&Entry| it.fields.data.or(it.fields.binary_data).is_some();
+        let latest = self.0.iter().filter(owns_data).max_by_key(|it| it.time.0);
+        latest.map(Entry::manager)
+    }
+
+    pub fn of_cordon(&self) -> Option<FieldManager> {
+        self.latest(|fields| has(&fields.spec, "unschedulable"))
     }
 
     pub fn of_cost(&self) -> Option<FieldManager> {

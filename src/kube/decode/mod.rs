@@ -2,11 +2,13 @@
 //! and then dropped.
 
 mod backend;
+mod config_maps;
 mod encoding;
 mod error;
 mod fetched;
 #[cfg(test)]
 mod fuzz_tests;
+mod gitops;
 mod interner;
 mod item;
 mod kinds;
@@ -30,11 +32,15 @@ mod unreverted_change;
 mod watch;
 mod workload;
 
+pub use config_maps::config_map;
 pub use encoding::{Encoding, ListReader, WatchReader, refusal};
 pub use error::{DecodeError, OBJECT_LIMIT, Status};
 pub use fetched::{
-    annotations, container_choice, deployment, events, namespace_names, revision_history,
-    schedulable_node, server_version, serves, template_state, user_name,
+    annotations, container_choice, deployment, events, namespace_names, node, revision_history,
+    server_version, serves, template_state, user_name,
+};
+pub use gitops::{
+    gitops_object, ignores_applications, namespaces_of_applications, overwrites_sync_policy,
 };
 pub use lines::LogDecoder;
 pub use managed_fields::ManagedFields;

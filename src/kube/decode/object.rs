@@ -27,7 +27,12 @@ pub fn decode_object(resource: Resource, bytes: &[u8]) -> Result<(Item, usize), 
         Resource::Quotas => decode_as::<quota::Quota>(bytes),
         Resource::LimitRanges => decode_as::<quota::LimitRange>(bytes),
         Resource::RuntimeClasses => decode_as::<quota::RuntimeClass>(bytes),
-        Resource::Nodes => skip(bytes),
+        Resource::Nodes
+        | Resource::ConfigMaps
+        | Resource::Applications
+        | Resource::ApplicationSets
+        | Resource::Kustomizations
+        | Resource::HelmReleases => skip(bytes),
         Resource::Events | Resource::NormalEvents(_) => decode_as::<neighbours::Event>(bytes),
     };
     match decoded {

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::backend;
+use super::config_maps;
 use super::error::DecodeError;
 use super::interner::Interner;
 use super::meta::{Str, StringMap, labels};
@@ -132,6 +133,7 @@ impl Template<'_> {
             labels_hash: labels_hash as u32,
             spec_hash: spec_hash as u32,
             parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
+            config_maps: config_maps::used_by(raw_spec),
             placement: placement::read(raw_spec, &labels),
             backend: backend::of_template(raw_spec, labels),
             images: images.join(", ").into(),

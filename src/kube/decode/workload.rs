@@ -3,14 +3,15 @@
 use serde::Deserialize;
 
 use super::error::DecodeError;
-use super::managed_fields::{HELM_RELEASE, LAST_APPLIED, ManagedFields};
+use super::gitops::deployer;
+use super::managed_fields::{LAST_APPLIED, ManagedFields};
 use super::meta::{Condition, FullMetadata, LabelSelector, Str, condition, create_failure};
 use super::template::Template;
-use super::unreverted_change::note;
+use super::unreverted_change::{note, other_notes, own_rollouts};
 use crate::model::{
-    Amount, ControlledBy, FLUX_SWITCH, GitOps, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL,
-    PacerPause, Position, Progress, ProgressReason, SavedStrategy, Specifics, Strategy,
-    StrategyFields, Text, Uid, Workload, WorkloadStatus, clean_message,
+    Amount, ControlledBy, Kind, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause, Position,
+    Progress, ProgressReason, SavedStrategy, Specifics, Strategy, StrategyFields, Text, Uid,
+    Workload, WorkloadStatus, clean_message,
 };
 
 /// Fields of the same name mean the same in every kind. What a kind lacks is
@@ -130,6 +131,7 @@ impl Manifest<'_> {
                     .progress_deadline_seconds
                     .unwrap_or(StrategyFields::NO_DEADLINE),
             },
+            written_strategy: strategy,
             saved_strategy: SavedStrategy::default(),
             native_policy: None,
             revision: None,
@@ -147,9 +149,11 @@ impl Manifest<'_> {
             notes: positions
                 .into_iter()
                 .filter_map(|now| note(metadata, &managers, now, availability_changed))
+                .chain(other_notes(metadata))
                 .collect(),
             applied_replicas: applied_replicas(metadata),
-            gitops: gitops(metadata),
+            gitops: deployer(metadata, kind.name()).map(Box::new),
+            own_rollouts: own_rollouts(metadata),
             helm_3_wrote: managers.helm_3_wrote(metadata),
             controlled_by: metadata.controller().map(|owner| {
                 Box::new(ControlledBy {
@@ -215,39 +219,6 @@ fn applied_replicas(metadata: &FullMetadata) -> Option<u32> {
     serde_json::from_str::<Applied>(manifest)
         .ok()
         .map(|manifest| manifest.spec.replicas)
-}
-
-fn gitops(metadata: &FullMetadata) -> Option<GitOps> {
-    let by_argo = metadata
-        .managed_fields
-        .is_some_and(|fields| fields.get().contains(r#""argocd-controller""#));
-    let tracked = metadata.annotation("argocd.argoproj.io/tracking-id");
-    let application = tracked.map(|id| id.split(':').next().unwrap_or_default().into());
-    // Many charts set the instance label too, so alone it proves nothing.
-    let application = application.or(by_argo.then(|| {
-        metadata
-            .label("app.kubernetes.io/instance")
-            .unwrap_or_default()
-    }));
-    let (switch, off) = FLUX_SWITCH;
-    let settings = [metadata.annotation(switch), metadata.label(switch)];
-    let kustomization = if settings.contains(&Some(off.into())) {
-        GitOps::FluxSwitchedOff
-    } else {
-        GitOps::FluxKustomization
-    };
-    (application.map(GitOps::ArgoCd))
-        .or_else(|| {
-            metadata
-                .label("helm.toolkit.fluxcd.io/name")
-                .map(GitOps::FluxHelmRelease)
-        })
-        .or_else(|| {
-            metadata
-                .label("kustomize.toolkit.fluxcd.io/name")
-                .map(kustomization)
-        })
-        .or_else(|| metadata.annotation(HELM_RELEASE).map(GitOps::Helm))
 }
 
 /// The fields that only one kind has, read in a pass of their own.

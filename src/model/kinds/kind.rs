@@ -143,8 +143,13 @@ resources! {
     /// These two add to what a pod takes of a quota, and are watched once there is a quota.
     LimitRanges at ApiPath::new("", "v1", "limitranges"),
     RuntimeClasses at ApiPath::new("node.k8s.io", "v1", "runtimeclasses"),
-    /// Never watched. One is read when it is to be cordoned.
+    /// These six are never watched. Each object is read by its name.
     Nodes at ApiPath::new("", "v1", "nodes"),
+    ConfigMaps at ApiPath::new("", "v1", "configmaps"),
+    Applications at ApiPath::new("argoproj.io", "v1alpha1", "applications"),
+    ApplicationSets at ApiPath::new("argoproj.io", "v1alpha1", "applicationsets"),
+    Kustomizations at ApiPath::new("kustomize.toolkit.fluxcd.io", "v1", "kustomizations"),
+    HelmReleases at ApiPath::new("helm.toolkit.fluxcd.io", "v2", "helmreleases"),
     /// The Warnings.
     Events at ApiPath::new("", "v1", "events"),
 }
@@ -208,6 +213,10 @@ impl Resource {
         match self {
             Self::Of(kind) => kind.spec().served,
             Self::Pods => Served::Required,
+            Self::Applications
+            | Self::ApplicationSets
+            | Self::Kustomizations
+            | Self::HelmReleases => Served::AddOn,
             Self::ControllerRevisions
             | Self::Services
             | Self::Autoscalers
@@ -216,6 +225,7 @@ impl Resource {
             | Self::LimitRanges
             | Self::RuntimeClasses
             | Self::Nodes
+            | Self::ConfigMaps
             | Self::Events
             | Self::NormalEvents(_) => Served::BuiltIn,
         }

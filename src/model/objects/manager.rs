@@ -62,32 +62,3 @@ impl SpecOwner {
         bit.is_some_and(|bit| self.fields >> bit & 1 == 1)
     }
 }
-
-/// The tool that deploys a workload, with its name for it.
-#[derive(Clone, Debug, PartialEq)]
-pub enum GitOps {
-    ArgoCd(Text),
-    FluxKustomization(Text),
-    /// Its [`FLUX_SWITCH`] is off.
-    FluxSwitchedOff(Text),
-    FluxHelmRelease(Text),
-    Helm(Text),
-}
-
-impl Display for GitOps {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let (tool, name) = match self {
-            Self::ArgoCd(name) => ("Argo CD", name),
-            Self::FluxKustomization(name) => ("Flux Kustomization", name),
-            Self::FluxSwitchedOff(name) => {
-                return write!(out, "Flux Kustomization {name} (reconcile disabled)");
-            }
-            Self::FluxHelmRelease(name) => ("Flux HelmRelease", name),
-            Self::Helm(name) => ("Helm release", name),
-        };
-        write!(out, "{}", format!("{tool} {name}").trim_end())
-    }
-}
-
-/// The annotation, and the value, that make Flux leave an object of a Kustomization alone.
-pub const FLUX_SWITCH: (&str, &str) = ("kustomize.toolkit.fluxcd.io/reconcile", "disabled");

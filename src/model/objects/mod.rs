@@ -2,14 +2,19 @@
 
 pub mod backend;
 pub mod deletion;
+pub mod gitops;
 pub mod input;
 pub mod invalid_input;
 pub mod manager;
 pub mod neighbours;
+pub mod note_labels;
+pub mod own_rollout;
 pub mod pacer_pause;
 pub mod pod;
+pub mod position;
 pub mod quantity;
 pub mod quota;
+pub mod reading;
 pub mod revision;
 pub mod revision_history;
 pub mod scope;

@@ -35,3 +35,15 @@ pub struct Revision {
     pub sized_within: Option<u32>,
     pub create_failure: Option<Box<str>>,
 }
+
+impl Revision {
+    /// Whether it first ran before the other did. Times are in whole seconds, so numbers are surer.
+    pub fn is_older_than(&self, other: &Self) -> bool {
+        let first_number = |it: &Self| it.former_numbers.first().copied().or(it.number);
+        if self.former_numbers.is_empty() && other.former_numbers.is_empty() {
+            self.created <= other.created
+        } else {
+            first_number(self) < first_number(other)
+        }
+    }
+}

@@ -285,6 +285,14 @@ pub enum NativePolicy {
 }
 
 impl NativePolicy {
+    pub fn awaiting(termination: bool) -> Self {
+        if termination {
+            Self::TerminationComplete
+        } else {
+            Self::TerminationStarted
+        }
+    }
+
     pub const ALL: [Self; 2] = [Self::TerminationStarted, Self::TerminationComplete];
 
     pub fn name_for_jobs(self) -> &'static str {

@@ -42,6 +42,7 @@ pub struct Template {
     pub placement: Placement,
     /// Without the `pod-template-hash` label.
     pub backend: Backend,
+    pub config_maps: Box<[ConfigMapUse]>,
     /// Of the pod as a whole.
     pub resources: Resources,
     pub priority_class: Text,
@@ -55,6 +56,12 @@ pub struct Template {
     pub spec_hash: u32,
     /// A hash for each of [`TEMPLATE_PARTS`].
     pub parts: [u32; TEMPLATE_PARTS.len()],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ConfigMapUse {
+    pub name: Text,
+    pub is_optional: bool,
 }
 
 /// In thousandths, by such names as `requests.cpu` and `limits.memory`.

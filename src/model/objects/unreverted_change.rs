@@ -1,245 +1,223 @@
-//! A change that is meant to be put back, as it is noted in two labels on the object. They are
-//! labels because `kubectl rollout undo` replaces annotations, and brings old ones back.
+//! A change that is meant to be put back, as it is noted on the workload or its autoscaler. These
+//! are stored formats, which later releases must go on reading: see docs/handover.md.
+//!
+//! A note is two labels, because `kubectl rollout undo` replaces annotations and brings old ones
+//! back. The note of an annotation is itself one, so that the two come and go together.
 
-use std::fmt::{self, Display, Formatter};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
 
+use super::note_labels::{decode_time, decode_user, encode_time, encode_user};
+use super::position::{ChangedField, Position, movement};
 use super::text::{Text, clean};
 use super::time::{Time, age};
 
-const LABEL_LIMIT: usize = 63;
-
-/// What can stand changed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangedField {
-    Replicas,
-    Bounds,
-    Paused,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Position {
-    Replicas(u32),
-    Bounds { min: u32, max: u32 },
-    Paused(bool),
-}
+/// It follows the node's name, which only the first half of a label's key has room for.
+pub const CORDON_LABEL_END: &str = "/rollout-top-cordon";
+/// A number follows.
+pub const ANNOTATION_NOTE: &str = "rollout-top/annotation-";
+/// Text is cleaned as it is decoded, and a value must come back as it was.
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnrevertedChange {
     pub from: Position,
     pub to: Position,
-    pub at: Time,
+    /// Unknown for a policy that has no note.
+    pub at: Option<Time>,
     pub by: Option<Text>,
 }
 
-/// What the labels say, which can have ceased to be so.
+/// What a note says, which can have ceased to be so.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Noted {
     pub change: UnrevertedChange,
+    /// As far as the object itself shows.
     pub stands: bool,
+    /// Of the label or annotation that holds it.
+    pub key: Text,
 }
 
-impl ChangedField {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Replicas => "replicas",
-            Self::Bounds => "bounds",
-            Self::Paused => "paused",
-        }
-    }
-
-    /// The one for the change, and the one for who made it.
-    pub fn labels(self) -> [String; 2] {
-        ["", "-by"].map(|suffix| format!("rollout-top/{}{suffix}", self.name()))
-    }
+#[derive(Deserialize, Serialize)]
+struct StoredAnnotation {
+    version: u32,
+    key: String,
+    from: Option<String>,
+    to: Option<String>,
+    at: u32,
+    by: Option<String>,
 }
 
-impl Position {
-    pub fn field(self) -> ChangedField {
-        match self {
-            Self::Replicas(_) => ChangedField::Replicas,
-            Self::Bounds { .. } => ChangedField::Bounds,
-            Self::Paused(_) => ChangedField::Paused,
-        }
-    }
-
-    fn encode(self) -> String {
-        match self {
-            Self::Replicas(count) => count.to_string(),
-            Self::Bounds { min, max } => format!("{min}-{max}"),
-            Self::Paused(paused) => paused.to_string(),
-        }
-    }
-
-    fn decode(field: ChangedField, text: &str) -> Option<Self> {
-        let count = |text: &str| super::input::parse_count(text).ok();
-        Some(match field {
-            ChangedField::Replicas => Self::Replicas(count(text)?),
-            ChangedField::Bounds => {
-                let (min, max) = text.split_once('-')?;
-                Self::Bounds {
-                    min: count(min)?,
-                    max: count(max)?,
-                }
-            }
-            ChangedField::Paused => Self::Paused(text.parse().ok()?),
-        })
-    }
-}
-
-impl Display for Position {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        match self {
-            Self::Replicas(count) => write!(out, "{count}"),
-            Self::Bounds { min, max } => write!(out, "{min}–{max}"),
-            Self::Paused(paused) => write!(out, "{paused}"),
-        }
-    }
+/// The label for the change, and the one for who made it.
+pub fn note_labels(field: &ChangedField) -> [String; 2] {
+    let key = match field {
+        ChangedField::Cordon(node) => format!("{node}{CORDON_LABEL_END}"),
+        _ => format!("rollout-top/{}", field.name()),
+    };
+    [key.clone(), key + "-by"]
 }
 
 impl UnrevertedChange {
-    /// Stored format 1. Later releases must go on reading it: see docs/handover.md.
     pub fn to_labels(&self) -> [Option<String>; 2] {
-        let (from, to, seconds) = (
-            self.from.encode(),
-            self.to.encode(),
-            self.at.millis() / 1_000,
-        );
+        let (from, to) = (self.from.encode(), self.to.encode());
+        let seconds = encode_time(self.at.unwrap_or_default());
         [
             Some(format!("v1_{from}_{to}_{seconds}")),
             self.by.as_deref().map(encode_user),
         ]
     }
 
-    pub fn from_labels(field: ChangedField, change: &str, by: Option<&str>) -> Option<Self> {
+    pub fn from_labels(field: &ChangedField, change: &str, by: Option<&str>) -> Option<Self> {
         let ["v1", from, to, seconds] = *change.split('_').collect::<Vec<_>>() else {
             return None;
         };
         Some(Self {
             from: Position::decode(field, from)?,
             to: Position::decode(field, to)?,
-            at: Time::from_millis(i64::from(seconds.parse::<u32>().ok()?) * 1_000),
+            at: Some(decode_time(seconds)?),
             by: by.and_then(decode_user),
         })
     }
 
+    /// `None` unless it is the change of an annotation.
+    pub fn to_annotation(&self) -> Option<String> {
+        let (Position::Annotation { key, value: from }, Position::Annotation { value: to, .. }) =
+            (&self.from, &self.to)
+        else {
+            return None;
+        };
+        let escaped = |text: &str| utf8_percent_encode(text, ESCAPED).to_string();
+        let stored = StoredAnnotation {
+            version: 1,
+            key: key.to_string(),
+            from: from.as_deref().map(escaped),
+            to: to.as_deref().map(escaped),
+            at: encode_time(self.at?).try_into().ok()?,
+            by: self.by.as_deref().map(escaped),
+        };
+        serde_json::to_string(&stored).ok()
+    }
+
+    pub fn from_annotation(note: &str) -> Option<Self> {
+        let stored: StoredAnnotation = serde_json::from_str(note).ok()?;
+        let plain = |text: String| percent_decode_str(&text).decode_utf8_lossy().into_owned();
+        let position = |value: Option<String>| Position::Annotation {
+            key: clean(&stored.key),
+            value: value.map(plain),
+        };
+        (stored.version == 1).then(|| Self {
+            from: position(stored.from.clone()),
+            to: position(stored.to.clone()),
+            at: Some(Time::from_millis(i64::from(stored.at) * 1_000)),
+            by: stored.by.clone().map(|by| clean(&plain(by))),
+        })
+    }
+
     pub fn what(&self) -> String {
-        movement(self.from, self.to)
+        movement(&self.from, &self.to)
     }
 
     pub fn with_age(&self, now: Time) -> String {
-        format!("{}, {} ago", self.what(), age(now.since(self.at)))
+        match self.at {
+            Some(at) => format!("{}, {} ago", self.what(), age(now.since(at))),
+            None => self.what(),
+        }
     }
 
     pub fn in_full(&self, now: Time) -> String {
-        format!(
-            "{}, by {}",
-            self.with_age(now),
-            self.by.as_deref().unwrap_or("unknown")
-        )
-    }
-}
-
-/// A name that is too long keeps its end, which is where an ARN has the person.
-fn encode_user(name: &str) -> String {
-    let encode = |(index, byte): (usize, u8)| {
-        let may_be_punctuation = index + 1 < name.len();
-        if byte.is_ascii_alphanumeric() || (may_be_punctuation && b"-.".contains(&byte)) {
-            char::from(byte).to_string()
-        } else {
-            format!("_{byte:02x}")
-        }
-    };
-    let pieces: Vec<String> = name.bytes().enumerate().map(encode).collect();
-    let rests = (0..pieces.len()).map(|cut| (cut, pieces[cut..].concat()));
-    let mut fitting = rests.filter(|(_, rest)| rest.len() <= LABEL_LIMIT - "v1_".len());
-    match fitting.next() {
-        Some((0, whole)) => format!("v1_{whole}"),
-        Some((_, end)) => format!("v1.{end}"),
-        None => "v1".into(),
-    }
-}
-
-fn decode_user(label: &str) -> Option<Text> {
-    let (lead, encoded) = match label.split_at_checked("v1_".len())? {
-        ("v1_", whole) => ("", whole),
-        ("v1.", end) => ("…", end),
-        _ => return None,
-    };
-    let escaped = encoded.replace('_', "%");
-    let name = percent_encoding::percent_decode_str(&escaped).decode_utf8_lossy();
-    Some(clean(&format!("{lead}{name}")))
-}
-
-/// `bounds 3–6 → 10–20`.
-pub fn movement(from: Position, to: Position) -> String {
-    match to {
-        Position::Paused(true) => "paused".into(),
-        _ => format!("{} {from} → {to}", to.field().name()),
+        let by = self.by.as_deref().unwrap_or("unknown");
+        format!("{}, by {by}", self.with_age(now))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::objects::strategy::Strategy;
+
+    fn change(from: Position, to: Position) -> UnrevertedChange {
+        UnrevertedChange {
+            from,
+            to,
+            at: Some(Time::from_millis(1_790_000_000_000)),
+            by: Some("on_call@example.com".into()),
+        }
+    }
 
     #[test]
     fn labels_of_format_1_read_and_write_unchanged() {
         let bounds = |min, max| Position::Bounds { min, max };
+        let policy = |strategy, awaits_termination| Position::Policy {
+            strategy,
+            awaits_termination,
+        };
+        let cordon = |is_cordoned| Position::Cordon {
+            node: "node-a.example".into(),
+            is_cordoned,
+        };
         let samples = [
             (
-                "v1_3_5_1790000000",
+                "rollout-top/replicas=v1_3_5_1790000000",
                 Position::Replicas(3),
                 Position::Replicas(5),
             ),
-            ("v1_3-6_10-20_1790000000", bounds(3, 6), bounds(10, 20)),
             (
-                "v1_false_true_1790000000",
+                "rollout-top/bounds=v1_3-6_10-20_1790000000",
+                bounds(3, 6),
+                bounds(10, 20),
+            ),
+            (
+                "rollout-top/paused=v1_false_true_1790000000",
                 Position::Paused(false),
                 Position::Paused(true),
             ),
+            (
+                "rollout-top/policy=v1_s-25pct-25pct_c-recreate_1790000000",
+                policy(Strategy::DEFAULT, false),
+                policy(Strategy::Recreate, true),
+            ),
+            (
+                "rollout-top/policy=v1_s_c_1790000000",
+                policy(Strategy::Unpaced, false),
+                policy(Strategy::Unpaced, true),
+            ),
+            (
+                "rollout-top/suspended=v1_false_true_1790000000",
+                Position::Suspended(false),
+                Position::Suspended(true),
+            ),
+            (
+                "node-a.example/rollout-top-cordon=v1_false_true_1790000000",
+                cordon(false),
+                cordon(true),
+            ),
         ];
         let user = "v1_on_5fcall_40example.com";
-        for (label, from, to) in samples {
-            let change = UnrevertedChange {
-                from,
-                to,
-                at: Time::from_millis(1_790_000_000_000),
-                by: Some("on_call@example.com".into()),
-            };
+        for (sample, from, to) in samples {
+            let (key, label) = sample.split_once('=').unwrap();
+            let (field, change) = (to.field(), change(from, to));
+            assert_eq!(note_labels(&field), [key.to_owned(), format!("{key}-by")]);
             assert_eq!(change.to_labels(), [Some(label.into()), Some(user.into())]);
-            assert_eq!(
-                UnrevertedChange::from_labels(to.field(), label, Some(user)),
-                Some(change)
-            );
+            let read = UnrevertedChange::from_labels(&field, label, Some(user));
+            assert_eq!(read, Some(change));
         }
-        assert_eq!(
-            UnrevertedChange::from_labels(ChangedField::Replicas, "v2_3_5_1", None),
-            None
-        );
+        let newer = UnrevertedChange::from_labels(&ChangedField::Replicas, "v2_3_5_1", None);
+        assert_eq!(newer, None);
         assert_eq!(decode_user("v1.Admin_2fops").unwrap(), "…Admin/ops");
     }
 
     #[test]
-    fn any_name_makes_a_valid_label_that_reads_back() {
-        let names = [
-            "arn:aws:sts::123456789012:assumed-role/AWSReservedSSO_Admin_0123/ops.",
-            "ops-",
-        ];
-        crate::fuzz::cases(2_000, |random| {
-            let name = clean(&crate::fuzz::damaged_text(&names, random));
-            let label = encode_user(&name);
-            let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-            assert!(
-                label.len() <= LABEL_LIMIT && label.bytes().all(is_allowed),
-                "{label}"
-            );
-            assert!(
-                label.ends_with(|end: char| end.is_ascii_alphanumeric()),
-                "{label}"
-            );
-            if label.starts_with("v1_") {
-                assert_eq!(decode_user(&label), Some(name));
-            }
-        });
+    fn the_note_of_an_annotation_in_format_1_reads_and_writes_unchanged() {
+        let sample = concat!(
+            r#"{"version":1,"key":"example.com/note","from":"5%25%0A%C3%A9","to":null,"#,
+            r#""at":1790000000,"by":"on_call@example.com"}"#
+        );
+        let position = |value: Option<&str>| Position::Annotation {
+            key: "example.com/note".into(),
+            value: value.map(String::from),
+        };
+        let change = change(position(Some("5%\né")), position(None));
+        assert_eq!(change.to_annotation().unwrap(), sample);
+        assert_eq!(UnrevertedChange::from_annotation(sample), Some(change));
     }
 }

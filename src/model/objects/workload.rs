@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 
-use super::manager::{FieldManager, GitOps, SpecOwner};
+use super::gitops::GitOps;
+use super::manager::{FieldManager, SpecOwner};
+use super::own_rollout::OwnRollout;
 use super::pacer_pause::PacerPause;
 use super::pod::Pod;
 use super::selector::Selector;
@@ -33,6 +35,8 @@ pub struct Workload {
     /// They stay behind if another tool resumes it.
     pub has_pacer_labels: bool,
     pub strategy_fields: StrategyFields,
+    /// With its percentages, where `strategy_fields` has a DaemonSet's in pods.
+    pub written_strategy: Strategy,
     pub saved_strategy: SavedStrategy,
     pub native_policy: Option<NativePolicy>,
     /// The number that the controller last gave the current revision.
@@ -48,9 +52,11 @@ pub struct Workload {
     pub template_written: Option<Time>,
     pub spec_owners: Box<[SpecOwner]>,
     pub notes: Box<[Noted]>,
+    /// The last few.
+    pub own_rollouts: Box<[OwnRollout]>,
     /// `spec.replicas` in the manifest that client-side apply last sent.
     pub applied_replicas: Option<u32>,
-    pub gitops: Option<GitOps>,
+    pub gitops: Option<Box<GitOps>>,
     /// When Helm last wrote it, if that may have been Helm 3.
     pub helm_3_wrote: Option<Time>,
     pub controlled_by: Option<Box<ControlledBy>>,

@@ -2,12 +2,15 @@
 
 pub mod assess;
 pub mod bad_nodes;
+pub mod config_changes;
 mod find_ports;
 pub mod headroom;
 pub mod intervention;
 pub mod measures;
 pub mod model;
 pub mod omissions;
+pub mod ownership;
+pub mod past_causes;
 mod pod_times;
 pub mod policy;
 mod port_loss;
@@ -18,6 +21,7 @@ pub mod rollout;
 pub mod rollout_start;
 pub mod service_gaps;
 pub mod services;
+mod standing;
 pub mod stop;
 pub mod stops;
 pub mod summary;

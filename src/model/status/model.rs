@@ -16,11 +16,11 @@ use crate::causes::{Cause, Remedy};
 use crate::model::PacerPause;
 use crate::model::kinds::kind::Resource;
 use crate::model::objects::pod::Pod;
+use crate::model::objects::reading::{ObjectName, Reading};
 use crate::model::objects::scope::Scope;
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
-use crate::model::objects::unreverted_change::{Noted, UnrevertedChange};
 use crate::model::objects::workload::{Workload, WorkloadStatus};
 use crate::model::store::Store;
 use crate::model::store::event::{Event, Object};
@@ -79,6 +79,15 @@ impl Model {
             timeline.pod_times.add(timed, now);
         }
         self.store.apply(event, now);
+    }
+
+    /// `None` forgets it, once nothing keeps it fresh.
+    pub fn set_reading(&mut self, name: ObjectName, reading: Option<Reading>) {
+        self.changes += 1;
+        match reading {
+            Some(reading) => self.store.readings.insert(name, reading),
+            None => self.store.readings.remove(&name),
+        };
     }
 
     fn note_departure(&mut self, uid: Uid) {
@@ -270,23 +279,6 @@ impl Model {
             Some((node, _)) => Some(Remedy::LeaveNode(node.clone())),
             None => cause.remedy.clone(),
         }
-    }
-
-    /// With that of its autoscaler.
-    pub fn notes<'a>(&'a self, workload: &'a Workload) -> impl Iterator<Item = &'a Noted> {
-        let bounds = self
-            .autoscaler_of(workload)
-            .and_then(|autoscaler| autoscaler.note.as_ref());
-        workload.notes.iter().chain(bounds)
-    }
-
-    pub fn unreverted_changes<'a>(
-        &'a self,
-        workload: &'a Workload,
-    ) -> impl Iterator<Item = &'a UnrevertedChange> {
-        self.notes(workload)
-            .filter(|noted| noted.stands)
-            .map(|noted| &noted.change)
     }
 
     pub fn timeline(&self, workload: Uid) -> Option<&Timeline> {

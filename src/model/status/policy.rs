@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use crate::model::objects::position::Position;
 use crate::model::objects::strategy::{NativePolicy, Strategy};
 use crate::model::objects::workload::Workload;
 
@@ -67,6 +68,20 @@ impl Policy {
             "TerminationStarted"
         } else {
             "TerminationComplete"
+        }
+    }
+
+    /// What a note of a switch holds.
+    pub fn position(workload: &Workload) -> Position {
+        let policy = Self::of(workload);
+        let is_by_limits_alone = workload.kind.owns_pods_of_revisions();
+        Position::Policy {
+            strategy: if is_by_limits_alone {
+                workload.written_strategy
+            } else {
+                policy.limits(workload.strategy_fields.strategy)
+            },
+            awaits_termination: !is_by_limits_alone && policy != Self::TerminationStarted,
         }
     }
 

@@ -10,6 +10,7 @@ use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
 use crate::model::objects::pod::Pod;
 use crate::model::objects::time::Time;
 use crate::model::objects::uid::Uid;
+use crate::model::objects::unreverted_change::UnrevertedChange;
 use crate::model::objects::workload::{ProgressReason, Workload};
 
 /// Normal Events that say what no object does.
@@ -49,7 +50,9 @@ pub fn reconstruct<'a>(
         }
     }
     let unreverted = model.unreverted_changes(workload);
-    found.extend(unreverted.map(|change| (change.at, TimelineEvent::Noted(change.clone()))));
+    let noted =
+        |change: &UnrevertedChange| Some((change.at?, TimelineEvent::Noted(change.clone().into())));
+    found.extend(unreverted.filter_map(noted));
 
     let unsettled = rollout
         .revisions

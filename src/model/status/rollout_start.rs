@@ -4,7 +4,9 @@
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
+use crate::model::objects::gitops::Tool;
 use crate::model::objects::manager::FieldManager;
+use crate::model::objects::own_rollout::OwnRollout;
 use crate::model::objects::revision::Revision;
 use crate::model::objects::strategy::Strategy;
 use crate::model::objects::template_diff::{FieldDiff, changed_fields, digest, outline};
@@ -26,7 +28,11 @@ pub struct RolloutStart<'a> {
     pub revision: &'a Revision,
     /// What it replaced, if the cluster still has that.
     pub replaced: Option<&'a Revision>,
+    /// Whether its revision has run before.
+    pub is_a_return: bool,
+    /// Whether that was to take a later release back, as opposed to trying this one again.
     pub is_rollback: bool,
+    pub ours: Option<&'a OwnRollout>,
     /// `None` where the cluster does not say.
     pub at: Option<Time>,
     /// It is certain to have begun within these.
@@ -88,7 +94,7 @@ impl<'a> RolloutStart<'a> {
         let is_inherited = self
             .replaced
             .is_some_and(|replaced| replaced.change_cause == *cause);
-        if cause.is_empty() || is_inherited || self.is_rollback {
+        if cause.is_empty() || is_inherited || self.is_a_return {
             return None;
         }
         Some(cause)
@@ -124,6 +130,8 @@ impl RolloutStart<'_> {
         };
         if self.is_rollback {
             format!("rolled back: {digest}")
+        } else if self.is_a_return {
+            format!("deployed again: {digest}")
         } else {
             digest
         }
@@ -149,13 +157,24 @@ impl RolloutStart<'_> {
     }
 
     pub fn who(&self) -> &str {
-        self.by.map_or("unknown", |manager| &manager.name)
+        let user = self.ours.and_then(|ours| ours.by.as_deref());
+        user.or(self.manager()).unwrap_or("unknown")
+    }
+
+    pub fn manager(&self) -> Option<&str> {
+        let name = self.by.map(|manager| manager.name.as_str());
+        name.or(self.ours.map(|_| "rollout-top"))
     }
 }
 
 impl<'a> RolloutStarts<'a> {
     pub fn of(workload: &'a Workload, store: &'a Store, now: Time) -> Self {
         let mut all = numbered(workload, store);
+        for start in &mut all {
+            start.ours = workload.own_rollouts.iter().find(|it| tells_of(it, start));
+            start.at = start.at.or(start.ours.map(|ours| ours.at));
+            start.latest = start.at.unwrap_or_default();
+        }
         if let [earlier @ .., last] = &mut *all
             && last.at.is_none()
         {
@@ -193,12 +212,24 @@ impl<'a> RolloutStarts<'a> {
                 start.replaced = Some(before.revision);
             }
             start.by = author(start, before, after, workload);
+            all[index].is_rollback = is_rollback(&all[..=index], workload);
         }
         Self { workload, all }
     }
 
     pub fn latest(&self) -> Option<&RolloutStart<'a>> {
         self.all.last()
+    }
+
+    /// Whether someone else has put back the very template that the rollout before replaced, where
+    /// that one was ours or a rollback.
+    pub fn was_put_back(&self) -> bool {
+        let [.., first, second, third] = &*self.all else {
+            return false;
+        };
+        third.revision.uid == first.revision.uid
+            && third.ours.is_none()
+            && (second.ours.is_some() || second.is_rollback)
     }
 
     pub fn numbered(&self, number: i64) -> Option<&RolloutStart<'a>> {
@@ -240,11 +271,13 @@ impl<'a> RolloutStarts<'a> {
 /// Each with its time, if its revision tells that.
 fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<RolloutStart<'a>> {
     let existing: Vec<&Revision> = store.existing_revisions_of(workload.uid).collect();
-    let start = |revision, number, at: Option<Time>, is_rollback| RolloutStart {
+    let start = |revision, number, at: Option<Time>, is_a_return| RolloutStart {
         number,
         revision,
         replaced: None,
-        is_rollback,
+        is_a_return,
+        is_rollback: false,
+        ours: None,
         at,
         earliest: Time::default(),
         latest: at.unwrap_or_default(),
@@ -294,6 +327,32 @@ fn numbered<'a>(workload: &Workload, store: &'a Store) -> Vec<RolloutStart<'a>> 
     }
     all.sort_by_key(|start| start.number);
     all
+}
+
+/// A note has the number that we expected, which someone else's rollout can have taken.
+fn tells_of(ours: &OwnRollout, start: &RolloutStart) -> bool {
+    let is_then = |at: Time| at.since(ours.at).max(ours.at.since(at)) <= REACTION;
+    ours.number == start.number && start.at.map_or(start.is_a_return, is_then)
+}
+
+/// Of the last of these.
+fn is_rollback(starts: &[RolloutStart], workload: &Workload) -> bool {
+    let [.., before, start] = starts else {
+        return starts.iter().any(|only| only.is_a_return);
+    };
+    // Argo CD and Flux take a mended template back too.
+    let is_a_correction = before.ours.is_some()
+        && workload
+            .gitops
+            .as_ref()
+            .is_some_and(|it| it.tool != Tool::Helm)
+        && matches!(starts, [.., first, _, _] if first.revision.uid == start.revision.uid);
+    match start.ours {
+        _ if !start.is_a_return => false,
+        Some(ours) if ours.is_undo => true,
+        _ if start.replaced.is_none() => true,
+        _ => start.revision.is_older_than(before.revision) && !is_a_correction,
+    }
 }
 
 fn finished(workload: &Workload) -> Option<Time> {

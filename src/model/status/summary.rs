@@ -1,6 +1,7 @@
 //! A workload in a line: why it is in its state, and how it is set up.
 
 use super::model::Model;
+use super::ownership::Ownership;
 use super::policy::Policy;
 use super::rollout::{Rollout, State};
 use super::services::PortStatus;
@@ -119,7 +120,7 @@ pub fn details(rollout: &Rollout, workload: &Workload, model: &Model, now: Time)
         .map(|deadline| format!("deadline in {}", countdown(deadline.since(now))));
     // The default is not worth a word.
     let policy = (rollout.policy != Policy::TerminationStarted).then(|| rollout.policy.to_string());
-    let gitops = workload.gitops.as_ref().map(ToString::to_string);
+    let gitops = Ownership::of(workload, model).map(|it| it.to_string());
     let owner = workload
         .controlled_by
         .as_ref()

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::time::Duration;
 
+use super::past_causes::SeenCauses;
 use super::pod_times::RecentTimes;
 use super::rollout::{PacerState, Rollout, State};
 use super::service_gaps::ServiceGaps;
@@ -43,6 +44,9 @@ pub struct Timeline {
     pub(super) pod_times: RecentTimes,
     pub(super) stops: Option<Box<Stops>>,
     pub gaps: ServiceGaps,
+    pub causes: SeenCauses,
+    /// Without a break in them, or in our view.
+    pub has_had_ready_pods_since: Option<Time>,
     /// When a running pacer last had it paused.
     pub(super) last_paced: Option<Time>,
 }
@@ -104,7 +108,7 @@ pub enum TimelineEvent {
         over: Duration,
     },
     AllAvailable,
-    Noted(UnrevertedChange),
+    Noted(Box<UnrevertedChange>),
     Event(Box<ClusterEvent>),
 }
 
@@ -205,6 +209,14 @@ impl Timeline {
         entries
     }
 
+    /// If this run saw it start.
+    pub fn start_of(&self, revision: i64) -> Option<Time> {
+        self.events.iter().find_map(|(at, event)| match event {
+            TimelineEvent::RevisionStarted { number, .. } if *number == revision => Some(*at),
+            _ => None,
+        })
+    }
+
     fn peak_entry(&self) -> Option<(Time, TimelineEvent)> {
         self.peak
             .map(|(footprint, budget, at)| (at, TimelineEvent::Peak { footprint, budget }))
@@ -269,6 +281,9 @@ impl Timeline {
         for (address, served) in self.gaps.record(&rollout.services, now) {
             self.note(now, TimelineEvent::Service(address, served));
         }
+        self.causes.record(rollout, now);
+        let since = self.has_had_ready_pods_since.unwrap_or(now);
+        self.has_had_ready_pods_since = (rollout.pods.ready > 0).then_some(since);
         self.opened.get_or_insert(now);
         match rollout.pacer {
             Some(PacerState::Pacing) => self.last_paced = Some(now),
@@ -327,6 +342,7 @@ impl Timeline {
 
     fn lose_sight(&mut self, at: Time) {
         self.gaps.stop_counting(at);
+        self.has_had_ready_pods_since = None;
         self.sample(at, None);
     }
 

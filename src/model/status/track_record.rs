@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 
 use super::rollout::Rollout;
+use super::rollout_start::{RolloutStart, RolloutStarts};
 use super::services::LostBy;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;
+use crate::model::objects::time::Time;
 use crate::model::store::Store;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,14 +69,17 @@ impl TrackRecords {
         let current_is_well =
             current.is_some_and(|current| serves(current.pods)) && last_served(rollout).is_none();
 
+        // The order of the rollouts does not depend on the time.
+        let workload = store.workload(rollout.uid);
+        let starts = workload.map(|it| RolloutStarts::of(it, store, Time::default()).all);
+        let starts = starts.unwrap_or_default();
+
         let mut entries = Vec::new();
         for (index, (number, revision)) in revisions.iter().enumerate() {
             let pods = pods_of(revision);
             let is_current = current.is_some_and(|current| current.uid == revision.uid);
-            let (newer, older) = (&revisions[..index], &revisions[index + 1..]);
-            let was_left = newer
-                .iter()
-                .any(|(_, later)| went_back_past(later, revision));
+            let older = &revisions[index + 1..];
+            let was_left = was_left(*number, revision, &starts);
             // What a rollback left is the way back, if the rollback does not work.
             let record = if misses_a_service(revision, rollout) {
                 TrackRecord::Unserved
@@ -157,10 +162,15 @@ fn serves(pods: Counts) -> bool {
     pods.ready > 0 && pods.ready >= pods.failing
 }
 
-/// Whether the controller renumbered `later` in order to return to it, from or past `revision`.
-fn went_back_past(later: &Revision, revision: &Revision) -> bool {
-    match later.former_numbers.last() {
-        Some(former) => Some(*former) < revision.number,
-        None => later.created < revision.created,
-    }
+/// Whether a rollback has gone from this revision, or past it, since it last began.
+fn was_left(number: i64, revision: &Revision, starts: &[RolloutStart]) -> bool {
+    let later = starts.iter().filter(|start| start.number > number);
+    later.filter(|start| start.is_rollback).any(|rollback| {
+        let mut since = starts
+            .iter()
+            .filter(|it| (number..rollback.number).contains(&it.number));
+        rollback.revision.uid != revision.uid
+            && since.all(|it| it.revision.uid != rollback.revision.uid)
+            && (rollback.number == number + 1 || rollback.revision.is_older_than(revision))
+    })
 }

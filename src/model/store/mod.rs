@@ -14,6 +14,7 @@ use std::time::Duration;
 use super::kinds::kind::Resource;
 use super::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
 use super::objects::pod::{Class, Owner, Pod};
+use super::objects::reading::{ObjectName, Reading};
 use super::objects::revision::Revision;
 use super::objects::time::Time;
 use super::objects::uid::Uid;
@@ -48,6 +49,7 @@ pub struct Store {
     ended_pods: Vec<(Uid, Pod)>,
     events: HashMap<Uid, Box<ClusterEvent>>,
     events_by_subject: BTreeSet<(Uid, Uid)>,
+    pub(super) readings: BTreeMap<ObjectName, Reading>,
     links: Links,
     /// During a list: the objects that it has not yet shown to exist still.
     unconfirmed: HashMap<Resource, HashSet<Uid>>,
@@ -116,7 +118,12 @@ impl Store {
             Resource::LimitRanges | Resource::RuntimeClasses => {
                 self.quotas.additions_of(resource).collect()
             }
-            Resource::Nodes => HashSet::default(),
+            Resource::Nodes
+            | Resource::ConfigMaps
+            | Resource::Applications
+            | Resource::ApplicationSets
+            | Resource::Kustomizations
+            | Resource::HelmReleases => HashSet::default(),
             Resource::Events => self.event_uids(|event| event.warning),
             Resource::NormalEvents(reason) => {
                 self.event_uids(|event| event.reason == reason.name())
@@ -227,7 +234,12 @@ impl Store {
             Resource::DisruptionBudgets => drop(self.disruption_budgets.remove(&uid)),
             Resource::Quotas => self.quotas.remove(uid, now),
             Resource::LimitRanges | Resource::RuntimeClasses => self.quotas.remove_addition(uid),
-            Resource::Nodes => {}
+            Resource::Nodes
+            | Resource::ConfigMaps
+            | Resource::Applications
+            | Resource::ApplicationSets
+            | Resource::Kustomizations
+            | Resource::HelmReleases => {}
             Resource::Events | Resource::NormalEvents(_) => {
                 if let Some(event) = self.events.remove(&uid) {
                     self.events_by_subject.remove(&(event.about, uid));
@@ -477,7 +489,12 @@ impl Store {
             .filter(|budget| budget.covers(workload))
     }
 
-    /// The resource version at which the watch last showed an object that we can write to.
+    /// `None` unless it has been read.
+    pub fn reading(&self, name: &ObjectName) -> Option<&Reading> {
+        self.readings.get(name)
+    }
+
+    /// The resource version at which we last saw an object that we can write to.
     pub fn version_of(&self, uid: Uid) -> Option<u64> {
         (self.workloads.get(&uid).map(|workload| workload.version))
             .or_else(|| self.pod(uid).map(|pod| pod.version))
@@ -486,6 +503,12 @@ impl Store {
                 self.autoscalers
                     .get(&uid)
                     .map(|autoscaler| autoscaler.version)
+            })
+            .or_else(|| {
+                self.readings.values().find_map(|reading| match reading {
+                    Reading::GitOps(it) if it.object.uid == uid => Some(it.version),
+                    _ => None,
+                })
             })
     }
 }

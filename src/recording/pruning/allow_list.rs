@@ -2,7 +2,7 @@
 
 use super::shape::Keep::{self, Fields};
 use super::shape::{Others, Shape};
-use crate::model::{CREATED_BY_HAND, FLUX_SWITCH, RESTARTED_AT, Resource};
+use crate::model::{CREATED_BY_HAND, FLUX_DRIFT_DETECTION, FLUX_RECONCILE, RESTARTED_AT, Resource};
 
 pub fn shape_of(resource: Resource) -> &'static Shape {
     match resource {
@@ -15,7 +15,13 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
         Resource::LimitRanges => &LIMIT_RANGE,
         Resource::RuntimeClasses => &RUNTIME_CLASS,
         Resource::Events | Resource::NormalEvents(_) => &EVENT,
-        Resource::Pods | Resource::Nodes => &Shape::NOTHING,
+        Resource::Pods
+        | Resource::Nodes
+        | Resource::ConfigMaps
+        | Resource::Applications
+        | Resource::ApplicationSets
+        | Resource::Kustomizations
+        | Resource::HelmReleases => &Shape::NOTHING,
     }
 }
 
@@ -68,7 +74,10 @@ const LABELS: Shape = Shape::of(&[
     "helm.toolkit.fluxcd.io/name",
     "kustomize.toolkit.fluxcd.io/name",
     "scaledobject.keda.sh/name",
-    FLUX_SWITCH.0,
+    "argocd.argoproj.io/instance",
+    "kustomize.toolkit.fluxcd.io/ssa",
+    FLUX_RECONCILE,
+    FLUX_DRIFT_DETECTION,
 ]);
 
 const ANNOTATIONS: Shape = Shape::of(&[
@@ -83,7 +92,9 @@ const ANNOTATIONS: Shape = Shape::of(&[
     "argocd.argoproj.io/tracking-id",
     "meta.helm.sh/release-name",
     CREATED_BY_HAND,
-    FLUX_SWITCH.0,
+    "kustomize.toolkit.fluxcd.io/ssa",
+    FLUX_RECONCILE,
+    FLUX_DRIFT_DETECTION,
 ])
 .with(&[(
     "kubectl.kubernetes.io/last-applied-configuration",

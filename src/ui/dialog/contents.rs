@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use super::{Dialog, Stage, comparison};
 use crate::actions::shared::field::{Field, FieldValue};
 use crate::actions::shared::form::NoPlan;
+use crate::actions::shared::left_out::HELM_ROLLBACK;
 use crate::model::count_of;
 use crate::plan::write::Write;
 use crate::plan::{LeftOut, Plan};
@@ -68,7 +69,7 @@ pub fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> 
                 .plans()
                 .flat_map(|plan| brief_lines(dialog, plan, width))
                 .collect();
-            if dialog.plans().any(|plan| plan.follow_up.note.is_some()) {
+            if dialog.plans().any(|plan| !plan.follow_up.notes.is_empty()) {
                 lines.extend(text(
                     "Each one's labels note what stands, for a revert.",
                     PLAIN,
@@ -159,13 +160,9 @@ fn brief_lines(dialog: &Dialog, plan: &Plan, width: u16) -> Vec<Line<'static>> {
     {
         lines.extend(paragraph(Span::raw("   "), &names, LEAVING, width));
     }
-    if plan.is_prerequisite {
-        lines.extend(
-            plan.notes
-                .iter()
-                .flat_map(|note| text(&note.to_string(), PLAIN, width)),
-        );
-    }
+    let is_for_all = |note: &&String| plan.is_prerequisite || note.starts_with(HELM_ROLLBACK);
+    let notes = plan.notes.iter().filter(is_for_all);
+    lines.extend(notes.flat_map(|note| text(note, PLAIN, width)));
     lines.extend(
         plan.warnings
             .iter()

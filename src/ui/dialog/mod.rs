@@ -127,10 +127,14 @@ impl Dialog {
 
     pub fn receive(&mut self, fetched: Fetched, world: World) {
         self.form.receive(fetched);
+        self.fill(world);
+        self.planned = None;
+    }
+
+    fn fill(&mut self, world: World) {
         if let (Ok(subject), []) = (world.subject(self.workload), &*self.fields) {
             self.fields = self.form.fields(subject);
         }
-        self.planned = None;
     }
 
     /// Plans again if a field or the workload has changed.
@@ -144,6 +148,7 @@ impl Dialog {
             return;
         }
         self.planned = Some((assessment, world.now));
+        self.fill(world);
         let preview = self.propose(world);
         let is_the_same = match (&self.preview, &preview) {
             (Ok(before), Ok(after)) if before.len() == after.len() => std::iter::zip(before, after)

@@ -25,6 +25,7 @@ use crate::run::signals::{Signal, Signals, listen};
 use crate::run::source::Source;
 use crate::runner::Operation;
 use crate::session::Update;
+use crate::session::reader::Attention;
 use crate::ui::app::App;
 use crate::ui::message::{Effect, Message};
 use crate::ui::theme::Theme;
@@ -48,6 +49,7 @@ struct Dashboard<'a> {
     fetching: Fetching,
     /// The Events that a report is waiting for.
     reporting: LocalBoxStream<'a, Result<Vec<ClusterEvent>, Text>>,
+    is_reporting: bool,
     signals: Signals,
     /// The demo opens with its emulated rollouts paced.
     will_pace: bool,
@@ -72,6 +74,7 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
         source: Source::open(connection, watcher, Following::Watched),
         fetching: stream::empty().boxed_local(),
         reporting: stream::empty().boxed_local(),
+        is_reporting: false,
         signals: listen()?,
         will_pace: connection.is_the_demo && connection.writer.is_some(),
     };
@@ -90,6 +93,7 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
     let mut live = Live {
         session: app.session,
         source,
+        is_reading: true,
     };
     if let Some(Err(why)) = &live.session.info.recording {
         output.warn(&format!("warning: {why}"));
@@ -197,7 +201,8 @@ impl Dashboard<'_> {
                     self.tell(Message::Fetched(fetched));
                     FRAME
                 }
-                Some(events) = self.reporting.next() => {
+                Some(events) = self.reporting.next(), if !self.app.session.is_reading() => {
+                    self.is_reporting = false;
                     self.tell(Message::ReportSaved(save_report(&self.app.session, events)));
                     Duration::ZERO
                 }
@@ -274,12 +279,23 @@ impl Dashboard<'_> {
                         events.map_err(|error| error.text())
                     };
                     self.reporting = stream::once(events).boxed_local();
+                    self.is_reporting = true;
                 }
                 Effect::Jump(_) => {}
                 Effect::LogIn => leave = leave.or(Some(Leave::LogIn)),
                 Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
                 Effect::Quit => leave = Some(Leave::End(Exit::Done)),
             }
+        }
+        let attention = match self.is_reporting {
+            true => Attention::AllConfigMaps,
+            false => self.app.attention(),
+        };
+        if attention != *self.app.session.reader.attention() {
+            self.app.session.reader.attend_to(attention);
+        }
+        if self.app.workloads.has_counts() {
+            self.source.read(self.app.session.reads_due());
         }
         Ok(leave)
     }

@@ -52,7 +52,7 @@ pub fn run(app: &mut App, command: Command) {
         Command::Help => toggle(app, PanelKind::Help),
         Command::Changes => toggle(
             app,
-            PanelKind::Changes(revertibles(&app.session).first().copied()),
+            PanelKind::Changes(revertibles(&app.session).first().cloned()),
         ),
         Command::Releases => {
             let newest = recent_releases(&app.session).first().and_then(key_of);

@@ -61,7 +61,7 @@ pub fn open_revert(app: &mut App) {
     if let Some(PanelKind::Changes(Some(Revertible::Unreverted(workload, field)))) =
         app.panel_kind()
     {
-        let intents = reverts_of(app, *workload, Some(*field));
+        let intents = reverts_of(app, *workload, Some(field));
         return show_revert(app, "Revert", intents, Vec::new());
     }
     match app.session.runner.last_inverses() {
@@ -78,12 +78,15 @@ pub fn open_revert(app: &mut App) {
     }
 }
 
-fn reverts_of(app: &App, uid: Uid, field: Option<ChangedField>) -> Vec<Intent> {
+fn reverts_of(app: &App, uid: Uid, field: Option<&ChangedField>) -> Vec<Intent> {
+    let Ok(subject) = app.session.world().subject(uid) else {
+        return Vec::new();
+    };
     let unreverted = unreverted_changes(&app.session).filter(|(workload, change)| {
-        workload.uid == uid && field.is_none_or(|field| field == change.to.field())
+        workload.uid == uid && field.is_none_or(|field| *field == change.to.field())
     });
     unreverted
-        .map(|(_, change)| Intent::new(uid, Revert::of(change)))
+        .map(|(_, change)| Revert::of(change, subject))
         .collect()
 }
 

@@ -15,7 +15,7 @@ use crate::ui::widgets::steps::steps;
 pub fn draw(
     session: &Session,
     scroll: &Scroll,
-    picked: Option<Revertible>,
+    picked: Option<&Revertible>,
     area: Rect,
     buffer: &mut Buffer,
 ) {
@@ -25,9 +25,10 @@ pub fn draw(
     }
     for (workload, change) in unreverted_changes(session) {
         let text = format!(
-            "{}: {}",
+            "{}: {}{}",
             session.scope.label(workload),
-            change.in_full(session.now)
+            change.in_full(session.now),
+            session.model.doubt_about(workload, change)
         );
         rows.push((
             Revertible::Unreverted(workload.uid, change.to.field()),
@@ -36,7 +37,7 @@ pub fn draw(
     }
     let mut lines = Vec::new();
     for (row, text) in rows {
-        if Some(row) == picked {
+        if Some(&row) == picked {
             scroll.reveal(lines.len()..lines.len() + 1);
             lines.push(Line::from(vec![span("▌", ACCENT), span(text, STRONG)]));
         } else {
@@ -44,7 +45,7 @@ pub fn draw(
         }
     }
     if unreverted_changes(session).next().is_none() {
-        lines.push(line("No scale, bounds or pause is noted here.", MUTED));
+        lines.push(line("No change is noted here.", MUTED));
     }
     lines.push(Line::default());
     lines.push(rule(
@@ -72,7 +73,7 @@ fn journal(session: &Session, width: u16) -> Vec<Line<'static>> {
 }
 
 /// What `U` can take back.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Revertible {
     MyLast,
     Unreverted(Uid, ChangedField),

@@ -65,7 +65,7 @@ impl Panel {
             PanelKind::Changes(picked)
                 if !movement.is_by_page() && revertibles(session).len() > 1 =>
             {
-                *picked = movement.among(&revertibles(session), *picked);
+                *picked = movement.among(&revertibles(session), picked.take());
                 self.scroll.follow_the_cursor();
             }
             // Paging scrolls the diff.

@@ -6,8 +6,9 @@ use ratatui::text::{Line, Span};
 
 use crate::model::{self, Release, Rollout, RolloutStart, Time, Uid, Workload};
 use crate::session::Session;
-use crate::ui::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
-use crate::ui::widgets::lines::{both_ends, line, paragraph, span};
+use crate::session::config_history::{ConfigWrite, config_unread, config_writes};
+use crate::ui::theme::{self, ACCENT, CAUTION, MUTED, PLAIN, STRONG};
+use crate::ui::widgets::lines::{both_ends, line, paragraph, span, text};
 use crate::ui::widgets::page::{Scroll, page};
 
 const RELEASE_LIMIT: usize = 50;
@@ -28,7 +29,14 @@ pub fn draw(
     let names = rollouts.map(|(workload, _)| session.scope.label(workload).len());
     let name_width = names.max().unwrap_or(0).min(usize::from(area.width) / 4);
     let mut lines = Vec::new();
+    let mut writes = config_writes(session, Time::default())
+        .into_iter()
+        .peekable();
+    let config_lines = |write: ConfigWrite| text(&write.sentence(session.now), CAUTION, area.width);
     for release in &releases {
+        while let Some(write) = writes.next_if(|it| Some(it.change.at()) >= release.began()) {
+            lines.extend(config_lines(write));
+        }
         let (is_picked, first) = (key_of(release) == picked, lines.len());
         let title = span(
             release.title(session.now),
@@ -55,6 +63,12 @@ pub fn draw(
             scroll.reveal(first..lines.len());
         }
     }
+    lines.extend(writes.flat_map(config_lines));
+    lines.extend(
+        config_unread(session)
+            .iter()
+            .flat_map(|it| text(it, MUTED, area.width)),
+    );
     if lines.is_empty() {
         lines.push(line("The cluster remembers no rollout here.", PLAIN));
     }

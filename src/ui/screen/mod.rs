@@ -122,7 +122,9 @@ fn draw_panel(app: &App, panel: &Panel, subject: Option<Subject>, area: Rect, bu
     let (session, scroll) = (&app.session, &panel.scroll);
     match (&panel.kind, subject) {
         (PanelKind::Help, _) => help::draw(app, scroll, area, buffer),
-        (PanelKind::Changes(picked), _) => changes::draw(session, scroll, *picked, area, buffer),
+        (PanelKind::Changes(picked), _) => {
+            changes::draw(session, scroll, picked.as_ref(), area, buffer)
+        }
         (PanelKind::Releases(picked), _) => releases::draw(session, scroll, *picked, area, buffer),
         (PanelKind::Logs(logs), _) => logs::draw(logs, area, buffer),
         (PanelKind::Node(name), _) => node::draw(session, scroll, name, area, buffer),

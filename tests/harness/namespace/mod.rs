@@ -61,7 +61,9 @@ impl Namespace {
             "roles" | "rolebindings" => "apis/rbac.authorization.k8s.io/v1",
             "endpointslices" => "apis/discovery.k8s.io/v1",
             "jobs" => "apis/batch/v1",
-            "rollouts" => "apis/argoproj.io/v1alpha1",
+            "kustomizations" => "apis/kustomize.toolkit.fluxcd.io/v1",
+            "helmreleases" => "apis/helm.toolkit.fluxcd.io/v2",
+            "rollouts" | "applications" | "applicationsets" => "apis/argoproj.io/v1alpha1",
             "deploymentconfigs" => "apis/apps.openshift.io/v1",
             _ => "api/v1",
         };
@@ -318,12 +320,23 @@ impl Drop for Namespace {
 
 /// Less the notes of changes that stand, which kubectl does not write.
 pub fn labels_but_notes(object: &Value) -> Value {
+    labels_without(object, &["replicas", "paused", "policy", "revision-"])
+}
+
+/// Without those that date our undos, which stay.
+pub fn labels_but_history(object: &Value) -> Value {
+    labels_without(object, &["revision-"])
+}
+
+fn labels_without(object: &Value, ours: &[&str]) -> Value {
     let mut labels = object["metadata"]["labels"]
         .as_object()
         .cloned()
         .unwrap_or_default();
     labels.retain(|key, _| {
-        !key.starts_with("rollout-top/replicas") && !key.starts_with("rollout-top/paused")
+        !ours
+            .iter()
+            .any(|it| key.starts_with(&format!("rollout-top/{it}")))
     });
     labels.into()
 }

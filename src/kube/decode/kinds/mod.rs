@@ -12,6 +12,7 @@ use super::error::DecodeError;
 use super::item::Item;
 use super::meta::labels;
 use super::revision;
+use super::unreverted_change::policy_note;
 use super::workload::Manifest;
 use crate::model::{Kind, Object};
 
@@ -33,6 +34,9 @@ pub fn item(manifest: &Manifest, source: &[u8], kind: Kind) -> Result<Item, Deco
     };
     let mut workload = Box::new(manifest.common(kind)?);
     read_particulars(manifest, source, &mut workload)?;
+    if let Some(note) = policy_note(metadata, &workload) {
+        workload.notes = workload.notes.iter().cloned().chain([note]).collect();
+    }
     if !kind.is_standalone() {
         return Ok(Item::new(metadata, Some(Object::Workload(workload))));
     }

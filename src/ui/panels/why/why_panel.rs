@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::Why;
+use crate::actions::shared::config_warnings::config_unchecked;
 use crate::actions::shared::form::Loadable;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
@@ -135,7 +136,7 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     if is_first && availability::why_unavailable(app, Command::Fix).is_none() {
         lines.extend(detail(
             "remedy",
-            &format!("press F to {remedy}"),
+            &format!("press F to {}", remedies::remedy_in_words(&remedy, subject)),
             ACCENT.bold(),
             width,
         ));
@@ -181,6 +182,11 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     for warning in workload_warnings(subject) {
         lines.extend(text(&warning.message.to_string(), CAUTION, width));
     }
+    lines.extend(
+        config_unchecked(subject)
+            .iter()
+            .flat_map(|it| text(it, MUTED, width)),
+    );
     lines
 }
 
