@@ -150,20 +150,28 @@ fn policy_back_to(
     })
 }
 
+/// Its plan's summary and its warning, if it would start a revision that is known to fail.
+fn would_fail(revert: &Intent, subject: Subject) -> Option<(String, String)> {
+    let Proposal { plan, .. } = revert.clone().propose(subject.world()).ok()?;
+    let mut warnings = plan.warnings.into_iter();
+    let warning = warnings.find(|it| it.id == WarningId::BadRevision)?;
+    Some((plan.summary, warning.message))
+}
+
+/// For a list of what stands.
+pub fn warning_before_a_revert(subject: Subject) -> Option<String> {
+    let mut changes = subject.model.unreverted_changes(subject.workload);
+    let (_, warning) = changes.find_map(|it| would_fail(&Revert::of(it, subject), subject))?;
+    Some(warning)
+}
+
 /// `--all` has not been told of this one workload, and so starts nothing that is known to fail.
 fn unless_it_would_fail(intent: Intent, subject: Subject) -> Intent {
-    let Ok(Proposal { plan, .. }) = intent.clone().propose(subject.world()) else {
-        return intent;
-    };
-    let mut warnings = plan.warnings.iter();
-    let Some(warning) = warnings.find(|it| it.id == WarningId::BadRevision) else {
+    let Some((summary, warning)) = would_fail(&intent, subject) else {
         return intent;
     };
     let revert = subject.own_command(&["revert", &subject.workload.reference()]);
-    let why = format!(
-        "it would {}. {} To do it anyway: {revert}",
-        plan.summary, warning.message
-    );
+    let why = format!("it would {summary}. {warning} To do it anyway: {revert}");
     Intent::new(
         intent.workload,
         Omit {

@@ -68,7 +68,7 @@ fn an_undo_that_argo_took_back_is_offered_with_a_suspension_which_holds(cluster:
 
     ns.run("revert --all --yes")
         .succeeded()
-        .said("this brings back revision 4");
+        .said("that brings back revision 4");
     assert_eq!(ns.automated_sync(), Value::Null);
     ns.run("revert web --yes").succeeded();
     let application = ns.get(&ns.application_path());

@@ -6,6 +6,7 @@ use crate::Cluster;
 use crate::harness::{Deployment, Namespace, labels_but_notes};
 
 tests![
+    the_report_keeps_an_outage_and_each_of_two_bad_releases,
     a_policy_and_annotations_are_listed_and_put_back_exactly,
     revert_all_does_not_resume_onto_a_failing_revision,
     a_bad_manifest_that_is_deployed_again_is_no_rollback,
@@ -83,8 +84,10 @@ fn revert_all_does_not_resume_onto_a_failing_revision(cluster: &Cluster) {
     ns.release("web", "crash");
     ns.await_state("web", "stalled");
     ns.run("pause api web --yes").succeeded();
-    let why = "This starts more pods of revision 2, which is failing.";
-    ns.run("revert --all --yes").succeeded().said(why);
+    let why = "That starts pods of revision 2, which is failing.";
+    for command in ["status", "report --since 1h", "revert --all --yes"] {
+        ns.run(command).succeeded().said(why);
+    }
     assert_eq!(
         [fields(&ns, "api"), fields(&ns, "web")],
         [vec![], vec![json!("paused")]]
@@ -172,4 +175,21 @@ fn an_incident_of_six_is_a_short_report_that_keeps_its_causes(cluster: &Cluster)
         .said("A release of 6 workloads")
         .said("A rollback of 6 workloads")
         .never_said("by unknown");
+}
+
+fn the_report_keeps_an_outage_and_each_of_two_bad_releases(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1).limits(0, 1));
+    for (tag, cause) in [("crash", "crash-loop"), ("oom", "oom-killed")] {
+        ns.release("web", tag);
+        ns.await_status("web", |status| {
+            status["causes"][0]["id"] == cause && status["state"] == "stalled"
+        });
+    }
+    ns.run("undo web --to-revision 1 --yes").succeeded();
+    ns.await_state("web", "complete");
+    ns.run("report --since 1h")
+        .said("**Users:** Not served for some or all of that time: `web`.")
+        .said("`web` revision 2, now over.")
+        .said("`web` revision 3, now over. Cause oom-killed");
 }

@@ -351,7 +351,7 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
     screen
         .expect_row(&["web", "stalled"])
         .press("F")
-        .expect("suspend Flux Kustomization apps")
+        .expect("suspend the sync of deployment/web by Flux")
         .escape();
     screen
         .press("A")

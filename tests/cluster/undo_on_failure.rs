@@ -7,6 +7,7 @@ use crate::harness::{Deployment, Fault, eventually_eq};
 use crate::services::{deploy_exposed, web};
 
 tests![
+    a_stateful_set_has_its_broken_pod_replaced,
     what_fails_goes_back_to_what_served_and_the_rest_stays,
     a_release_that_leaves_its_service_is_rolled_back,
     a_rollback_that_fails_too_is_reported,
@@ -114,4 +115,17 @@ fn it_does_not_undo_without_a_cause_a_link_or_its_own_revision(cluster: &Cluster
     ns.run("wait web --timeout 8s --undo-on-failure")
         .exited(1)
         .said("That has ended well");
+}
+
+fn a_stateful_set_has_its_broken_pod_replaced(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.create_workload(&Deployment::stateful_set("db", 2));
+    ns.await_state("db", "complete");
+    let first = ns.get("pods/db-0")["metadata"]["uid"].take();
+    ns.release("statefulsets/db", "crash");
+    ns.run("wait db --fail-fast=0s --undo-on-failure")
+        .exited(1)
+        .said("evict pod/db-1")
+        .said("That has ended well");
+    assert_eq!(ns.get("pods/db-0")["metadata"]["uid"], first);
 }

@@ -2,7 +2,7 @@
 
 pub mod cordon;
 pub mod dialog;
-mod plan;
+pub mod plan;
 
 use clap::{ArgGroup, Args};
 

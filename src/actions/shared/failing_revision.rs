@@ -19,7 +19,7 @@ pub fn warn_if_the_template_fails(subject: Subject, plan: &mut Plan) {
         }
         _ => return,
     };
-    let message = format!("This starts more pods of revision {number}, which {why}.");
+    let message = format!("That starts pods of revision {number}, which {why}.");
     plan.warn(WarningId::BadRevision, message);
 }
 
@@ -39,9 +39,14 @@ pub fn warn_if_a_sync_would_fail(subject: Subject, plan: &mut Plan) {
             .latest()
             .filter(|it| it.is_rollback || it.ours.is_some());
         if let Some(latest) = latest {
+            let how = if latest.is_rollback {
+                "rolled back from"
+            } else {
+                "replaced by hand"
+            };
             let message = format!(
-                "Unless its source has been mended, this brings back revision {} of {}, which was \
-                 replaced by hand.",
+                "Unless its source has been mended, that brings back revision {} of {}, which was \
+                 {how}.",
                 latest.number - 1,
                 workload.reference()
             );

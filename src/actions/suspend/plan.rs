@@ -68,7 +68,10 @@ impl Change for Suspend {
             return Ok(plan);
         };
         check_suspendable(subject).or_else(|why| refuse(with_what_holds(why, subject)))?;
-        let summary = format!("suspend {} for {reference}", ownership.gitops);
+        let summary = match ownership.gitops {
+            argo if argo.tool == Tool::ArgoCd => format!("suspend {argo} for {reference}"),
+            flux => format!("suspend the sync of {reference} by {flux}"),
+        };
         let mut plan = match (ownership.object(), ownership.application()) {
             (Some(object), Some(application)) => {
                 stop_argo(subject, summary, &object.object, application)
@@ -126,12 +129,12 @@ fn stop_argo(
     ];
     let mut plan = patch_application(subject, summary, object, fields);
     let all = match application.resources.len() {
-        0 => "all that it deploys".into(),
+        0 => "anything that it deploys".into(),
         resources => format!("its {}", count_of(resources, "resource")),
     };
     plan.note(format!(
-        "This stops automated sync of the whole Application: no new commit and no self-heal \
-         reaches {all}. A sync by hand still does."
+        "This stops automated sync of the whole Application. New commits and self-heal no longer \
+         reach {all}. A sync by hand still does."
     ));
     if application.is_syncing {
         plan.warn(

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::model::{
-    CauseRecord, ClusterEvent, Model, OUR_REASON, ProgressReason, RolloutStart, State, Time,
-    TrackRecord, TrackRecords, Uid, concerns,
+    CauseRecord, ClusterEvent, Model, OUR_REASON, ProgressReason, RolloutStart, State, Strategy,
+    Time, TrackRecord, TrackRecords, Uid, concerns, failing_revision,
 };
 use crate::plan::subject::Subject;
 
@@ -30,6 +30,16 @@ pub enum End {
     Undated,
 }
 
+impl Failure<'_> {
+    /// Under Recreate, whatever replaced it first stopped every pod.
+    pub fn was_an_outage(&self) -> bool {
+        let workload = self.subject.workload;
+        let is_recreated = workload.strategy_fields.strategy == Strategy::Recreate
+            && self.revision < self.subject.rollout.current().and_then(|it| it.number);
+        workload.job().is_none() && (is_recreated || self.causes.iter().any(|it| it.was_an_outage))
+    }
+}
+
 /// `events` are those of the report's time.
 pub fn failures_of<'a>(
     subject: Subject<'a>,
@@ -38,14 +48,20 @@ pub fn failures_of<'a>(
 ) -> Vec<Failure<'a>> {
     let starts = subject.rollout_starts().all;
     let events = Vec::from_iter(events.iter().copied().filter(|it| is_about(it, subject)));
+    let failing = failing_revision(subject.rollout)
+        .and_then(|it| starts.iter().find(|start| start.number == it));
+    let present = failing.or(starts.last());
     let mut failures = Vec::new();
     for (place, start) in starts.iter().enumerate() {
+        if present.is_some_and(|present| present.number == start.number) {
+            continue;
+        }
         if let Some(next) = starts.get(place + 1).filter(|it| it.may_be_since(since)) {
             let is_last = place + 2 == starts.len();
             failures.extend(replaced(subject, start, next, is_last, &events));
         }
     }
-    failures.extend(latest(subject, starts.last(), since, &events));
+    failures.extend(latest(subject, present, since, &events));
     failures
 }
 
@@ -126,7 +142,10 @@ fn replaced<'a>(
     let causes = recorded_causes(subject, Some(start.number), events);
     let events = warnings_of(start, next.latest, subject, events);
     let record = TrackRecords::of(subject.rollout, subject.model).get(start.number);
-    let is_marked = matches!(record, TrackRecord::Failing | TrackRecord::Unserved);
+    let is_marked = matches!(
+        record,
+        TrackRecord::Failing | TrackRecord::Unserved | TrackRecord::RolledBackFrom
+    );
     if causes.is_empty() && !shows_a_failure(&events) && !is_marked && !next.is_rollback {
         return None;
     }
@@ -157,7 +176,7 @@ fn latest<'a>(
         now,
         ..
     } = subject;
-    let revision = rollout.current().and_then(|current| current.number);
+    let revision = failing_revision(rollout);
     let timeline = model.timeline(workload.uid);
     let seen = timeline.into_iter().flat_map(|it| &it.causes.0);
     let seen = Vec::from_iter(

@@ -8,6 +8,7 @@ use super::markdown::code;
 use super::recorded::Recorded;
 use super::summary::summary;
 use super::timeline::timeline;
+use crate::actions::revert::warning_before_a_revert;
 use crate::actions::shared::remedies;
 use crate::actions::shared::request_warnings::request_warnings;
 use crate::cli::exit::{self, Exit};
@@ -187,6 +188,8 @@ impl Handover<'_> {
                 let revert = code(subject.own_command(&["revert", &workload.reference()]));
                 let (name, changes) = (self.name(subject), changes.join("; "));
                 lines.push(format!("- {name}: {changes}. To put it back: {revert}"));
+                let warning = warning_before_a_revert(subject);
+                lines.extend(warning.map(|it| format!("  - Mend it first. {}", code(it))));
             }
         }
         if lines.is_empty() {

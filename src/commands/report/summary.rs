@@ -96,13 +96,20 @@ fn users(session: &Session, failures: &[Failure]) -> String {
         timeline.is_some_and(|timeline| !timeline.gaps.ports().is_empty())
     };
     let (mut down, mut served, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
-    for failure in failures.iter().filter(|it| !has_a_gap(it)) {
+    let mut was_down = Vec::new();
+    // Each workload is named once, for its worst.
+    for its_own in failures.chunk_by(|a, b| a.subject.workload.uid == b.subject.workload.uid) {
+        let Some(failure) = its_own.first().filter(|it| !has_a_gap(it)) else {
+            continue;
+        };
         let Subject {
             workload, rollout, ..
         } = failure.subject;
         if rollout.pods.ready == 0 && workload.desired > 0 && workload.job().is_none() {
             down.push(failure);
-        } else if was_served_throughout(failure) {
+        } else if its_own.iter().any(Failure::was_an_outage) {
+            was_down.push(failure);
+        } else if its_own.iter().all(was_served_throughout) {
             served.push(failure);
         } else {
             unknown.push(failure);
@@ -112,6 +119,8 @@ fn users(session: &Session, failures: &[Failure]) -> String {
         (!gaps.is_empty())
             .then(|| format!("Not served throughout. {}", name_list(&gaps, REASONS_LIMIT))),
         names(session, down).map(|names| format!("Not served: no pod of {names} is ready.")),
+        names(session, was_down)
+            .map(|names| format!("Not served for some or all of that time: {names}.")),
         names(session, served).map(|names| format!("Served: {names} had ready pods throughout.")),
         names(session, unknown)
             .map(|names| format!("Whether {names} served throughout is unknown.")),

@@ -81,6 +81,8 @@ pub fn timeline(
         );
         entries.push(Entry::new(write.change.at(), text));
     }
+    // Within one second, a suspension comes before its undo.
+    entries.extend(of_events(session, events));
     let mut all = releases(&session.model, since, session.now);
     for release in all.iter_mut().rev() {
         release.rollouts.retain(|(workload, start)| {
@@ -89,7 +91,6 @@ pub fn timeline(
         });
         entries.extend(of_release(release, session));
     }
-    entries.extend(of_events(session, events));
     entries.extend(
         writes
             .iter()

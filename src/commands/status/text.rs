@@ -1,5 +1,6 @@
 //! `status` as a table.
 
+use crate::actions::revert::warning_before_a_revert;
 use crate::actions::shared::config_warnings::config_unchecked;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
@@ -111,6 +112,8 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
             let (what, doubt) = (change.in_full(now), model.doubt_about(workload, change));
             details.push(format!("Still stands on {name}: {what}{doubt}"));
         }
+        let warning = warning_before_a_revert(session.world().about(workload, rollout));
+        details.extend(warning.map(|it| format!("  Mend it before a revert. {it}")));
     }
     let omissions = Omissions::of(model, scope);
     let mut lines = if rollouts.is_empty() {

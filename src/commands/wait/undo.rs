@@ -1,17 +1,23 @@
 //! Sends the undos of `--undo-on-failure`, by the same plan and runner as `undo`.
 
 use std::collections::HashMap;
+use std::time::Duration;
+use tokio::time::Instant;
 
+use crate::actions::replace::plan::{AtFloor, Replace};
 use crate::actions::shared::left_out::{Omit, propose_each};
 use crate::actions::undo::plan::{ToRevision, Undo, UndoOptions};
 use crate::cli::exit::Exit;
 use crate::commands::write::text::{Narrator, plan_text};
 use crate::model::Uid;
+use crate::plan::change::{Intent, Proposal};
 use crate::plan::refusal::Refusal;
 use crate::run::connection::Connection;
 use crate::run::live::Live;
 use crate::run::signals::Signals;
 use crate::runner::{Approved, Operation};
+
+const CONTROLLER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// For each workload whether its undo was stored, or else why not.
 pub type Written = HashMap<Uid, Result<(), String>>;
@@ -67,6 +73,26 @@ pub async fn send_undos(
                 .collect());
         }
     };
+    carry_out(proposals, live, signals, narrator).await?;
+    let operations = live.session.runner.operations();
+    let written: Written = operations
+        .map(|it| (it.plan.workload, outcome(it)))
+        .collect();
+    for (uid, _) in chosen
+        .iter()
+        .filter(|(uid, _)| written.get(uid) == Some(&Ok(())))
+    {
+        unblock(*uid, live, signals, narrator).await?;
+    }
+    Ok(written)
+}
+
+async fn carry_out(
+    proposals: Vec<Proposal>,
+    live: &mut Live,
+    signals: &mut Signals,
+    narrator: &mut Narrator,
+) -> Result<(), Exit> {
     for proposal in &proposals {
         narrator.tell(&plan_text(&proposal.plan, &live.session.info.context));
     }
@@ -76,13 +102,47 @@ pub async fn send_undos(
     let signal = live
         .finish(signals, None, |_| true, |runner| narrator.follow(runner))
         .await;
-    if let Some(number) = signal {
-        return Err(Exit::Signal(number));
+    signal.map_or(Ok(()), |number| Err(Exit::Signal(number)))
+}
+
+/// A StatefulSet never replaces a broken pod, so its rollback would not even begin.
+async fn unblock(
+    workload: Uid,
+    live: &mut Live,
+    signals: &mut Signals,
+    narrator: &mut Narrator,
+) -> Result<(), Exit> {
+    let began = Instant::now();
+    let pods = loop {
+        let Ok(subject) = live.session.world().subject(workload) else {
+            return Ok(());
+        };
+        let mut broken = subject.broken_ordered_pods();
+        if broken.is_empty() || began.elapsed() > CONTROLLER_TIMEOUT {
+            return Ok(());
+        }
+        // Until its controller has seen the undo, a new pod could be of the bad revision.
+        if let (true, Some(current)) = (subject.workload.is_observed(), subject.rollout.current()) {
+            broken.retain(|uid| {
+                subject
+                    .model
+                    .pod(*uid)
+                    .is_some_and(|pod| pod.owner != current.uid)
+            });
+            break broken;
+        }
+        live.advance().await;
+    };
+    let replace = Replace {
+        pods,
+        at_floor: AtFloor::Refuse,
+        uncordoned: None,
+    };
+    if replace.pods.is_empty() {
+        return Ok(());
     }
-    let operations = live.session.runner.operations();
-    Ok(operations
-        .map(|it| (it.plan.workload, outcome(it)))
-        .collect())
+    let proposals = propose_each(vec![Intent::new(workload, replace)], live.session.world());
+    carry_out(proposals.unwrap_or_default(), live, signals, narrator).await
 }
 
 fn outcome(operation: &Operation) -> Result<(), String> {

@@ -42,7 +42,7 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
     lines.join("\n  ")
 }
 
-/// How each of several ended. Empty for one alone.
+/// How each of several ended. Empty for one workload, whose steps say it.
 pub fn results_text(runner: &Runner) -> String {
     let row = |operation: &Operation| {
         let plan = &operation.plan;
@@ -50,7 +50,9 @@ pub fn results_text(runner: &Runner) -> String {
         [plan.namespace.to_string(), name, operation.outcome().into()]
     };
     let mut rows: Vec<_> = runner.operations().map(row).collect();
-    if rows.len() < 2 {
+    let mut workloads = runner.operations().map(|operation| operation.plan.workload);
+    let first = workloads.next();
+    if workloads.all(|workload| Some(workload) == first) {
         return String::new();
     }
     rows.insert(0, ["NAMESPACE", "WORKLOAD", "RESULT"].map(String::from));

@@ -6,7 +6,7 @@ use super::find_ports::find_ports;
 use super::policy::Policy;
 use super::revisions::{RevisionSummary, summarize};
 use super::rollout::{PacerState, Rollout, State};
-use super::rollout_start::RolloutStarts;
+use super::rollout_starts::RolloutStarts;
 use super::services::Services;
 use crate::causes::{Cause, CauseId, Findings, find_causes};
 use crate::model::objects::deletion::Disruption;

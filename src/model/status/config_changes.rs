@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use super::rollout::Rollout;
-use super::rollout_start::RolloutStarts;
+use super::rollout_starts::RolloutStarts;
 use crate::model::objects::pod::{Class, Pod};
 use crate::model::objects::reading::{ConfigMap, ObjectName, Reading};
 use crate::model::objects::revision::Revision;

@@ -132,7 +132,7 @@ impl Measures {
 
 impl Measured {
     fn new(workload: &Workload, rollout: &Rollout, model: &Model, now: Time) -> Self {
-        let rollout_starts = super::rollout_start::RolloutStarts::of(workload, model, now);
+        let rollout_starts = super::rollout_starts::RolloutStarts::of(workload, model, now);
         let unfinished = rollout_starts
             .latest()
             .filter(|_| rollout.is_replacing() || rollout.is_rolling(workload));

@@ -19,6 +19,7 @@ pub mod releases;
 pub mod revisions;
 pub mod rollout;
 pub mod rollout_start;
+pub mod rollout_starts;
 pub mod service_gaps;
 pub mod services;
 mod standing;

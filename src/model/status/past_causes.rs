@@ -4,11 +4,13 @@ use std::fmt::{self, Display, Formatter};
 
 use super::rollout::{Rollout, State};
 use crate::causes::{Cause, CauseId};
+use crate::model::objects::backend::Served;
 use crate::model::objects::text::Text;
 use crate::model::objects::time::Time;
 
 const PAST_CAUSES_LIMIT: usize = 8;
 const EVIDENCE_LIMIT: usize = 2;
+const OUTAGE: &str = ", with an outage";
 
 /// A cause in words, which outlive its pods.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +19,8 @@ pub struct CauseRecord {
     pub id: Text,
     pub message: String,
     pub evidence: Vec<Text>,
+    /// It had no ready pod, or a Service port had no endpoint.
+    pub was_an_outage: bool,
 }
 
 #[derive(Debug)]
@@ -37,7 +41,8 @@ impl CauseRecord {
         let cause = rollout.causes.first().filter(is_a_failure)?;
         let evidence = cause.further_evidence().iter().take(EVIDENCE_LIMIT);
         Some(Self {
-            revision: rollout.current().and_then(|current| current.number),
+            revision: failing_revision(rollout),
+            was_an_outage: rollout.pods.ready == 0 || rollout.services.for_users() == Served::Not,
             id: cause.id.name().into(),
             message: cause.sentence(),
             evidence: evidence.cloned().collect(),
@@ -49,25 +54,35 @@ impl CauseRecord {
             .strip_prefix("revision ")?
             .split_once(" had the cause ")?;
         let (id, rest) = rest.split_once(": ")?;
+        let (id, was_an_outage) = id.strip_suffix(OUTAGE).map_or((id, false), |id| (id, true));
         // Anyone can post an Event, and the id is shown as it is.
         CauseId::ALL.iter().find(|known| known.name() == id)?;
         let mut parts = rest.split(" | ");
         Some(Self {
             revision: number.parse().ok(),
             id: id.into(),
+            was_an_outage,
             message: parts.next()?.into(),
             evidence: parts.map(Text::from).collect(),
         })
     }
 }
 
+/// The current one, unless only pods of an earlier one fail.
+pub fn failing_revision(rollout: &Rollout) -> Option<i64> {
+    let failing = rollout.revisions.iter().filter(|it| it.pods.failing > 0);
+    let worst = failing.max_by_key(|it| (it.current, it.number));
+    worst.or(rollout.current())?.number
+}
+
 /// As an Event's message.
 impl Display for CauseRecord {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let number = self.revision.map_or("unknown".into(), |it| it.to_string());
+        let outage = if self.was_an_outage { OUTAGE } else { "" };
         write!(
             out,
-            "revision {number} had the cause {}: {}",
+            "revision {number} had the cause {}{outage}: {}",
             self.id, self.message
         )?;
         self.evidence
@@ -84,7 +99,9 @@ impl SeenCauses {
             if let Some(record) = &record
                 && (&record.id, record.revision) == (&last.record.id, last.record.revision)
             {
+                let was_an_outage = last.record.was_an_outage || record.was_an_outage;
                 (last.record, last.until) = (record.clone(), None);
+                last.record.was_an_outage = was_an_outage;
                 return;
             }
             last.until.get_or_insert(now);
@@ -104,7 +121,7 @@ impl SeenCauses {
 
 #[test]
 fn an_events_message_reads_back() {
-    let message = "revision 2 had the cause crash-loop: Error in 2 pods: exit 1 | back-off 10s";
+    let message = "revision 2 had the cause crash-loop, with an outage: Error in 2 pods: exit 1 | back-off 10s";
     let record = CauseRecord::from_message(message).unwrap();
     assert_eq!(
         (record.revision, &*record.message),

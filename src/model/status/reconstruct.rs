@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::model::Model;
 use super::rollout::{Rollout, State};
-use super::rollout_start::RolloutStarts;
+use super::rollout_starts::RolloutStarts;
 use super::timeline::{PodStep, TimelineEvent};
 use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
 use crate::model::objects::pod::Pod;

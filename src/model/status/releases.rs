@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::model::Model;
-use super::rollout_start::{RolloutStart, RolloutStarts};
+use super::rollout_start::RolloutStart;
+use super::rollout_starts::RolloutStarts;
 use crate::model::objects::time::{Time, age};
 use crate::model::objects::uid::Uid;
 use crate::model::objects::workload::Workload;

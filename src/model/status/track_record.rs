@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use super::rollout::Rollout;
-use super::rollout_start::{RolloutStart, RolloutStarts};
+use super::rollout_start::RolloutStart;
+use super::rollout_starts::RolloutStarts;
 use super::services::LostBy;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;

@@ -69,7 +69,10 @@ pub fn essentials(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> 
                 .plans()
                 .flat_map(|plan| brief_lines(dialog, plan, width))
                 .collect();
-            if dialog.plans().any(|plan| !plan.follow_up.notes.is_empty()) {
+            if dialog
+                .plans()
+                .any(|plan| !plan.follow_up.notes.is_empty() && !plan.is_prerequisite)
+            {
                 lines.extend(text(
                     "Each one's labels note what stands, for a revert.",
                     PLAIN,
