@@ -19,7 +19,7 @@ use support::{cpu_time, mebibytes, percentile, seconds};
 
 const DEPLOYMENTS: usize = 200;
 const PODS_EACH: usize = 50;
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 31;
 const IDLE: Duration = Duration::from_secs(30);
 const FIRST_POD: &str = "app-000-7d9f55c4b8-00000";
 
@@ -60,6 +60,9 @@ fn main() -> Result<(), String> {
         return Ok(());
     }
     compare(&ns);
+    if std::env::var_os("FLEET_FIRST_TABLE").is_some() {
+        return Ok(());
+    }
     ways_to_list(&ns);
     over_a_slow_link(&ns);
     load_on_the_server(&ns);
@@ -193,7 +196,8 @@ fn compare(ns: &Namespace) {
         raw.push(raw_list(ns, "", ("Accept", "application/json")).0);
         for (contender, loads) in contenders.iter().zip(&mut loads) {
             let (time, terminal) = start(contender);
-            loads.push((time, cpu_time(terminal.pid()).as_secs_f64()));
+            let pid = terminal.pid();
+            loads.push((time, cpu_time(pid).as_secs_f64(), mebibytes(pid, "VmHWM")));
         }
     }
     println!(
@@ -226,7 +230,7 @@ fn compare(ns: &Namespace) {
             percentile(loads.iter().map(|load| load.0), 50),
             percentile(loads.iter().map(|load| load.1), 50),
         );
-        let peak = mebibytes(terminal.pid(), "VmHWM");
+        let peak = percentile(loads.iter().map(|load| load.2), 50);
         println!(
             "| {} | {time:.2} s | {cpu:.3} s | {peak:.1} MiB | {idle:.2}% | {change:.0} ms |",
             contender.name
