@@ -188,8 +188,11 @@ fn the_report_keeps_an_outage_and_each_of_two_bad_releases(cluster: &Cluster) {
     }
     ns.run("undo web --to-revision 1 --yes").succeeded();
     ns.await_state("web", "complete");
+    ns.release("web", "manual");
+    ns.await_state("web", "progressing");
     ns.run("report --since 1h")
         .said("**Users:** Not served for some or all of that time: `web`.")
+        .never_said("It is over")
         .said("`web` revision 2, now over.")
         .said("`web` revision 3, now over. Cause oom-killed");
 }

@@ -189,7 +189,7 @@ impl Handover<'_> {
                 let (name, changes) = (self.name(subject), changes.join("; "));
                 lines.push(format!("- {name}: {changes}. To put it back: {revert}"));
                 let warning = warning_before_a_revert(subject);
-                lines.extend(warning.map(|it| format!("  - Mend it first. {}", code(it))));
+                lines.extend(warning.map(|it| format!("  - Take care. {}", code(it))));
             }
         }
         if lines.is_empty() {

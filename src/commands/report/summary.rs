@@ -48,10 +48,17 @@ fn what_broke(session: &Session, failures: &[Failure]) -> String {
         return "Nothing that the cluster shows.".into();
     };
     match names(session, failures.iter().filter(|it| it.end == End::NotYet)) {
+        None if failures.iter().any(is_recovering) => {
+            format!("{all}. A later rollout is still under way.")
+        }
         None => format!("{all}. It is over."),
         Some(failing) if failing == all => format!("{all}. It is not over."),
         Some(failing) => format!("{all}. Still failing: {failing}."),
     }
+}
+
+fn is_recovering(failure: &Failure) -> bool {
+    failure.subject.rollout.is_rolling(failure.subject.workload)
 }
 
 fn how_long(now: Time, failures: &[Failure]) -> String {
@@ -62,9 +69,9 @@ fn how_long(now: Time, failures: &[Failure]) -> String {
         return "Unknown. The cluster does not say when it began.".into();
     };
     let from = began.day_and_time(now);
-    let is_partly_undated = failures
-        .iter()
-        .any(|it| it.began.is_none() || it.end == End::Undated);
+    let is_partly_undated = failures.iter().any(|it| {
+        it.began.is_none() || it.end == End::Undated || (it.end != End::NotYet && is_recovering(it))
+    });
     let at_least = if is_partly_undated { " or more" } else { "" };
     let ended = failures.iter().filter_map(|it| match it.end {
         End::At(at) => Some(at),

@@ -113,7 +113,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
             details.push(format!("Still stands on {name}: {what}{doubt}"));
         }
         let warning = warning_before_a_revert(session.world().about(workload, rollout));
-        details.extend(warning.map(|it| format!("  Mend it before a revert. {it}")));
+        details.extend(warning.map(|it| format!("  Take care with a revert. {it}")));
     }
     let omissions = Omissions::of(model, scope);
     let mut lines = if rollouts.is_empty() {
