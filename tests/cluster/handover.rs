@@ -120,6 +120,9 @@ fn a_bad_manifest_that_is_deployed_again_is_no_rollback(cluster: &Cluster) {
         undo["at"].is_string() && undo["by"] == "rollout-top",
         "{undo}"
     );
+    let changes = history["changes"].as_array().unwrap().iter();
+    let numbers = Vec::from_iter(changes.map(|change| change["revision"].clone()));
+    assert_eq!(numbers, [9, 8, 7, 6, 5, 4, 3, 2, 1]);
     let web = ns.get("deployments/web");
     assert_eq!(labels_but_notes(&web), json!({"app": "web"}));
     let labels = web["metadata"]["labels"].as_object().unwrap().keys();
@@ -188,11 +191,13 @@ fn the_report_keeps_an_outage_and_each_of_two_bad_releases(cluster: &Cluster) {
     }
     ns.run("undo web --to-revision 1 --yes").succeeded();
     ns.await_state("web", "complete");
+    ns.run("report --since 1h")
+        .said("**Users:** Not served for some or all of that time: `web`.")
+        .said("`web` revision 2, now over.")
+        .said("`web` revision 3, now over. Cause oom-killed");
+
     ns.release("web", "manual");
     ns.await_state("web", "progressing");
     ns.run("report --since 1h")
-        .said("**Users:** Not served for some or all of that time: `web`.")
-        .never_said("It is over")
-        .said("`web` revision 2, now over.")
-        .said("`web` revision 3, now over. Cause oom-killed");
+        .said("A later rollout is still under way.");
 }

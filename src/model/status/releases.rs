@@ -64,7 +64,9 @@ pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
         let rollout_starts = RolloutStarts::of(workload, model, now);
         rollouts.extend(rollout_starts.since(since).map(|start| (workload, *start)));
     }
-    rollouts.sort_by_key(|(_, start)| (start.earliest, start.at.is_none(), start.number));
+    // One that is undated follows those of its earliest second, unless it must be of that second.
+    rollouts
+        .sort_by_key(|(_, start)| (start.earliest, start.latest > start.earliest, start.number));
     let mut releases: Vec<Release> = Vec::new();
     for (workload, start) in rollouts {
         let dated = releases

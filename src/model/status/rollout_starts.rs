@@ -49,6 +49,10 @@ impl<'a> RolloutStarts<'a> {
         }
         let mut earliest = Time::default();
         for start in &mut all {
+            // Our note goes by an estimate of the server's clock.
+            if start.ours.is_some() {
+                start.at = start.at.max(Some(earliest));
+            }
             earliest = start.at.unwrap_or(earliest.max(start.revision.created));
             start.earliest = earliest;
         }
