@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::harness::{Deployment, Namespace};
+use crate::harness::{Deployment, Namespace, eventually_eq, pod_status};
 use crate::services::{await_unserved, deploy_exposed, web};
 
 tests![
@@ -14,6 +14,9 @@ tests![
     a_new_chart_version_changes_no_verdict,
     a_worker_that_shares_labels_is_not_blamed,
     a_start_from_zero_is_no_gap,
+    a_lost_label_is_raised_with_no_history,
+    a_service_for_one_pod_has_no_gap,
+    a_grace_period_of_zero_is_too_soon,
 ];
 
 fn select(ns: &Namespace, service: &str, selector: Value) {
@@ -121,4 +124,47 @@ fn a_start_from_zero_is_no_gap(cluster: &Cluster) {
     let started = web(2).tag("2").starts_in(2_000);
     ns.patch("deployments/web", json!({"spec": started.0["spec"]}));
     ns.run("wait web --strict").succeeded();
+}
+
+fn a_lost_label_is_raised_with_no_history(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.expose("web", json!({"app": "web", "tier": "a"}), json!({}));
+    ns.deploy(
+        web(1)
+            .label("tier", "a")
+            .with("spec.revisionHistoryLimit", json!(0)),
+    );
+    let without_it = json!({"metadata": {"labels": {"tier": null}}});
+    ns.patch("deployments/web", json!({"spec": {"template": without_it}}));
+    ns.await_available("web");
+    eventually_eq(1, || ns.list("replicasets").len());
+    ns.await_terminating("web", 0);
+    ns.run("wait web").exited(1).said("it selects tier=a");
+}
+
+fn a_service_for_one_pod_has_no_gap(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let db = Deployment::stateful_set("db", 1).listens_on("http");
+    ns.expose(
+        "db-0",
+        json!({"statefulset.kubernetes.io/pod-name": "db-0"}),
+        json!({}),
+    );
+    ns.create_workload(&db);
+    ns.await_state("db", "complete");
+    ns.roll_to(&db.tag("2").starts_in(2_000));
+    ns.run("wait db").succeeded().never_said("service-gap");
+}
+
+fn a_grace_period_of_zero_is_too_soon(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    deploy_exposed(&ns, web(1).grace(0));
+    let old = ns.active("web");
+    ns.roll_to(&web(1).grace(0).tag("manual"));
+    let wait = ns.program("wait web --strict").spawn();
+    wait.expect("web progressing");
+    let pods = ns.await_bound("web", 2);
+    let new = pods.iter().find(|pod| !old.contains(pod)).unwrap();
+    ns.set_status(new, pod_status(true, Vec::new()));
+    wait.finish().exited(1).said("Its grace period is 0s");
 }
