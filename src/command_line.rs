@@ -28,15 +28,15 @@ Examples:
   PROGRAM status -A -o json                every workload, once
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
   PROGRAM wait -f k8s --record run.jsonl   the same for manifests, with a recording
-  PROGRAM replay run.jsonl                 that recording, in the dashboard
+  PROGRAM replay run.jsonl                 replay that recording in the dashboard
   PROGRAM scale web --replicas 4 --dry-run which pods would go
   PROGRAM remove web-7d9f-x2x4k            remove this pod, and scale down by one
-  PROGRAM undo web --to-revision serving   back to the revision that has ready pods
-  PROGRAM undo web --suspend               and keep Argo CD or Flux from putting it back
+  PROGRAM undo web --to-revision serving   roll back to the revision that has ready pods
+  PROGRAM undo web --suspend               roll back, and stop Argo CD or Flux from undoing that
   PROGRAM history --since 1h               what has changed, when, and by whom
-  PROGRAM undo --since 30m                 all of that, back to what it ran before
+  PROGRAM undo --since 30m                 roll back every release of the last 30 minutes
   PROGRAM policy web termination-complete  make replacements wait for terminating pods
-  PROGRAM wait web --pace                  and for no longer than they take
+  PROGRAM wait web --pace                  wait, and keep the rollout within its pod limit
 
 Exit codes: 0 done, 1 failed or refused, 2 usage, 3 timeout, 4 cannot read the cluster.";
 
@@ -116,11 +116,11 @@ pub enum Command {
     Status(StatusArgs),
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
-    /// Keep emulated TerminationComplete rollouts within their budget, by pausing them
+    /// Pause rollouts between steps, to keep terminating pods within the limit
     Pace(PaceArgs),
     /// List a workload's revisions, compare two, or list what has changed lately
     History(HistoryArgs),
-    /// Write up what happened, in Markdown
+    /// Write an incident report in Markdown
     Report(ReportArgs),
     /// The dashboard on a recording, with no cluster
     Replay {

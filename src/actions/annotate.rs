@@ -170,10 +170,11 @@ impl Change for Annotate {
             .iter()
             .any(|(object, _)| object.resource == Resource::Pods)
         {
-            plan.note("It is on the pod alone, and no replacement will have it.");
+            plan.note("Only this pod gets the annotation. Its replacement will not have it.");
         } else if fields.any(|field| field.key() == switch && field.to == off) {
             plan.note(
-                "Flux will leave it alone, new commits included, until the annotation is removed.",
+                "Flux will not touch this workload, even for new commits, until the annotation \
+                 is removed.",
             );
         } else {
             plan.note("The pod template stays as it is, so no pod restarts.");
@@ -283,7 +284,7 @@ pub struct AnnotateArgs {
     /// A workload or pod/NAME, and then each KEY=VALUE, or KEY- to remove one
     #[arg(value_names = ["TARGET", "KEY=VALUE"], required = true, num_args = 1..)]
     words: Vec<String>,
-    /// Replace a value that is there
+    /// Replace an annotation that already has a value
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]

@@ -116,7 +116,7 @@ impl Change for SetBounds {
         plan.note(match replicas.clamp(to.min, to.max) {
             _ if replicas == 0 => "The autoscaler stays off while replicas is 0.".into(),
             clamped if clamped == replicas => {
-                format!("The present {replicas} replicas are within these bounds.")
+                format!("The current {replicas} replicas are within these bounds.")
             }
             clamped => format!("The HPA will scale {replicas} → {clamped} within about 15 s."),
         });
@@ -125,6 +125,15 @@ impl Change for SetBounds {
         let next = wanted.unwrap_or(replicas).clamp(to.min, to.max);
         if replicas > 0 && next != replicas {
             plan.impact = Some(Impact::of_scale(subject, next, &subject.predict(next)));
+        }
+        if to.max < from.max && to.max <= replicas {
+            plan.warn(
+                WarningId::Hpa,
+                format!(
+                    "The HPA can then add no pod above {}, whatever the load.",
+                    to.max
+                ),
+            );
         }
         if let Some(scaled_object) = autoscaler.scaled_object.clone() {
             plan.warn(

@@ -125,7 +125,10 @@ impl Change for SetCosts {
                 count_of(self.0.len() - edited.len(), "pod")
             ));
         }
-        plan.note("A lower cost goes sooner, among equally ready pods of one ReplicaSet.");
+        plan.note(
+            "In a scale-down, pods with a lower cost go first, if they are equally ready and in \
+             one ReplicaSet.",
+        );
         for message in will_not_help(subject, &edited) {
             plan.warn(WarningId::CostOutranked, message);
         }
@@ -190,7 +193,7 @@ fn will_not_help(subject: Subject, edited: &[Edited]) -> Vec<String> {
             let ahead: Vec<Text> = siblings().filter(is_ahead).map(name).collect();
             if !ahead.is_empty() {
                 notes.push(format!(
-                    "Not being ready outranks any cost, so {} would go first.",
+                    "Pods that are not ready go first whatever their cost, so {} would go first.",
                     name_list(&ahead, 3)
                 ));
             }
@@ -232,7 +235,7 @@ pub fn outranked_in(subject: Subject, prediction: &Prediction) -> Option<Warning
         return None;
     }
     let why = if cheapest.owner == dearest.owner {
-        "not being ready outranks any cost"
+        "a pod that is not ready goes first whatever its cost"
     } else {
         "cost only orders pods within one ReplicaSet"
     };

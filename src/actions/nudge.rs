@@ -54,7 +54,7 @@ impl Change for Nudge {
             .iter()
             .any(|cause| cause.id == CauseId::Quota)
         {
-            plan.note("The quota is not known to have room, so it may be refused again.");
+            plan.note("The quota may still be full, and then the new pods are refused again.");
         }
         Ok(plan)
     }
@@ -68,7 +68,7 @@ pub fn nudge(on: &Selection) -> Opened {
     Fixed::open("Nudge", on, Nudge { at: on.subject.now })
 }
 
-/// Wake a controller that is backing off
+/// Make a controller try again now, after a quota has refused its pods
 #[derive(Args)]
 pub struct NudgeArgs {
     #[command(flatten)]

@@ -74,10 +74,11 @@ impl Change for SetPaused {
             plan.note("The rollout goes on, with every template change made while it was paused.");
             return Ok(plan);
         }
+        plan.note("The rollout stops where it is, until it is resumed.");
         let is_between_revisions = rollout.pods.terminating > 0 && rollout.pods.active() == 0;
         let mut warning = String::from(
-            "Pause is not a freeze: scaling goes on, lost pods are replaced, and undo and \
-             restart are refused.",
+            "A pause stops only the rollout. Scaling goes on and lost pods are replaced. A \
+             restart has to wait for a resume.",
         );
         if workload.strategy_fields.strategy == Strategy::Recreate && is_between_revisions {
             warning += &format!(
@@ -85,8 +86,8 @@ impl Change for SetPaused {
                 workload.desired
             );
         } else if rollout.has_old_pods() {
-            warning += " Mid-rollout the controller also tops the ReplicaSets up to replicas + \
-                        maxSurge, with old pods too.";
+            warning += " In mid-rollout, the controller also adds pods up to replicas + maxSurge, \
+                 old ones included.";
         }
         plan.warn(WarningId::Paused, warning);
         Ok(plan)

@@ -69,12 +69,13 @@ impl Change for Remove {
         );
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(
-            "Evicts, waits for the replacement, gives it the lowest cost, and scales down. Every \
-             other pod stays.",
+            "Each pod is evicted, and its replacement is then taken away by the scale-down. \
+             Every other pod stays.",
         );
-        plan.note(
-            "kubectl's nearest commands skip the disruption budget and the wait, so they promise \
-             less.",
+        plan.details.push(
+            "These kubectl commands ignore any PodDisruptionBudget and do not wait, so other pods \
+             may go."
+                .into(),
         );
         plan.victims = Some(Victims {
             certain: names,

@@ -4,6 +4,7 @@ use clap::Args;
 use std::rc::Rc;
 
 use super::shared::args::{Chosen, LookedUp, WriteArgs};
+use super::shared::failing_revision::warn_if_the_template_fails;
 use super::shared::form::{Fixed, Opened, Selection};
 use super::shared::new_revision::prepare_rollout;
 use super::shared::restore::Restore;
@@ -48,6 +49,7 @@ impl Change for Restart {
         } else {
             "Every pod is replaced, as a new revision."
         });
+        warn_if_the_template_fails(subject, &mut plan);
         prepare_rollout(subject, subject.workload, None, &mut plan);
         Ok(plan)
     }

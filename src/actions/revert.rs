@@ -114,7 +114,7 @@ fn putting_back(change: &UnrevertedChange, subject: Subject) -> Result<Rc<dyn Ch
             _ => {
                 let uncordon = subject.command(&["uncordon", &node]);
                 return refuse(format!(
-                    "node {node} cannot be read. Someone who may can run: {uncordon}"
+                    "node {node} cannot be read. Ask someone with that right to run: {uncordon}"
                 ));
             }
         },
@@ -208,7 +208,8 @@ impl Change for Revert {
         plan.follow_up.disowned = applied.cloned();
         if plan.follow_up.disowned.is_some() {
             plan.note(format!(
-                "No field of it stays owned by {manager}.",
+                "The field manager {manager} gives up the fields that it owns, so the next apply \
+                 can set them.",
                 manager = subject.author.field_manager
             ));
         }
@@ -243,8 +244,8 @@ impl Change for Disown {
         let summary = format!("revert {reference}", reference = workload.reference());
         let mut plan = Plan::new(subject, summary, writes.collect());
         plan.note(
-            "No change of it stands. Its values stay, even those that a later manifest \
-             drops.",
+            "There is no change to put back. The values stay as they are, even if a later \
+             manifest leaves them out.",
         );
         Ok(plan)
     }
@@ -254,14 +255,14 @@ impl Change for Disown {
     }
 }
 
-/// Put back the changes that still stand, such as a scale, a pause or a suspension
+/// Reverse the changes that are still in place, such as a scale, a pause or a suspension
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true)))]
 pub struct RevertArgs {
     /// The workloads: web, deploy/web, or deployment web api
     #[arg(value_name = "TARGET", group = "which")]
     targets: Vec<String>,
-    /// Every one, unless that would restart a revision that is known to fail
+    /// Every workload's changes, except those that would restart a revision that is known to fail
     #[arg(long, group = "which")]
     all: bool,
     #[command(flatten)]

@@ -14,7 +14,7 @@ pub const BACKING_OFF: Situation = Situation {
     cause: CauseId::Backoff,
     timeout: Timeout::Seconds(30),
     waiting_for: Some("the controller to try again"),
-    next_step: "Nudge it, or it can take minutes to try again",
+    next_step: "Nudge the controller, or it can take minutes to try again",
 };
 
 pub struct Backoff;

@@ -22,7 +22,7 @@ pub const MISCONFIGURED: Situation = Situation {
     cause: CauseId::ConfigError,
     timeout: Timeout::Seconds(30),
     waiting_for: Some("its configuration"),
-    next_step: "Create what the pod refers to or mend the template",
+    next_step: "Create what the pod refers to, or fix the template",
 };
 
 pub struct ConfigError;

@@ -15,7 +15,7 @@ use super::shared::rule::{Finding, Rule};
 use super::shared::situation::{Situation, Timeout};
 use crate::model::clean;
 
-const NEXT_STEP: &str = "Mend what the container's log shows";
+const NEXT_STEP: &str = "Fix the error in the container's log";
 
 pub const CRASHED: Situation = Situation {
     cause: CauseId::CrashLoop,

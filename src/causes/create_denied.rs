@@ -11,7 +11,7 @@ pub const CREATION_DENIED: Situation = Situation {
     cause: CauseId::CreateDenied,
     timeout: Timeout::Immediate,
     waiting_for: None,
-    next_step: "Mend what admission refused in the template",
+    next_step: "Fix what admission refused in the template",
 };
 
 pub struct CreateDenied;

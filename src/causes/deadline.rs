@@ -14,7 +14,7 @@ pub const DEADLINE_EXCEEDED: Situation = Situation {
     cause: CauseId::Deadline,
     timeout: Timeout::Immediate,
     waiting_for: None,
-    next_step: "Kubernetes does not roll back by itself. Mend the cause",
+    next_step: "Kubernetes does not roll back by itself. Fix the cause",
 };
 
 pub struct Deadline;

@@ -9,7 +9,7 @@ use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
 use super::shared::situation::{Situation, Timeout};
 
-const NEXT_STEP: &str = "Mend what the init container's log shows";
+const NEXT_STEP: &str = "Fix the error in the init container's log";
 
 pub const INIT_FAILED: Situation = Situation {
     cause: CauseId::InitFailing,

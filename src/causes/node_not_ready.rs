@@ -13,7 +13,7 @@ pub const NODE_SILENT: Situation = Situation {
     cause: CauseId::NodeNotReady,
     timeout: Timeout::Seconds(120),
     waiting_for: Some("its node to answer"),
-    next_step: "Check the node. These pods are replaced once it is given up",
+    next_step: "Check the node. Kubernetes replaces these pods once it gives the node up",
 };
 
 pub struct NodeNotReady;

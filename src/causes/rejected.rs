@@ -19,7 +19,7 @@ pub const REJECTED: Situation = Situation {
     cause: CauseId::Rejected,
     timeout: Timeout::Immediate,
     waiting_for: None,
-    next_step: "Mend what the node refuses, or cordon that node",
+    next_step: "Fix what the node refuses, or cordon that node",
 };
 
 pub struct Rejected;

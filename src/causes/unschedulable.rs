@@ -66,7 +66,7 @@ pub const OLD_PODS_IN_THE_WAY: Situation = Situation {
     cause: CauseId::Unschedulable,
     timeout: Timeout::Seconds(30),
     waiting_for: Some("a node without one of its own old pods"),
-    next_step: "Its own old pods are in the way. Let one go first",
+    next_step: "The old pods leave no node for a new one. Let one old pod stop first",
 };
 
 pub const OLD_POD_ON_THE_NODE: Situation = Situation {

@@ -20,7 +20,8 @@ pub const SERVICE_MISSES_THE_PODS: Situation = Situation {
     cause: CauseId::Unserved,
     timeout: Timeout::Seconds(5),
     waiting_for: Some("the rest of the apply"),
-    next_step: "Correct the Service's selector or targetPort, or delete the Service if it is unused",
+    next_step: "Correct the Service's selector or targetPort, or delete the Service if it is \
+         unused",
 };
 
 pub const LONG_UNSERVED: Situation = Situation {
@@ -111,7 +112,7 @@ fn port_names(backend: &Backend) -> String {
     let names = Vec::from_iter(named.map(|it| format!("{}{}", it.name, it.protocol.suffix())));
     match names.len() {
         0 => "have no named port".into(),
-        1 => format!("name their port {}", names[0]),
+        1 => format!("call their port \"{}\"", names[0]),
         _ => format!("name their ports {}", name_list(&names, 4)),
     }
 }

@@ -49,7 +49,7 @@ pub const CLAIM_MISSING: Situation = Situation {
     cause: CauseId::Volume,
     timeout: Timeout::Seconds(30),
     waiting_for: Some("its volume claim"),
-    next_step: "Create the claim or mend the template",
+    next_step: "Create the claim, or fix the template",
 };
 
 pub const CLAIM_UNBOUND: Situation = Situation {

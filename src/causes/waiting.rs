@@ -21,7 +21,7 @@ const ORDINARY_SETUP: Duration = Duration::from_secs(60);
 const LONGEST_SILENCE: Duration = Duration::from_secs(1_200);
 /// The reasons of a controller's failures have one of these in them.
 const FAILURES: &[&str] = &["Fail", "Error", "Invalid"];
-const NEXT_STEP: &str = "Read its events, and mend what its controller warns of";
+const NEXT_STEP: &str = "Read the workload's events, and fix what its controller warns of";
 
 pub const INIT_RUNNING: Situation = Situation {
     cause: CauseId::Waiting,
@@ -41,7 +41,7 @@ pub const UNEXPLAINED: Situation = Situation {
     cause: CauseId::Waiting,
     timeout: Timeout::Seconds(300),
     waiting_for: Some("its node to get past this"),
-    next_step: "Read the pod's events, and mend what they name",
+    next_step: "Read the pod's events, and fix what they name",
 };
 
 pub const CONTROLLER_WARNS: Situation = Situation {

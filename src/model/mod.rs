@@ -49,6 +49,7 @@ pub use objects::secrets::{
 };
 pub use objects::selector::{Requirement, Selector};
 pub use objects::service::{Mismatch, Service, ServiceEdit, ServicePort, TargetPort};
+pub use objects::short_names::{shorten, shorten_image, split_tag};
 pub use objects::strategy::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };
@@ -92,7 +93,7 @@ pub use status::summary::{details, service_lines, services_unchecked, why};
 pub use status::time_left::{Simulation, TimeLeft, just_created};
 pub use status::timeline::{Sample, Timeline, TimelineEvent};
 pub use status::track_record::{TrackRecord, TrackRecords};
-pub use status::urgency::Urgency;
+pub use status::urgency::{Harm, Urgency};
 pub use store::Store;
 pub use store::event::{Event, Object, Verbatim};
 pub use store::link::{Health, Link};

@@ -82,7 +82,7 @@ impl Intent {
         plan.follow_up
             .notes
             .extend(Note::of_writes(subject, &plan.writes));
-        plan.notes
+        plan.details
             .extend(plan.follow_up.notes.iter().map(Note::to_string));
         if plan.writes.iter().any(Write::touches_template) {
             plan.follow_up.cause = CauseRecord::of(subject.rollout);
@@ -95,7 +95,7 @@ fn tell_the_impact(subject: Subject, plan: &mut Plan) {
     let Some(impact) = plan.impact.clone() else {
         return;
     };
-    if impact.fewest_ready == 0 && impact.ready_now > 0 {
+    if impact.is_an_outage() {
         let reference = subject.workload.reference();
         let outage = if plan.writes.iter().any(|write| write.replicas() == Some(0)) {
             format!("Outage: {reference} is left with no ready pod.")
@@ -103,8 +103,6 @@ fn tell_the_impact(subject: Subject, plan: &mut Plan) {
             format!("Outage: {reference} has no ready pod until a new one is.")
         };
         plan.warnings.insert(0, WarningId::Outage.says(outage));
-    } else if plan.forecast.is_none() {
-        plan.notes.insert(0, impact.to_string());
     }
     match impact.quota {
         None => {}

@@ -29,7 +29,7 @@ impl Forecast {
         self.blocked_by.is_none() && (other.blocked_by.is_some() || is_sooner)
     }
 
-    pub fn why_over(&self) -> Option<Excess> {
+    fn why_over(&self) -> Option<Excess> {
         if self.worst_footprint > self.budget {
             self.excess
         } else {
@@ -37,14 +37,16 @@ impl Forecast {
         }
     }
 
-    /// Nothing, ` (one over)` or ` (quota)`, to follow the worst footprint.
-    pub fn excess_in_words(&self) -> String {
-        match self.worst_footprint.saturating_sub(self.budget) {
-            _ if self.capped_by.is_some() => " (quota)".into(),
-            0 => String::new(),
-            1 => " (one over)".into(),
-            over => format!(" ({over} over)"),
-        }
+    pub fn excess_sentence(&self) -> Option<String> {
+        let (most, limit, why) = (self.worst_footprint, self.budget, self.why_over()?);
+        Some(format!(
+            "There can still be {most} pods, over the limit of {limit}, because {why}."
+        ))
+    }
+
+    pub fn limits_sentence(&self) -> String {
+        let parts = Vec::from_iter(self.not_covered.iter().map(ToString::to_string));
+        format!("These figures do not allow for: {}.", parts.join(", "))
     }
 
     pub fn duration_in_words(&self) -> String {
@@ -55,28 +57,19 @@ impl Forecast {
             .map_or("unknown".into(), |left| left.to_string())
     }
 
-    pub fn not_covered_in_words(&self) -> String {
-        Vec::from_iter(self.not_covered.iter().map(ToString::to_string)).join(", ")
-    }
-
-    pub fn sentences(&self) -> [String; 2] {
-        let why = self
-            .why_over()
-            .map(|why| format!(": {why}"))
-            .unwrap_or_default();
-        let (budget, fewest_ready) = (self.budget, self.fewest_ready);
-        let not_covered = self.not_covered_in_words();
-        [
-            format!(
-                "Worst footprint {}{} against a budget of {budget}{why}.",
-                self.worst_footprint,
-                self.excess_in_words()
-            ),
-            format!(
-                "Fewest ready {fewest_ready}. Duration {}. Not covered: {not_covered}.",
-                self.duration_in_words()
-            ),
-        ]
+    pub fn sentences(&self) -> Vec<String> {
+        let (most, limit, fewest) = (self.worst_footprint, self.budget, self.fewest_ready);
+        let cap = match self.capped_by {
+            Some(_) => ", which is all that the quota allows",
+            None => "",
+        };
+        let time = self.duration_in_words();
+        let mut sentences = vec![format!(
+            "Most pods: {most}{cap} (limit {limit}). Fewest ready: {fewest}. Time: {time}."
+        )];
+        sentences.extend(self.excess_sentence());
+        sentences.push(self.limits_sentence());
+        sentences
     }
 }
 
@@ -115,12 +108,15 @@ pub enum Excess {
 impl Display for Excess {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
-            Self::StepUnderWay => write!(out, "it inherits the step already under way"),
+            Self::StepUnderWay => write!(out, "a larger step is already under way"),
             Self::PodsLeaving => write!(
                 out,
-                "the pods of a scale-down or the last rollout have yet to leave"
+                "pods of a scale-down or of the last rollout are still terminating"
             ),
-            Self::NoRoom => write!(out, "these limits leave no room"),
+            Self::NoRoom => write!(
+                out,
+                "a maxSurge this small leaves no room for terminating pods"
+            ),
         }
     }
 }

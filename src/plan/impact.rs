@@ -61,6 +61,10 @@ impl Impact {
         Self::new(subject, fewest, quota_fit::of_scale(subject, to))
     }
 
+    pub fn is_an_outage(&self) -> bool {
+        self.fewest_ready == 0 && self.ready_now > 0
+    }
+
     pub fn new(subject: Subject, fewest_ready: u32, quota: Option<QuotaFit>) -> Self {
         Self {
             fewest_ready,
@@ -74,7 +78,13 @@ impl Display for Impact {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match (self.fewest_ready, self.ready_now) {
             (_, 0) => write!(out, "No pod is ready now."),
-            (fewest, now) => write!(out, "Fewest ready {fewest}, from {now} now."),
+            (fewest, now) if fewest >= now => {
+                write!(out, "The number of ready pods does not drop below {now}.")
+            }
+            (fewest, now) => write!(
+                out,
+                "The number of ready pods can drop from {now} to {fewest}."
+            ),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A change as it will be sent, with all that the operator should know first. Every action makes
 //! one. Nothing here sends anything.
 
+pub mod batch;
 pub mod change;
 pub mod follow_up;
 pub mod forecast;
@@ -18,9 +19,11 @@ pub mod will_be_undone;
 pub mod write;
 
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 use crate::model::{
-    DiffLine, FieldDiff, Kind, Position, Text, Time, Uid, changed_fields, name_list, template_diff,
+    DiffLine, FieldDiff, Kind, Position, Text, Time, Uid, changed_fields, digest, name_list,
+    template_diff,
 };
 use follow_up::FollowUp;
 use forecast::Forecast;
@@ -38,11 +41,17 @@ pub struct Plan {
     pub kind: Kind,
     pub namespace: Text,
     pub name: Text,
+    /// The name of the Helm release, Application or the like that deploys the workload.
+    pub deployed_by: Option<Text>,
     pub summary: String,
+    /// The summary for a line that already names the workload, where that needs other words.
+    pub action: Option<String>,
     /// The net effect. Empty if things already stand as asked.
     pub writes: Vec<Write>,
     /// What follows from it.
     pub notes: Vec<String>,
+    /// What is true and plays no part in the decision, such as the labels that it leaves.
+    pub details: Vec<String>,
     pub warnings: Vec<Warning>,
     /// Set if it starts or stops pods.
     pub impact: Option<Impact>,
@@ -102,12 +111,15 @@ impl Victims {
     pub fn sentences(&self, limit: usize) -> Vec<String> {
         let mut sentences = Vec::new();
         if !self.certain.is_empty() {
-            sentences.push(format!("Will go: {}", name_list(&self.certain, limit)));
+            sentences.push(format!(
+                "Pods that will go: {}",
+                name_list(&self.certain, limit)
+            ));
         }
         if !self.tied.is_empty() {
             let which = match self.from_tied {
-                0 => "May go, if the controller acts on lagging counts".into(),
-                count => format!("Tied, of which {count} will go"),
+                0 => "Pods that may go, if the controller is behind".into(),
+                count => format!("{count} of these will go, and which is not certain"),
             };
             sentences.push(format!("{which}: {}", name_list(&self.tied, limit)));
         }
@@ -128,10 +140,13 @@ impl Plan {
             kind: subject.workload.kind,
             namespace: subject.workload.namespace.clone(),
             name: subject.workload.name.clone(),
+            deployed_by: subject.workload.gitops.as_ref().map(|it| it.name.clone()),
             summary: summary.to_string(),
+            action: None,
             steps: sends.chain([Step::Confirm]).collect(),
             writes,
             notes: Vec::new(),
+            details: Vec::new(),
             warnings: Vec::new(),
             impact: None,
             victims: None,
@@ -164,10 +179,29 @@ impl Plan {
         self.template_fields = changed_fields(from, to);
     }
 
+    /// The changes of the template, in one line.
+    pub fn template_digest(&self) -> String {
+        let containers = self.template_fields.iter().filter_map(|it| it.path.get(2));
+        digest(&self.template_fields, BTreeSet::from_iter(containers).len())
+    }
+
     /// So that anyone can put it back.
     pub fn leave_a_note(&mut self, subject: Subject, now: Position, to: Position) {
         let note = Note::new(subject, now, to, &self.follow_up.notes);
         self.follow_up.notes.extend(note);
+    }
+
+    /// `deployment/web`.
+    pub fn reference(&self) -> String {
+        format!("{}/{}", self.kind.resource().singular(), self.name)
+    }
+
+    /// How few pods stay ready, unless a forecast or the warning of an outage says that.
+    pub fn readiness(&self) -> Option<String> {
+        let impact = self.impact.as_ref().filter(|it| !it.is_an_outage());
+        impact
+            .filter(|_| self.forecast.is_none())
+            .map(Impact::to_string)
     }
 
     pub fn changes_nothing(&self) -> bool {
@@ -182,10 +216,12 @@ impl Plan {
         self.warnings.push(id.says(message));
     }
 
-    /// Old → new: a line for each field of a single object, or else for each object.
+    /// Old → new: a line for each field if it writes only the workload, or else for each object.
     pub fn change_lines(&self) -> Vec<String> {
         match &*self.writes {
-            [only @ (Write::Patch(..) | Write::Scale(..))] => {
+            [only @ (Write::Patch(..) | Write::Scale(..))]
+                if only.object().uid == self.workload =>
+            {
                 only.fields().iter().map(ToString::to_string).collect()
             }
             writes => writes.iter().map(ToString::to_string).collect(),

@@ -49,9 +49,8 @@ pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {
         });
         let field = keys.find(|key| claimants().any(|owner| owner.owns(key)))?;
         Some(WarningId::FieldConflict.says(format!(
-            "{manager} applies it server-side. If its manifest differs in {field}, the next \
-             apply fails on a conflict with us. Give that --force-conflicts, or first run: \
-             {revert}",
+            "The next apply by {manager} may fail with a field conflict on {field}. If so, run \
+             it with --force-conflicts, or first run: {revert}",
             manager = applier.manager.name,
             revert = subject.own_command(&["revert", &workload.reference()])
         )))
@@ -96,7 +95,7 @@ pub fn kept_by_applies(
         _ => "apply the old manifest",
     };
     let message = format!(
-        "This brings back {}. Later applies never set that, and so will not remove it. To avoid \
+        "This brings back {}. A later apply will not remove that again. To avoid \
          that, {way} instead.",
         name_list(&names, 4)
     );

@@ -119,7 +119,10 @@ impl Note {
 impl Display for Note {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         if self.from == self.to {
-            return write!(out, "The note of an earlier change is removed.");
+            return write!(
+                out,
+                "The record of an earlier change is removed from its labels."
+            );
         }
         let place = match self.to {
             Position::Annotation { .. } => "annotations",
@@ -131,7 +134,10 @@ impl Display for Note {
             ""
         };
         let what = movement(&self.from, &self.to);
-        write!(out, "Noted in its {place}, for a revert: {what}{earlier}.")
+        write!(
+            out,
+            "The change is recorded in its {place}, so that anyone can revert it: {what}{earlier}."
+        )
     }
 }
 

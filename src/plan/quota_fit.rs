@@ -73,8 +73,8 @@ impl Display for QuotaFit {
                 within,
             } => write!(
                 out,
-                "Its terminating pods hold quota {headroom}, so {pods} must wait for them, for \
-                 up to {}. The controller may then need a nudge.",
+                "Terminating pods still count against quota {headroom}, so {pods} new ones must \
+                 wait for them, for up to {}. The controller may then need a nudge.",
                 countdown(*within)
             ),
             Self::Short {

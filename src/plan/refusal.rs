@@ -56,7 +56,10 @@ impl Display for ChangedMeanwhile {
                 write!(out, "the bounds were changed to {min}–{max} meanwhile")
             }
             Found::Strategy(strategy_fields, _) => {
-                write!(out, "the pacing was changed to {strategy_fields} meanwhile")
+                write!(
+                    out,
+                    "the strategy was changed to {strategy_fields} meanwhile"
+                )
             }
             Found::JobPolicy(policy) => write!(out, "the policy was changed to {policy} meanwhile"),
             Found::Paused {

@@ -29,7 +29,7 @@ pub fn check_suspendable(subject: Subject) -> Result<(), Refusal> {
             stopping_the_parent(subject, place, parent)
         )),
         None if application.may_be_patched == Some(false) => refuse(format!(
-            "you may not patch Application {name}. Someone who may can run: {}",
+            "you may not patch Application {name}. Ask someone with that right to run: {}",
             subject.own_command(&["suspend", &subject.workload.reference()])
         )),
         None => Ok(()),

@@ -82,7 +82,7 @@ pub fn what_undoes_writes(subject: Subject, plan: &Plan) -> Vec<Warning> {
         && !subject.workload.is_a_scheduled_job()
     {
         warnings.push(WarningId::Controlled.says(format!(
-            "{by} controls this {}, and may put this back. Change that instead.",
+            "{by} controls this {}, and may put this back. Make the change there instead.",
             subject.workload.kind.name(),
             by = (**owner)
         )));
@@ -122,9 +122,9 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
             && replicas < min.min(workload.desired)
         {
             let effect = if evicts {
-                ", and will stop this there."
+                ", and will refuse any eviction below that."
             } else {
-                ". It does not stop a scale-down, and will then block drains."
+                ". It does not stop this scale-down, but will block node drains afterwards."
             };
             warnings.push(WarningId::Pdb.says(format!(
                 "PodDisruptionBudget {budget} wants {min} available{effect}"
@@ -150,7 +150,7 @@ pub fn eviction_refused_by(budget: &DisruptionBudget) -> Warning {
 fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     if let Some(why) = autoscalers_unread(subject.model) {
         return vec![WarningId::HpaUnknown.says(format!(
-            "An autoscaler may undo this. It is unknown, because {why}."
+            "An autoscaler may undo this. Whether there is one is unknown, because {why}."
         ))];
     }
     let Some(autoscaler) = subject.model.autoscaler_of(subject.workload) else {
@@ -159,7 +159,7 @@ fn from_autoscaler(subject: Subject, replicas: u32) -> Vec<Warning> {
     let (name, min, max) = (autoscaler.name.clone(), autoscaler.min, autoscaler.max);
     let bounded = replicas.max(min).min(max);
     let hpa = format!("HPA {name} ({min}–{max})");
-    let remedy = "Change its bounds to hold it.";
+    let remedy = "To keep this count, change the HPA's bounds.";
     let mut warnings = vec![match autoscaler.desired {
         _ if replicas == 0 => WarningId::HpaSuspended.says(format!(
             "Scaling to 0 switches {hpa} off until someone scales up again."
@@ -187,9 +187,9 @@ fn from_gitops(ownership: Ownership, subject: Subject, writes: &[Write]) -> Opti
     let (workload, when) = (subject.workload, ownership.when()?);
     let mut fields = writes.iter().flat_map(Write::fields);
     let what = if fields.any(|field| field.path == TEMPLATE) {
-        "It will bring back the template in its source"
+        "It will put its own pod template back"
     } else {
-        "If its source sets what you are changing, it will put that back"
+        "If its manifest sets what you are changing, it will put that back"
     };
     let mut message = format!("Managed by {ownership}. {what} {when}.");
     let is_the_workloads = writes.iter().any(|it| it.object().uid == workload.uid);

@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use crate::model::{
     APPLIED_LABEL, CHANGE_CAUSE, COST_ANNOTATION, ORIGINAL_LABEL, ObjectRef, PACER_PAUSED_LABEL,
-    PACER_SEEN_LABEL, Quantity, SAVED_SYNC_ANNOTATION, TemplateState, Text, clean, show_value,
-    without_arguments,
+    PACER_SEEN_LABEL, Quantity, RESTARTED_AT, SAVED_SYNC_ANNOTATION, TemplateState, Text, clean,
+    show_value, without_arguments,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -117,6 +117,10 @@ impl Write {
         let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();
         shown.join(", ")
     }
+
+    pub fn changes_only_our_labels(&self) -> bool {
+        self.fields().iter().all(|it| RECORDS.contains(&it.key()))
+    }
 }
 
 /// Null stands for an absent field.
@@ -220,6 +224,7 @@ impl FieldChange {
         let container = &self.container;
         match &*self.path {
             [.., key] if key == COST_ANNOTATION => "deletion cost".into(),
+            [.., key] if key == RESTARTED_AT && self.path.len() > 3 => "restartedAt".into(),
             [.., key] if key == "type" && !self.is_an_annotation() => "strategy".into(),
             [.., parent, side, resource] if parent == "resources" => {
                 format_compact!("{container} {resource} {}", side.trim_end_matches('s'))

@@ -1,4 +1,4 @@
-//! The lines of a recording. This is a stored format: docs/recordings.md describes it, and every
+//! The lines of a recording. This is a stored format: docs/history.md describes it, and every
 //! later release must open each tests/recordings/format-*.jsonl.
 
 use serde::{Deserialize, Serialize};

@@ -43,7 +43,7 @@ pub struct Options {
         value_parser = clap::builder::NonEmptyStringValueParser::new()
     )]
     pub field_manager: String,
-    /// Leave no note of a scale, new bounds or a pause on the object
+    /// Do not record changes in labels on the object. revert then cannot put them back
     #[arg(long, global = true)]
     pub no_note: bool,
     /// When to use colour; auto obeys NO_COLOR

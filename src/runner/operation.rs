@@ -465,7 +465,7 @@ impl Operation {
         };
         let what = match write {
             Write::Announce(..) => "no Event was posted",
-            Write::Disown(..) => "its fields are still ours",
+            Write::Disown(..) => "rollout-top still owns the fields",
             _ => "the note was not written",
         };
         let line = why.map(|why| (StepState::Omitted, format!("{what}: {why}")));

@@ -238,7 +238,7 @@ impl Paced {
             PacerStep::Pause => "not paced, because it cannot be paused",
             PacerStep::Renew => "the pause cannot be renewed",
             PacerStep::Resume => "still paused, because it cannot be resumed",
-            PacerStep::Mend => "its step cannot be mended",
+            PacerStep::Mend => "its step cannot be corrected",
             PacerStep::LiftHold(_) => "the hold cannot be lifted from an old ReplicaSet",
             PacerStep::Nudge => "the controller cannot be nudged",
         };

@@ -119,7 +119,7 @@ impl App {
                 .workloads
                 .states
                 .keys()
-                .all(|state| *state == State::Complete)
+                .all(|shown| shown.state == State::Complete)
     }
 
     pub fn dialog(&self) -> Option<&Dialog> {

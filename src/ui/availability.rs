@@ -36,10 +36,18 @@ pub fn why_unavailable(app: &App, command: Command) -> Option<String> {
     let why = match command {
         _ if is_a_replay && writes => "This is a recording, so nothing can be changed.",
         Command::Logs | Command::PreviousLogs if is_a_replay => "A recording holds no logs.",
-        Command::Events if is_a_replay => "A recording has only the Events that x quotes.",
-        Command::History if is_a_replay => "A recording holds no whole templates. w has a digest.",
-        Command::Namespace if is_a_replay => "A recording follows its recorder's namespace.",
-        Command::Report if is_a_replay => "rollout-top report --from FILE writes it up.",
+        Command::Events if is_a_replay => {
+            "A recording has only the Events that explain a cause. Press x for those."
+        }
+        Command::History if is_a_replay => {
+            "A recording holds no whole pod templates. Press w for a summary of each change."
+        }
+        Command::Namespace if is_a_replay => {
+            "A recording shows only the namespace that was recorded."
+        }
+        Command::Report if is_a_replay => {
+            "For a report of a recording, run: rollout-top report --from FILE"
+        }
         Command::LogIn if !info.can_log_in => {
             "This context has no credential plugin to log in with."
         }
@@ -49,9 +57,7 @@ pub fn why_unavailable(app: &App, command: Command) -> Option<String> {
             "The view is not live, so nothing is written until it is."
         }
         Command::History => return lacking(app, Ability::History),
-        Command::Fix if fix::fixing_key(app).is_none() => {
-            "No remedy is known here. x says what is."
-        }
+        Command::Fix if fix::fixing_key(app).is_none() => "No automatic fix. Press x for details.",
         Command::Write(WriteKey::Replace) if app.node_in_view().is_some() => return None,
         Command::Write(WriteKey::Undo) if let Some(PanelKind::Releases(_)) = app.panel_kind() => {
             return None;

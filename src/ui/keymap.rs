@@ -153,7 +153,12 @@ pub const KEYMAP: &[Binding] = &[
         Command::Releases,
         "what changed lately",
     ),
-    bind(Group::Look, &["m"], Command::Changes, "changes that stand"),
+    bind(
+        Group::Look,
+        &["m"],
+        Command::Changes,
+        "changes still in place",
+    ),
     bind(Group::Look, &["S"], Command::Report, "save a report"),
     bind(
         Group::Look,

@@ -1,6 +1,6 @@
 //! The dashboard's state under keys and events.
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::app::App;
 use super::dialog::Shown;
@@ -16,8 +16,7 @@ use crate::plan::kubectl::Kubectl;
 use crate::plan::subject::Subject;
 use crate::session::{Session, SessionInfo, Update};
 
-pub fn shop() -> App {
-    use Class::*;
+pub fn empty_shop() -> App {
     let info = SessionInfo {
         context: "prod-eu".into(),
         server_version: Some("v1.34.3".into()),
@@ -27,14 +26,19 @@ pub fn shop() -> App {
         },
         ..SessionInfo::default()
     };
-    let mut app = App::new(Session::new(
+    App::new(Session::new(
         info,
         Scope {
             namespace: Some("shop".into()),
             ..Scope::default()
         },
         NOW,
-    ));
+    ))
+}
+
+pub fn shop() -> App {
+    use Class::*;
+    let mut app = empty_shop();
     let listed = [
         live(),
         rollout(
@@ -77,12 +81,13 @@ pub fn events(events: Vec<Event>) -> Message {
 
 pub fn burst(keys: &str) -> Message {
     let code = |key| match key {
-        '\n' => KeyCode::Enter,
-        '\t' => KeyCode::Tab,
-        '\x1b' => KeyCode::Esc,
-        key => KeyCode::Char(key),
+        '\n' => KeyCode::Enter.into(),
+        '\t' => KeyCode::Tab.into(),
+        '\x1b' => KeyCode::Esc.into(),
+        '\x04' => KeyEvent::new(KeyCode::Char('d'), KeyModifiers::CONTROL),
+        key => KeyCode::Char(key).into(),
     };
-    Message::Keys(keys.chars().map(|key| KeyEvent::from(code(key))).collect())
+    Message::Keys(keys.chars().map(code).collect())
 }
 
 pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
@@ -94,7 +99,7 @@ pub fn press(app: &mut App, keys: &str) -> Vec<Effect> {
 pub fn random_keys(seed: u64, count: usize) -> String {
     let (mut random, keys) = (
         fastrand::Rng::with_seed(seed),
-        b"\n\n\n\x1b\x1b\x1b\tjkgG /oONxethlpmcs+-CXHPurZUWKFRIMAvwn?0159%",
+        b"\n\n\n\x1b\x1b\x1b\t\x04jkgG /oONxethlpmcs+-CXHPurZUWKFRIMAvwn?0159%",
     );
     (0..count)
         .map(|_| char::from(keys[random.usize(..keys.len())]))

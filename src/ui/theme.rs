@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::model::{Class, Served, State, to_ascii};
+use crate::model::{Class, Harm, Served, State, to_ascii};
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -16,34 +16,43 @@ pub const ACCENT: Style = Style::new().fg(Color::Indexed(32));
 pub const CAUTION: Style = Style::new().fg(Color::Indexed(172));
 pub const BAD: Style = Style::new().fg(Color::Indexed(167));
 pub const LEAVING: Style = Style::new().fg(Color::Indexed(134));
+pub const OLD: Style = Style::new().fg(Color::Indexed(66));
 pub const HIGHLIGHT: Style = Style::new().reversed();
+/// What the keys act on: the selected row's name, or the title of the panel in front.
+pub const FOCUS: Style = ACCENT.reversed().bold();
 
-const BASIC: [(Style, Color); 5] = [
+const BASIC: [(Style, Color); 6] = [
     (GOOD, Color::Green),
     (ACCENT, Color::Cyan),
     (CAUTION, Color::Yellow),
     (BAD, Color::Red),
     (LEAVING, Color::Magenta),
+    (OLD, Color::Blue),
 ];
 
-pub fn of_class(class: Class) -> (&'static str, Style) {
+pub fn of_class(class: Class) -> Style {
     match class {
-        Class::Ready => ("█", GOOD),
-        Class::Starting => ("▒", ACCENT),
-        Class::Failing => ("×", BAD),
-        Class::Terminating => ("░", LEAVING),
-        Class::Finished => ("·", MUTED),
+        Class::Ready => GOOD,
+        Class::Starting => ACCENT,
+        Class::Failing => BAD,
+        Class::Terminating => LEAVING,
+        Class::Finished => MUTED,
     }
 }
 
-pub fn of_state(state: State) -> Style {
-    match state {
-        State::Failed | State::Stalled => BAD,
-        State::Degraded | State::Paused => CAUTION,
-        State::Progressing => ACCENT,
-        State::Draining => LEAVING,
-        State::Pending => MUTED,
-        State::Complete => GOOD,
+/// The sign and the colour of a workload's state. Harm to its users decides, where there is any.
+pub fn of_state(harm: Harm, state: State) -> (&'static str, Style) {
+    match (harm, state) {
+        (Harm::Outage, _) => ("✗", BAD.bold()),
+        (Harm::ShortOfPods, _) => ("▼", CAUTION.bold()),
+        (Harm::StillServing, _) | (_, State::Failed | State::Stalled | State::Degraded) => {
+            ("!", CAUTION)
+        }
+        (_, State::Progressing) => ("→", ACCENT),
+        (_, State::Draining) => ("→", LEAVING),
+        (_, State::Pending) => ("○", MUTED),
+        (_, State::Paused) => ("‖", PLAIN),
+        (_, State::Complete) => ("✓", GOOD),
     }
 }
 
@@ -56,7 +65,10 @@ pub fn of_served(served: Served) -> Style {
 }
 
 pub fn dim(area: Rect, buffer: &mut Buffer) {
-    buffer.set_style(area, MUTED.remove_modifier(Modifier::BOLD));
+    buffer.set_style(
+        area,
+        MUTED.remove_modifier(Modifier::BOLD | Modifier::REVERSED),
+    );
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -68,7 +68,7 @@ fn the_three_core_resources_give_the_core_view(cluster: &Cluster) {
         .press("h")
         .expect("1 revision")
         .press("N")
-        .expect("They cannot be listed");
+        .expect("Namespaces cannot be listed");
     let refusal = ns
         .run("scale web --replicas 3 --yes -o json --as viewer")
         .exited(1)
@@ -144,7 +144,7 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
         .press("l")
         .expect("current log of app")
         .press("x")
-        .expect("Nothing is known");
+        .expect("No problem was found");
     assert!(!screen.text().contains("not permitted"));
     let pods = ns.active("web");
     let (cost, remove) = (

@@ -59,7 +59,8 @@ fn where_only_configuration_changed_the_remedy_is_a_pause(cluster: &Cluster) {
     );
     assert_eq!(status["warnings"][0]["id"], "config-changed");
     let (which, whom) = ("ConfigMap settings was written at", "by editor");
-    let advice = "an undo would not help. Keep the 2 ready pods: no others have the old values.";
+    let advice = "an undo would not help. Do not delete the 2 ready pods: only they still have \
+         the old values.";
     ns.run("status").said(which).said(whom);
     ns.run("status web").said(which).said(advice);
     ns.run("history --since 1h").said(which).said("Used by web");

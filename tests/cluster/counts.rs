@@ -67,7 +67,7 @@ fn rolling_update_scaled_and_paused_midway(cluster: &Cluster) {
     );
     agree(&ns, "progressing", 12, 3);
     ns.run("status web")
-        .said("3 over the budget of 19: 19 active, and 3 terminating");
+        .said("3 over the limit of 19, as Kubernetes does not count 3 terminating pods");
 
     ns.scale("web", 8);
     agree(&ns, "progressing", 6, 12);
@@ -120,7 +120,7 @@ fn a_terminating_pod_keeps_its_row_when_its_replica_set_is_gone(cluster: &Cluste
     ns.await_available("web");
     eventually_eq(1, || ns.list("replicasets").len());
     watching
-        .expect_row(&["web", "draining", "4 3 !"])
+        .expect_row(&["web", "finishing", "4 3 !"])
         .expect("deleted");
     let status = ns.await_state("web", "draining");
     assert_eq!(status["revisions"][1]["pods"]["terminating"], 2);
@@ -154,7 +154,7 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
     ns.scale("web", 1);
     ns.await_terminating("web", 1);
     ns.run("status")
-        .said("last pod due to end in ")
+        .said("old pods end within ")
         .never_said("overdue");
     let relay = ns.plane.relay();
     relay.inject(|_| Fault::ShiftClock(3_600));
@@ -176,7 +176,7 @@ fn countdowns_follow_the_servers_clock(cluster: &Cluster) {
         relay.inject(move |_| Fault::ShiftClock(shift));
         ns.program_via(&relay, "status")
             .run()
-            .said(&format!("last pod due to end in {minutes_left}:"));
+            .said(&format!("old pods end within {minutes_left}:"));
     }
 }
 

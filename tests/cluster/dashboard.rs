@@ -27,20 +27,21 @@ fn forty_pods_against_a_budget_of_25_read_as_draining_and_a_key_scales_them(clus
         .said("successfully rolled out");
     screen.expect_row(&[
         "web",
-        "draining",
+        "finishing",
         "20/20 0 0 20 40 25 !",
-        "last pod due to end in",
+        "old pods end within",
     ]);
     screen
         .expect("app:2 20 20 0 0 0")
         .expect("app:1 0 0 0 0 20")
-        .expect("peak of 40 pods, against a budget of 25");
+        .expect("peak of 40 pods, against a limit of 25");
 
     screen
         .press("s")
         .expect("Replicas 20")
         .press("22")
         .expect("replicas 20 → 22")
+        .press("\x04")
         .expect("--current-replicas=20 --replicas=22");
     screen
         .apply()
@@ -134,7 +135,7 @@ fn scaling_to_zero_asks_for_the_name(cluster: &Cluster) {
         .press("we\r")
         .expect("That is not the workload's name.");
     assert_eq!(ns.replicas("web"), 2);
-    screen.press("b\r").expect("went as predicted");
+    screen.press("b\r").expect("the predicted pods went");
     assert_eq!(ns.replicas("web"), 0);
 }
 
@@ -184,7 +185,7 @@ fn a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods(cluster: &C
     screen
         .press("7")
         .expect("replicas 10 → 7")
-        .expect("the pods that it names");
+        .expect("the pods named above");
     let shown = screen.text();
     screen.apply();
     ns.await_terminating("web", 3);
@@ -198,7 +199,7 @@ fn a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods(cluster: &C
     }
     screen
         .escape()
-        .expect_row(&["web", "draining", "7/7 0 0 3 10"]);
+        .expect_row(&["web", "finishing", "▆▆▆▆▆▆▆░░░ 7/7"]);
     ns.end_terminating("web", 3);
     screen
         .expect_row(&["web", "complete"])
@@ -206,7 +207,7 @@ fn a_plain_scale_has_no_budget_to_pass_and_its_dialog_shows_its_pods(cluster: &C
         .expect("10 peak")
         .expect("7 now");
     let (chart, status) = (screen.text(), ns.run("status web").stdout);
-    for untrue in ["budget", " !", "TerminationStarted"] {
+    for untrue in ["limit", " !", "TerminationStarted"] {
         assert!(
             !chart.contains(untrue) && !status.contains(untrue),
             "{chart}{status}"

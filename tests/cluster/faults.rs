@@ -70,7 +70,7 @@ fn a_silent_link_turns_stale_refuses_writes_and_recovers(cluster: &Cluster) {
     screen
         .expect("● live")
         .expect_row(&["web", "complete", "1/1"])
-        .expect("? link down");
+        .expect("? no connection");
     assert!(relay.requests(Request::is_write).is_empty());
 }
 

@@ -86,7 +86,7 @@ fn the_dialog_suspends_once_for_all_workloads_of_an_application(cluster: &Cluste
     let _argo = [ns.play_argo("api"), ns.play_argo("web")];
     let screen = ns.dashboard("");
     screen.expect_row(&["web", "stalled"]).press("  u");
-    screen.expect("Its sync").expect("suspend Argo CD");
+    screen.expect("GitOps sync").expect("suspend Argo CD");
     assert_eq!(screen.text().matches("suspend Argo CD").count(), 1);
     screen.apply().expect("3 done");
     for name in ["api", "web"] {
@@ -251,7 +251,7 @@ fn flux_is_suspended_on_the_one_object(cluster: &Cluster) {
         assert_eq!(standing(&ns), ["suspended"]);
         ns.run("revert web --yes")
             .succeeded()
-            .said("Unless its source has been mended");
+            .said("Unless the manifest in Git has been fixed");
         eventually_eq(json!("app:crash"), || ns.image("deployments/web"));
         assert!(standing(&ns).is_empty());
     }
@@ -335,5 +335,5 @@ fn helm_rollback_is_given_once(cluster: &Cluster) {
     assert_eq!(plan.stdout.matches("helm rollback").count(), 1);
     plan.said(&format!("helm rollback shop -n {} ", ns.name))
         .said("--kube-context=test")
-        .said("restores the release's ConfigMaps");
+        .said("also restores ConfigMaps");
 }

@@ -123,7 +123,7 @@ fn pacing_or_switching_again_lifts_the_hold_of_format_1(cluster: &Cluster) {
             ["old-switch", "floor"]
         );
         if by_the_pacer {
-            pace(&ns, "web").expect("lift the hold and mend the step");
+            pace(&ns, "web").expect("lift the hold and correct the step");
         } else {
             let switch = ns.run("policy web termination-complete --yes");
             switch.succeeded().said("This lifts its hold of 10m05s");

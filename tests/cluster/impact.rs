@@ -76,7 +76,7 @@ fn each_plan_says_how_few_stay_ready(cluster: &Cluster) {
         );
     }
     ns.run("restart web --dry-run")
-        .said("Fewest ready 6, from 8 now.");
+        .said("The number of ready pods can drop from 8 to 6.");
 
     let node = ns.get(&format!("pods/{single}"))["spec"]["nodeName"].take();
     ns.run(&format!(

@@ -255,7 +255,7 @@ fn victims_are_checked_again_mid_rollout(cluster: &Cluster) {
         .succeeded();
     let mut terminal = ns.program("scale web --replicas 4").in_terminal(200, 30);
     terminal
-        .expect(&format!("Will go: {}, {}\n", old[0], old[1]))
+        .expect(&format!("Pods that will go: {}, {}\n", old[0], old[1]))
         .expect("[y/N]");
     ns.run(&format!("cost {} --set -9 --yes", old[5]))
         .succeeded();

@@ -99,7 +99,7 @@ fn finished_jobs_are_folded_away(cluster: &Cluster) {
         .said("No unfinished workloads matching app=bad");
     assert_eq!(ns.run("status -o json").json()["foldedJobs"], 2);
     ns.dashboard("")
-        .expect("2 finished Jobs (1 failed; f shows them)")
+        .expect("2 finished Jobs (1 failed; press f to show them)")
         .expect("1 workload")
         .press("f")
         .expect_row(&["job/bad", "failed"]);

@@ -20,7 +20,7 @@ fn text_stays_text_when_its_workload_is_deleted(cluster: &Cluster) {
         ns.deploy(Deployment::new("orders", 1));
         let relay = ns.plane.relay();
         let screen = ns.program_via(&relay, "").in_terminal(140, 40);
-        screen.expect("● live").expect("▌orders complete");
+        screen.expect("● live").expect("▌orders ✓ complete");
         for (keys, shown) in mode {
             screen.press(keys).expect(shown);
         }

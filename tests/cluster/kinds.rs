@@ -129,7 +129,7 @@ fn terminating_pods_of_deleted_workloads_are_counted(cluster: &Cluster) {
         .iter()
         .for_each(|workload| ns.delete(workload, Value::Null));
     screen
-        .expect_row(&["api", "draining"])
+        .expect_row(&["api", "finishing"])
         .expect("Left out: 3 terminating pods with no workload here.");
     assert_eq!(ns.run("status -o json").json()["unclaimedTerminating"], 3);
     ns.run("status -l app=web")
@@ -182,7 +182,7 @@ fn bare_replica_sets_and_replication_controllers(cluster: &Cluster) {
             .succeeded();
         ns.run(&format!("scale {name} --replicas 4 --yes"))
             .succeeded()
-            .said(&format!("went as predicted: {}", name_of(&pods[5])));
+            .said(&format!("the predicted pods went: {}", name_of(&pods[5])));
         ns.await_state(target, "complete");
         let removed = ns
             .run(&format!("remove {} --yes -o json", name_of(&pods[4])))

@@ -239,7 +239,7 @@ fn the_timeline_opens_filled(cluster: &Cluster) {
     ns.post_event(pod, "Warning", "Unhealthy", "Liveness probe failed", 3);
     let screen = ns.dashboard("");
     screen
-        .expect("reconstructed from what the cluster remembers")
+        .expect("reconstructed from the cluster")
         .expect("revision 2 started: app:crash, by kubectl-set")
         .expect("1 pod of revision 2 created")
         .expect("first Unhealthy: Liveness probe failed");

@@ -7,6 +7,7 @@ use crate::harness::{Chart, Deployment, Finished, HELM_3, HELM_4, Namespace, eve
 use crate::ignoring::needs;
 
 tests![
+    a_release_of_six_is_undone_with_three_keys_at_80_by_24,
     helm_does_what_the_warning_says_and_a_revert_clears_its_way,
     an_apply_keeps_the_container_that_the_undo_warned_of,
     a_webhook_that_overrides_an_undo_is_named,
@@ -132,4 +133,68 @@ fn a_webhook_that_overrides_an_undo_is_named(cluster: &Cluster) {
     ns.run("undo web --yes")
         .exited(1)
         .said("admission put spec.containers.app.image back to app:2");
+}
+
+fn a_release_of_six_is_undone_with_three_keys_at_80_by_24(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let chart = Chart::new(needs("Helm", helm(HELM_4)));
+    let names = [
+        "eu-west-front",
+        "us-west-front",
+        "eu-west-mails",
+        "a",
+        "b",
+        "c",
+    ]
+    .map(|end| format!("checkout-service-{end}"));
+    let image = |tag: &str| format!("123456789012.dkr.ecr.eu-west-1.amazonaws.com/shop/app:{tag}");
+    let release = |tag: &str| {
+        let each =
+            |name: &String| Deployment::new(name, 1).in_container("image", json!(image(tag)));
+        let workloads = names.each_ref().map(each);
+        chart.upgrade_all(&ns, &workloads, "").run().succeeded();
+    };
+    let good = "4f2a9b1c3d4e5f60718293a4b5c6d7e8f9012345";
+    release(good);
+    names.iter().for_each(|name| ns.await_available(name));
+    release("crash");
+    for name in &names {
+        ns.await_state(name, "stalled");
+    }
+
+    let printed = ns
+        .run(&format!("undo {} --dry-run", names.join(" ")))
+        .succeeded()
+        .stdout;
+    let parts = [
+        "undo to revision 1",
+        "field conflict",
+        "Helm's own rollback",
+    ];
+    assert_eq!(
+        parts.map(|it| printed.matches(it).count()),
+        [6, 1, 1],
+        "{printed}"
+    );
+    assert!(printed.lines().count() <= 12, "{printed}");
+
+    let terminal = ns.program("").in_terminal(80, 24);
+    terminal
+        .expect("● live")
+        .press("w")
+        .expect("a release of 6 workloads")
+        .press("u");
+    let dialog = terminal.expect("enter apply").text();
+    assert_eq!(
+        parts.map(|it| dialog.matches(it).count()),
+        [6, 1, 1],
+        "{dialog}"
+    );
+    assert!(!dialog.contains("pgdn"), "{dialog}");
+    terminal.apply();
+    for name in &names {
+        eventually_eq(json!(image(good)), || {
+            ns.image(&format!("deployments/{name}"))
+        });
+    }
 }

@@ -241,7 +241,7 @@ fn a_switch_in_a_wide_step_costs_no_serving_pod(cluster: &Cluster) {
         // The narrowing takes some of them.
         ns.plane.client.try_send("PATCH", &path, &ready).ok();
     }
-    pacer.expect("mend the step: maxSurge 25% → 1%");
+    pacer.expect("correct the step: maxSurge 25% → 1%");
     ns.release("web", "3");
     trace.follow_to_the_end("3", 20);
     assert_eq!(trace.fewest_ready, 15);
@@ -319,10 +319,10 @@ fn a_rollout_stalled_on_its_quota_finishes_after_p_and_enter(cluster: &Cluster) 
     screen
         .expect("terminating pods hold it")
         .press("P")
-        .expect("[yes]")
-        .expect("While this dashboard runs")
+        .expect("[TerminationComplete]")
+        .expect("only while this dashboard is open")
         .apply();
-    screen.expect("This dashboard paces it");
+    screen.expect("This dashboard pauses the rollout");
     finish(&ns);
     screen.expect_row(&["web", "complete", "8/8"]);
 }
@@ -337,11 +337,11 @@ fn without_the_right_it_says_why_it_does_not_pace(cluster: &Cluster) {
     let screen = ns.dashboard("--as viewer");
     screen
         .press("P")
-        .expect("While this dashboard runs")
+        .expect("only while this dashboard is open")
         .apply();
     screen.expect_row(&["web", "progressing", "not paced: "]);
     ns.dashboard("--read-only")
-        .expect("a read-only run cannot pace");
+        .expect("a read-only dashboard cannot");
     ns.run("pace web --read-only").exited(1).said("read-only");
     ns.run("pace web --dry-run=server")
         .succeeded()
@@ -361,22 +361,22 @@ fn the_dashboard_offers_to_pace_and_never_opens_on_undoing_the_switch(cluster: &
     let before = limits(&ns);
     let screen = ns.dashboard("");
     screen
-        .expect("No pacer has been seen")
+        .expect("Nothing paces this rollout")
         .press("F")
         .expect("[TerminationComplete]")
-        .expect("The budget is +3 −1. To keep to it, the step is +1 −1.")
+        .expect("Steps shrink from +3 −1 to +1 −1,")
         .apply()
         .expect_row(&["web", "pacing", "waiting for 1 pod to stop"]);
     await_paused(&ns, true);
     assert_eq!(limits(&ns), before);
     ns.dashboard("")
-        .expect("A pacer elsewhere keeps its budget");
+        .expect("Another rollout-top pauses this rollout");
     screen
         .expect("── done")
         .press("P")
         .expect("Nothing to change")
         .escape();
-    screen.press("K").expect("goes on unpaced");
+    screen.press("K").expect("goes on without pacing");
     await_paused(&ns, false);
 }
 

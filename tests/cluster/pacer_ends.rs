@@ -22,7 +22,7 @@ fn every_signal_resumes_it(cluster: &Cluster) {
             // Twice, as `timeout` sends it.
             send_signal(pacer.child.id(), signal);
             send_signal(pacer.child.id(), signal);
-            pacer.finish().exited(code).said("goes on unpaced");
+            pacer.finish().exited(code).said("goes on without pacing");
             assert!(!is_paused(&ns), "{command} {signal}");
         }
         let pacer = ns.program(command).spawn();
@@ -44,7 +44,7 @@ fn quitting_or_suspending_the_dashboard_resumes_it(cluster: &Cluster) {
         let screen = ns.dashboard("");
         screen
             .press("P")
-            .expect("While this dashboard runs")
+            .expect("only while this dashboard is open")
             .apply();
         await_paused(&ns, true);
         screen.expect("── done");
@@ -58,7 +58,7 @@ fn quitting_or_suspending_the_dashboard_resumes_it(cluster: &Cluster) {
     await_paused(&ns, true);
     screen.expect("● live").press("q");
     assert_eq!(screen.exit_code(), 0);
-    screen.expect("The rollout of deployment/web goes on unpaced");
+    screen.expect("The rollout of deployment/web goes on without pacing");
     assert!(!is_paused(&ns));
 
     let mut screen = pacing();
@@ -89,7 +89,7 @@ fn after_a_kill_everything_says_so_and_the_next_pacer_carries_on(cluster: &Clust
         .said("a pacer left it paused")
         .said(command);
     ns.dashboard("")
-        .expect("a pacer left it paused: F resumes it")
+        .expect("a pacer left it paused. Press F to resume it")
         .press("F")
         .expect("paused → false")
         .apply()

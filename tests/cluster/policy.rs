@@ -154,7 +154,10 @@ fn switching_back_restores_the_fields_after_an_undo_too(cluster: &Cluster) {
     assert_eq!(
         ns.run("policy web termination-complete --yes -o json")
             .succeeded()
-            .said("has no podReplacementPolicy. Only a running pacer keeps the budget: rollout-top pace deployment/web")
+            .said(
+                "has no podReplacementPolicy. The pod limit holds only while this runs: \
+                 rollout-top pace deployment/web"
+            )
             .warnings(),
         ["emulated"]
     );
@@ -214,7 +217,7 @@ fn edits_by_others_are_shown_and_not_overwritten(cluster: &Cluster) {
         .said("it is now RollingUpdate +6 −0");
     ns.dashboard("")
         .press("P")
-        .expect("someone has edited the pacing")
+        .expect("someone has edited the strategy")
         .expect("[keep]");
     ns.run("policy web termination-started --overwrite --yes")
         .succeeded();
@@ -238,8 +241,8 @@ fn the_dialog_compares_the_choices(cluster: &Cluster) {
     let screen = ns.dashboard("");
     screen
         .press("P")
-        .expect("most pods 12/7 (5 over) 8/7 (one over) 6/6")
-        .expect("fewest ready 6 6 0")
+        .expect("Most pods 12 ! over limit 7 8 ! over limit 7 6")
+        .expect("Fewest ready 6 6 0")
         // No pod has been seen to stop, so five steps each wait for ten minutes.
         .expect("up to 50m");
     screen
@@ -263,7 +266,7 @@ fn scale_ups_go_in_instalments(cluster: &Cluster) {
     let screen = ns.dashboard("");
     screen
         .press("s8")
-        .expect("4 now, and the rest in instalments")
+        .expect("4 now, and the rest as the")
         .apply()
         .expect("at 4 of 8");
     assert_eq!(ns.await_bound("web", 4).len() + 6, 10);

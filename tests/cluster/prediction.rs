@@ -280,8 +280,8 @@ fn an_unready_pod_outranks_a_cheap_one(cluster: &Cluster) {
         .press("\r")
         .expect_row(&[unready, "goes 1st: it is not ready"])
         .press("-")
-        .expect(&format!("Will go: {unready}"))
-        .expect("not being ready outranks any cost");
+        .expect(&format!("Pods that will go: {unready}"))
+        .expect("a pod that is not ready goes first whatever its cost");
     let result = ns.run("scale web --replicas 1 --yes -o json").succeeded();
     assert_eq!(
         result.json()["victims"],
@@ -305,7 +305,7 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
         .expect("A deletion cost was just edited")
         .apply()
         .expect("giving the controller time");
-    screen.expect(&format!("went as predicted: {}", pods[0]));
+    screen.expect(&format!("the predicted pods went: {}", pods[0]));
 
     // A pod that turns unready between our last look and our write is taken instead.
     ns.run(&format!("cost {} --set -1 --yes", pods[1]))
@@ -330,7 +330,7 @@ fn a_scale_down_waits_for_a_cost_edit_and_reports_who_went(cluster: &Cluster) {
         crate::harness::Fault::None
     });
     let missed = format!(
-        "other pods went than predicted. Went unforeseen: {}. Stayed: {}",
+        "other pods went than predicted. These went: {}. These stayed: {}",
         pods[2], pods[1]
     );
     ns.program_via(&relay, "scale web --replicas 1 --yes")

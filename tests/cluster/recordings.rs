@@ -200,7 +200,7 @@ fn a_report_measures_the_rollout(cluster: &Cluster) {
     let waiting = recording(ns.program("wait web"), &ns).spawn();
     waiting.expect("paused");
     ns.patch("deployments/web", json!({"spec": {"paused": false}}));
-    waiting.expect("draining");
+    waiting.expect("finishing");
     let pod = &ns.active("web")[0];
     ns.crash(pod);
     waiting.expect("degraded");
@@ -227,7 +227,7 @@ fn a_report_measures_the_rollout(cluster: &Cluster) {
         .run()
         .said("image 1 → 2")
         .said("with 3 ready against a floor of 4")
-        .said("Peak footprint 8 against a budget of 5");
+        .said("At most 8 pods against a limit of 5");
     assert_eq!(
         from(&ns, "status web -o json --from").run().json()["workloads"][0]["autoscaler"],
         Value::Null
@@ -304,7 +304,7 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
     screen.expect("nothing was recorded");
     jump_to("[", "0:00 of");
     screen.expect("‖ paused").expect_row(&["web", "complete"]);
-    jump_to("]", "web stalled");
+    jump_to("]", "web ! stalled");
     screen
         .press("x")
         .expect("image-pull")
@@ -380,7 +380,7 @@ fn a_report_claims_no_more_than_was_seen(cluster: &Cluster) {
     assert_eq!(json!([late["starts"], late["exits"]]), json!([null, null]));
     assert_eq!(json!([web["peakFootprint"], web["budget"]]), json!([2, 2]));
     assert!(
-        !report["markdown"].as_str().unwrap().contains("At rest"),
+        report["markdown"].as_str().unwrap().contains("late`. "),
         "{report}"
     );
 }

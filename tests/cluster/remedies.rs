@@ -106,7 +106,7 @@ fn a_failed_wait_gives_the_evidence_and_a_command_that_cures(cluster: &Cluster) 
         .said("pods/log");
     ns.dashboard("--as viewer")
         .press("x")
-        .expect("It cannot be read: ")
+        .expect("The log cannot be read: ")
         .expect("resourcequotas: not permitted");
 
     ns.run("status").said("Remedy for web: rollout-top undo");
@@ -124,7 +124,7 @@ fn a_paused_deployment_is_resumed_by_its_undo(cluster: &Cluster) {
     screen
         .press("u")
         .expect("[resume it]")
-        .expect("It is resumed in the same write")
+        .expect("The Deployment is resumed in the same write")
         .apply();
     screen
         .expect("── done")
@@ -292,7 +292,7 @@ fn a_capped_autoscaler_is_trouble_and_its_bounds_are_the_remedy(_: &Cluster) {
     screen
         .press("x")
         .expect("press F to raise the autoscaler's maximum to 10");
-    assert!(!screen.text().contains("Nothing is known"));
+    assert!(!screen.text().contains("No problem was found"));
     screen
         .press("H")
         .expect("maxReplicas 4 → 10")
@@ -304,7 +304,7 @@ fn a_capped_autoscaler_is_trouble_and_its_bounds_are_the_remedy(_: &Cluster) {
 
     screen
         .press("s12")
-        .expect("[the HPA's bounds]")
+        .expect("[move the HPA's bounds]")
         .expect("minReplicas 2 → 12")
         .apply();
     screen.expect_row(&["web", "complete", "12/12"]);
@@ -351,7 +351,7 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
     screen
         .expect_row(&["web", "stalled"])
         .press("F")
-        .expect("suspend the sync of deployment/web by Flux")
+        .expect("web suspend the sync by Flux Kustomization apps")
         .escape();
     screen
         .press("A")
@@ -362,7 +362,7 @@ fn flux_is_switched_off_and_an_undo_keeps_it_off(cluster: &Cluster) {
         .expect("(reconcile disabled)")
         .expect_row(&["web", "stalled"])
         .press("F")
-        .expect("undo deployment/web to revision 1");
+        .expect("undo to revision 1");
     assert!(!screen.text().contains("Managed by"));
     screen.apply().expect_row(&["web", "complete", "2/2"]);
     assert_eq!(

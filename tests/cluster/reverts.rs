@@ -96,7 +96,7 @@ fn an_undo_that_lifted_the_policy_is_reverted_whole(cluster: &Cluster) {
     let before = stored(&ns, "deployments/web");
 
     let screen = ns.dashboard("");
-    change(&screen, "u", "is lifted too");
+    change(&screen, "u", "is switched off too");
     assert_eq!(ns.status("web")["emulated"], false);
     change(
         &screen,

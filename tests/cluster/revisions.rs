@@ -112,7 +112,7 @@ fn refusals_match_kubectls(cluster: &Cluster) {
     }
     assert_eq!(
         ours.run("pause web --dry-run -o json")
-            .said("Pause is not a freeze")
+            .said("A pause stops only the rollout")
             .warnings(),
         ["paused"]
     );
@@ -139,13 +139,14 @@ fn history_and_undo_by_key(cluster: &Cluster) {
         .press(" jj")
         .expect("3 → 1")
         .press("u")
-        .expect("undo deployment/web to revision 1")
+        .expect("undo to revision 1")
+        .press("\x04")
         .expect("- image: app:3")
         .apply();
     screen.expect("── done").expect("revision 4 started: app:1");
     screen
         .press("Z")
-        .expect("Pause is not a freeze")
+        .expect("A pause stops only the rollout")
         .apply()
         .expect("pause deployment/web ── done")
         .expect_row(&["web", "paused"]);

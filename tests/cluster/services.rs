@@ -50,15 +50,15 @@ fn a_renamed_port_is_raised_while_old_pods_serve(cluster: &Cluster) {
     ns.roll_to(&web(2).listens_on("web").tag("manual"));
     let status = await_unserved(&ns);
     let sentence = "Service web:80 will have no endpoint once the old pods go: it targets the \
-                    port named http, and the new pods name their port web";
+                    port named http, and the new pods call their port \"web\"";
     assert_eq!(status["summary"], sentence);
     assert_eq!(status["state"], "stalled");
     let ports = json!([{"name": "web", "port": 80, "serving": 2, "stopping": 0}]);
     assert_eq!(status["services"], ports);
-    screen.expect("Unserved: Service web:80.");
+    screen.expect("Service web:80 is left without endpoints.");
     screen.expect_that("web above api", |text| {
-        text.find("web stalled")
-            .zip(text.find("api stalled"))
+        text.find("web ✗ stalled")
+            .zip(text.find("api ! stalled"))
             .is_some_and(|(web, api)| web < api)
     });
     ns.run("wait web")

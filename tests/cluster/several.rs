@@ -55,7 +55,7 @@ fn names_and_selectors_take_several_and_one_failure_stops_none(cluster: &Cluster
     ns.run("pause a --yes").succeeded();
     ns.run("restart a b --dry-run")
         .exited(1)
-        .said("cannot change deployment/a");
+        .said("cannot change: deployment/a is paused");
     ns.run("restart deploy a b --yes")
         .exited(1)
         .said("deployment/a  not done")
@@ -133,11 +133,11 @@ fn marked_workloads_share_one_dialog(cluster: &Cluster) {
     let counts = || ["a", "b", "c"].map(|name| ns.replicas(name));
     let screen = ns.dashboard("");
     screen.expect("3 workloads").press("  ").expect("2 marked");
-    screen.press("P").expect("That takes one workload");
+    screen.press("P").expect("That key works on one workload");
     screen
         .press("+")
         .expect("› 2 workloads")
-        .expect("scale deployment/b 1 → 2")
+        .expect("b scale 1 → 2")
         .apply();
     screen.expect("2 done").expect_gone("marked");
     assert_eq!(counts(), [2, 2, 1]);
@@ -149,8 +149,8 @@ fn marked_workloads_share_one_dialog(cluster: &Cluster) {
         .expect("Type the count");
     screen
         .press("0")
-        .expect("scale deployment/b 2 → 0")
-        .expect("Will go")
+        .expect("b scale 2 → 0")
+        .expect("will go")
         .press("\r");
     screen
         .expect("Type a to confirm")

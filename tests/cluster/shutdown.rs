@@ -33,7 +33,7 @@ fn the_sleep_takes_the_servers_form_and_the_grace_period_grows_by_it(cluster: &C
     ns.run("set shutdown web --yes")
         .succeeded()
         .said("app preStop → sleep 10s")
-        .said("The old pods still lack it")
+        .said("The old pods have no sleep yet")
         .said("This rolls out a new revision");
     expect(10, 40);
     ns.run("set shutdown web --yes").succeeded();

@@ -51,7 +51,7 @@ fn the_real_scheduler_refuses_for_old_pods_and_claims(_: &Cluster) {
     await_wait_for(&ns, "web", "a node without one of its own old pods");
     ns.run_later(60, "wait web --fail-fast=0s")
         .exited(1)
-        .said("Let one go first")
+        .said("Let one old pod stop first")
         .never_said("Add capacity");
     ns.dashboard("web")
         .expect("its own old pods")
@@ -71,7 +71,7 @@ fn the_real_scheduler_refuses_for_old_pods_and_claims(_: &Cluster) {
     ns.release("daemonsets/agent", "2");
     ns.run("wait ds/agent --fail-fast=0s")
         .exited(1)
-        .said("Its own old pods are in the way");
+        .said("The old pods leave no node for a new one");
     ns.apply_remedy("ds/agent");
     ns.run("wait ds/agent").succeeded();
 

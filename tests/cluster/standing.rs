@@ -27,10 +27,11 @@ fn a_colleague_sees_them_and_puts_back_the_chosen_one(cluster: &Cluster) {
     ns.autoscale("web", 3, 6);
 
     ns.run(
-        "bounds web --min 3 --max 20 --yes --as night:ops@example.com --as-group system:masters",
+        "bounds web --min 3 --max 20 --yes --as night:ops@example.com --as-group system:masters \
+ -o wide",
     )
     .succeeded()
-    .said("Noted in its labels, for a revert: bounds 3–6 → 3–20.");
+    .said("The change is recorded in its labels, so that anyone can revert it: bounds 3–6 → 3–20.");
     ns.run("pause web --yes").succeeded();
     ns.kubectl("describe deploy/web").run().said(&format!(
         "pause deployment/web{}",
@@ -86,15 +87,15 @@ fn a_note_counts_only_while_the_value_is_ours(cluster: &Cluster) {
     assert_eq!(standing(&ns), json!([]), "that 4 is someone else's");
     ns.run("revert web --yes")
         .succeeded()
-        .said("No change of it stands");
-    ns.run("scale web --replicas 1 --no-note --yes")
+        .said("There is no change to put back");
+    ns.run("scale web --replicas 1 --no-note --yes -o wide")
         .succeeded()
-        .never_said("Noted");
+        .never_said("recorded");
     assert_eq!(standing(&ns), json!([]));
 
     ns.run("scale web --replicas 2 --yes").succeeded();
-    ns.run("scale web --replicas 1 --yes")
-        .said("The note of an earlier change is removed");
+    ns.run("scale web --replicas 1 --yes -o wide")
+        .said("The record of an earlier change is removed");
     eventually_eq(json!({"app": "web"}), || {
         ns.get("deployments/web")["metadata"]["labels"].take()
     });
@@ -180,7 +181,7 @@ fn an_autoscaler_is_unknown_until_its_watch_is_open(cluster: &Cluster) {
         .program_via(&relay, "--request-timeout 1h")
         .in_terminal(140, 40);
     // The note shows that the list is in.
-    let text = screen.expect("2/2").expect("m puts it back").text();
+    let text = screen.expect("2/2").expect("Press m to put it back").text();
     assert!(
         text.contains("○ loading") && text.contains("HPA unknown"),
         "{text}"

@@ -48,7 +48,7 @@ fn a_stateful_set_rolls_to_its_partition_and_scales_by_ordinal(cluster: &Cluster
         .expect("A StatefulSet scales down by ordinal");
     screen
         .press("s2")
-        .expect("Will go: db-3, db-2")
+        .expect("Pods that will go: db-3, db-2")
         .apply()
         .expect("── done");
     eventually_eq(vec!["db-0".to_owned(), "db-1".into()], || {
@@ -132,7 +132,7 @@ fn a_stateful_set_of_one_stalls_and_a_first_revision_offers_no_undo(cluster: &Cl
     let next_step = |name| ns.await_state(name, "stalled")["causes"][0]["nextStep"].take();
     assert_eq!(
         next_step("db"),
-        "Mend what the container's log shows, or undo."
+        "Fix the error in the container's log, or undo."
     );
-    assert_eq!(next_step("web"), "Mend what the container's log shows.");
+    assert_eq!(next_step("web"), "Fix the error in the container's log.");
 }

@@ -149,7 +149,7 @@ fn each_last_status_is_read_for_what_it_is(cluster: &Cluster) {
     end(&ns, &pods[5], 0, &[("app", 0, "Completed")]);
     end(&ns, &pods[6], 600, &[("app", 137, "OOMKilled")]);
     let sentence = "7 pods stopped: 1 cleanly in about 7s, 1 killed at the deadline, 1 with a \
-                    failed preStop hook, 2 killed otherwise, 2 not seen";
+                    failed preStop hook, 2 killed otherwise, 2 with no exit status";
     screen
         .expect(sentence)
         .expect("after a failed preStop hook");

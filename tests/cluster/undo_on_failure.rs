@@ -37,8 +37,8 @@ fn what_fails_goes_back_to_what_served_and_the_rest_stays(cluster: &Cluster) {
     wait.finish()
         .exited(1)
         .said("crash-loop")
-        .said("web failed, and was rolled back to revision 1. That has ended well.")
-        .said("late failed, and was rolled back to revision 1. That has ended well.");
+        .said("web failed, and was rolled back to revision 1. The rollback is complete.")
+        .said("late failed, and was rolled back to revision 1. The rollback is complete.");
     let images = ["fine", "late", "web"].map(|name| ns.image(&format!("deployments/{name}")));
     assert_eq!(images, ["app:2", "app:1", "app:1"]);
     ns.run("wait --undo-on-failure").succeeded();
@@ -114,7 +114,7 @@ fn it_does_not_undo_without_a_cause_a_link_or_its_own_revision(cluster: &Cluster
 
     ns.run("wait web --timeout 8s --undo-on-failure")
         .exited(1)
-        .said("That has ended well");
+        .said("The rollback is complete");
 }
 
 fn a_stateful_set_has_its_broken_pod_replaced(cluster: &Cluster) {
@@ -126,6 +126,6 @@ fn a_stateful_set_has_its_broken_pod_replaced(cluster: &Cluster) {
     ns.run("wait db --fail-fast=0s --undo-on-failure")
         .exited(1)
         .said("evict pod/db-1")
-        .said("That has ended well");
+        .said("The rollback is complete");
     assert_eq!(ns.get("pods/db-0")["metadata"]["uid"], first);
 }

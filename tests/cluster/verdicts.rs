@@ -104,7 +104,7 @@ fn a_wait_shows_its_time_and_counts_as_starting_until_it_blocks(cluster: &Cluste
     screen.expect_row(&["progressing", "0/2 2 0 0", "waiting for a new node, 1:"]);
     screen
         .press("x")
-        .expect("This usually heals. It counts as stuck in ");
+        .expect("This usually clears by itself. If not, the rollout counts as stalled in ");
     let cause = ns.status("web")["causes"][0].take();
     assert_eq!(
         json!([
@@ -321,7 +321,7 @@ fn a_scale_does_not_reset_how_long_it_has_stalled(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 2));
     ns.release("web", "crash");
     let age = |text: &str| {
-        text.split_once("web stalled ")?
+        text.split_once("web ! stalled ")?
             .1
             .split_once('s')?
             .0
@@ -336,7 +336,7 @@ fn a_scale_does_not_reset_how_long_it_has_stalled(cluster: &Cluster) {
     });
     let late = ns.dashboard("");
     assert!(
-        age(&late.expect("web stalled ").text()) >= Some(6),
+        age(&late.expect("web ! stalled ").text()) >= Some(6),
         "{}",
         late.text()
     );

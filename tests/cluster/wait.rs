@@ -38,7 +38,7 @@ fn available_agrees_with_kubectl_and_complete_waits_for_the_old_pods(cluster: &C
     ns.kubectl("rollout status deploy/web --watch=false")
         .run()
         .said("successfully rolled out");
-    complete.expect("web draining");
+    complete.expect("web finishing");
     assert!(complete.is_running());
     ns.end_terminating("web", usize::MAX);
     let output = complete
@@ -301,7 +301,7 @@ fn a_healthy_rollout_takes_few_plain_lines(cluster: &Cluster) {
         {
             ns.set_status(name_of(pod), pod_status(true, Vec::new()));
         }
-        waiting.output().contains("web draining")
+        waiting.output().contains("web finishing")
     });
     ns.end_terminating("web", 3);
     let told = waiting.finish().succeeded();
@@ -310,7 +310,7 @@ fn a_healthy_rollout_takes_few_plain_lines(cluster: &Cluster) {
     assert_eq!(verdict, "1 workload complete");
     let mut states = Vec::from_iter(changes.lines().map(|line| line.split(' ').nth(2).unwrap()));
     states.dedup();
-    assert_eq!(states, ["progressing:", "draining:", "complete"], "{told}");
+    assert_eq!(states, ["progressing:", "finishing:", "complete"], "{told}");
     // A state's counts are brought up to date every ten seconds.
     let repeats = changes.lines().count() - states.len();
     assert!(repeats as u64 <= began.elapsed().as_secs() / 10, "{told}");

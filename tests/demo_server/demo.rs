@@ -9,8 +9,8 @@ fn the_demo_needs_no_cluster_and_takes_writes() {
     screen
         .expect_row(&["checkout", "stalled"])
         .expect("OOMKilled in 10 pods")
-        .expect("Unserved: Service coupons:80.")
-        .expect_row(&["search", "draining"])
+        .expect("Service coupons:80 is left without endpoints.")
+        .expect_row(&["search", "finishing"])
         .expect_row(&["api", "progressing"])
         .expect_row(&["orders-paced", "paced", "25 25"]);
     for kind in ["sts", "ds", "job", "rs", "rc", "dc", "ro"] {
@@ -23,6 +23,8 @@ fn the_demo_needs_no_cluster_and_takes_writes() {
         .expect("Back-off restarting");
     screen
         .press("u")
+        .expect("image 2.4.0 → 2.3.1")
+        .press("\x04")
         .expect("+ image: shop/checkout:2.3.1")
         .apply()
         .expect("rolled back: image 2.4.0 → 2.3.1")
@@ -47,7 +49,7 @@ fn the_demo_needs_no_cluster_and_takes_writes() {
         .escape();
     screen
         .press("P")
-        .expect("Emulated")
+        .expect("The policy is emulated")
         .apply()
         .expect("TerminationComplete (emulated) ── done");
 }

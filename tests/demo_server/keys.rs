@@ -59,7 +59,7 @@ fn enter_needs_the_whole_plan_on_screen() {
     screen
         .expect("● live")
         .press("r")
-        .expect("This needs more")
+        .expect("The terminal is")
         .press("\r")
         .expect("Nothing was sent");
     assert!(is_untouched(&demo));
@@ -79,9 +79,12 @@ fn enter_needs_the_whole_plan_on_screen() {
     screen.resize(80, 14);
     screen
         .press("P")
-        .expect("most pods")
+        .expect("Most pods")
         .expect("enter read on");
-    screen.press("\r").expect("Emulated:").expect("enter apply");
+    screen
+        .press("\r")
+        .expect("The policy is emulated")
+        .expect("enter apply");
     assert!(is_untouched(&demo));
     screen.apply().expect("── done");
     let status = demo.program("status payments -o json").run().json();

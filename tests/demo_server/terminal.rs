@@ -114,20 +114,20 @@ fn keys_answer_while_loading() {
 #[cfg_attr(windows, ignore = "the harness needs a POSIX system")]
 fn any_size_is_safe() {
     let mut screen = Program::rollout_top("demo").in_terminal(80, 24);
-    screen.expect("● live").press("P").expect("most pods");
+    screen.expect("● live").press("P").expect("Most pods");
     for (columns, rows) in [(1, 1), (300, 2), (2, 90), (0, 0)] {
         screen.resize(columns, rows);
         screen.press("\t");
         screen.resize(200, 60);
         screen
-            .expect("most pods")
+            .expect("Most pods")
             .expect("WORKLOAD")
             .expect_row(&["enter apply", "esc cancel"]);
         screen.resize(30, 3);
         screen.expect_that("the header, and no more than fits", |text| {
             text.lines().count() == 3
                 && text.lines().next().unwrap().contains("● live")
-                && text.contains("needs more room")
+                && text.contains("The terminal is too small")
         });
     }
     screen.escape().press("q");
@@ -164,9 +164,9 @@ fn no_color_and_ascii() {
         let screen = program.in_terminal(120, 30);
         assert!(
             screen
-                .expect(">coupons degraded")
+                .expect(">coupons x degraded")
                 .press("P")
-                .expect("most pods")
+                .expect("Most pods")
                 .text()
                 .is_ascii()
         );

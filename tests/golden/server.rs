@@ -62,9 +62,9 @@ impl Recorded {
         let date = jiff::fmt::rfc2822::parse(self.objects["date"].as_str().unwrap()).unwrap();
         let this_minute = date.strftime(r"%Y-%m-%dT%H:%M:\d\d(\.\d+)?Z").to_string();
         let text = Regex::new(&this_minute).unwrap().replace_all(text, "[now]");
-        Regex::new(r" in \d+:\d\d(:\d\d)?")
+        Regex::new(r"in \d+:\d\d(:\d\d)?")
             .unwrap()
-            .replace_all(&text, " in [countdown]")
+            .replace_all(&text, "in [countdown]")
             .into()
     }
 }

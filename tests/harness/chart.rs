@@ -1,4 +1,4 @@
-//! A Helm chart of one Deployment.
+//! A Helm chart of the workloads that a test gives it.
 
 use std::path::PathBuf;
 
@@ -21,8 +21,14 @@ impl Chart {
     }
 
     pub fn upgrade(&self, ns: &Namespace, deployment: &Deployment, flags: &str) -> Program {
-        let template = self.folder.path().join("templates/web.yaml");
-        std::fs::write(template, deployment.0.to_string()).unwrap();
+        self.upgrade_all(ns, std::slice::from_ref(deployment), flags)
+    }
+
+    pub fn upgrade_all(&self, ns: &Namespace, workloads: &[Deployment], flags: &str) -> Program {
+        for (index, workload) in workloads.iter().enumerate() {
+            let template = self.folder.path().join(format!("templates/{index}.yaml"));
+            std::fs::write(template, workload.0.to_string()).unwrap();
+        }
         Program::new(&self.helm, &format!("upgrade --install {flags} web"))
             .argument(self.folder.path())
             .variable("KUBECONFIG", &ns.kubeconfig)

@@ -14,12 +14,12 @@ use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
 
 const POLICY: &str = "Policy";
-const SURGE: &str = "Surge budget";
-const UNAVAILABLE: &str = "Unavailable";
-const PACE: &str = "Pace it";
+const SURGE: &str = "maxSurge";
+const UNAVAILABLE: &str = "maxUnavailable";
+const PACE: &str = "Pace from here";
 const HELM: &str = "Helm 3";
 const HOLD: &str = "Hold (seconds)";
-const EDITS: &str = "Their edits";
+const EDITS: &str = "Others' edits";
 const CHOICES: [&str; 3] = ["TerminationStarted", "TerminationComplete", "Recreate"];
 
 #[derive(Debug)]
@@ -43,6 +43,7 @@ pub fn open(on: &Selection) -> Opened {
             (Policy::TerminationStarted, _) => 0,
             (Policy::TerminationComplete | Policy::Emulated { .. }, _) => 1,
         },
+        chosen: 0,
         edit: from.edited_since(),
     };
     Ok(Box::new(PolicyForm {
@@ -74,14 +75,16 @@ impl Form for PolicyForm {
             }
             _ => self.comparison.current.max(1),
         };
+        let limits_stay = self.remedy != Some(Remedy::StopOneFirst);
+        let hold = self.from.chosen_hold();
         let mut fields = vec![
             Field::choice(POLICY, CHOICES, suggested),
-            Field::text(SURGE, surge),
-            Field::text(UNAVAILABLE, unavailable),
+            Field::text(SURGE, surge).for_tuning(limits_stay),
+            Field::text(UNAVAILABLE, unavailable).for_tuning(limits_stay),
         ];
         if self.from.native.is_none() && *support != NativeSupport::Kept {
-            fields.push(Field::text(HOLD, self.from.chosen_hold().unwrap_or(0)));
-            fields.push(Field::choice(PACE, ["yes", "no"], 0));
+            fields.push(Field::text(HOLD, hold.unwrap_or(0)).for_tuning(hold.is_none()));
+            fields.push(Field::choice(PACE, ["yes", "no"], 0).for_tuning(true));
             if self.helm_3_wrote.is_some() {
                 let helm_finished = self.helm_3_wrote;
                 let was_said = self.paced == Some(PacerOrder::Start { helm_finished });
@@ -138,7 +141,8 @@ impl Form for PolicyForm {
         for ((_, forecast), to) in self.comparison.choices.iter_mut().zip(&switched) {
             *forecast = to.as_ref().ok().map(|to| forecast_for(to, subject));
         }
-        let to = switched[values.choice(POLICY).unwrap_or(0)].clone()?;
+        self.comparison.chosen = values.choice(POLICY).unwrap_or(0);
+        let to = switched[self.comparison.chosen].clone()?;
         let is_emulated = Policy::of(&to.applied_to(subject.workload)).is_emulated();
         let pacer = if is_emulated && values.choice(PACE) == Some(0) {
             let helm_finished = self.helm_3_wrote.filter(|_| values.choice(HELM) == Some(1));

@@ -56,7 +56,8 @@ impl Display for ForeignEdit {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(
             out,
-            "someone has edited the pacing since the switch: it set {}, and it is now {}",
+            "someone has edited the strategy since the policy was switched: rollout-top set {}, \
+             and it is now {}",
             self.applied, self.now
         )
     }

@@ -32,7 +32,7 @@ use fields::{NativeSupport, OnEdit, PolicyFields, PolicyRequest};
 use job::SetJobPolicy;
 use plan::SetPolicy;
 
-/// Switch when replacement pods start, or the strategy
+/// Choose when replacement pods start, or change the rollout strategy
 #[derive(Args)]
 pub struct PolicyArgs {
     /// The workload: web, deploy/web, or deployment web

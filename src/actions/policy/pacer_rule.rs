@@ -278,7 +278,7 @@ fn repairs(subject: Subject) -> Vec<PacerStep> {
 pub fn without_the_pacer(subject: Subject) -> Option<String> {
     (subject.rollout.policy.is_emulated() && subject.rollout.has_old_pods()).then(|| {
         format!(
-            "The rollout of {} goes on unpaced, and can pass its budget.",
+            "The rollout of {} goes on without pacing, and can go over its pod limit.",
             subject.workload.reference()
         )
     })

@@ -101,10 +101,10 @@ impl PacerStep {
             Self::Nudge => "nudge the controller".into(),
             Self::LiftHold(_) => format!("lift the hold from {write}"),
             Self::Mend if lifts_a_hold => format!(
-                "lift the hold and mend the step: {}",
+                "lift the hold and correct the step: {}",
                 write.describe_fields()
             ),
-            Self::Mend => format!("mend the step: {}", write.describe_fields()),
+            Self::Mend => format!("correct the step: {}", write.describe_fields()),
         }
     }
 }

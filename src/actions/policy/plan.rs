@@ -65,7 +65,7 @@ impl SetPolicy {
         if is_emulated && !is_safe_to_narrow(subject, self.to.strategy_fields.strategy) {
             return refuse(
                 "a wider step is now under way, and narrowing it could cost serving pods. Switch \
-                 the policy afresh",
+                 the policy again",
             );
         }
         Ok(())
@@ -112,10 +112,10 @@ impl SetPolicy {
         let (workload, step) = (subject.workload, self.to.strategy_fields.strategy);
         match self.to.step_to_reach(workload.desired) {
             Some(step) => {
-                plan.note(narrowed(budget, step));
+                plan.details.push(narrowed(budget, step));
                 plan.note(
-                    "The surge stays wide until more new pods are ready, and a pacer then \
-                     narrows it. Narrowing it now could cost serving pods.",
+                    "maxSurge is lowered only once more new pods are ready. Lowering it now \
+                     could cost serving pods.",
                 );
             }
             None if budget != step => plan.note(narrowed(budget, step)),
@@ -147,17 +147,20 @@ impl SetPolicy {
         let support = &self.support;
         let emulated = if is_paced_here {
             format!(
-                "Emulated: {support}. While this dashboard runs, it keeps the budget by pausing \
-                 the rollout between steps."
+                "The policy is emulated, as {support}. rollout-top pauses and resumes the \
+                 rollout itself, so the limit holds only while this dashboard is open."
             )
         } else {
-            format!("Emulated: {support}. Only a running pacer keeps the budget: {pace}")
+            format!(
+                "The policy is emulated, as {support}. The pod limit holds only while this \
+                 runs: {pace}"
+            )
         };
         plan.warn(WarningId::Emulated, emulated);
         if helm_may_wait && !plan.changes_nothing() {
             plan.note(
-                "Helm 3 manages it, and its --wait takes a pause for success. So it is paced \
-                 only once you say that Helm has finished.",
+                "Helm 3 manages this Deployment, and helm --wait mistakes a pause for success. \
+                 So pacing starts only once you say that Helm has finished.",
             );
         }
     }
@@ -229,7 +232,7 @@ fn narrowed(budget: Strategy, step: Strategy) -> String {
     let (surge, unavailable) = budget.limits();
     let (step_surge, step_unavailable) = step.limits();
     format!(
-        "The budget is +{surge} −{unavailable}. To keep to it, the step is +{step_surge} \
-         −{step_unavailable}."
+        "Steps shrink from +{surge} −{unavailable} to +{step_surge} −{step_unavailable}, to \
+         leave room for terminating pods."
     )
 }

@@ -51,7 +51,9 @@ impl Change for SetCordon {
         };
         plan.leave_a_note(subject, position(!cordoned), position(cordoned));
         if cordoned {
-            plan.note("No new pod of any namespace goes there until it is uncordoned.");
+            plan.note(
+                "No new pod of any namespace is scheduled on this node until it is uncordoned.",
+            );
         }
         Ok(plan)
     }

@@ -32,7 +32,7 @@ pub fn off_the_node(
     Ok(leave_node(node, cordoning, at_floor, chosen.world)?)
 }
 
-/// Evict pods and await their replacements, keeping the replica count
+/// Evict pods and wait for their replacements, keeping the replica count
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true)))]
 pub struct ReplaceArgs {

@@ -72,7 +72,8 @@ impl Change for Replace {
             _ if ready.is_empty() || ready_by_then > floor => None,
             AtFloor::Refuse => return Err(under_the_floor(subject)),
             AtFloor::GoUnder => Some(format!(
-                "This leaves {ready} ready, under the floor of {floor}, until the replacement is.",
+                "This leaves {ready} ready, under the floor of {floor}, until the replacement is \
+                 ready.",
                 ready = ready_by_then - 1
             )),
         };
@@ -100,11 +101,11 @@ impl Change for Replace {
         };
         let quota = quota_fit::of_replacement(subject);
         plan.impact = Some(Impact::new(subject, fewest, quota));
-        plan.note(format!(
-            "Replicas stay at {replicas}. Ready pods go one at a time, each once the last \
+        plan.action = Some(format!("replace {}", count_of(chosen.len(), "pod")));
+        plan.note(
+            "The replica count stays the same. Ready pods go one at a time, each once the last \
              replacement is ready.",
-            replicas = workload.desired
-        ));
+        );
         if !ready.is_empty()
             && let Some(budget) = spent_budget(subject)
         {
@@ -116,14 +117,18 @@ impl Change for Replace {
                 WarningId::Cordon,
                 format!(
                     "You cannot cordon {node}, so replacements can land on it again: {why}. \
-                     Someone who can should first run: {cordon}"
+                     Ask someone with that right to first run: {cordon}"
                 ),
             );
         }
         let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
         plan.commands = chosen.iter().map(delete).collect();
         if !ready.is_empty() {
-            plan.note("The kubectl below heeds no floor or disruption budget, and does not wait.");
+            plan.details.push(
+                "This kubectl command ignores the floor and any PodDisruptionBudget, and does \
+                 not wait."
+                    .into(),
+            );
         }
         plan.steps = vec![Step::decide(NextEviction {
             pods: chosen.iter().map(|pod| pod.uid).collect(),

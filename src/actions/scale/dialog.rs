@@ -9,7 +9,7 @@ use crate::plan::change::Intent;
 use crate::plan::subject::Subject;
 
 const REPLICAS: &str = "Replicas";
-const THROUGH: &str = "Change";
+const THROUGH: &str = "How";
 
 #[derive(Debug)]
 struct ScaleForm {
@@ -42,7 +42,7 @@ impl Form for ScaleForm {
         if self.bounds.is_some() {
             fields.push(Field::choice(
                 THROUGH,
-                ["the HPA's bounds", "only the replicas"],
+                ["move the HPA's bounds", "set only the replicas"],
                 0,
             ));
         }

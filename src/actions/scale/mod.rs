@@ -22,7 +22,7 @@ pub struct ScaleArgs {
     /// The new count
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = parse_count)]
     replicas: u32,
-    /// Refuse unless this is the count now
+    /// Refuse unless the workload has this many replicas now
     #[arg(long, value_name = "N", value_parser = parse_count)]
     current_replicas: Option<u32>,
     /// Under TerminationComplete, scale up without waiting for terminating pods

@@ -71,7 +71,7 @@ impl Change for Scale {
         {
             let first = instalment(subject, to).max(from);
             plan.note(format!(
-                "TerminationComplete: {first} now, and the rest in instalments as {} leave.",
+                "TerminationComplete: {first} now, and the rest as the {} end.",
                 count_of(subject.rollout.pods.terminating, "terminating pod")
             ));
             plan.steps = vec![Step::decide(StepwiseScaleUp { from, to })];

@@ -83,16 +83,19 @@ impl Decision for ScaleDownResult {
                 } else {
                     "them"
                 };
-                line += &format!(", and {} made to replace {them}", list(&went));
+                line += &format!(
+                    ", and also {}, which had been started to replace {them}",
+                    list(&went)
+                );
             }
             line + ". Every other pod stays"
         } else if self.expected == 0 && went.is_empty() {
             "no further pod had to go".into()
         } else if is_exact {
-            format!("went as predicted: {}", list(&went))
+            format!("the predicted pods went: {}", list(&went))
         } else if stayed.is_empty() && self.rolling {
             format!(
-                "went: {}. Beyond the prediction, with the rollout moving: {}",
+                "the predicted pods went: {}. The rollout also removed: {}",
                 list(&went),
                 list(&unforeseen)
             )
@@ -106,7 +109,7 @@ impl Decision for ScaleDownResult {
             return Ok(Turn::Wait);
         } else {
             format!(
-                "other pods went than predicted. Went unforeseen: {}. Stayed: {}",
+                "other pods went than predicted. These went: {}. These stayed: {}",
                 list(&unforeseen),
                 list(&stayed)
             )

@@ -199,15 +199,15 @@ impl Change for SetShutdown {
                 grace - longest_sleep
             ));
             plan.note(
-                "The old pods still lack it, so this rollout can drop requests one last time.",
+                "The old pods have no sleep yet, so this rollout can drop requests one last time.",
             );
         } else {
-            plan.note("The old pods still lack it, and stop as they would have.");
+            plan.note("The old pods have no sleep yet, and stop as they did before.");
         }
         if adds_a_sleep && !is_native {
             plan.note(
                 "The server is not known to be 1.30 or later, so the hook runs the sleep command. \
-                 It protects nothing in an image without one.",
+                 That fails in an image that has no sleep command.",
             );
         }
         if !kept.is_empty() {

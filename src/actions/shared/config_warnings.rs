@@ -39,7 +39,7 @@ pub fn put_the_values_back(change: ConfigChange, subject: Subject) -> String {
     );
     if subject.configuration().has_serving_pods() {
         let pods = count_of(subject.rollout.pods.ready, "ready pod");
-        advice += &format!(" Keep the {pods}: no others have the old values.");
+        advice += &format!(" Do not delete the {pods}: only they still have the old values.");
     }
     advice
 }
@@ -56,8 +56,7 @@ pub fn warnings_of_an_undo(target: &StoredRevision, subject: Subject) -> Vec<War
     }
     for change in configuration.changes_after(number, &target.summary) {
         warnings.push(WarningId::ConfigChanged.says(format!(
-            "{}, and an undo does not put that back. New pods of revision {number} will start \
-             with the new values.",
+            "{}, and an undo does not put that back. New pods will start with the new values.",
             change.sentence(subject.now)
         )));
     }

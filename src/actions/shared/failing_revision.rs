@@ -5,7 +5,7 @@ use crate::plan::Plan;
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
 
-/// For a resume, and for a scale up that is a revert.
+/// For a restart, a resume, and for a scale up that is a revert.
 pub fn warn_if_the_template_fails(subject: Subject, plan: &mut Plan) {
     let Some(number) = subject.rollout.current().and_then(|current| current.number) else {
         return;
@@ -45,8 +45,8 @@ pub fn warn_if_a_sync_would_fail(subject: Subject, plan: &mut Plan) {
                 "replaced by hand"
             };
             let message = format!(
-                "Unless its source has been mended, that brings back revision {} of {}, which was \
-                 {how}.",
+                "Unless the manifest in Git has been fixed, that brings back revision {} of {}, \
+                 which was {how}.",
                 latest.number - 1,
                 workload.reference()
             );

@@ -13,6 +13,8 @@ const TEXT_LIMIT: usize = 1_024;
 pub struct Field {
     pub label: &'static str,
     pub value: FieldValue,
+    /// Few need it, so it stays out of sight until tab reaches it.
+    pub is_tuning: bool,
 }
 
 #[derive(Debug)]
@@ -33,7 +35,12 @@ impl Field {
                 input: Input::new(value.to_string()),
                 prefilled: true,
             },
+            is_tuning: false,
         }
+    }
+
+    pub fn for_tuning(self, is_tuning: bool) -> Self {
+        Self { is_tuning, ..self }
     }
 
     pub fn choice<Label: ToString>(
@@ -48,6 +55,7 @@ impl Field {
         Self {
             label,
             value: FieldValue::Choice { options, selected },
+            is_tuning: false,
         }
     }
 

@@ -104,6 +104,7 @@ pub struct Comparison {
     pub choices: [(&'static str, Option<Forecast>); 3],
     /// Which of them is in force.
     pub current: usize,
+    pub chosen: usize,
     pub edit: Option<ForeignEdit>,
 }
 

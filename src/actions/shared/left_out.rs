@@ -1,6 +1,5 @@
 //! One of several workloads that a change passes over. The others go ahead.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::model::{Ability, Lack, Lacking, Uid};
@@ -9,9 +8,6 @@ use crate::plan::refusal::{ChangedMeanwhile, Refusal};
 use crate::plan::subject::{Subject, World};
 use crate::plan::write::Receipt;
 use crate::plan::{LeftOut, Plan};
-
-/// It opens a note that is about a whole release, and so is given once.
-pub const HELM_ROLLBACK: &str = "Unlike this undo, a Helm rollback";
 
 #[derive(Clone, Debug)]
 pub struct Omit {
@@ -101,11 +97,5 @@ pub fn propose_each(intents: Vec<Intent>, world: World) -> Result<Vec<Proposal>,
             intent: Intent::new(intent.workload, omit),
         })
     };
-    let mut proposals = Vec::from_iter(intents.into_iter().filter_map(propose));
-    let mut given = HashSet::new();
-    for Proposal { plan, .. } in &mut proposals {
-        plan.notes
-            .retain(|note| !note.starts_with(HELM_ROLLBACK) || given.insert(note.clone()));
-    }
-    Ok(proposals)
+    Ok(intents.into_iter().filter_map(propose).collect())
 }

@@ -97,11 +97,12 @@ pub fn warn_of_an_outage<'a>(lost: impl Iterator<Item = &'a PortStatus>, plan: &
     let lost = Vec::from_iter(lost.map(PortStatus::address));
     if !lost.is_empty() {
         let message = format!(
-            "Outage: Service {} will have no endpoint, since the new pods lack a label or port that \
-             it asks for. Change the Service too.",
+            "Outage: Service {} will have no endpoint, since the new pods lack a label or port \
+             that it asks for. Change the Service too.",
             name_list(&lost, 3)
         );
         plan.warn(WarningId::Outage, message);
+        plan.confirm_by_name = Some(plan.name.clone());
     }
 }
 
@@ -145,8 +146,8 @@ fn describe_rollout(subject: Subject, workload: &Workload, plan: &mut Plan) {
         plan.warn(
             WarningId::Emulated,
             format!(
-                "It has the emulated TerminationComplete. If no pacer is running, keep the \
-                 budget with: {pace}"
+                "TerminationComplete is emulated here. Unless a pacer is running, keep the pod \
+                 limit with: {pace}"
             ),
         );
     }

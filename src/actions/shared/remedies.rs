@@ -177,7 +177,7 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
     }
     match remedy_for(subject, cause) {
         _ if let (true, Some(ownership)) = (was_undone(subject), subject.ownership()) => format!(
-            "Mend it in its source. {} has put this template back once already.",
+            "Fix the manifest in Git. {} has put this template back once already.",
             ownership.gitops
         ),
         Some(Remedy::Undo { .. })
@@ -196,8 +196,8 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. Switch \
                                    the strategy to Recreate."
             .into(),
-        Some(Remedy::StopOneFirst) => "Its own old pods are in the way, and stay until a new one \
-                                       is ready. Let one go first."
+        Some(Remedy::StopOneFirst) => "The old pods leave no node for a new one, and stay until a \
+             new one is ready. Let one old pod stop first."
             .into(),
         Some(Remedy::Unblock) => format!(
             "Delete {}. The {} does not replace a broken pod by itself.",

@@ -21,8 +21,8 @@ pub fn workload_warnings(subject: Subject) -> Vec<Warning> {
     let mend = || subject.own_command(&["policy", &reference, "termination-complete"]);
     if PolicyFields::of(workload).is_at_a_half_step() {
         warnings.push(WarningId::HalfStep.says(format!(
-            "An earlier rollout-top left it at a half step, which can cost a serving pod. To \
-             mend it, press P or run: {mend}",
+            "An earlier rollout-top left it at a half step, which can cost a serving pod. To fix \
+             that, press P or run: {mend}",
             mend = mend()
         )));
     } else if subject.has_an_old_switch() {

@@ -84,7 +84,8 @@ impl Change for Suspend {
                  rest of the Kustomization goes on.",
             ),
             Tool::FluxHelmRelease => Some(
-                "Flux will not correct drift in this one object. The next upgrade still replaces it.",
+                "Flux will not correct drift in this one object. The next upgrade still replaces \
+                 it.",
             ),
             Tool::ArgoCd | Tool::Helm => None,
         }.map(String::from));
@@ -110,7 +111,7 @@ fn with_what_holds(Refusal(why): Refusal, subject: Subject) -> String {
     let (workload, mut message) = (subject.workload, format!("cannot suspend: {why}"));
     if workload.kind.can(Ability::Pause) && !workload.paused {
         let undo = subject.own_command(&["undo", &workload.reference(), "--pause"]);
-        message += &format!(" · Or undo and pause, which holds without that: {undo}");
+        message += &format!(" · Or undo and pause, which needs no suspension: {undo}");
     }
     message
 }
@@ -215,7 +216,9 @@ impl Change for EndSuspension {
             }
             _ => set_switch(subject, summary, ownership, None)?,
         };
-        plan.note("What is in its source will be applied, and changes made by hand put back.");
+        plan.note(
+            "The manifest in Git will be applied again, and changes made by hand will be lost.",
+        );
         warn_if_a_sync_would_fail(subject, &mut plan);
         plan.leave_a_note(
             subject,

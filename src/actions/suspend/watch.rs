@@ -55,7 +55,7 @@ impl SeeThatItStays {
 
 impl Display for SeeThatItStays {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(out, "watching that it stays")
+        write!(out, "checking that nothing puts it back")
     }
 }
 
@@ -120,7 +120,7 @@ fn switched_on_again(subject: Subject) -> String {
     );
     if workload.kind.can(Ability::Pause) {
         let undo = subject.own_command(&["undo", &reference, "--pause"]);
-        message += &format!(". An undo with a pause holds without it: {undo}");
+        message += &format!(". An undo with a pause needs no suspension: {undo}");
     }
     message
 }

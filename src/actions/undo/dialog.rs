@@ -10,15 +10,19 @@ use crate::actions::suspend::READING_THE_OWNER;
 use crate::actions::suspend::plan::why_needless;
 use crate::model::{
     Ability, HistoryQuery, Release, RevisionHistory, TrackRecords, Uid, Untraceable, Workload,
+    shorten_image,
 };
 use crate::plan::change::Intent;
 use crate::plan::subject::{Histories, Subject};
 
+/// It leaves room for the revision's record in 80 columns.
+const IMAGE_WIDTH: usize = 26;
+
 const REVISION: &str = "Revision";
 const PAUSE: &str = "Pause";
-const EMULATION: &str = "Emulated policy";
+const EMULATION: &str = "Waiting for old pods";
 
-const SYNC: &str = "Its sync";
+const SYNC: &str = "GitOps sync";
 const SAFEGUARDS: [(Safeguard, &str); 3] = [
     (Safeguard::Suspend, "suspend it"),
     (Safeguard::Pause, "pause after the undo"),
@@ -79,8 +83,10 @@ impl Form for UndoForm {
         let revisions = &history.revisions;
         if revisions.len() > 1 {
             let records = TrackRecords::of(subject.rollout, subject.model);
+            let images = Vec::from_iter(revisions.iter().map(|it| it.summary.images.as_str()));
             let options = revisions.iter().map(|revision| {
-                let option = format!("{} {}", revision.number, revision.summary.images);
+                let image = shorten_image(&revision.summary.images, &images, IMAGE_WIDTH);
+                let option = format!("{} {image}", revision.number);
                 match records.get(revision.number).name() {
                     "" => option,
                     record => format!("{option} ({record})"),
@@ -98,7 +104,7 @@ impl Form for UndoForm {
             fields.push(Field::choice(PAUSE, ["resume it", "keep it"], 0));
         }
         if subject.rollout.policy.is_emulated() {
-            fields.push(Field::choice(EMULATION, ["lift it", "keep it"], 0));
+            fields.push(Field::choice(EMULATION, ["switch it off", "keep it"], 0));
         }
         fields
     }
@@ -143,9 +149,8 @@ impl Form for UndoForm {
     }
 }
 
-const REACH: &str = "Undo";
-const PAUSED_ONES: &str = "Paused ones";
-const EMULATED_POLICY: &str = "Emulated policy";
+const REACH: &str = "Roll back";
+const PAUSED_ONES: &str = "Paused workloads";
 
 pub fn undo_marked(subjects: &[Subject]) -> Box<dyn Form> {
     let workloads = subjects.iter().map(|subject| subject.workload.uid);
@@ -245,7 +250,7 @@ impl Form for UndoEach {
         {
             fields.push(Field::choice(
                 REACH,
-                ["this release", "all since it too"],
+                ["this release", "this and all later releases"],
                 0,
             ));
         }
@@ -254,7 +259,7 @@ impl Form for UndoEach {
             fields.push(Field::choice(PAUSED_ONES, ["resume them", "leave them"], 0));
         }
         if self.has_emulated {
-            fields.push(Field::choice(EMULATED_POLICY, ["lift it", "keep it"], 0));
+            fields.push(Field::choice(EMULATION, ["switch it off", "keep it"], 0));
         }
         fields
     }
@@ -265,7 +270,7 @@ impl Form for UndoEach {
             .as_ref()
             .ok_or(NoPlan::Waiting("Reading their histories"))?;
         let options = UndoOptions {
-            lifts_policy: values.choice(EMULATED_POLICY) == Some(0),
+            lifts_policy: values.choice(EMULATION) == Some(0),
             resumes: values.choice(PAUSED_ONES) == Some(0),
             safeguard: chosen_safeguard(values),
         };

@@ -33,7 +33,7 @@ pub fn parse_revision(text: &str) -> Result<ToRevision, InvalidInput> {
 pub struct UndoArgs {
     #[command(flatten)]
     on: OnWorkloads,
-    /// Return all that has rolled out within this time to what it ran before
+    /// Roll back every workload that has rolled out within this time
     #[arg(
         long,
         value_name = "DURATION",
@@ -47,13 +47,13 @@ pub struct UndoArgs {
     /// If it is paused, resume it too
     #[arg(long)]
     resume: bool,
-    /// Also lift an emulated TerminationComplete, so that the rollback is fast
+    /// Also switch off an emulated TerminationComplete, so that the rollback is fast
     #[arg(long)]
     lift_policy: bool,
     /// First stop Argo CD or Flux from putting it back, and then see that it stays
     #[arg(long)]
     suspend: bool,
-    /// Pause it after the rollback, which holds where a suspension cannot
+    /// Pause the Deployment after the rollback, where Argo CD or Flux cannot be suspended
     #[arg(long, conflicts_with_all = ["suspend", "resume"])]
     pause: bool,
 }

@@ -6,7 +6,7 @@ use super::stay::Safeguard;
 use crate::actions::pause::SetPaused;
 use crate::actions::policy::plan::SetPolicy;
 use crate::actions::shared::config_warnings::warnings_of_an_undo;
-use crate::actions::shared::left_out::{HELM_ROLLBACK, Omit};
+use crate::actions::shared::left_out::Omit;
 use crate::actions::shared::new_revision::{
     LIFTS_HOLD, prepare_rollout, template_moved, undo_command,
 };
@@ -14,7 +14,7 @@ use crate::actions::shared::restore::Restore;
 use crate::actions::suspend::plan::why_needless;
 use crate::model::{
     Ability, CHANGE_CAUSE, Policy, Revision, RevisionHistory, StoredRevision, Tool, TrackRecord,
-    TrackRecords, Untraceable,
+    TrackRecords, Untraceable, shorten, shorten_image, split_tag,
 };
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
@@ -200,6 +200,7 @@ impl Change for Undo {
         // Last, so that the changes within it are listed right under it.
         fields.push(FieldChange::new(&TEMPLATE, present, &target.template));
         let mut plan = Plan::patching(subject, summary, fields);
+        plan.action = Some(action(target, subject));
         let records = TrackRecords::of(subject.rollout, subject.model);
         let (revision, serving) = (target.number, records.serving());
         let record = records.get(revision);
@@ -211,8 +212,8 @@ impl Change for Undo {
         }
         if self.resumes {
             plan.note(
-                "It is resumed in the same write. kubectl must resume it first, which sets the \
-                 present template rolling.",
+                "The Deployment is resumed in the same write, so the current template gets no \
+                 time to roll out.",
             );
             plan.commands
                 .push(subject.command(&["rollout", "resume", &reference]));
@@ -238,7 +239,8 @@ impl Change for Undo {
             plan.note(if Policy::of(&after) == subject.rollout.policy {
                 LIFTS_HOLD
             } else {
-                "The emulated TerminationComplete is lifted too, so that the rollback is fast."
+                "The emulated TerminationComplete is switched off too, so that the rollback is \
+                 fast."
             });
         }
         after.template = target.summary.clone();
@@ -252,6 +254,18 @@ impl Change for Undo {
     }
 }
 
+fn action(target: &StoredRevision, subject: Subject) -> String {
+    const IMAGE_WIDTH: usize = 12;
+    let present = [subject.workload.template.images.as_str()];
+    let image = match split_tag(&target.summary.images) {
+        (repository, tag) if !tag.is_empty() && repository == split_tag(present[0]).0 => {
+            shorten(tag, [split_tag(present[0]).1], IMAGE_WIDTH)
+        }
+        _ => shorten_image(&target.summary.images, &present, IMAGE_WIDTH),
+    };
+    format!("undo to revision {} ({image})", target.number)
+}
+
 fn helm_rollback(subject: Subject) -> Option<String> {
     let release = subject
         .workload
@@ -262,9 +276,9 @@ fn helm_rollback(subject: Subject) -> Option<String> {
         .kubectl
         .helm_command(&release.namespace, &["rollback", &release.name]);
     Some(format!(
-        "{HELM_ROLLBACK} restores the release's ConfigMaps, Services and other objects too, runs \
-         its hooks, and corrects Helm's record. It goes to Helm's previous revision, good or \
-         not: {command}"
+        "This restores only the pod template. Helm's own rollback also restores ConfigMaps and \
+         Services, runs hooks and updates Helm's record. It goes to Helm's previous revision, \
+         good or not: {command}"
     ))
 }
 

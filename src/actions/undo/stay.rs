@@ -201,8 +201,7 @@ impl Decision for PauseAfterTheUndo {
             workload, rollout, ..
         } = subject;
         if Some(workload.template.fingerprint) == self.replaced {
-            let line = "the template that was to go is in place, so it is paused at once, with \
-                        the pods that it has";
+            let line = "the bad template is back, so the Deployment is paused now to keep its pods";
             let report = Report {
                 line: line.into(),
                 ending: Ending::Done,

@@ -33,7 +33,7 @@ fn the_manual_has_each_situations_cause_and_timeout() {
     use crate::model::format_duration;
 
     let read = |path: &str| std::fs::read_to_string(path).unwrap();
-    let page = read("docs/verdicts.md");
+    let page = read("docs/causes.md");
     let (_, table) = page.split_once("| Cause | Blocks after |").unwrap();
     let mut rows = table.lines().skip(2).take_while(|row| row.starts_with('|'));
     let situation = r#"timeout: \w+::(\w+)\(?(\d*)\)?,\s+waiting_for: (?:None|Some\("(.*)"\))"#;

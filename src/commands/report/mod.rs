@@ -39,7 +39,7 @@ pub struct ReportArgs {
         value_parser = parse_duration
     )]
     pub since: Option<Duration>,
-    /// Write up this recording, with what only it knows
+    /// Report on this recording in place of the cluster
     #[arg(long, value_name = "FILE", conflicts_with = "since")]
     pub from: Option<PathBuf>,
     /// The output format

@@ -99,14 +99,14 @@ impl Recorded<'_> {
         let peak = measured.peak;
         let budget = peak
             .budget
-            .map(|budget| format!(" against a budget of {budget}"));
+            .map(|budget| format!(" against a limit of {budget}"));
         let (footprint, at) = (peak.footprint, peak.at.time_of_day());
         let grace = format!("The grace period is {}.", format_duration(measured.grace));
         [
             stages(measured),
             floor,
             format!(
-                "Peak footprint {footprint}{}, at {at}.",
+                "At most {footprint} pods{}, at {at}.",
                 budget.unwrap_or_default()
             ),
             times(&measured.starts, "start"),
@@ -178,7 +178,7 @@ fn stages(measured: &Measured) -> String {
     let skipped = measured.stages.len().saturating_sub(STAGE_LIMIT);
     let each = measured.stages[skipped..].iter().map(|stage| {
         let cause = stage.blocked_by.map(|cause| format!(" ({})", cause.name()));
-        let (state, at) = (stage.state.name(), stage.at.time_of_day());
+        let (state, at) = (stage.state.word(), stage.at.time_of_day());
         format!("{at} {state}{}", cause.unwrap_or_default())
     });
     let deleted = measured

@@ -34,7 +34,7 @@ pub struct StatusArgs {
     /// Show finished Jobs too
     #[arg(long)]
     pub finished: bool,
-    /// Go on printing as things change
+    /// Keep printing as things change
     #[arg(long, short)]
     pub watch: bool,
     /// Read this recording in place of the cluster

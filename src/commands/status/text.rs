@@ -22,7 +22,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
     let in_full = scope.targets.iter().any(|target| target.name.is_some());
     let mut rows = vec![
         [
-            "WORKLOAD", "STATE", "READY", "START", "FAIL", "TERM", "TOTAL", "BUDGET", "WHY",
+            "WORKLOAD", "STATE", "READY", "START", "FAIL", "TERM", "TOTAL", "LIMIT", "WHY",
         ]
         .map(String::from),
     ];
@@ -110,7 +110,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         }
         for change in model.unreverted_changes(workload) {
             let (what, doubt) = (change.in_full(now), model.doubt_about(workload, change));
-            details.push(format!("Still stands on {name}: {what}{doubt}"));
+            details.push(format!("Still in place on {name}: {what}{doubt}"));
         }
         let warning = warning_before_a_revert(session.world().about(workload, rollout));
         details.extend(warning.map(|it| format!("  Take care with a revert. {it}")));

@@ -141,7 +141,9 @@ impl Rollback {
         match &self.outcome {
             Outcome::NotTried(why) => format!("{name} was not rolled back: {why}"),
             Outcome::Done => {
-                format!("{name} failed, and was rolled back to revision {to}. That has ended well.")
+                format!(
+                    "{name} failed, and was rolled back to revision {to}. The rollback is complete."
+                )
             }
             Outcome::Failed(why) => {
                 format!("{name} failed, and was rolled back to revision {to}, but {why}")
@@ -171,7 +173,7 @@ fn way_back(subject: Subject, awaited: &Awaited, terms: Terms) -> Result<i64, &'
     } else if !rollout.is_rolling(workload) && !is_recent {
         Err("it has had no release in the last two hours")
     } else if rollout.unserved().is_some_and(is_the_services) {
-        Err("its Service is at fault, which an undo would not mend")
+        Err("its Service is at fault, which an undo would not fix")
     } else if rollout
         .causes
         .iter()

@@ -94,7 +94,7 @@ async fn carry_out(
     narrator: &mut Narrator,
 ) -> Result<(), Exit> {
     for proposal in &proposals {
-        narrator.tell(&plan_text(&proposal.plan, &live.session.info.context));
+        narrator.tell(&plan_text(&proposal.plan, &live.session.info.context, true));
     }
     live.session
         .runner

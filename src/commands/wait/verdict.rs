@@ -57,7 +57,7 @@ pub struct Wait {
 }
 
 impl Wait {
-    const HOW_TO_UNFOLD: &str = "a TARGET or -l takes them in";
+    const HOW_TO_UNFOLD: &str = "name them or use -l to include them";
 
     /// Waits for the workloads that the model has now.
     pub fn new(session: &Session, gone_jobs: Vec<GoneJob>, terms: Terms, format: Format) -> Self {
@@ -100,7 +100,7 @@ impl Wait {
     fn cron_job_note(&self) -> Option<String> {
         let jobs = count_of(self.scheduled_jobs, "Job");
         (self.scheduled_jobs > 0)
-            .then(|| format!("Left out: {jobs} that a CronJob ran (a TARGET takes them in)."))
+            .then(|| format!("Left out: {jobs} that a CronJob ran (name them to include them)."))
     }
 
     /// Adds to `lines` what is worth telling.

@@ -52,7 +52,7 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
         "result": result,
         "results": Value::from_iter(plans.iter().enumerate().map(of_workload)),
         "changes": changes,
-        "notes": texts(plans.iter().flat_map(|plan| &plan.notes)),
+        "notes": texts(plans.iter().flat_map(all_notes)),
         "warnings": warnings_json(plans.iter().flat_map(|plan| &plan.warnings)),
         "commands": texts(plans.iter().flat_map(|plan| &plan.commands)),
         "steps": texts(records().flat_map(|record| &record.log).map(|(_, line)| line)),
@@ -91,6 +91,11 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
         document["cleanUp"] = json!(left_behind);
     }
     document
+}
+
+fn all_notes(plan: &Plan) -> impl Iterator<Item = String> {
+    let rest = plan.notes.iter().chain(&plan.details).cloned();
+    plan.readiness().into_iter().chain(rest)
 }
 
 fn result_name(ending: Option<Ending>) -> &'static str {

@@ -10,7 +10,7 @@ use crate::actions::shared::args::{LookedUp, Lookup, WriteArgs};
 use crate::actions::shared::left_out::propose_each;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::DryRun;
-use crate::cli::output::Output;
+use crate::cli::output::{Output, Style};
 use crate::kube::error::ApiError;
 use crate::kube::fetch;
 use crate::kube::watch::follow::Following;
@@ -27,7 +27,7 @@ use crate::runner::{Approved, Operation, Question};
 use crate::session::Session;
 use crate::session::reader::Attention;
 use json::change_json;
-use text::{Narrator, plan_text, results_text};
+use text::{Narrator, plans_text, results_text};
 
 pub async fn run(
     command: &dyn WriteArgs,
@@ -113,8 +113,9 @@ async fn plan_and_send(
         Question::about(&proposals)
     };
     let mut narrator = Narrator::new(output, !questions.is_empty());
-    for plan in &plans {
-        narrator.tell(&plan_text(plan, &live.session.info.context));
+    let (context, is_wide) = (&live.session.info.context, output.style == Style::Wide);
+    for text in plans_text(&plans, context, is_wide, flags.is_dry()) {
+        narrator.tell(&text);
     }
     if plans.is_empty() {
         let runner = (!flags.is_dry()).then_some(&live.session.runner);

@@ -1,44 +1,73 @@
 //! What a write command prints: its plan, its steps and its result.
 
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, PIPE_CLOSED, aligned};
-use crate::plan::Plan;
+use crate::model::name_list;
 use crate::plan::forecast::Forecast;
+use crate::plan::{Plan, batch};
 use crate::runner::{Activity, Entry, Operation, Runner, StepState};
 use crate::session::Session;
 
-pub fn plan_text(plan: &Plan, context: &str) -> String {
+/// What will happen, and then what could go wrong. `is_wide` adds the kubectl commands, and tells
+/// each of several in full.
+pub fn plans_text(plans: &[Plan], context: &str, is_wide: bool, is_dry: bool) -> Vec<String> {
+    let workloads = BTreeSet::from_iter(plans.iter().map(|plan| plan.workload));
+    if workloads.len() > 1 && !is_wide {
+        return vec![batch_text(&Vec::from_iter(plans), workloads.len(), context)];
+    }
+    let each = plans.iter();
+    each.map(|plan| plan_text(plan, context, is_wide || is_dry))
+        .collect()
+}
+
+pub fn plan_text(plan: &Plan, context: &str, has_details: bool) -> String {
     if plan.left_out.is_some() {
         return plan.summary.to_string();
     }
-    let mut lines = vec![format!(
-        "{} in {context} › {}",
-        plan.summary, plan.namespace
-    )];
+    let (summary, namespace) = (&plan.summary, &plan.namespace);
+    let mut lines = vec![format!("{summary} in {context} › {namespace}")];
     lines.extend(plan.change_lines());
-    lines.extend(
-        plan.template_fields
-            .iter()
-            .map(|field| format!("  {field}")),
-    );
+    lines.extend(plan.template_fields.iter().map(|it| format!("  {it}")));
     if plan.writes.is_empty() {
         lines.push("Nothing to change.".into());
     }
     lines.extend(plan.forecast.iter().flat_map(Forecast::sentences));
-    lines.extend(plan.notes.iter().map(ToString::to_string));
-    lines.extend(
-        plan.victims
-            .iter()
-            .flat_map(|victims| victims.sentences(usize::MAX)),
-    );
+    lines.extend(plan.notes.iter().cloned().chain(plan.readiness()));
+    lines.extend(plan.victims.iter().flat_map(|it| it.sentences(usize::MAX)));
+    if has_details {
+        lines.extend(plan.details.clone());
+        lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
+    }
     lines.extend(
         plan.warnings
             .iter()
-            .map(|warning| format!("Warning: {}", warning.message)),
+            .map(|it| format!("Warning: {}", it.message)),
     );
-    lines.extend(plan.commands.iter().map(|command| format!("$ {command}")));
+    lines.join("\n  ")
+}
+
+fn batch_text(plans: &[&Plan], workloads: usize, context: &str) -> String {
+    let namespaces = BTreeSet::from_iter(plans.iter().map(|plan| plan.namespace.as_str()));
+    let namespaces = name_list(&Vec::from_iter(namespaces), 3);
+    let mut rows = vec![["WORKLOAD", "FEWEST READY", "CHANGE"].map(String::from)];
+    for row in batch::rows(plans, usize::MAX) {
+        let victims = row
+            .plan
+            .victims
+            .iter()
+            .flat_map(|it| it.sentences(usize::MAX));
+        let action = Vec::from_iter([row.action].into_iter().chain(victims));
+        rows.push([row.name, row.fewest_ready, action.join(". ")]);
+    }
+    let mut lines = vec![format!("{workloads} workloads in {context} › {namespaces}")];
+    lines.extend(aligned(&rows));
+    lines.extend(batch::notes(plans));
+    lines.push("For each changed field and the kubectl commands, add -o wide.".into());
+    let warnings = batch::warnings(plans).into_iter();
+    lines.extend(warnings.map(|warning| format!("Warning: {warning}")));
     lines.join("\n  ")
 }
 
@@ -46,8 +75,11 @@ pub fn plan_text(plan: &Plan, context: &str) -> String {
 pub fn results_text(runner: &Runner) -> String {
     let row = |operation: &Operation| {
         let plan = &operation.plan;
-        let name = format!("{}/{}", plan.kind.resource().singular(), plan.name);
-        [plan.namespace.to_string(), name, operation.outcome().into()]
+        [
+            plan.namespace.to_string(),
+            plan.reference(),
+            operation.outcome().into(),
+        ]
     };
     let mut rows: Vec<_> = runner.operations().map(row).collect();
     let mut workloads = runner.operations().map(|operation| operation.plan.workload);

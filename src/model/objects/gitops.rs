@@ -10,7 +10,7 @@ use crate::model::kinds::kind::{ObjectRef, Resource};
 pub const FLUX_OFF: &str = "disabled";
 pub const FLUX_RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 pub const FLUX_DRIFT_DETECTION: &str = "helm.toolkit.fluxcd.io/driftDetection";
-/// On an Application that we have suspended. It is a stored format: see docs/gitops.md.
+/// On an Application that we have suspended. It is a stored format: see docs/reference.md.
 pub const SAVED_SYNC_ANNOTATION: &str = "rollout-top/automated";
 
 /// What a workload's own labels and annotations say of who deploys it.

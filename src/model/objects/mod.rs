@@ -21,6 +21,7 @@ pub mod scope;
 pub mod secrets;
 pub mod selector;
 pub mod service;
+pub mod short_names;
 pub mod strategy;
 pub mod template;
 pub mod template_diff;

@@ -1,5 +1,5 @@
 //! A rollout that we started, as it is noted in two labels on the workload. The cluster by itself
-//! does not date a rollback. This is a stored format: see docs/handover.md.
+//! does not date a rollback. This is a stored format: see docs/reference.md.
 
 use super::note_labels::{decode_time, decode_user, encode_time, encode_user};
 use super::text::Text;

@@ -29,7 +29,7 @@ impl PacerPause {
         self.seen + Self::LEFT_AFTER
     }
 
-    /// Stored format 1. Later releases must go on reading it: see docs/replacement-policy.md.
+    /// Stored format 1. Later releases must go on reading it: see docs/reference.md.
     pub fn paused_label(self) -> String {
         format!("v1_{}", self.since.millis() / 1_000)
     }

@@ -174,7 +174,7 @@ impl StrategyFields {
     /// The value of `progressDeadlineSeconds` that switches the deadline off.
     pub const NO_DEADLINE: u32 = i32::MAX.unsigned_abs();
 
-    /// A stored format. Later releases must go on reading it: see docs/replacement-policy.md.
+    /// A stored format. Later releases must go on reading it: see docs/reference.md.
     fn to_label(self, format: u32) -> Text {
         let strategy = match self.strategy {
             Strategy::RollingUpdate {

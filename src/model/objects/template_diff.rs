@@ -6,6 +6,7 @@ use similar::{ChangeTag, TextDiff};
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
+use super::short_names::{shorten, split_tag};
 use super::template::{ContainerSummary, RESTARTED_AT, TEMPLATE_PARTS, Template};
 use super::text::{Text, clean, clean_message, name_list};
 
@@ -248,14 +249,16 @@ pub fn digest(fields: &[FieldDiff], containers: usize) -> String {
 
 /// Only the tags, where the rest is the same.
 fn images(field: &FieldDiff) -> String {
-    let split = |image: &Value| {
-        let image = show_value(image);
-        let (name, tag) = image.rsplit_once(':')?;
-        (!tag.contains('/') && !name.contains('@')).then(|| (name.to_owned(), tag.to_owned()))
-    };
-    match (split(&field.from), split(&field.to)) {
-        (Some((name, from)), Some((same, to))) if name == same => format!("{from} → {to}"),
-        _ => format!("{} → {}", show_value(&field.from), show_value(&field.to)),
+    const LONG_TAG: usize = 20;
+    const SHORT_TAG: usize = 12;
+    let (from, to) = (show_value(&field.from), show_value(&field.to));
+    match (split_tag(&from), split_tag(&to)) {
+        ((name, from), (same, to)) if name == same && !from.is_empty() && !to.is_empty() => {
+            let is_long = from.len().max(to.len()) > LONG_TAG;
+            let short = |tag| shorten(tag, [from, to], if is_long { SHORT_TAG } else { LONG_TAG });
+            format!("{} → {}", short(from), short(to))
+        }
+        _ => format!("{from} → {to}"),
     }
 }
 

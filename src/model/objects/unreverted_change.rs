@@ -1,5 +1,5 @@
 //! A change that is meant to be put back, as it is noted on the workload or its autoscaler. These
-//! are stored formats, which later releases must go on reading: see docs/handover.md.
+//! are stored formats, which later releases must go on reading: see docs/reference.md.
 //!
 //! A note is two labels, because `kubectl rollout undo` replaces annotations and brings old ones
 //! back. The note of an annotation is itself one, so that the two come and go together.

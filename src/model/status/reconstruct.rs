@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::model::Model;
-use super::rollout::{Rollout, State};
+use super::rollout::Rollout;
 use super::rollout_starts::RolloutStarts;
 use super::timeline::{PodStep, TimelineEvent};
 use crate::model::objects::neighbours::{ClusterEvent, OUR_REASON};
@@ -44,7 +44,7 @@ pub fn reconstruct<'a>(
         match progress.reason {
             ProgressReason::Finished => found.push((progress.updated, TimelineEvent::AllAvailable)),
             ProgressReason::DeadlineExceeded => {
-                found.push((progress.updated, TimelineEvent::Became(State::Failed)))
+                found.push((progress.updated, TimelineEvent::Failed))
             }
             ProgressReason::Underway => {}
         }

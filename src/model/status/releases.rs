@@ -42,6 +42,10 @@ impl Release<'_> {
                 .all(|(known, _)| known.uid != workload.uid)
     }
 
+    fn is_a_rollback(&self) -> bool {
+        self.rollouts.iter().all(|(_, start)| start.is_rollback)
+    }
+
     pub fn title(&self, now: Time) -> String {
         let when =
             |began: Time| format!("{}, {} ago", began.day_and_time(now), age(now.since(began)));
@@ -52,6 +56,9 @@ impl Release<'_> {
         let when = when.unwrap_or("Time unknown".into());
         match self.rollouts.len() {
             1 => when,
+            workloads if self.is_a_rollback() => {
+                format!("{when}: a rollback of {workloads} workloads")
+            }
             workloads => format!("{when}: a release of {workloads} workloads"),
         }
     }
@@ -69,9 +76,10 @@ pub fn releases(model: &Model, since: Time, now: Time) -> Vec<Release<'_>> {
         .sort_by_key(|(_, start)| (start.earliest, start.latest > start.earliest, start.number));
     let mut releases: Vec<Release> = Vec::new();
     for (workload, start) in rollouts {
+        // To undo a release must not undo the rollback of an earlier one.
         let dated = releases
             .iter_mut()
-            .rfind(|release| release.began().is_some());
+            .rfind(|it| it.began().is_some() && it.is_a_rollback() == start.is_rollback);
         match dated {
             Some(release) if release.goes_on_with(workload, &start) => {
                 release.rollouts.push((workload, start))

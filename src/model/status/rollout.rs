@@ -32,6 +32,15 @@ pub enum State {
 }
 
 impl State {
+    /// For people. To an operator, "draining" is what a node does.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Draining => "finishing",
+            state => state.name(),
+        }
+    }
+
+    /// For the JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Failed => "failed",
@@ -221,14 +230,14 @@ impl Rollout {
     pub fn state_name(&self) -> &'static str {
         match (self.state, self.pacer) {
             (State::Progressing | State::Pending, Some(PacerState::Pacing)) => "pacing",
-            (state, _) => state.name(),
+            (state, _) => state.word(),
         }
     }
 
     /// `stalled 3m`: how long it has made no progress.
     pub fn state_with_age(&self, now: Time) -> String {
         match self.stalled_since {
-            Some(since) => format!("{} {}", self.state.name(), age(now.since(since))),
+            Some(since) => format!("{} {}", self.state.word(), age(now.since(since))),
             None => self.state_name().into(),
         }
     }
@@ -397,14 +406,12 @@ impl Rollout {
         })
     }
 
-    /// `7 in all`, and during a rollout `12 in all, budget 10 !`.
+    /// `7 pods in all`, and during a rollout `12 pods in all, limit 10 !`.
     pub fn total(&self) -> String {
-        let budget = self
-            .budget_mark()
-            .map(|budget| format!(", budget {budget}"));
+        let budget = self.budget_mark().map(|budget| format!(", limit {budget}"));
         format!(
             "{} in all{}",
-            self.pods.footprint(),
+            count_of(self.pods.footprint(), "pod"),
             budget.unwrap_or_default()
         )
     }
@@ -424,8 +431,8 @@ impl Rollout {
         );
         (over > 0 && active <= self.budget).then(|| {
             format!(
-                "{over} over the budget of {}: {active} active, and {terminating} terminating \
-                 that the rollout ignores",
+                "{over} over the limit of {}, as Kubernetes does not count {terminating} \
+                 terminating pods",
                 self.budget
             )
         })
@@ -435,6 +442,11 @@ impl Rollout {
         self.revisions
             .iter()
             .flat_map(|revision| store.pods.members(revision.uid))
+    }
+
+    /// The ready pods of the current revision.
+    pub fn new_ready(&self) -> u32 {
+        self.current().map_or(0, |current| current.pods.ready)
     }
 
     /// The active ones. None are old while the current revision is unknown.

@@ -126,7 +126,7 @@ impl Stops {
             (all.too_soon, "at once with no preStop"),
             (all.failed_hooks, "with a failed preStop hook"),
             (all.cut_short, "killed otherwise"),
-            (all.not_seen, "not seen"),
+            (all.not_seen, "with no exit status"),
         ];
         let present = kinds.iter().filter(|(pods, _)| *pods > 0);
         let parts = Vec::from_iter(present.map(|(pods, how)| format!("{pods} {how}")));

@@ -39,7 +39,7 @@ pub fn why(rollout: &Rollout, workload: &Workload, model: &Model, now: Time) -> 
         .filter(|due| rollout.state == State::Draining && rollout.causes.is_empty() && *due > now);
     let is_paced = model.shows_a_pacer(rollout.uid, now);
     match (due, TimeLeft::of(rollout, workload, model, is_paced, now)) {
-        (Some(due), _) => format!("last pod due to end in {}", countdown(due.since(now))),
+        (Some(due), _) => format!("old pods end within {}", countdown(due.since(now))),
         (_, Some(left)) => format!("{}, {left} left", rollout.summary(workload)),
         _ => rollout.summary(workload),
     }

@@ -54,6 +54,8 @@ pub struct Timeline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sample {
     pub pods: Counts,
+    /// Those of the ready pods that are of the current revision.
+    pub new_ready: u32,
     /// While it is in force.
     pub budget: Option<u32>,
     pub floor: u32,
@@ -95,7 +97,16 @@ pub enum TimelineEvent {
         budget: u32,
     },
     FirstFailure(Box<Cause>),
-    Became(State),
+    /// Every pod is available, and so many others have yet to stop.
+    AllReady {
+        pods: u32,
+        terminating: u32,
+    },
+    Complete {
+        pods: u32,
+        revision: Option<i64>,
+    },
+    Failed,
     /// With the port's address.
     Service(String, Served),
     /// By the run that made a recording.
@@ -168,10 +179,9 @@ impl fmt::Display for TimelineEvent {
             Self::Paused(false) => write!(out, "resumed"),
             Self::StrategyChanged { to, by: Some(by) } => write!(out, "{by} set {to}"),
             Self::StrategyChanged { to, by: None } => write!(out, "set to {to}"),
-            Self::Peak { footprint, budget } => write!(
-                out,
-                "peak of {footprint} pods, against a budget of {budget}"
-            ),
+            Self::Peak { footprint, budget } => {
+                write!(out, "peak of {footprint} pods, against a limit of {budget}")
+            }
             Self::FirstFailure(cause) => write!(out, "first failure: {}", cause.message()),
 
             Self::Service(address, served) => match served {
@@ -180,7 +190,18 @@ impl fmt::Display for TimelineEvent {
                 Served::Fully => write!(out, "Service {address} is served again"),
             },
             Self::Written(what) => write!(out, "rollout-top: {what}"),
-            Self::Became(state) => write!(out, "{}", state.name()),
+            Self::AllReady { pods, terminating } => {
+                let pods = count_of(*pods, "pod");
+                write!(out, "{pods} ready, and {terminating} still terminating")
+            }
+            Self::Complete { pods, revision } => {
+                write!(out, "complete: {}", count_of(*pods, "pod"))?;
+                if let Some(number) = revision {
+                    write!(out, " of revision {number}")?;
+                }
+                write!(out, " ready, and none terminating")
+            }
+            Self::Failed => write!(out, "failed: the controller has given up on the rollout"),
         }
     }
 }
@@ -195,6 +216,11 @@ pub enum PodStep {
 impl Timeline {
     pub fn samples(&self) -> &[(Time, Option<Sample>)] {
         &self.samples
+    }
+
+    /// When its counts last changed, if they have since we began to look.
+    pub fn last_movement(&self) -> Option<Time> {
+        self.samples.get(1..)?.last().map(|(at, _)| *at)
     }
 
     /// Oldest first, with the peak so far of a rollout that is still under way.
@@ -295,6 +321,7 @@ impl Timeline {
             now,
             Some(Sample {
                 pods,
+                new_ready: rollout.new_ready(),
                 budget: rollout.budget_in_force(),
                 floor,
                 served: rollout.services.for_users(),
@@ -336,7 +363,7 @@ impl Timeline {
             self.note(now, TimelineEvent::FirstFailure(Box::new(cause.clone())));
         }
         if rollout.state != State::Pending || self.state.is_none() {
-            self.enter(rollout.state, now);
+            self.enter(rollout, now);
         }
     }
 
@@ -346,7 +373,8 @@ impl Timeline {
         self.sample(at, None);
     }
 
-    fn enter(&mut self, state: State, now: Time) {
+    fn enter(&mut self, rollout: &Rollout, now: Time) {
+        let (state, pods) = (rollout.state, rollout.pods.ready);
         let before = self.state.replace(state);
         if state == State::Complete {
             if let Some((at, peak)) = self.peak_entry() {
@@ -354,9 +382,32 @@ impl Timeline {
             }
             (self.peak, self.failure_noted) = (None, false);
         }
-        let notable = matches!(state, State::Complete | State::Draining | State::Failed);
-        if notable && before.is_some_and(|before| before != state) {
-            self.note(now, TimelineEvent::Became(state));
+        if before.is_none_or(|before| before == state) {
+            return;
+        }
+        let (terminating, revision) = (rollout.draining(), self.revision);
+        let event = match state {
+            State::Draining => TimelineEvent::AllReady { pods, terminating },
+            State::Complete => TimelineEvent::Complete { pods, revision },
+            State::Failed => TimelineEvent::Failed,
+            _ => return,
+        };
+        // A pod that comes and goes by itself ends nothing that the timeline has told of.
+        let is_a_repeat = matches!(
+            (self.events.back(), &event),
+            (
+                Some((_, TimelineEvent::Complete { .. })),
+                TimelineEvent::Complete { .. }
+            ) | (
+                Some((
+                    _,
+                    TimelineEvent::Complete { .. } | TimelineEvent::AllReady { .. }
+                )),
+                TimelineEvent::AllReady { .. }
+            )
+        );
+        if !is_a_repeat {
+            self.note(now, event);
         }
     }
 

@@ -1,4 +1,4 @@
-//! What is recorded of every object but a pod. docs/recordings.md tells users the same.
+//! What is recorded of every object but a pod. docs/history.md tells users the same.
 
 use super::shape::Keep::{self, Fields};
 use super::shape::{Others, Shape};

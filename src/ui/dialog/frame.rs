@@ -7,16 +7,17 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::contents::{appendix, essentials, name_prompt};
-use super::{Dialog, OnEnter, Shown};
+use super::contents::{details, essentials};
+use super::fields::{fields, name_prompt, place};
+use super::{Details, Dialog, OnEnter, Shown};
 use crate::actions::shared::field::FieldValue;
 use crate::model::{Pod, count_of};
 use crate::ui::app::App;
 use crate::ui::availability;
 use crate::ui::pods::pod_table;
-use crate::ui::theme::{ACCENT, CAUTION};
+use crate::ui::theme::{ACCENT, CAUTION, FOCUS};
 use crate::ui::widgets::hints::{Hint, add_hints, fixed};
-use crate::ui::widgets::lines::{height_of, put, rule, span};
+use crate::ui::widgets::lines::{height_of, put, span};
 
 const WIDEST: u16 = 100;
 /// In less, a plan cannot be read, and so cannot be applied.
@@ -25,13 +26,15 @@ const SMALLEST: Size = Size::new(38, 3);
 pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     let column = area.centered_horizontally(Constraint::Max(WIDEST));
     let width = column.width.saturating_sub(2);
-    let mut lines = essentials(app, dialog, width);
+    let mut lines = [place(app, dialog, width), fields(dialog, width)].concat();
+    lines.extend(essentials(dialog, width));
     let essential = lines.len();
-    for plan in dialog.plans() {
-        if dialog.form.is_a_batch() && !plan.diff.is_empty() {
-            lines.push(rule(&plan.name, "", width));
-        }
-        lines.extend(appendix(plan, width));
+    if dialog.details.get() != Details::Hidden {
+        lines.extend(dialog.plans().flat_map(|plan| details(plan, width)));
+    }
+    if dialog.details.get() == Details::AskedFor {
+        dialog.details.set(Details::Shown);
+        dialog.scroll.set(essential);
     }
     let prompt = Vec::from_iter(name_prompt(dialog));
 
@@ -44,7 +47,7 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     let named = named_pods(app, dialog);
     let pods = pod_table::pane(
         app,
-        "the pods that it names",
+        "the pods named above",
         &named,
         named.len(),
         under.width,
@@ -69,7 +72,7 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
         0 => String::new(),
         lines => format!(" pgdn for {} ", count_of(lines, "more line")),
     };
-    let title = span(format!(" {} ", dialog.form.title()), ACCENT.bold());
+    let title = span(format!(" {} ", dialog.form.title()), FOCUS);
     let mut keys = Line::default();
     add_hints(&mut keys, hints(app, dialog), width.into());
     Clear.render(frame, buffer);
@@ -109,18 +112,23 @@ fn hints(app: &App, dialog: &Dialog) -> Vec<Hint> {
         if matches!(field.value, FieldValue::Choice { .. }) {
             keys.push(("← →", "choose"));
         }
-        if dialog.fields.len() > 1 {
+        if !dialog.shows_tuning && dialog.fields.iter().any(|field| field.is_tuning) {
+            keys.push(("tab", "tune"));
+        } else if dialog.fields.len() > 1 {
             keys.push(("tab", "next field"));
         }
     }
-    if dialog.plans().any(|plan| !plan.commands.is_empty()) {
-        keys.push(("ctrl-y", "copy command"));
+    let has_commands = dialog.plans().any(|plan| !plan.commands.is_empty());
+    match dialog.details.get() {
+        Details::Hidden if has_commands => keys.push(("ctrl-d", "details")),
+        Details::Hidden => {}
+        _ => keys = vec![("ctrl-y", "copy command"), ("ctrl-d", "hide details")],
     }
     keys.extend(match dialog.on_enter() {
         _ if availability::in_the_way(app).is_some() => None,
         OnEnter::Nothing => None,
         OnEnter::ReadOn => Some(("enter", "read on")),
-        OnEnter::AskForAName => Some(("enter", "go on")),
+        OnEnter::AskForAName => Some(("enter", "confirm by name")),
         OnEnter::Apply => Some(("enter", "apply")),
     });
     keys.push(("esc", "cancel"));

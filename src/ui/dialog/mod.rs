@@ -3,6 +3,7 @@
 
 mod comparison;
 mod contents;
+mod fields;
 pub mod frame;
 
 use crossterm::event::KeyEvent;
@@ -41,6 +42,8 @@ pub struct Dialog {
     pub scroll: Cell<usize>,
     /// Only drawing can know it.
     pub shown: Cell<Shown>,
+    pub shows_tuning: bool,
+    pub details: Cell<Details>,
     /// The operations that its plans take back.
     pub reverts: Vec<OperationId>,
     /// At which assessment of the workload, and when. `None` after an edit.
@@ -71,6 +74,15 @@ pub enum Shown {
     /// So many lines from the top, and they are not all that matter.
     Partly(usize),
     Whole,
+}
+
+/// The diffs, fields and kubectl commands, under the rest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Details {
+    Hidden,
+    /// Drawing has yet to scroll to them.
+    AskedFor,
+    Shown,
 }
 
 /// What Enter would do now.
@@ -108,6 +120,8 @@ impl Dialog {
             preview: Err(NoPlan::Waiting("Planning")),
             scroll: Cell::new(0),
             shown: Cell::new(Shown::Undrawn),
+            shows_tuning: false,
+            details: Cell::new(Details::Hidden),
             reverts: Vec::new(),
             planned: None,
             follows_a_stray_key: false,
@@ -198,7 +212,7 @@ impl Dialog {
     pub fn enter(&mut self, world: World) -> Result<Entered, &'static str> {
         self.refresh(world);
         let Ok(proposals) = &self.preview else {
-            return Err("Nothing was sent, for the reason shown. To start afresh, press esc.");
+            return Err("Nothing was sent, for the reason shown. Press esc to start again.");
         };
         let follows_a_stray_key = std::mem::take(&mut self.follows_a_stray_key);
         match self.shown.get() {
@@ -261,6 +275,10 @@ impl Dialog {
             ("esc", _) => return Reaction::Close,
             ("enter", _) => return Reaction::Apply,
             ("ctrl-y", _) => return Reaction::CopyCommand,
+            ("ctrl-d", _) => self.details.update(|details| match details {
+                Details::Hidden => Details::AskedFor,
+                Details::AskedFor | Details::Shown => Details::Hidden,
+            }),
             ("pgdn", _) => self.scroll.update(|top| top + 5),
             ("pgup", _) => self.scroll.update(|top| top.saturating_sub(5)),
             (_, Stage::Naming { typed, .. }) => field::edit(typed, key),
@@ -282,6 +300,11 @@ impl Dialog {
                 self.follows_a_stray_key = !is_taken && as_text(key).is_some();
                 self.note_edit();
             }
+        }
+        if !self.shows_tuning && self.focused().is_some_and(|field| field.is_tuning) {
+            // The plan moves down, and lines of it can leave the screen.
+            self.shows_tuning = true;
+            self.shown.set(Shown::Undrawn);
         }
         Reaction::Stay
     }

@@ -99,7 +99,9 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
         output.warn(&format!("warning: {why}"));
     }
     if live.session.runner.is_writing() {
-        output.warn("Stopping your change, and cleaning up. Ctrl-C gives up on that.");
+        output.warn(
+            "Stopping your change and cleaning up. Press Ctrl-C to quit without cleaning up.",
+        );
         live.session.runner.stop_writing();
         live.finish(&mut signals, Some(0), Operation::is_writing, |_| {})
             .await;

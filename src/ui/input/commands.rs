@@ -62,7 +62,9 @@ pub fn run(app: &mut App, command: Command) {
         Command::Why => toggle(app, PanelKind::Why(Box::default())),
         Command::Node => match app.node_in_view().cloned().or(fix::node_to_show(app)) {
             Some(node) => toggle(app, PanelKind::Node(node)),
-            None => app.complain("Choose a pod that has a node first: enter lists them."),
+            None => {
+                app.complain("First choose a pod that is on a node. Press enter to list the pods.")
+            }
         },
         Command::Timeline if let Some(PanelKind::Timeline(_)) = app.panel_kind() => {
             app.close_panel()
@@ -250,7 +252,7 @@ fn copy_name(app: &mut App) {
 pub fn play_or_pause(app: &mut App) {
     match &mut app.playback {
         Some(playback) if app.session.now < playback.end => playback.is_paused ^= true,
-        _ => app.say("This is the end of the recording. [ goes back."),
+        _ => app.say("This is the end of the recording. Press [ to go back."),
     }
 }
 

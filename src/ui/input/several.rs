@@ -28,12 +28,14 @@ pub fn open_for_several(app: &mut App, key: WriteKey) -> bool {
                 .map(|first| Dialog::new(form, first))
                 .ok_or("No release is chosen.")
         }
-        Some(_) => Err("Here u undoes a release. For other changes, mark it with space."),
+        Some(_) => Err(
+            "Here only u works on a release. For other changes, press space to mark its workloads.",
+        ),
         None if app.acts_on_marks() => {
             let subjects = subjects(app, &app.workloads.marked);
             let form = several::open(key, &subjects).zip(subjects.first());
             form.map(|(form, first)| Dialog::new(form, *first))
-                .ok_or("That takes one workload. Press esc to clear the marks.")
+                .ok_or("That key works on one workload at a time. Press esc to clear the marks.")
         }
         None => return false,
     };

@@ -29,7 +29,7 @@ pub fn stop(app: &mut App) {
     match paced.map(|subject| (subject.workload.uid, pacer_rule::without_the_pacer(subject))) {
         Some((workload, outlook)) if !app.is_busy() => {
             app.session.runner.pacer.stop(workload);
-            app.say(outlook.unwrap_or("It is no longer paced.".into()));
+            app.say(outlook.unwrap_or("The rollout is no longer paced.".into()));
         }
         _ => steer(app, |_| true, Operation::stop),
     }

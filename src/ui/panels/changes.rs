@@ -4,10 +4,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use crate::model::{ChangedField, Uid, UnrevertedChange, Workload};
-use crate::runner::Entry;
+use crate::model::{ChangedField, Uid, UnrevertedChange, Workload, name_list};
+use crate::plan::change::Intent;
+use crate::runner::{Entry, OperationId};
 use crate::session::Session;
-use crate::ui::theme::{ACCENT, MUTED, PLAIN, STRONG};
+use crate::ui::theme::{ACCENT, FOCUS, MUTED, PLAIN, STRONG};
 use crate::ui::widgets::lines::{line, paragraph, rule, span};
 use crate::ui::widgets::page::{Scroll, page};
 use crate::ui::widgets::steps::steps;
@@ -20,8 +21,16 @@ pub fn draw(
     buffer: &mut Buffer,
 ) {
     let mut rows = Vec::new();
-    if revertibles(session).first() == Some(&Revertible::MyLast) {
-        rows.push((Revertible::MyLast, "my last change".to_owned()));
+    if let Ok(inverses) = session.runner.last_inverses() {
+        let summary = |(id, _): &(OperationId, Intent)| match id {
+            OperationId::Entry(index) => {
+                Some(&session.runner.entries()[*index].operation.plan.summary)
+            }
+            _ => None,
+        };
+        let summaries = Vec::from_iter(inverses.iter().rev().filter_map(summary));
+        let text = format!("my last change: {}", name_list(&summaries, 1));
+        rows.push((Revertible::MyLast, text));
     }
     for (workload, change) in unreverted_changes(session) {
         let text = format!(
@@ -39,13 +48,16 @@ pub fn draw(
     for (row, text) in rows {
         if Some(&row) == picked {
             scroll.reveal(lines.len()..lines.len() + 1);
-            lines.push(Line::from(vec![span("▌", ACCENT), span(text, STRONG)]));
+            lines.push(Line::from(vec![span("▌", ACCENT), span(text, FOCUS)]));
         } else {
             lines.push(line(text, PLAIN));
         }
     }
     if unreverted_changes(session).next().is_none() {
-        lines.push(line("No change is noted here.", MUTED));
+        lines.push(line(
+            "No change made with rollout-top is still in place here.",
+            MUTED,
+        ));
     }
     lines.push(Line::default());
     lines.push(rule(
@@ -54,7 +66,7 @@ pub fn draw(
         area.width,
     ));
     lines.extend(journal(session, area.width));
-    page(scroll, "changes that stand", "", lines, area, buffer);
+    page(scroll, "changes still in place", "", lines, area, buffer);
 }
 
 fn journal(session: &Session, width: u16) -> Vec<Line<'static>> {

@@ -4,20 +4,25 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use crate::model::{Harm, State};
 use crate::ui::app::App;
 use crate::ui::availability;
 use crate::ui::keymap::{Group, KEYMAP};
 use crate::ui::theme::{self, ACCENT, MUTED, PLAIN, STRONG};
-use crate::ui::widgets::bar::STACK;
+use crate::ui::widgets::bar::{self, BANDS};
 use crate::ui::widgets::lines::{line, span, text};
 use crate::ui::widgets::page::{Scroll, page};
 
 const COLUMN_WIDTH: usize = 39;
 
-const WORDS: &str = "The total, or footprint, is every pod but the finished. A rollout's budget \
-                     is replicas + maxSurge, and its floor is replicas − maxUnavailable. \
-                     Kubernetes does not count terminating pods, so the total can pass the \
-                     budget: that is the !.";
+const WORDS: [&str; 4] = [
+    "New and old pods are the ready ones, of the current revision and of earlier ones.",
+    "A rollout's limit is replicas + maxSurge: the most pods that should exist. Kubernetes does \
+     not count terminating pods, so the total can go over it. A ! beside the limit marks that.",
+    "A rollout's floor is replicas − maxUnavailable: the fewest pods that should be ready.",
+    "A * after a name marks a change made with rollout-top that is still in place. Press m to \
+     see it.",
+];
 
 pub fn draw(app: &App, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
     let mut columns: Vec<Vec<Line>> =
@@ -60,19 +65,28 @@ pub fn draw(app: &App, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
                 line
             })
     });
-    let legend = STACK.into_iter().flat_map(|class| {
-        let (glyph, style) = theme::of_class(class);
+    let mut bars = Line::from(" ");
+    bars.extend(bar::legend(&BANDS));
+    bars += span("│ limit", MUTED);
+    let harms = [
+        (Harm::Outage, "users are not served"),
+        (Harm::ShortOfPods, "short of ready pods"),
+        (Harm::StillServing, "in trouble, still serving"),
+    ];
+    let signs = harms.into_iter().flat_map(|(harm, meaning)| {
+        let (sign, style) = theme::of_state(harm, State::Degraded);
         [
-            span(format!(" {glyph}"), style),
-            span(format!(" {} ", class.name()), PLAIN),
+            span(format!(" {sign}"), style),
+            span(format!(" {meaning} "), MUTED),
         ]
     });
-    let legend = legend
-        .chain([span(" │", MUTED), span(" budget", PLAIN)])
-        .collect();
-    let lines = rows
-        .chain([legend])
-        .chain(text(WORDS, MUTED, area.width.min(100)))
+    let words = WORDS
+        .iter()
+        .flat_map(|it| text(it, MUTED, area.width.min(100)));
+    let lines = [bars, signs.collect(), Line::default()]
+        .into_iter()
+        .chain(rows)
+        .chain(words)
         .collect();
     page(
         scroll,

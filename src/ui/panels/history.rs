@@ -5,14 +5,15 @@ use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::actions::shared::form::Loadable;
 use crate::model::{
-    DiffLine, RevisionHistory, StoredRevision, TrackRecords, age, count_of, template_diff,
+    DiffLine, RevisionHistory, StoredRevision, TrackRecords, age, count_of, shorten_image,
+    template_diff,
 };
 use crate::plan::subject::Subject;
 use crate::session::Session;
 use crate::ui::theme::{ACCENT, BAD, GOOD, MUTED, PLAIN};
 use crate::ui::widgets::diff::diff_lines;
-use crate::ui::widgets::lines::{put, rule, tail, text};
-use crate::ui::widgets::page::{Scroll, page};
+use crate::ui::widgets::lines::{focused_rule, put, rule, text};
+use crate::ui::widgets::page::{Scroll, page, scrolled};
 use crate::ui::widgets::table::{Column, Table, cell, gap};
 
 #[derive(Debug)]
@@ -42,6 +43,11 @@ impl HistoryBrowser {
             .revisions
             .get(self.marked.unwrap_or(self.selected + 1))
             .zip(self.history.revisions.get(self.selected))
+    }
+
+    fn selected_number(&self) -> i64 {
+        let selected = self.history.revisions.get(self.selected);
+        selected.map_or(0, |revision| revision.number)
     }
 
     pub fn select(&mut self, index: usize) {
@@ -108,6 +114,7 @@ pub fn draw(
         Column::left("IMAGE", image),
         Column::left("CHANGE CAUSE", spare - image),
     ];
+    let images = Vec::from_iter(revisions.iter().map(|it| it.summary.images.as_str()));
     let table = Table::new(columns, area.width);
     let height = revisions.len().min(usize::from(area.height) / 3).max(1);
     let rows = revisions
@@ -150,13 +157,16 @@ pub fn draw(
                         GOOD
                     },
                 ),
-                cell(tail(&revision.summary.images, image), PLAIN),
+                cell(
+                    shorten_image(&revision.summary.images, &images, image),
+                    PLAIN,
+                ),
                 cell(&revision.change_cause, MUTED),
             ];
             table.row(index == browser.selected, cells)
         });
     let heading = [
-        rule(&title, &count_of(revisions.len(), "revision"), area.width),
+        focused_rule(&title, &count_of(revisions.len(), "revision"), area.width),
         table.heading(),
     ];
     let [mut list, area] = area.layout(&Layout::vertical([
@@ -166,7 +176,7 @@ pub fn draw(
     put(&mut list, buffer, heading.into_iter().chain(rows));
     let (title, lines) = match browser.compared() {
         None => (
-            "diff".into(),
+            browser.selected_number().to_string(),
             text(
                 "There is no earlier revision to compare with.",
                 MUTED,
@@ -182,5 +192,6 @@ pub fn draw(
             diff_lines(&browser.diff, area.width),
         ),
     };
-    page(scroll, &title, "pod template", lines, area, buffer);
+    let title = format!("revision {title}");
+    scrolled(scroll, rule, &title, "pod template", lines, area, buffer);
 }

@@ -11,7 +11,7 @@ use crate::actions::shared::form::{Fetch, Fetched};
 use crate::model::{ObjectRef, Text};
 use crate::ui::keymap::Movement;
 use crate::ui::theme::{ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN};
-use crate::ui::widgets::lines::{height_of, prefix, put, rule, span, text};
+use crate::ui::widgets::lines::{focused_rule, height_of, prefix, put, span, text};
 
 const LINE_LIMIT: usize = 10_000;
 const BYTE_LIMIT: usize = 2 << 20;
@@ -149,7 +149,7 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
         (_, below) => format!("{below} lines below"),
     };
     let dropped = if logs.dropped > 0 {
-        format!(" · {} older lines let go", logs.dropped)
+        format!(" · {} older lines dropped", logs.dropped)
     } else {
         String::new()
     };
@@ -166,7 +166,7 @@ pub fn draw(logs: &Logs, mut area: Rect, buffer: &mut Buffer) {
         }
     });
     let heading = [
-        rule(&title, &(position + &dropped), area.width),
+        focused_rule(&title, &(position + &dropped), area.width),
         containers.collect(),
     ];
     put(&mut area, buffer, heading);

@@ -10,7 +10,7 @@ use crate::model::{Text, check_name};
 use crate::session::Session;
 use crate::ui::keymap::Movement;
 use crate::ui::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::ui::widgets::lines::{input, line, put, rule, span};
+use crate::ui::widgets::lines::{focused_rule, input, line, put, span};
 use crate::ui::widgets::table::{Column, Table, cell};
 
 const PAGE: usize = 10;
@@ -75,12 +75,12 @@ pub fn draw(session: &Session, picker: &NamespacePicker, mut area: Rect, buffer:
     let remark = match &picker.names {
         Loadable::Loading => Some(line("Loading…", MUTED)),
         Loadable::Failed(why) => Some(line(
-            format!("Type a name. They cannot be listed: {why}"),
+            format!("Type a name. Namespaces cannot be listed: {why}"),
             CAUTION,
         )),
         Loadable::Loaded(_) => None,
     };
-    let heading = rule("namespace", "type to filter", area.width);
+    let heading = focused_rule("namespace", "type to filter", area.width);
     put(
         &mut area,
         buffer,

@@ -3,10 +3,10 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::model::{age, count_of};
+use crate::model::{age, count_of, shorten};
 use crate::session::Session;
 use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
-use crate::ui::widgets::lines::{both_ends, tail};
+use crate::ui::widgets::lines::tail;
 use crate::ui::widgets::page::{Scroll, page};
 use crate::ui::widgets::table::{Column, Table, cell, count, gap};
 
@@ -36,18 +36,19 @@ pub fn draw(session: &Session, scroll: &Scroll, node: &str, area: Rect, buffer: 
     let columns = [
         Column::left("WORKLOAD", owner),
         Column::left("POD", name),
-        Column::left("CLASS", 11),
+        Column::left("STATUS", 11),
         Column::right("AGE", 4),
         Column::right("RST", 3),
         Column::left("REASON", spare - owner - name),
     ];
     let table = Table::new(columns, area.width);
     let mut lines = vec![table.heading()];
+    let labels = pods.iter().map(|(_, label, _)| label.as_str());
     for (class, label, pod) in &pods {
         let cells = [
-            cell(both_ends(label, owner), PLAIN),
+            cell(shorten(label, labels.clone(), owner), PLAIN),
             cell(tail(&pod.name, name), PLAIN),
-            cell(class.name(), theme::of_class(*class).1),
+            cell(class.name(), theme::of_class(*class)),
             cell(age(now.since(pod.created)), MUTED),
             count(pod.restarts.max(pod.sidecar_restarts), CAUTION),
             cell(pod.reason(*now), PLAIN),

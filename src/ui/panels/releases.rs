@@ -3,16 +3,18 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use std::collections::BTreeSet;
+use unicode_width::UnicodeWidthStr;
 
-use crate::model::{self, Release, Rollout, RolloutStart, Time, Uid, Workload};
+use crate::model::{self, Release, Rollout, RolloutStart, Time, Uid, Workload, shorten};
 use crate::session::Session;
 use crate::session::config_history::{ConfigWrite, config_unread, config_writes};
-use crate::ui::theme::{self, ACCENT, CAUTION, MUTED, PLAIN, STRONG};
-use crate::ui::widgets::lines::{both_ends, line, paragraph, span, text};
+use crate::ui::theme::{ACCENT, CAUTION, FOCUS, MUTED, PLAIN, STRONG};
+use crate::ui::widgets::lines::{line, paragraph, span, text};
 use crate::ui::widgets::page::{Scroll, page};
+use crate::ui::workloads::state::{STATE_WIDTH, state_span};
 
 const RELEASE_LIMIT: usize = 50;
-const STATE_WIDTH: usize = 11;
 /// Of one release.
 const ROLLOUT_LIMIT: usize = 8;
 const PICKED_ROLLOUT_LIMIT: usize = 100;
@@ -26,8 +28,14 @@ pub fn draw(
 ) {
     let releases = recent_releases(session);
     let rollouts = releases.iter().flat_map(|release| &release.rollouts);
-    let names = rollouts.map(|(workload, _)| session.scope.label(workload).len());
-    let name_width = names.max().unwrap_or(0).min(usize::from(area.width) / 4);
+    let labels = BTreeSet::from_iter(rollouts.map(|(workload, _)| session.scope.label(workload)));
+    let longest = labels.iter().map(String::len).max().unwrap_or(0);
+    let name_width = longest.min(usize::from(area.width) / 4);
+    let name_of = |workload: &Workload| {
+        let others = labels.iter().map(String::as_str);
+        let name = shorten(&session.scope.label(workload), others, name_width);
+        format!("{name:name_width$}")
+    };
     let mut lines = Vec::new();
     let mut writes = config_writes(session, Time::default())
         .into_iter()
@@ -40,7 +48,7 @@ pub fn draw(
         let (is_picked, first) = (key_of(release) == picked, lines.len());
         let title = span(
             release.title(session.now),
-            if is_picked { ACCENT.bold() } else { STRONG },
+            if is_picked { FOCUS } else { STRONG },
         );
         lines.push(Line::from(vec![
             span(if is_picked { "▌" } else { " " }, ACCENT),
@@ -52,9 +60,8 @@ pub fn draw(
             ROLLOUT_LIMIT
         };
         for (workload, start) in release.rollouts.iter().take(limit) {
-            lines.extend(rollout_lines(
-                session, workload, start, name_width, area.width,
-            ));
+            let name = name_of(workload);
+            lines.extend(rollout_lines(session, workload, start, &name, area.width));
         }
         if let more @ 1.. = release.rollouts.len().saturating_sub(limit) {
             lines.push(line(format!("  and {more} more"), MUTED));
@@ -79,7 +86,7 @@ fn rollout_lines(
     session: &Session,
     workload: &Workload,
     start: &RolloutStart,
-    name_width: usize,
+    name: &str,
     width: u16,
 ) -> Vec<Line<'static>> {
     let rollout = session
@@ -92,18 +99,24 @@ fn rollout_lines(
             .iter()
             .all(|it| it.number <= Some(start.number))
     };
-    let (state, style) = match rollout.filter(is_the_latest) {
-        Some(rollout) => (rollout.state_name(), theme::of_state(rollout.state)),
-        None => ("superseded", MUTED),
+    let state = match rollout.filter(is_the_latest) {
+        Some(rollout) => state_span(session, session.world().about(workload, rollout)),
+        None => span("· replaced", MUTED),
     };
-    let name = both_ends(&session.scope.label(workload), name_width);
     let lead = [
-        span(format!("   {name:name_width$}  "), PLAIN),
-        span(format!("{state:STATE_WIDTH$} "), style),
-        span(format!("rev {:<3} ", start.number), MUTED),
+        span(format!("   {name} "), PLAIN),
+        span(format!("{:STATE_WIDTH$} ", state.content), state.style),
+        span(format!("rev {:<2} ", start.number), MUTED),
     ];
     let indent = Span::raw(" ".repeat(lead.iter().map(Span::width).sum()));
-    let mut lines = paragraph(indent, &start.in_full(), PLAIN, width);
+    let room = usize::from(width).saturating_sub(indent.width() + 1);
+    let words = match start.in_full() {
+        words if words.width() <= room => words,
+        _ if start.is_first() => "created".into(),
+        // Who and why are the same for most of a release, and x has them.
+        _ => start.digest(),
+    };
+    let mut lines = paragraph(indent, &words, PLAIN, width);
     if let Some(first) = lines.first_mut() {
         first.spans.splice(..1, lead);
     }

@@ -6,10 +6,10 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::events::EventLog;
-use crate::model::{Time, Timeline, TimelineEvent, reconstruct};
+use crate::model::{Time, Timeline, TimelineEvent, reconstruct, shorten_image};
 use crate::plan::subject::Subject;
 use crate::session::Session;
-use crate::ui::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
+use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, PLAIN};
 use crate::ui::widgets::chart;
 use crate::ui::widgets::lines::{line, paragraph, rule, span};
 use crate::ui::widgets::page::{Scroll, page};
@@ -59,7 +59,7 @@ fn lines(session: &Session, subject: Subject, log: &EventLog, width: u16) -> Vec
     }
     let timeline = session.model.timeline(workload);
     for (at, event) in timeline.map(Timeline::entries).unwrap_or_default() {
-        entries.push((at, event.to_string(), style_of(&event)));
+        entries.push((at, in_words(&event, width), style_of(&event)));
     }
     let stamped = |(at, text, style): (Time, String, Style)| {
         let time = span(format!(" {}  ", at.day_and_time(subject.now)), MUTED);
@@ -82,14 +82,14 @@ fn lines(session: &Session, subject: Subject, log: &EventLog, width: u16) -> Vec
     earlier.retain(|(at, _)| *at <= opened);
     if !earlier.is_empty() {
         lines.push(line(
-            "┈┈ reconstructed from what the cluster remembers ┈┈",
+            "┈┈ before this dashboard opened, reconstructed from the cluster ┈┈",
             MUTED,
         ));
     }
     let earlier = earlier
         .iter()
         .rev()
-        .map(|(at, it)| (*at, it.to_string(), style_of(it)));
+        .map(|(at, it)| (*at, in_words(it, width), style_of(it)));
     lines.extend(earlier.flat_map(stamped));
     if lines.is_empty() {
         lines.push(line(
@@ -100,13 +100,22 @@ fn lines(session: &Session, subject: Subject, log: &EventLog, width: u16) -> Vec
     lines
 }
 
+fn in_words(event: &TimelineEvent, width: u16) -> String {
+    let mut event = event.clone();
+    if let TimelineEvent::RevisionStarted { images, .. } = &mut event {
+        *images = shorten_image(images, &[], usize::from(width) * 2 / 5).into();
+    }
+    event.to_string()
+}
+
 fn style_of(event: &TimelineEvent) -> Style {
     match event {
         TimelineEvent::FirstFailure(_) => BAD,
         TimelineEvent::Peak { footprint, budget } if footprint > budget => CAUTION,
         TimelineEvent::Event(event) if event.warning => CAUTION,
         TimelineEvent::Service(_, served) => theme::of_served(*served),
-        TimelineEvent::Became(state) => theme::of_state(*state),
+        TimelineEvent::Failed => CAUTION,
+        TimelineEvent::Complete { .. } => GOOD,
         _ => PLAIN,
     }
 }

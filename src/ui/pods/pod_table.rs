@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 use ratatui::text::Line;
+use std::collections::BTreeSet;
 use unicode_width::UnicodeWidthStr;
 
-use crate::model::{Class, Place, Pod, Uid, age};
+use crate::model::{Class, Place, Pod, Uid, age, shorten};
 use crate::plan::subject::Subject;
 use crate::ui::app::App;
 use crate::ui::theme::{self, ACCENT, BAD, CAUTION, MUTED, PLAIN};
@@ -29,6 +30,7 @@ pub struct PodTable<'a> {
     table: Table<10>,
     places: Option<&'a Places>,
     pub explains_places: bool,
+    nodes: BTreeSet<String>,
 }
 
 impl<'a> PodTable<'a> {
@@ -76,8 +78,9 @@ impl<'a> PodTable<'a> {
             wanted <= room
         };
         widen(SERVES, serves.min(14), true);
+        widen(NODE, node.min(17), true);
+        widen(REASON, reason.min(40), true);
         widen(NAME, name, false);
-        widen(NODE, node.min(20), true);
         widen(REASON, reason.min(60), true);
         widen(SERVES, serves.min(40), true);
         let explains_places = widen(PLACE, place, false);
@@ -89,6 +92,7 @@ impl<'a> PodTable<'a> {
             table,
             places,
             explains_places,
+            nodes: pods.iter().map(|pod| pod.node.to_string()).collect(),
         }
     }
 
@@ -104,10 +108,11 @@ impl<'a> PodTable<'a> {
         let is_bad = class == Class::Failing || pod.due().is_some_and(|due| due <= now);
         let name = tail(&pod.name, self.table.columns[NAME].width - 1);
         let place = self.places.and_then(|places| places.get(&pod.uid));
+        let nodes = self.nodes.iter().map(String::as_str);
         let cells = [
             cell(if is_marked { "●" } else { " " }, ACCENT)
                 + span(name, if pod.is_active() { PLAIN } else { MUTED }),
-            cell(class.name(), theme::of_class(class).1),
+            cell(class.name(), theme::of_class(class)),
             cell(
                 format!("{}/{}", pod.containers_ready, pod.containers),
                 MUTED,
@@ -117,7 +122,10 @@ impl<'a> PodTable<'a> {
                 Some(ports) if ports == "none" => cell(ports, CAUTION),
                 ports => cell(ports.unwrap_or_default(), MUTED),
             },
-            cell(tail(&pod.node, self.table.columns[NODE].width), MUTED),
+            cell(
+                shorten(&pod.node, nodes, self.table.columns[NODE].width),
+                MUTED,
+            ),
             cell(age(now.since(pod.created)), MUTED),
             count(pod.restarts.max(pod.sidecar_restarts), CAUTION),
             pod.cost_text()

@@ -39,9 +39,9 @@ pub fn latest(app: &App, area: Rect) -> Vec<Line<'static>> {
     let room = usize::from(area.height / 3).max(1);
     lines.drain(..lines.len().saturating_sub(room));
     let keys = match operation.ending() {
-        None if operation.can_skip_wait() => "W skips the wait · K stops",
-        None => "K stops",
-        Some(_) => "m lists all",
+        None if operation.can_skip_wait() => "press W to skip the wait, or K to stop",
+        None => "press K to stop",
+        Some(_) => "press m for all changes",
     };
     let detail = format!("{} · {keys}", operation.outcome());
     // How it stands matters more than the end of what it is.
@@ -62,7 +62,14 @@ fn several(batch: &[Entry], area: Rect) -> Vec<Line<'static>> {
         .map(|(outcome, count)| format!("{count} {outcome}"))
         .collect();
     let is_running = batch.iter().any(|entry| entry.operation.ending().is_none());
-    detail.push(if is_running { "K stops" } else { "m lists all" }.into());
+    detail.push(
+        if is_running {
+            "press K to stop"
+        } else {
+            "press m for all changes"
+        }
+        .into(),
+    );
 
     let is_done = |entry: &&Entry| {
         entry.operation.ending() == Some(Ending::Done) && entry.overwritten.is_none()

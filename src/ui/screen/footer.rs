@@ -50,7 +50,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             .dialog()
             .is_some_and(|it| it.shown.get() == Shown::TooSmall) =>
         {
-            footer = line("This needs more room.", BAD)
+            footer = line("The terminal is too small for this dialog.", BAD)
         }
         None if let Some(why) = availability::in_the_way(app) => footer = line(why, CAUTION),
         None if app.dialog().is_some() => footer = line("Nothing has been sent yet.", MUTED),
@@ -165,7 +165,7 @@ fn command_hints(app: &App) -> Vec<Hint> {
                 (Open, "pods"),
                 (Fix, "fix"),
                 (Why, "why"),
-                (Releases, "changed"),
+                (Releases, "what changed"),
                 (Write(WriteKey::Undo), "undo"),
                 (Write(WriteKey::Scale), "scale"),
                 (Write(WriteKey::Policy), "policy"),

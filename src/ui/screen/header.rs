@@ -2,12 +2,13 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::model::{Health, State, age, count_of, name_list, stopwatch};
+use crate::model::{Harm, Health, State, age, count_of, name_list, stopwatch};
 use crate::session::Session;
 use crate::ui::app::App;
 use crate::ui::playback::Playback;
-use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
+use crate::ui::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::ui::widgets::lines::{line, span, tail, text};
+use crate::ui::workloads::state::ShownState;
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { info, model, .. } = &app.session;
@@ -30,8 +31,8 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         }
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
     } else if app.workloads.has_counts() {
-        lines.extend(unserved(app));
-        let hints = [" v lists its pods.", ""];
+        lines.extend(outages(app));
+        let hints = [" Press v for its pods.", ""];
         for (node, hint) in model.bad_nodes().iter().zip(hints) {
             lines.push(line(node, BAD.bold()) + span(hint, MUTED));
         }
@@ -40,15 +41,21 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
 }
 
 /// In view whatever is selected, filtered out or open.
-fn unserved(app: &App) -> Option<Line<'static>> {
+fn outages(app: &App) -> Option<Line<'static>> {
+    let mut sentences = Vec::new();
     let ports = Vec::from_iter(app.workloads.unserved.iter());
-    let noun = match ports.len() {
-        0 => return None,
-        1 => "Service",
-        _ => "Services",
-    };
-    let sentence = format!("Unserved: {noun} {}.", name_list(&ports, 3));
-    Some(line(sentence, BAD.bold()))
+    if !ports.is_empty() {
+        let (noun, verb) = match ports.len() {
+            1 => ("Service", "is"),
+            _ => ("Services", "are"),
+        };
+        let ports = name_list(&ports, 3);
+        sentences.push(format!("{noun} {ports} {verb} left without endpoints."));
+    }
+    if let down @ [_, ..] = &*app.workloads.down {
+        sentences.push(format!("No pod is ready in {}.", name_list(down, 3)));
+    }
+    (!sentences.is_empty()).then(|| line(format!("✗ {}", sentences.join(" ")), BAD.bold()))
 }
 
 fn place_and_link(app: &App, width: usize) -> Line<'static> {
@@ -150,13 +157,21 @@ fn troubles(app: &App) -> Vec<Span<'static>> {
     if let count @ 1.. = app.session.model.unreadable_count() {
         counts.push(span(format!("{count} unreadable"), CAUTION));
     }
-    for (state, count) in &app.workloads.states {
-        if *state != State::Complete && app.workloads.has_counts() {
-            counts.push(span(
-                format!("{count} {}", state.name()),
-                theme::of_state(*state),
-            ));
+    let mut states: Vec<(ShownState, usize)> = Vec::new();
+    for (shown, count) in &app.workloads.states {
+        let looks_the_same = |it: ShownState| (it.sign(), it.word) == (shown.sign(), shown.word);
+        match states.iter_mut().find(|(known, _)| looks_the_same(*known)) {
+            Some((_, sum)) => *sum += count,
+            None => states.push((*shown, *count)),
         }
+    }
+    for (shown, count) in states.into_iter().filter(|_| app.workloads.has_counts()) {
+        let words = match shown.harm {
+            Harm::None if shown.state == State::Complete => continue,
+            Harm::None => format!("{count} {}", shown.word),
+            _ => format!("{} {count} {}", shown.sign(), shown.word),
+        };
+        counts.push(span(words, shown.style()));
     }
     counts
 }

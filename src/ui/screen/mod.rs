@@ -4,6 +4,8 @@ mod activity;
 mod footer;
 mod header;
 #[cfg(test)]
+mod snapshot_tests;
+#[cfg(test)]
 pub mod tests;
 
 use ratatui::buffer::Buffer;
@@ -22,7 +24,6 @@ use super::theme::{self, CAUTION, Theme};
 use super::widgets::chart;
 use super::widgets::lines::{height_of, put, text};
 use super::workloads::{overview, revisions};
-use crate::model::State;
 use crate::plan::subject::Subject;
 
 const CHART_HEIGHT: u16 = 11;
@@ -77,43 +78,43 @@ fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
     }
 }
 
-/// The list takes what it needs, short of crowding out the selected workload. That gets its
-/// revisions first, then its chart and timeline, and on a tall screen its pods.
+/// The list takes what it needs, short of crowding out the selected workload.
 fn draw_overview(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
-    let in_trouble: usize = app
-        .workloads
-        .states
-        .range(..=State::Degraded)
-        .map(|(_, count)| count)
-        .sum();
     // Each may take two lines, and comes before the chart.
-    let for_trouble = u16::try_from(2 * in_trouble + 2).unwrap_or(u16::MAX);
+    let for_trouble = 2 * app.workloads.troubled_rows.len() + 2;
+    let for_trouble = u16::try_from(for_trouble).unwrap_or(u16::MAX);
     let kept = if area.height >= 30 { 17 } else { 7 };
-    let list = overview::lines(
-        app,
-        area.width,
-        for_trouble.clamp(area.height - kept, area.height - 7),
-    );
+    let height = for_trouble.clamp(area.height - kept, area.height - 7);
+    let list = overview::lines(app, area.width, height);
     put(&mut area, buffer, list);
     revisions::draw(app, subject, &mut area, buffer);
+    draw_under_the_revisions(app, subject, area, buffer);
+}
 
-    let timeline = timeline::latest(&app.session, subject, area.width);
-    let for_the_timeline = timeline.len().min(usize::from(area.height / 4)) as u16;
-    let spare = area.height.saturating_sub(CHART_HEIGHT + for_the_timeline);
-    if spare >= 4 {
-        let pods = pod_table::most_telling(app, subject, area.width, spare);
-        put(&mut area, buffer, pods);
-    }
-    if area.height >= 5 {
-        let height = (area.height - for_the_timeline)
-            .max(CHART_HEIGHT)
-            .min(area.height);
+/// The chart while something moves, then the pods, and then the timeline.
+fn draw_under_the_revisions(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+    let (session, uid) = (&app.session, subject.workload.uid);
+    let timeline = timeline::latest(session, subject, area.width);
+    let for_the_rest = subject.rollout.pods.footprint() as usize + 2 + timeline.len();
+    let has_room_to_spare = usize::from(area.height) >= for_the_rest + usize::from(CHART_HEIGHT);
+    let is_worth_a_chart =
+        chart::has_movement(session, uid) || (subject.rollout.is_replacing() && has_room_to_spare);
+    if area.height >= 5 && is_worth_a_chart {
+        let spare = usize::from(area.height).saturating_sub(for_the_rest) as u16;
+        let height = spare.clamp(CHART_HEIGHT, 2 * CHART_HEIGHT).min(area.height);
         let mut unused = Rect { height, ..area };
-        chart::draw(&app.session, subject.workload.uid, &mut unused, buffer);
+        chart::draw(session, uid, &mut unused, buffer);
         let drawn = Length(height - unused.height);
         [_, area] = area.layout(&Layout::vertical([drawn, Fill(1)]));
     }
-    if area.height >= 3 {
+    let for_the_timeline = match timeline.len().min(usize::from(area.height / 4)) {
+        0..3 => 0,
+        lines => lines as u16,
+    };
+    let room = area.height - for_the_timeline;
+    let pods = pod_table::most_telling(app, subject, area.width, room);
+    put(&mut area, buffer, pods);
+    if area.height >= 2 {
         put(&mut area, buffer, timeline);
     }
 }

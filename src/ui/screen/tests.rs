@@ -1,19 +1,19 @@
-//! Snapshots of whole screens, and every screen at awkward sizes.
+//! What must hold of the screen at any size.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use std::time::Duration;
 
 use super::draw;
-use crate::model::fixtures::{NOW, ago};
-use crate::model::{Event, Kind, Link, Resource};
+use crate::model::fixtures::{NOW, ago, pod, rollout};
+use crate::model::{Class, Event, Kind, Link, Resource};
 use crate::ui::app::App;
 use crate::ui::dialog::Shown;
 use crate::ui::input;
 use crate::ui::tests::{burst, events, press, random_keys, shop, tell};
-use crate::ui::theme::{Palette, Theme};
+use crate::ui::theme::{BAD, CAUTION, Palette, Theme};
 
-pub fn render(app: &App, width: u16, height: u16) -> String {
+fn drawn(app: &App, width: u16, height: u16) -> Buffer {
     let mut buffer = Buffer::empty(Rect::new(0, 0, width, height));
     draw(
         app,
@@ -23,32 +23,16 @@ pub fn render(app: &App, width: u16, height: u16) -> String {
         },
         &mut buffer,
     );
+    buffer
+}
+
+pub fn render(app: &App, width: u16, height: u16) -> String {
+    let buffer = drawn(app, width, height);
     let rows = buffer
         .content
         .chunks(usize::from(width).max(1))
         .map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>());
     rows.map(|row| row.trim_end().to_owned() + "\n").collect()
-}
-
-#[test]
-fn screens() {
-    let screens = [
-        ("overview", "", 80, 24),
-        ("overview_wide", "j", 140, 30),
-        ("pods", "\n ", 80, 24),
-        ("why", "x", 80, 24),
-        ("scale", "G\ns4", 80, 24),
-        ("policy", "GP", 80, 24),
-        ("help", "?", 80, 34),
-    ];
-    for (name, keys, width, height) in screens {
-        let mut app = shop();
-        press(&mut app, keys);
-        insta::assert_snapshot!(
-            name,
-            render(&app, width, height).replace(env!("CARGO_PKG_VERSION"), "x.y.z")
-        );
-    }
 }
 
 #[test]
@@ -160,13 +144,13 @@ fn enter_reads_on_through_a_plan_that_does_not_fit_and_is_refused_where_none_doe
             app.settle(NOW);
             app.is_busy()
         });
-        assert!(enters.is_none() || seen.contains("Emulated:"));
+        assert!(enters.is_none() || seen.contains("The policy is emulated"));
         enters
     };
     assert_eq!(
         [
             applies_after(120, 40),
-            applies_after(80, 14),
+            applies_after(80, 16),
             applies_after(20, 3)
         ],
         [Some(1), Some(2), None]
@@ -191,7 +175,7 @@ fn enter_is_offered_only_where_it_does_something() {
     let cases = [
         ("Gs", None),
         ("Gs4", Some("apply")),
-        ("Gs0", Some("go on")),
+        ("Gs0", Some("confirm by name")),
         ("Gs0\ncar", None),
         ("Gs0\ncart", Some("apply")),
     ];
@@ -205,4 +189,102 @@ fn enter_is_offered_only_where_it_does_something() {
             .and_then(|(_, rest)| rest.split("  ").next());
         assert_eq!(offered, offer, "{screen}");
     }
+}
+
+/// The colour of the first cell that shows this, under the header.
+fn colour_of(sign: &str, app: &App) -> Option<ratatui::style::Color> {
+    let buffer = drawn(app, 80, 24);
+    let mut cells = buffer.content.iter().skip(3 * 80);
+    cells.find(|cell| cell.symbol() == sign).map(|cell| cell.fg)
+}
+
+#[test]
+fn an_outage_is_red_and_first_and_a_stall_that_serves_is_amber() {
+    use Class::*;
+    let mut app = shop();
+    let more = [
+        rollout("api", 3, &[&[(Ready, 3)], &[(Failing, 1)]]),
+        rollout("mail", 3, &[&[(Failing, 3)]]),
+    ];
+    tell(&mut app, events(more.concat()));
+    press(&mut app, "g");
+    let screen = render(&app, 80, 24);
+    let places = [
+        "No pod is ready in mail.",
+        "mail     ✗",
+        "checkout ▼",
+        "api      ! stalled",
+    ];
+    assert!(
+        places.map(|it| screen.find(it).unwrap()).is_sorted(),
+        "{screen}"
+    );
+    assert_eq!(
+        [colour_of("✗", &app), colour_of("!", &app)],
+        [BAD.fg, CAUTION.fg]
+    );
+}
+
+#[test]
+fn trouble_that_is_scrolled_out_of_sight_leaves_a_mark() {
+    let mut app = shop();
+    let healthy = (0..40).map(|it| rollout(&format!("w{it}"), 1, &[&[(Class::Ready, 1)]]));
+    tell(&mut app, events(healthy.flatten().collect()));
+    assert!(!render(&app, 80, 24).contains("in trouble"));
+    press(&mut app, "G");
+    assert!(render(&app, 80, 24).contains("↑ 1 in trouble above"));
+    tell(
+        &mut app,
+        events(vec![pod("w3-r1-0", Class::Failing).into()]),
+    );
+    assert!(render(&app, 80, 24).contains("↑ 2 in trouble above"));
+    press(&mut app, "Og");
+    assert!(render(&app, 80, 24).contains("↓ 2 in trouble below"));
+}
+
+#[test]
+fn the_chart_gives_its_rows_to_the_pods_while_nothing_moves() {
+    let mut app = shop();
+    tell(
+        &mut app,
+        events(rollout("web", 25, &[&[(Class::Ready, 25)]])),
+    );
+    press(&mut app, "G");
+    let look = |app: &App| {
+        let screen = render(app, 160, 45);
+        (
+            screen.contains("▒ starting"),
+            screen.matches("web-r1-").count(),
+        )
+    };
+    assert_eq!(look(&app), (false, 25));
+    tell(
+        &mut app,
+        events(vec![pod("web-r1-0", Class::Starting).into()]),
+    );
+    assert!(look(&app).0);
+    tell(&mut app, events(vec![pod("web-r1-0", Class::Ready).into()]));
+    app.settle(NOW + Duration::from_secs(200));
+    assert_eq!(look(&app), (false, 25));
+}
+
+#[test]
+fn the_timeline_does_not_repeat_itself_as_single_pods_come_and_go() {
+    let mut app = shop();
+    for _ in 0..3 {
+        for class in [Class::Terminating, Class::Finished] {
+            tell(&mut app, events(vec![pod("cart-r1-9", class).into()]));
+        }
+    }
+    press(&mut app, "Gt");
+    let screen = render(&app, 120, 40);
+    let lines = [
+        "6 pods ready, and 1 still terminating",
+        "complete: 6 pods of revision 1 ready",
+    ];
+    assert_eq!(
+        lines.map(|it| screen.matches(it).count()),
+        [1, 1],
+        "{screen}"
+    );
 }

@@ -1,4 +1,4 @@
-//! Pods over time, stacked by class, against the budget and the floor.
+//! Pods over time, new apart from old, against the limit and the floor.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -6,15 +6,16 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 use std::time::Duration;
 
-use super::bar::STACK;
-use super::lines::{put, rule, span};
-use crate::model::{Sample, Served, Time, Timeline, Uid};
+use super::bar::{self, BANDS};
+use super::lines::{put, rule_with, span};
+use crate::model::{Sample, Served, Time, Timeline, Uid, format_duration};
 use crate::session::Session;
-use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
+use crate::ui::theme::{self, CAUTION, MUTED, PLAIN, STRONG};
 
 const LABEL_WIDTH: usize = 13;
 
-const WINDOWS: [Duration; 4] = [
+const WINDOWS: [Duration; 5] = [
+    Duration::from_secs(30),
     Duration::from_secs(60),
     Duration::from_secs(120),
     Duration::from_secs(300),
@@ -27,6 +28,16 @@ enum Slot {
     Unwatched,
     LinkDown,
     Pods(Sample),
+}
+
+/// Whether it would show more than one unchanging block.
+pub fn has_movement(session: &Session, workload: Uid) -> bool {
+    const STAYS: Duration = Duration::from_secs(120);
+    let moved = session
+        .model
+        .timeline(workload)
+        .and_then(Timeline::last_movement);
+    moved.is_some_and(|at| session.now.since(at) < STAYS)
 }
 
 /// What it leaves of the area is still there to use.
@@ -49,17 +60,12 @@ pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buff
         window,
         usize::from(area.width).saturating_sub(LABEL_WIDTH + 1),
     );
-    let gaps = if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) {
-        "  ? link down"
-    } else {
-        ""
-    };
-    let legend = format!("█ ready  ▒ starting  × failing  ░ terminating{gaps}");
-    let heading = rule(
-        &format!("last {} min", window.as_secs() / 60),
-        &legend,
-        area.width,
-    );
+    let mut legend = bar::legend(&BANDS);
+    if slots.iter().any(|slot| matches!(slot, Slot::LinkDown)) {
+        legend.extend([span("?", CAUTION), span(" no connection ", MUTED)]);
+    }
+    let title = format!("last {}", format_duration(window));
+    let heading = rule_with(span(title, STRONG), legend, area.width);
     put(area, buffer, [heading]);
 
     let strip = service_gaps(&slots).filter(|_| area.height >= 3);
@@ -92,7 +98,7 @@ pub fn draw(session: &Session, workload: Uid, area: &mut Rect, buffer: &mut Buff
     let in_all = latest.pods.footprint();
     let lines = (1..=rows).rev().map(|row| {
         let labels = [
-            ("budget", latest.budget),
+            ("limit", latest.budget),
             ("peak", peak.filter(|peak| *peak > in_all)),
             ("now", Some(in_all)),
             ("floor", Some(latest.floor)),
@@ -141,23 +147,20 @@ fn glyph(slot: Slot, row: usize, level: &impl Fn(u32) -> usize) -> (&'static str
         Slot::Pods(sample) => sample,
     };
     let (mut total, mut reached) = (0, 0);
-    let class = STACK
-        .into_iter()
-        .filter(|class| sample.pods[*class] > 0)
-        .find(|class| {
-            total += sample.pods[*class];
-            reached = level(total).max(reached + 1);
-            row <= reached
-        });
-    // The budget is drawn through whatever passes it. The floor shows where too few pods are ready
+    let band = bar::stack(sample.pods, sample.new_ready).find(|(_, pods)| {
+        total += pods;
+        reached = level(total).max(reached + 1);
+        row <= reached
+    });
+    // The limit is drawn through whatever passes it. The floor shows where too few pods are ready
     // to cover it.
     let budget = sample.budget.filter(|budget| level(*budget) == row);
-    match class {
+    match band {
         _ if budget.is_some_and(|budget| sample.pods.footprint() > budget) => ("╌", CAUTION),
         None if budget.is_some() => ("╌", MUTED),
         None if row == level(sample.floor) => ("┈", MUTED),
         None => (" ", PLAIN),
-        Some(class) => theme::of_class(class),
+        Some((band, _)) => (band.glyph, band.style),
     }
 }
 

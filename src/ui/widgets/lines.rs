@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use tui_input::Input;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::ui::theme::{HIGHLIGHT, MUTED, STRONG};
+use crate::ui::theme::{FOCUS, HIGHLIGHT, MUTED, STRONG};
 
 pub fn span(text: impl ToString, style: Style) -> Span<'static> {
     Span::styled(text.to_string(), style)
@@ -78,7 +78,7 @@ pub fn prefix(text: &str, width: usize) -> &str {
     overflow.map_or(text, |(index, _)| &text[..index])
 }
 
-/// Names and images differ at their end, so it is their start that is cut.
+/// Pods and revisions differ at their end, so it is their start that is cut.
 pub fn tail(text: &str, width: usize) -> String {
     let fitting = text
         .char_indices()
@@ -91,28 +91,27 @@ pub fn tail(text: &str, width: usize) -> String {
     }
 }
 
-/// A workload is known by the start of its name, and differs from its siblings at the end.
-pub fn both_ends(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        text.into()
-    } else {
-        prefix(text, width / 2).to_owned() + &tail(text, width - width / 2)
-    }
-}
-
 /// `─ title ── detail ──────`
 pub fn rule(title: &str, detail: &str, width: u16) -> Line<'static> {
-    let detail = if detail.is_empty() {
-        String::new()
-    } else {
-        format!("── {detail} ")
-    };
-    let rest = usize::from(width).saturating_sub(title.width() + detail.width() + 3);
-    Line::from(vec![
-        span("─ ", MUTED),
-        span(title, STRONG),
-        span(format!(" {detail}{}", "─".repeat(rest)), MUTED),
-    ])
+    rule_with(span(title, STRONG), muted(detail), width)
+}
+
+/// The same for the panel that the keys go to.
+pub fn focused_rule(title: &str, detail: &str, width: u16) -> Line<'static> {
+    rule_with(span(format!(" {title} "), FOCUS), muted(detail), width)
+}
+
+fn muted(detail: &str) -> Vec<Span<'static>> {
+    Vec::from_iter((!detail.is_empty()).then(|| span(format!("{detail} "), MUTED)))
+}
+
+pub fn rule_with(title: Span<'static>, detail: Vec<Span<'static>>, width: u16) -> Line<'static> {
+    let gap = if title.style == FOCUS { "" } else { " " };
+    let mut line = Line::from(vec![span(format!("─{gap}"), MUTED), title, Span::raw(gap)]);
+    line.extend((!detail.is_empty()).then(|| span("── ", MUTED)));
+    line.extend(detail);
+    let rest = usize::from(width).saturating_sub(line.width());
+    line + span("─".repeat(rest), MUTED)
 }
 
 /// Wrapped under its own start, after a lead such as a bullet or a time.
@@ -147,14 +146,6 @@ pub fn text(text: &str, style: Style, width: u16) -> Vec<Line<'static>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn names_that_differ_at_the_end_still_differ_when_cut() {
-        assert_eq!(
-            ["checkout-worker-eu1", "checkout-worker-eu2", "web"].map(|name| both_ends(name, 10)),
-            ["check…-eu1", "check…-eu2", "web"]
-        );
-    }
 
     #[test]
     fn wide_characters_are_cut_by_the_columns_that_they_take() {

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::lines::{put, rule};
+use super::lines::{focused_rule, put};
 use crate::ui::keymap::Movement;
 
 /// Drawing clamps it, since only drawing knows how the text wraps.
@@ -46,6 +46,19 @@ impl Scroll {
 /// A rule, and under it the part of the lines that the panel is scrolled to.
 pub fn page(
     scroll: &Scroll,
+    title: &str,
+    detail: &str,
+    lines: Vec<Line>,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
+    scrolled(scroll, focused_rule, title, detail, lines, area, buffer);
+}
+
+/// The same under a rule of another kind.
+pub fn scrolled(
+    scroll: &Scroll,
+    rule: fn(&str, &str, u16) -> Line<'static>,
     title: &str,
     detail: &str,
     lines: Vec<Line>,

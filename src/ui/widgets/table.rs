@@ -4,7 +4,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::lines::{fit, span};
-use crate::ui::theme::{ACCENT, MUTED, STRONG};
+use crate::ui::theme::{ACCENT, FOCUS, MUTED, STRONG};
 
 #[derive(Clone, Copy)]
 pub struct Column {
@@ -53,35 +53,36 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 
     pub fn heading(&self) -> Line<'static> {
-        self.row(
-            false,
-            self.columns.map(|column| span(column.title, MUTED).into()),
-        )
+        self.row(false, self.titles())
+    }
+
+    pub fn titles(&self) -> [Line<'static>; COLUMNS] {
+        self.columns.map(|column| span(column.title, MUTED).into())
     }
 
     pub fn row(&self, selected: bool, cells: [Line<'static>; COLUMNS]) -> Line<'static> {
-        let mut spans = vec![span(if selected { "▌" } else { " " }, ACCENT)];
+        let mut line = Line::from(span(if selected { "▌" } else { " " }, ACCENT));
+        let shown = self.columns.iter().zip(cells);
+        let shown = shown.filter(|(column, _)| column.width > 0);
+        // Written only once something follows it, so that a row does not end in spaces.
         let mut padding = 0;
-        for (column, cell) in self
-            .columns
-            .iter()
-            .zip(cells)
-            .filter(|(column, _)| column.width > 0)
-        {
+        for (index, (column, cell)) in shown.enumerate() {
             let cell = fit(cell, column.width);
             let spare = column.width.saturating_sub(cell.width());
-            if cell.width() > 0 {
-                spans.push(Span::raw(
-                    " ".repeat(padding + if column.right_aligned { spare } else { 0 }),
-                ));
-                spans.extend(cell.spans);
-                padding = if column.right_aligned { 0 } else { spare };
+            let before = if column.right_aligned { spare } else { 0 };
+            if selected && index == 0 {
+                let [before, after] = [before, spare - before].map(|it| " ".repeat(it));
+                line += span(format!("{before}{cell}{after}"), FOCUS);
+            } else if cell.width() > 0 {
+                line += Span::raw(" ".repeat(padding + before));
+                line.extend(cell.spans);
+                padding = spare - before;
             } else {
                 padding += spare;
             }
             padding += self.gap;
         }
-        Line::from(spans).style(if selected { STRONG } else { Style::new() })
+        line.style(if selected { STRONG } else { Style::new() })
     }
 }
 

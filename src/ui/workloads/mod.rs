@@ -4,14 +4,16 @@ pub mod overview;
 pub mod pacer;
 pub mod revisions;
 mod row;
+pub mod state;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::keymap::Movement;
 use super::widgets::cursor::Cursor;
-use crate::model::{Health, Omissions, RECENT, State, Uid, Urgency};
+use crate::model::{Harm, Health, Omissions, RECENT, Uid, Urgency};
 use crate::session::Session;
+use state::ShownState;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum WorkloadOrder {
@@ -28,7 +30,7 @@ impl WorkloadOrder {
         match self {
             Self::Trouble => "trouble",
             Self::Name => "name",
-            Self::Footprint => "footprint",
+            Self::Footprint => "pod count",
             Self::Terminating => "terminating",
             Self::Changed => "last change",
         }
@@ -52,9 +54,13 @@ pub struct WorkloadList {
     pub rows: Vec<Uid>,
     pub marked: BTreeSet<Uid>,
     /// How many workloads are in each state, whatever the filter.
-    pub states: BTreeMap<State, usize>,
+    pub states: BTreeMap<ShownState, usize>,
     /// The Service ports that have lost their endpoints or are about to, whatever the filter.
     pub unserved: BTreeSet<String>,
+    /// The workloads that have no ready pod, whatever the filter.
+    pub down: Vec<String>,
+    /// The rows that are in trouble, by their place in the list.
+    pub troubled_rows: Vec<(usize, Harm)>,
     pub omissions: Omissions,
     has_been_live: bool,
     has_been_whole: bool,
@@ -75,9 +81,14 @@ impl WorkloadList {
         self.marked.retain(|uid| model.workload(*uid).is_some());
         self.states.clear();
         self.unserved.clear();
+        self.down.clear();
         self.omissions = Omissions::of(model, scope);
         let shown = model.shown(scope).filter(|(workload, rollout)| {
-            *self.states.entry(rollout.state).or_default() += 1;
+            let shown = ShownState::of(session, session.world().about(workload, rollout));
+            *self.states.entry(shown).or_default() += 1;
+            if shown.harm == Harm::Outage && rollout.pods.ready == 0 {
+                self.down.push(scope.label(workload));
+            }
             if rollout.unserved().is_some_and(|cause| cause.blocking) {
                 let ports = rollout.services.ports();
                 let lost = ports.filter(|it| it.loss.as_ref().is_some_and(|loss| loss.is_recent));
@@ -89,7 +100,7 @@ impl WorkloadList {
                 self.unserved.extend(named);
             }
             let words = || {
-                let (label, state) = (scope.label(workload), rollout.state_name());
+                let (label, state) = (scope.label(workload), shown.word);
                 format!("{label} {state} {}", workload.template.images)
             };
             let has_node = |term: &str| rollout.all_pods(model).any(|pod| pod.node.contains(term));
@@ -113,10 +124,14 @@ impl WorkloadList {
                 shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.terminating))
             }
         }
-        self.rows = shown.iter().map(|(_, rollout)| rollout.uid).collect();
         if self.cursor.reversed {
-            self.rows.reverse();
+            shown.reverse();
         }
+        self.rows = shown.iter().map(|(_, rollout)| rollout.uid).collect();
+        let harms = shown
+            .iter()
+            .map(|(workload, rollout)| Harm::of(rollout, workload));
+        self.troubled_rows = harms.enumerate().filter(|it| it.1 != Harm::None).collect();
         if !anchored {
             self.cursor.selected = None;
         }

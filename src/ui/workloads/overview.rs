@@ -1,19 +1,20 @@
 //! The overview: which workloads are on screen.
 
 use ratatui::text::Line;
+use std::ops::Range;
 
-use super::WorkloadOrder;
 use super::row::Rows;
-use crate::model::Health;
+use super::{WorkloadList, WorkloadOrder};
+use crate::model::{Harm, Health};
 use crate::plan::subject::Subject;
 use crate::ui::app::App;
-use crate::ui::theme::{MUTED, PLAIN};
-use crate::ui::widgets::lines::{line, text};
+use crate::ui::theme::{BAD, CAUTION, MUTED, PLAIN};
+use crate::ui::widgets::lines::{line, span, text};
 
 /// No more of them than `height`.
 pub fn lines(app: &App, width: u16, height: u16) -> Vec<Line<'static>> {
     let (list, height) = (&app.workloads, usize::from(height));
-    let mut notes = Vec::from_iter(list.omissions.sentence("f shows them"));
+    let mut notes = Vec::from_iter(list.omissions.sentence("press f to show them"));
     if let marked @ 1.. = list.marked.len() {
         notes.insert(0, format!("{marked} marked"));
     }
@@ -58,11 +59,31 @@ pub fn lines(app: &App, width: u16, height: u16) -> Vec<Line<'static>> {
         let (first, last, order) = (visible.start + 1, visible.end, list.order.name());
         notes.insert(
             0,
-            format!("{first}–{last} of {total}, by {order}{reversed}"),
+            format!("{first}–{last} of {total}, sorted by {order}{reversed}"),
         );
-        lines.push(line(notes.join(" · "), MUTED));
+        let mut position = trouble_out_of_sight(list, visible);
+        position.extend(line(notes.join(" · "), MUTED));
+        lines.push(position);
     }
     lines
+}
+
+fn trouble_out_of_sight(list: &WorkloadList, visible: Range<usize>) -> Line<'static> {
+    let sides = [
+        ("↑", "above", 0..visible.start),
+        ("↓", "below", visible.end..usize::MAX),
+    ];
+    let mut marks = Line::default();
+    for (arrow, side, rows) in sides.into_iter().filter(|_| list.has_counts()) {
+        let hidden = list.troubled_rows.iter().filter(|it| rows.contains(&it.0));
+        let harms = hidden.map(|(_, harm)| *harm);
+        if let Some(worst) = harms.clone().min() {
+            let style = if worst == Harm::Outage { BAD } else { CAUTION };
+            let words = format!(" {arrow} {} in trouble {side} ", harms.count());
+            marks += span(words, style.bold());
+        }
+    }
+    marks
 }
 
 fn why_empty(app: &App) -> String {

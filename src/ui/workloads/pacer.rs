@@ -1,7 +1,6 @@
 //! Whether a rollout on the emulated policy is being paced, and if not, why.
 
 use crate::actions::policy::pacer_rule::WaitReason;
-use crate::model::State;
 use crate::plan::subject::Subject;
 use crate::runner::Paced;
 use crate::ui::app::App;
@@ -11,28 +10,10 @@ fn our_pacer<'a>(app: &'a App, subject: Subject) -> Option<&'a Paced> {
     paced.filter(|_| subject.rollout.policy.is_emulated())
 }
 
-/// It stays `pacing` between one pause and the next.
-pub fn state(app: &App, subject: Subject) -> String {
-    let Subject {
-        rollout,
-        model,
-        now,
-        ..
-    } = subject;
-    let is_paced = our_pacer(app, subject).is_some_and(Paced::is_at_work)
-        || model.shows_a_pacer(rollout.uid, now);
-    match rollout.state {
-        State::Progressing | State::Pending if is_paced && rollout.is_replacing() => {
-            "pacing".into()
-        }
-        _ => rollout.state_with_age(now),
-    }
-}
-
 /// For the row, where it says more than the rollout's own reason.
 pub fn why(app: &App, subject: Subject) -> Option<String> {
     if subject.rollout.is_left_paused() && app.may_write() {
-        return Some("a pacer left it paused: F resumes it".into());
+        return Some("a pacer left it paused. Press F to resume it".into());
     }
     our_pacer(app, subject)?.why(subject)
 }
@@ -47,15 +28,23 @@ pub fn note(app: &App, subject: Subject) -> Option<String> {
     let note = match our_pacer(app, subject) {
         Some(Paced {
             refusal: Some(why), ..
-        }) => return Some(format!("It cannot be paced: {why}")),
+        }) => return Some(format!("This rollout cannot be paced: {why}")),
         Some(paced) if paced.waits_for == Some(WaitReason::Helm3) => {
             "Not paced while Helm 3 may be waiting. Press P once it has finished."
         }
-        Some(_) => "This dashboard paces it. K stops that.",
+        Some(_) => {
+            "This dashboard pauses the rollout between steps, so that old pods can stop. Press K \
+             to end that."
+        }
         None if !rollout.policy.is_emulated() || !rollout.has_old_pods() => return None,
-        None if model.shows_a_pacer(rollout.uid, now) => "A pacer elsewhere keeps its budget.",
-        None if app.may_write() => "No pacer has been seen, so it can pass its budget. P paces it.",
-        None => "No pacer has been seen, and a read-only run cannot pace.",
+        None if model.shows_a_pacer(rollout.uid, now) => {
+            "Another rollout-top pauses this rollout between steps, to keep it within its pod \
+             limit."
+        }
+        None if app.may_write() => {
+            "Nothing paces this rollout, so it can go over its pod limit. Press P to pace it."
+        }
+        None => "Nothing paces this rollout, and a read-only dashboard cannot.",
     };
     Some(note.into())
 }

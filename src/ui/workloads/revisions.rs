@@ -9,12 +9,13 @@ use super::row::our_doing;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::model::{
     self, Kind, Resource, RevisionSummary, Rollout, Timeline, TimelineEvent, Workload, age,
+    shorten_image,
 };
 use crate::plan::subject::Subject;
 use crate::ui::app::App;
 use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, LEAVING, MUTED, PLAIN};
 use crate::ui::widgets::bar;
-use crate::ui::widgets::lines::{line, put, rule, span, tail, text};
+use crate::ui::widgets::lines::{focused_rule, line, put, rule, span, tail, text, within};
 use crate::ui::widgets::table::{Column, Table, cell, count, gap};
 use std::cmp::Reverse;
 
@@ -27,6 +28,11 @@ pub fn heading(
     rollout: &Rollout,
     width: u16,
 ) -> Vec<Line<'static>> {
+    let rule = if app.pods.is_some() {
+        focused_rule
+    } else {
+        rule
+    };
     let (name, details) = (
         app.session.scope.label(workload),
         model::details(rollout, workload, &app.session.model, app.session.now).join(" · "),
@@ -60,7 +66,7 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     let spare = width.saturating_sub(1 + 3 + name + 22 + 8 * gap(area.width));
     let image = longest(&|revision| images(app, revision).len())
         .max(5)
-        .min(spare * 3 / 5);
+        .min(spare * 3 / 4);
     let table = Table::new(
         [
             Column::right("REV", 3),
@@ -82,6 +88,8 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
         ],
         area.width,
     );
+    let all_images = Vec::from_iter(rollout.revisions.iter().map(|it| images(app, it)));
+    let all_images = Vec::from_iter(all_images.iter().map(String::as_str));
     let scale = longest(&|revision| revision.pods.footprint() as usize) as u32;
     let rows = rollout.revisions.iter().map(|revision| {
         let (pods, remark) = (revision.pods, rollout.remark_on(revision, workload));
@@ -89,6 +97,7 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
             tail(&revision.name, name.saturating_sub(remark.len() + 1).max(6)),
             PLAIN,
         );
+        let new_ready = if revision.current { pods.ready } else { 0 };
         let cells = [
             cell(
                 revision
@@ -103,13 +112,16 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
                     if revision.current { ACCENT } else { MUTED },
                 ),
             ]),
-            cell(tail(&images(app, revision), image), PLAIN),
+            cell(
+                shorten_image(&images(app, revision), &all_images, image),
+                PLAIN,
+            ),
             count(revision.desired, PLAIN),
             count(pods.ready, GOOD),
             count(pods.starting, ACCENT),
             count(pods.failing, BAD),
             count(pods.terminating, LEAVING),
-            bar::draw(pods, None, scale, spare - image),
+            bar::draw(pods, new_ready, None, scale, spare - image),
         ];
         table.row(false, cells)
     });
@@ -120,7 +132,9 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     put(
         area,
         buffer,
-        lines.chain(remarks(app, subject)).collect::<Vec<_>>(),
+        lines
+            .chain(remarks(app, subject, width as u16))
+            .collect::<Vec<_>>(),
     );
 }
 
@@ -141,8 +155,8 @@ fn services(subject: Subject) -> Option<Line<'static>> {
     Some(line)
 }
 
-/// One line each. `x` has them in full.
-fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
+/// In brief. `x` has them in full.
+fn remarks(app: &App, subject: Subject, width: u16) -> Vec<Line<'static>> {
     let Subject {
         workload,
         rollout,
@@ -153,8 +167,7 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
     let mut lines = Vec::from_iter(services(subject));
     let is_on_the_row = our_doing(app, subject).is_none();
     for cause in rollout.causes.iter().skip(is_on_the_row.into()).take(2) {
-        let style = if cause.blocking { BAD } else { CAUTION };
-        lines.push(line(cause.sentence_at(now), style));
+        lines.push(line(cause.sentence_at(now), CAUTION));
     }
     if let Some(start) = subject
         .rollout_starts()
@@ -162,13 +175,13 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
         .filter(|start| !start.is_first())
     {
         lines.push(line(
-            format!("{}: {}", start.when(now), start.in_full()),
+            format!("Last change, {}: {}", start.when(now), start.in_full()),
             PLAIN,
         ));
     }
     for change in model.unreverted_changes(workload) {
         lines.push(line(
-            format!("* {}. m puts it back", change.in_full(now)),
+            format!("* {}. Press m to put it back", change.in_full(now)),
             CAUTION,
         ));
     }
@@ -179,15 +192,15 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
     let (ready, floor) = (rollout.pods.ready, rollout.floor);
     if ready < floor {
         lines.push(line(
-            format!("{ready} ready, below the floor of {floor}"),
-            BAD,
+            format!("{ready} ready, under the floor of {floor} that a rollout should keep"),
+            if ready == 0 { BAD } else { CAUTION },
         ));
     }
-    lines.extend(
-        rollout
-            .mismatch(workload)
-            .map(|mismatch| line(mismatch, MUTED)),
-    );
+    // A surge is no news beside the table's own figures.
+    let is_a_surge =
+        rollout.has_old_pods() && (workload.desired..=rollout.budget).contains(&rollout.wanted());
+    let mismatch = rollout.mismatch(workload).filter(|_| !is_a_surge);
+    lines.extend(mismatch.map(|mismatch| line(mismatch, MUTED)));
     lines.extend(
         model
             .autoscaler_of(workload)
@@ -209,10 +222,12 @@ fn remarks(app: &App, subject: Subject) -> Vec<Line<'static>> {
             CAUTION,
         ));
     }
-    lines.extend(
-        workload_warnings(subject)
-            .iter()
-            .map(|warning| line(&warning.message, CAUTION)),
-    );
+    for warning in workload_warnings(subject) {
+        let words = match warning.message.split_once(". ") {
+            Some((first, _)) if warning.message.len() >= width.into() => format!("{first}."),
+            _ => warning.message,
+        };
+        lines.extend(within(text(&words, CAUTION, width), 2));
+    }
     lines
 }

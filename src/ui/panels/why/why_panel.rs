@@ -11,7 +11,7 @@ use crate::actions::shared::form::Loadable;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::Cause;
-use crate::model::{self, Link, Resource, Stopped, Text, countdown};
+use crate::model::{self, Harm, Link, Resource, State, Stopped, Text, countdown};
 use crate::plan::subject::Subject;
 use crate::session::failure_details;
 use crate::ui::app::App;
@@ -21,6 +21,7 @@ use crate::ui::widgets::diff::diff_lines;
 use crate::ui::widgets::lines::{fit, paragraph, rule, span, text};
 use crate::ui::widgets::page::{Scroll, page};
 use crate::ui::workloads::pacer;
+use crate::ui::workloads::state::state_span;
 use crate::ui::{availability, fix};
 
 /// About so many are given to one long line of a log.
@@ -38,12 +39,12 @@ pub fn draw(
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let title = format!("why {}", app.session.scope.label(subject.workload));
+    let title = format!("status of {}", app.session.scope.label(subject.workload));
     if !app.workloads.has_counts() {
         return page(scroll, &title, "loading", Vec::new(), area, buffer);
     }
     let width = area.width;
-    let mut sections = vec![status(subject, width)];
+    let mut sections = vec![status(app, subject, width)];
     for cause in &subject.rollout.causes {
         sections.push(cause_lines(app, cause, subject, width));
     }
@@ -65,7 +66,7 @@ pub fn draw(
     );
 }
 
-fn status(subject: Subject, width: u16) -> Lines {
+fn status(app: &App, subject: Subject, width: u16) -> Lines {
     let Subject {
         workload,
         rollout,
@@ -73,10 +74,8 @@ fn status(subject: Subject, width: u16) -> Lines {
         now,
         ..
     } = subject;
-    let state = span(
-        format!(" {}  ", rollout.state_with_age(now)),
-        theme::of_state(rollout.state).bold(),
-    );
+    let state = state_span(&app.session, subject);
+    let state = span(format!(" {state}  "), state.style.bold());
     let figures = format!(
         "ready {}/{}, floor {} · {}",
         rollout.pods.ready,
@@ -97,10 +96,15 @@ fn detail(label: &str, text: &str, style: Style, width: u16) -> Lines {
 }
 
 fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines {
-    let style = if cause.blocking { BAD } else { CAUTION };
+    let is_an_outage = Harm::of(subject.rollout, subject.workload) == Harm::Outage;
+    let style = if cause.blocking && is_an_outage {
+        BAD
+    } else {
+        CAUTION
+    };
     let mut sentence = cause.sentence_at(subject.now);
     if !cause.holds_up() && !subject.rollout.available {
-        sentence += " (not what blocks it)";
+        sentence += " (this does not block the rollout)";
     }
     let id = span(format!(" {}  ", cause.id.name()), style.bold());
     let mut lines = paragraph(id, &sentence, style, width);
@@ -120,7 +124,9 @@ fn cause_lines(app: &App, cause: &Cause, subject: Subject, width: u16) -> Lines 
     }
     if let Some(at) = cause.blocks_at() {
         let left = countdown(at.since(subject.now));
-        let outlook = format!("This usually heals. It counts as stuck in {left}.");
+        let outlook = format!(
+            "This usually clears by itself. If not, the rollout counts as stalled in {left}."
+        );
         lines.extend(detail("outlook", &outlook, PLAIN, width));
     }
     lines.extend(detail(
@@ -156,12 +162,15 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
     } = subject;
     let mut lines = Vec::new();
     if !rollout.causes.iter().any(Cause::holds_up) && !rollout.is_capped() {
-        let mut sentence = String::from("Nothing is known to block it");
         let why = model::why(rollout, workload, model, now);
         if rollout.causes.is_empty() && !why.is_empty() {
-            sentence += &format!(": {why}");
+            lines.extend(text(&format!("Progress: {why}."), PLAIN, width));
         }
-        lines.extend(text(&(sentence + "."), PLAIN, width));
+        let verdict = match rollout.state {
+            State::Paused => "The rollout is paused. No other problem was found.",
+            _ => "No problem was found that would block a rollout.",
+        };
+        lines.extend(text(verdict, PLAIN, width));
     }
     lines.extend(
         pacer::note(app, subject)
@@ -172,7 +181,7 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Lines {
         let sentence = if rollout.policy.is_emulated() {
             format!("{excess}.")
         } else {
-            format!("{excess}. P can make replacements wait for them.")
+            format!("{excess}. Press P to make new pods wait for them.")
         };
         lines.extend(text(&sentence, CAUTION, width));
     }
@@ -232,10 +241,10 @@ fn log(why: &Why, width: u16) -> Lines {
         Loadable::Loading => ("log", text("Loading…", MUTED, width)),
         Loadable::Failed(why) => (
             "log",
-            text(&format!("It cannot be read: {why}"), MUTED, width),
+            text(&format!("The log cannot be read: {why}"), MUTED, width),
         ),
         Loadable::Loaded(tail) if tail.lines.is_empty() => {
-            (tail.title(), text("It is empty.", MUTED, width))
+            (tail.title(), text("The log is empty.", MUTED, width))
         }
         Loadable::Loaded(tail) => (tail.title(), tail.lines.iter().flat_map(wrapped).collect()),
     };
