@@ -1,4 +1,4 @@
-# Everything that rollout-top reads in one namespace. See docs/permissions.md.
+# Everything that rollout-top reads in one namespace. See docs/setup.md.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
