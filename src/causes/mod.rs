@@ -31,8 +31,12 @@ mod waiting;
 
 use shared::rule::Rule;
 
+pub use config_error::MISCONFIGURED;
+pub use create_denied::CREATION_DENIED;
+pub use quota::QUOTA_FULL;
 pub use shared::cause::{Cause, Summary};
 pub use shared::cause_id::CauseId;
+pub use shared::creation::is_a_quotas_refusal;
 pub use shared::diagnose::{can_explain_a_cause, diagnose};
 pub use shared::diagnosis::{Detail, Diagnosis, Symptom};
 pub use shared::evidence::{
@@ -40,8 +44,10 @@ pub use shared::evidence::{
 };
 pub use shared::find::{Findings, find_causes};
 pub use shared::remedy::Remedy;
-pub use unschedulable::NO_NODE_FITS;
-pub use unserved::LEFT_BY_A_RELEASE;
+pub use shared::situation::Situation;
+pub use unschedulable::{NO_NODE_FITS, OLD_PODS_IN_THE_WAY};
+pub use unserved::{LEFT_BY_A_RELEASE, disagreement};
+pub use volume::{CLAIM_MISSING, VOLUME_DEADLOCK};
 pub use waiting::INIT_RUNNING;
 
 pub fn rule_of(id: CauseId) -> &'static dyn Rule {

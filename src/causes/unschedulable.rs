@@ -11,7 +11,7 @@ use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Finding, Rule};
 use super::shared::situation::{Situation, Timeout};
 use super::volume::{self, claims_of, of_a_claim};
-use crate::model::{DEFAULT_SCHEDULER, Kind, Link, NormalReason, Placement, Pod, Resource};
+use crate::model::{DEFAULT_SCHEDULER, Kind, Link, NormalReason, Pod, Resource, Template};
 
 /// From the cluster autoscaler, and from Karpenter.
 const HELP_IS_COMING: &[&str] = &["TriggeredScaleUp", "Nominated"];
@@ -182,12 +182,14 @@ fn are_old_pods_in_the_way(finding: &Finding, context: &RuleContext) -> bool {
         store,
         ..
     } = *context;
-    let new = placement_of(finding.pod, context);
+    let own = store.revision(finding.pod.owner);
+    let new = own.map_or(&workload.template, |revision| &revision.template);
     let says = |sign| finding.evidence.contains(sign);
-    let clashes = |old: &Placement| {
-        (says("anti-affinity") && (new.repels_its_own || old.repels_its_own))
-            || (says("free ports") && new.host_ports.iter().any(|it| old.host_ports.contains(it)))
-            || (says("ReadWriteOncePod") && new.claims.iter().any(|it| old.claims.contains(it)))
+    let clashes = |old: &Template| {
+        let mut claims = new.placement.claims.iter();
+        (says("anti-affinity") && new.repels(old).chain(old.repels(new)).next().is_some())
+            || (says("free ports") && new.shared_host_port(old).is_some())
+            || (says("ReadWriteOncePod") && claims.any(|it| old.placement.claims.contains(it)))
     };
     let others = rollout.revisions.iter();
     let serving = others.filter(|it| it.uid != finding.pod.owner && it.pods.ready > 0);
@@ -196,5 +198,5 @@ fn are_old_pods_in_the_way(finding: &Finding, context: &RuleContext) -> bool {
         Kind::DaemonSet => rollout.budget > workload.desired,
         _ => rollout.floor >= workload.desired,
     };
-    none_may_go && old.any(|revision| clashes(&revision.template.placement))
+    none_may_go && old.any(|revision| clashes(&revision.template))
 }

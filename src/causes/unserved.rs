@@ -7,7 +7,9 @@ use super::shared::context::RuleContext;
 use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Rule, WorkloadFinding};
 use super::shared::situation::{Situation, Timeout};
-use crate::model::{Ability, Backend, LostBy, Mismatch, PortLoss, PortStatus, Served, name_list};
+use crate::model::{
+    Ability, Backend, LostBy, Mismatch, PortLoss, PortStatus, Served, ServicePort, name_list,
+};
 
 pub const LEFT_BY_A_RELEASE: Situation = Situation {
     cause: CauseId::Unserved,
@@ -77,27 +79,28 @@ fn sentence(status: &PortStatus, loss: &PortLoss, context: &RuleContext) -> Stri
         LostBy::ServiceEdit => ("since its last edit it", "the pods"),
         LostBy::Unknown => ("it", "the pods"),
     };
-    let backend = new_backend(context);
-    let (wants, has) = match &loss.mismatch {
+    let (wants, has) = disagreement(&loss.mismatch, status.port(), new_backend(context));
+    format!(
+        "Service {} {harm}: {service} {wants}, and {pods} {has}",
+        status.address()
+    )
+}
+
+/// What the Service does, and what the pods do.
+pub fn disagreement(mismatch: &Mismatch, port: &ServicePort, pod: &Backend) -> (String, String) {
+    match mismatch {
         Mismatch::Label { key, selected } => (
             format!("selects {key}={selected}"),
-            match backend.label(key) {
+            match pod.label(key) {
                 Some(value) => format!("have {key}={value}"),
                 None => "lack that label".into(),
             },
         ),
         Mismatch::PortName(name) => (
-            format!(
-                "targets the port named {name}{}",
-                status.port().protocol.suffix()
-            ),
-            port_names(backend),
+            format!("targets the port named {name}{}", port.protocol.suffix()),
+            port_names(pod),
         ),
-    };
-    format!(
-        "Service {} {harm}: {service} {wants}, and {pods} {has}",
-        status.address()
-    )
+    }
 }
 
 /// A pod has all that a webhook adds, so it says more than its template.

@@ -28,7 +28,8 @@ pub const VOLUME_DEADLOCK: Situation = Situation {
     cause: CauseId::Volume,
     timeout: Timeout::Immediate,
     waiting_for: None,
-    next_step: NEXT_STEP,
+    next_step: "An old pod holds the volume until a new one is ready. Switch the strategy to \
+         Recreate",
 };
 
 pub const VOLUME_ELSEWHERE: Situation = Situation {

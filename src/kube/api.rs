@@ -415,7 +415,7 @@ pub fn named_path(resource: Resource, namespace: &str, name: &str) -> String {
     )
 }
 
-fn escape(segment: &str) -> String {
+pub fn escape(segment: &str) -> String {
     form_urlencoded::byte_serialize(segment.as_bytes()).collect()
 }
 

@@ -81,6 +81,21 @@ impl ApiError {
         matches!(self, Self::LoginFailed(_)) || self.code() == Some(401)
     }
 
+    /// For a list of what was not checked.
+    pub fn in_brief(&self) -> Text {
+        if self.is_for_want_of_a_right() {
+            "not permitted".into()
+        } else {
+            self.text()
+        }
+    }
+
+    /// Admission refuses with the same code.
+    pub fn is_for_want_of_a_right(&self) -> bool {
+        let message = self.to_string();
+        self.code() == Some(403) && message.contains(" cannot ") && message.contains(" resource \"")
+    }
+
     pub fn text(&self) -> Text {
         self.to_string().into()
     }

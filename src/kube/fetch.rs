@@ -2,17 +2,20 @@
 
 use futures::future::{join_all, try_join_all};
 use futures::{StreamExt, TryStreamExt, stream};
+use http::header::ACCEPT;
+use serde_json::Value;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 use super::api::{Api, Request, collection_path, named_path, object_path, with_query};
-use super::decode::{self, LogDecoder, Status};
+use super::decode::{self, DecodeError, LogDecoder, Status};
 use super::error::ApiError;
 use super::watch::list::{Query, list};
 use crate::model::{
     Annotated, ApiPath, ClusterEvent, ContainerChoice, Event, HistoryQuery, Kind, LogSource,
-    LogTail, OUR_REASON, ObjectRef, Resource, RevisionHistory, TemplateState, Text, Workload,
+    LogTail, OUR_REASON, ObjectRef, Resource, RevisionHistory, Template, TemplateState, Text,
+    Workload,
 };
 use crate::plan::subject::Histories;
 
@@ -176,6 +179,43 @@ pub async fn template(
         kind,
         &api.get(object_path(workload)).await?,
     )?)
+}
+
+/// `None` if there is none.
+pub async fn json(api: &Api, path: String) -> Result<Option<Value>, ApiError> {
+    match api.get(path).await {
+        Ok(body) => Ok(Some(
+            serde_json::from_slice(&body).map_err(DecodeError::from)?,
+        )),
+        Err(error) if error.code() == Some(404) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// The answer is a row of a table, so a Secret's values never leave the server.
+pub async fn exists(api: &Api, path: &str) -> Result<bool, ApiError> {
+    let request = Request {
+        headers: vec![(ACCEPT, "application/json;as=Table;g=meta.k8s.io;v=v1")],
+        ..Request::get(with_query(path, &[("includeObject", "None")]))
+    };
+    match api.exchange(&request).await {
+        Ok(_) => Ok(true),
+        Err(error) if error.code() == Some(404) => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Those of every namespace that take room on a node. `None` if there are more than `limit`.
+pub async fn running_pods(api: &Api, limit: usize) -> Result<Option<Vec<Rc<Template>>>, ApiError> {
+    let parameters = [
+        (
+            "fieldSelector",
+            "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed",
+        ),
+        ("limit", &limit.to_string()),
+    ];
+    let path = with_query(&collection_path(Resource::Pods, None), &parameters);
+    Ok(decode::pods_as_templates(&api.get(path).await?)?)
 }
 
 /// `None` if it has gone.

@@ -3,7 +3,7 @@
 use http::header::ACCEPT;
 
 use super::api::{Api, Request, collection_path, named_path, with_query};
-use super::decode::{self, Status};
+use super::decode::{self, DecodeError, Status};
 use super::error::ApiError;
 use super::write::Writer;
 use crate::model::{
@@ -38,6 +38,10 @@ async fn try_to_read(
                 ..Request::get(path)
             };
             Reading::ConfigMap(decode::config_map(&api.exchange(&request).await?)?)
+        }
+        Resource::Claims => {
+            let claim = serde_json::from_slice(&api.get(path).await?).map_err(DecodeError::from)?;
+            Reading::Claim(decode::access_to_a_claim(&claim))
         }
         Resource::Nodes => Reading::Node(decode::node(&api.get(path).await?)?),
         resource => {

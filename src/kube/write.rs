@@ -6,14 +6,27 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-use super::api::{Api, Request, collection_path, object_path, with_query};
+use super::api::{Api, Request, collection_path, named_path, object_path, with_query};
 use super::bodies::{self, event, eviction};
 use super::decode::{self, DecodeError};
 use super::error::ApiError;
 use crate::actions::policy::fields::{NATIVE_FIELD, NativeSupport};
-use crate::model::{NativePolicy, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
+use crate::model::{NativePolicy, ObjectName, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::plan::write::{FieldChange, Write, disowning};
 use crate::runner::{Answer, Observed, RequestError, WriteRequest};
+
+/// The request that deploys a manifest.
+#[derive(Clone, Copy)]
+pub enum Deploy<'a> {
+    Create(&'a Value),
+    Apply {
+        manifest: &'a Value,
+        manager: &'a str,
+        is_forced: bool,
+    },
+    /// What a client has merged for itself.
+    Update(&'a Value),
+}
 
 /// A read-only run has none.
 #[derive(Clone)]
@@ -107,6 +120,77 @@ impl Writer {
             path: with_query(&object_path(object), &parameters),
             headers: vec![(CONTENT_TYPE, "application/merge-patch+json")],
             body: json!({"spec": spec}).to_string().into_bytes(),
+        };
+        self.api.exchange(&request).await
+    }
+
+    /// The workload as the server would store it. Nothing is stored.
+    pub async fn try_workload(
+        &self,
+        object: &ObjectName,
+        way: Deploy<'_>,
+    ) -> Result<Vec<u8>, ApiError> {
+        let own = named_path(object.resource, &object.namespace, &object.name);
+        let (manager, mut force) = (self.field_manager.as_str(), "");
+        let (method, path, content_type, manager, body) = match way {
+            Deploy::Create(manifest) => {
+                let path = collection_path(object.resource, Some(&object.namespace));
+                (
+                    Method::POST,
+                    path,
+                    "application/json",
+                    manager,
+                    manifest.clone(),
+                )
+            }
+            Deploy::Apply {
+                manifest,
+                manager,
+                is_forced,
+            } => {
+                force = if is_forced { "true" } else { "" };
+                (
+                    Method::PATCH,
+                    own,
+                    "application/apply-patch+yaml",
+                    manager,
+                    manifest.clone(),
+                )
+            }
+            Deploy::Update(whole) => {
+                let paths = ["/spec", "/metadata/labels", "/metadata/annotations"].into_iter();
+                let add = |path| json!({"op": "add", "path": path, "value": whole.pointer(path)});
+                (
+                    Method::PATCH,
+                    own,
+                    "application/json-patch+json",
+                    manager,
+                    paths.map(add).collect(),
+                )
+            }
+        };
+        let parameters = [
+            ("dryRun", "All"),
+            ("fieldManager", manager),
+            ("force", force),
+        ];
+        let request = Request {
+            method,
+            path: with_query(&path, &parameters),
+            headers: vec![(CONTENT_TYPE, content_type)],
+            body: body.to_string().into_bytes(),
+        };
+        self.api.exchange(&request).await
+    }
+
+    /// The pod as admission would leave it. Nothing is stored.
+    pub async fn try_pod(&self, namespace: &str, pod: &Value) -> Result<Vec<u8>, ApiError> {
+        let path = collection_path(Resource::Pods, Some(namespace));
+        let request = Request {
+            method: Method::POST,
+            path: with_query(&path, &[("dryRun", "All")]),
+            headers: vec![(CONTENT_TYPE, "application/json")],
+            body: pod.to_string().into_bytes(),
         };
         self.api.exchange(&request).await
     }

@@ -28,6 +28,9 @@ pub use objects::input::{
 pub use objects::invalid_input::InvalidInput;
 pub use objects::manager::{FieldManager, SpecOwner};
 pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
+pub use objects::node::{
+    AntiAffinity, ClusterNode, HOSTNAME_LABEL, NodeRules, NodeSpec, Taint, Toleration,
+};
 pub use objects::own_rollout::OwnRollout;
 pub use objects::pacer_pause::{
     PACER_MANAGER_SUFFIX, PACER_PAUSED_LABEL, PACER_SEEN_LABEL, PacerPause,
@@ -36,7 +39,7 @@ pub use objects::pod::{COST_ANNOTATION, Class, Cost, Counts, Owner, Phase, Pod};
 pub use objects::position::{ChangedField, Position, movement};
 pub use objects::quantity::Quantity;
 pub use objects::quota::{AddedBy, Addition, Demand, Quota, QuotaLimit, QuotaScope};
-pub use objects::reading::{ConfigMap, Node, ObjectName, Reading};
+pub use objects::reading::{Access, ConfigMap, Node, ObjectName, Reading};
 pub use objects::revision::Revision;
 pub use objects::revision_history::{
     Annotated, ContainerChoice, HistoryQuery, LogSource, LogTail, RevisionHistory, StoredRevision,
@@ -90,7 +93,7 @@ pub use status::services::{LostBy, PortLoss, PortStatus};
 pub use status::stop::Stopped;
 pub use status::stops::{StopCounts, Stops};
 pub use status::summary::{details, service_lines, services_unchecked, why};
-pub use status::time_left::{Simulation, TimeLeft, just_created};
+pub use status::time_left::{PodTimes, Simulation, TimeLeft, just_created};
 pub use status::timeline::{Sample, Timeline, TimelineEvent};
 pub use status::track_record::{TrackRecord, TrackRecords};
 pub use status::urgency::{Harm, Urgency};

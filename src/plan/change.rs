@@ -4,12 +4,14 @@ use std::fmt::Debug;
 use std::rc::Rc;
 
 use super::Plan;
+use super::new_pods::finding::FindingId;
 use super::note::Note;
 use super::refusal::{ChangedMeanwhile, Refusal, refuse};
 use super::subject::{Subject, World};
 use super::warning::WarningId;
 use super::will_be_undone::what_undoes_writes;
 use super::write::{Receipt, Write};
+use crate::causes::CauseId;
 use crate::model::{Ability, CauseRecord, Uid};
 
 /// What the operator asked for, with what they were looking at when they asked.
@@ -104,6 +106,18 @@ fn tell_the_impact(subject: Subject, plan: &mut Plan) {
         };
         plan.warnings.insert(0, WarningId::Outage.says(outage));
     }
+    for finding in &impact.findings.found {
+        plan.warnings.push(finding.in_a_plan());
+        if finding.id == FindingId::Cause(CauseId::Unserved) {
+            plan.confirm_by_name = Some(plan.name.clone());
+        }
+    }
+    let not_checked = impact.findings.not_checked.iter();
+    plan.details
+        .extend(not_checked.map(|it| format!("Not checked: {it}.")));
+    let basis = impact.forecast.and_then(|it| it.shortest);
+    plan.details
+        .extend(basis.map(|(_, basis)| format!("The time rests on this: {basis}.")));
     match impact.quota {
         None => {}
         Some(fit) if fit.holds_pods_back() => plan.warn(WarningId::Quota, fit),

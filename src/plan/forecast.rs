@@ -1,9 +1,13 @@
 //! What a strategy promises for the rollout under way, or else for the next.
 
 use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
 
 use crate::causes::CauseId;
-use crate::model::{Text, TimeLeft};
+use crate::model::{PodTimes, Text, TimeLeft, count_of, format_duration};
+
+/// The controller's retries grow up to so far apart.
+pub const LONGEST_BACKOFF: Duration = Duration::from_secs(1_000);
 
 /// For the emulated policy it takes a pacer to be running.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +17,8 @@ pub struct Forecast {
     pub fewest_ready: u32,
     /// Absent until a ready pod shows how long a start takes.
     pub duration: Option<TimeLeft>,
+    /// Where `duration` is the top of a range: its bottom, and what both rest on.
+    pub shortest: Option<(Duration, TimeBasis)>,
     /// What the rollout under way is stuck on. No strategy gets it past that in a known time.
     pub blocked_by: Option<CauseId>,
     pub not_covered: Vec<Uncovered>,
@@ -22,7 +28,34 @@ pub struct Forecast {
     pub excess: Option<Excess>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TimeBasis {
+    pub quickest: PodTimes,
+    pub slowest: PodTimes,
+}
+
+impl Display for TimeBasis {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let [quickest, slowest, grace] =
+            [self.quickest.start, self.slowest.start, self.slowest.stop].map(format_duration);
+        write!(
+            out,
+            "today's pods took {quickest} to {slowest} to start, and may take {grace} to stop"
+        )
+    }
+}
+
 impl Forecast {
+    /// For a plan that has no comparison to show.
+    pub fn in_brief(&self) -> String {
+        let pods = count_of(self.worst_footprint, "pod");
+        let mut brief = format!("Up to {pods} at once, terminating ones included.");
+        if self.blocked_by.is_none() && self.duration.is_some() {
+            brief += &format!(" It takes {}.", self.duration_in_words());
+        }
+        brief
+    }
+
     pub fn finishes_before(&self, other: &Self) -> bool {
         let duration = |forecast: &Self| forecast.duration.map(|left| left.duration);
         let is_sooner = duration(self).is_some() && duration(self) < duration(other);
@@ -53,8 +86,18 @@ impl Forecast {
         if let Some(cause) = self.blocked_by {
             return format!("stuck: {}", cause.name());
         }
-        self.duration
-            .map_or("unknown".into(), |left| left.to_string())
+        match (self.shortest, self.duration) {
+            (_, None) => "unknown".into(),
+            (Some((shortest, _)), Some(longest)) if shortest.as_secs() > 0 => {
+                let longest = longest.duration + Duration::from_millis(500);
+                format!(
+                    "{} to {}",
+                    format_duration(shortest),
+                    format_duration(longest)
+                )
+            }
+            (_, Some(left)) => left.to_string(),
+        }
     }
 
     pub fn sentences(&self) -> Vec<String> {

@@ -2,8 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::forecast::Forecast;
+use super::new_pods::finding::Findings;
+use super::new_pods::forecast::forecast;
+use super::new_pods::{NewPods, SameRelease};
 use super::quota_fit::{self, QuotaFit};
 use super::subject::Subject;
+use crate::causes::CauseId;
 use crate::model::{Policy, Prediction, RevisionSummary, Strategy, Uid, Workload};
 
 #[derive(Clone, Debug)]
@@ -12,20 +17,53 @@ pub struct Impact {
     pub ready_now: u32,
     /// `None` if it starts no pod, or no quota counts them.
     pub quota: Option<QuotaFit>,
+    /// `None` if it starts no pod of a rollout or a scale-up.
+    pub forecast: Option<Forecast>,
+    pub findings: Findings,
 }
 
 impl Impact {
     /// `after` has the new template and strategy. `kept` is the revision whose pods it already has.
     pub fn of_rollout(subject: Subject, after: &Workload, kept: Option<&RevisionSummary>) -> Self {
+        Self::of(NewPods {
+            subject,
+            after,
+            kept,
+            same_release: &SameRelease::default(),
+        })
+    }
+
+    pub fn of(new: NewPods) -> Self {
+        let NewPods {
+            subject,
+            after,
+            kept,
+            ..
+        } = new;
         let ready = subject.rollout.pods.ready;
         if after.updates_on_delete() {
-            return Self::new(subject, ready, None);
+            return Self::new(subject, ready.min(after.desired), None).with(new);
         }
         let by_the_partition = ready.saturating_sub(after.to_update());
         let untouched = kept.map_or(0, |kept| kept.pods.ready) + by_the_partition;
         let fewest = floor(after).max(untouched.min(after.desired)).min(ready);
         let quota = quota_fit::of_rollout(subject, after, kept, floor(after));
-        Self::new(subject, fewest, quota)
+        Self::new(subject, fewest, quota).with(new)
+    }
+
+    fn with(mut self, new: NewPods) -> Self {
+        self.findings = new.findings();
+        self.forecast = (new.to_create() > 0).then(|| Forecast {
+            blocked_by: self.blocked_by(),
+            ..forecast(new, self.fewest_ready, self.quota.as_ref())
+        });
+        self
+    }
+
+    fn blocked_by(&self) -> Option<CauseId> {
+        let is_short = self.quota.as_ref().and_then(QuotaFit::fits) == Some(false);
+        let by_the_quota = is_short.then_some(CauseId::Quota);
+        self.findings.blocked_by().or(by_the_quota)
     }
 
     /// Of the rollout that is under way or waiting, if there is one.
@@ -58,7 +96,16 @@ impl Impact {
             let rolling = Self::of_going_on(subject, &after);
             fewest = rolling.map_or(fewest, |it| it.fewest_ready.min(fewest));
         }
-        Self::new(subject, fewest, quota_fit::of_scale(subject, to))
+        let impact = Self::new(subject, fewest, quota_fit::of_scale(subject, to));
+        if to <= rollout.pods.active() || workload.job().is_some() {
+            return impact;
+        }
+        impact.with(NewPods {
+            subject,
+            after: &after,
+            kept: rollout.current(),
+            same_release: &SameRelease::default(),
+        })
     }
 
     pub fn is_an_outage(&self) -> bool {
@@ -70,6 +117,8 @@ impl Impact {
             fewest_ready,
             ready_now: subject.rollout.pods.ready,
             quota,
+            forecast: None,
+            findings: Findings::default(),
         }
     }
 }

@@ -7,6 +7,7 @@ pub mod follow_up;
 pub mod forecast;
 pub mod impact;
 pub mod kubectl;
+pub mod new_pods;
 pub mod next_apply;
 pub mod note;
 pub mod quota_fit;
@@ -202,6 +203,16 @@ impl Plan {
         impact
             .filter(|_| self.forecast.is_none())
             .map(Impact::to_string)
+    }
+
+    /// How many pods it takes and for how long, unless its own forecast says that.
+    pub fn course(&self) -> Option<&Forecast> {
+        let forecast = self.impact.as_ref()?.forecast.as_ref();
+        forecast.filter(|_| self.forecast.is_none())
+    }
+
+    pub fn starts_pods(&self) -> bool {
+        self.impact.as_ref().is_some_and(|it| it.forecast.is_some())
     }
 
     pub fn changes_nothing(&self) -> bool {

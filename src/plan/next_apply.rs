@@ -11,13 +11,13 @@ use crate::model::{
 };
 
 /// They apply with force, and so meet no conflict.
-const FORCING_MANAGERS: [&str; 3] = [
+pub const FORCING_MANAGERS: [&str; 3] = [
     "argocd-controller",
     "kustomize-controller",
     "helm-controller",
 ];
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// A server-side apply fails on a field that it sets and that we have since changed.
 pub fn field_conflict(subject: Subject, plan: &Plan) -> Option<Warning> {

@@ -156,8 +156,7 @@ pub fn of_rollout(
     let mut turnovers = Vec::new();
     for quota in quotas(subject).filter(|quota| quota.covers(&pod)) {
         for limit in quota.limits.iter().filter(|it| pod.of(&it.resource) > 0) {
-            let needs = pod.of(&limit.resource);
-            let turnover = Turnover::new(subject, quota, limit, kept, needs);
+            let turnover = Turnover::new(subject, after, quota, limit, kept);
             turnovers.push((turnover.room(floor), turnover.headroom));
         }
     }
@@ -194,17 +193,15 @@ struct Turnover {
 impl Turnover {
     fn new(
         subject: Subject,
+        after: &Workload,
         quota: &Quota,
         limit: &QuotaLimit,
         kept: Option<&RevisionSummary>,
-        needs: u64,
     ) -> Self {
         let unused = i128::from(limit.hard.millis) - i128::from(limit.used.millis);
         let (mut left, mut unready, mut ready) = (unused, Vec::new(), Vec::new());
         for revision in &subject.rollout.revisions {
-            let stored = subject.model.revision(revision.uid);
-            let template = stored.map_or(&subject.workload.template, |it| &it.template);
-            let pod = demand(subject, template);
+            let pod = demand_of_revision(subject, revision, &after.template);
             let takes = i128::from(pod.of(&limit.resource)) * i128::from(quota.covers(&pod));
             let pods = revision.pods;
             left += takes * i128::from(pods.terminating);
@@ -213,7 +210,15 @@ impl Turnover {
                 ready.extend((0..pods.ready).map(|_| takes));
             }
         }
-        let needs = i128::from(needs);
+        let mut active = subject.rollout.pods.active();
+        // A Deployment that grows and rolls at once scales its old pods up first.
+        if let (Some(&takes), None, true) = (ready.last(), kept, after.kind.is_deployment()) {
+            let wanted = i128::from(after.desired.saturating_sub(active));
+            let added = wanted.min(left.checked_div(takes).unwrap_or(wanted)).max(0);
+            unready.extend((0..added).map(|_| takes));
+            (left, active) = (left - added * takes, active + added as u32);
+        }
+        let needs = i128::from(demand(subject, &after.template).of(&limit.resource));
         let pods = unused
             .div_euclid(needs)
             .clamp(i32::MIN.into(), i32::MAX.into());
@@ -227,7 +232,7 @@ impl Turnover {
             left,
             needs,
             frees: [unready, ready].concat(),
-            active: subject.rollout.pods.active(),
+            active,
         }
     }
 
@@ -246,6 +251,25 @@ impl Turnover {
         let all = started + left.max(0) / self.needs;
         all.try_into().unwrap_or(u32::MAX)
     }
+}
+
+/// With the sidecars that admission adds to `new`, where the revision's pods run them too.
+pub fn demand_of_revision(subject: Subject, revision: &RevisionSummary, new: &Template) -> Demand {
+    let stored = subject.model.revision(revision.uid);
+    let mut template =
+        Template::clone(stored.map_or(&subject.workload.template, |it| &it.template));
+    let pods = subject.model.pods.backends_of(revision.uid);
+    let running = pods
+        .first()
+        .into_iter()
+        .flat_map(|(pod, _)| &pod.containers);
+    let added = running.filter(|it| template.container(&it.name).is_none());
+    let added = Vec::from_iter(added.filter_map(|it| new.container(&it.name)).cloned());
+    template.containers = [&*template.containers, &added].concat().into();
+    if template.runtime_class == new.runtime_class {
+        template.overhead = new.overhead.clone();
+    }
+    demand(subject, &template)
 }
 
 fn verdict(subject: Subject, template: &Template, shortage: Option<QuotaFit>) -> QuotaFit {

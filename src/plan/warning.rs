@@ -40,6 +40,8 @@ pub enum WarningId {
     NoReadinessProbe,
     ConfigChanged,
     ConfigMissing,
+    Unschedulable,
+    Volume,
 }
 
 impl WarningId {

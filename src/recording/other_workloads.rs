@@ -86,6 +86,7 @@ impl Filter {
             Object::ClusterEvent(event) => self.known.contains(&event.about),
             Object::Autoscaler(autoscaler) => any(&|workload| autoscaler.scales(workload)),
             Object::DisruptionBudget(budget) => any(&|workload| budget.covers(workload)),
+            Object::Node(_) => false,
             Object::Quota(quota) => any(&|workload| workload.namespace == quota.namespace),
             Object::Addition(addition) => any(&|workload| match &addition.source {
                 AddedBy::LimitRange { namespace } => workload.namespace == *namespace,

@@ -151,7 +151,9 @@ impl Recorder {
             }
             Event::Deleted(..) | Event::Verbatim(_) => return,
         };
-        self.add(kind, Some(*resource), content);
+        if *resource != Resource::Nodes {
+            self.add(kind, Some(*resource), content);
+        }
     }
 
     pub fn write(&mut self, write: &Write, answer: &Answer, now: Time) {

@@ -29,11 +29,14 @@ use crate::plan::subject::{Author, Histories};
 use crate::recording::Recorder;
 use crate::session::{Session, SessionInfo};
 
+#[derive(Clone)]
 pub struct Connection {
     pub api: Api,
     /// Absent in a read-only run.
     pub writer: Option<Writer>,
     pub scope: Scope,
+    /// For a manifest that names none.
+    pub usual_namespace: Text,
     pub address: String,
     pub is_the_demo: bool,
     pub recorder: Option<Rc<RefCell<Recorder>>>,
@@ -59,8 +62,11 @@ impl Connection {
     }
 
     pub async fn open(options: &Options, wanted: Wanted<'_>) -> Result<Self, Failure> {
-        let flags = &options.connection;
-        let request = ScopeRequest::read(options, wanted)?;
+        Self::open_for(options, ScopeRequest::read(options, wanted)?).await
+    }
+
+    pub async fn open_for(options: &Options, request: ScopeRequest<'_>) -> Result<Self, Failure> {
+        let (flags, first_word) = (&options.connection, request.first_word().to_owned());
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
         if request.assumes_a_namespace() {
             let namespace = clean(endpoint.namespace());
@@ -70,6 +76,7 @@ impl Connection {
             ));
         }
         let (mut scope, kinds) = request.within(endpoint.namespace())?;
+        let usual_namespace = clean(options.namespace.as_deref().unwrap_or(endpoint.namespace()));
         let (kubectl, address) = (endpoint.kubectl(flags), endpoint.address());
         // A context whose server has been overridden would name the wrong cluster.
         let context = match &endpoint.context {
@@ -79,11 +86,15 @@ impl Connection {
         let api = Api::connect(endpoint, flags.request_timeout).await;
         let api = api.map_err(|why| Exit::Unreadable.because(why))?;
         if let Some(kinds) = kinds
-            && !fetch::has_workload_named(&api, &scope.namespace, &wanted.words[0]).await
+            && !fetch::has_workload_named(&api, &scope.namespace, &first_word).await
         {
             scope.targets = kinds;
         }
-        Self::new(options, api, scope, kubectl, &context, address)
+        let connection = Self::new(options, api, scope, kubectl, &context, address)?;
+        Ok(Self {
+            usual_namespace,
+            ..connection
+        })
     }
 
     fn new(
@@ -124,6 +135,7 @@ impl Connection {
         Ok(Self {
             api,
             writer,
+            usual_namespace: scope.namespace.clone().unwrap_or_default(),
             scope,
             address,
             is_the_demo: false,

@@ -12,7 +12,7 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::Output;
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
-use crate::model::{BlindSpot, Health, Lifetime, Link, Revision, Target};
+use crate::model::{BlindSpot, Health, Lifetime, Link, Resource, Revision, Target};
 use crate::runner::{Operation, Runner};
 use crate::session::Session;
 use crate::session::reader::Attention;
@@ -21,7 +21,7 @@ use crate::session::reader::Attention;
 pub const TICK: Duration = Duration::from_millis(100);
 /// How long optional watches may keep a command waiting once the required ones
 /// are live.
-const OPTIONAL_TIMEOUT: Duration = Duration::from_secs(3);
+pub const OPTIONAL_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a kind of workload is asked for again, after the server has failed to list it.
 const KIND_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -192,6 +192,19 @@ impl Live {
         self.settle();
         let began = Instant::now();
         while self.session.is_reading() && began.elapsed() < OPTIONAL_TIMEOUT {
+            self.advance().await;
+        }
+    }
+
+    /// Returns once the nodes are listed or refused, or `limit` has passed.
+    pub async fn watch_nodes(&mut self, limit: Duration) {
+        self.source.watch_nodes();
+        let began = Instant::now();
+        while matches!(
+            self.session.model.link(Resource::Nodes),
+            None | Some(Link::Loading)
+        ) && began.elapsed() < limit
+        {
             self.advance().await;
         }
     }

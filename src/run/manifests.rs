@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
+use super::document::Document;
 use crate::cli::targets::kind_named;
 use crate::kube::yaml;
 use crate::model::{
@@ -15,12 +16,14 @@ use crate::model::{
 
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Manifests<'a> {
     selector: Option<&'a Selector>,
     targets: Vec<Target>,
     /// Such lines do not say their namespace.
     pub has_bare_names: bool,
+    /// Every object of every kind, if they were asked for.
+    pub documents: Option<Vec<Document>>,
 }
 
 #[derive(Default)]
@@ -47,9 +50,11 @@ impl<'a> Manifests<'a> {
         sources: &[PathBuf],
         recursive: bool,
         selector: Option<&'a Selector>,
+        keeps_documents: bool,
     ) -> Result<Self, Text> {
         let mut manifests = Self {
             selector,
+            documents: keeps_documents.then(Vec::new),
             ..Self::default()
         };
         for source in sources {
@@ -61,7 +66,9 @@ impl<'a> Manifests<'a> {
                 let read = manifests.add_file(&file);
                 read.map_err(|why| clean(&format!("cannot read {}: {why}", name_of(&file))))?;
             }
-            if manifests.targets.len() == before {
+            // A release can have its ConfigMaps in a file of their own.
+            let may_lack_one = keeps_documents && (before > 0 || Some(source) != sources.last());
+            if manifests.targets.len() == before && !may_lack_one {
                 let matching = selector.map(|selector| format!(" matching {selector}"));
                 let (source, matching) = (name_of(source), matching.unwrap_or_default());
                 return Err(clean(&format!(
@@ -150,6 +157,9 @@ impl<'a> Manifests<'a> {
             return items
                 .iter()
                 .try_for_each(|item| self.add(item.get(), &of_the_list));
+        }
+        if let (Some(documents), Some(version)) = (&mut self.documents, &version) {
+            documents.extend(Document::new(version, &kind, json));
         }
         let Some(kind) = Kind::named(&kind) else {
             return Ok(());

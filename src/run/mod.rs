@@ -1,6 +1,7 @@
 //! What every command and the dashboard run on: the connection, the watches and signals.
 
 pub mod connection;
+pub mod document;
 pub mod live;
 pub mod log_file;
 pub mod manifests;

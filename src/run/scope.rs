@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::document::Document;
 use super::manifests::Manifests;
 use super::options::Options;
 use crate::cli::exit::{Exit, Failure};
@@ -18,6 +19,8 @@ pub struct Wanted<'a> {
     /// For a write, a workload that has gone must not turn into all of a kind.
     pub needs_names: bool,
     pub finished_jobs: bool,
+    /// The manifests' objects, and not only the names of their workloads.
+    pub documents: bool,
 }
 
 impl<'a> Wanted<'a> {
@@ -39,7 +42,9 @@ impl<'a> Wanted<'a> {
 }
 
 /// All that can be checked before the cluster is known.
+#[derive(Clone)]
 pub struct ScopeRequest<'a> {
+    first_word: String,
     options: &'a Options,
     finished_jobs: bool,
     targets: Vec<Target>,
@@ -55,7 +60,12 @@ impl<'a> ScopeRequest<'a> {
         } else if options.all_namespaces {
             return Err(Exit::Usage.because("-f takes no -A: a manifest or -n gives the namespace"));
         } else {
-            let read = Manifests::read(wanted.manifests, wanted.recursive, selector);
+            let read = Manifests::read(
+                wanted.manifests,
+                wanted.recursive,
+                selector,
+                wanted.documents,
+            );
             Some(read.map_err(|why| Exit::Usage.because(why))?)
         };
         let kinds = if !wanted.needs_names || selector.is_some() {
@@ -68,12 +78,22 @@ impl<'a> ScopeRequest<'a> {
             (targets, kinds) => (targets.map_err(|why| Exit::Usage.because(why))?, kinds),
         };
         Ok(Self {
+            first_word: words.first().cloned().unwrap_or_default(),
             options,
             finished_jobs: wanted.finished_jobs,
             targets,
             kinds,
             manifests,
         })
+    }
+
+    pub fn first_word(&self) -> &str {
+        &self.first_word
+    }
+
+    pub fn take_documents(&mut self) -> Vec<Document> {
+        let documents = self.manifests.as_mut().and_then(|it| it.documents.take());
+        documents.unwrap_or_default()
     }
 
     /// Whether the namespace is only assumed.

@@ -77,6 +77,12 @@ impl Source {
         self.follow(scope, Following::Watched);
     }
 
+    pub fn watch_nodes(&mut self) {
+        if let Some(feed) = &mut self.feed {
+            feed.watch_nodes();
+        }
+    }
+
     pub fn stop_watching(&mut self) {
         self.feed = None;
     }

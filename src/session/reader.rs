@@ -20,7 +20,7 @@ pub enum Attention {
     Nothing,
     /// Who deploys them, for a plan's warnings.
     Owners(Vec<Uid>),
-    /// That, and the ConfigMaps of each of their revisions.
+    /// That, and the ConfigMaps and claims of each of their revisions.
     Workloads(Vec<Uid>),
     /// The ConfigMaps of every workload's template.
     AllConfigMaps,
@@ -103,6 +103,12 @@ impl Reader {
                 for workload in chosen() {
                     let revisions = model.existing_revisions_of(workload.uid);
                     names.extend(revisions.flat_map(|it| config_maps(workload, &it.template)));
+                }
+                for workload in chosen() {
+                    let revisions = model.existing_revisions_of(workload.uid);
+                    let templates = revisions.map(|it| &it.template).chain([&workload.template]);
+                    let claims = templates.flat_map(|it| &it.placement.claims);
+                    names.extend(claims.map(|it| ObjectName::claim(&workload.namespace, it)));
                 }
             }
         }

@@ -135,6 +135,9 @@ impl App {
             (Some(dialog), _) if let undone @ [_, ..] = &*dialog.form.rolls_back() => {
                 Attention::Workloads(undone.to_vec())
             }
+            (Some(dialog), _) if dialog.plans().any(|plan| plan.starts_pods()) => {
+                Attention::Workloads(dialog.plans().map(|plan| plan.workload).collect())
+            }
             (Some(dialog), _) => {
                 let others = self.workloads.marked.iter().copied();
                 Attention::Owners([dialog.workload].into_iter().chain(others).collect())

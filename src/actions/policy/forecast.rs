@@ -1,17 +1,12 @@
 //! Works out the forecast for a policy and its strategy fields.
 
-use std::time::Duration;
-
 use super::fields::PolicyFields;
 use crate::causes::{Cause, CauseId};
 use crate::model::{
     Counts, Headroom, NativePolicy, Policy, Simulation, Strategy, TimeLeft, Workload,
 };
-use crate::plan::forecast::{Excess, Forecast, Uncovered};
+use crate::plan::forecast::{Excess, Forecast, LONGEST_BACKOFF, Uncovered};
 use crate::plan::subject::Subject;
-
-/// The controller's retries grow up to so far apart.
-pub const LONGEST_BACKOFF: Duration = Duration::from_secs(1_000);
 
 pub fn forecast_for(fields: &PolicyFields, subject: Subject) -> Forecast {
     let Subject { rollout, model, .. } = subject;
@@ -32,6 +27,7 @@ pub fn forecast_for(fields: &PolicyFields, subject: Subject) -> Forecast {
         budget,
         fewest_ready,
         duration: duration(workload, subject),
+        shortest: None,
         not_covered: not_covered(policy, fields.native).into(),
         capped_by: None,
         excess,

@@ -1,6 +1,6 @@
 //! What is said of ConfigMaps that have changed, or gone.
 
-use crate::model::{ConfigChange, StoredRevision, Tool, count_of, name_list};
+use crate::model::{ConfigChange, StoredRevision, Tool, count_of};
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 
@@ -47,13 +47,6 @@ pub fn put_the_values_back(change: ConfigChange, subject: Subject) -> String {
 pub fn warnings_of_an_undo(target: &StoredRevision, subject: Subject) -> Vec<Warning> {
     let (configuration, number) = (subject.configuration(), target.number);
     let mut warnings = Vec::new();
-    if let missing @ [_, ..] = &*configuration.missing(&target.summary) {
-        warnings.push(WarningId::ConfigMissing.says(format!(
-            "Revision {number} uses ConfigMap {}, which is gone. No new pod of it can start until \
-             that is back.",
-            name_list(missing, 3)
-        )));
-    }
     for change in configuration.changes_after(number, &target.summary) {
         warnings.push(WarningId::ConfigChanged.says(format!(
             "{}, and an undo does not put that back. New pods will start with the new values.",

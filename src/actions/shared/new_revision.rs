@@ -70,7 +70,6 @@ pub fn prepare_rollout(
     if to_revision.is_some() {
         plan.follow_up.rollout = RolloutNote::of(subject, true);
     }
-    warn_of_lost_ports(subject, after, plan);
     describe_rollout(subject, after, plan);
     AwaitPacer::add_to(plan, subject);
     let occasion = match to_revision {
@@ -78,19 +77,6 @@ pub fn prepare_rollout(
         None => Occasion::Release,
     };
     lift_from_replica_sets(subject, occasion, plan);
-}
-
-/// An undo puts back the template, and not the Service that has moved with it.
-fn warn_of_lost_ports(subject: Subject, after: &Workload, plan: &mut Plan) {
-    let ports = subject
-        .rollout
-        .services
-        .in_front_of(&subject.workload.template.backend);
-    let lost =
-        ports.filter(|it| !it.sends_to(&after.template.backend) && it.others(subject.model) == 0);
-    if after.desired > 0 {
-        warn_of_an_outage(lost, plan);
-    }
 }
 
 pub fn warn_of_an_outage<'a>(lost: impl Iterator<Item = &'a PortStatus>, plan: &mut Plan) {

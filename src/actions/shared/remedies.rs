@@ -193,9 +193,6 @@ pub fn next_step(cause: &Cause, subject: Subject) -> String {
         {
             format!("{}, or undo.", cause.situation.next_step)
         }
-        Some(Remedy::Recreate) => "An old pod holds the volume until a new one is ready. Switch \
-                                   the strategy to Recreate."
-            .into(),
         Some(Remedy::StopOneFirst) => "The old pods leave no node for a new one, and stay until a \
              new one is ready. Let one old pod stop first."
             .into(),

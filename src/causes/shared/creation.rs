@@ -17,6 +17,10 @@ pub enum Room {
     Free { since: Time },
 }
 
+pub fn is_a_quotas_refusal(reason: &str) -> bool {
+    reason.contains("exceeded quota") || reason.contains("failed quota")
+}
+
 impl<'a> CreateFailure<'a> {
     /// The ReplicaSets come first, since the Deployment's copy is not refreshed
     /// while it is paused.
@@ -67,8 +71,7 @@ impl<'a> CreateFailure<'a> {
     }
 
     pub fn is_quota(&self) -> bool {
-        let signs = ["exceeded quota", "failed quota"];
-        signs.iter().any(|sign| self.reason().contains(sign))
+        is_a_quotas_refusal(self.reason())
     }
 
     /// `None` if no quota was exceeded, or quotas cannot be read.

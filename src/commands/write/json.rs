@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::causes::CauseId;
 use crate::cli::output::VERSION;
 use crate::commands::status::json::warnings_json;
+use crate::plan::forecast::Forecast;
 use crate::plan::step::Ending;
 use crate::plan::write::{FieldChange, Write};
 use crate::plan::{LeftOut, Plan};
@@ -44,6 +45,7 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
             "summary": plan.summary.to_string(),
             "result": result,
             "fewestReady": impact.map(|impact| impact.fewest_ready),
+            "forecast": plan.forecast.as_ref().or(plan.course()).map(forecast_json),
             "fitsQuota": impact.and_then(|impact| impact.quota.as_ref()?.fits()),
         })
     };
@@ -57,21 +59,12 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
         "commands": texts(plans.iter().flat_map(|plan| &plan.commands)),
         "steps": texts(records().flat_map(|record| &record.log).map(|(_, line)| line)),
     });
-    if let Some(forecast) = plans.iter().find_map(|plan| plan.forecast.as_ref()) {
-        let duration = if forecast.blocked_by.is_some() {
-            None
-        } else {
-            forecast.duration
-        };
-        document["forecast"] = json!({
-            "worstFootprint": forecast.worst_footprint,
-            "budget": forecast.budget,
-            "fewestReady": forecast.fewest_ready,
-            "seconds": duration.map(|left| left.duration.as_secs()),
-            "blockedBy": forecast.blocked_by.map(CauseId::name),
-            "notCovered": texts(&forecast.not_covered),
-            "cappedBy": forecast.capped_by,
-        });
+    let forecasts = plans.iter().filter_map(|plan| plan.forecast.as_ref());
+    if let Some(forecast) = forecasts
+        .chain(plans.iter().filter_map(Plan::course))
+        .next()
+    {
+        document["forecast"] = forecast_json(forecast);
     }
     let victims = || plans.iter().filter_map(|plan| plan.victims.as_ref());
     if victims().next().is_some() {
@@ -91,6 +84,23 @@ pub fn change_json(plans: &[Plan], runner: Option<&Runner>) -> Value {
         document["cleanUp"] = json!(left_behind);
     }
     document
+}
+
+pub fn forecast_json(forecast: &Forecast) -> Value {
+    let finishes = forecast.blocked_by.is_none();
+    let longest = forecast.duration.filter(|_| finishes);
+    let shortest = forecast.shortest.filter(|_| finishes);
+    json!({
+        "worstFootprint": forecast.worst_footprint,
+        "budget": forecast.budget,
+        "fewestReady": forecast.fewest_ready,
+        "seconds": longest.map(|left| left.duration.as_secs()),
+        "leastSeconds": shortest.map(|(duration, _)| duration.as_secs()),
+        "restsOn": shortest.map(|(_, basis)| basis.to_string()),
+        "blockedBy": forecast.blocked_by.map(CauseId::name),
+        "notCovered": texts(&forecast.not_covered),
+        "cappedBy": forecast.capped_by,
+    })
 }
 
 fn all_notes(plan: &Plan) -> impl Iterator<Item = String> {

@@ -15,11 +15,13 @@ use crate::kube::error::ApiError;
 use crate::kube::fetch;
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
-use crate::plan::change::Proposal;
+use crate::plan::change::{Intent, Proposal};
+use crate::plan::refusal::Refusal;
 use crate::plan::step::Ending;
+use crate::plan::subject::World;
 use crate::plan::{LeftOut, Plan};
 use crate::run::connection::{Connection, cordoning, native_support, rehearse};
-use crate::run::live::Live;
+use crate::run::live::{Live, OPTIONAL_TIMEOUT};
 use crate::run::options::Options;
 use crate::run::scope::Wanted;
 use crate::run::signals::listen;
@@ -95,13 +97,14 @@ async fn plan_and_send(
     let looked_up = look_up(command, connection, &live.session).await?;
     let intents = command.intents(live.session.chosen(), looked_up)?;
     let is_a_batch = command.is_a_batch(live.session.chosen());
-    let world = live.session.world();
-    let proposals: Vec<Proposal> = if is_a_batch {
-        propose_each(intents, world)?
-    } else {
-        let proposals = intents.into_iter().map(|intent| intent.propose(world));
-        proposals.collect::<Result<_, _>>()?
-    };
+    let mut proposals = propose(intents.clone(), is_a_batch, live.session.world())?;
+    if proposals.iter().any(|it| it.plan.starts_pods()) {
+        let workloads = proposals.iter().map(|it| it.plan.workload).collect();
+        live.source.watch_nodes();
+        live.attend_to(Attention::Workloads(workloads)).await;
+        live.watch_nodes(OPTIONAL_TIMEOUT).await;
+        proposals = propose(intents, is_a_batch, live.session.world())?;
+    }
     let plans: Vec<Plan> = proposals
         .iter()
         .map(|proposal| proposal.plan.clone())
@@ -185,6 +188,13 @@ async fn plan_and_send(
         }
         Ok(_) => Ok(exit),
     }
+}
+
+fn propose(intents: Vec<Intent>, is_a_batch: bool, world: World) -> Result<Vec<Proposal>, Refusal> {
+    if is_a_batch {
+        return propose_each(intents, world);
+    }
+    intents.into_iter().map(|it| it.propose(world)).collect()
 }
 
 async fn look_up(

@@ -36,6 +36,7 @@ pub fn plan_text(plan: &Plan, context: &str, has_details: bool) -> String {
     }
     lines.extend(plan.forecast.iter().flat_map(Forecast::sentences));
     lines.extend(plan.notes.iter().cloned().chain(plan.readiness()));
+    lines.extend(plan.course().map(Forecast::in_brief));
     lines.extend(plan.victims.iter().flat_map(|it| it.sentences(usize::MAX)));
     if has_details {
         lines.extend(plan.details.clone());

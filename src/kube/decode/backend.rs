@@ -83,10 +83,10 @@ pub fn of_pod<'a>(
     containers.clone().for_each(|it| it.hash(&mut hasher));
     let identity = hasher.finish();
     KNOWN.with_borrow_mut(|known| {
-        known.get(identity).unwrap_or_else(|| {
+        known.get_or_insert(identity, || {
             let containers = containers.map(|it| it.to_model()).collect();
             let labels = labels(pod_labels);
-            known.insert(identity, Backend { labels, containers })
+            Backend { labels, containers }
         })
     })
 }

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::error::DecodeError;
 use super::managed_fields::ManagedFields;
@@ -15,9 +16,9 @@ use super::template::Template;
 use super::workload::Manifest;
 use crate::causes::{self, ContainerRole};
 use crate::model::{
-    ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, HASH_LABEL, Kind, Node, ObjectRef,
-    Resource, RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload, clean,
-    clean_message,
+    self, Access, ClusterEvent, ContainerChoice, DEPLOYMENT_REVISION, HASH_LABEL, Kind, Node,
+    ObjectRef, Resource, RevisionHistory, StoredRevision, TemplateState, Text, Uid, Workload,
+    clean, clean_message,
 };
 
 #[derive(Deserialize)]
@@ -181,6 +182,35 @@ pub fn node(body: &[u8]) -> Result<Node, DecodeError> {
         is_cordoned: node["spec"]["unschedulable"] == true,
         cordoned_by: ManagedFields::of_object(body).of_cordon(),
     })
+}
+
+pub fn access_to_a_claim(claim: &Value) -> Access {
+    let modes = claim["spec"]["accessModes"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let access = modes.map(|mode| match mode.as_str() {
+        Some("ReadWriteOncePod") => Access::OnePod,
+        Some("ReadWriteOnce") => Access::OneNode,
+        _ => Access::Shared,
+    });
+    access.max().unwrap_or(Access::Shared)
+}
+
+/// A pod has the shape of a template.
+pub fn pod_template(pod: &[u8]) -> Result<Rc<model::Template>, DecodeError> {
+    serde_json::from_slice::<Template>(pod)?.to_model()
+}
+
+/// `None` if the list goes on.
+pub fn pods_as_templates(body: &[u8]) -> Result<Option<Vec<Rc<model::Template>>>, DecodeError> {
+    let head: Identified = serde_json::from_slice(body)?;
+    if !head.metadata.next_page.is_empty() {
+        return Ok(None);
+    }
+    let list: List<Template> = serde_json::from_slice(body)?;
+    let pods = list.items.iter().flatten().map(Template::to_model);
+    pods.collect::<Result<_, _>>().map(Some)
 }
 
 /// From a SelfSubjectReview.

@@ -17,6 +17,11 @@ impl<Record> Interner<Record> {
         self.0.get(&identity)?.upgrade()
     }
 
+    pub fn get_or_insert(&mut self, identity: u64, make: impl FnOnce() -> Record) -> Rc<Record> {
+        self.get(identity)
+            .unwrap_or_else(|| self.insert(identity, make()))
+    }
+
     pub fn insert(&mut self, identity: u64, record: Record) -> Rc<Record> {
         let known = &mut self.0;
         if known.len() == known.capacity() {

@@ -70,6 +70,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
             fn visit_i64<E>(self, number: i64) -> Result<Self::Value, E> {
                 Ok(Str(Cow::Owned(number.to_string())))
             }
+            fn visit_f64<E>(self, number: f64) -> Result<Self::Value, E> {
+                Ok(Str(Cow::Owned(number.to_string())))
+            }
             fn visit_unit<E>(self) -> Result<Self::Value, E> {
                 Ok(Str::default())
             }

@@ -17,6 +17,7 @@ mod list;
 mod managed_fields;
 mod meta;
 mod neighbours;
+mod node;
 mod object;
 mod placement;
 mod pod;
@@ -36,8 +37,9 @@ pub use config_maps::config_map;
 pub use encoding::{Encoding, ListReader, WatchReader, refusal};
 pub use error::{DecodeError, OBJECT_LIMIT, Status};
 pub use fetched::{
-    annotations, container_choice, deployment, events, namespace_names, node, revision_history,
-    server_version, serves, template_state, user_name,
+    access_to_a_claim, annotations, container_choice, deployment, events, namespace_names, node,
+    pod_template, pods_as_templates, revision_history, server_version, serves, template_state,
+    user_name,
 };
 pub use gitops::{
     gitops_object, ignores_applications, namespaces_of_applications, overwrites_sync_policy,
@@ -45,7 +47,7 @@ pub use gitops::{
 pub use lines::LogDecoder;
 pub use managed_fields::ManagedFields;
 pub use meta::{Condition, Str, Timestamp};
-pub use object::decode_object;
+pub use object::{decode_object, whole_object};
 pub use pod::{Container, ContainerStatus, Pod, Probe, Spec, State};
 pub use protobuf::pod::with_pod;
 

@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use super::error::DecodeError;
 use super::item::{Content, Item, first_value};
 use super::managed_fields::ManagedFields;
-use super::{kinds, meta, neighbours, pod, quota, revision, service};
-use crate::model::{Resource, Uid};
+use super::{kinds, meta, neighbours, node, pod, quota, revision, service};
+use crate::model::{Object, Resource, Uid};
 
 /// Decodes the object at the start of `bytes`, and says how long it was.
 pub fn decode_object(resource: Resource, bytes: &[u8]) -> Result<(Item, usize), DecodeError> {
@@ -27,7 +27,8 @@ pub fn decode_object(resource: Resource, bytes: &[u8]) -> Result<(Item, usize), 
         Resource::Quotas => decode_as::<quota::Quota>(bytes),
         Resource::LimitRanges => decode_as::<quota::LimitRange>(bytes),
         Resource::RuntimeClasses => decode_as::<quota::RuntimeClass>(bytes),
-        Resource::Nodes
+        Resource::Nodes => decode_as::<node::Node>(bytes),
+        Resource::Claims
         | Resource::ConfigMaps
         | Resource::Applications
         | Resource::ApplicationSets
@@ -38,6 +39,14 @@ pub fn decode_object(resource: Resource, bytes: &[u8]) -> Result<(Item, usize), 
     match decoded {
         Err(DecodeError::Malformed | DecodeError::TooDeep) => skip(bytes),
         decoded => decoded,
+    }
+}
+
+/// `None` if it cannot be read, or is nothing that we show.
+pub fn whole_object(resource: Resource, bytes: &[u8]) -> Option<Object> {
+    match decode_object(resource, bytes).ok()?.0.content {
+        Content::Object(object) => Some(object),
+        Content::Irrelevant | Content::Unreadable => None,
     }
 }
 

@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::meta::{LabelSelector, Str};
-use crate::model::{DEFAULT_SCHEDULER, Placement, Text};
+use super::meta::Str;
+use super::node;
+use crate::model::{DEFAULT_SCHEDULER, Placement};
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -13,7 +14,6 @@ struct PodSpec<'a> {
     host_network: bool,
     containers: Vec<Container>,
     volumes: Vec<Volume<'a>>,
-    affinity: Affinity<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,40 +45,8 @@ struct Claim<'a> {
     claim_name: Str<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Affinity<'a> {
-    #[serde(borrow)]
-    pod_anti_affinity: AntiAffinity<'a>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct AntiAffinity<'a> {
-    #[serde(borrow)]
-    required_during_scheduling_ignored_during_execution: Vec<Term<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-struct Term<'a> {
-    #[serde(borrow)]
-    label_selector: Option<LabelSelector<'a>>,
-    match_label_keys: Vec<Str<'a>>,
-}
-
-impl Term<'_> {
-    fn matches_every_revision(&self, labels: &[(Text, Text)]) -> bool {
-        let tells_revisions_apart = self
-            .match_label_keys
-            .iter()
-            .any(|key| key.ends_with("-hash"));
-        let selector = self.label_selector.as_ref().map(LabelSelector::to_model);
-        !tells_revisions_apart && selector.is_some_and(|selector| selector.matches(labels))
-    }
-}
-
-pub fn read(spec: &str, labels: &[(Text, Text)]) -> Placement {
+pub fn read(spec: &str) -> Placement {
+    let node_rules = node::rules(spec);
     // The first recordings hold masks in place of these fields.
     let spec: PodSpec = serde_json::from_str(spec).unwrap_or_default();
     let ports = spec.containers.iter().flat_map(|it| &it.ports);
@@ -89,14 +57,12 @@ pub fn read(spec: &str, labels: &[(Text, Text)]) -> Placement {
     let volumes = || spec.volumes.iter();
     let claims = volumes().filter_map(|it| it.persistent_volume_claim.as_ref());
     let ephemeral = volumes().filter(|volume| volume.ephemeral.is_some());
-    let anti_affinity = &spec.affinity.pod_anti_affinity;
-    let terms = &anti_affinity.required_during_scheduling_ignored_during_execution;
     let scheduler = spec.scheduler_name.as_ref().map(Str::text);
     Placement {
         scheduler: scheduler.unwrap_or(DEFAULT_SCHEDULER.into()),
         claims: claims.map(|claim| claim.claim_name.text()).collect(),
         ephemeral_volumes: ephemeral.map(|volume| volume.name.text()).collect(),
         host_ports: ports.filter_map(on_the_host).collect(),
-        repels_its_own: terms.iter().any(|term| term.matches_every_revision(labels)),
+        node_rules,
     }
 }

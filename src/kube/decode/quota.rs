@@ -110,7 +110,7 @@ impl Resources<'_> {
     }
 }
 
-fn both_sides(limits: &StringMap, requests: &StringMap) -> model::Resources {
+pub fn both_sides(limits: &StringMap, requests: &StringMap) -> model::Resources {
     let mut amounts = Vec::with_capacity(limits.len() + requests.len());
     for (side, quantities) in [("limits", limits), ("requests", requests)] {
         for (resource, quantity) in quantities {

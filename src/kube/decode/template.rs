@@ -16,7 +16,7 @@ use super::error::DecodeError;
 use super::interner::Interner;
 use super::meta::{Str, StringMap, labels};
 use super::placement;
-use super::quota::Resources;
+use super::quota::{Resources, both_sides};
 use super::template_parts::{self, hash_of};
 use crate::causes::ContainerRole;
 use crate::model::{self, ContainerSummary, HASH_LABEL, Labels};
@@ -45,6 +45,7 @@ struct PodSpec<'a> {
     init_containers: Vec<Container<'a>>,
     termination_grace_period_seconds: Option<i64>,
     resources: Resources<'a>,
+    overhead: StringMap<'a>,
     priority_class_name: Str<'a>,
     runtime_class_name: Str<'a>,
     active_deadline_seconds: Option<i64>,
@@ -134,11 +135,12 @@ impl Template<'_> {
             spec_hash: spec_hash as u32,
             parts: template_parts::hashes(raw_spec, raw_annotations, labels_hash)?,
             config_maps: config_maps::used_by(raw_spec),
-            placement: placement::read(raw_spec, &labels),
+            placement: placement::read(raw_spec),
             backend: backend::of_template(raw_spec, labels),
             images: images.join(", ").into(),
             containers: regular.chain(init).collect(),
             resources: spec.resources.to_model(),
+            overhead: both_sides(&spec.overhead, &spec.overhead),
             priority_class: spec.priority_class_name.text(),
             runtime_class: spec.runtime_class_name.text(),
             has_deadline: spec.active_deadline_seconds.is_some(),

@@ -28,6 +28,7 @@ pub struct Feed {
     announcements: Vec<Event>,
     narrowing: Option<Narrowing>,
     has_seen_a_runtime_class: bool,
+    watches_nodes_later: bool,
 }
 
 struct Watch {
@@ -53,6 +54,7 @@ impl Feed {
             announcements: Vec::new(),
             narrowing: None,
             has_seen_a_runtime_class: false,
+            watches_nodes_later: watcher.watches_nodes_later(),
         };
         let Required {
             workloads,
@@ -110,7 +112,7 @@ impl Feed {
             namespace: self.scope.namespace.clone(),
             labels: labels.into(),
             fields: fields.into(),
-            is_recorded: self.is_recorded,
+            is_recorded: self.is_recorded && resource != Resource::Nodes,
         };
         if self
             .watches
@@ -134,6 +136,10 @@ impl Feed {
             .push(Event::Link(resource, Link::Loading));
     }
 
+    pub fn watch_nodes(&mut self) {
+        self.watch(Resource::Nodes, "", "");
+    }
+
     fn admit(&mut self, mut batch: Vec<Event>) -> Vec<Event> {
         for event in &mut batch {
             if let Event::Applied(resource, object) = event
@@ -145,6 +151,10 @@ impl Feed {
         self.narrow(&batch);
         self.watch_for_help(&batch);
         self.watch_for_additions(&batch);
+        let has_the_pods = |it: &Event| matches!(it, Event::Link(Resource::Pods, Link::Live));
+        if self.watches_nodes_later && batch.iter().any(has_the_pods) {
+            self.watch_nodes();
+        }
         batch.append(&mut self.announcements);
         batch
     }

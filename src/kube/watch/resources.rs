@@ -18,6 +18,7 @@ pub enum Watcher {
     Wait,
     Pace,
     Write,
+    Check,
 }
 
 impl Watcher {
@@ -34,9 +35,21 @@ impl Watcher {
             Self::Wait => &[Services, Events, Quotas],
             Self::Pace => &[Events, Quotas],
             Self::Write => &[Services, Autoscalers, DisruptionBudgets, Quotas],
+            Self::Check => &[
+                Services,
+                Autoscalers,
+                Quotas,
+                Resource::LimitRanges,
+                Resource::Nodes,
+            ],
             // A revision that misses its Service is no way back.
             Self::History => &[Services],
         }
+    }
+
+    /// Whether it goes on to the nodes once it has its pods.
+    pub fn watches_nodes_later(self) -> bool {
+        matches!(self, Self::Dashboard | Self::ReadOnlyDashboard)
     }
 }
 

@@ -143,8 +143,10 @@ resources! {
     /// These two add to what a pod takes of a quota, and are watched once there is a quota.
     LimitRanges at ApiPath::new("", "v1", "limitranges"),
     RuntimeClasses at ApiPath::new("node.k8s.io", "v1", "runtimeclasses"),
-    /// These six are never watched. Each object is read by its name.
+    /// They are watched last, and nothing that is shown of a workload waits for them.
     Nodes at ApiPath::new("", "v1", "nodes"),
+    /// These six are never watched. Each object is read by its name.
+    Claims at ApiPath::new("", "v1", "persistentvolumeclaims"),
     ConfigMaps at ApiPath::new("", "v1", "configmaps"),
     Applications at ApiPath::new("argoproj.io", "v1alpha1", "applications"),
     ApplicationSets at ApiPath::new("argoproj.io", "v1alpha1", "applicationsets"),
@@ -225,6 +227,7 @@ impl Resource {
             | Self::LimitRanges
             | Self::RuntimeClasses
             | Self::Nodes
+            | Self::Claims
             | Self::ConfigMaps
             | Self::Events
             | Self::NormalEvents(_) => Served::BuiltIn,

@@ -7,6 +7,7 @@ pub mod input;
 pub mod invalid_input;
 pub mod manager;
 pub mod neighbours;
+pub mod node;
 pub mod note_labels;
 pub mod own_rollout;
 pub mod pacer_pause;

@@ -34,16 +34,24 @@ impl FromStr for Quantity {
 }
 
 impl Quantity {
+    /// In the unit that people give such a resource.
+    pub fn of(resource: &str, millis: u64) -> Self {
+        let is_of_bytes = resource.ends_with("memory") || resource.ends_with("storage");
+        let text = match millis.div_ceil(MEBIBYTE) {
+            mebibytes if is_of_bytes && mebibytes.is_multiple_of(1_024) => {
+                format_compact!("{}Gi", mebibytes / 1_024)
+            }
+            mebibytes if is_of_bytes => format_compact!("{mebibytes}Mi"),
+            _ if millis.is_multiple_of(1_000) => format_compact!("{}", millis / 1_000),
+            _ => format_compact!("{millis}m"),
+        };
+        Self { text, millis }
+    }
+
     /// Of memory, in whole mebibytes or gibibytes.
     pub fn doubled(&self) -> Self {
         let mebibytes = self.millis.div_ceil(MEBIBYTE / 2);
-        let text = if mebibytes.is_multiple_of(1_024) {
-            format_compact!("{}Gi", mebibytes / 1_024)
-        } else {
-            format_compact!("{mebibytes}Mi")
-        };
-        let millis = mebibytes.saturating_mul(MEBIBYTE);
-        Self { text, millis }
+        Self::of("memory", mebibytes.saturating_mul(MEBIBYTE))
     }
 
     /// `512m` of memory is half a byte.

@@ -138,6 +138,12 @@ impl Demand {
         found.map_or(0, |(_, amount)| *amount)
     }
 
+    /// What it needs of a node, by such names as `cpu`.
+    pub fn requests(&self) -> impl Iterator<Item = (&str, u64)> {
+        let sums = self.sums.iter().filter(|(_, amount)| **amount > 0);
+        sums.filter_map(|(name, amount)| Some((name.strip_prefix("requests.")?, *amount)))
+    }
+
     pub fn leaves_unstated(&self, resource: &str) -> bool {
         self.unstated.iter().any(|name| means(name, resource))
     }

@@ -16,11 +16,20 @@ pub struct ObjectName {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
     ConfigMap(ConfigMap),
+    Claim(Access),
     GitOps(Box<GitOpsObject>),
     Node(Node),
     Missing,
     /// With the reason, such as `not permitted`.
     Failed(Text),
+}
+
+/// Who can use a volume at one time, from the fewest to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    OnePod,
+    OneNode,
+    Shared,
 }
 
 /// Its metadata alone.
@@ -45,6 +54,13 @@ impl ObjectName {
             resource: Resource::ConfigMaps,
             namespace: namespace.clone(),
             name: name.clone(),
+        }
+    }
+
+    pub fn claim(namespace: &Text, name: &Text) -> Self {
+        Self {
+            resource: Resource::Claims,
+            ..Self::config_map(namespace, name)
         }
     }
 

@@ -44,11 +44,12 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &[(Text, Text)]) -> bool {
+        self.matches_by(|key| Some(&labels.iter().find(|(name, _)| name == key)?.1))
+    }
+
+    pub fn matches_by<'a>(&self, label: impl Fn(&str) -> Option<&'a Text>) -> bool {
         self.0.iter().all(|(key, requirement)| {
-            let value = labels
-                .iter()
-                .find(|(name, _)| name == key)
-                .map(|(_, value)| value);
+            let value = label(key);
             match requirement {
                 Requirement::In(values) => value.is_some_and(|value| values.contains(value)),
                 Requirement::NotIn(values) => value.is_none_or(|value| !values.contains(value)),

@@ -1,9 +1,11 @@
 //! What we keep of a pod template.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use super::backend::Backend;
+use super::node::NodeRules;
 use super::quantity::Quantity;
 use super::text::{Text, name_list};
 use crate::causes::ContainerRole;
@@ -45,6 +47,8 @@ pub struct Template {
     pub config_maps: Box<[ConfigMapUse]>,
     /// Of the pod as a whole.
     pub resources: Resources,
+    /// Only a pod that has been admitted has it.
+    pub overhead: Resources,
     pub priority_class: Text,
     pub runtime_class: Text,
     pub has_deadline: bool,
@@ -77,8 +81,28 @@ pub struct Placement {
     /// Each gets a claim that is named after the pod and the volume.
     pub ephemeral_volumes: Box<[Text]>,
     pub host_ports: Box<[u16]>,
-    /// It has a required anti-affinity to its own workload's pods, of any revision.
-    pub repels_its_own: bool,
+    /// Absent where any node will do.
+    pub node_rules: Option<Box<NodeRules>>,
+}
+
+impl Template {
+    pub fn node_rules(&self) -> Cow<'_, NodeRules> {
+        let rules = self.placement.node_rules.as_deref();
+        rules.map(Cow::Borrowed).unwrap_or_default()
+    }
+
+    /// The topology keys by which its pods refuse to stand beside those of `other`.
+    pub fn repels<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a Text> {
+        let rules = self.placement.node_rules.iter();
+        let terms = rules.flat_map(|rules| &rules.anti_affinity);
+        let matching = terms.filter(|term| term.pods.matches(&other.backend.labels));
+        matching.map(|term| &term.topology_key)
+    }
+
+    pub fn shared_host_port(&self, other: &Self) -> Option<u16> {
+        let mut ports = self.placement.host_ports.iter().copied();
+        ports.find(|port| other.placement.host_ports.contains(port))
+    }
 }
 
 /// What a remedy can put back, and a digest can tell.

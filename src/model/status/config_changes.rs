@@ -72,15 +72,6 @@ impl<'a> Configuration<'a> {
             })
     }
 
-    /// Those that such a pod cannot start without.
-    pub fn missing(self, template: &'a Template) -> Vec<&'a Text> {
-        let required = self
-            .readings(template)
-            .filter(|(_, is_optional, _)| !is_optional);
-        let missing = required.filter(|(.., reading)| *reading == Some(&Reading::Missing));
-        missing.map(|(name, ..)| name).collect()
-    }
-
     pub fn is_unread(self, template: &'a Template) -> bool {
         self.readings(template)
             .any(|(.., reading)| reading.is_none())

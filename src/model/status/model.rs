@@ -58,6 +58,9 @@ impl Model {
     pub fn apply(&mut self, event: Event, now: Time) {
         self.changes += 1;
         match &event {
+            Event::Applied(_, Object::Node(node)) if self.store.nodes.has_just(node) => {
+                self.changes -= 1
+            }
             Event::Applied(_, Object::Workload(workload) | Object::Standalone { workload, .. }) => {
                 self.note_edits(workload, now)
             }

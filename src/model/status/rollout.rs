@@ -219,11 +219,16 @@ impl Rollout {
 
     /// The median time from creation to ready among a sample of its pods.
     pub fn typical_start(&self, store: &Store) -> Option<Duration> {
+        median(self.start_times(store))
+    }
+
+    /// How long some of its ready pods took to turn ready.
+    pub fn start_times(&self, store: &Store) -> Vec<Duration> {
         // A pod that turned ready much later than this had been ready before.
         const PLAUSIBLE: Duration = Duration::from_secs(20 * 60);
         let ready = self.all_pods(store).filter(|pod| pod.ready).take(101);
         let starts = ready.filter_map(|pod| Some(pod.ready_changed?.since(pod.created)));
-        median(starts.filter(|start| *start < PLAUSIBLE).collect())
+        starts.filter(|start| *start < PLAUSIBLE).collect()
     }
 
     /// For people. The JSON keeps a pacer's pause in a field of its own.

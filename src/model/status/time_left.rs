@@ -37,6 +37,21 @@ impl Display for TimeLeft {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PodTimes {
+    pub start: Duration,
+    pub stop: Duration,
+}
+
+impl PodTimes {
+    pub fn with_reaction(self, reaction: Duration) -> Self {
+        Self {
+            start: self.start + reaction,
+            stop: self.stop + reaction,
+        }
+    }
+}
+
 /// How many pods get there at each time from now.
 #[derive(Default)]
 struct Due(BTreeMap<Duration, u32>);
@@ -136,6 +151,28 @@ impl Simulation {
             simulation.add_new_pods(to_ready, workload, rollout, model, now);
         }
         Some(simulation)
+    }
+
+    /// Of a rollout that begins now with so many pods. An emulated policy is taken to be paced.
+    pub fn of_next(workload: &Workload, old: u32, available: u32, times: PodTimes) -> Self {
+        let (replicas, policy) = (workload.desired, Policy::of(workload));
+        let strategy = workload.strategy_fields.strategy;
+        let budget = replicas.saturating_add(policy.limits(strategy).step(replicas).surge);
+        Self {
+            replicas,
+            step: strategy.step(replicas),
+            budget: (policy != Policy::TerminationStarted).then_some(budget),
+            start: times.start,
+            stop: times.stop,
+            hold: Duration::ZERO,
+            delay_after_start: Duration::ZERO,
+            delay_after_stop: Duration::ZERO,
+            is_at_most: true,
+            old,
+            available,
+            starting: Due::default(),
+            stopping: Due::default(),
+        }
     }
 
     /// What the ReplicaSets want counts as begun, since the pods follow in a moment.

@@ -6,6 +6,7 @@ use super::link::Link;
 use crate::model::kinds::kind::Resource;
 use crate::model::objects::backend::OtherPod;
 use crate::model::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
+use crate::model::objects::node::ClusterNode;
 use crate::model::objects::pod::{Owner, Pod};
 use crate::model::objects::quota::{Addition, Quota};
 use crate::model::objects::revision::Revision;
@@ -49,6 +50,7 @@ pub enum Object {
     Service(Rc<Service>),
     Autoscaler(Box<Autoscaler>),
     DisruptionBudget(Box<DisruptionBudget>),
+    Node(Box<ClusterNode>),
     Quota(Box<Quota>),
     Addition(Box<Addition>),
     ClusterEvent(Box<ClusterEvent>),
@@ -64,6 +66,7 @@ impl Object {
             Self::Service(service) => service.uid,
             Self::Autoscaler(autoscaler) => autoscaler.uid,
             Self::DisruptionBudget(budget) => budget.uid,
+            Self::Node(node) => node.uid,
             Self::Quota(quota) => quota.uid,
             Self::Addition(addition) => addition.uid,
             Self::ClusterEvent(event) => event.uid,

@@ -38,6 +38,18 @@ pub enum Health {
     Forbidden(Text),
 }
 
+impl Link {
+    /// Why its objects are not known, in a word or two. `None` if they are.
+    pub fn why_unknown(link: Option<&Self>) -> Option<&'static str> {
+        match link {
+            Some(Self::Live | Self::Absent) => None,
+            Some(Self::Forbidden(_)) => Some("not permitted"),
+            Some(Self::Down { .. }) => Some("not readable"),
+            Some(Self::Loading) | None => Some("not read in time"),
+        }
+    }
+}
+
 impl Health {
     /// Why the model cannot be believed, if it cannot.
     pub fn trouble(&self) -> Option<Text> {
@@ -71,9 +83,10 @@ impl Links {
         self.0.iter().map(|(resource, link)| (*resource, link))
     }
 
-    /// Whether any link has yet to answer, be it one that the counts can do without.
+    /// Whether any link but the nodes' has yet to answer, be it one that the counts can do without.
     pub fn is_loading(&self) -> bool {
-        self.0.values().any(|link| *link == Link::Loading)
+        let mut links = self.iter();
+        links.any(|(resource, link)| *link == Link::Loading && resource != Resource::Nodes)
     }
 
     /// Whether a link is down for want of credentials.

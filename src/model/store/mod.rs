@@ -2,6 +2,7 @@
 
 pub mod event;
 pub mod link;
+mod node_table;
 mod pod_table;
 mod quota_table;
 mod selector_index;
@@ -21,6 +22,7 @@ use super::objects::uid::Uid;
 use super::objects::workload::Workload;
 use event::{Event, Object};
 use link::{Health, Link, Links};
+use node_table::NodeTable;
 use pod_table::{NameIndex, PodTable, named, related};
 use quota_table::QuotaTable;
 use service_table::{Move, ServiceTable};
@@ -43,6 +45,7 @@ pub struct Store {
     autoscalers: HashMap<Uid, Box<Autoscaler>>,
     autoscalers_by_target: NameIndex,
     disruption_budgets: BTreeMap<Uid, Box<DisruptionBudget>>,
+    pub nodes: NodeTable,
     pub quotas: QuotaTable,
     pub services: ServiceTable,
     /// Deleted pods that have ended since the model last asked, each with its workload.
@@ -118,7 +121,8 @@ impl Store {
             Resource::LimitRanges | Resource::RuntimeClasses => {
                 self.quotas.additions_of(resource).collect()
             }
-            Resource::Nodes
+            Resource::Nodes => self.nodes.uids().collect(),
+            Resource::Claims
             | Resource::ConfigMaps
             | Resource::Applications
             | Resource::ApplicationSets
@@ -199,6 +203,7 @@ impl Store {
             Object::DisruptionBudget(budget) => {
                 drop(self.disruption_budgets.insert(budget.uid, budget))
             }
+            Object::Node(node) => self.nodes.insert(node),
             Object::Quota(quota) => self.quotas.insert(*quota),
             Object::Addition(addition) => self.quotas.insert_addition(*addition),
             Object::ClusterEvent(event) => {
@@ -234,7 +239,8 @@ impl Store {
             Resource::DisruptionBudgets => drop(self.disruption_budgets.remove(&uid)),
             Resource::Quotas => self.quotas.remove(uid, now),
             Resource::LimitRanges | Resource::RuntimeClasses => self.quotas.remove_addition(uid),
-            Resource::Nodes
+            Resource::Nodes => self.nodes.remove(uid),
+            Resource::Claims
             | Resource::ConfigMaps
             | Resource::Applications
             | Resource::ApplicationSets

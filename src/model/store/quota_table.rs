@@ -53,7 +53,10 @@ impl QuotaTable {
         };
         let (namespace, name) = (namespace.clone(), template.runtime_class.clone());
         let defaults = added(AddedBy::LimitRange { namespace });
-        Demand::new(template, &defaults, &added(AddedBy::RuntimeClass { name }))
+        match &*template.overhead {
+            [] => Demand::new(template, &defaults, &added(AddedBy::RuntimeClass { name })),
+            overhead => Demand::new(template, &defaults, overhead),
+        }
     }
 
     pub(super) fn additions_of(&self, resource: Resource) -> impl Iterator<Item = Uid> {

@@ -17,6 +17,7 @@ pub fn shape_of(resource: Resource) -> &'static Shape {
         Resource::Events | Resource::NormalEvents(_) => &EVENT,
         Resource::Pods
         | Resource::Nodes
+        | Resource::Claims
         | Resource::ConfigMaps
         | Resource::Applications
         | Resource::ApplicationSets

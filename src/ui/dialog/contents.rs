@@ -6,6 +6,7 @@ use ratatui::text::{Line, Span};
 use super::Dialog;
 use crate::actions::shared::form::NoPlan;
 use crate::model::name_list;
+use crate::plan::forecast::Forecast;
 use crate::plan::write::Write;
 use crate::plan::{LeftOut, Plan, batch};
 use crate::ui::theme::{BAD, CAUTION, LEAVING, MUTED, PLAIN, STRONG};
@@ -67,7 +68,8 @@ fn of_one(dialog: &Dialog, plan: &Plan, width: u16) -> Lines {
     for effect in effects(dialog, plan) {
         lines.extend(text(&effect, style, width));
     }
-    for note in plan.notes.iter().chain(&plan.readiness()) {
+    let course = plan.course().map(Forecast::in_brief);
+    for note in plan.notes.iter().chain(&plan.readiness()).chain(&course) {
         lines.extend(text(note, PLAIN, width));
     }
     for names in plan.victims.iter().flat_map(|it| it.sentences(NAME_LIMIT)) {

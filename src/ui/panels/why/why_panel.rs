@@ -279,6 +279,7 @@ fn unread(subject: Subject, width: u16) -> Lines {
         };
         let loss = match resource {
             Resource::Events => ", so failing probes and mounts may go unseen",
+            Resource::Nodes => ", so plans do not check that pods fit them",
             Resource::Services => ", so whether they have endpoints is not checked",
             Resource::Quotas => ", so a quota's figures can be old, and forecasts leave it out",
             Resource::LimitRanges | Resource::RuntimeClasses => {
