@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use crate::actions::WriteCommand;
 use crate::cli::output::Style;
 use crate::cli::switches;
+use crate::commands::check::CheckArgs;
 use crate::commands::history::HistoryArgs;
 use crate::commands::pace::PaceArgs;
 use crate::commands::report::ReportArgs;
@@ -17,8 +18,8 @@ use crate::model::clean;
 use crate::run::options::{Options, is_a_plugin};
 
 /// Commands that open a workload of that name when they stand alone.
-const ALSO_NAMES: [&str; 9] = [
-    "replay", "report", "revert", "pace", "replace", "nudge", "set", "annotate", "suspend",
+const ALSO_NAMES: [&str; 10] = [
+    "check", "replay", "report", "revert", "pace", "replace", "nudge", "set", "annotate", "suspend",
 ];
 
 const EXAMPLES: &str = "\
@@ -26,6 +27,7 @@ Examples:
   PROGRAM demo                             try it with no cluster
   PROGRAM -n shop                          the dashboard; press ? for the keys
   PROGRAM status -A -o json                every workload, once
+  PROGRAM check -f k8s                     before a deploy: can it finish, and at what cost
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
   PROGRAM wait -f k8s --record run.jsonl   the same for manifests, with a recording
   PROGRAM replay run.jsonl                 replay that recording in the dashboard
@@ -114,6 +116,8 @@ pub enum Command {
     Demo,
     /// Print each rollout's state
     Status(StatusArgs),
+    /// Say what applying manifests, or a restart, would do. It changes nothing
+    Check(CheckArgs),
     /// Wait until rollouts are complete and their old pods are gone
     Wait(WaitArgs),
     /// Pause rollouts between steps, to keep terminating pods within the limit
@@ -139,6 +143,7 @@ impl Command {
     pub fn style(&self) -> Style {
         match self {
             Self::Status(StatusArgs { output, .. })
+            | Self::Check(CheckArgs { output, .. })
             | Self::History(HistoryArgs { output, .. })
             | Self::Report(ReportArgs { output, .. })
             | Self::Wait(WaitArgs { output, .. }) => *output,

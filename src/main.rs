@@ -24,7 +24,7 @@ use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Output, after_printing};
 use crate::command_line::{Cli, Command};
 use crate::commands::manual::manual_page;
-use crate::commands::{history, pace, report, status, wait, write};
+use crate::commands::{check, history, pace, report, status, wait, write};
 use crate::run::connection::Connection;
 use crate::run::log_file::LogFile;
 use crate::run::options::Options;
@@ -96,6 +96,7 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         Command::Demo => show(Connection::to_the_demo(options)?, options, output).await,
         Command::Status(arguments) => status::run(arguments, options, output).await,
         Command::Wait(arguments) => wait::run(arguments, options, output).await,
+        Command::Check(arguments) => check::run(arguments, options, output).await,
         Command::Pace(arguments) => pace::run(arguments, options, output).await,
         Command::History(arguments) => history::run(arguments, options, output).await,
         Command::Report(arguments) => report::run(arguments, options, output).await,

@@ -44,3 +44,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get]
+  # Whether a claim exists, and how many pods can use it.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]

@@ -1,6 +1,7 @@
 //! A file or folder for each command: its arguments, its logic and its output. All the commands
 //! that write share `write/`, and have their arguments and plans in `actions/`.
 
+pub mod check;
 pub mod history;
 pub mod manual;
 pub mod pace;

@@ -135,8 +135,19 @@ fn the_shipped_roles_allow_what_they_say(cluster: &Cluster) {
     ] {
         bind(&ns, user, &format!("rollout-top-{role}"));
     }
+    let reader = format!("reader-{}", ns.name);
+    bind(&ns, &reader, "rollout-top-read-only");
+    for command in [
+        "apply --validate=false -f assets/rbac/cluster",
+        &format!(
+            "create clusterrolebinding {reader} --clusterrole rollout-top-nodes --user {reader}"
+        ),
+    ] {
+        ns.kubectl(command).run().succeeded();
+    }
     await_right(&ns, "operator", "patch pods");
-    let screen = ns.dashboard("--as viewer");
+    await_right(&ns, &reader, "watch nodes");
+    let screen = ns.dashboard(&format!("--as {reader}"));
     screen
         .expect("HPA 1–9")
         .press("e")

@@ -106,7 +106,7 @@ fn an_undo_warns_of_configuration_that_stays_changed_or_is_gone(cluster: &Cluste
     assert_eq!(undo.warnings(), ["config-missing"]);
     ns.dashboard("")
         .press("u")
-        .expect("uses ConfigMap settings, which is gone");
+        .expect("use ConfigMap settings, which does not exist");
 }
 
 fn only_metadata_is_read_and_only_for_a_reason(cluster: &Cluster) {

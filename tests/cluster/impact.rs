@@ -101,7 +101,10 @@ fn a_new_template_fits_the_quota_or_is_refused_as_foreseen(cluster: &Cluster) {
     quota(&ns, "compute", json!({"hard": {"requests.cpu": "4"}}));
     let resize = |cpu| format!("set resources web --requests cpu={cpu}");
     assert_eq!(plan(&ns, &resize("1")), json!([2, true, []]));
-    assert_eq!(plan(&ns, &resize("4")), json!([2, false, ["quota"]]));
+    assert_eq!(
+        plan(&ns, &resize("4")),
+        json!([2, false, ["unschedulable", "quota"]])
+    );
     // Both fit in the end, but the second must start beside the last old pod.
     ns.run(&format!("{} --yes", resize("1900m")))
         .succeeded()

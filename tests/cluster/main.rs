@@ -13,6 +13,8 @@ macro_rules! tests {
 mod access;
 mod add_ons;
 mod causes;
+mod check;
+mod check_releases;
 mod configuration;
 mod counts;
 mod credentials;
@@ -78,6 +80,8 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 /// The slowest first.
 const SUITES: &[Suite] = &[
     ("examples", examples::TESTS),
+    ("check_releases", check_releases::TESTS),
+    ("check", check::TESTS),
     ("policy", policy::TESTS),
     ("prediction", prediction::TESTS),
     ("owners_rules", owners_rules::TESTS),
@@ -140,6 +144,7 @@ pub struct Cluster {
     usual: OnceLock<Arc<ControlPlane>>,
     gitops_crds: OnceLock<()>,
     without_controllers: OnceLock<Arc<ControlPlane>>,
+    with_scheduler: OnceLock<Arc<ControlPlane>>,
 }
 
 impl Cluster {
@@ -153,6 +158,20 @@ impl Cluster {
     pub fn namespace(&self) -> Namespace {
         let start = || Arc::new(ControlPlane::start(Options::default()));
         Namespace::create(self.usual.get_or_init(start))
+    }
+
+    /// With the real scheduler, and admission that looks for ServiceAccounts.
+    pub fn namespace_with_scheduler(&self) -> Namespace {
+        let ns = Namespace::create(self.with_scheduler.get_or_init(|| {
+            Arc::new(ControlPlane::start(Options {
+                with_scheduler: true,
+                with_service_accounts: true,
+                ..Options::default()
+            }))
+        }));
+        let account = serde_json::json!({"metadata": {"name": "default"}});
+        ns.post("serviceaccounts", account);
+        ns
     }
 
     /// Where statuses are written by hand. It has the add-on kinds too.

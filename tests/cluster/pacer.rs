@@ -227,7 +227,7 @@ fn a_switch_in_a_wide_step_costs_no_serving_pod(cluster: &Cluster) {
     let mut trace = Trace::begin(&ns);
     ns.run("policy web termination-complete --yes")
         .succeeded()
-        .said("The surge stays wide");
+        .said("maxSurge is lowered only once");
     assert_eq!(old_pods_once_paused(&ns), 15);
     ns.kubectl("rollout resume deployment/web")
         .run()

@@ -152,7 +152,7 @@ fn one_bad_pod_is_replaced_and_the_count_stays(cluster: &Cluster) {
     screen
         .press("R")
         .expect(&format!("evict pod/{bad}"))
-        .expect("Replicas stay at 6")
+        .expect("The replica count stays the same")
         .apply();
     screen.expect("ready in its place").expect("ready 6/6");
     let now = ns.active("web");

@@ -321,7 +321,9 @@ fn a_scale_does_not_reset_how_long_it_has_stalled(cluster: &Cluster) {
     ns.deploy(Deployment::new("web", 2));
     ns.release("web", "crash");
     let age = |text: &str| {
-        text.split_once("web ! stalled ")?
+        text.split_once("▌web ")?
+            .1
+            .split_once(" stalled ")?
             .1
             .split_once('s')?
             .0
@@ -336,7 +338,7 @@ fn a_scale_does_not_reset_how_long_it_has_stalled(cluster: &Cluster) {
     });
     let late = ns.dashboard("");
     assert!(
-        age(&late.expect("web ! stalled ").text()) >= Some(6),
+        age(&late.expect_row(&["web", "stalled"]).text()) >= Some(6),
         "{}",
         late.text()
     );

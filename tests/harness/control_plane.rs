@@ -14,8 +14,7 @@ use super::{Client, Fault, Pki, Relay, ReservedPort, eventually, kubeconfig, pro
 pub const ID_TOKEN: &str = "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2ln";
 /// Each has the token `NAME-token`. Only `admin` has any rights to begin with.
 const USERS: [&str; 4] = ["admin", "viewer", "operator", "stranger"];
-const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,\
-    horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished,endpointslice";
+const CONTROLLERS: &str = "deployment,replicaset,replicationcontroller,statefulset,daemonset,job,garbagecollector,horizontalpodautoscaling,disruption,resourcequota,namespace,ttl-after-finished,endpointslice";
 
 /// The default of 15 s would only be waited out.
 const AUTOSCALER_PERIOD: &str = "3s";
@@ -30,6 +29,8 @@ pub struct Options {
     pub without_controllers: bool,
     /// Otherwise the kubelet binds pods itself, whatever they ask for.
     pub with_scheduler: bool,
+    /// Admission then refuses a pod whose ServiceAccount is missing.
+    pub with_service_accounts: bool,
 }
 
 pub struct ControlPlane {
@@ -69,8 +70,9 @@ impl ControlPlane {
             folder.display(),
         );
         let etcd = words(&format!(
-            "--data-dir={path}/etcd --unsafe-no-fsync --listen-client-urls={store} --advertise-client-urls={store} \
-             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
+            "--data-dir={path}/etcd --unsafe-no-fsync --listen-client-urls={store} \
+             --advertise-client-urls={store} --listen-peer-urls={peer} \
+             --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
         ));
         let etcd = Guard::server(
             &program_folder().join("etcd"),
@@ -109,13 +111,20 @@ impl ControlPlane {
             std::fs::write(folder.join(name), content).unwrap();
         }
         let minor_version = minor_version();
+        let plugins_off = match options.with_service_accounts {
+            true => "TaintNodesByCondition",
+            false => "ServiceAccount,TaintNodesByCondition",
+        };
         let api_arguments = words(&format!(
-            "--etcd-servers={store} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={api_port} \
-             --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16 --cert-dir={path} \
-             --tls-cert-file={path}/server.crt --tls-private-key-file={path}/server.key --client-ca-file={path}/ca.crt \
-             --service-account-key-file={path}/signing.pub --service-account-signing-key-file={path}/signing.key \
-             --service-account-issuer=rollout-top-tests --token-auth-file={path}/tokens.csv --authorization-mode=RBAC \
-             --kubelet-preferred-address-types=InternalIP --disable-admission-plugins=ServiceAccount,TaintNodesByCondition {}",
+            "--etcd-servers={store} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 \
+             --secure-port={api_port} --endpoint-reconciler-type=none \
+             --service-cluster-ip-range=10.96.0.0/16 --cert-dir={path} \
+             --tls-cert-file={path}/server.crt --tls-private-key-file={path}/server.key \
+             --client-ca-file={path}/ca.crt --service-account-key-file={path}/signing.pub \
+             --service-account-signing-key-file={path}/signing.key \
+             --service-account-issuer=rollout-top-tests --token-auth-file={path}/tokens.csv \
+             --authorization-mode=RBAC --kubelet-preferred-address-types=InternalIP \
+             --disable-admission-plugins={plugins_off} {}",
             feature_gates(minor_version)
         ));
         let client = Client::new(&format!("https://127.0.0.1:{api_port}"), &pki.authority());
@@ -217,8 +226,9 @@ impl ControlPlane {
             json!({"token": "admin-token"}),
         );
         let arguments = words(&format!(
-            "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 --kube-api-burst=1000 \
-             --horizontal-pod-autoscaler-sync-period={AUTOSCALER_PERIOD} --controllers={CONTROLLERS} {}",
+            "--kubeconfig={} --leader-elect=false --secure-port=0 --kube-api-qps=500 \
+             --kube-api-burst=1000 --horizontal-pod-autoscaler-sync-period={AUTOSCALER_PERIOD} \
+             --controllers={CONTROLLERS} {}",
             kubeconfig.display(),
             feature_gates(self.minor_version)
         ));

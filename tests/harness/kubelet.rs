@@ -5,6 +5,7 @@
 //! - `test/speed`: how many of the story's seconds pass in one. Its times are dated back to match
 //! - `test/pause-at`: a fast story stays at this second until the annotation is taken off the pod
 //! - `test/start`, `test/stop`: milliseconds. A stop of `hold` waits for the test
+//! - `test/references`: it waits for ever if a ConfigMap, Secret or key of its env is missing
 //! - `test/exit`: the code that its containers exit with when it is deleted. By default 143
 //!
 //! Without a script the image's tag decides: `oom`, `crash` and `missing` have been failing for
@@ -251,13 +252,36 @@ impl Worker {
         self.send("POST", pod, &format!("pods/{name}/binding"), &binding)
     }
 
+    fn lacks_a_reference(&self, pod: &Value) -> bool {
+        let variables = pod["spec"]["containers"][0]["env"].as_array();
+        variables.into_iter().flatten().any(|variable| {
+            let kinds = [
+                ("configMapKeyRef", "configmaps"),
+                ("secretKeyRef", "secrets"),
+            ];
+            kinds.iter().any(|(field, resource)| {
+                let reference = &variable["valueFrom"][field];
+                let (Some(name), Some(key)) =
+                    (reference["name"].as_str(), reference["key"].as_str())
+                else {
+                    return false;
+                };
+                let found = self.send("GET", pod, &format!("{resource}/{name}"), &Value::Null);
+                reference["optional"] != true && found.unwrap_or_default()["data"][key].is_null()
+            })
+        })
+    }
+
     /// Returns how long until there is more to report.
     fn play(&self, duty: &mut Duty) -> Result<Option<Duration>, String> {
         let pod = &duty.pod;
         if self.seen.contains(&key(pod, true)) {
             return Ok(None);
         }
-        let (script, first_second) = script(pod);
+        let (mut script, first_second) = script(pod);
+        if annotation(pod, "test/references").is_some() && self.lacks_a_reference(pod) {
+            script = "waiting forever CreateContainerConfigError".into();
+        }
         let speed: f64 = annotation(pod, "test/speed").map_or(1.0, |speed| speed.parse().unwrap());
         let second = first_second + duty.began.elapsed().as_secs_f64() * speed;
         let pause = annotation(pod, "test/pause-at").map(|at| at.parse().unwrap());

@@ -22,6 +22,7 @@ mod port;
 mod process;
 mod program;
 mod relay;
+pub mod release_stories;
 mod stories;
 
 mod terminal;
@@ -42,7 +43,7 @@ pub use issuer::{EXPIRED_TOKEN, Issuer, replace_in_file};
 pub use kubelet::{container_status, pod_status};
 pub use manifests::{Deployment, kubeconfig};
 pub use namespace::{
-    Namespace, is_ready, is_terminating, labels_but_history, labels_but_notes, name_of,
+    Namespace, core_object, is_ready, is_terminating, labels_but_history, labels_but_notes, name_of,
 };
 pub use pki::Pki;
 pub use plugin::Plugin;

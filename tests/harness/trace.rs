@@ -23,7 +23,7 @@ impl Trace {
             fewest_ready: pods.clone().filter(|pod| is_ready(pod)).count(),
             changes: Box::new(ns.plane.client.watch(&ns.path("pods"), version)),
             pods: pods.map(|pod| (name_of(pod).into(), pod.clone())).collect(),
-            peak: 0,
+            peak: listed["items"].as_array().unwrap().len(),
         }
     }
 

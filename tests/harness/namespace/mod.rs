@@ -2,6 +2,7 @@
 
 mod pods;
 mod programs;
+mod releases;
 mod services;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::{ControlPlane, Deployment, eventually, eventually_eq};
 pub use pods::{is_ready, is_terminating};
+pub use releases::core_object;
 
 pub struct Namespace {
     pub plane: Arc<ControlPlane>,
