@@ -144,6 +144,7 @@ fn every_link_leads_somewhere() {
                 let headings = std::fs::read_to_string(&target)
                     .unwrap()
                     .to_lowercase()
+                    .replace(',', "")
                     .replace(' ', "-");
                 headings.contains(&format!("#-{anchor}\n"))
             };

@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::backend::Labels;
 use super::selector::Selector;
-use super::template::Resources;
 use super::text::Text;
 use super::uid::Uid;
 
@@ -34,7 +33,7 @@ pub struct NodeSpec {
     /// Those that keep new pods away.
     pub taints: Box<[Taint]>,
     /// By such names as `cpu`.
-    pub allocatable: Resources,
+    pub allocatable: Box<[(Text, u64)]>,
     /// If so, an autoscaler may add others, of any size.
     pub is_in_a_cloud: bool,
 }

@@ -1,7 +1,7 @@
 //! The ConfigMaps that the new pods cannot start without.
 
-use super::NewPods;
 use super::finding::{Certainty, Findings};
+use super::pods::NewPods;
 use crate::causes::MISCONFIGURED;
 use crate::model::{ObjectName, Reading};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::NewPods;
+use super::pods::NewPods;
 use crate::model::{Kind, PodTimes, Policy, Simulation, Strategy, TimeLeft};
 use crate::plan::forecast::{Forecast, LONGEST_BACKOFF, TimeBasis, Uncovered};
 use crate::plan::quota_fit::QuotaFit;

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use super::NewPods;
 use super::finding::{Certainty, Finding, Findings};
+use super::pods::NewPods;
 use crate::causes::{NO_NODE_FITS, OLD_PODS_IN_THE_WAY};
 use crate::model::{
     ClusterNode, DEFAULT_SCHEDULER, Demand, HOSTNAME_LABEL, Kind, Link, Quantity, Resource,

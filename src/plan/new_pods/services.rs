@@ -1,7 +1,7 @@
 //! Whether each Service port that the workload serves today still has endpoints afterwards.
 
-use super::NewPods;
 use super::finding::{Certainty, Findings};
+use super::pods::NewPods;
 use crate::causes::{LEFT_BY_A_RELEASE, disagreement};
 use crate::model::{Link, PortStatus, Resource, Service, ServicePort, Workload};
 

@@ -1,7 +1,7 @@
 //! The claims of the new pods: whether they exist, and whether an old pod holds them.
 
-use super::NewPods;
 use super::finding::{Certainty, Findings};
+use super::pods::NewPods;
 use crate::causes::{CLAIM_MISSING, NO_NODE_FITS, OLD_PODS_IN_THE_WAY, VOLUME_DEADLOCK};
 use crate::model::{Access, ObjectName, Reading};
 
