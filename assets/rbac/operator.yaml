@@ -17,10 +17,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts/scale]
     verbs: [get, patch]
-  # Deletion costs, annotations on pods, remove and replace.
+  # Deletion costs, annotations on pods, remove and replace. Only a pod that is not ready is deleted.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [patch]
+    verbs: [patch, delete]
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]

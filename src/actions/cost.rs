@@ -17,7 +17,7 @@ use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::refusal::{ChangedMeanwhile, Found, Refusal, refuse};
-use crate::plan::step::Step;
+use crate::plan::step::{Cleanup, Step};
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 use crate::plan::write::{FieldChange, Receipt, Write};
@@ -65,6 +65,22 @@ impl CostEdit {
             .and_then(|to| parse_cost(to).ok())
             .unwrap_or(0)
     }
+}
+
+/// The cost that makes a pod go before any of these.
+pub fn cost_below<'a>(pods: impl Iterator<Item = &'a Pod>) -> i32 {
+    let below_each = pods.map(|pod| pod.effective_cost().saturating_sub(1));
+    below_each.fold(GOES_FIRST, i32::min)
+}
+
+/// For a scale-down to come. If that is not made, the cost is put back.
+pub fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
+    let edit = CostEdit::new(pod, Some(cost));
+    let cleanup = Cleanup {
+        write: edit.reversed().write(subject, pod),
+        command: cost_command(subject, [&*pod.name], edit.from.as_ref()),
+    };
+    Step::Temporary(edit.write(subject, pod), cleanup)
 }
 
 type Edited<'a> = (&'a Pod, &'a CostEdit);

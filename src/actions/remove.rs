@@ -9,10 +9,11 @@ use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::cost::{CostEdit, GOES_FIRST, cost_command};
+use super::cost::{cheapen, cost_below};
 use super::scale::plan::{scale_back, scale_command};
 use super::scale::result::ScaleDownResult;
 use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
+use super::shared::eviction::{EvictionRefusal, Notice, command_to_end, end, explain_deletions};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::causes::{Cause, CauseId};
 use crate::cli::exit::Failure;
@@ -21,7 +22,7 @@ use crate::model::{Ability, Pod, Time, Uid, Workload, count_of, name_list};
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
-use crate::plan::step::{Cleanup, Decision, Ending, Report, Role, Step, StepProgress, Turn};
+use crate::plan::step::{Decision, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::will_be_undone::what_undoes_replicas;
 use crate::plan::write::{Receipt, Write};
@@ -57,10 +58,15 @@ impl Change for Remove {
     fn plan(&self, subject: Subject) -> Result<Plan, Refusal> {
         let (workload, from, to) = (subject.workload, self.from, self.to());
         let chosen = removable(subject, &self.pods)?;
+        for pod in chosen.iter().filter(|pod| pod.ready) {
+            if let Some(several @ EvictionRefusal::SeveralBudgets(_)) =
+                EvictionRefusal::of(subject, pod)
+            {
+                return refuse(several.words());
+            }
+        }
         let names = subject.names(&self.pods);
-        let evictions = chosen
-            .iter()
-            .map(|pod| Write::Evict(workload.pod_object(pod)));
+        let evictions = chosen.iter().map(|pod| end(subject, pod));
         let writes = evictions.chain([Write::scale(workload.object(), from, to)]);
         let summary = format!(
             "remove {} and scale {reference} {from} → {to}",
@@ -72,17 +78,15 @@ impl Change for Remove {
             "Each pod is evicted, and its replacement is then taken away by the scale-down. \
              Every other pod stays.",
         );
-        plan.details.push(
-            "These kubectl commands ignore any PodDisruptionBudget and do not wait, so other pods \
-             may go."
-                .into(),
-        );
+        plan.details
+            .push("These kubectl commands do not wait, so other pods may go.".into());
         plan.victims = Some(Victims {
             certain: names,
             ..Victims::default()
         });
         plan.confirm_by_name = (to == 0).then(|| workload.name.clone());
-        plan.warnings = what_undoes_replicas(subject, to, true);
+        plan.warnings = what_undoes_replicas(subject, to, chosen.iter().any(|pod| pod.ready));
+        explain_deletions(subject, &chosen, &mut plan);
 
         // Unready pods go together, or one would be taken in place of another's
         // replacement. Ready pods go singly, as a disruption budget expects.
@@ -94,10 +98,13 @@ impl Change for Remove {
         plan.steps.clear();
         for batch in batches.filter(|batch| !batch.is_empty()) {
             let pods = batch.iter().map(|pod| pod.uid).collect();
-            plan.steps.push(Step::decide(Evictions { replicas, pods }));
+            plan.steps.push(Step::decide(Evictions {
+                replicas,
+                pods,
+                notice: Notice::NotGiven,
+            }));
             for pod in batch {
-                plan.commands
-                    .push(subject.command(&["delete", "pod", &pod.name, "--wait=false"]));
+                plan.commands.push(command_to_end(subject, pod));
             }
             let fewer = replicas - batch.len() as u32;
             plan.commands.push(scale_command(subject, replicas, fewer));
@@ -185,6 +192,7 @@ impl Batch {
 pub struct Evictions {
     replicas: u32,
     pods: Vec<Uid>,
+    notice: Notice,
 }
 
 impl Decision for Evictions {
@@ -203,6 +211,19 @@ impl Decision for Evictions {
         let Some((first, others)) = pods.split_first() else {
             return Ok(Turn::Next(Vec::new()));
         };
+        if first.ready {
+            if let Some(other) = self.notice.ahead_of(subject, first).first() {
+                return refuse(format!("someone else is about to evict {}", other.name));
+            } else if self.notice.is_due(subject.now) {
+                let mut steps = Notice::give(subject, first);
+                steps.push(Step::decide(Self {
+                    pods: self.pods.clone(),
+                    notice: Notice::Given(subject.now),
+                    ..*self
+                }));
+                return Ok(Turn::Next(steps));
+            }
+        }
         let batch = Rc::new(Batch {
             revision: first.owner,
             replicas: self.replicas,
@@ -214,7 +235,7 @@ impl Decision for Evictions {
                 .collect(),
             began: subject.now,
         });
-        let evict = |pod: &&Pod| Write::Evict(subject.workload.pod_object(pod));
+        let evict = |pod: &&Pod| end(subject, pod);
         let mut then: Vec<Step> = others.iter().map(evict).map(Step::Send).collect();
         then.push(Step::decide(Replacements(batch)));
         Ok(Turn::Send(evict(first), then))
@@ -264,10 +285,7 @@ impl Decision for Replacements {
             };
         }
 
-        let below_each = established
-            .iter()
-            .map(|pod| pod.effective_cost().saturating_sub(1));
-        let cheapest = below_each.fold(GOES_FIRST, i32::min);
+        let cheapest = cost_below(established.into_iter());
         let mut then: Vec<Step> = new
             .iter()
             .map(|pod| cheapen(subject, pod, cheapest))
@@ -293,12 +311,7 @@ impl Decision for Replacements {
             batch: batch.clone(),
             lag,
         }));
-        let report = Report {
-            line: line.to_string(),
-            ending: Ending::Done,
-            went: Vec::new(),
-        };
-        Ok(Turn::Report(report, then))
+        Ok(Turn::Report(Report::done(line), then))
     }
 }
 
@@ -306,15 +319,6 @@ impl Display for Replacements {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         write!(out, "waiting for the replacement")
     }
-}
-
-fn cheapen(subject: Subject, pod: &Pod, cost: i32) -> Step {
-    let edit = CostEdit::new(pod, Some(cost));
-    let cleanup = Cleanup {
-        write: edit.reversed().write(subject, pod),
-        command: cost_command(subject, [&*pod.name], edit.from.as_ref()),
-    };
-    Step::Temporary(edit.write(subject, pod), cleanup)
 }
 
 /// Gives the controller its lag to see the costs, and scales down if that will

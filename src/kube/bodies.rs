@@ -104,6 +104,19 @@ pub fn eviction(pod: &ObjectRef, live: &Value) -> Eviction {
     }
 }
 
+/// For the pod as it was read, which was not ready. With a body, the server ignores the query.
+pub fn deletion(live: &Value, dry_run: &str) -> DeleteOptions {
+    let of_metadata = |key: &str| live["metadata"][key].as_str().map(String::from);
+    DeleteOptions {
+        preconditions: Some(Preconditions {
+            uid: of_metadata("uid"),
+            resource_version: of_metadata("resourceVersion"),
+        }),
+        dry_run: (!dry_run.is_empty()).then(|| vec![dry_run.into()]),
+        ..DeleteOptions::default()
+    }
+}
+
 pub fn event(object: &ObjectRef, message: &str, now: Time) -> Event {
     let ApiPath { group, version, .. } = object.resource.api();
     let kind = match object.resource {

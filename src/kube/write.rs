@@ -7,13 +7,16 @@ use serde_json::{Value, json};
 use std::rc::Rc;
 
 use super::api::{Api, Request, collection_path, named_path, object_path, with_query};
-use super::bodies::{self, event, eviction};
+use super::bodies::{self, deletion, event, eviction};
 use super::decode::{self, DecodeError};
 use super::error::ApiError;
 use crate::actions::policy::fields::{NATIVE_FIELD, NativeSupport};
 use crate::model::{NativePolicy, ObjectName, ObjectRef, PACER_MANAGER_SUFFIX, Resource, Text};
 use crate::plan::write::{FieldChange, Write, disowning};
 use crate::runner::{Answer, Observed, RequestError, WriteRequest};
+
+/// The eviction API's one refusal that has the code of a server error.
+const TWO_BUDGETS: &str = "more than one PodDisruptionBudget";
 
 /// The request that deploys a manifest.
 #[derive(Clone, Copy)]
@@ -79,6 +82,12 @@ impl Writer {
                 "/eviction",
                 "application/json",
                 json!(eviction(pod, live)),
+            ),
+            Write::Delete(_) => (
+                Method::DELETE,
+                "",
+                "application/json",
+                json!(deletion(live, dry_run)),
             ),
             Write::Patch(object, _) | Write::Scale(object, _)
                 if let Some(generation) = object.as_of =>
@@ -247,9 +256,10 @@ fn path(write: &Write) -> String {
     match write {
         Write::Scale(object, _) => object_path(object) + "/scale",
         Write::Announce(object, _) => collection_path(Resource::Events, Some(&object.namespace)),
-        Write::Patch(object, _) | Write::Evict(object) | Write::Disown(object, _) => {
-            object_path(object)
-        }
+        Write::Patch(object, _)
+        | Write::Evict(object)
+        | Write::Delete(object)
+        | Write::Disown(object, _) => object_path(object),
     }
 }
 
@@ -274,6 +284,7 @@ fn request_error(error: ApiError) -> RequestError {
     let why = error.text();
     match error.code() {
         Some(404) => RequestError::NotFound,
+        Some(code @ 500) if why.contains(TWO_BUDGETS) => RequestError::Refused { code, why },
         // A gateway's error or a timeout says nothing of what the server did.
         Some(408 | 500..) => RequestError::Lost(why),
         Some(code) => RequestError::Refused { code, why },

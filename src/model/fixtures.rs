@@ -180,6 +180,7 @@ pub fn pod(name: &str, class: Class) -> Pod {
             })
         }),
         disruption: None,
+        eviction_notes: None,
         backend: Default::default(),
         diagnosis: if class == Class::Failing {
             causes::diagnose(&evidence).map(Into::into)

@@ -18,6 +18,10 @@ pub use objects::backend::{
     Backend, BackendContainer, ContainerPort, Endpoints, Labels, OtherPod, Protocol, Served,
 };
 pub use objects::deletion::{ContainerEnd, Deletion, Disruption};
+pub use objects::disruption_budget::{BudgetLimit, DisruptionBudget};
+pub use objects::eviction_notes::{
+    DO_NOT_DISRUPT, EVICTING_ANNOTATION, EvictionNotes, EvictionNotice, Protection, SAFE_TO_EVICT,
+};
 pub use objects::gitops::{
     Application, Exemption, FLUX_DRIFT_DETECTION, FLUX_OFF, FLUX_RECONCILE, GitOps, GitOpsObject,
     Parent, SAVED_SYNC_ANNOTATION, SyncMode, Tool,
@@ -27,7 +31,7 @@ pub use objects::input::{
 };
 pub use objects::invalid_input::InvalidInput;
 pub use objects::manager::{FieldManager, SpecOwner};
-pub use objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget, OUR_REASON};
+pub use objects::neighbours::{Autoscaler, ClusterEvent, OUR_REASON};
 pub use objects::node::{
     AntiAffinity, ClusterNode, HOSTNAME_LABEL, NodeRules, NodeSpec, Taint, Toleration,
 };
@@ -75,6 +79,7 @@ pub use scale_down::spread::Resize;
 pub use scale_down::victims::Prediction;
 pub use status::bad_nodes::BadNode;
 pub use status::config_changes::{ConfigChange, Configuration};
+pub use status::drains::{Drain, drains};
 pub use status::headroom::{Headroom, Overrun};
 pub use status::intervention::Intervention;
 pub use status::measures::{Measured, Measures};

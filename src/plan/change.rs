@@ -68,8 +68,10 @@ impl Intent {
         let mut plan = self.change.plan(subject)?;
         if plan.changes_nothing() {
             // What a plan leaves out is still worth a warning.
-            plan.warnings
-                .retain(|warning| matches!(warning.id, WarningId::Floor | WarningId::Emulated));
+            plan.warnings.retain(|warning| {
+                let is_of_what_is_left = plan.is_partial && warning.id == WarningId::Pdb;
+                is_of_what_is_left || matches!(warning.id, WarningId::Floor | WarningId::Emulated)
+            });
             plan = Plan {
                 notes: plan.notes,
                 is_partial: plan.is_partial,

@@ -1,6 +1,7 @@
 //! The one place where commands are built for printing. Each names its cluster,
 //! user and namespace, so that it does the same in any shell and folder.
 
+use serde_json::json;
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
@@ -36,6 +37,15 @@ impl Display for ShellCommand {
 impl Kubectl {
     pub fn command(&self, namespace: &str, arguments: &[&str]) -> ShellCommand {
         self.line(&[&["kubectl"], &self.flags(), &["-n", namespace], arguments])
+    }
+
+    /// kubectl has no verb for it, and `delete` would ignore the disruption budgets.
+    pub fn eviction(&self, namespace: &str, pod: &str) -> ShellCommand {
+        let body =
+            json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}});
+        let path = format!("/api/v1/namespaces/{namespace}/pods/{pod}/eviction");
+        let create = self.command(namespace, &["create", "--raw", &path, "-f", "-"]);
+        ShellCommand(format!("echo {} | {create}", quoted(&body.to_string())))
     }
 
     /// We take the same flags. Without a namespace it is for all of them.

@@ -90,6 +90,15 @@ impl Note {
                 .find(|it| it.object().uid == self.object.uid)
                 .map(|_| self.to.clone())?,
         };
+        Some(self.arrived_at(to, author, now))
+    }
+
+    /// For a change that is to be on record before its plan has ended.
+    pub fn write_now(&self, subject: Subject) -> Write {
+        self.arrived_at(self.to.clone(), subject.author, subject.now)
+    }
+
+    fn arrived_at(&self, to: Position, author: &Author, now: Time) -> Write {
         let is_kept = to != self.from && author.leaves_notes;
         let change = UnrevertedChange {
             from: self.from.clone(),
@@ -112,7 +121,7 @@ impl Note {
                 labels.map(field).collect()
             }
         };
-        Some(Write::Patch(self.object.clone(), fields))
+        Write::Patch(self.object.clone(), fields)
     }
 }
 

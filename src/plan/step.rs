@@ -76,6 +76,16 @@ pub struct Report {
     pub went: Vec<String>,
 }
 
+impl Report {
+    pub fn done(line: String) -> Self {
+        Self {
+            line,
+            ending: Ending::Done,
+            went: Vec::new(),
+        }
+    }
+}
+
 /// Declared from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ending {

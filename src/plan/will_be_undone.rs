@@ -9,7 +9,8 @@ use super::suspendable::check_suspendable;
 use super::warning::{Warning, WarningId};
 use super::write::{FieldChange, TEMPLATE, Write};
 use crate::model::{
-    Autoscaler, Correction, DisruptionBudget, Link, Model, Ownership, Resource, Tool,
+    Amount, Autoscaler, BudgetLimit, Correction, DisruptionBudget, Link, Model, Ownership,
+    Resource, Tool,
 };
 
 /// Why we do not know the autoscalers.
@@ -118,7 +119,7 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
         let budget = found.name.clone();
         if evicts && found.disruptions_allowed == 0 {
             warnings.push(eviction_refused_by(found));
-        } else if let Some(min) = found.min_available
+        } else if let Some(BudgetLimit::MinAvailable(Amount::Pods(min))) = found.limit
             && replicas < min.min(workload.desired)
         {
             let effect = if evicts {
@@ -140,7 +141,7 @@ pub fn what_undoes_replicas(subject: Subject, replicas: u32, evicts: bool) -> Ve
     warnings
 }
 
-pub fn eviction_refused_by(budget: &DisruptionBudget) -> Warning {
+fn eviction_refused_by(budget: &DisruptionBudget) -> Warning {
     WarningId::Pdb.says(format!(
         "PodDisruptionBudget {} allows no disruption now, so evicting a ready pod will be refused.",
         budget.name

@@ -18,6 +18,8 @@ pub enum Write {
     /// A patch of the scale subresource.
     Scale(ObjectRef, FieldChange),
     Evict(ObjectRef),
+    /// Of a pod, as long as it is not ready. No disruption budget is asked.
+    Delete(ObjectRef),
     /// Takes this field manager off the object's `managedFields`.
     Disown(ObjectRef, Text),
     /// Posts an Event about the object, with this message.
@@ -45,6 +47,7 @@ impl Write {
         let (Self::Patch(object, _)
         | Self::Scale(object, _)
         | Self::Evict(object)
+        | Self::Delete(object)
         | Self::Disown(object, _)
         | Self::Announce(object, _)) = self;
         object
@@ -54,7 +57,7 @@ impl Write {
         match self {
             Self::Patch(_, fields) => fields,
             Self::Scale(_, field) => std::slice::from_ref(field),
-            Self::Evict(_) | Self::Disown(..) | Self::Announce(..) => &[],
+            Self::Evict(_) | Self::Delete(_) | Self::Disown(..) | Self::Announce(..) => &[],
         }
     }
 
@@ -64,6 +67,14 @@ impl Write {
             return None;
         };
         field.to.as_u64()?.try_into().ok()
+    }
+
+    pub fn scales_up(&self) -> bool {
+        matches!(self, Self::Scale(_, field) if field.to.as_u64() > field.from.as_ref().and_then(Value::as_u64))
+    }
+
+    pub fn ends_a_pod(&self) -> bool {
+        matches!(self, Self::Evict(_) | Self::Delete(_))
     }
 
     /// A pacer's pause, renewal or resume.
@@ -83,7 +94,7 @@ impl Write {
         }
         let changes = match self {
             Self::Patch(..) | Self::Scale(..) => self.fields().iter().any(FieldChange::is_change),
-            Self::Evict(_) | Self::Disown(..) | Self::Announce(..) => true,
+            Self::Evict(_) | Self::Delete(_) | Self::Disown(..) | Self::Announce(..) => true,
         };
         changes.then_some(self)
     }
@@ -95,6 +106,7 @@ impl Display for Write {
         let (resource, name) = (self.object().resource.singular(), &self.object().name);
         match self {
             Self::Evict(_) => write!(out, "evict {resource}/{name}"),
+            Self::Delete(_) => write!(out, "delete {resource}/{name}"),
             Self::Disown(_, manager) => write!(
                 out,
                 "release the fields of {resource}/{name} that {manager} owns"
@@ -111,7 +123,9 @@ impl Write {
     /// Our own labels only record the other fields, so they are left out unless
     /// they are the whole change.
     pub fn describe_fields(&self) -> String {
-        let is_our_label = |field: &&FieldChange| RECORDS.contains(&field.key());
+        let is_our_label = |field: &&FieldChange| {
+            RECORDS.contains(&field.key()) || field.key().starts_with("rollout-top/bounds")
+        };
         let (labels, others): (Vec<_>, Vec<_>) = self.fields().iter().partition(is_our_label);
         let shown = if others.is_empty() { labels } else { others };
         let shown: Vec<String> = shown.iter().map(ToString::to_string).collect();

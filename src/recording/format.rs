@@ -183,6 +183,7 @@ impl StoredWrite {
     pub fn new(write: &Write, answer: &Answer) -> Option<Self> {
         let changes: Vec<String> = match write {
             Write::Evict(_) => vec!["evict".into()],
+            Write::Delete(_) => vec!["delete".into()],
             _ => write.fields().iter().filter_map(describe).collect(),
         };
         let object = write.object();

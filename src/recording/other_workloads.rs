@@ -85,7 +85,9 @@ impl Filter {
             Object::Service(service) => self.services.contains(service.uid),
             Object::ClusterEvent(event) => self.known.contains(&event.about),
             Object::Autoscaler(autoscaler) => any(&|workload| autoscaler.scales(workload)),
-            Object::DisruptionBudget(budget) => any(&|workload| budget.covers(workload)),
+            Object::DisruptionBudget(budget) => any(&|workload| {
+                budget.covers(&workload.namespace, &workload.template.backend.labels)
+            }),
             Object::Node(_) => false,
             Object::Quota(quota) => any(&|workload| workload.namespace == quota.namespace),
             Object::Addition(addition) => any(&|workload| match &addition.source {

@@ -26,6 +26,7 @@ use crate::plan::Plan;
 use crate::plan::kubectl::Kubectl;
 use crate::plan::refusal::Refusal;
 use crate::plan::subject::{Author, Histories};
+use crate::plan::write::Write;
 use crate::recording::Recorder;
 use crate::session::{Session, SessionInfo};
 
@@ -255,7 +256,11 @@ pub async fn rehearse(
         return Err(Exit::Failed
             .because("this run is read-only, and the server takes a dry run as a write"));
     };
-    for write in plans.iter().flat_map(|plan| &plan.writes) {
+    // What follows a scale-up counts on the new pods, which a dry run does not start.
+    let writes = plans
+        .iter()
+        .filter_map(|plan| plan.writes.split_inclusive(Write::scales_up).next());
+    for write in writes.flatten() {
         let refused =
             |error| Exit::Failed.because(format!("the dry run of {write} failed: {error}"));
         writer.rehearse(write).await.map_err(refused)?;

@@ -38,6 +38,14 @@ impl Observed {
         let version = self.json["metadata"]["resourceVersion"].as_str();
         version.and_then(|text| text.parse().ok()).unwrap_or(0)
     }
+
+    fn is_a_ready_pod(&self) -> bool {
+        let mut conditions = self.json["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        conditions.any(|it| it["type"] == "Ready" && it["status"] == "True")
+    }
 }
 
 pub type Answer = Result<Rc<Observed>, RequestError>;
@@ -72,8 +80,13 @@ pub enum Outcome {
 pub enum Obstacle {
     Gone,
     Replaced,
-    Conflict { field: FieldChange, now: Value },
+    Conflict {
+        field: FieldChange,
+        now: Value,
+    },
     AlreadyDone,
+    /// A disruption budget has no room for the eviction just now.
+    NoRoom(Text),
     Refused(Text),
 }
 
@@ -97,7 +110,7 @@ impl Display for Obstacle {
                 )
             }
             Self::AlreadyDone => write!(out, "it has just been done already"),
-            Self::Refused(why) => write!(out, "{why}"),
+            Self::NoRoom(why) | Self::Refused(why) => write!(out, "{why}"),
         }
     }
 }
@@ -261,6 +274,9 @@ impl Delivery {
             Err(RequestError::NotFound) => Obstacle::Gone,
             Ok(live) if let Some(conflict) = self.conflict(&live) => conflict,
             Ok(live) if self.is_shown_by(&live) => Obstacle::AlreadyDone,
+            Ok(live) if matches!(self.write, Write::Delete(_)) && live.is_a_ready_pod() => {
+                Obstacle::Refused("it has become ready".into())
+            }
             Ok(live) => {
                 self.stage = Stage::Sending(live);
                 return None;
@@ -290,6 +306,11 @@ impl Delivery {
                 code: 409 | 422,
                 why,
             }) => Stage::Explaining(why, before),
+            Err(RequestError::Refused { code: 429, why })
+                if matches!(self.write, Write::Evict(_)) =>
+            {
+                return Some(Outcome::NotDone(Obstacle::NoRoom(why)));
+            }
             Err(RequestError::Refused { why, .. }) => {
                 return Some(Outcome::NotDone(Obstacle::Refused(why)));
             }
@@ -310,10 +331,14 @@ impl Delivery {
         answer: Answer,
     ) -> Option<Outcome> {
         let generation = |object: &Observed| object.json["metadata"]["generation"].clone();
+        let has_moved = |live: &Observed| match self.write {
+            Write::Delete(_) => live.version() != before.version(),
+            _ => generation(live) != generation(before),
+        };
         let obstacle = match answer {
             Ok(live) if let Some(conflict) = self.conflict(&live) => conflict,
             // The server stored nothing, and all that the operator saw still holds.
-            Ok(live) if generation(&live) != generation(before) && self.resends < RESENDS => {
+            Ok(live) if has_moved(&live) && self.resends < RESENDS => {
                 self.resends += 1;
                 return self.after_reading(Ok(live));
             }
@@ -354,7 +379,7 @@ impl Delivery {
             Ok(live) if self.is_shown_by(&live) => {
                 return Some(Outcome::FoundStored(self.receipt(before, &live)));
             }
-            Err(RequestError::NotFound) if matches!(self.write, Write::Evict(_)) => {
+            Err(RequestError::NotFound) if self.write.ends_a_pod() => {
                 return Some(Outcome::FoundStored(self.receipt(before, before)));
             }
             Err(RequestError::NotFound) => {
@@ -408,7 +433,9 @@ impl Delivery {
         let holds = match &self.write {
             Write::Announce(..) => false,
             Write::Disown(_, manager) => !disowning(&live.json, manager).is_change(),
-            Write::Evict(_) => !live.json["metadata"]["deletionTimestamp"].is_null(),
+            Write::Evict(_) | Write::Delete(_) => {
+                !live.json["metadata"]["deletionTimestamp"].is_null()
+            }
             Write::Patch(..) | Write::Scale(..) => self
                 .write
                 .fields()
@@ -421,7 +448,7 @@ impl Delivery {
     fn receipt(&self, before: &Observed, after: &Observed) -> Receipt {
         let version = match self.write {
             // Its answer is a bare Status. Any later version will show it.
-            Write::Evict(_) => before.version() + 1,
+            Write::Evict(_) | Write::Delete(_) => before.version() + 1,
             Write::Announce(..) => 0,
             Write::Patch(..) | Write::Scale(..) | Write::Disown(..) => after.version(),
         };

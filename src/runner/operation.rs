@@ -8,7 +8,7 @@ use super::delivery::{
     Answer, Delivery, Doubt, LINK_TIMEOUT, Obstacle, Outcome, RETRY_AFTER, WriteRequest,
 };
 use super::record::{Activity, Record, StepState};
-use crate::model::{Model, Text, Time, Uid, count_of, name_list};
+use crate::model::{Model, Resource, Text, Time, Uid, count_of, name_list};
 use crate::plan::change::{Intent, Proposal};
 use crate::plan::follow_up::Announcement;
 use crate::plan::refusal::Refusal;
@@ -19,6 +19,9 @@ use crate::plan::{LeftOut, Plan};
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A budget's status lags its pods, and a drain can take its room just before we do.
+const EVICTION_RETRIES: usize = 3;
 
 /// So many of the writes that were not sent are named.
 const UNSENT_LIMIT: usize = 50;
@@ -42,6 +45,8 @@ pub struct Operation {
     is_midway: bool,
     /// Whether its follow-up is still to come.
     has_follow_up_left: bool,
+    /// When the present step's eviction was refused for want of room.
+    refusals: Vec<Time>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,6 +92,7 @@ impl Operation {
             interruption: None,
             is_midway: follows_another,
             has_follow_up_left: true,
+            refusals: Vec::new(),
         }
     }
 
@@ -152,7 +158,12 @@ impl Operation {
                 return None;
             };
             let must_stop = self.interruption == Some(Interruption::Stop)
-                && self.phase != OperationPhase::CleaningUp;
+                && self.phase != OperationPhase::CleaningUp
+                && !matches!(step, Step::Record(_));
+            let last_try = self
+                .outage
+                .map(|it| it.last_tried)
+                .or(self.refusals.last().copied());
             if must_stop
                 && self
                     .delivery
@@ -166,10 +177,7 @@ impl Operation {
                 if self.await_link(&step, world.now) {
                     return None;
                 }
-            } else if self
-                .outage
-                .is_some_and(|outage| world.now.since(outage.last_tried) < RETRY_AFTER)
-            {
+            } else if last_try.is_some_and(|at| world.now.since(at) < RETRY_AFTER) {
                 return None;
             } else {
                 match self.take(step, world) {
@@ -302,6 +310,7 @@ impl Operation {
             .rev()
             .for_each(|step| self.steps.push_front(step));
         (self.step_began, self.outage) = (now, None);
+        self.refusals.clear();
     }
 
     /// Returns whether it goes on waiting.
@@ -375,6 +384,17 @@ impl Operation {
                 ));
                 self.after_storing(step, receipt, then, now);
             }
+            (_, Outcome::NotDone(Obstacle::Gone | Obstacle::AlreadyDone)) if write.ends_a_pod() => {
+                self.record
+                    .note(format!("no need to {write}: it is going already"));
+                self.record.tried.push(write);
+                self.finish_step(then, now);
+            }
+            (Step::Decide(_), Outcome::NotDone(Obstacle::NoRoom(_)))
+                if self.refusals.len() < EVICTION_RETRIES =>
+            {
+                self.refusals.push(now)
+            }
             (_, Outcome::NotDone(obstacle)) => {
                 self.record.tried.push(write.clone());
                 self.after_failing(
@@ -431,7 +451,10 @@ impl Operation {
     fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
         if let Step::Temporary(_, cleanup) = step {
             self.cleanups.push(cleanup);
-        } else if receipt.write.replicas().is_some() && !self.cleanups.is_empty() {
+        } else if receipt.write.replicas().is_some()
+            && !receipt.write.scales_up()
+            && !self.cleanups.is_empty()
+        {
             self.phase = OperationPhase::ScalingDown;
         }
         self.is_midway = true;
@@ -466,6 +489,9 @@ impl Operation {
         let what = match write {
             Write::Announce(..) => "no Event was posted",
             Write::Disown(..) => "rollout-top still owns the fields",
+            _ if write.object().resource == Resource::Pods => {
+                "other operators were not told of the eviction"
+            }
             _ => "the note was not written",
         };
         let line = why.map(|why| (StepState::Omitted, format!("{what}: {why}")));
@@ -485,7 +511,7 @@ impl Operation {
                 | Obstacle::Conflict { .. }
                 | Obstacle::AlreadyDone,
             ) => {}
-            Outcome::NotDone(Obstacle::Refused(_))
+            Outcome::NotDone(Obstacle::NoRoom(_) | Obstacle::Refused(_))
             | Outcome::Unreachable(_)
             | Outcome::Unknown(_) => self.leave(cleanup),
         }
@@ -554,6 +580,7 @@ impl Operation {
         }
         self.steps = self.cleanups.drain(..).map(Step::CleanUp).collect();
         (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
+        self.refusals.clear();
     }
 
     fn leave_cleanups(&mut self) {

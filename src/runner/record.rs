@@ -83,7 +83,7 @@ impl Record {
     pub fn ends_on_an_eviction(&self) -> bool {
         let mut writes = self.stored.iter().map(|receipt| &receipt.write);
         let last = writes.rfind(|write| !matches!(write, Write::Patch(..)));
-        matches!(last, Some(Write::Evict(_)))
+        last.is_some_and(Write::ends_a_pod)
     }
 }
 
@@ -91,8 +91,10 @@ impl Record {
 fn reaches(write: &Write, planned: &Write) -> bool {
     match planned {
         Write::Scale(..) => write.replicas() == planned.replicas(),
-        Write::Patch(..) | Write::Evict(_) | Write::Disown(..) | Write::Announce(..) => {
-            write == planned
-        }
+        Write::Patch(..)
+        | Write::Evict(_)
+        | Write::Delete(_)
+        | Write::Disown(..)
+        | Write::Announce(..) => write == planned,
     }
 }

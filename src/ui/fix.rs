@@ -2,11 +2,15 @@
 
 use super::app::App;
 use crate::actions::WriteKey;
+use crate::actions::shared::drain_blocks::{DrainBlock, drain_blocks};
 use crate::actions::shared::remedies;
 use crate::actions::shared::request_warnings::lacks_a_pre_stop;
 use crate::causes::{Cause, Remedy};
-use crate::model::{Ability, Intervention, Text};
+use crate::model::{Ability, Drain, Intervention, Text, drains};
 use crate::plan::subject::Subject;
+
+/// For each frame. An upgrade can cordon thousands of nodes at once.
+const DRAINS_LOOKED_AT: usize = 20;
 
 /// Of the first cause that has one.
 pub fn remedy(app: &App) -> Option<(&Cause, Remedy)> {
@@ -58,6 +62,19 @@ fn lacks_a_pacer(app: &App, subject: Subject) -> bool {
         && !subject.model.shows_a_pacer(rollout.uid, subject.now)
 }
 
+/// The first that something holds up, with what does, and how many others there are.
+pub fn drain_to_show(app: &App) -> Option<(Drain<'_>, Vec<DrainBlock<'_>>, usize)> {
+    let mut all = drains(&app.session.model);
+    let others = all.len().checked_sub(1)?;
+    let blocks = all.iter().map(|it| drain_blocks(it, app.session.world()));
+    let held = blocks
+        .take(DRAINS_LOOKED_AT)
+        .enumerate()
+        .find(|(_, it)| !it.is_empty());
+    let (index, blocks) = held.unwrap_or_default();
+    Some((all.swap_remove(index), blocks, others))
+}
+
 /// The selected pod's, or else the one most under suspicion.
 pub fn node_to_show(app: &App) -> Option<Text> {
     let model = &app.session.model;
@@ -66,6 +83,7 @@ pub fn node_to_show(app: &App) -> Option<Text> {
         (Some(pod), ..) => Text::clone(&pod.node),
         (None, Some((_, Remedy::LeaveNode(node))), _) => node,
         (None, _, Some(bad)) => bad.name.clone(),
+        (None, _, None) if let Some((drain, ..)) = drain_to_show(app) => drain.node.into(),
         (None, _, None) => Text::clone(&troubled()?.node),
     };
     (!node.is_empty()).then_some(node)

@@ -43,15 +43,18 @@ fn ready_pods_are_replaced_one_by_one_within_floor_and_budget(cluster: &Cluster)
         json!({"spec": {"minAvailable": 4}}),
     );
     eventually_eq(json!(0), allowed);
+    let mut trace = Trace::begin(&ns);
     ns.run(&format!("replace {} --yes", kept[0]))
-        .exited(1)
-        .said("disruption budget")
-        .never_said("scale-down");
+        .succeeded()
+        .said("disruption budget web cannot spare one");
+    trace.follow_until(|trace| !trace.has(&kept[0]));
+    trace.follow_to_the_end("1", 4);
+    assert_eq!((trace.fewest_ready, ns.replicas("web")), (4, 4));
 
     ns.deploy(Deployment::new("api", 3));
     let pod = &ns.active("api")[0];
-    ns.run(&format!("replace {pod} --yes"))
-        .exited(1)
+    ns.run(&format!("replace {pod} --dry-run"))
+        .succeeded()
         .said("under its floor of 3");
     assert_eq!(
         ns.run(&format!("replace pod {pod} --under-floor --yes -o json"))

@@ -65,6 +65,7 @@ fn each_plan_says_how_few_stay_ready(cluster: &Cluster) {
         ("scale db --replicas 0", 0),
         (&format!("remove {web}"), 7),
         (&format!("replace {web}"), 7),
+        (&format!("replace {single}"), 1),
         (&format!("replace {single} --under-floor"), 0),
     ] {
         let plan = plan(&ns, command);
@@ -78,6 +79,10 @@ fn each_plan_says_how_few_stay_ready(cluster: &Cluster) {
     ns.run("restart web --dry-run")
         .said("The number of ready pods can drop from 8 to 6.");
 
+    ns.patch(
+        "deployments/single",
+        json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}),
+    );
     let node = ns.get(&format!("pods/{single}"))["spec"]["nodeName"].take();
     ns.run(&format!(
         "replace --node {} -l app=single --yes",

@@ -82,7 +82,7 @@ fn an_interrupted_removal_cleans_up(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.deploy(Deployment::new("web", 3));
     let (pods, relay) = (ns.active("web"), ns.plane.relay());
-    let told = interrupted_at(&ns, &relay, 2, &format!("remove {} --yes", pods[0])).finish();
+    let told = interrupted_at(&ns, &relay, 3, &format!("remove {} --yes", pods[0])).finish();
     told.exited(130)
         .said("cleaned up: pod/")
         .said("not sent: deployment/web replicas 3 → 2");

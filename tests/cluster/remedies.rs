@@ -227,13 +227,13 @@ fn one_bad_node_is_said_once_and_left(_: &Cluster) {
     screen
         .press("R")
         .expect("cordon node/node-b")
-        .expect("Left in place, since the floor of 3")
+        .expect("A new pod starts first")
         .apply();
     screen
         .expect_gone(&said)
         .expect_row(&["api", "complete", "6/6"])
         .expect_row(&["web", "complete", "6/6"]);
-    eventually_eq([0, 0, 1], || apps.map(|app| on_the_node(app).len()));
+    eventually_eq([0, 0, 0], || apps.map(|app| on_the_node(app).len()));
     let is_cordoned =
         || ns.plane.client.get("/api/v1/nodes/node-b")["spec"]["unschedulable"] == true;
     assert!(is_cordoned());
@@ -245,6 +245,12 @@ fn one_bad_node_is_said_once_and_left(_: &Cluster) {
     eventually_eq(false, is_cordoned);
 
     // From another machine, and never a cordon that is someone else's.
+    let place = json!({"kubernetes.io/hostname": "node-b"});
+    ns.deploy(
+        Deployment::new("pinned", 1)
+            .recreate()
+            .with("spec.template.spec.nodeSelector", place),
+    );
     let cordon = || {
         let left = ns.run("replace --node node-b --cordon --yes");
         assert!(is_cordoned(), "{}", left.stderr);

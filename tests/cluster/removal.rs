@@ -171,7 +171,8 @@ fn replicas_changed_midway_are_left_alone(cluster: &Cluster) {
 }
 
 fn a_client_that_dies_between_steps_costs_no_other_pod(cluster: &Cluster) {
-    for writes_allowed in [1, 2] {
+    // The first write only tells other operators of the eviction.
+    for writes_allowed in 2..=3 {
         let ns = cluster.namespace();
         ns.deploy(Deployment::new("web", 3));
         let (pods, relay, mut writes) = (ns.active("web"), ns.plane.relay(), 0);

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::plan::{AtFloor, Replace};
+use super::evict::Floor;
+use super::plan::{LeftNode, Replace};
 use crate::model::{Ability, ObjectRef, Pod, Position, Text, clean};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
@@ -31,7 +32,7 @@ impl Change for SetCordon {
         Ability::Replace
     }
 
-    /// Nodes are not watched. The write has a precondition of its own.
+    /// The write has a precondition of its own.
     fn stale(&self, _: Subject) -> Option<ChangedMeanwhile> {
         None
     }
@@ -71,7 +72,7 @@ impl Change for SetCordon {
 pub fn leave_node(
     node: &str,
     cordoning: Cordoning,
-    at_floor: AtFloor,
+    floor: Floor,
     world: World,
 ) -> Result<Vec<Intent>, Refusal> {
     let mut found = Vec::new();
@@ -94,6 +95,7 @@ pub fn leave_node(
     let (mut intents, mut uncordoned) = (Vec::new(), None);
     match cordoning {
         Cordoning::Needless => {}
+        _ if world.model.nodes.is_leaving(node) => {}
         Cordoning::Possible(node) => intents.push(Intent::new(
             *first,
             SetCordon {
@@ -101,19 +103,15 @@ pub fn leave_node(
                 cordoned: true,
             },
         )),
-        Cordoning::Impossible(why) => uncordoned = Some((node.into(), why)),
+        Cordoning::Impossible(why) => uncordoned = Some(why),
     }
     for (workload, pods) in found {
         let pods = pods.iter().map(|pod| pod.uid).collect();
-        let uncordoned = uncordoned.take();
-        intents.push(Intent::new(
-            workload,
-            Replace {
-                pods,
-                at_floor,
-                uncordoned,
-            },
-        ));
+        let node = Some(LeftNode {
+            name: node.into(),
+            uncordoned: uncordoned.take(),
+        });
+        intents.push(Intent::new(workload, Replace { pods, floor, node }));
     }
     Ok(intents)
 }

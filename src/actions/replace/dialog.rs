@@ -1,7 +1,8 @@
 //! The chosen pods, or all those on a node.
 
 use super::cordon::{Cordoning, leave_node};
-use super::plan::{AtFloor, Replace};
+use super::evict::Floor;
+use super::plan::Replace;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{Fetch, Fetched, Form, NoPlan, Opened, Selection, only};
 use crate::model::{Text, Uid, Workload};
@@ -48,17 +49,17 @@ impl Form for PodsForm {
     }
 
     fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
-        let at_floor = if values.choice(FLOOR) == Some(1) {
-            AtFloor::GoUnder
+        let floor = if values.choice(FLOOR) == Some(1) {
+            Floor::Ignored
         } else {
-            AtFloor::Refuse
+            Floor::Kept
         };
         only(
             subject,
             Replace {
                 pods: self.0.clone(),
-                at_floor,
-                uncordoned: None,
+                floor,
+                node: None,
             },
         )
     }
@@ -73,8 +74,9 @@ impl Form for NodeForm {
         Some(format!("node/{}", self.node))
     }
 
-    fn fields(&self, _: Subject) -> Vec<Field> {
+    fn fields(&self, subject: Subject) -> Vec<Field> {
         match self.cordoning {
+            _ if subject.model.nodes.is_leaving(&self.node) => Vec::new(),
             Some(Cordoning::Possible(_)) => vec![Field::choice(CORDON, ["yes", "no"], 0)],
             _ => Vec::new(),
         }
@@ -89,7 +91,7 @@ impl Form for NodeForm {
         Ok(leave_node(
             &self.node,
             cordoning,
-            AtFloor::Leave,
+            Floor::Kept,
             subject.world(),
         )?)
     }

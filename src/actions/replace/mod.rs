@@ -1,7 +1,10 @@
-//! `replace` and `R`: evicting pods and awaiting their replacements. Its arguments are here.
+//! `replace` and `R`: replacing chosen pods, or those on a node. Its arguments are here.
 
 pub mod cordon;
 pub mod dialog;
+pub mod evict;
+pub mod extra_pod;
+mod new_pod_first;
 pub mod plan;
 
 use clap::{ArgGroup, Args};
@@ -12,13 +15,14 @@ use crate::cli::flags::WriteFlags;
 use crate::model::{Pod, Workload, check_name};
 use crate::plan::change::Intent;
 use cordon::{Cordoning, leave_node};
-use plan::{AtFloor, Replace};
+use evict::Floor;
+use plan::Replace;
 
 /// Whoever asks for a cordon does not want the pods to come back to the node.
 pub fn off_the_node(
     node: &str,
     cordoning: Cordoning,
-    at_floor: AtFloor,
+    floor: Floor,
     chosen: Chosen,
 ) -> Result<Vec<Intent>, Failure> {
     if let Cordoning::Impossible(why) = cordoning {
@@ -29,10 +33,10 @@ pub fn off_the_node(
              `{cordon}`, leave out --cordon"
         )));
     }
-    Ok(leave_node(node, cordoning, at_floor, chosen.world)?)
+    Ok(leave_node(node, cordoning, floor, chosen.world)?)
 }
 
-/// Evict pods and wait for their replacements, keeping the replica count
+/// Replace pods one by one, starting the new pod first where none can be spared
 #[derive(Args)]
 #[command(group(ArgGroup::new("which").required(true)))]
 pub struct ReplaceArgs {
@@ -49,7 +53,7 @@ pub struct ReplaceArgs {
     /// Cordon the node first
     #[arg(long, conflicts_with = "pods")]
     cordon: bool,
-    /// Evict a ready pod although that leaves fewer than the floor
+    /// Evict a ready pod at once, although that leaves fewer than the floor
     #[arg(long)]
     under_floor: bool,
     #[command(flatten)]
@@ -67,18 +71,18 @@ impl WriteArgs for ReplaceArgs {
     }
 
     fn intents(&self, chosen: Chosen, looked_up: LookedUp) -> Result<Vec<Intent>, Failure> {
-        let at_floor = match self.node {
-            _ if self.under_floor => AtFloor::GoUnder,
-            Some(_) => AtFloor::Leave,
-            None => AtFloor::Refuse,
+        let floor = if self.under_floor {
+            Floor::Ignored
+        } else {
+            Floor::Kept
         };
         if let Some(node) = &self.node {
-            return off_the_node(node, looked_up.cordoning, at_floor, chosen);
+            return off_the_node(node, looked_up.cordoning, floor, chosen);
         }
         let replace = |_: &Workload, pods: &[&Pod]| Replace {
             pods: pods.iter().map(|pod| pod.uid).collect(),
-            at_floor,
-            uncordoned: None,
+            floor,
+            node: None,
         };
         Ok(for_each(chosen.named_pods(&self.pods)?, replace))
     }

@@ -1,40 +1,55 @@
-//! Replacing chosen pods: evict, and await each replacement. The replica count stays.
+//! The plan for replacing chosen pods: which are evicted, which get a new pod first, and which
+//! stay. The replica count ends where it began.
 
-use std::collections::HashSet;
-use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
-use std::time::Duration;
 
-use crate::model::{Ability, Class, DisruptionBudget, Pod, Text, Uid, count_of, name_list};
+use super::evict::{Floor, ReadyPod, UnreadyPods, by_readiness, names, on_their_way};
+use super::extra_pod::{ExtraPod, Removal, hold_the_autoscaler};
+use super::new_pod_first::NewPodFirst;
+use crate::actions::cost::{CostEdit, cost_below, cost_command};
+use crate::actions::scale::plan::scale_command;
+use crate::actions::shared::eviction::{EvictionRefusal, command_to_end, end, explain_deletions};
+use crate::model::{Ability, Pod, Text, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
-use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
+use crate::plan::step::Step;
 use crate::plan::subject::Subject;
 use crate::plan::warning::WarningId;
-use crate::plan::will_be_undone::eviction_refused_by;
+use crate::plan::will_be_undone::autoscalers_unread;
 use crate::plan::write::{Receipt, Write};
 use crate::plan::{Plan, quota_fit};
 
-/// Long enough for a new node. The grace period comes on top.
-pub const READY_TIMEOUT: Duration = Duration::from_secs(600);
-/// For a disruption budget to count the last replacement.
-const BUDGET_TIMEOUT: Duration = Duration::from_secs(30);
+const SAME_COUNT: &str = "The replica count stays the same. Ready pods go one at a time, each \
+     once the last replacement is ready.";
 
 #[derive(Debug)]
 pub struct Replace {
     pub pods: Vec<Uid>,
-    pub at_floor: AtFloor,
-    /// The node that should have been cordoned, and why it cannot be.
-    pub uncordoned: Option<(Text, Text)>,
+    pub floor: Floor,
+    /// Set where a node was chosen, and not its pods. What cannot move is then left, and the rest
+    /// goes ahead.
+    pub node: Option<LeftNode>,
 }
 
-/// What becomes of a ready pod that the floor cannot spare.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum AtFloor {
-    Refuse,
-    Leave,
-    GoUnder,
+#[derive(Clone, Debug)]
+pub struct LeftNode {
+    pub name: Text,
+    /// Why it cannot be cordoned, if it should have been.
+    pub uncordoned: Option<Text>,
+}
+
+/// What becomes of a ready pod.
+enum Way {
+    Evict(Floor),
+    NewPodFirst {
+        because: String,
+        extra: Box<ExtraPod>,
+    },
+    Stays {
+        id: WarningId,
+        why: String,
+    },
 }
 
 impl Change for Replace {
@@ -51,89 +66,65 @@ impl Change for Replace {
         let Subject {
             workload, rollout, ..
         } = subject;
-        let (mut ready, unready) = by_readiness(subject, &self.pods);
+        let (ready, unready) = by_readiness(subject, &self.pods);
         if ready.is_empty() && unready.is_empty() {
             return refuse("the chosen pods are already terminating or finished");
         }
-        let (reference, floor) = (workload.reference(), rollout.floor);
-        let mended = (rollout.pods.ready + unready.len() as u32).min(workload.desired);
-        let ready_by_then = mended.max(rollout.pods.ready);
-        let of_floor = match self.at_floor {
-            // Whoever names a node has not chosen to take a workload's last ready pod.
-            AtFloor::Leave if !ready.is_empty() && ready_by_then <= floor.max(1) => {
-                let pods = names(&std::mem::take(&mut ready));
-                Some(format!(
-                    "Left in place, since the floor of {} can spare no ready pod: {}.",
-                    floor.max(1),
-                    name_list(&pods, 3)
-                ))
-            }
-            AtFloor::Leave => None,
-            _ if ready.is_empty() || ready_by_then > floor => None,
-            AtFloor::Refuse => return Err(under_the_floor(subject)),
-            AtFloor::GoUnder => Some(format!(
-                "This leaves {ready} ready, under the floor of {floor}, until the replacement is \
-                 ready.",
-                ready = ready_by_then - 1
-            )),
-        };
+        let failing = unready.len() as u32 + on_their_way(subject);
+        let mended = failing.min(workload.desired.saturating_sub(rollout.pods.ready));
 
-        let chosen = [&*unready, &*ready].concat();
-        let summary = match *chosen {
-            [] => format!("replace no pod of {reference}"),
-            _ => format!("replace {} of {reference}", name_list(&names(&chosen), 3)),
-        };
-        let evictions = chosen.iter().map(|pod| evict(subject, pod));
-        let mut plan = Plan::new(subject, summary, evictions.collect());
-        if let Some(message) = of_floor {
-            plan.is_partial = self.at_floor == AtFloor::Leave;
-            plan.warn(WarningId::Floor, message);
+        let mut plan = Plan::new(subject, "", Vec::new());
+        plan.writes
+            .extend(unready.iter().map(|pod| end(subject, pod)));
+        plan.commands
+            .extend(unready.iter().map(|pod| command_to_end(subject, pod)));
+        let pods = unready.iter().map(|pod| pod.uid).collect();
+        plan.steps = vec![Step::decide(UnreadyPods {
+            pods,
+            floor: self.floor,
+        })];
+        plan.impact = Some(Impact::new(
+            subject,
+            rollout.pods.ready,
+            quota_fit::of_replacement(subject),
+        ));
+        explain_deletions(subject, &unready, &mut plan);
+
+        if !unready.is_empty() {
+            plan.note(SAME_COUNT);
         }
-        if chosen.is_empty() {
+
+        let mut moved = unready;
+        for pod in ready {
+            match self.way_for(subject, pod, mended) {
+                Way::Stays { why, .. } if self.node.is_none() => return refuse(why),
+                Way::Stays { id, why } => {
+                    plan.is_partial = true;
+                    plan.warn(id, format!("Left on the node: {why}."));
+                    continue;
+                }
+                Way::Evict(floor) => plan_an_eviction(subject, pod, floor, mended, &mut plan),
+                Way::NewPodFirst { because, extra } => {
+                    plan.note(format!(
+                        "A new pod starts first, because {because}. The count goes to {} and back.",
+                        workload.desired + 1
+                    ));
+                    self.plan_a_new_pod(subject, pod, *extra, &mut plan);
+                }
+            }
+            moved.push(pod);
+        }
+        plan.notes.dedup();
+        plan.details.dedup();
+        plan.warnings.dedup_by(|a, b| a.message == b.message);
+        let reference = workload.reference();
+        if moved.is_empty() {
+            plan.summary = format!("replace no pod of {reference}");
             return Ok(plan);
         }
-        let is_the_last = !ready.is_empty() && ready_by_then == 1;
-        plan.confirm_by_name = is_the_last.then(|| workload.name.clone());
-        // Ready pods go one at a time, once the others have been replaced.
-        let fewest = match *ready {
-            [] => rollout.pods.ready,
-            _ => rollout.pods.ready.min(ready_by_then - 1),
-        };
-        let quota = quota_fit::of_replacement(subject);
-        plan.impact = Some(Impact::new(subject, fewest, quota));
-        plan.action = Some(format!("replace {}", count_of(chosen.len(), "pod")));
-        plan.note(
-            "The replica count stays the same. Ready pods go one at a time, each once the last \
-             replacement is ready.",
-        );
-        if !ready.is_empty()
-            && let Some(budget) = spent_budget(subject)
-        {
-            plan.warnings.push(eviction_refused_by(budget));
-        }
-        if let Some((node, why)) = self.uncordoned.clone() {
-            let cordon = subject.command(&["cordon", &node]);
-            plan.warn(
-                WarningId::Cordon,
-                format!(
-                    "You cannot cordon {node}, so replacements can land on it again: {why}. \
-                     Ask someone with that right to first run: {cordon}"
-                ),
-            );
-        }
-        let delete = |pod: &&Pod| subject.command(&["delete", "pod", &pod.name, "--wait=false"]);
-        plan.commands = chosen.iter().map(delete).collect();
-        if !ready.is_empty() {
-            plan.details.push(
-                "This kubectl command ignores the floor and any PodDisruptionBudget, and does \
-                 not wait."
-                    .into(),
-            );
-        }
-        plan.steps = vec![Step::decide(NextEviction {
-            pods: chosen.iter().map(|pod| pod.uid).collect(),
-            may_go_under: self.at_floor == AtFloor::GoUnder,
-        })];
+        plan.summary = format!("replace {} of {reference}", name_list(&names(&moved), 3));
+        plan.action = Some(format!("replace {}", count_of(moved.len(), "pod")));
+        self.warn_of_no_cordon(subject, &mut plan);
         Ok(plan)
     }
 
@@ -142,171 +133,145 @@ impl Change for Replace {
     }
 }
 
-/// Of those that are still active: the ready, and the others.
-fn by_readiness<'a>(subject: Subject<'a>, pods: &[Uid]) -> (Vec<&'a Pod>, Vec<&'a Pod>) {
-    let active = pods.iter().filter_map(|uid| subject.active_pod(*uid));
-    active.partition(|pod| pod.ready)
-}
-
-fn names(pods: &[&Pod]) -> Vec<String> {
-    pods.iter().map(|pod| pod.name.to_string()).collect()
-}
-
-fn evict(subject: Subject, pod: &Pod) -> Write {
-    Write::Evict(subject.workload.pod_object(pod))
-}
-
-fn under_the_floor(subject: Subject) -> Refusal {
-    let (reference, floor) = (subject.workload.reference(), subject.rollout.floor);
-    Refusal(format!(
-        "evicting a ready pod would take {reference} under its floor of {floor}. \
-         Allow it with --under-floor"
-    ))
-}
-
-fn spent_budget(subject: Subject<'_>) -> Option<&DisruptionBudget> {
-    let mut budgets = subject.model.disruption_budgets_of(subject.workload);
-    budgets.find(|budget| budget.disruptions_allowed == 0)
-}
-
-/// Pods that serve nothing go together. Ready ones go singly.
-#[derive(Debug)]
-pub struct NextEviction {
-    pods: Vec<Uid>,
-    may_go_under: bool,
-}
-
-impl Decision for NextEviction {
-    fn role(&self) -> Role {
-        Role::Prepares
-    }
-
-    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
-        let Subject {
-            workload,
-            rollout,
-            model,
-            ..
-        } = subject;
-        let (mut rest, mut batch) = by_readiness(subject, &self.pods);
-        if batch.is_empty() && !rest.is_empty() {
-            let breaks_the_floor = rollout.pods.ready <= rollout.floor && !self.may_go_under;
-            let may_pass = progress.has_written && progress.waited < BUDGET_TIMEOUT;
-            if may_pass && (breaks_the_floor || spent_budget(subject).is_some()) {
-                return Ok(Turn::Wait);
-            } else if breaks_the_floor {
-                return Err(under_the_floor(subject));
+impl Replace {
+    /// `mended` more pods will be ready by its turn.
+    fn way_for(&self, subject: Subject, pod: &Pod, mended: u32) -> Way {
+        let (floor, ready) = (subject.rollout.floor, subject.rollout.pods.ready + mended);
+        let (id, because) = match EvictionRefusal::of(subject, pod) {
+            Some(several @ EvictionRefusal::SeveralBudgets(_)) => {
+                let why = format!(
+                    "{}. Change a selector, so that only one covers it",
+                    several.words()
+                );
+                return Way::Stays {
+                    id: WarningId::Pdb,
+                    why,
+                };
             }
-            batch.push(rest.remove(0));
-        }
-        let Some((first, others)) = batch.split_first() else {
-            return Ok(Turn::Next(Vec::new()));
+            Some(EvictionRefusal::NoRoom(budget))
+                if budget.is_observed && !budget.would_have_room(mended, 0) =>
+            {
+                (
+                    WarningId::Pdb,
+                    format!("disruption budget {} cannot spare one", budget.name),
+                )
+            }
+            _ if self.floor == Floor::Ignored || ready > floor.max(1) => {
+                return Way::Evict(self.floor);
+            }
+            _ if ready > floor => (WarningId::Floor, "this is its last ready pod".into()),
+            _ => (
+                WarningId::Floor,
+                format!("an eviction would take it under its floor of {floor}"),
+            ),
         };
-        let mut then: Vec<Step> = others
-            .iter()
-            .map(|pod| Step::Send(evict(subject, pod)))
-            .collect();
-        then.push(Step::Confirm);
-        then.push(Step::decide(ReadyReplacements {
-            evicted: batch.iter().map(|pod| pod.uid).collect(),
-            known: rollout.all_pods(model).map(|pod| pod.uid).collect(),
-            desired: workload.desired,
+        let why_not = match ExtraPod::for_pod(subject, pod, mended) {
+            Ok(extra) => {
+                return Way::NewPodFirst {
+                    because,
+                    extra: Box::new(extra),
+                };
+            }
+            Err(Refusal(why)) => why,
+        };
+        // Whoever names a node has not chosen to take a workload's last ready pod.
+        if id == WarningId::Floor && ready > floor && self.node.is_none() {
+            return Way::Evict(Floor::Ignored);
+        }
+        let mut why = format!("{because}, and a new pod cannot start first: {why_not}");
+        if id == WarningId::Floor {
+            why += ". --under-floor evicts it all the same";
+        }
+        Way::Stays { id, why }
+    }
+
+    fn plan_a_new_pod(&self, subject: Subject, pod: &Pod, extra: ExtraPod, plan: &mut Plan) {
+        let workload = subject.workload;
+        let (from, to) = (workload.desired, workload.desired + 1);
+        let cost = CostEdit::new(pod, Some(cost_below(subject.active_pods())));
+        plan.writes.extend([
+            cost.write(subject, pod),
+            Write::scale(workload.object(), from, to),
+        ]);
+        plan.commands.extend([
+            cost_command(subject, [&*pod.name], cost.to.as_ref()),
+            scale_command(subject, from, to),
+            subject.command(&["rollout", "status", &workload.reference()]),
+        ]);
+        if extra.removal == Removal::Eviction {
+            plan.writes.push(end(subject, pod));
+            plan.commands.push(command_to_end(subject, pod));
+        }
+        plan.writes.push(Write::scale(workload.object(), to, from));
+        plan.commands.push(scale_command(subject, to, from));
+        if hold_the_autoscaler(subject, to).is_some() {
+            plan.warn(
+                WarningId::Hpa,
+                format!(
+                    "Its HPA's minimum is raised to {to} meanwhile, so that the new pod stays."
+                ),
+            );
+        } else if let Some(why) = autoscalers_unread(subject.model) {
+            plan.warn(
+                WarningId::HpaUnknown,
+                format!(
+                    "An autoscaler may take the new pod away. Whether there is one is unknown, \
+                 because {why}."
+                ),
+            );
+        }
+        let fewest_ready = plan.impact.as_ref().map_or(from, |it| it.fewest_ready);
+        plan.impact = Some(Impact {
+            fewest_ready,
+            ..extra.impact
+        });
+        plan.steps.push(Step::decide(NewPodFirst {
+            pod: pod.uid,
+            replicas: from,
+            removal: extra.removal,
+            away_from: self.node.as_ref().map(|node| node.name.clone()),
         }));
-        if !rest.is_empty() {
-            let pods = rest.iter().map(|pod| pod.uid).collect();
-            then.push(Step::decide(Self { pods, ..*self }));
+    }
+
+    fn warn_of_no_cordon(&self, subject: Subject, plan: &mut Plan) {
+        if let Some(LeftNode {
+            name,
+            uncordoned: Some(why),
+        }) = &self.node
+        {
+            let cordon = subject.command(&["cordon", name]);
+            plan.warn(
+                WarningId::Cordon,
+                format!(
+                    "You cannot cordon {name}, so replacements can land on it again: {why}. Ask \
+                     someone with that right to first run: {cordon}"
+                ),
+            );
         }
-        Ok(Turn::Send(evict(subject, first), then))
     }
 }
 
-impl Display for NextEviction {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(
-            out,
-            "waiting until the floor and the disruption budget can spare a pod"
-        )
+fn plan_an_eviction(subject: Subject, pod: &Pod, kept: Floor, mended: u32, plan: &mut Plan) {
+    let (floor, left) = (
+        subject.rollout.floor,
+        subject.rollout.pods.ready + mended - 1,
+    );
+    if left < floor {
+        plan.warn(WarningId::Floor, format!("This leaves {left} ready, under the floor of {floor}, until the replacement is ready."));
     }
-}
-
-#[derive(Debug)]
-pub struct ReadyReplacements {
-    pub evicted: Vec<Uid>,
-    /// Every pod that there was before the evictions.
-    known: HashSet<Uid>,
-    desired: u32,
-}
-
-impl Decision for ReadyReplacements {
-    fn role(&self) -> Role {
-        Role::Observes
+    if left == 0 {
+        plan.confirm_by_name = Some(subject.workload.name.clone());
     }
-
-    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
-        let Subject {
-            workload, rollout, ..
-        } = subject;
-        let new = subject
-            .active_pods()
-            .filter(|pod| !self.known.contains(&pod.uid));
-        let (ready, unready): (Vec<&Pod>, Vec<&Pod>) = new.partition(|pod| pod.ready);
-        // Someone who scales down meanwhile wants fewer of them.
-        let unwanted = self.desired.saturating_sub(workload.desired) as usize;
-        let failing = unready
-            .iter()
-            .find(|pod| rollout.class_of(pod) == Class::Failing);
-        // An eviction first shows as a condition, on a pod that still counts as ready.
-        let have_left = self
-            .evicted
-            .iter()
-            .all(|pod| subject.active_pod(*pod).is_none());
-        let are_replaced = ready.len() + unwanted >= self.evicted.len() || rollout.available;
-        let (ending, message) = if have_left && are_replaced && ready.is_empty() {
-            (Ending::Done, "no replacement is needed".into())
-        } else if have_left && are_replaced {
-            (
-                Ending::Done,
-                format!("ready in its place: {}", name_list(&names(&ready), 4)),
-            )
-        } else if let Some(pod) = failing {
-            let cause = rollout
-                .causes
-                .first()
-                .map(|it| format!(": {}", it.message()));
-            (
-                Ending::Failed,
-                format!(
-                    "the replacement {} is failing too{}",
-                    pod.name,
-                    cause.unwrap_or_default()
-                ),
-            )
-        } else if progress.waited > READY_TIMEOUT + rollout.grace {
-            (
-                Ending::TimedOut,
-                format!(
-                    "no replacement was ready within {} minutes",
-                    READY_TIMEOUT.as_secs() / 60
-                ),
-            )
-        } else {
-            return Ok(Turn::Wait);
-        };
-        let report = Report {
-            line: message.to_string(),
-            ending,
-            went: Vec::new(),
-        };
-        Ok(Turn::Report(report, Vec::new()))
+    if let Some(impact) = &mut plan.impact {
+        impact.fewest_ready = impact.fewest_ready.min(left);
     }
-}
-
-impl Display for ReadyReplacements {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        write!(
-            out,
-            "waiting for {} to be ready",
-            count_of(self.evicted.len(), "replacement")
-        )
-    }
+    plan.note(SAME_COUNT);
+    plan.details.push(
+        "The kubectl command keeps to any PodDisruptionBudget. It ignores the floor, and does \
+         not wait."
+            .into(),
+    );
+    plan.writes.push(end(subject, pod));
+    plan.commands.push(command_to_end(subject, pod));
+    plan.steps.push(ReadyPod::step(pod, kept));
 }

@@ -2,6 +2,8 @@
 
 pub mod args;
 pub mod config_warnings;
+pub mod drain_blocks;
+pub mod eviction;
 pub mod failing_revision;
 pub mod field;
 pub mod form;

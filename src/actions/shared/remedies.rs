@@ -7,7 +7,8 @@ use crate::actions::set::plan::ContainerEdit;
 use crate::actions::undo::stay::{Safeguard, has_just_been_undone, was_undone};
 use crate::causes::{Cause, CauseId, LEFT_BY_A_RELEASE, Remedy};
 use crate::model::{
-    Ability, Amounts, ChangedField, ConfigChange, ImageEdit, Intervention, Text, TrackRecords,
+    Ability, Amounts, ChangedField, ConfigChange, ImageEdit, Intervention, Model, Text,
+    TrackRecords,
 };
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::subject::{Subject, World};
@@ -64,6 +65,9 @@ pub fn remedy_in_words(remedy: &Remedy, subject: Subject) -> String {
     match (remedy, Safeguard::needed_by(subject)) {
         (Remedy::Undo { .. }, Safeguard::Suspend) => format!("suspend its sync and {remedy}"),
         (Remedy::Undo { .. }, Safeguard::Pause) => format!("{remedy} and pause"),
+        (Remedy::LeaveNode(node), _) if subject.model.nodes.is_leaving(node) => {
+            format!("replace the pods on {node}")
+        }
         _ => remedy.to_string(),
     }
 }
@@ -96,7 +100,10 @@ pub fn remedy_command(subject: Subject, cause: &Cause) -> Option<ShellCommand> {
             let pods = cause.pods.iter().map(ToString::to_string);
             ["replace".into()].into_iter().chain(pods).collect()
         }
-        Remedy::LeaveNode(node) => leaving(&node).map(String::from).to_vec(),
+        Remedy::LeaveNode(node) => leaving(subject.model, &node)
+            .into_iter()
+            .map(String::from)
+            .collect(),
         Remedy::Recreate => on_it("policy", &["recreate"]),
         Remedy::StopOneFirst => {
             let limits = ["--max-surge", "0", "--max-unavailable", "1"];
@@ -112,11 +119,15 @@ pub fn remedy_command(subject: Subject, cause: &Cause) -> Option<ShellCommand> {
 }
 
 pub fn leave_node_command(world: World, namespace: Option<&str>, node: &str) -> ShellCommand {
-    world.kubectl.own_command(namespace, &leaving(node))
+    world
+        .kubectl
+        .own_command(namespace, &leaving(world.model, node))
 }
 
-fn leaving(node: &str) -> [&str; 4] {
-    ["replace", "--node", node, "--cordon"]
+fn leaving<'a>(model: &Model, node: &'a str) -> Vec<&'a str> {
+    let mut words = vec!["replace", "--node", node];
+    words.extend((!model.nodes.is_leaving(node)).then_some("--cordon"));
+    words
 }
 
 /// `web-1 on node-a, web-2 on node-b and 3 more`.

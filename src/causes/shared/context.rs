@@ -109,11 +109,13 @@ impl RuleContext<'_> {
             let revision = self.rollout.revision(pod.owner);
             revision.is_some_and(|revision| revision.pods.ready > 0)
         };
-        let is_alone = self.workload.desired == 1 && !self.rollout.is_rolling(self.workload);
+        // It rolled out once, and has no pod elsewhere to speak for it.
+        let is_on_one_node = pods.windows(2).all(|pair| pair[0].node == pair[1].node);
+        let has_worked = is_on_one_node && !self.rollout.is_rolling(self.workload);
         let mut by_node: BTreeMap<&Text, u32> = BTreeMap::new();
         for pod in pods
             .iter()
-            .filter(|pod| is_nodes_silence || is_alone || is_proven(pod))
+            .filter(|pod| is_nodes_silence || has_worked || is_proven(pod))
         {
             *by_node.entry(&pod.node).or_default() += 1;
         }

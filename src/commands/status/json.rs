@@ -4,12 +4,13 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::actions::shared::drain_blocks::drain_blocks;
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::cli::output::VERSION;
 use crate::model::{
-    BadNode, BlindSpot, ChangedField, Counts, Health, Link, Omissions, PacerState, PortStatus,
-    Position, Resource, Specifics, StopCounts, Stops, Time, UnrevertedChange,
+    BadNode, BlindSpot, ChangedField, Counts, Drain, Health, Link, Omissions, PacerState,
+    PortStatus, Position, Resource, Specifics, StopCounts, Stops, Time, UnrevertedChange, drains,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::Warning;
@@ -25,6 +26,7 @@ pub struct StatusJson<'a> {
     folded_jobs: usize,
     unclaimed_terminating: u32,
     bad_nodes: Vec<Value>,
+    nodes: Vec<Value>,
     workloads: Vec<WorkloadJson<'a>>,
 }
 
@@ -82,8 +84,33 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
         folded_jobs: omissions.finished_jobs,
         unclaimed_terminating: omissions.unclaimed_terminating,
         bad_nodes: model.bad_nodes().iter().map(bad_node).collect(),
+        nodes: drains(model)
+            .iter()
+            .map(|it| drain_json(it, session))
+            .collect(),
         workloads: session.shown().map(workload_json).collect(),
     }
+}
+
+fn drain_json(drain: &Drain, session: &Session) -> Value {
+    let blocks = drain_blocks(drain, session.world())
+        .into_iter()
+        .map(|block| {
+            json!({
+                "namespace": block.workload.namespace,
+                "kind": block.workload.kind.name(),
+                "workload": block.workload.name,
+                "pdb": block.budget,
+                "message": block.message,
+                "remedy": block.remedy.map(|command| command.to_string()),
+            })
+        });
+    json!({
+        "name": drain.node,
+        "cordoned": drain.sign.is_cordoned(),
+        "pods": drain.pods.len(),
+        "blockedBy": Vec::from_iter(blocks),
+    })
 }
 
 pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {

@@ -16,7 +16,7 @@ use crate::kube::watch::resources::Watcher;
 use crate::model::Health;
 use crate::recording::Moment;
 use crate::run::connection::Connection;
-use crate::run::live::Live;
+use crate::run::live::{Live, OPTIONAL_TIMEOUT};
 use crate::run::options::Options;
 use crate::run::recorded::play;
 use crate::run::scope::Wanted;
@@ -83,6 +83,7 @@ pub async fn from_cluster(
         .filter(|_| connection.scope.names_each());
     let named = named.map(|subject| subject.workload.uid).collect();
     live.attend_to(Attention::Workloads(named)).await;
+    live.watch_nodes(OPTIONAL_TIMEOUT).await;
     let exit = if watch && format == Format::Json {
         Exit::Done
     } else {

@@ -2,13 +2,14 @@
 
 use crate::actions::revert::warning_before_a_revert;
 use crate::actions::shared::config_warnings::config_unchecked;
+use crate::actions::shared::drain_blocks::{drain_blocks, drains_unchecked};
 use crate::actions::shared::remedies;
 use crate::actions::shared::workload_warnings::workload_warnings;
 use crate::causes::{CauseId, Remedy};
 use crate::cli::output::aligned;
 use crate::model::{
-    self, Autoscaler, Counts, Endpoints, Link, Omissions, Resource, Rollout, Scope, Stops, Urgency,
-    Workload,
+    self, Autoscaler, Counts, DisruptionBudget, Endpoints, Link, Omissions, Resource, Rollout,
+    Scope, Stops, Urgency, Workload,
 };
 use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
@@ -121,7 +122,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
     } else {
         aligned(&rows)
     };
-    lines.splice(..0, bad_node_lines(session));
+    lines.splice(..0, bad_node_lines(session).chain(drain_lines(session)));
     if ports.len() > 1 {
         lines.push(String::new());
         lines.extend(aligned(&ports));
@@ -129,6 +130,7 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
     }
     lines.extend(details);
     lines.extend(model::services_unchecked(model));
+    lines.extend(drains_unchecked(model));
     lines.extend(omissions.sentence("--finished shows them"));
     lines.join("\n")
 }
@@ -197,6 +199,22 @@ pub fn bad_node_lines(session: &Session) -> impl Iterator<Item = String> {
     })
 }
 
+pub fn drain_lines(session: &Session) -> Vec<String> {
+    let mut lines = Vec::new();
+    for drain in model::drains(&session.model) {
+        lines.push(drain.to_string());
+        for block in drain_blocks(&drain, session.world()) {
+            lines.push(format!(
+                "  {}: {}",
+                session.scope.label(block.workload),
+                block.message
+            ));
+            lines.extend(block.remedy.map(|command| format!("    Remedy: {command}")));
+        }
+    }
+    lines
+}
+
 fn explanation(subject: Subject) -> Vec<String> {
     let Subject {
         workload,
@@ -207,6 +225,11 @@ fn explanation(subject: Subject) -> Vec<String> {
     let mut lines = Vec::from_iter(rollout.excess());
     lines.extend(rollout.mismatch(workload));
     lines.extend(model.autoscaler_of(workload).map(Autoscaler::describe));
+    lines.extend(
+        model
+            .disruption_budgets_of(workload)
+            .map(DisruptionBudget::describe),
+    );
     lines.extend(
         model::service_lines(rollout, model)
             .into_iter()

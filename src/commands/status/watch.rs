@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::json::status_json;
-use super::text::status_line;
+use super::text::{drain_lines, status_line};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, PIPE_CLOSED};
 use crate::model::Uid;
@@ -14,6 +14,7 @@ use crate::session::Session;
 pub async fn follow(mut live: Live, output: Output) -> Result<Exit, Failure> {
     let mut shown = Shown {
         rows: rows(&live.session),
+        drains: drain_lines(&live.session),
         was_live: true,
     };
     let mut last_document = String::new();
@@ -63,6 +64,7 @@ fn rows(session: &Session) -> HashMap<Uid, Row> {
 
 struct Shown {
     rows: HashMap<Uid, Row>,
+    drains: Vec<String>,
     was_live: bool,
 }
 
@@ -89,6 +91,12 @@ impl Shown {
                 .filter(|(uid, _)| !self.rows.contains_key(uid))
                 .map(|(_, row)| format!("{} deleted", row.name));
             lines.extend(BTreeSet::from_iter(changed.chain(deleted)));
+            let before = std::mem::replace(&mut self.drains, drain_lines(session));
+            if self.drains.is_empty() && !before.is_empty() {
+                lines.push("No pod is left on a node that is being drained.".into());
+            } else if self.drains != before {
+                lines.extend(self.drains.clone());
+            }
         }
         let time = session.now.time_of_day();
         lines.iter().map(|line| format!("{time} {line}")).collect()

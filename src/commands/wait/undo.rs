@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 use tokio::time::Instant;
 
-use crate::actions::replace::plan::{AtFloor, Replace};
+use crate::actions::replace::evict::Floor;
+use crate::actions::replace::plan::Replace;
 use crate::actions::shared::left_out::{Omit, propose_each};
 use crate::actions::undo::plan::{ToRevision, Undo, UndoOptions};
 use crate::cli::exit::Exit;
@@ -135,8 +136,8 @@ async fn unblock(
     };
     let replace = Replace {
         pods,
-        at_floor: AtFloor::Refuse,
-        uncordoned: None,
+        floor: Floor::Kept,
+        node: None,
     };
     if replace.pods.is_empty() {
         return Ok(());

@@ -138,6 +138,8 @@ fn write_json(write: &Write, applied: bool) -> Vec<Value> {
     };
     if let Write::Evict(_) = write {
         return vec![change("eviction", &json!(false), &json!(true))];
+    } else if let Write::Delete(_) = write {
+        return vec![change("deletion", &json!(false), &json!(true))];
     } else if let Write::Disown(_, manager) = write {
         return vec![change(
             "metadata.managedFields",

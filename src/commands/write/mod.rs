@@ -184,7 +184,7 @@ async fn plan_and_send(
         Err(failure) => Err(Failure { exit, ..failure }),
         Ok(_) if exit == Exit::Done && plans.iter().any(|plan| plan.is_partial) => {
             Err(Exit::Failed
-                .because("ready pods are still on the node. --under-floor replaces them too"))
+                .because("ready pods are still on the node, for the reasons that the plan gives"))
         }
         Ok(_) => Ok(exit),
     }

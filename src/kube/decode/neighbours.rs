@@ -12,7 +12,8 @@ use super::meta::{
 };
 use super::unreverted_change::note;
 use crate::model::{
-    self, Object, Position, Quantity, Text, Uid, clean, clean_message, without_application_text,
+    self, BudgetLimit, Object, Position, Quantity, Text, Uid, clean, clean_message,
+    without_application_text,
 };
 
 #[derive(Deserialize)]
@@ -180,12 +181,18 @@ struct BudgetSpec<'a> {
     #[serde(borrow)]
     selector: Option<LabelSelector<'a>>,
     min_available: Str<'a>,
+    max_unavailable: Str<'a>,
+    unhealthy_pod_eviction_policy: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 struct BudgetStatus {
+    observed_generation: i64,
     disruptions_allowed: u32,
+    current_healthy: u32,
+    desired_healthy: u32,
+    expected_pods: u32,
 }
 
 impl From<DisruptionBudget<'_>> for Item {
@@ -196,13 +203,23 @@ impl From<DisruptionBudget<'_>> for Item {
             status,
         }: DisruptionBudget,
     ) -> Self {
+        let least = spec.min_available.parse().map(BudgetLimit::MinAvailable);
+        let most = spec
+            .max_unavailable
+            .parse()
+            .map(BudgetLimit::MaxUnavailable);
         let budget = model::DisruptionBudget {
             uid: metadata.uid(),
             namespace: metadata.namespace.text(),
             name: metadata.name.text(),
             selector: spec.selector.as_ref().map(LabelSelector::to_model),
             disruptions_allowed: status.disruptions_allowed,
-            min_available: spec.min_available.parse().ok(),
+            limit: least.or(most).ok(),
+            lets_unready_pods_go: &*spec.unhealthy_pod_eviction_policy == "AlwaysAllow",
+            is_observed: status.observed_generation >= metadata.generation,
+            current_healthy: status.current_healthy,
+            desired_healthy: status.desired_healthy,
+            expected_pods: status.expected_pods,
         };
         Self::new(&metadata, Some(Object::DisruptionBudget(Box::new(budget))))
     }

@@ -12,8 +12,9 @@ use crate::causes::{
     self, ContainerEvidence, ContainerExit, ContainerRole, ContainerState, Evidence,
 };
 use crate::model::{
-    self, Backend, ContainerEnd, Cost, Deletion, Disruption, Endpoints, FieldManager, HASH_LABEL,
-    HeldBy, Kind, Object, OtherPod, Owner, Phase, PodLabel, Time, Uid,
+    self, Backend, ContainerEnd, Cost, Deletion, Disruption, Endpoints, EvictionNotes,
+    EvictionNotice, FieldManager, HASH_LABEL, HeldBy, Kind, Object, OtherPod, Owner, Phase,
+    PodLabel, Protection, Time, Uid,
 };
 
 impl Probe {
@@ -228,6 +229,16 @@ impl Pod<'_> {
         Some(Disruption::of(target.reason, target.message))
     }
 
+    pub fn eviction_notes(&self) -> Option<Box<EvictionNotes>> {
+        let said = &self.metadata.annotations;
+        let started = self.status.start_time.0.unwrap_or(self.metadata.created());
+        let notes = EvictionNotes {
+            protection: Protection::of(&said.do_not_disrupt, &said.safe_to_evict, started),
+            notice: EvictionNotice::decode(&said.evicting, self.metadata.version()),
+        };
+        (notes != EvictionNotes::default()).then(|| Box::new(notes))
+    }
+
     fn backend(&self) -> Rc<Backend> {
         let init = self.spec.init_containers.iter();
         let sidecars = init.filter(|it| &*it.restart_policy == "Always");
@@ -320,6 +331,7 @@ impl Pod<'_> {
             cost: self.cost(cost_manager),
             deletion: self.deletion(),
             disruption: self.disruption(),
+            eviction_notes: self.eviction_notes(),
             backend: self.backend(),
             diagnosis: if ready.holds && !self.has_restarted() {
                 None
@@ -364,6 +376,12 @@ pub struct Annotations<'a> {
     pub cost: Option<Str<'a>>,
     #[serde(rename = "kubectl.kubernetes.io/default-container")]
     pub default_container: Str<'a>,
+    #[serde(rename = "karpenter.sh/do-not-disrupt")]
+    pub do_not_disrupt: Str<'a>,
+    #[serde(rename = "cluster-autoscaler.kubernetes.io/safe-to-evict")]
+    pub safe_to_evict: Str<'a>,
+    #[serde(rename = "rollout-top/evicting")]
+    pub evicting: Str<'a>,
 }
 
 #[derive(Default, Deserialize)]

@@ -26,10 +26,10 @@ impl Watcher {
     pub fn optional(self, is_recorded: bool) -> &'static [Resource] {
         use Resource::{Autoscalers, DisruptionBudgets, Events, Quotas, Services};
         match self {
-            Self::Dashboard => &[Services, Autoscalers, Events, Quotas, DisruptionBudgets],
-            Self::ReadOnlyDashboard | Self::Status | Self::Report => {
-                &[Services, Autoscalers, Events, Quotas]
+            Self::Dashboard | Self::ReadOnlyDashboard | Self::Status => {
+                &[Services, Autoscalers, Events, Quotas, DisruptionBudgets]
             }
+            Self::Report => &[Services, Autoscalers, Events, Quotas],
             // A recording must be able to answer as `status` would have.
             Self::Wait | Self::Pace if is_recorded => Self::Status.optional(is_recorded),
             Self::Wait => &[Services, Events, Quotas],
@@ -49,7 +49,10 @@ impl Watcher {
 
     /// Whether it goes on to the nodes once it has its pods.
     pub fn watches_nodes_later(self) -> bool {
-        matches!(self, Self::Dashboard | Self::ReadOnlyDashboard)
+        matches!(
+            self,
+            Self::Dashboard | Self::ReadOnlyDashboard | Self::Status
+        )
     }
 }
 

@@ -2,6 +2,8 @@
 
 pub mod backend;
 pub mod deletion;
+pub mod disruption_budget;
+pub mod eviction_notes;
 pub mod gitops;
 pub mod input;
 pub mod invalid_input;

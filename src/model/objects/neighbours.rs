@@ -1,7 +1,6 @@
 //! Objects beside a workload that act on it or speak of it.
 
 use super::manager::{FieldManager, SpecOwner};
-use super::selector::Selector;
 use super::text::Text;
 use super::time::Time;
 use super::uid::Uid;
@@ -97,28 +96,6 @@ impl Autoscaler {
             .chain(self.metrics.iter().map(ToString::to_string))
             .chain(limit);
         parts.collect::<Vec<_>>().join(" · ")
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct DisruptionBudget {
-    pub uid: Uid,
-    pub namespace: Text,
-    pub name: Text,
-    /// A budget with no selector covers nothing, and one with an empty selector everything.
-    pub selector: Option<Selector>,
-    pub disruptions_allowed: u32,
-    /// An absolute `minAvailable`. Other forms move with the replica count.
-    pub min_available: Option<u32>,
-}
-
-impl DisruptionBudget {
-    pub fn covers(&self, workload: &Workload) -> bool {
-        self.namespace == workload.namespace
-            && self
-                .selector
-                .as_ref()
-                .is_some_and(|selector| selector.matches(&workload.template.backend.labels))
     }
 }
 

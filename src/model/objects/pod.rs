@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::backend::{Backend, Endpoints};
 use super::deletion::{Deletion, Disruption};
+use super::eviction_notes::{EvictionNotes, EvictionNotice, Protection};
 use super::input::parse_cost;
 use super::manager::FieldManager;
 use super::text::Text;
@@ -38,6 +39,7 @@ pub struct Pod {
     pub cost: Option<Box<Cost>>,
     pub deletion: Option<Box<Deletion>>,
     pub disruption: Option<Disruption>,
+    pub eviction_notes: Option<Box<EvictionNotes>>,
     pub backend: Rc<Backend>,
     /// Why the pod is not ready or has restarted, where its status says.
     pub diagnosis: Option<Rc<Diagnosis>>,
@@ -156,6 +158,14 @@ impl Pod {
     pub fn due(&self) -> Option<Time> {
         let deletion = self.deletion.as_ref()?;
         (self.class() == Class::Terminating).then_some(deletion.deadline)
+    }
+
+    pub fn eviction_notice(&self) -> Option<EvictionNotice> {
+        self.eviction_notes.as_ref()?.notice
+    }
+
+    pub fn protection(&self) -> Option<Protection> {
+        self.eviction_notes.as_ref()?.protection
     }
 
     /// Of a StatefulSet's pod.

@@ -3,6 +3,7 @@
 pub mod assess;
 pub mod bad_nodes;
 pub mod config_changes;
+pub mod drains;
 mod find_ports;
 pub mod headroom;
 pub mod intervention;

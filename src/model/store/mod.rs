@@ -13,7 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::kinds::kind::Resource;
-use super::objects::neighbours::{Autoscaler, ClusterEvent, DisruptionBudget};
+use super::objects::disruption_budget::DisruptionBudget;
+use super::objects::neighbours::{Autoscaler, ClusterEvent};
 use super::objects::pod::{Class, Owner, Pod};
 use super::objects::reading::{ObjectName, Reading};
 use super::objects::revision::Revision;
@@ -308,6 +309,10 @@ impl Store {
                 None => deletion.was_ready = before.ready,
             }
         }
+        let earlier = before.as_ref().and_then(|it| it.eviction_notes.as_deref());
+        if let (Some(notes), Some(earlier)) = (&mut pod.eviction_notes, earlier) {
+            notes.carry_on_from(earlier);
+        }
         let has_ended = pod.class() == Class::Finished
             && pod.deletion.is_some()
             && before.is_none_or(|before| before.class() != Class::Finished);
@@ -489,10 +494,17 @@ impl Store {
         &'a self,
         workload: &'a Workload,
     ) -> impl Iterator<Item = &'a DisruptionBudget> {
-        self.disruption_budgets
-            .values()
-            .map(AsRef::as_ref)
-            .filter(|budget| budget.covers(workload))
+        let labels = &workload.template.backend.labels;
+        let all = self.disruption_budgets.values().map(AsRef::as_ref);
+        all.filter(|budget| budget.covers(&workload.namespace, labels))
+    }
+
+    /// By name. A pod's labels can differ from its workload's template.
+    pub fn disruption_budgets_over(&self, namespace: &str, pod: &Pod) -> Vec<&DisruptionBudget> {
+        let all = self.disruption_budgets.values().map(AsRef::as_ref);
+        let mut found = Vec::from_iter(all.filter(|it| it.covers(namespace, &pod.backend.labels)));
+        found.sort_by_key(|budget| &budget.name);
+        found
     }
 
     /// `None` unless it has been read.

@@ -9,13 +9,22 @@ use crate::model::objects::uid::Uid;
 #[derive(Debug, Default)]
 pub struct NodeTable {
     nodes: HashMap<Uid, Box<ClusterNode>>,
-    /// Cordoned, or tainted for removal.
     leaving: BTreeSet<Uid>,
 }
 
 impl NodeTable {
     pub fn iter(&self) -> impl Iterator<Item = &ClusterNode> {
         self.nodes.values().map(AsRef::as_ref)
+    }
+
+    /// Those that are cordoned, or tainted for removal.
+    pub fn leaving(&self) -> impl Iterator<Item = &ClusterNode> {
+        let nodes = self.leaving.iter().filter_map(|uid| self.nodes.get(uid));
+        nodes.map(AsRef::as_ref)
+    }
+
+    pub fn is_leaving(&self, name: &str) -> bool {
+        self.leaving().any(|node| node.name == name)
     }
 
     /// Most of a node's updates are heartbeats.

@@ -314,8 +314,25 @@ const SOURCE: Shape = Shape::of(&["name", "target", "current"]).with(&[("metric"
 
 const DISRUPTION_BUDGET: Shape = Shape::NOTHING.with(&[
     METADATA,
-    ("spec", Fields(&Shape::of(&["selector", "minAvailable"]))),
-    ("status", Fields(&Shape::of(&["disruptionsAllowed"]))),
+    (
+        "spec",
+        Fields(&Shape::of(&[
+            "selector",
+            "minAvailable",
+            "maxUnavailable",
+            "unhealthyPodEvictionPolicy",
+        ])),
+    ),
+    (
+        "status",
+        Fields(&Shape::of(&[
+            "observedGeneration",
+            "disruptionsAllowed",
+            "currentHealthy",
+            "desiredHealthy",
+            "expectedPods",
+        ])),
+    ),
 ]);
 
 const QUOTA: Shape = Shape::NOTHING.with(&[

@@ -4,7 +4,10 @@ use super::writer::{Fields, array, object, string};
 use crate::kube::decode::{
     Condition, Container, ContainerStatus, Pod, Probe, Spec, State, Timestamp,
 };
-use crate::model::{COST_ANNOTATION, Disruption, FieldManager, without_free_text};
+use crate::model::{
+    COST_ANNOTATION, DO_NOT_DISRUPT, Disruption, EVICTING_ANNOTATION, FieldManager, SAFE_TO_EVICT,
+    without_free_text,
+};
 
 pub fn write_pod(out: &mut Vec<u8>, pod: &Pod, cost_manager: &dyn Fn() -> Option<FieldManager>) {
     let cost = pod.metadata.annotations.cost.as_ref();
@@ -48,8 +51,16 @@ fn metadata(out: &mut Fields, pod: &Pod, cost_manager: Option<FieldManager>) {
             string(out.key(key), value);
         }
     });
-    if let Some(cost) = &metadata.annotations.cost {
-        out.object("annotations", |out| string(out.key(COST_ANNOTATION), cost));
+    let said = &metadata.annotations;
+    if said.cost.is_some() || pod.eviction_notes().is_some() {
+        out.object("annotations", |out| {
+            if let Some(cost) = &said.cost {
+                string(out.key(COST_ANNOTATION), cost);
+            }
+            out.text(DO_NOT_DISRUPT, &said.do_not_disrupt);
+            out.text(SAFE_TO_EVICT, &said.safe_to_evict);
+            out.text(EVICTING_ANNOTATION, &said.evicting);
+        });
     }
     out.objects("managedFields", cost_manager.as_slice(), |out, manager| {
         out.text("manager", &manager.name);

@@ -1,12 +1,14 @@
-//! One node's pods, across workloads.
+//! One node's pods, across workloads, and what holds them there in a drain.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::text::Line;
 
-use crate::model::{age, count_of, shorten};
+use crate::actions::shared::drain_blocks::drain_blocks;
+use crate::model::{age, count_of, drains, shorten};
 use crate::session::Session;
 use crate::ui::theme::{self, CAUTION, MUTED, PLAIN};
-use crate::ui::widgets::lines::tail;
+use crate::ui::widgets::lines::{tail, text};
 use crate::ui::widgets::page::{Scroll, page};
 use crate::ui::widgets::table::{Column, Table, cell, count, gap};
 
@@ -42,7 +44,19 @@ pub fn draw(session: &Session, scroll: &Scroll, node: &str, area: Rect, buffer: 
         Column::left("REASON", spare - owner - name),
     ];
     let table = Table::new(columns, area.width);
-    let mut lines = vec![table.heading()];
+    let drain = drains(model).into_iter().find(|it| it.node == node);
+    let mut lines = Vec::new();
+    for block in drain
+        .iter()
+        .flat_map(|it| drain_blocks(it, session.world()))
+    {
+        let message = format!("{}: {}", scope.label(block.workload), block.message);
+        lines.extend(text(&message, CAUTION, area.width));
+        let remedy = block.remedy.map(|command| format!("Remedy: {command}"));
+        lines.extend(remedy.iter().flat_map(|it| text(it, MUTED, area.width)));
+        lines.push(Line::default());
+    }
+    lines.push(table.heading());
     let labels = pods.iter().map(|(_, label, _)| label.as_str());
     for (class, label, pod) in &pods {
         let cells = [
@@ -55,7 +69,10 @@ pub fn draw(session: &Session, scroll: &Scroll, node: &str, area: Rect, buffer: 
         ];
         lines.push(table.row(false, cells));
     }
-    let detail = format!("{} of the workloads in view", count_of(pods.len(), "pod"));
+    let mut detail = format!("{} of the workloads in view", count_of(pods.len(), "pod"));
+    if let Some(drain) = drain {
+        detail = format!("{} · {detail}", drain.sign.words());
+    }
     page(
         scroll,
         &format!("node {node}"),

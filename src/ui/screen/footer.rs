@@ -125,7 +125,7 @@ fn command_hints(app: &App) -> Vec<Hint> {
             ],
             (Some(PanelKind::Help), _) => &[(Move(Movement::Down), "scroll"), (Back, "back")],
             (Some(PanelKind::Node(_)), _) => &[
-                (Write(WriteKey::Replace), "cordon and replace"),
+                (Write(WriteKey::Replace), "move its pods"),
                 (Move(Movement::Down), "scroll"),
                 (Back, "back"),
             ],

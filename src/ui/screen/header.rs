@@ -2,13 +2,16 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::model::{Harm, Health, State, age, count_of, name_list, stopwatch};
+use crate::model::{Harm, Health, State, age, count_of, name_list, shorten, stopwatch};
 use crate::session::Session;
 use crate::ui::app::App;
+use crate::ui::fix::drain_to_show;
 use crate::ui::playback::Playback;
 use crate::ui::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::ui::widgets::lines::{line, span, tail, text};
 use crate::ui::workloads::state::ShownState;
+
+const NODE_NAME_WIDTH: usize = 16;
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     let Session { info, model, .. } = &app.session;
@@ -32,12 +35,49 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
     } else if app.workloads.has_counts() {
         lines.extend(outages(app));
+        lines.extend(drain(app, width));
         let hints = [" Press v for its pods.", ""];
         for (node, hint) in model.bad_nodes().iter().zip(hints) {
             lines.push(line(node, BAD.bold()) + span(hint, MUTED));
         }
     }
     lines
+}
+
+fn drain(app: &App, width: u16) -> Option<Line<'static>> {
+    let (drain, blocks, others) = drain_to_show(app)?;
+    let mut end = match others {
+        0 => String::new(),
+        _ => format!(" +{}", count_of(others, "node")),
+    };
+    if app.session.model.bad_nodes().is_empty() {
+        end += " (v)";
+    }
+    let held = match &*blocks {
+        [] => String::new(),
+        [only] if let Some(budget) = only.budget => format!(", held by PDB {budget}"),
+        [only] => format!(", held by {}", only.workload.name),
+        _ => format!(", {} reasons hold them", blocks.len()),
+    };
+    let pods = count_of(drain.pods.len(), "pod");
+    let state = format!("{}: {pods} left{held}", drain.sign.words());
+    let room = usize::from(width)
+        .saturating_sub(state.len() + end.len() + 7)
+        .max(NODE_NAME_WIDTH);
+    let nodes = app
+        .session
+        .model
+        .nodes
+        .iter()
+        .take(50)
+        .map(|node| node.name.as_str());
+    let node = shorten(drain.node, nodes, room);
+    let style = if blocks.is_empty() {
+        CAUTION
+    } else {
+        CAUTION.bold()
+    };
+    Some(line(format!("Node {node} {state}"), style) + span(end, MUTED))
 }
 
 /// In view whatever is selected, filtered out or open.

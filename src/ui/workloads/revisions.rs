@@ -206,6 +206,9 @@ fn remarks(app: &App, subject: Subject, width: u16) -> Vec<Line<'static>> {
             .autoscaler_of(workload)
             .map(|autoscaler| line(autoscaler.describe(), MUTED)),
     );
+    for budget in model.disruption_budgets_of(workload) {
+        lines.push(line(budget.describe(), MUTED));
+    }
     let timeline = model
         .timeline(workload.uid)
         .map(Timeline::entries)

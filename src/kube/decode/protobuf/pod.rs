@@ -12,7 +12,9 @@ use crate::kube::decode::pod::{
     Annotations, Container, ContainerStatus, Gate, Limits, Pod, Probe, Resources, Running, Spec,
     State, StateDetail, Status,
 };
-use crate::model::{COST_ANNOTATION, FieldManager, Time, Uid};
+use crate::model::{
+    COST_ANNOTATION, DO_NOT_DISRUPT, EVICTING_ANNOTATION, FieldManager, SAFE_TO_EVICT, Time, Uid,
+};
 
 /// One of a shape that we cannot read costs that pod only.
 pub fn decode_pod(bytes: Bytes) -> Item {
@@ -79,6 +81,9 @@ fn pod(pod: &messages::Pod) -> Pod<'_> {
         labels: labels(&metadata.labels),
         annotations: Annotations {
             cost: value_of(&metadata.annotations, COST_ANNOTATION),
+            do_not_disrupt: value_of(&metadata.annotations, DO_NOT_DISRUPT).unwrap_or_default(),
+            safe_to_evict: value_of(&metadata.annotations, SAFE_TO_EVICT).unwrap_or_default(),
+            evicting: value_of(&metadata.annotations, EVICTING_ANNOTATION).unwrap_or_default(),
             ..Annotations::default()
         },
         ..Metadata::default()
