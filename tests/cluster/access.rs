@@ -21,7 +21,7 @@ pub fn grant(ns: &Namespace, user: &str, resources: Value, verbs: Value) {
     let role = ns.post(
         "roles",
         json!({"metadata": {"generateName": "role-"},
-        "rules": [{"apiGroups": ["", "apps"], "resources": resources, "verbs": verbs}]}),
+        "rules": [{"apiGroups": ["", "apps", "policy"], "resources": resources, "verbs": verbs}]}),
     );
     bind(ns, user, crate::harness::name_of(&role));
     await_right(

@@ -19,7 +19,9 @@ mod configuration;
 mod counts;
 mod credentials;
 mod dashboard;
+mod drains;
 mod edits;
+mod evacuations;
 mod examples;
 mod faults;
 mod gitops;
@@ -113,6 +115,8 @@ const SUITES: &[Suite] = &[
     ("impact", impact::TESTS),
     ("secrets", secrets::TESTS),
     ("edits", edits::TESTS),
+    ("drains", drains::TESTS),
+    ("evacuations", evacuations::TESTS),
     ("faults", faults::TESTS),
     ("interruptions", interruptions::TESTS),
     ("printed", printed::TESTS),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Namespace, is_ready, name_of};
 
@@ -51,6 +51,16 @@ impl Trace {
             self.peak = self.peak.max(self.pods.len());
             self.fewest_ready = self.fewest_ready.min(ready);
         }
+    }
+
+    /// Through every change that has been made so far.
+    pub fn follow_to_the_present(&mut self, ns: &Namespace) {
+        let spec = json!({"schedulingGates": [{"name": "test/never"}], "containers": [{"name": "app", "image": "app:1"}]});
+        ns.post(
+            "pods",
+            json!({"metadata": {"name": "the-present"}, "spec": spec}),
+        );
+        self.follow_until(|trace| trace.has("the-present"));
     }
 
     /// Until only so many ready pods of this tag are left.

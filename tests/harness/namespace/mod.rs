@@ -1,5 +1,6 @@
 //! One test's own namespace, and the objects that tests put in it.
 
+mod nodes;
 mod pods;
 mod programs;
 mod releases;
