@@ -15,6 +15,7 @@ use crate::commands::status::StatusArgs;
 use crate::commands::wait::args::WaitArgs;
 use crate::kube::connect::flags::ConnectionFlags;
 use crate::model::clean;
+use crate::run::config::Config;
 use crate::run::options::{Options, is_a_plugin};
 
 /// Commands that open a workload of that name when they stand alone.
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   PROGRAM demo                             try it with no cluster
   PROGRAM -n shop                          the dashboard; press ? for the keys
+  PROGRAM --contexts staging,prod-*        one release across several clusters
   PROGRAM status -A -o json                every workload, once
   PROGRAM check -f k8s                     before a deploy: can it finish, and at what cost
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone
@@ -87,6 +89,7 @@ impl Cli {
         let mut cli = Self::from_arg_matches(&matches)?;
         cli.options.connection.take_groups(&matches);
         cli.options.drop_empty();
+        cli.options.config = Config::load();
         if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
             let message = format!(
                 "the command comes before its target, not after \"{}\"",
@@ -151,6 +154,13 @@ impl Command {
             Self::Write(command) => command.args().targets_and_flags().1.output,
             Self::Demo | Self::Replay { .. } | Self::Completion { .. } | Self::Man => Style::Text,
         }
+    }
+
+    pub fn takes_contexts(&self) -> bool {
+        matches!(
+            self,
+            Self::Status(StatusArgs { from: None, .. }) | Self::Wait(_) | Self::Check(_)
+        )
     }
 
     /// Whether it stays to watch a cluster.

@@ -46,6 +46,7 @@ fn main() -> color_eyre::Result<ExitCode> {
     let output = Output {
         ascii: theme(&cli.options).ascii,
         style: cli.command.as_ref().map(Command::style).unwrap_or_default(),
+        context: None,
     };
     let log = match cli
         .options
@@ -88,12 +89,27 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
         let why = "--record goes with the dashboard, status --watch, wait and pace";
         return Err(Exit::Usage.because(why));
     }
+    if options.contexts.is_some() && !cli.command.as_ref().is_none_or(Command::takes_contexts) {
+        let why =
+            "--contexts goes with the dashboard, status, wait and check. This takes one --context";
+        return Err(Exit::Usage.because(why));
+    } else if options.contexts.is_some() && options.record.is_some() {
+        return Err(
+            Exit::Usage.because("a recording holds one cluster, so --record takes one --context")
+        );
+    }
+    if let Some(fault) = &options.config.fault {
+        output.warn(&format!("warning: {fault}"));
+    }
     let Some(command) = &cli.command else {
-        let connection = Connection::open(options, Wanted::targets(&cli.targets)).await?;
-        return show(connection, options, output).await;
+        let wanted = Wanted::targets(&cli.targets);
+        return match std::io::stdout().is_terminal() {
+            true => dashboard::open(options, wanted, output).await,
+            false => status::from_clusters(options, wanted, false, output).await,
+        };
     };
     match command {
-        Command::Demo => show(Connection::to_the_demo(options)?, options, output).await,
+        Command::Demo => demo(options, output).await,
         Command::Status(arguments) => status::run(arguments, options, output).await,
         Command::Wait(arguments) => wait::run(arguments, options, output).await,
         Command::Check(arguments) => check::run(arguments, options, output).await,
@@ -117,13 +133,11 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
 }
 
 /// The dashboard, or `status` where there is no terminal to draw on.
-async fn show(connection: Connection, options: &Options, output: Output) -> Result<Exit, Failure> {
-    let work = async |connection: &Connection| {
-        if std::io::stdout().is_terminal() {
-            dashboard::run(connection, theme(options), output).await
-        } else {
-            status::from_cluster(connection, false, output).await
-        }
-    };
+async fn demo(options: &Options, output: Output) -> Result<Exit, Failure> {
+    let connection = Connection::to_the_demo(options)?;
+    if std::io::stdout().is_terminal() {
+        return dashboard::run(vec![connection], options, output).await;
+    }
+    let work = async |it: &Connection| status::from_cluster(it, false, output).await;
     connection.run(output, work).await
 }

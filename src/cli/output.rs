@@ -24,9 +24,19 @@ pub enum Printout {
 pub struct Output {
     pub ascii: bool,
     pub style: Style,
+    /// One of several. It begins each line of text, and is a field of each event.
+    pub context: Option<&'static str>,
 }
 
 impl Output {
+    /// The name is kept until the run ends, so that an `Output` can still be copied.
+    pub fn of_context(self, context: &str) -> Self {
+        Self {
+            context: Some(String::from(context).leak()),
+            ..self
+        }
+    }
+
     pub fn print(self, text: &str) -> Result<Exit, Failure> {
         write_out(&self.as_shown(text))
     }
@@ -38,16 +48,25 @@ impl Output {
 
     /// One of a stream of documents. As JSON, it takes one line.
     pub fn print_event(self, document: &impl Serialize) -> Result<Exit, Failure> {
-        write_out(&self.styled(document, serde_json::to_string))
+        write_out(&self.as_an_event(document))
     }
 
     pub fn print_all(self, printouts: &[Printout]) -> Result<Exit, Failure> {
         let shown = printouts.iter().map(|printout| match printout {
             Printout::Text(text) => self.as_shown(text),
             Printout::Document(document) => self.styled(document, serde_json::to_string_pretty),
-            Printout::Event(document) => self.styled(document, serde_json::to_string),
+            Printout::Event(document) => self.as_an_event(document),
         });
         write_out(&String::from_iter(shown))
+    }
+
+    fn as_an_event(self, document: &impl Serialize) -> String {
+        let Some(context) = self.context else {
+            return self.styled(document, serde_json::to_string);
+        };
+        let mut marked = serde_json::to_value(document).unwrap_or_default();
+        marked["context"] = context.into();
+        self.styled(&marked, serde_json::to_string)
     }
 
     fn styled<Document: Serialize>(
@@ -86,7 +105,13 @@ impl Output {
     }
 
     fn as_shown(self, text: &str) -> String {
-        let text = without_runner_commands(text);
+        let text = match self.context {
+            Some(context) => {
+                let lines = text.lines().map(|line| format!("[{context}] {line}"));
+                without_runner_commands(&Vec::from_iter(lines).join("\n"))
+            }
+            None => without_runner_commands(text),
+        };
         let characters = text.chars().chain(['\n']);
         if self.ascii {
             characters.map(to_ascii).collect()

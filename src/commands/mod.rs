@@ -2,6 +2,7 @@
 //! that write share `write/`, and have their arguments and plans in `actions/`.
 
 pub mod check;
+mod contexts;
 pub mod history;
 pub mod manual;
 pub mod pace;

@@ -38,8 +38,8 @@ async fn load_and_pace(
     arguments: &PaceArgs,
     output: Output,
 ) -> Result<Exit, Failure> {
-    if connection.writer.is_none() && !arguments.flags.is_dry() {
-        return Err(Exit::Failed.because("this run is read-only, so it cannot pace"));
+    if let (false, Err(why)) = (arguments.flags.is_dry(), connection.writer()) {
+        return Err(Exit::Failed.because(format!("cannot pace: {why}")));
     }
     let mut live = Live::load(connection, Watcher::Pace, Following::Watched).await?;
     let unswitched = live.session.shown().find(|subject| !needs_a_pacer(subject));

@@ -108,11 +108,31 @@ impl Api {
         request_timeout: Option<Duration>,
     ) -> Result<Self, Text> {
         let credential = obtain(&endpoint, Attendance::Attended).await?;
+        Self::with_credential(endpoint, credential, request_timeout)
+    }
+
+    /// Without a credential, the first request logs in, and does so without the terminal.
+    pub fn with_credential(
+        endpoint: Endpoint,
+        credential: Option<Credential>,
+        request_timeout: Option<Duration>,
+    ) -> Result<Self, Text> {
         let client = build_client(&endpoint, credential.as_ref())?;
         let timeout = request_timeout
             .filter(|timeout| !timeout.is_zero())
             .unwrap_or(DEFAULT_TIMEOUT);
         Ok(Self::new(Some(endpoint), client, credential, timeout))
+    }
+
+    /// For a context that cannot be used. Every request fails with this reason.
+    pub fn unusable(why: &str) -> Self {
+        let why = why.to_owned();
+        let refuse = move |_: http::Request<Body>| {
+            std::future::ready(Err::<http::Response<Body>, _>(std::io::Error::other(
+                why.clone(),
+            )))
+        };
+        Self::from_client(Client::new(tower::service_fn(refuse), ""))
     }
 
     pub fn from_client(client: Client) -> Self {
@@ -273,13 +293,11 @@ impl Api {
         request: &Request,
         limit: Duration,
     ) -> Result<AnswerBody, ApiError> {
-        if self
-            .0
-            .credential
-            .borrow()
-            .as_ref()
-            .is_some_and(Credential::has_expired)
-        {
+        let must_log_in = match &*self.0.credential.borrow() {
+            Some(credential) => credential.has_expired(),
+            None => self.login().is_some(),
+        };
+        if must_log_in {
             self.renew().await?;
         }
         match self.send_once(request, limit).await {

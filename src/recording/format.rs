@@ -51,7 +51,7 @@ impl Header {
                 kubeconfig_list: self.kubeconfig_list.clone(),
                 is_our_host: false,
             },
-            read_only: true,
+            read_only: Some("this is a recording".into()),
             ..SessionInfo::default()
         }
     }

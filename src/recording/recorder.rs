@@ -149,7 +149,7 @@ impl Recorder {
                 let link = json(StoredLink::from(link.clone()));
                 (LineKind::Link, resource, Content::Field("link", link))
             }
-            Event::Deleted(..) | Event::Verbatim(_) => return,
+            Event::Deleted(..) | Event::EarlyPods { .. } | Event::Verbatim(_) => return,
         };
         if *resource != Resource::Nodes {
             self.add(kind, Some(*resource), content);

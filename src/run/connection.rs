@@ -15,6 +15,7 @@ use crate::cli::output::Output;
 use crate::demo;
 use crate::kube::api::Api;
 use crate::kube::connect::endpoint::Endpoint;
+use crate::kube::connect::flags::ConnectionFlags;
 use crate::kube::connect::oidc::tokens_are_saved;
 use crate::kube::error::ApiError;
 use crate::kube::fetch;
@@ -28,7 +29,7 @@ use crate::plan::refusal::Refusal;
 use crate::plan::subject::{Author, Histories};
 use crate::plan::write::Write;
 use crate::recording::Recorder;
-use crate::session::{Session, SessionInfo};
+use crate::session::{ContextColor, Session, SessionInfo};
 
 #[derive(Clone)]
 pub struct Connection {
@@ -44,6 +45,51 @@ pub struct Connection {
     info: SessionInfo,
 }
 
+/// What the kubeconfig and the configuration file say of a cluster.
+#[derive(Default)]
+struct Place {
+    context: String,
+    address: String,
+    usual_namespace: Text,
+    kubectl: Kubectl,
+    read_only: Option<Text>,
+    color: Option<ContextColor>,
+}
+
+impl Place {
+    fn of(
+        endpoint: &Endpoint,
+        flags: &ConnectionFlags,
+        options: &Options,
+        is_lifted: bool,
+    ) -> Self {
+        let names = endpoint.context_names(flags);
+        Self {
+            // A context whose server has been overridden would name the wrong cluster.
+            context: match &endpoint.context {
+                Some(context) if flags.server.is_none() && flags.cluster.is_none() => {
+                    context.clone()
+                }
+                _ => endpoint.address(),
+            },
+            address: endpoint.address(),
+            usual_namespace: clean(options.namespace.as_deref().unwrap_or(endpoint.namespace())),
+            kubectl: endpoint.kubectl(flags),
+            read_only: options.config.why_read_only(&names, is_lifted),
+            color: options.config.color_of(&names),
+        }
+    }
+
+    fn unusable(context: &str) -> Self {
+        Self {
+            context: context.into(),
+            address: format!("context {}", clean(context)),
+            usual_namespace: "default".into(),
+            ..Self::default()
+        }
+    }
+}
+
 impl Connection {
     pub fn to_the_demo(options: &Options) -> Result<Self, Failure> {
         let api = Api::from_client(kube::Client::new(demo::start(), demo::NAMESPACE));
@@ -51,14 +97,18 @@ impl Connection {
             namespace: Some(demo::NAMESPACE.into()),
             ..Scope::default()
         };
-        let kubectl = Kubectl {
-            flags: vec!["--context=demo".into()],
-            ..Kubectl::default()
+        let place = Place {
+            context: "demo".into(),
+            address: "the demo".into(),
+            kubectl: Kubectl {
+                flags: vec!["--context=demo".into()],
+                ..Kubectl::default()
+            },
+            ..Place::default()
         };
-        let connection = Self::new(options, api, scope, kubectl, "demo", "the demo".into())?;
         Ok(Self {
             is_the_demo: true,
-            ..connection
+            ..Self::new(options, api, scope, place)?
         })
     }
 
@@ -69,21 +119,8 @@ impl Connection {
     pub async fn open_for(options: &Options, request: ScopeRequest<'_>) -> Result<Self, Failure> {
         let (flags, first_word) = (&options.connection, request.first_word().to_owned());
         let endpoint = Endpoint::resolve(flags).map_err(|why| Exit::Unreadable.because(why))?;
-        if request.assumes_a_namespace() {
-            let namespace = clean(endpoint.namespace());
-            Output::default().warn(&format!(
-                "warning: these names do not say their namespace, so {namespace} is assumed. \
-                 Give -n, or pipe in -o yaml"
-            ));
-        }
+        let place = Place::of(&endpoint, flags, options, options.allow_writes);
         let (mut scope, kinds) = request.within(endpoint.namespace())?;
-        let usual_namespace = clean(options.namespace.as_deref().unwrap_or(endpoint.namespace()));
-        let (kubectl, address) = (endpoint.kubectl(flags), endpoint.address());
-        // A context whose server has been overridden would name the wrong cluster.
-        let context = match &endpoint.context {
-            Some(context) if flags.server.is_none() && flags.cluster.is_none() => context.clone(),
-            _ => address.clone(),
-        };
         let api = Api::connect(endpoint, flags.request_timeout).await;
         let api = api.map_err(|why| Exit::Unreadable.because(why))?;
         if let Some(kinds) = kinds
@@ -91,39 +128,60 @@ impl Connection {
         {
             scope.targets = kinds;
         }
-        let connection = Self::new(options, api, scope, kubectl, &context, address)?;
-        Ok(Self {
-            usual_namespace,
-            ..connection
-        })
+        Self::new(options, api, scope, place)
     }
 
-    fn new(
+    /// One of several. It waits for nothing, and whatever is wrong with this context shows when a
+    /// request fails. `is_lifted` is whether `--allow-writes` was meant for it.
+    pub fn to_context(
         options: &Options,
-        api: Api,
-        scope: Scope,
-        kubectl: Kubectl,
+        request: ScopeRequest,
         context: &str,
-        address: String,
+        is_lifted: bool,
     ) -> Result<Self, Failure> {
-        let read_only = options.read_only;
+        let flags = ConnectionFlags {
+            context: Some(context.into()),
+            ..options.connection.clone()
+        };
+        let (api, place) = match Endpoint::resolve(&flags) {
+            Ok(endpoint) => {
+                let place = Place::of(&endpoint, &flags, options, is_lifted);
+                (
+                    Api::with_credential(endpoint, None, flags.request_timeout),
+                    place,
+                )
+            }
+            Err(why) => (Err(why.into()), Place::unusable(context)),
+        };
+        let (mut scope, kinds) = request.within(&place.usual_namespace)?;
+        scope.targets = kinds.unwrap_or(scope.targets);
+        let api = api.unwrap_or_else(|why| Api::unusable(&why));
+        Self::new(options, api, scope, place)
+    }
+
+    fn new(options: &Options, api: Api, scope: Scope, place: Place) -> Result<Self, Failure> {
+        let by_the_flag = options.read_only.then(|| "this run is read-only".into());
         let info = SessionInfo {
-            context: clean(context),
+            context: clean(&place.context),
             server_version: None,
             kubectl: Kubectl {
                 is_our_host: is_a_plugin(),
-                ..kubectl
+                ..place.kubectl
             },
             author: Author {
                 field_manager: clean(&options.field_manager),
                 user: None,
                 leaves_notes: !options.no_note,
             },
-            read_only,
+            read_only: by_the_flag.or(place.read_only),
+            color: place.color,
             can_log_in: api.has_plugin(),
             recording: None,
         };
-        let writer = (!read_only).then(|| Writer::new(&api, &options.field_manager));
+        let writer = info
+            .read_only
+            .is_none()
+            .then(|| Writer::new(&api, &options.field_manager));
         let recorder = match &options.record {
             Some(path) => {
                 let recorder = Recorder::create(path, &info, &scope);
@@ -136,13 +194,23 @@ impl Connection {
         Ok(Self {
             api,
             writer,
-            usual_namespace: scope.namespace.clone().unwrap_or_default(),
+            usual_namespace: place.usual_namespace,
             scope,
-            address,
+            address: place.address,
             is_the_demo: false,
             recorder,
             info,
         })
+    }
+
+    pub fn context(&self) -> &Text {
+        &self.info.context
+    }
+
+    /// The error is why there is none.
+    pub fn writer(&self) -> Result<&Writer, Text> {
+        let why = || self.info.read_only.clone().unwrap_or_default();
+        self.writer.as_ref().ok_or_else(why)
     }
 
     /// Closes the connection however `work` ends.
@@ -152,6 +220,11 @@ impl Connection {
         work: impl AsyncFnOnce(&Self) -> Result<Exit, Failure>,
     ) -> Result<Exit, Failure> {
         let outcome = work(&self).await;
+        self.end(output).await;
+        outcome
+    }
+
+    pub async fn end(&self, output: Output) {
         tokens_are_saved().await;
         if let Some(why) = self.close() {
             output.warn(&format!("warning: {why}"));
@@ -159,7 +232,6 @@ impl Connection {
         if let Some(warning) = self.api.login_warning() {
             output.warn(warning);
         }
-        outcome
     }
 
     /// A signal would otherwise end the run with its last batch unwritten.
@@ -252,10 +324,9 @@ pub async fn rehearse(
     if dry_run != DryRun::Server {
         return Ok(());
     }
-    let Some(writer) = &connection.writer else {
-        return Err(Exit::Failed
-            .because("this run is read-only, and the server takes a dry run as a write"));
-    };
+    let refused =
+        |why| Exit::Failed.because(format!("the server takes a dry run as a write, and {why}"));
+    let writer = connection.writer().map_err(refused)?;
     // What follows a scale-up counts on the new pods, which a dry run does not start.
     let writes = plans
         .iter()

@@ -1,6 +1,8 @@
 //! What every command and the dashboard run on: the connection, the watches and signals.
 
+pub mod config;
 pub mod connection;
+pub mod contexts;
 pub mod document;
 pub mod live;
 pub mod log_file;

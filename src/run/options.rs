@@ -4,6 +4,7 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, ColorChoice};
 use std::path::PathBuf;
 
+use super::config::Config;
 use crate::kube::connect::flags::ConnectionFlags;
 use crate::model::{InvalidInput, Selector, check_name};
 
@@ -34,6 +35,12 @@ pub struct Options {
         value_parser = FalseyValueParser::new()
     )]
     pub read_only: bool,
+    /// Write although the configuration file makes this context read-only
+    #[arg(long, global = true)]
+    pub allow_writes: bool,
+    /// Several contexts at once, such as staging,prod-*. For the dashboard, status, wait and check
+    #[arg(long, global = true, value_name = "NAMES")]
+    pub contexts: Option<String>,
     /// The name under which writes are recorded
     #[arg(
         long,
@@ -66,6 +73,8 @@ pub struct Options {
     pub record: Option<PathBuf>,
     #[command(flatten)]
     pub connection: ConnectionFlags,
+    #[arg(skip)]
+    pub config: Config,
 }
 
 impl Options {

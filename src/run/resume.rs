@@ -49,10 +49,14 @@ impl Resumer<'_> {
     }
 
     /// Returns when the shell continues the process. The pacer then carries on.
-    pub async fn suspend(mut self) {
+    pub async fn suspend(self) {
+        self.before_standing_still().await;
+        suspend();
+    }
+
+    pub async fn before_standing_still(mut self) {
         let paused = self.session.runner.pacer.may_be_paused();
         self.resume(&paused).await;
-        suspend();
     }
 
     /// Returns whether none is left paused.

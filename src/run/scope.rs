@@ -6,6 +6,7 @@ use super::document::Document;
 use super::manifests::Manifests;
 use super::options::Options;
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::output::Output;
 use crate::cli::targets::{kinds_alone, parse_targets};
 use crate::model::{Scope, Target, clean};
 
@@ -96,17 +97,17 @@ impl<'a> ScopeRequest<'a> {
         documents.unwrap_or_default()
     }
 
-    /// Whether the namespace is only assumed.
-    pub fn assumes_a_namespace(&self) -> bool {
-        let has_bare_names = self.manifests.as_ref().is_some_and(|it| it.has_bare_names);
-        has_bare_names && self.options.namespace.is_none()
-    }
-
     /// With the targets to take in its place, if no workload has the one name given.
     pub fn within(self, usual_namespace: &str) -> Result<(Scope, Option<Vec<Target>>), Failure> {
         let options = self.options;
         let namespace = clean(options.namespace.as_deref().unwrap_or(usual_namespace));
         if let Some(manifests) = self.manifests {
+            if manifests.has_bare_names && options.namespace.is_none() {
+                Output::default().warn(&format!(
+                    "warning: these names do not say their namespace, so {namespace} is assumed. \
+                     Give -n, or pipe in -o yaml"
+                ));
+            }
             let scope = manifests.scope(&namespace, options.namespace.is_some());
             return Ok((scope.map_err(|why| Exit::Usage.because(why))?, None));
         }

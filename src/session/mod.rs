@@ -19,11 +19,27 @@ pub struct SessionInfo {
     pub server_version: Option<Text>,
     pub kubectl: Kubectl,
     pub author: Author,
-    pub read_only: bool,
+    /// Why nothing may be written, if that is so.
+    pub read_only: Option<Text>,
+    pub color: Option<ContextColor>,
     /// Whether there is a credential plugin to log in with.
     pub can_log_in: bool,
     /// Under `--record`. The error is why it has stopped.
     pub recording: Option<Result<(), Text>>,
+}
+
+/// What marks a context, by the configuration file.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ContextColor {
+    Red,
+    #[serde(alias = "orange")]
+    Yellow,
+    Green,
+    Cyan,
+    Blue,
+    #[serde(alias = "purple")]
+    Magenta,
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@ use tui_input::Input;
 
 use super::dialog::Dialog;
 use super::message::Effect;
+use super::panels::contexts::ContextPicker;
 use super::panels::logs::Logs;
 use super::panels::namespaces::NamespacePicker;
 use super::panels::releases::{key_of, recent_releases};
@@ -14,7 +15,7 @@ use super::playback::Playback;
 use super::pods::PodList;
 use super::widgets::cursor::Cursor;
 use super::workloads::WorkloadList;
-use crate::model::{Pod, Release, State, Text, Time, Uid};
+use crate::model::{Pod, Release, Scope, State, Text, Time, Uid};
 use crate::plan::subject::Subject;
 use crate::session::Session;
 use crate::session::reader::Attention;
@@ -34,6 +35,17 @@ pub struct App {
     pub playback: Option<Playback>,
     pub pastes: PasteDetector,
     pub effects: Vec<Effect>,
+    pub elsewhere: Elsewhere,
+    /// As `@` opens it.
+    pub contexts: ContextPicker,
+}
+
+/// What is going on in the other contexts in view.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Elsewhere {
+    pub is_writing: bool,
+    /// A change or a pacer, which needs its watches.
+    pub is_busy: bool,
 }
 
 /// Where keys go. Only a key changes this, so that nothing in the cluster can
@@ -45,6 +57,7 @@ pub enum Keyboard {
     /// To the filter or search of whatever is in front.
     Filter,
     Namespaces(NamespacePicker),
+    Contexts(ContextPicker),
     Dialog(Box<Dialog>),
     /// Commands, of which a second `q` quits although a change is under way.
     Quitting,
@@ -69,6 +82,8 @@ impl App {
             playback: None,
             pastes: PasteDetector::default(),
             effects: Vec::new(),
+            elsewhere: Elsewhere::default(),
+            contexts: ContextPicker::default(),
         }
     }
 
@@ -114,12 +129,40 @@ impl App {
         is_in_front
             && self.notice.is_none()
             && self.session.world().is_live()
-            && self.session.runner.pacer.workloads().next().is_none()
+            && !self.is_pacing()
             && self
                 .workloads
                 .states
                 .keys()
                 .all(|shown| shown.state == State::Complete)
+    }
+
+    pub fn needs_a_login(&self) -> bool {
+        self.session.info.can_log_in && self.session.model.needs_login()
+    }
+
+    pub fn is_pacing(&self) -> bool {
+        self.session.runner.pacer.workloads().next().is_some()
+    }
+
+    /// Whether the workloads are in front, with nothing open over them.
+    pub fn shows_the_overview(&self) -> bool {
+        let has_the_keys = matches!(
+            self.keyboard,
+            Keyboard::Commands | Keyboard::Quitting | Keyboard::Filter
+        );
+        has_the_keys && self.pods.is_none() && self.panel.is_none()
+    }
+
+    /// Starts afresh there.
+    pub fn switch_to(&mut self, namespace: Option<Text>) {
+        self.session.switch_to(Scope {
+            namespace,
+            targets: Vec::new(),
+            ..self.session.scope.clone()
+        });
+        (self.workloads, self.pods) = (WorkloadList::default(), None);
+        self.effects.push(Effect::Watch);
     }
 
     pub fn dialog(&self) -> Option<&Dialog> {
@@ -254,7 +297,7 @@ impl App {
     }
 
     pub fn may_write(&self) -> bool {
-        !self.session.info.read_only && self.playback.is_none()
+        self.session.info.read_only.is_none() && self.playback.is_none()
     }
 
     pub fn show_dialog(&mut self, dialog: Dialog) {

@@ -14,6 +14,11 @@ pub fn lacking(app: &App, ability: Ability) -> Option<String> {
     Some(lacking.to_string())
 }
 
+fn as_a_sentence(clause: &str) -> String {
+    let (first, rest) = clause.split_at_checked(1).unwrap_or(("", clause));
+    format!("{}{rest}.", first.to_uppercase())
+}
+
 /// Why Enter would be refused, whatever the dialog's plan is.
 pub fn in_the_way(app: &App) -> Option<&'static str> {
     let dialog = app.dialog()?;
@@ -51,7 +56,8 @@ pub fn why_unavailable(app: &App, command: Command) -> Option<String> {
         Command::LogIn if !info.can_log_in => {
             "This context has no credential plugin to log in with."
         }
-        _ if writes && info.read_only => "This run is read-only.",
+        Command::Contexts if is_a_replay => "A recording shows only the context that was recorded.",
+        _ if writes && let Some(why) = &info.read_only => return Some(as_a_sentence(why)),
         Command::Stop => return None,
         _ if writes && model.health() != Health::Live => {
             "The view is not live, so nothing is written until it is."

@@ -15,6 +15,7 @@ pub enum Command {
     Sort,
     ReverseSort,
     Namespace,
+    Contexts,
     FinishedJobs,
     Why,
     Events,
@@ -326,6 +327,7 @@ pub const KEYMAP: &[Binding] = &[
         "reverse the order",
     ),
     bind(Group::Move, &["N"], Command::Namespace, "namespace"),
+    bind(Group::Move, &["@"], Command::Contexts, "contexts"),
     bind(
         Group::Logs,
         &["tab"],

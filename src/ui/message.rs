@@ -13,6 +13,8 @@ pub enum Message {
     /// Keys that arrived together.
     Keys(Vec<KeyEvent>),
     Paste(String),
+    /// Whether the terminal now has the focus.
+    Focus(bool),
     Fetched(Fetched),
     LoginFailed(Text),
     /// The file's name, or why there is none.
@@ -29,6 +31,7 @@ pub enum Effect {
     StopFetching,
     /// The scope has changed.
     Watch,
+    SwitchContexts(Vec<String>),
     Copy(String),
     SaveReport,
     Jump(Jump),

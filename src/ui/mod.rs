@@ -3,12 +3,14 @@
 
 mod app;
 mod availability;
+mod contexts;
 mod dialog;
 pub mod event_loop;
 mod fix;
 mod input;
 mod keymap;
 mod message;
+mod news;
 mod panels;
 mod paste;
 mod playback;

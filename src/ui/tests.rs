@@ -154,7 +154,7 @@ fn no_run_of_keys_writes_in_a_read_only_run_or_without_enter() {
     let mut written = 0;
     for seed in 0..160 {
         let (keys, mut read_only) = (random_keys(seed, 60), shop());
-        read_only.session.info.read_only = true;
+        read_only.session.info.read_only = Some("this run is read-only".into());
         assert_eq!(
             (
                 writes(&mut read_only, &keys),

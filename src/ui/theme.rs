@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 
 use crate::model::{Class, Harm, Served, State, to_ascii};
+use crate::session::ContextColor;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -54,6 +55,22 @@ pub fn of_state(harm: Harm, state: State) -> (&'static str, Style) {
         (_, State::Paused) => ("‖", PLAIN),
         (_, State::Complete) => ("✓", GOOD),
     }
+}
+
+pub fn of_context(color: ContextColor) -> Style {
+    match color {
+        ContextColor::Red => BAD,
+        ContextColor::Yellow => CAUTION,
+        ContextColor::Green => GOOD,
+        ContextColor::Cyan => OLD,
+        ContextColor::Blue => ACCENT,
+        ContextColor::Magenta => LEAVING,
+    }
+}
+
+/// For a context's name. Reversed, it stands out without colour too.
+pub fn of_context_name(color: Option<ContextColor>, unmarked: Style) -> Style {
+    color.map_or(unmarked, |color| of_context(color).reversed().bold())
 }
 
 pub fn of_served(served: Served) -> Style {

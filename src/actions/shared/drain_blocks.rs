@@ -41,9 +41,15 @@ pub fn drain_blocks<'a>(drain: &Drain<'a>, world: World<'a>) -> Vec<DrainBlock<'
 
 /// What cannot be seen of drains, and the budgets that would hold one up.
 pub fn drains_unchecked(model: &Model) -> Option<String> {
-    let Some(Link::Forbidden(_)) = model.link(Resource::Nodes) else {
-        return None;
-    };
+    match model.link(Resource::Nodes)? {
+        Link::Forbidden(_) => {}
+        link => {
+            let why = Link::why_unknown(Some(link))?;
+            return Some(format!(
+                "Not checked: whether a node is being drained ({why})."
+            ));
+        }
+    }
     let budgets = model
         .rollouts()
         .flat_map(|(workload, _)| model.disruption_budgets_of(workload));

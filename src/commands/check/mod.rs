@@ -13,15 +13,18 @@ mod release;
 mod room;
 
 use clap::Args;
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use super::contexts;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{Format, Output, Style};
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
 use crate::model::{Kind, ObjectName, Text};
 use crate::run::connection::Connection;
+use crate::run::contexts::chosen_contexts;
 use crate::run::document::Document;
 use crate::run::live::Live;
 use crate::run::options::Options;
@@ -67,12 +70,33 @@ pub async fn run(
     };
     let mut request = ScopeRequest::read(options, wanted)?;
     let documents = request.take_documents();
-    let connection = Connection::open_for(options, request).await?;
-    let work = async |connection: &Connection| {
+    let work = async |connection: &Connection, output: Output| {
         let checked = check(connection, &documents).await?;
-        conclude(&checked, arguments.strict, output)
+        conclude(&checked, connection.context(), arguments.strict, output)
     };
-    connection.run(output, work).await
+    let Some(chosen) = chosen_contexts(options)? else {
+        let connection = Connection::open_for(options, request).await?;
+        let alone = async |connection: &Connection| {
+            let (document, exit) = work(connection, output).await?;
+            let printed = document.map(|it| output.print_document(&it)).transpose();
+            if exit == Exit::Done {
+                Ok(printed?.unwrap_or(exit))
+            } else {
+                Ok(exit)
+            }
+        };
+        return connection.run(output, alone).await;
+    };
+    let outcomes = contexts::in_each(&chosen, request, options, output, work).await?;
+    let exit = contexts::worst(&outcomes);
+    if output.format() == Format::Text {
+        output.print(&contexts::summary(&outcomes, "It passes"))?;
+    } else {
+        let mut document = contexts::merged(&outcomes);
+        document["result"] = if exit == Exit::Done { "ok" } else { "blocked" }.into();
+        output.print_document(&document)?;
+    }
+    Ok(exit)
 }
 
 /// A namespace at a time, so that rights in those namespaces are enough.
@@ -116,12 +140,21 @@ async fn workloads(
         .collect())
 }
 
-fn conclude(checked: &[Checked], is_strict: bool, output: Output) -> Result<Exit, Failure> {
+/// Text is printed, and JSON is returned.
+fn conclude(
+    checked: &[Checked],
+    context: &str,
+    is_strict: bool,
+    output: Output,
+) -> Result<(Option<Value>, Exit), Failure> {
     let mut findings = checked.iter().flat_map(|it| &it.findings.found);
     let fails = findings.any(|finding| finding.blocks() || is_strict);
-    let printed = match output.format() {
-        Format::Json => output.print_document(&check_json(checked, fails)),
-        Format::Text => output.print(&check_text(checked, is_strict, output.style == Style::Wide)),
+    let (document, printed) = match output.format() {
+        Format::Json => (Some(check_json(checked, context, fails)), Ok(Exit::Done)),
+        Format::Text => (
+            None,
+            output.print(&check_text(checked, is_strict, output.style == Style::Wide)),
+        ),
     };
-    if fails { Ok(Exit::Failed) } else { printed }
+    Ok((document, if fails { Exit::Failed } else { printed? }))
 }

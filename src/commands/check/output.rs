@@ -73,13 +73,14 @@ impl Checked {
     }
 }
 
-pub fn check_json(all: &[Checked], fails: bool) -> Value {
+pub fn check_json(all: &[Checked], context: &str, fails: bool) -> Value {
     let finding = |finding: &Finding| {
         json!({"id": finding.id.name(), "blocking": finding.blocks(), "message": finding.message,
             "remedy": format!("{}.", finding.remedy)})
     };
     let workload = |checked: &Checked| {
         json!({
+            "context": context,
             "kind": checked.kind.name(),
             "namespace": checked.namespace,
             "name": checked.name,

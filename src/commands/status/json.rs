@@ -26,13 +26,14 @@ pub struct StatusJson<'a> {
     folded_jobs: usize,
     unclaimed_terminating: u32,
     bad_nodes: Vec<Value>,
-    nodes: Vec<Value>,
+    nodes: Option<Vec<Value>>,
     workloads: Vec<WorkloadJson<'a>>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkloadJson<'a> {
+    context: &'a str,
     kind: &'static str,
     namespace: &'a str,
     name: &'a str,
@@ -76,6 +77,11 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
             "remedy": remedy.to_string(),
         })
     };
+    let is_listing_nodes = model.link(Resource::Nodes) == Some(&Link::Loading);
+    let nodes = drains(model)
+        .iter()
+        .map(|it| drain_json(it, session))
+        .collect();
     StatusJson {
         version: VERSION,
         live: model.health() == Health::Live,
@@ -84,11 +90,11 @@ pub fn status_json(session: &Session) -> StatusJson<'_> {
         folded_jobs: omissions.finished_jobs,
         unclaimed_terminating: omissions.unclaimed_terminating,
         bad_nodes: model.bad_nodes().iter().map(bad_node).collect(),
-        nodes: drains(model)
-            .iter()
-            .map(|it| drain_json(it, session))
+        nodes: (!is_listing_nodes).then_some(nodes),
+        workloads: session
+            .shown()
+            .map(|it| workload_json(it, session))
             .collect(),
-        workloads: session.shown().map(workload_json).collect(),
     }
 }
 
@@ -113,7 +119,7 @@ fn drain_json(drain: &Drain, session: &Session) -> Value {
     })
 }
 
-pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
+pub fn workload_json<'a>(subject: Subject<'a>, session: &'a Session) -> WorkloadJson<'a> {
     let Subject {
         workload,
         rollout,
@@ -151,6 +157,7 @@ pub fn workload_json(subject: Subject<'_>) -> WorkloadJson<'_> {
         _ => json!("unknown"),
     };
     WorkloadJson {
+        context: &session.info.context,
         kind: workload.kind.name(),
         namespace: &workload.namespace,
         name: &workload.name,

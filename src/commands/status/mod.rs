@@ -1,28 +1,31 @@
 //! The `status` command: every rollout's state, once or as it changes.
 
 pub mod json;
+mod load;
+mod several;
 pub mod text;
 pub mod watch;
 
 use clap::Args;
 use futures::StreamExt;
 use std::future::ready;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use super::contexts;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::{self, Format, Output, PIPE_CLOSED, Style};
 use crate::kube::watch::follow::Following;
-use crate::kube::watch::resources::Watcher;
 use crate::model::Health;
 use crate::recording::Moment;
 use crate::run::connection::Connection;
-use crate::run::live::{Live, OPTIONAL_TIMEOUT};
+use crate::run::contexts::chosen_contexts;
 use crate::run::options::Options;
 use crate::run::recorded::play;
-use crate::run::scope::Wanted;
+use crate::run::scope::{ScopeRequest, Wanted};
 use crate::session::Session;
-use crate::session::reader::Attention;
 use json::status_json;
+use load::load;
 use text::status_text;
 use watch::follow;
 
@@ -60,9 +63,27 @@ pub async fn run(
     if let Some(file) = &arguments.from {
         return from_recording(options, wanted, file, arguments.at, output);
     }
-    let connection = Connection::open(options, wanted).await?;
-    let work = async |it: &Connection| from_cluster(it, arguments.watch, output).await;
-    connection.run(output, work).await
+    from_clusters(options, wanted, arguments.watch, output).await
+}
+
+pub async fn from_clusters(
+    options: &Options,
+    wanted: Wanted<'_>,
+    watch: bool,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let request = ScopeRequest::read(options, wanted)?;
+    let Some(chosen) = chosen_contexts(options)? else {
+        let connection = Connection::open_for(options, request).await?;
+        let work = async |it: &Connection| from_cluster(it, watch, output).await;
+        return connection.run(output, work).await;
+    };
+    if !watch {
+        return several::status_of_each(&chosen, request, options, output).await;
+    }
+    let work = async |it: &Connection, output| Ok((None, from_cluster(it, true, output).await?));
+    let outcomes = contexts::in_each(&chosen, request, options, output, work).await?;
+    Ok(contexts::worst(&outcomes))
 }
 
 pub async fn from_cluster(
@@ -76,14 +97,11 @@ pub async fn from_cluster(
     } else {
         Following::ListOnly
     };
-    let mut live = Live::load(connection, Watcher::Status, following).await?;
-    let named = live
-        .session
-        .shown()
-        .filter(|_| connection.scope.names_each());
-    let named = named.map(|subject| subject.workload.uid).collect();
-    live.attend_to(Attention::Workloads(named)).await;
-    live.watch_nodes(OPTIONAL_TIMEOUT).await;
+    let live = load(connection, following).await?;
+    if format == Format::Text && output.context.is_none() && std::io::stdout().is_terminal() {
+        let (context, place) = (connection.context(), connection.scope.place());
+        output.print(&format!("Context {context}, {place}"))?;
+    }
     let exit = if watch && format == Format::Json {
         Exit::Done
     } else {

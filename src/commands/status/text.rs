@@ -15,8 +15,24 @@ use crate::plan::subject::Subject;
 use crate::plan::warning::{Warning, WarningId};
 use crate::session::Session;
 
+/// The parts, from top to bottom.
+pub struct StatusText {
+    pub nodes: Vec<String>,
+    pub tables: Vec<String>,
+    pub remarks: Vec<String>,
+}
+
 /// `is_wide` lists the revisions of every workload.
 pub fn status_text(session: &Session, is_wide: bool) -> String {
+    let StatusText {
+        nodes,
+        tables,
+        remarks,
+    } = status_parts(session, is_wide);
+    [nodes, tables, remarks].concat().join("\n")
+}
+
+pub fn status_parts(session: &Session, is_wide: bool) -> StatusText {
     let (model, scope, now) = (&session.model, &session.scope, session.now);
     let mut rollouts: Vec<_> = model.shown(scope).collect();
     rollouts.sort_by_key(|(workload, rollout)| Urgency::of(rollout, workload));
@@ -117,22 +133,27 @@ pub fn status_text(session: &Session, is_wide: bool) -> String {
         details.extend(warning.map(|it| format!("  Take care with a revert. {it}")));
     }
     let omissions = Omissions::of(model, scope);
-    let mut lines = if rollouts.is_empty() {
-        vec![omissions.nothing_found(scope)]
+    let mut tables = Vec::new();
+    if rollouts.is_empty() {
+        details.push(omissions.nothing_found(scope));
     } else {
-        aligned(&rows)
-    };
-    lines.splice(..0, bad_node_lines(session).chain(drain_lines(session)));
-    if ports.len() > 1 {
-        lines.push(String::new());
-        lines.extend(aligned(&ports));
-        lines.extend((!details.is_empty()).then(String::new));
+        tables = aligned(&rows);
     }
-    lines.extend(details);
-    lines.extend(model::services_unchecked(model));
-    lines.extend(drains_unchecked(model));
-    lines.extend(omissions.sentence("--finished shows them"));
-    lines.join("\n")
+    if ports.len() > 1 {
+        tables.push(String::new());
+        tables.extend(aligned(&ports));
+        tables.extend((!details.is_empty()).then(String::new));
+    }
+    details.extend(model::services_unchecked(model));
+    details.extend(drains_unchecked(model));
+    details.extend(omissions.sentence("--finished shows them"));
+    StatusText {
+        nodes: bad_node_lines(session)
+            .chain(drain_lines(session))
+            .collect(),
+        tables,
+        remarks: details,
+    }
 }
 
 pub fn row(

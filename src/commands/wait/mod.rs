@@ -16,18 +16,20 @@ mod warnings;
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
+use super::contexts::{self, Outcome};
 use super::pace::PacerLog;
 use crate::cli::exit::{Exit, Failure};
-use crate::cli::output::Output;
+use crate::cli::output::{Format, Output, Printout};
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
 use crate::model::{Kind, Lifetime};
 use crate::run::connection::Connection;
+use crate::run::contexts::chosen_contexts;
 use crate::run::live::Live;
 use crate::run::options::Options;
 use crate::run::panic;
 use crate::run::resume::resumer;
-use crate::run::scope::Wanted;
+use crate::run::scope::{ScopeRequest, Wanted};
 use crate::run::signals::listen;
 use args::{WaitArgs, with_fail_fast_hint};
 use awaited::Terms;
@@ -43,19 +45,27 @@ pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Res
         finished_jobs: options.selector.is_some(),
         ..Wanted::targets(&arguments.targets)
     };
-    let connection = Connection::open(options, wanted).await?;
-    connection
-        .run(output, async |it| wait(it, arguments, output).await)
-        .await
+    let request = ScopeRequest::read(options, wanted)?;
+    if let Some(contexts) = chosen_contexts(options)? {
+        return wait_in_each(&contexts, request, arguments, options, output).await;
+    }
+    let connection = Connection::open_for(options, request).await?;
+    let work = async |connection: &Connection| {
+        let (last_words, exit) = wait(connection, arguments, output).await?;
+        output.print_all(last_words.as_slice())?;
+        Ok(exit)
+    };
+    connection.run(output, work).await
 }
 
+/// Returns what is left to print, unless it was cut short.
 async fn wait(
     connection: &Connection,
     arguments: &WaitArgs,
     output: Output,
-) -> Result<Exit, Failure> {
-    if arguments.undo_on_failure && connection.writer.is_none() {
-        return Err(Exit::Usage.because("this run is read-only, so it cannot --undo-on-failure"));
+) -> Result<(Option<Printout>, Exit), Failure> {
+    if let (true, Err(why)) = (arguments.undo_on_failure, connection.writer()) {
+        return Err(Exit::Usage.because(format!("cannot --undo-on-failure: {why}")));
     }
     let limit = arguments.time_limit();
     let time_is_up = sleep(limit);
@@ -82,8 +92,8 @@ async fn wait(
         return Err(Exit::Usage.because("--revision takes exactly one workload"));
     }
     let mut signals = connection.signals_while_recording()?;
-    if arguments.pace && connection.writer.is_none() {
-        output.warn("warning: this run is read-only, so it cannot pace");
+    if let (true, Err(why)) = (arguments.pace, connection.writer()) {
+        output.warn(&format!("warning: cannot pace: {why}"));
     } else if arguments.pace {
         signals = listen()?;
         let deployments = live
@@ -112,12 +122,49 @@ async fn wait(
     resumer(connection, &mut run.live, &mut run.signals, output)
         .before_exit()
         .await;
-    let (last_words, exit) = match ended {
-        None => return Ok(Exit::Panicked),
-        Some(Err(outcome)) => return outcome,
-        Some(Ok(ending)) => ending,
+    match ended {
+        None => Ok((None, Exit::Panicked)),
+        Some(Err(outcome)) => Ok((None, outcome?)),
+        Some(Ok((last_words, exit))) => Ok((Some(last_words), exit)),
+    }
+}
+
+/// Each runs to its own end, whatever becomes of the others.
+async fn wait_in_each(
+    contexts: &[String],
+    request: ScopeRequest<'_>,
+    arguments: &WaitArgs,
+    options: &Options,
+    output: Output,
+) -> Result<Exit, Failure> {
+    if arguments.pace || arguments.undo_on_failure {
+        return Err(
+            Exit::Usage.because("--pace and --undo-on-failure write, so they take one --context")
+        );
+    }
+    let work = async |connection: &Connection, output: Output| {
+        Ok(match wait(connection, arguments, output).await? {
+            (Some(Printout::Event(result) | Printout::Document(result)), exit) => {
+                (Some(result), exit)
+            }
+            (text, exit) => output.print_all(text.as_slice()).map(|_| (None, exit))?,
+        })
     };
-    output.print_all(&[last_words])?;
+    let outcomes: Vec<Outcome> =
+        contexts::in_each(contexts, request, options, output, work).await?;
+    let exit = contexts::worst(&outcomes);
+    let message = contexts::summary(&outcomes, arguments.goal.name());
+    if let Exit::Signal(_) | Exit::Panicked = exit {
+        return Ok(exit);
+    } else if output.format() == Format::Text {
+        output.print(&message)?;
+        return Ok(exit);
+    }
+    let mut result = contexts::merged(&outcomes);
+    result["event"] = "result".into();
+    result["result"] = contexts::result_name(exit).into();
+    result["message"] = message.into();
+    output.print_event(&result)?;
     Ok(exit)
 }
 

@@ -195,7 +195,7 @@ impl Wait {
             Format::Json => {
                 let status = status_line(subject.workload, subject.rollout, &session.scope);
                 if self.statuses.insert(*uid, status.clone()) != Some(status) {
-                    let workloads = [workload_json(subject)];
+                    let workloads = [workload_json(subject, session)];
                     let event =
                         json!({"version": VERSION, "event": "change", "workloads": workloads});
                     lines.push(Printout::Event(event));
@@ -296,7 +296,7 @@ impl Wait {
                     .awaited
                     .iter()
                     .flat_map(|(uid, _)| session.world().subject(*uid));
-                workloads.extend(present.map(workload_json));
+                workloads.extend(present.map(|it| workload_json(it, session)));
             }
             let evidence = self
                 .troubled(session)

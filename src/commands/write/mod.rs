@@ -50,8 +50,8 @@ async fn load_and_write(
     output: Output,
 ) -> Result<Exit, Failure> {
     let (_, flags) = command.targets_and_flags();
-    if connection.writer.is_none() && !flags.is_dry() {
-        return Err(Exit::Failed.because("this run is read-only"));
+    if let (false, Err(why)) = (flags.is_dry(), connection.writer()) {
+        return Err(Exit::Failed.because(why));
     }
 
     let user_name = async {

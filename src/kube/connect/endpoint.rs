@@ -49,6 +49,24 @@ impl Endpoint {
         &self.config.default_namespace
     }
 
+    /// Its context. Where flags choose the server, also every context that has that server.
+    pub fn context_names(&self, flags: &ConnectionFlags) -> Vec<String> {
+        let mut names = Vec::from_iter(self.context.clone());
+        if (flags.server.is_some() || flags.cluster.is_some())
+            && let Ok(Some(kubeconfig)) = Kubeconfig::load(flags)
+        {
+            let server_of = |context: &Entry<kubeconfig::Context>| {
+                let cluster = find("cluster", &context.context().cluster?, &kubeconfig.clusters);
+                server_url(&cluster.ok()?.cluster(), &self.config.auth_info).ok()
+            };
+            let contexts = kubeconfig.contexts.iter();
+            let same =
+                contexts.filter(|it| server_of(it).as_ref() == Some(&self.config.cluster_url));
+            names.extend(same.map(|context| context.name().to_owned()));
+        }
+        names
+    }
+
     /// The server, and the proxy on the way to it.
     pub fn address(&self) -> String {
         let show = |uri: &http::Uri| without_passwords(uri.to_string().trim_end_matches('/'));

@@ -98,6 +98,20 @@ impl ConnectionFlags {
         self.as_group = groups.flatten().cloned().collect();
     }
 
+    /// A flag that names a server or a credential.
+    pub fn one_for_a_single_cluster(&self) -> Option<&'static str> {
+        let flags = [
+            ("--server", &self.server),
+            ("--cluster", &self.cluster),
+            ("--user", &self.user),
+            ("--token", &self.token),
+            ("--client-certificate", &self.client_certificate),
+        ];
+        flags
+            .into_iter()
+            .find_map(|(flag, value)| value.as_ref().map(|_| flag))
+    }
+
     /// To kubectl, `--context=` is no flag at all. Scripts and k9s plugins rely on that.
     pub fn drop_empty(&mut self) {
         for file in [&mut self.kubeconfig, &mut self.kuberc] {

@@ -4,7 +4,7 @@ pub mod client;
 pub mod endpoint;
 pub mod flags;
 mod issuer;
-mod kubeconfig;
+pub mod kubeconfig;
 mod kuberc;
 pub mod login;
 pub mod oidc;

@@ -1,6 +1,6 @@
 //! Every watch that a scope needs, as one stream of event batches.
 
-use futures::stream::{AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
+use futures::stream::{self, AbortHandle, Abortable, LocalBoxStream, SelectAll, abortable};
 use futures::{Stream, StreamExt};
 use std::collections::BTreeMap;
 use std::pin::Pin;
@@ -10,6 +10,7 @@ use super::follow::{Following, follow, produced};
 use super::list::Query;
 use super::narrowing::Narrowing;
 use super::resources::{Required, Watcher, required};
+use super::urgent_pods::UrgentPods;
 use crate::causes;
 use crate::kube::api::Api;
 use crate::model::{Event, Link, NormalReason, Object, Pod, Resource, Scope, Target};
@@ -29,6 +30,7 @@ pub struct Feed {
     narrowing: Option<Narrowing>,
     has_seen_a_runtime_class: bool,
     watches_nodes_later: bool,
+    urgent_pods: Option<UrgentPods>,
 }
 
 struct Watch {
@@ -54,7 +56,8 @@ impl Feed {
             announcements: Vec::new(),
             narrowing: None,
             has_seen_a_runtime_class: false,
-            watches_nodes_later: watcher.watches_nodes_later(),
+            watches_nodes_later: watcher.has_a_screen(),
+            urgent_pods: None,
         };
         let Required {
             workloads,
@@ -79,6 +82,15 @@ impl Feed {
             |resource: &Resource| !is_all && (!by_name.is_empty() || *resource == Resource::Pods);
         let (narrowed, whole): (Vec<Resource>, Vec<Resource>) =
             dependents.into_iter().partition(is_narrowed);
+        if is_all && watcher.has_a_screen() && !is_recorded {
+            let revisions = whole.iter().filter(|it| **it != Resource::Pods);
+            // Discovery must not hold these up.
+            let first = workloads
+                .iter()
+                .chain(revisions)
+                .filter(|it| !it.is_add_on());
+            feed.urgent_pods = Some(UrgentPods::new(first.copied().collect()));
+        }
         // Pods take longest, so they start first.
         for resource in whole.iter().rev() {
             feed.watch(*resource, "", "");
@@ -154,6 +166,14 @@ impl Feed {
         let has_the_pods = |it: &Event| matches!(it, Event::Link(Resource::Pods, Link::Live));
         if self.watches_nodes_later && batch.iter().any(has_the_pods) {
             self.watch_nodes();
+        }
+        if batch.iter().any(has_the_pods) {
+            self.urgent_pods = None;
+        }
+        if let Some(urgent) = self.urgent_pods.take_if(|it| it.observe(&batch)) {
+            let reading = urgent.read(self.api.clone(), self.scope.namespace.clone());
+            self.batches
+                .push(abortable(stream::once(reading).boxed_local()).0);
         }
         batch.append(&mut self.announcements);
         batch

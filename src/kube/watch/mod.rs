@@ -6,3 +6,4 @@ pub mod list;
 mod narrowing;
 pub mod resources;
 pub mod services_in_scope;
+mod urgent_pods;

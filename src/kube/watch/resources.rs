@@ -26,12 +26,20 @@ impl Watcher {
     pub fn optional(self, is_recorded: bool) -> &'static [Resource] {
         use Resource::{Autoscalers, DisruptionBudgets, Events, Quotas, Services};
         match self {
-            Self::Dashboard | Self::ReadOnlyDashboard | Self::Status => {
+            Self::Dashboard | Self::ReadOnlyDashboard => {
                 &[Services, Autoscalers, Events, Quotas, DisruptionBudgets]
             }
+            Self::Status => &[
+                Services,
+                Autoscalers,
+                Events,
+                Quotas,
+                DisruptionBudgets,
+                Resource::Nodes,
+            ],
             Self::Report => &[Services, Autoscalers, Events, Quotas],
             // A recording must be able to answer as `status` would have.
-            Self::Wait | Self::Pace if is_recorded => Self::Status.optional(is_recorded),
+            Self::Wait | Self::Pace if is_recorded => Self::Dashboard.optional(is_recorded),
             Self::Wait => &[Services, Events, Quotas],
             Self::Pace => &[Events, Quotas],
             Self::Write => &[Services, Autoscalers, DisruptionBudgets, Quotas],
@@ -47,12 +55,9 @@ impl Watcher {
         }
     }
 
-    /// Whether it goes on to the nodes once it has its pods.
-    pub fn watches_nodes_later(self) -> bool {
-        matches!(
-            self,
-            Self::Dashboard | Self::ReadOnlyDashboard | Self::Status
-        )
+    /// If so, it goes on to the nodes once it has its pods.
+    pub fn has_a_screen(self) -> bool {
+        matches!(self, Self::Dashboard | Self::ReadOnlyDashboard)
     }
 }
 

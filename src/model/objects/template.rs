@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::backend::Backend;
 use super::node::NodeRules;
 use super::quantity::Quantity;
+use super::short_names::split_tag;
 use super::text::{Text, name_list};
 use crate::causes::ContainerRole;
 
@@ -86,6 +87,13 @@ pub struct Placement {
 }
 
 impl Template {
+    /// Of its first container's image, which most often says what release it is.
+    pub fn tag(&self) -> &str {
+        let mut containers = self.containers.iter();
+        let first = containers.find(|it| it.role == ContainerRole::Regular);
+        first.map_or("", |container| split_tag(&container.image).1)
+    }
+
     pub fn node_rules(&self) -> Cow<'_, NodeRules> {
         let rules = self.placement.node_rules.as_deref();
         rules.map(Cow::Borrowed).unwrap_or_default()

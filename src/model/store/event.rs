@@ -26,6 +26,11 @@ pub enum Event {
     ListStarted(Resource),
     ListFinished(Resource),
     Link(Resource, Link),
+    /// Every pod of these workloads, ahead of the first list of all pods.
+    EarlyPods {
+        workloads: Vec<Uid>,
+        pods: Vec<Object>,
+    },
     /// For a recording: what the next event was decoded from. It changes nothing.
     Verbatim(Verbatim),
 }

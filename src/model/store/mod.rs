@@ -57,6 +57,9 @@ pub struct Store {
     links: Links,
     /// During a list: the objects that it has not yet shown to exist still.
     unconfirmed: HashMap<Resource, HashSet<Uid>>,
+    /// Whose pods came ahead of the first list.
+    early: HashSet<Uid>,
+    has_listed_pods: bool,
     unreadable: HashSet<(Resource, Uid)>,
     changed_groups: HashSet<Uid>,
     changed_workloads: HashSet<Uid>,
@@ -78,11 +81,13 @@ impl Store {
                 self.unreadable.insert((resource, uid));
             }
             Event::Verbatim(_) => {}
+            Event::EarlyPods { workloads, pods } => self.insert_early(workloads, pods, now),
             Event::ListStarted(resource) => {
                 self.unreadable.retain(|(of, _)| *of != resource);
                 self.unconfirmed.insert(resource, self.uids(resource));
             }
             Event::ListFinished(resource) => {
+                self.has_listed_pods |= resource == Resource::Pods;
                 for uid in self.unconfirmed.remove(&resource).unwrap_or_default() {
                     self.remove(resource, uid, now);
                 }
@@ -100,6 +105,28 @@ impl Store {
                 }
             }
         }
+    }
+
+    /// The list has the last word on each of them.
+    fn insert_early(&mut self, workloads: Vec<Uid>, pods: Vec<Object>, now: Time) {
+        if self.has_listed_pods {
+            return;
+        }
+        for pod in pods {
+            if self.pod(pod.uid()).is_none() {
+                self.unconfirmed
+                    .entry(Resource::Pods)
+                    .or_default()
+                    .insert(pod.uid());
+                self.insert(pod, now);
+            }
+        }
+        self.early.extend(workloads);
+    }
+
+    /// Whether its counts are known although the first lists are still coming in.
+    pub fn has_early_pods(&self, workload: Uid) -> bool {
+        self.early.contains(&workload) && self.health() == Health::Loading
     }
 
     fn confirm(&mut self, resource: Resource, uid: Uid) {

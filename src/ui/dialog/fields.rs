@@ -8,12 +8,13 @@ use crate::actions::shared::field::{Field, FieldValue};
 use crate::model::count_of;
 use crate::runner::Question;
 use crate::ui::app::App;
-use crate::ui::theme::{ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN, STRONG};
+use crate::ui::theme::{self, ACCENT, BAD, HIGHLIGHT, MUTED, PLAIN, STRONG};
 use crate::ui::widgets::lines::{input, line, paragraph, span, tail, text};
 
 pub fn place(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
     let place = format!("{} › {} › ", app.session.info.context, dialog.namespace);
-    let lead = span(format!(" {place}"), PLAIN);
+    let style = theme::of_context_name(app.session.info.color, PLAIN);
+    let lead = span(format!(" {place}"), style);
     let workloads: BTreeSet<_> = dialog.plans().map(|plan| plan.workload).collect();
     let subject = match workloads.len() {
         0 if dialog.form.is_a_batch() => "…".into(),
@@ -23,7 +24,7 @@ pub fn place(app: &App, dialog: &Dialog, width: u16) -> Vec<Line<'static>> {
     if lead.width() < usize::from(width / 2) {
         paragraph(lead, &subject, STRONG, width)
     } else {
-        text(&(place + &subject), STRONG, width)
+        text(&(place + &subject), style.bold(), width)
     }
 }
 

@@ -15,7 +15,7 @@ use crate::model::{Pod, count_of};
 use crate::ui::app::App;
 use crate::ui::availability;
 use crate::ui::pods::pod_table;
-use crate::ui::theme::{ACCENT, CAUTION, FOCUS};
+use crate::ui::theme::{self, ACCENT, CAUTION, FOCUS};
 use crate::ui::widgets::hints::{Hint, add_hints, fixed};
 use crate::ui::widgets::lines::{height_of, put, span};
 
@@ -59,7 +59,7 @@ pub fn draw(app: &App, dialog: &Dialog, area: Rect, buffer: &mut Buffer) {
     }
     let block = Block::bordered()
         .border_type(BorderType::Rounded)
-        .border_style(ACCENT);
+        .border_style(app.session.info.color.map_or(ACCENT, theme::of_context));
     let [mut page, mut below] = block
         .inner(frame)
         .layout(&Layout::vertical([Constraint::Fill(1), height_of(&prompt)]));

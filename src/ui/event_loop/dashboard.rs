@@ -1,40 +1,34 @@
 //! The dashboard's loop: the one owner of the state.
 
+use futures::StreamExt;
 use futures::future::poll_immediate;
-use futures::stream::{self, LocalBoxStream};
-use futures::{FutureExt, StreamExt};
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
-use super::fetching::{Fetching, start_fetch};
-use super::report_file::save_report;
-use super::terminal::Screen;
+use super::cluster::Cluster;
+use super::terminal::{Screen, theme};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::Output;
-use crate::commands::pace;
 use crate::commands::write::text::journal_text;
-use crate::kube::fetch;
-use crate::kube::watch::follow::Following;
-use crate::kube::watch::resources::Watcher;
-use crate::model::{ClusterEvent, Health, Text};
+use crate::model::name_list;
 use crate::run::connection::Connection;
+use crate::run::contexts::{all_contexts, check_the_count, chosen_contexts};
 use crate::run::live::Live;
+use crate::run::options::Options;
 use crate::run::panic;
-use crate::run::resume::{Resumer, resumer};
-use crate::run::signals::{Signal, Signals, listen};
-use crate::run::source::Source;
+use crate::run::resume::resumer;
+use crate::run::scope::{ScopeRequest, Wanted};
+use crate::run::signals::{Signal, Signals, listen, suspend};
 use crate::runner::Operation;
-use crate::session::Update;
-use crate::session::reader::Attention;
 use crate::ui::app::App;
+use crate::ui::contexts::Contexts;
 use crate::ui::message::{Effect, Message};
+use crate::ui::panels::contexts::ContextPicker;
 use crate::ui::theme::Theme;
-use crate::ui::{input, screen};
+use crate::ui::{news, screen};
 
-/// Events are drawn at once after a quiet spell, and no more often than this in
-/// a storm. Keys never wait.
-const FRAME: Duration = Duration::from_millis(25);
-const LOADING_FRAME: Duration = Duration::from_millis(100);
 /// For countdowns, and for the steps of a change that wait on the clock.
 const IDLE_FRAME: Duration = Duration::from_millis(500);
 const RESTING_FRAME: Duration = Duration::from_secs(3);
@@ -42,57 +36,102 @@ const BUSY_FRAME: Duration = Duration::from_millis(100);
 const HANG_UP: Exit = Exit::Signal(1);
 
 struct Dashboard<'a> {
-    connection: &'a Connection,
+    options: &'a Options,
     theme: Theme,
-    app: App,
-    source: Source,
-    fetching: Fetching,
-    /// The Events that a report is waiting for.
-    reporting: LocalBoxStream<'a, Result<Vec<ClusterEvent>, Text>>,
-    is_reporting: bool,
+    contexts: Contexts,
+    /// One for each of the contexts' apps.
+    clusters: Vec<Cluster>,
     signals: Signals,
-    /// The demo opens with its emulated rollouts paced.
-    will_pace: bool,
+    /// A lone cluster that fails its first request ends the run.
+    must_answer: bool,
+    /// A terminal that does not report its focus is taken to have it.
+    has_focus: bool,
+    /// The cluster that is asked first for news, so that a busy one starves no other.
+    turn: usize,
+    /// What was changed in contexts that are no longer in view.
+    journals: Vec<String>,
 }
 
 /// Why the screen is being given back.
 enum Leave {
     End(Exit),
     Suspend,
-    LogIn,
+    /// To the cluster at this place.
+    LogIn(usize),
 }
 
-pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Result<Exit, Failure> {
-    let watcher = match connection.writer {
-        Some(_) => Watcher::Dashboard,
-        None => Watcher::ReadOnlyDashboard,
+pub async fn open(options: &Options, wanted: Wanted<'_>, output: Output) -> Result<Exit, Failure> {
+    let request = ScopeRequest::read(options, wanted)?;
+    let connections = match chosen_contexts(options)? {
+        None => vec![Connection::open_for(options, request).await?],
+        Some(contexts) => {
+            let open = |name: &String| {
+                Connection::to_context(options, request.clone(), name, options.allow_writes)
+            };
+            contexts.iter().map(open).collect::<Result<_, _>>()?
+        }
     };
+    run(connections, options, output).await
+}
+
+pub async fn run(
+    connections: Vec<Connection>,
+    options: &Options,
+    output: Output,
+) -> Result<Exit, Failure> {
+    let apps = connections.iter().map(|it| App::new(it.session()));
     let mut dashboard = Dashboard {
-        connection,
-        theme,
-        app: App::new(connection.session()),
-        source: Source::open(connection, watcher, Following::Watched),
-        fetching: stream::empty().boxed_local(),
-        reporting: stream::empty().boxed_local(),
-        is_reporting: false,
+        options,
+        theme: theme(options),
+        contexts: Contexts::new(apps.collect()),
+        clusters: connections.into_iter().map(Cluster::open).collect(),
         signals: listen()?,
-        will_pace: connection.is_the_demo && connection.writer.is_some(),
+        must_answer: options.contexts.is_none(),
+        has_focus: true,
+        turn: 0,
+        journals: Vec::new(),
     };
+    dashboard.list_the_contexts();
     let outcome = panic::catch(dashboard.run(output)).await;
-    dashboard.resumer(output).before_exit().await;
-    let Some(outcome) = outcome else {
-        return Ok(Exit::Panicked);
-    };
 
     let Dashboard {
-        app,
-        source,
+        contexts,
+        clusters,
         mut signals,
+        mut journals,
         ..
     } = dashboard;
+    let mut each = Vec::from_iter(clusters.into_iter().zip(contexts.apps));
+    for (cluster, app) in &mut each {
+        cluster
+            .resumer(app, &mut signals, output)
+            .before_exit()
+            .await;
+    }
+    for (cluster, app) in each {
+        let connection = cluster.connection.clone();
+        if outcome.is_some() {
+            journals.extend(wind_up(cluster, app, &mut signals, output).await);
+        }
+        connection.end(output).await;
+    }
+    let printed = journals
+        .iter()
+        .try_for_each(|it| output.print(it).map(drop));
+    let exit = outcome.unwrap_or(Ok(Exit::Panicked))?;
+    printed.map(|()| exit)
+}
+
+/// Returns what was changed there, if anything was.
+async fn wind_up(
+    cluster: Cluster,
+    app: App,
+    signals: &mut Signals,
+    output: Output,
+) -> Option<String> {
     let mut live = Live {
         session: app.session,
-        source,
+        source: cluster.source,
         is_reading: true,
     };
     if let Some(Err(why)) = &live.session.info.recording {
@@ -103,58 +142,57 @@ pub async fn run(connection: &Connection, theme: Theme, output: Output) -> Resul
             "Stopping your change and cleaning up. Press Ctrl-C to quit without cleaning up.",
         );
         live.session.runner.stop_writing();
-        live.finish(&mut signals, Some(0), Operation::is_writing, |_| {})
+        live.finish(signals, Some(0), Operation::is_writing, |_| {})
             .await;
     }
     // A switch that has only now ended can have started the pacer again.
-    resumer(connection, &mut live, &mut signals, output)
+    resumer(&cluster.connection, &mut live, signals, output)
         .before_exit()
         .await;
-    let printed = journal_text(&live.session).map(|journal| output.print(&journal));
-    let exit = outcome?;
-    printed.transpose()?;
-    Ok(exit)
+    journal_text(&live.session)
 }
 
 impl Dashboard<'_> {
     async fn run(&mut self, output: Output) -> Result<Exit, Failure> {
-        let mut greeted = false;
         loop {
             let unusable =
                 |error| Exit::Failed.because(format!("cannot use the terminal: {error}"));
             let screen = Screen::open().map_err(unusable)?;
-            match self.show(screen, &mut greeted).await? {
+            match self.show(screen).await? {
                 Leave::End(exit) => return Ok(exit),
-                Leave::Suspend => self.resumer(output).suspend().await,
-                Leave::LogIn => self.log_in().await,
+                Leave::Suspend => {
+                    self.stand_still(None, output).await;
+                    suspend();
+                }
+                Leave::LogIn(index) => {
+                    self.stand_still(Some(index), output).await;
+                    self.log_in(index).await;
+                }
             }
-            // The watches stood still meanwhile, so what we have cannot be
-            // called live until they have listed again.
-            self.watch();
-            while let Some(Some(update)) = poll_immediate(self.source.next()).await {
-                self.tell(Message::Cluster(update));
+            for (cluster, app) in self.clusters.iter_mut().zip(&mut self.contexts.apps) {
+                cluster.watch_again(app).await;
             }
         }
     }
 
-    fn resumer(&mut self, output: Output) -> Resumer<'_> {
-        Resumer {
-            connection: self.connection,
-            session: &mut self.app.session,
-            source: &mut self.source,
-            signals: &mut self.signals,
-            output,
+    /// No pause of ours may outlast that, in any cluster that we can still write to.
+    async fn stand_still(&mut self, logged_out: Option<usize>, output: Output) {
+        let each = self
+            .clusters
+            .iter_mut()
+            .zip(&mut self.contexts.apps)
+            .enumerate();
+        for (_, (cluster, app)) in each.filter(|(index, _)| Some(*index) != logged_out) {
+            let resumer = cluster.resumer(app, &mut self.signals, output);
+            resumer.before_standing_still().await;
         }
     }
 
-    fn watch(&mut self) {
-        self.source.watch(&self.app.session.scope);
-    }
-
-    async fn log_in(&mut self) {
-        self.source.stop_watching();
+    async fn log_in(&mut self, index: usize) {
+        let cluster = &mut self.clusters[index];
+        cluster.source.stop_watching();
         let outcome = tokio::select! {
-            outcome = self.connection.api.log_in() => outcome,
+            outcome = cluster.connection.api.log_in() => outcome,
             _ = self.signals.next() => Err("The login was interrupted.".into()),
         };
         if let Err(why) = outcome {
@@ -163,14 +201,18 @@ impl Dashboard<'_> {
     }
 
     fn tell(&mut self, message: Message) {
-        input::update(&mut self.app, message, self.source.now());
+        for (cluster, app) in self.clusters.iter().zip(&mut self.contexts.apps) {
+            app.session.now = cluster.source.now();
+        }
+        let front = &self.clusters[self.contexts.front_index()];
+        match message {
+            Message::Focus(has_focus) => self.has_focus = has_focus,
+            Message::Keys(burst) => self.contexts.press(burst),
+            other => front.tell(self.contexts.front_mut(), other),
+        }
     }
 
-    async fn show(&mut self, mut screen: Screen, greeted: &mut bool) -> Result<Leave, Failure> {
-        let connection = self.connection;
-        let greeting =
-            async { tokio::try_join!(connection.greet(), connection.user_name().map(Ok)) };
-        let mut greeting = std::pin::pin!(greeting);
+    async fn show(&mut self, mut screen: Screen) -> Result<Leave, Failure> {
         let (mut drawn, mut due) = (Instant::now(), Instant::now());
         loop {
             if Instant::now() >= due {
@@ -180,6 +222,23 @@ impl Dashboard<'_> {
                 drawn = Instant::now();
                 due = drawn + self.pause();
             }
+            let Self {
+                clusters,
+                contexts,
+                turn,
+                ..
+            } = self;
+            let arrival = poll_fn(|context| {
+                let count = clusters.len();
+                for index in (*turn..*turn + count).map(|it| it % count) {
+                    let polled = clusters[index].poll(&mut contexts.apps[index], context);
+                    if polled.is_ready() {
+                        *turn = index + 1;
+                        return polled;
+                    }
+                }
+                Poll::Pending
+            });
             let delay = tokio::select! {
                 biased;
                 Some(signal) = self.signals.next() => return Ok(match signal {
@@ -192,22 +251,10 @@ impl Dashboard<'_> {
                     input.into_iter().for_each(|message| self.tell(message));
                     Duration::ZERO
                 }
-                answers = &mut greeting, if !*greeted => {
-                    let info = &mut self.app.session.info;
-                    (info.server_version, info.author.user) = answers?;
-                    *greeted = true;
-                    IDLE_FRAME
-                }
-                Some(update) = self.source.next() => self.receive(update),
-                Some(fetched) = self.fetching.next() => {
-                    self.tell(Message::Fetched(fetched));
-                    FRAME
-                }
-                Some(events) = self.reporting.next(), if !self.app.session.is_reading() => {
-                    self.is_reporting = false;
-                    self.tell(Message::ReportSaved(save_report(&self.app.session, events)));
-                    Duration::ZERO
-                }
+                arrived = arrival => match arrived {
+                    Err(failure) if self.must_answer => return Err(failure),
+                    delay => delay.unwrap_or(IDLE_FRAME),
+                },
                 () = sleep_until(due) => Duration::ZERO,
             };
             due = due.min(drawn + delay);
@@ -216,25 +263,13 @@ impl Dashboard<'_> {
 
     /// Until time alone calls for a frame.
     fn pause(&self) -> Duration {
-        if self.app.is_busy() {
+        let apps = &self.contexts.apps;
+        if apps.iter().any(App::is_busy) {
             BUSY_FRAME
-        } else if self.app.is_at_rest() {
+        } else if apps.iter().all(App::is_at_rest) {
             RESTING_FRAME
         } else {
             IDLE_FRAME
-        }
-    }
-
-    /// Returns how long after the last frame the next is due.
-    fn receive(&mut self, update: Update) -> Duration {
-        let is_answer = matches!(update, Update::Answer(..));
-        self.tell(Message::Cluster(update));
-        if is_answer {
-            Duration::ZERO
-        } else if self.app.session.model.health() == Health::Loading {
-            LOADING_FRAME
-        } else {
-            FRAME
         }
     }
 
@@ -242,7 +277,7 @@ impl Dashboard<'_> {
         let mut leave = self.settle(screen)?;
         // Whatever was typed while a plan was being made was typed before it
         // was drawn, and must not count as an answer to it.
-        if self.app.dialog().is_some()
+        if self.contexts.front().dialog().is_some()
             && let Some(input) = poll_immediate(screen.input()).await
         {
             let Some(input) = input else {
@@ -251,54 +286,112 @@ impl Dashboard<'_> {
             input.into_iter().for_each(|message| self.tell(message));
             leave = self.settle(screen)?.or(leave);
         }
-        self.app.session.info.recording = self.source.recording();
-        self.source.set_vigilant(self.app.dialog().is_some());
-        screen.draw(|buffer| screen::draw(&self.app, self.theme, buffer))?;
+        self.tell_the_news(screen)?;
+        screen.draw(|buffer| screen::draw_contexts(&self.contexts, self.theme, buffer))?;
         Ok(leave)
     }
 
     fn settle(&mut self, screen: &mut Screen) -> Result<Option<Leave>, Failure> {
-        if self.will_pace && self.app.workloads.has_counts() {
-            self.will_pace = false;
-            pace::start_on_the_rest(&mut self.app.session);
-        }
-        let mut leave = None;
-        for effect in self.app.settle(self.source.now()) {
-            match effect {
-                Effect::Dispatch(requests) => self.source.dispatch(requests),
-                Effect::Fetch(fetch) => self.fetching = start_fetch(vec![fetch], self.connection),
-                Effect::FetchAll(parts) => self.fetching = start_fetch(parts, self.connection),
-                Effect::StopFetching => self.fetching = stream::empty().boxed_local(),
-                Effect::Watch => self.watch(),
-                Effect::Copy(text) => screen.copy(&text)?,
-                Effect::SaveReport => {
-                    let (api, namespace) = (
-                        &self.connection.api,
-                        self.app.session.scope.namespace.clone(),
-                    );
-                    let events = async move {
-                        let events = fetch::remembered_events(api, namespace.as_deref()).await;
-                        events.map_err(|error| error.text())
-                    };
-                    self.reporting = stream::once(events).boxed_local();
-                    self.is_reporting = true;
+        let (mut leave, mut chosen) = (None, None);
+        let each = self.clusters.iter_mut().zip(&mut self.contexts.apps);
+        for (index, (cluster, app)) in each.enumerate() {
+            for effect in cluster.settle(app) {
+                match effect {
+                    Effect::Copy(text) => screen.copy(&text)?,
+                    Effect::SwitchContexts(names) => chosen = Some(names),
+                    Effect::LogIn => leave = leave.or(Some(Leave::LogIn(index))),
+                    Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
+                    Effect::Quit => leave = Some(Leave::End(Exit::Done)),
+                    _ => {}
                 }
-                Effect::Jump(_) => {}
-                Effect::LogIn => leave = leave.or(Some(Leave::LogIn)),
-                Effect::Suspend => leave = leave.or(Some(Leave::Suspend)),
-                Effect::Quit => leave = Some(Leave::End(Exit::Done)),
             }
         }
-        let attention = match self.is_reporting {
-            true => Attention::AllConfigMaps,
-            false => self.app.attention(),
-        };
-        if attention != *self.app.session.reader.attention() {
-            self.app.session.reader.attend_to(attention);
+        if let Some(Err(why)) = chosen.map(|names| self.switch_to(&names)) {
+            self.contexts.front_mut().complain(why);
         }
-        if self.app.workloads.has_counts() {
-            self.source.read(self.app.session.reads_due());
-        }
+        self.contexts.refresh();
         Ok(leave)
+    }
+
+    fn tell_the_news(&mut self, screen: &mut Screen) -> Result<(), Failure> {
+        let config = &self.options.config;
+        if config.sets_the_title() {
+            screen.set_title(news::title(&self.contexts.apps))?;
+        }
+        let each = self.clusters.iter_mut().zip(&self.contexts.apps);
+        let news = Vec::from_iter(each.flat_map(|(cluster, app)| cluster.news.of(app)));
+        if config.notifies() && !self.has_focus && !news.is_empty() {
+            screen.notify(&name_list(&news, 3))?;
+        }
+        Ok(())
+    }
+
+    fn list_the_contexts(&mut self) {
+        let names = if self.clusters.iter().any(|it| it.connection.is_the_demo) {
+            Err("this is the demo".into())
+        } else if self.options.record.is_some() {
+            Err("a recording holds one cluster".into())
+        } else {
+            all_contexts(&self.options.connection)
+        };
+        let in_view = self
+            .clusters
+            .iter()
+            .map(|it| it.connection.context().to_string());
+        let picker = ContextPicker::new(names, in_view.collect());
+        for app in &mut self.contexts.apps {
+            app.contexts = picker.clone();
+        }
+    }
+
+    /// A context that stays in view keeps its watches. `--allow-writes` is not for a new one.
+    fn switch_to(&mut self, names: &[String]) -> Result<(), String> {
+        check_the_count(names.len())?;
+        let front = self.contexts.front();
+        let (scope, first) = (
+            &front.session.scope,
+            &self.clusters[self.contexts.front_index()].connection,
+        );
+        let has_chosen_a_namespace = scope.namespace.as_ref() != Some(&first.usual_namespace)
+            || self.options.namespace.is_some();
+        let open = |name: &String| {
+            let request = ScopeRequest::read(self.options, Wanted::default())?;
+            let mut connection = Connection::to_context(self.options, request, name, false)?;
+            let usual = connection.scope.namespace.take();
+            connection.scope = scope.clone();
+            if !has_chosen_a_namespace {
+                connection.scope.namespace = usual;
+            }
+            Ok(connection)
+        };
+        let opened: Result<Vec<Connection>, Failure> = names.iter().map(open).collect();
+        let opened = opened.map_err(|failure| failure.message)?;
+
+        let apps = std::mem::take(&mut self.contexts.apps);
+        let mut before = Vec::from_iter(self.clusters.drain(..).zip(apps));
+        let each = opened.into_iter().map(|connection| {
+            let mut known = before.iter().map(|(it, _)| it.connection.context());
+            match known.position(|name| name == connection.context()) {
+                Some(index) => before.swap_remove(index),
+                None => {
+                    let app = App::new(connection.session());
+                    (Cluster::open(connection), app)
+                }
+            }
+        });
+        let (clusters, mut apps): (Vec<Cluster>, Vec<App>) = each.unzip();
+        for app in &mut apps {
+            app.pods = None;
+            app.close_dialog();
+        }
+        (self.clusters, self.contexts) = (clusters, Contexts::new(apps));
+        self.journals.extend(
+            before
+                .iter()
+                .filter_map(|(_, app)| journal_text(&app.session)),
+        );
+        self.must_answer = false;
+        self.list_the_contexts();
+        Ok(())
     }
 }

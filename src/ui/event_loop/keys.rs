@@ -16,6 +16,8 @@ pub fn messages(events: Vec<termina::Event>) -> Vec<Message> {
                 messages.push(Message::Keys(Vec::from_iter(convert(key))))
             }
             (termina::Event::Paste(text), _) => messages.push(Message::Paste(text)),
+            (termina::Event::FocusIn, _) => messages.push(Message::Focus(true)),
+            (termina::Event::FocusOut, _) => messages.push(Message::Focus(false)),
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! The loops that feed the dashboard, from a cluster or a recording, and carry out its effects.
 
+mod cluster;
 pub mod dashboard;
 mod fetching;
 mod keys;

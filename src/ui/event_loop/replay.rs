@@ -70,6 +70,7 @@ impl Replay {
                     Effect::StopFetching
                     | Effect::Dispatch(_)
                     | Effect::Watch
+                    | Effect::SwitchContexts(_)
                     | Effect::SaveReport
                     | Effect::LogIn => {}
                 }

@@ -2,7 +2,9 @@
 
 use clap::ColorChoice;
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{
+    DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange,
+};
 use crossterm::terminal::{
     BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, EnterAlternateScreen,
     LeaveAlternateScreen,
@@ -12,11 +14,14 @@ use futures::StreamExt;
 use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
-use std::io::{self, BufWriter, IsTerminal, Stdout};
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
 use std::sync::Once;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use termina::{EventStream, PlatformTerminal, Terminal};
 
 use super::keys::messages;
+use crate::model::clean;
 use crate::run::options::Options;
 use crate::ui::message::Message;
 use crate::ui::theme::{Palette, Theme};
@@ -24,12 +29,20 @@ use crate::ui::theme::{Palette, Theme};
 /// The most keys that count as one burst.
 const BURST_LIMIT: usize = 4_096;
 
+const SAVE_THE_TITLE: &str = "\x1b[22;2t";
+/// A terminal that keeps no saved title is left with an empty one, and not with a stale summary.
+const RESTORE_THE_TITLE: &str = "\x1b]2;\x1b\\\x1b[23;2t";
+
+/// The panic hook needs it too.
+static HAS_SET_A_TITLE: AtomicBool = AtomicBool::new(false);
+
 /// Once it is dropped, nothing of ours reads the keyboard.
 pub struct Screen {
     terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     /// Not crossterm's: that leaves all but 1 kB of a burst unread until the next
     /// key, and spins for ever on a terminal that has hung up.
     input: ReadyChunks<EventStream>,
+    title: String,
     /// Dropping it ends raw mode.
     _device: PlatformTerminal,
 }
@@ -49,11 +62,12 @@ impl Screen {
         let screen = Self {
             terminal,
             input,
+            title: String::new(),
             _device: device,
         };
         execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All))?;
         // Old Windows consoles do without.
-        execute!(io::stdout(), EnableBracketedPaste).ok();
+        execute!(io::stdout(), EnableBracketedPaste, EnableFocusChange).ok();
         Ok(screen)
     }
 
@@ -73,6 +87,36 @@ impl Screen {
         drawn.and(execute!(self.terminal.backend_mut(), EndSynchronizedUpdate))
     }
 
+    pub fn set_title(&mut self, title: String) -> io::Result<()> {
+        if title == self.title || !takes_system_commands() {
+            return Ok(());
+        }
+        let out = self.terminal.backend_mut();
+        if !HAS_SET_A_TITLE.swap(true, Relaxed) {
+            write!(out, "{SAVE_THE_TITLE}")?;
+        }
+        write!(out, "\x1b]2;{}\x1b\\", clean(&title))?;
+        self.title = title;
+        Ok(())
+    }
+
+    /// The bell, and the one sequence for a notification that this terminal is likeliest to know.
+    pub fn notify(&mut self, text: &str) -> io::Result<()> {
+        let text = clean(text).replace(';', ",");
+        let terminal = std::env::var("TERM").unwrap_or_default();
+        let is_any = |names: &[&str]| names.iter().any(|name| terminal.contains(name));
+        let has = |variable| std::env::var_os(variable).is_some();
+        let out = self.terminal.backend_mut();
+        if is_any(&["kitty"]) {
+            write!(out, "\x1b]99;;rollout-top: {text}\x1b\\")?;
+        } else if is_any(&["foot", "rxvt"]) || has("VTE_VERSION") || has("KONSOLE_VERSION") {
+            write!(out, "\x1b]777;notify;rollout-top;{text}\x1b\\")?;
+        } else if takes_system_commands() {
+            write!(out, "\x1b]9;rollout-top: {text}\x1b\\")?;
+        }
+        write!(out, "\x07")
+    }
+
     pub fn copy(&mut self, text: &str) -> io::Result<()> {
         execute!(
             self.terminal.backend_mut(),
@@ -90,8 +134,17 @@ impl Drop for Screen {
     }
 }
 
+/// These would print a title or a notification as text.
+fn takes_system_commands() -> bool {
+    let terminal = std::env::var("TERM").unwrap_or_default();
+    !["linux", "ansi", "vt100", "vt220", "dumb"].contains(&&*terminal)
+}
+
 fn leave_screen() {
-    execute!(io::stdout(), DisableBracketedPaste).ok();
+    if HAS_SET_A_TITLE.swap(false, Relaxed) {
+        write!(io::stdout(), "{RESTORE_THE_TITLE}").ok();
+    }
+    execute!(io::stdout(), DisableBracketedPaste, DisableFocusChange).ok();
     execute!(io::stdout(), LeaveAlternateScreen, cursor::Show).ok();
 }
 

@@ -45,6 +45,10 @@ pub fn run(app: &mut App, command: Command) {
             app.keyboard = Keyboard::Namespaces(NamespacePicker::default());
             app.effects.push(Effect::Fetch(Fetch::Namespaces));
         }
+        Command::Contexts => {
+            app.close_panel();
+            app.keyboard = Keyboard::Contexts(app.contexts.clone());
+        }
         Command::FinishedJobs => {
             app.session.scope.shows_finished_jobs ^= true;
             app.workloads.cursor.outdate();
@@ -88,7 +92,7 @@ pub fn run(app: &mut App, command: Command) {
         Command::Copy => copy_name(app),
         Command::LogIn => app.effects.push(Effect::LogIn),
         Command::Suspend => app.effects.push(Effect::Suspend),
-        Command::Quit if app.session.runner.is_writing() => {
+        Command::Quit if app.session.runner.is_writing() || app.elsewhere.is_writing => {
             app.keyboard = Keyboard::Quitting;
             app.complain("A change is still under way. Press q again to stop it and quit.");
         }

@@ -11,18 +11,22 @@ use super::app::{App, Keyboard};
 use super::keymap::{self, Command, Group};
 use super::message::{Effect, Message};
 use super::paste::as_text;
-use super::workloads::WorkloadList;
 use crate::actions::shared::field;
 use crate::actions::shared::form::Fetched;
-use crate::model::{Scope, Text, Time};
+use crate::model::Time;
 
 /// Call [`Self::settle`] after a run of messages, before drawing.
 pub fn update(app: &mut App, message: Message, now: Time) {
     app.session.now = now;
     match message {
         Message::Cluster(update) => app.session.update(update, now),
-        Message::Keys(burst) => take_burst(app, burst),
+        Message::Keys(burst) => {
+            for key in typed_keys(app, burst) {
+                take_key(app, key);
+            }
+        }
         Message::Paste(text) => paste(app, &text),
+        Message::Focus(_) => {}
         Message::Fetched(fetched) => receive(app, fetched),
         Message::LoginFailed(why) => app.complain(why),
         Message::ReportSaved(Ok(file)) => app.say(format!("Saved {file}")),
@@ -39,7 +43,8 @@ fn receive(app: &mut App, fetched: Fetched) {
     }
 }
 
-fn take_burst(app: &mut App, mut burst: Vec<KeyEvent>) {
+/// Takes a paste off its front.
+pub fn typed_keys(app: &mut App, mut burst: Vec<KeyEvent>) -> Vec<KeyEvent> {
     if app.pastes.observe(&burst, app.session.now) {
         let end = burst
             .iter()
@@ -48,12 +53,14 @@ fn take_burst(app: &mut App, mut burst: Vec<KeyEvent>) {
         let text: String = burst.drain(..end).filter_map(as_text).collect();
         paste(app, &text);
     }
-    for key in burst {
-        press(app, key);
-        // The next key must act on the rows that this one made.
-        if app.cursor().is_outdated() {
-            app.refresh_lists();
-        }
+    burst
+}
+
+pub fn take_key(app: &mut App, key: KeyEvent) {
+    press(app, key);
+    // The next key must act on the rows that this one made.
+    if app.cursor().is_outdated() {
+        app.refresh_lists();
     }
 }
 
@@ -62,6 +69,7 @@ fn paste(app: &mut App, text: &str) {
     match &mut app.keyboard {
         Keyboard::Dialog(dialog) => dialog.paste(text),
         Keyboard::Namespaces(picker) => field::paste(picker.edit(), text),
+        Keyboard::Contexts(picker) => field::paste(picker.edit(), text),
         Keyboard::Filter => app
             .filter()
             .into_iter()
@@ -83,6 +91,7 @@ fn press(app: &mut App, key: KeyEvent) {
         (_, Some(Command::Suspend)) => app.effects.push(Effect::Suspend),
         (Keyboard::Dialog(_), _) => writes::press_in_dialog(app, key),
         (Keyboard::Namespaces(_), _) => press_in_picker(app, key),
+        (Keyboard::Contexts(_), _) => press_in_contexts(app, key),
         (Keyboard::Filter, _) => press_in_filter(app, key),
         (Keyboard::Quitting, Some(Command::Quit)) => app.effects.push(Effect::Quit),
         (Keyboard::Commands | Keyboard::Quitting, Some(command)) => {
@@ -126,7 +135,9 @@ fn press_in_picker(app: &mut App, key: KeyEvent) {
         KeyCode::Enter => {
             if let Some(namespace) = picker.choices().into_iter().nth(picker.selected) {
                 close_picker(app);
-                switch_to(app, namespace);
+                if may_leave(app) {
+                    app.switch_to(namespace);
+                }
             }
         }
         KeyCode::Esc => close_picker(app),
@@ -139,19 +150,39 @@ fn close_picker(app: &mut App) {
     app.effects.push(Effect::StopFetching);
 }
 
-fn switch_to(app: &mut App, namespace: Option<Text>) {
-    if app.is_busy() {
-        return app
-            .complain("A change is still under way here. Wait for it, or press K to stop it.");
+fn press_in_contexts(app: &mut App, key: KeyEvent) {
+    let Keyboard::Contexts(picker) = &mut app.keyboard else {
+        return;
+    };
+    if let Some(movement) = keymap::movement_while_typing(key) {
+        return picker.step(movement);
     }
-    if app.session.runner.pacer.workloads().next().is_some() {
-        return app.complain("A rollout here is being paced. Select it and press K to stop that.");
+    match key.code {
+        KeyCode::Enter if let chosen @ [_, ..] = &*picker.chosen() => {
+            app.keyboard = Keyboard::Commands;
+            if may_leave(app) {
+                app.effects.push(Effect::SwitchContexts(chosen.to_vec()));
+            }
+        }
+        KeyCode::Enter => {}
+        KeyCode::Char(' ') => picker.toggle_mark(),
+        KeyCode::Esc => app.keyboard = Keyboard::Commands,
+        _ => field::edit(picker.edit(), key),
     }
-    app.session.switch_to(Scope {
-        namespace,
-        targets: Vec::new(),
-        ..app.session.scope.clone()
-    });
-    (app.workloads, app.pods) = (WorkloadList::default(), None);
-    app.effects.push(Effect::Watch);
+}
+
+/// Says why not, if not.
+fn may_leave(app: &mut App) -> bool {
+    let why = if app.is_busy() {
+        "A change is still under way here. Wait for it, or press K to stop it."
+    } else if app.is_pacing() {
+        "A rollout here is being paced. Select it and press K to stop that."
+    } else if app.elsewhere.is_busy {
+        "A change or a pacer is at work in another context. Select its workload and press K to \
+         stop it."
+    } else {
+        return true;
+    };
+    app.complain(why);
+    false
 }

@@ -1,6 +1,7 @@
 //! The read-only panels that open over the lists.
 
 pub mod changes;
+pub mod contexts;
 pub mod events;
 pub mod help;
 pub mod history;

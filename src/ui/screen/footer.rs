@@ -64,6 +64,12 @@ fn hints(app: &App) -> Vec<Hint> {
         Keyboard::Commands | Keyboard::Quitting => command_hints(app),
         Keyboard::Filter => fixed(&[("enter", "keep"), ("esc", "clear")]),
         Keyboard::Namespaces(_) => fixed(&[("↑ ↓", "move"), ("enter", "switch"), ("esc", "back")]),
+        Keyboard::Contexts(_) => fixed(&[
+            ("↑ ↓", "move"),
+            ("space", "mark several"),
+            ("enter", "switch"),
+            ("esc", "back"),
+        ]),
         Keyboard::Dialog(_) => Vec::new(),
     }
 }
@@ -175,6 +181,7 @@ fn command_hints(app: &App) -> Vec<Hint> {
                 (History, "history"),
                 (Timeline, "timeline"),
                 (Namespace, "namespace"),
+                (Contexts, "contexts"),
                 (Quit, "quit"),
             ],
         };

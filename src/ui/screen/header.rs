@@ -7,20 +7,27 @@ use crate::session::Session;
 use crate::ui::app::App;
 use crate::ui::fix::drain_to_show;
 use crate::ui::playback::Playback;
-use crate::ui::theme::{ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
+use crate::ui::theme::{self, ACCENT, BAD, CAUTION, GOOD, MUTED, STRONG};
 use crate::ui::widgets::lines::{line, span, tail, text};
 use crate::ui::workloads::state::ShownState;
 
 const NODE_NAME_WIDTH: usize = 16;
 
 pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
-    let Session { info, model, .. } = &app.session;
     let mut lines = vec![with_counts(
         place_and_link(app, width.into()),
-        app,
+        &[app],
         width.into(),
     )];
     lines.extend(app.playback.map(|playback| progress(app, playback, width)));
+    lines.extend(alerts(app, width));
+    lines
+}
+
+/// What is wrong with the link, or else with the cluster as a whole.
+pub fn alerts(app: &App, width: u16) -> Vec<Line<'static>> {
+    let Session { info, model, .. } = &app.session;
+    let mut lines = Vec::new();
     if let Some(Err(why)) = &info.recording {
         lines.push(line(why, CAUTION));
     }
@@ -113,7 +120,11 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
     let namespace = scope.namespace.as_deref().unwrap_or("all namespaces");
     let room = (width / 2).min(width.saturating_sub(20)).max(1);
     let place = tail(&format!("{} › {namespace}", info.context), room);
-    line += span(format!(" {place}  "), STRONG);
+    line += span(
+        format!(" {place} "),
+        theme::of_context_name(info.color, STRONG),
+    );
+    line += Span::raw(" ");
     if width >= 100
         && let Some(version) = &info.server_version
     {
@@ -129,7 +140,18 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
             _ => line + span("  ○ gap", BAD.bold()),
         };
     }
-    line += match model.health() {
+    line += link(&app.session);
+    if info.read_only.is_some() {
+        line += span("  read-only", CAUTION);
+    }
+    if info.recording == Some(Ok(())) {
+        line += span("  recording", ACCENT);
+    }
+    line
+}
+
+pub fn link(Session { model, now, .. }: &Session) -> Span<'static> {
+    match model.health() {
         Health::Loading => span("○ loading", MUTED),
         // Autoscalers, budgets and Events change what the rows and dialogs say.
         Health::Live if model.is_loading() => span("○ loading", MUTED),
@@ -139,14 +161,7 @@ fn place_and_link(app: &App, width: usize) -> Line<'static> {
         }
         Health::Unreachable(_) | Health::Unserved(_) => span("○ cannot read", BAD.bold()),
         Health::Forbidden(_) => span("○ not permitted", BAD.bold()),
-    };
-    if info.read_only {
-        line += span("  read-only", CAUTION);
     }
-    if info.recording == Some(Ok(())) {
-        line += span("  recording", ACCENT);
-    }
-    line
 }
 
 /// `▶ 2x ━━━━●───── 0:42 of 3:10`
@@ -170,11 +185,14 @@ fn progress(app: &App, playback: Playback, width: u16) -> Line<'static> {
 }
 
 /// Where there is no room the total goes first, and then the mildest states.
-fn with_counts(mut line: Line<'static>, app: &App, width: usize) -> Line<'static> {
+pub fn with_counts(mut line: Line<'static>, apps: &[&App], width: usize) -> Line<'static> {
     let room = width.saturating_sub(line.width());
     let needed = |counts: &[Span]| counts.iter().map(|count| count.width() + 3).sum::<usize>();
-    let mut counts = troubles(app);
-    let workloads: usize = app.workloads.states.values().sum();
+    let mut counts = troubles(apps);
+    let workloads: usize = apps
+        .iter()
+        .flat_map(|app| app.workloads.states.values())
+        .sum();
     let total = [span(count_of(workloads, "workload"), MUTED)];
     if workloads > 0 && needed(&total) + needed(&counts) <= room {
         counts.splice(..0, total);
@@ -192,20 +210,27 @@ fn with_counts(mut line: Line<'static>, app: &App, width: usize) -> Line<'static
     line
 }
 
-fn troubles(app: &App) -> Vec<Span<'static>> {
+fn troubles(apps: &[&App]) -> Vec<Span<'static>> {
     let mut counts = Vec::new();
-    if let count @ 1.. = app.session.model.unreadable_count() {
+    if let count @ 1.. = apps
+        .iter()
+        .map(|app| app.session.model.unreadable_count())
+        .sum::<usize>()
+    {
         counts.push(span(format!("{count} unreadable"), CAUTION));
     }
     let mut states: Vec<(ShownState, usize)> = Vec::new();
-    for (shown, count) in &app.workloads.states {
+    let counted = apps.iter().filter(|app| app.workloads.has_counts());
+    let mut all = Vec::from_iter(counted.flat_map(|app| &app.workloads.states));
+    all.sort();
+    for (shown, count) in all {
         let looks_the_same = |it: ShownState| (it.sign(), it.word) == (shown.sign(), shown.word);
         match states.iter_mut().find(|(known, _)| looks_the_same(*known)) {
             Some((_, sum)) => *sum += count,
             None => states.push((*shown, *count)),
         }
     }
-    for (shown, count) in states.into_iter().filter(|_| app.workloads.has_counts()) {
+    for (shown, count) in states {
         let words = match shown.harm {
             Harm::None if shown.state == State::Complete => continue,
             Harm::None => format!("{count} {}", shown.word),

@@ -1,6 +1,7 @@
 //! Shares the screen out among its parts.
 
 mod activity;
+mod contexts_header;
 mod footer;
 mod header;
 #[cfg(test)]
@@ -14,23 +15,40 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::text::Line;
 
 use super::app::{App, Keyboard};
+use super::contexts::Contexts;
 use super::dialog::frame;
 use super::panels::why::why_panel;
 use super::panels::{
-    Panel, PanelKind, changes, events, help, history, logs, namespaces, node, releases, timeline,
+    Panel, PanelKind, changes, contexts, events, help, history, logs, namespaces, node, releases,
+    timeline,
 };
 use super::pods::{pod_table, pods_page};
 use super::theme::{self, CAUTION, Theme};
 use super::widgets::chart;
 use super::widgets::lines::{height_of, put, text};
-use super::workloads::{overview, revisions};
+use super::workloads::overview::{self, Listing};
+use super::workloads::revisions;
 use crate::plan::subject::Subject;
 
 const CHART_HEIGHT: u16 = 11;
 
 pub fn draw(app: &App, theme: Theme, buffer: &mut Buffer) {
-    let area = buffer.area;
-    let header = header::lines(app, area.width);
+    draw_listing(&Listing { app, several: None }, theme, buffer);
+}
+
+/// Whatever is open over the overview belongs to one context, and is drawn as for that alone.
+pub fn draw_contexts(contexts: &Contexts, theme: Theme, buffer: &mut Buffer) {
+    let app = contexts.front();
+    let several = Some(contexts).filter(|it| it.apps.len() > 1 && app.shows_the_overview());
+    draw_listing(&Listing { app, several }, theme, buffer);
+}
+
+fn draw_listing(listing: &Listing, theme: Theme, buffer: &mut Buffer) {
+    let (app, area) = (listing.app, buffer.area);
+    let header = match listing.several {
+        Some(contexts) => contexts_header::lines(contexts, area.width),
+        None => header::lines(app, area.width),
+    };
     let parts = Layout::vertical([
         height_of(&header),
         Fill(1),
@@ -44,8 +62,10 @@ pub fn draw(app: &App, theme: Theme, buffer: &mut Buffer) {
     put(&mut below, buffer, activity);
     if let Keyboard::Namespaces(picker) = &app.keyboard {
         namespaces::draw(&app.session, picker, body, buffer);
+    } else if let Keyboard::Contexts(picker) = &app.keyboard {
+        contexts::draw(picker, body, buffer);
     } else {
-        draw_body(app, body, buffer);
+        draw_body(listing, body, buffer);
     }
     if let Some(dialog) = app.dialog() {
         theme::dim(body, buffer);
@@ -55,40 +75,49 @@ pub fn draw(app: &App, theme: Theme, buffer: &mut Buffer) {
     theme.apply(buffer);
 }
 
-fn draw_body(app: &App, area: Rect, buffer: &mut Buffer) {
+fn draw_body(listing: &Listing, area: Rect, buffer: &mut Buffer) {
+    let app = listing.app;
     match (&app.panel, &app.pods, app.selected()) {
         (Some(panel), _, subject) => draw_panel(app, panel, subject, area, buffer),
         (None, Some(pods), Some(subject)) => pods_page::draw(app, pods, subject, area, buffer),
         (None, Some(_), None) => draw_gone(area, buffer),
         (None, None, Some(subject)) if area.height >= 12 && app.workloads.has_counts() => {
-            draw_overview(app, subject, area, buffer)
+            draw_overview(listing, subject, area, buffer)
         }
         (None, None, _) => put(
             &mut { area },
             buffer,
-            overview::lines(app, area.width, area.height),
+            overview::lines(listing, area.width, area.height),
         ),
     }
     let shows_the_model = app
         .panel
         .as_ref()
         .is_none_or(|panel| !matches!(panel.kind, PanelKind::Help));
-    if shows_the_model && !app.session.world().is_live() {
+    // Until the first lists are in, each row says whether its counts are known.
+    let is_loading = !app.workloads.has_counts() && app.shows_the_overview();
+    if shows_the_model && !app.session.world().is_live() && !is_loading && listing.several.is_none()
+    {
         theme::dim(area, buffer);
     }
 }
 
 /// The list takes what it needs, short of crowding out the selected workload.
-fn draw_overview(app: &App, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+fn draw_overview(listing: &Listing, subject: Subject, mut area: Rect, buffer: &mut Buffer) {
+    let app = listing.app;
     // Each may take two lines, and comes before the chart.
-    let for_trouble = 2 * app.workloads.troubled_rows.len() + 2;
+    let for_trouble = 2 * listing.troubled_rows().len() + 2;
     let for_trouble = u16::try_from(for_trouble).unwrap_or(u16::MAX);
     let kept = if area.height >= 30 { 17 } else { 7 };
     let height = for_trouble.clamp(area.height - kept, area.height - 7);
-    let list = overview::lines(app, area.width, height);
+    let list = overview::lines(listing, area.width, height);
     put(&mut area, buffer, list);
+    let below = area;
     revisions::draw(app, subject, &mut area, buffer);
     draw_under_the_revisions(app, subject, area, buffer);
+    if !app.session.world().is_live() {
+        theme::dim(below, buffer);
+    }
 }
 
 /// The chart while something moves, then the pods, and then the timeline.

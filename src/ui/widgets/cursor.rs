@@ -42,6 +42,29 @@ impl Cursor {
         self.outdate();
     }
 
+    /// For a list that keeps its own selection.
+    pub fn row(&self) -> usize {
+        self.row
+    }
+
+    pub fn go_to(&mut self, row: usize) {
+        self.row = row;
+    }
+
+    pub fn after(&self, movement: Movement) -> usize {
+        movement.from(self.row, self.viewport.get().1)
+    }
+
+    /// The selection has come here by no doing of the operator's.
+    pub fn displace(&mut self, now: Time) {
+        self.displaced = Some(now);
+    }
+
+    pub fn choose(&mut self, rows: &[Uid], selected: Uid) {
+        self.row = rows.iter().position(|it| *it == selected).unwrap_or(0);
+        (self.selected, self.displaced) = (Some(selected), None);
+    }
+
     pub fn was_just_displaced(&self, now: Time) -> bool {
         self.displaced
             .is_some_and(|at| at <= now && now.since(at) < REACTION_TIME)
@@ -151,7 +174,7 @@ impl Cursor {
         rows: &[Row],
         uid: impl Fn(&Row) -> Option<Uid>,
     ) {
-        let row = movement.from(self.row, self.viewport.get().1);
+        let row = self.after(movement);
         self.displaced = None;
         self.select(rows, row, row >= self.row, uid);
     }

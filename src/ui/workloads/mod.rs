@@ -11,7 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::keymap::Movement;
 use super::widgets::cursor::Cursor;
-use crate::model::{Harm, Health, Omissions, RECENT, Uid, Urgency};
+use crate::model::{Harm, Health, Omissions, RECENT, Rollout, Time, Uid, Urgency, Workload};
+use crate::plan::subject::Subject;
 use crate::session::Session;
 use state::ShownState;
 
@@ -25,7 +26,30 @@ pub enum WorkloadOrder {
     Changed,
 }
 
+/// The least sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SortKey {
+    /// With whether it was last changed long ago.
+    Trouble(Urgency, bool),
+    Changed(Reverse<Option<Time>>),
+    Count(Reverse<u32>),
+    Unknown,
+}
+
 impl WorkloadOrder {
+    pub fn key(self, workload: &Workload, rollout: &Rollout, now: Time) -> SortKey {
+        match self {
+            Self::Trouble => {
+                let is_recent = rollout.last_update > Some(now - RECENT);
+                SortKey::Trouble(Urgency::of(rollout, workload), !is_recent)
+            }
+            Self::Changed => SortKey::Changed(Reverse(rollout.last_update)),
+            Self::Name => SortKey::Unknown,
+            Self::Footprint => SortKey::Count(Reverse(rollout.pods.footprint())),
+            Self::Terminating => SortKey::Count(Reverse(rollout.pods.terminating)),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Trouble => "trouble",
@@ -62,6 +86,8 @@ pub struct WorkloadList {
     /// The rows that are in trouble, by their place in the list.
     pub troubled_rows: Vec<(usize, Harm)>,
     pub omissions: Omissions,
+    /// Grows whenever the rows are made afresh.
+    pub refreshes: u64,
     has_been_live: bool,
     has_been_whole: bool,
     /// Until all has loaded or a key is pressed, the selection stays on top.
@@ -78,6 +104,7 @@ impl WorkloadList {
         if self.cursor.made_from == Some(model.changes()) {
             return;
         }
+        self.refreshes += 1;
         self.marked.retain(|uid| model.workload(*uid).is_some());
         self.states.clear();
         self.unserved.clear();
@@ -107,22 +134,15 @@ impl WorkloadList {
             self.cursor.accepts_or(words, has_node)
         });
         let mut shown: Vec<_> = shown.collect();
-        match self.order {
-            _ if !self.has_been_live => {}
-            WorkloadOrder::Trouble => shown.sort_by_cached_key(|(workload, rollout)| {
-                let is_recent = rollout.last_update > Some(session.now - RECENT);
-                (Urgency::of(rollout, workload), !is_recent)
-            }),
-            WorkloadOrder::Changed => {
-                shown.sort_by_key(|(_, rollout)| Reverse(rollout.last_update))
-            }
-            WorkloadOrder::Name => {}
-            WorkloadOrder::Footprint => {
-                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.footprint()))
-            }
-            WorkloadOrder::Terminating => {
-                shown.sort_by_key(|(_, rollout)| Reverse(rollout.pods.terminating))
-            }
+        if self.has_been_live {
+            shown.sort_by_cached_key(|(workload, rollout)| {
+                self.order.key(workload, rollout, session.now)
+            });
+        } else {
+            shown.sort_by_key(|(workload, rollout)| {
+                let is_known = model.has_early_pods(workload.uid);
+                (!is_known, is_known.then(|| Urgency::of(rollout, workload)))
+            });
         }
         if self.cursor.reversed {
             shown.reverse();
@@ -142,6 +162,15 @@ impl WorkloadList {
     /// False while the first lists are still coming in.
     pub fn has_counts(&self) -> bool {
         self.has_been_live
+    }
+
+    /// The pods of some workloads come ahead of the rest.
+    pub fn has_counts_of(&self, subject: Subject) -> bool {
+        self.has_been_live || subject.model.has_early_pods(subject.workload.uid)
+    }
+
+    pub fn has_been_whole(&self) -> bool {
+        self.has_been_whole
     }
 
     /// A key was meant for what is selected now.

@@ -10,18 +10,23 @@ use crate::model::{self, Harm, RECENT, State, Workload, shorten};
 use crate::plan::subject::Subject;
 use crate::runner::Operation;
 use crate::ui::app::App;
-use crate::ui::theme::{ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
+use crate::ui::theme::{self, ACCENT, BAD, CAUTION, LEAVING, MUTED, PLAIN};
 use crate::ui::widgets::bar::{self, BANDS};
 use crate::ui::widgets::lines::{paragraph, span, within};
 use crate::ui::widgets::table::{Column, Table, cell, count, gap};
 
-const BAR: usize = 2;
-const STARTING: usize = 4;
-const FAILING: usize = 5;
-const TERMINATING: usize = 6;
-const TOTAL: usize = 7;
-const LIMIT: usize = 8;
-const REASON: usize = 9;
+const CONTEXT: usize = 1;
+const TAG: usize = 2;
+const STATE: usize = 3;
+const BAR: usize = 4;
+const READY: usize = 5;
+const STARTING: usize = 6;
+const FAILING: usize = 7;
+const TERMINATING: usize = 8;
+const TOTAL: usize = 9;
+const LIMIT: usize = 10;
+const REASON: usize = 11;
+const COLUMNS: usize = 12;
 
 /// Enough for the legend over it.
 const NARROWEST_BAR: usize = 12;
@@ -31,27 +36,53 @@ const TELLING_WIDTH: usize = 24;
 const ROOMY_WIDTH: usize = 38;
 const REASON_LINES: usize = 3;
 
-pub struct Rows<'a> {
-    app: &'a App,
-    table: Table<10>,
+/// A workload, in the context that has it.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub app: &'a App,
+    pub subject: Subject<'a>,
+    pub is_selected: bool,
+}
+
+pub struct Rows {
+    table: Table<COLUMNS>,
     width: u16,
     /// Of the workloads that may be on screen together.
     labels: Vec<String>,
+    contexts: Vec<String>,
+    tags: Vec<String>,
 }
 
-impl<'a> Rows<'a> {
+impl Rows {
     /// With columns that fit these workloads.
-    pub fn new(app: &'a App, subjects: &[Subject], width: u16) -> Self {
-        let longest = |of: &dyn Fn(&Subject) -> usize| subjects.iter().map(of).max().unwrap_or(0);
-        let label = |it: &Subject| app.session.scope.label(it.workload);
-        let name_width = longest(&|it| label(it).len() + signs(app, it.workload).len())
-            .min((width * 3 / 10).max(width.saturating_sub(85)).into())
-            .max(8);
-        let most_pods = longest(&|it| it.rollout.budget.max(it.rollout.pods.footprint()) as usize);
+    pub fn new(rows: &[Row], has_contexts: bool, width: u16) -> Self {
+        let longest = |of: &dyn Fn(&Row) -> usize| rows.iter().map(of).max().unwrap_or(0);
+        let label = |it: &Row| it.app.session.scope.label(it.subject.workload);
+        let context = |it: &Row| it.app.session.info.context.to_string();
+        let tag = |it: &Row| it.subject.workload.template.tag().to_owned();
+        let (name_room, context_room, tag_room) = match has_contexts {
+            true => (width * 9 / 40, (width / 7).max(7), width / 9),
+            false => ((width * 3 / 10).max(width.saturating_sub(85)), 0, 0),
+        };
+        let name_width = longest(&|it| label(it).len() + signs(it.app, it.subject.workload).len());
+        let most_pods = longest(&|it| {
+            let rollout = it.subject.rollout;
+            rollout.budget.max(rollout.pods.footprint()) as usize
+        });
         let digits = most_pods.to_string().len().max(2);
         let bar_width = (usize::from(width) / 7).min(most_pods + 1);
         let columns = [
-            Column::left("WORKLOAD", name_width),
+            Column::left("WORKLOAD", name_width.min(name_room.into()).max(8)),
+            Column::left(
+                "CONTEXT",
+                longest(&|it| context(it).len())
+                    .max(7)
+                    .min(context_room.into()),
+            ),
+            Column::left(
+                "TAG",
+                longest(&|it| tag(it).len()).max(3).min(tag_room.into()),
+            ),
             Column::left("STATE", STATE_WIDTH),
             Column::left(
                 "",
@@ -70,13 +101,15 @@ impl<'a> Rows<'a> {
             Column::left("WHY", 0),
         ];
         let mut table = Table::new(columns, width);
-        add_counts(&mut table, subjects, digits, width);
+        let subjects = Vec::from_iter(rows.iter().map(|row| row.subject));
+        add_counts(&mut table, &subjects, digits, width);
         table.columns[REASON].width = table.spare(width);
         Self {
-            app,
             table,
             width,
-            labels: subjects.iter().map(label).collect(),
+            labels: rows.iter().map(label).collect(),
+            contexts: rows.iter().map(context).collect(),
+            tags: rows.iter().map(tag).collect(),
         }
     }
 
@@ -86,14 +119,26 @@ impl<'a> Rows<'a> {
         self.table.row(false, titles)
     }
 
-    pub fn height(&self, subject: Subject) -> usize {
-        1 + self.below(subject).len()
+    pub fn height(&self, row: Row) -> usize {
+        1 + self.below(row).len()
     }
 
-    pub fn lines(&self, subject: Subject) -> Vec<Line<'static>> {
-        let is_selected = self.app.workloads.cursor.selected == Some(subject.workload.uid);
-        let mut lines = self.below(subject);
-        let cells = self.cells(subject, lines.is_empty());
+    pub fn lines(&self, row: Row) -> Vec<Line<'static>> {
+        let is_selected = row.is_selected;
+        let mut lines = self.below(row);
+        let mut cells = self.cells(row, lines.is_empty());
+        // Among several contexts, only the rows of the one that is lost are dimmed.
+        if self.table.columns[CONTEXT].width > 0
+            && row.app.workloads.has_counts()
+            && !row.subject.world().is_live()
+        {
+            cells[STATE] = cell("○ stale", MUTED);
+            let spans = cells[TAG..]
+                .iter_mut()
+                .chain(&mut lines)
+                .flat_map(|it| &mut it.spans);
+            spans.for_each(|span| span.style = MUTED);
+        }
         for line in lines.iter_mut().filter(|_| is_selected) {
             line.spans[0] = span("▌  ", ACCENT);
         }
@@ -102,14 +147,14 @@ impl<'a> Rows<'a> {
     }
 
     /// Progress changes by the second, so its place depends on the column alone.
-    fn below(&self, subject: Subject) -> Vec<Line<'static>> {
+    fn below(&self, Row { app, subject, .. }: Row) -> Vec<Line<'static>> {
         let (rollout, room) = (subject.rollout, self.table.columns[REASON].width);
         let is_trouble = rollout.state <= State::Degraded || !rollout.causes.is_empty();
         let is_cramped = rollout.state != State::Complete && room < TELLING_WIDTH;
-        if !self.app.workloads.has_counts() || !(is_trouble || is_cramped) {
+        if !app.workloads.has_counts_of(subject) || !(is_trouble || is_cramped) {
             return Vec::new();
         }
-        let (reason, style) = reason(self.app, subject);
+        let (reason, style) = reason(app, subject);
         if reason.is_empty() || (is_trouble && reason.width() <= room) {
             return Vec::new();
         }
@@ -117,22 +162,19 @@ impl<'a> Rows<'a> {
         within(lines, REASON_LINES)
     }
 
-    fn name(&self, workload: &Workload) -> Line<'static> {
-        let (label, signs) = (
-            self.app.session.scope.label(workload),
-            signs(self.app, workload),
-        );
+    fn name(&self, app: &App, workload: &Workload) -> Line<'static> {
+        let (label, signs) = (app.session.scope.label(workload), signs(app, workload));
         let others = self.labels.iter().map(String::as_str);
         let name = shorten(&label, others, self.table.columns[0].width - signs.len());
         cell(signs.mark, ACCENT) + span(name, PLAIN) + span(signs.stands, CAUTION)
     }
 
     /// What does not fit is left out or said more briefly, so that nothing ends in mid-word.
-    fn why(&self, subject: Subject, has_the_reason: bool) -> Line<'static> {
+    fn why(&self, app: &App, subject: Subject, has_the_reason: bool) -> Line<'static> {
         let room = self.table.columns[REASON].width;
         let mut why = Line::default();
         if has_the_reason {
-            let (mut reason, style) = reason(self.app, subject);
+            let (mut reason, style) = reason(app, subject);
             while reason.width() > room
                 && let Some(last_clause) = reason.rfind(", ")
             {
@@ -150,14 +192,30 @@ impl<'a> Rows<'a> {
         why
     }
 
-    fn cells(&self, subject: Subject, has_the_reason: bool) -> [Line<'static>; 10] {
+    fn cells(
+        &self,
+        Row { app, subject, .. }: Row,
+        has_the_reason: bool,
+    ) -> [Line<'static>; COLUMNS] {
         let (workload, rollout, pods) = (subject.workload, subject.rollout, subject.rollout.pods);
-        if !self.app.workloads.has_counts() {
+        let short =
+            |name: &str, others: &[String], column: usize| match self.table.columns[column].width {
+                0 => String::new(),
+                width => shorten(name, others.iter().map(String::as_str), width),
+            };
+        let info = &app.session.info;
+        let context = cell(
+            short(&info.context, &self.contexts, CONTEXT),
+            info.color.map_or(PLAIN, theme::of_context),
+        );
+        let tag = cell(short(workload.template.tag(), &self.tags, TAG), PLAIN);
+        if !app.workloads.has_counts_of(subject) {
             // Half-loaded counts would read as an outage.
-            let mut cells: [Line; 10] = Default::default();
-            cells[0] = self.name(workload);
-            cells[1] = cell("○ loading", MUTED);
-            cells[3] = cell(format!("?/{}", workload.desired), MUTED);
+            let mut cells: [Line; COLUMNS] = Default::default();
+            cells[0] = self.name(app, workload);
+            (cells[CONTEXT], cells[TAG]) = (context, tag);
+            cells[STATE] = cell("○ loading", MUTED);
+            cells[READY] = cell(format!("?/{}", workload.desired), MUTED);
             return cells;
         }
         let ready_style = match Harm::of(rollout, workload) {
@@ -172,8 +230,10 @@ impl<'a> Rows<'a> {
         };
         let total_style = if is_over { CAUTION } else { PLAIN };
         [
-            self.name(workload),
-            state_span(&self.app.session, subject).into(),
+            self.name(app, workload),
+            context,
+            tag,
+            state_span(&app.session, subject).into(),
             bar::of_rollout(rollout, self.table.columns[BAR].width),
             cell(pods.ready, ready_style) + span(format!("/{}", workload.desired), PLAIN),
             count(pods.starting, ACCENT),
@@ -181,14 +241,14 @@ impl<'a> Rows<'a> {
             count(pods.terminating, LEAVING),
             cell(pods.footprint(), total_style),
             cell(limit, total_style),
-            self.why(subject, has_the_reason),
+            self.why(app, subject, has_the_reason),
         ]
     }
 }
 
 /// All of them where there is room, so that columns do not come and go. Otherwise the most telling
 /// of those that hold more than zeros.
-fn add_counts(table: &mut Table<10>, subjects: &[Subject], digits: usize, width: u16) {
+fn add_counts(table: &mut Table<COLUMNS>, subjects: &[Subject], digits: usize, width: u16) {
     let any = |has: fn(&Subject) -> bool| subjects.iter().any(has);
     let has_a_limit = any(|it| it.rollout.is_replacing());
     let limit_width = if has_a_limit { (digits + 2).max(5) } else { 0 };
