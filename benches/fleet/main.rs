@@ -3,8 +3,10 @@
 //! build of rollout-top to compare with.
 #![allow(clippy::unwrap_used)]
 
-#[path = "../tests/harness/mod.rs"]
+mod at_scale;
+#[path = "../../tests/harness/mod.rs"]
 mod harness;
+#[path = "../support/mod.rs"]
 mod support;
 
 use serde_json::json;
@@ -22,6 +24,8 @@ const PODS_EACH: usize = 50;
 const ROUNDS: usize = 31;
 const IDLE: Duration = Duration::from_secs(30);
 const FIRST_POD: &str = "app-000-7d9f55c4b8-00000";
+
+type Part = (&'static str, fn(&Namespace));
 
 struct Contender {
     name: &'static str,
@@ -59,14 +63,25 @@ fn main() -> Result<(), String> {
         std::thread::sleep(Duration::from_secs(60 * minutes.parse::<u64>().unwrap()));
         return Ok(());
     }
-    compare(&ns);
-    if std::env::var_os("FLEET_FIRST_TABLE").is_some() {
-        return Ok(());
+    let parts: [Part; 8] = [
+        ("peers", compare),
+        ("lists", ways_to_list),
+        ("slow-link", over_a_slow_link),
+        ("server", load_on_the_server),
+        ("contexts", at_scale::contexts),
+        ("first-rows", at_scale::first_rows),
+        ("nodes", at_scale::nodes),
+        ("services", more_services),
+    ];
+    let chosen = std::env::var("FLEET_PARTS").ok();
+    for (name, part) in parts {
+        if chosen
+            .as_ref()
+            .is_none_or(|it| it.split(',').any(|it| it == name))
+        {
+            part(&ns);
+        }
     }
-    ways_to_list(&ns);
-    over_a_slow_link(&ns);
-    load_on_the_server(&ns);
-    more_services(&ns);
     Ok(())
 }
 
@@ -201,7 +216,8 @@ fn compare(ns: &Namespace) {
         }
     }
     println!(
-        "\n| | Time to a full screen | CPU to load | Peak memory | Idle CPU | Change to screen |\n|---|---|---|---|---|---|"
+        "\n| | Time to a full screen | CPU to load | Peak memory | Idle CPU | Change to screen \
+         |\n|---|---|---|---|---|---|"
     );
     println!(
         "| one raw JSON list, unparsed | {:.2} s | | | | |",
@@ -309,7 +325,8 @@ fn over_a_slow_link(fleet: &Namespace) {
         }
     }
     println!(
-        "\n| At 150 ms and 20 Mbit/s, with 200 pods | Time | Connections | Received |\n|---|---|---|---|"
+        "\n| At 150 ms and 20 Mbit/s, with 200 pods | Time | Connections | Received \
+         |\n|---|---|---|---|"
     );
     for ((name, _), runs) in commands.iter().zip(runs) {
         let (time, (_, connections, bytes)) = (

@@ -188,6 +188,10 @@ impl Api {
         is_known_to_be()
     }
 
+    pub fn has_a_server(&self) -> bool {
+        self.0.endpoint.is_some()
+    }
+
     pub fn has_plugin(&self) -> bool {
         matches!(self.login(), Some(Login::Plugin(_)))
     }

@@ -263,7 +263,7 @@ impl Connection {
     pub async fn greet(&self) -> Result<Option<Text>, Failure> {
         fetch::server_version(&self.api).await.map_err(|error| {
             let mut message = format!("cannot read {}: {error}", self.address);
-            if !matches!(error, ApiError::Refused(_)) {
+            if self.api.has_a_server() && !matches!(error, ApiError::Refused(_)) {
                 message += ". Check the network or VPN, or choose another --context";
             }
             Exit::Unreadable.because(message)

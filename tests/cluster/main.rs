@@ -16,6 +16,7 @@ mod causes;
 mod check;
 mod check_releases;
 mod configuration;
+mod contexts;
 mod counts;
 mod credentials;
 mod dashboard;
@@ -115,6 +116,7 @@ const SUITES: &[Suite] = &[
     ("impact", impact::TESTS),
     ("secrets", secrets::TESTS),
     ("edits", edits::TESTS),
+    ("contexts", contexts::TESTS),
     ("drains", drains::TESTS),
     ("evacuations", evacuations::TESTS),
     ("faults", faults::TESTS),

@@ -4,6 +4,7 @@
 
 mod chart;
 mod client;
+pub mod contexts;
 mod control_plane;
 #[path = "../../src/demo/mod.rs"]
 mod demo;

@@ -14,6 +14,8 @@ pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     writer: Arc<Mutex<Box<dyn Write + Send>>>,
     screen: Arc<(Mutex<vt100::Parser>, Condvar)>,
+    /// All that the program has written.
+    bytes: Arc<Mutex<Vec<u8>>>,
     reading: JoinHandle<()>,
 }
 
@@ -59,6 +61,8 @@ impl Terminal {
             writer.clone(),
         );
         let child = pair.slave.spawn_command(command).unwrap();
+        let bytes = Arc::<Mutex<Vec<u8>>>::default();
+        let kept = bytes.clone();
         let reading = std::thread::spawn(move || {
             let mut buffer = vec![0; 64 << 10];
             let mut unshown = Vec::new();
@@ -69,6 +73,7 @@ impl Terminal {
                         answers.lock().unwrap().write_all(answer.as_bytes()).ok();
                     }
                 }
+                kept.lock().unwrap().extend(&buffer[..length]);
                 unshown.extend(&buffer[..length]);
                 let whole = unshown.drain(..end_of_whole_frames(&unshown));
                 shared.0.lock().unwrap().process(whole.as_slice());
@@ -77,11 +82,17 @@ impl Terminal {
         });
         Self {
             child,
+            bytes,
             reading,
             master: pair.master,
             writer,
             screen,
         }
+    }
+
+    /// How often the program has written this, shown or not.
+    pub fn times_sent(&self, text: &str) -> usize {
+        memchr::memmem::find_iter(&self.bytes.lock().unwrap(), text).count()
     }
 
     pub fn inspect<T>(&self, look: impl FnOnce(&vt100::Screen) -> T) -> T {

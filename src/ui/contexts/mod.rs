@@ -10,6 +10,7 @@ use super::app::{App, Elsewhere, Keyboard};
 use super::input;
 use super::keymap::{self, Command, Movement};
 use super::message::Effect;
+use crate::model::drains;
 use list::{ContextRow, MergedList};
 
 pub struct Contexts {
@@ -69,6 +70,10 @@ impl Contexts {
         let needing_a_login = self.apps.iter().position(App::needs_a_login);
         match command {
             Some(Command::Move(movement)) => self.step(movement),
+            Some(Command::Node) if let Some(index) = self.with_a_node_in_the_header() => {
+                self.bring_to_the_front(index);
+                self.pass_on(key);
+            }
             Some(Command::Mark) => self.mark(marks_elsewhere),
             Some(Command::LogIn) if let Some(index) = needing_a_login => {
                 self.apps[index].effects.push(Effect::LogIn)
@@ -81,6 +86,17 @@ impl Contexts {
             }
             _ => self.pass_on(key),
         }
+    }
+
+    /// The selected context before the others.
+    fn with_a_node_in_the_header(&self) -> Option<usize> {
+        [self.front]
+            .into_iter()
+            .chain(0..self.apps.len())
+            .find(|index| {
+                let model = &self.apps[*index].session.model;
+                !model.bad_nodes().is_empty() || !drains(model).is_empty()
+            })
     }
 
     fn step(&mut self, movement: Movement) {
