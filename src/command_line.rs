@@ -27,7 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   PROGRAM demo                             try it with no cluster
   PROGRAM -n shop                          the dashboard; press ? for the keys
-  PROGRAM --contexts staging,prod-*        one release across several clusters
+  PROGRAM --contexts '*'                   several clusters at once: names and patterns, with commas
   PROGRAM status -A -o json                every workload, once
   PROGRAM check -f k8s                     before a deploy: can it finish, and at what cost
   PROGRAM wait deploy/web --timeout 5m     in a pipeline, until the old pods are gone

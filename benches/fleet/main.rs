@@ -21,7 +21,8 @@ use support::{cpu_time, mebibytes, percentile, seconds};
 
 const DEPLOYMENTS: usize = 200;
 const PODS_EACH: usize = 50;
-const ROUNDS: usize = 31;
+const ROUNDS: usize = 21;
+const SLOW_ROUNDS: usize = 5;
 const IDLE: Duration = Duration::from_secs(30);
 const FIRST_POD: &str = "app-000-7d9f55c4b8-00000";
 
@@ -313,7 +314,7 @@ fn over_a_slow_link(fleet: &Namespace) {
     // This fills kubectl's discovery cache.
     commands[0].1.run().succeeded();
     let mut runs = vec![Vec::new(); commands.len()];
-    for _ in 0..ROUNDS {
+    for _ in 0..SLOW_ROUNDS {
         for ((_, program), runs) in commands.iter().zip(&mut runs) {
             let (time, output) = seconds(|| program.command().output().unwrap());
             assert!(output.status.success(), "{output:?}");
@@ -331,7 +332,7 @@ fn over_a_slow_link(fleet: &Namespace) {
     for ((name, _), runs) in commands.iter().zip(runs) {
         let (time, (_, connections, bytes)) = (
             percentile(runs.iter().map(|run| run.0), 50),
-            runs[ROUNDS - 1],
+            runs[SLOW_ROUNDS - 1],
         );
         println!(
             "| `{name}` | {time:.2} s | {connections} | {} kB |",

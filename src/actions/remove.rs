@@ -13,7 +13,9 @@ use super::cost::{cheapen, cost_below};
 use super::scale::plan::{scale_back, scale_command};
 use super::scale::result::ScaleDownResult;
 use super::shared::args::{Chosen, LookedUp, WriteArgs, for_each};
-use super::shared::eviction::{EvictionRefusal, Notice, command_to_end, end, explain_deletions};
+use super::shared::eviction::{
+    EvictionRefusal, Notice, command_to_end, end, explain_deletions, explain_notices,
+};
 use super::shared::form::{Fixed, Opened, Selection};
 use crate::causes::{Cause, CauseId};
 use crate::cli::exit::Failure;
@@ -87,6 +89,7 @@ impl Change for Remove {
         plan.confirm_by_name = (to == 0).then(|| workload.name.clone());
         plan.warnings = what_undoes_replicas(subject, to, chosen.iter().any(|pod| pod.ready));
         explain_deletions(subject, &chosen, &mut plan);
+        explain_notices(&chosen, &mut plan);
 
         // Unready pods go together, or one would be taken in place of another's
         // replacement. Ready pods go singly, as a disruption budget expects.

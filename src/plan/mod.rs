@@ -213,6 +213,7 @@ impl Plan {
 
     pub fn starts_pods(&self) -> bool {
         self.impact.as_ref().is_some_and(|it| it.forecast.is_some())
+            || self.writes.iter().any(Write::scales_up)
     }
 
     pub fn changes_nothing(&self) -> bool {

@@ -15,8 +15,8 @@ pub struct Note {
     object: ObjectRef,
     from: Position,
     to: Position,
-    /// Whether `from` is older than this change.
-    continues: bool,
+    /// The change that stands already, and that this one continues.
+    earlier: Option<UnrevertedChange>,
     /// Where the note of an annotation is kept.
     annotation: Text,
 }
@@ -56,7 +56,7 @@ impl Note {
                 None => now,
             },
             to,
-            continues: earlier.is_some(),
+            earlier: earlier.cloned(),
             annotation: old_note.map(|noted| noted.key.clone()).or(free)?,
         })
     }
@@ -69,7 +69,7 @@ impl Note {
             object: subject.workload.object(),
             from: to.clone(),
             to,
-            continues: false,
+            earlier: None,
             annotation: old_note.key.clone(),
         })
     }
@@ -100,11 +100,14 @@ impl Note {
 
     fn arrived_at(&self, to: Position, author: &Author, now: Time) -> Write {
         let is_kept = to != self.from && author.leaves_notes;
-        let change = UnrevertedChange {
-            from: self.from.clone(),
-            to,
-            at: Some(now),
-            by: author.user.clone(),
+        let change = match &self.earlier {
+            Some(earlier) if earlier.to == to => earlier.clone(),
+            _ => UnrevertedChange {
+                from: self.from.clone(),
+                to,
+                at: Some(now),
+                by: author.user.clone(),
+            },
         };
         let fields = match change.to_annotation() {
             Some(note) => {
@@ -137,7 +140,7 @@ impl Display for Note {
             Position::Annotation { .. } => "annotations",
             _ => "labels",
         };
-        let earlier = if self.continues {
+        let earlier = if self.earlier.is_some() {
             ", with the change that already stands"
         } else {
             ""

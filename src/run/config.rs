@@ -2,6 +2,7 @@
 
 use etcetera::BaseStrategy;
 use serde::Deserialize;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::kube::yaml;
@@ -34,41 +35,55 @@ struct ContextSettings {
     color: Option<ContextColor>,
 }
 
-/// A context's name, or a shell pattern such as `prod-*`.
+/// Names and shell patterns, such as `staging,prod-*`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct ContextPattern(glob::Pattern);
+pub struct ContextPattern(Vec<glob::Pattern>);
 
 impl TryFrom<String> for ContextPattern {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        match glob::Pattern::new(text.trim()) {
-            _ if text.trim().is_empty() => Err("an empty pattern matches no context".into()),
-            Ok(pattern) => Ok(Self(pattern)),
-            Err(error) => Err(format!(
-                "\"{}\" is not a pattern: {}",
-                clean(&text),
-                error.msg
+        let invalid = |why: &str| format!("\"{}\" is not a pattern: {why}", clean(&text));
+        let words = text.split(',').map(str::trim).filter(|it| !it.is_empty());
+        let patterns: Result<Vec<_>, _> = words.map(glob::Pattern::new).collect();
+        match patterns.map_err(|error| invalid(error.msg))? {
+            // These would match nothing, and so guard nothing.
+            _ if text.contains(['{', '}', '|', '^', '$']) => Err(invalid(
+                "only *, ? and [] are known, and commas between names",
             )),
+            none if none.is_empty() => Err(invalid("it is empty")),
+            patterns => Ok(Self(patterns)),
         }
     }
 }
 
 impl ContextPattern {
     pub fn matches(&self, context: &str) -> bool {
-        self.0.as_str() == context || self.0.matches(context)
+        let mut patterns = self.0.iter();
+        patterns.any(|it| it.as_str() == context || it.matches(context))
     }
 }
 
 impl Config {
     pub fn load() -> Self {
-        let folder = etcetera::choose_base_strategy().map(|it| it.config_dir());
-        let path = folder.map(|folder| folder.join("rollout-top").join("config.toml"));
-        match path {
-            // A link that leads nowhere is a file that cannot be read.
-            Ok(path) if path.symlink_metadata().is_ok() => Self::of(&path, yaml::read_file(&path)),
-            _ => Self::default(),
+        let Ok(places) = etcetera::choose_base_strategy() else {
+            return Self::default();
+        };
+        let folder = places.config_dir().join("rollout-top");
+        let path = folder.join("config.toml");
+        // Behind a locked folder or a link that leads nowhere is a file that cannot be read.
+        let is_absent = match path.symlink_metadata() {
+            Ok(_) => false,
+            Err(error) => {
+                folder.symlink_metadata().is_err()
+                    || (error.kind() == ErrorKind::NotFound && folder.exists())
+            }
+        };
+        if is_absent {
+            Self::default()
+        } else {
+            Self::of(&path, yaml::read_file(&path))
         }
     }
 
@@ -143,6 +158,7 @@ mod tests {
         for text in [
             GUARD,
             &windows,
+            &GUARD.replace("*prod-*", "live, *prod-*,"),
             GUARD.trim_end(),
             &format!("{GUARD}\n\n{later}"),
         ] {
@@ -171,6 +187,7 @@ mod tests {
             ("red", "rouge", 4),
             ("*prod-*", "", 2),
             ("*prod-*", "prod-[", 2),
+            ("*prod-*", "prod-{eu,us}", 2),
             ("[[context]]", "[context]", 1),
             ("[[context]]", "[[contexts]]", 1),
             ("match = \"*prod-*\"\n", "", 1),

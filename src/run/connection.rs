@@ -8,7 +8,7 @@ use super::options::{Options, is_a_plugin};
 use super::scope::{ScopeRequest, Wanted};
 use super::signals::{Signals, listen};
 use crate::actions::policy::fields::NativeSupport;
-use crate::actions::replace::cordon::Cordoning;
+use crate::actions::shared::cordoning::Cordoning;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::DryRun;
 use crate::cli::output::Output;

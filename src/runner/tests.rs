@@ -12,9 +12,12 @@ use super::{OperationId, Runner};
 use crate::actions::cost::{CostEdit, SetCosts};
 use crate::actions::pause::SetPaused;
 use crate::actions::remove::Remove;
+use crate::actions::replace::evict::Floor;
+use crate::actions::replace::plan::Replace;
 use crate::actions::scale::plan::Scale;
 use crate::model::fixtures::{NOW, model, pod, rollout, uid, update, workload};
 use crate::model::{Class, Event, Link, Model, Resource, Workload};
+use crate::model::{EvictionNotes, EvictionNotice};
 use crate::plan::change::{Change, Intent, Proposal};
 use crate::plan::kubectl::Kubectl;
 use crate::plan::refusal::Refusal;
@@ -85,7 +88,7 @@ impl Bench {
         let mut json = json!({"metadata": {"uid": write.object().name, "resourceVersion": "9"}});
         for field in write.fields() {
             let value = if let WriteRequest::Read(_) = request {
-                field.from.clone().unwrap()
+                field.from.clone().unwrap_or_default()
             } else {
                 field.to.clone()
             };
@@ -110,6 +113,30 @@ impl Bench {
         self.answer().to_string()
     }
 
+    /// Stores our notice on this pod, and shows it.
+    fn give_notice(&mut self, name: &str) {
+        assert!(
+            self.store()
+                .starts_with(&format!("pod/{name} rollout-top/evicting"))
+        );
+        assert_eq!(self.request(), None);
+        self.see_a_notice(name, 9);
+    }
+
+    fn see_a_notice(&mut self, name: &str, version: u64) {
+        let mut pod = self.model.pod(uid(name)).unwrap().clone();
+        let notice = Some(EvictionNotice {
+            at: self.now,
+            version,
+        });
+        pod.version = version;
+        pod.eviction_notes = Some(Box::new(EvictionNotes {
+            notice,
+            protection: None,
+        }));
+        self.see(pod);
+    }
+
     fn ending(&mut self) -> Option<Ending> {
         assert_eq!(self.request(), None);
         self.runner.operations().last().unwrap().ending()
@@ -130,6 +157,7 @@ impl Bench {
             from: 4,
             pods: vec![uid("web-r1-2")],
         });
+        bench.give_notice("web-r1-2");
         assert_eq!(bench.store(), "evict pod/web-r1-2");
         bench.see(Event::Deleted(Resource::Pods, uid("web-r1-2")));
         bench.see(pod("web-r1-9", Class::Starting));
@@ -265,6 +293,7 @@ fn a_removal_never_scales_down_without_proof_that_the_controller_saw_the_evictio
         from: 4,
         pods: vec![uid("web-r1-2")],
     });
+    bench.give_notice("web-r1-2");
     bench.store();
     bench.see(pod("web-r1-2", Class::Terminating));
     bench.wait(29);
@@ -337,4 +366,23 @@ fn a_cost_in_a_replica_set_that_will_not_shrink_is_warned_of() {
             .any(|warning| warning.message.to_string().contains("will not shrink"))
     });
     assert_eq!(warned, [false, true]);
+}
+
+#[test]
+fn only_the_first_of_two_notices_leads_to_an_eviction() {
+    for (theirs, evicts) in [(8, false), (10, true)] {
+        let mut bench = Bench::new(four_ready());
+        bench.start(Replace {
+            pods: vec![uid("web-r1-2")],
+            floor: Floor::Kept,
+            node: None,
+        });
+        bench.give_notice("web-r1-2");
+        bench.see_a_notice("web-r1-3", theirs);
+        assert_eq!(
+            bench.request().is_some(),
+            evicts,
+            "theirs is at version {theirs}"
+        );
+    }
 }

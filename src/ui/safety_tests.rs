@@ -62,6 +62,12 @@ fn shows(dialog: &str, workload: &str, write: &Write) -> bool {
     let object = format!("{} ", write.object().name);
     let names_both =
         dialog.contains(&format!("deployment/{workload} ")) && dialog.contains(&object);
+    // The notice to other operators is part of the eviction.
+    if let [only] = write.fields()
+        && only.key() == crate::model::EVICTING_ANNOTATION
+    {
+        return names_both && dialog.contains(&format!("evict pod/{object}"));
+    }
     names_both
         && write
             .fields()

@@ -190,7 +190,13 @@ fn an_interrupted_replace_leaves_an_extra_pod_on_record(cluster: &Cluster) {
     let old = ns.active("web").remove(0);
     let replace = ns.program(&format!("replace {old} --yes")).spawn();
     replace.expect("✓ deployment/web replicas 1 → 2");
+    eventually_eq(1, || ns.status("web")["standing"].as_array().unwrap().len());
+    ns.run(&format!("replace {old} --yes"))
+        .exited(1)
+        .said("someone has just added one");
     replace.interrupt().exited(130);
+    ns.run(&format!("replace {old} --dry-run"))
+        .said(&format!("finish it with: rollout-top remove {old}"));
     let standing = ns.status("web")["standing"][0].take();
     assert_eq!(json!([standing["from"], standing["to"]]), json!([1, 2]));
     assert_eq!((ns.replicas("web"), ns.cost_of(&old)), (2, Value::Null));
@@ -310,9 +316,14 @@ fn refusals_of_the_eviction_api_are_foreseen(cluster: &Cluster) {
         .never_said("outcome unknown");
 
     // A budget that has no room at any count.
+    ns.run("scale api --replicas 5 --yes").succeeded();
+    ns.await_available("api");
+    let standing = ns.status("api")["standing"].take();
+    ns.next_second();
     ns.delete("poddisruptionbudgets/second", json!({}));
     ns.run(&format!("replace {pod} --yes")).succeeded();
-    assert!(!ns.active("api").contains(&pod) && ns.replicas("api") == 4);
+    assert!(!ns.active("api").contains(&pod) && ns.replicas("api") == 5);
+    assert_eq!(ns.status("api")["standing"], standing);
 }
 
 fn a_bad_node_may_hold_every_pod_of_a_workload(_: &Cluster) {

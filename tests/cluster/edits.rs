@@ -46,7 +46,7 @@ fn ready_pods_are_replaced_one_by_one_within_floor_and_budget(cluster: &Cluster)
     let mut trace = Trace::begin(&ns);
     ns.run(&format!("replace {} --yes", kept[0]))
         .succeeded()
-        .said("disruption budget web cannot spare one");
+        .said("its disruption budget cannot spare one");
     trace.follow_until(|trace| !trace.has(&kept[0]));
     trace.follow_to_the_end("1", 4);
     assert_eq!((trace.fewest_ready, ns.replicas("web")), (4, 4));

@@ -222,10 +222,13 @@ fn soak(ns: &Namespace, seed: u64, wanted: usize) {
         relay.inject(|_| Fault::None);
         eventually(|| {
             let (mut fresh, mut ours) = (ns.run("status -o json").json(), watching.last_json());
-            // Only a watcher has seen pods stop.
+            // Only a watcher has seen pods stop, and it names the relay as its context.
             for status in [&mut fresh, &mut ours] {
                 let workloads = status["workloads"].as_array_mut().into_iter().flatten();
-                workloads.for_each(|workload| drop(workload["stops"].take()));
+                for workload in workloads {
+                    workload["stops"].take();
+                    workload["context"].take();
+                }
             }
             let at_rest = fresh["workloads"]
                 .as_array()

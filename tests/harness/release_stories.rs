@@ -284,7 +284,8 @@ fn exclusive_claim(setting: &mut Setting) -> Release {
     setting.ns.create_claim("data", "ReadWriteOncePod");
     let surging = mounts(setting.surging(1));
     let before = setting.pick(surging.clone(), surging.recreate());
-    release("unschedulable", &[before.0.clone()], &[before.tag("2").0])
+    let after = before.clone().tag("2");
+    release("unschedulable", &[before.0], &[after.0])
 }
 
 /// There are three nodes.

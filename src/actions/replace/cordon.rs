@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use super::evict::Floor;
 use super::plan::{LeftNode, Replace};
-use crate::model::{Ability, ObjectRef, Pod, Position, Text, clean};
+use crate::actions::shared::cordoning::Cordoning;
+use crate::model::{Ability, ObjectRef, Pod, Position, clean};
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
@@ -15,16 +16,6 @@ use crate::plan::write::{FieldChange, Receipt, Write};
 pub struct SetCordon {
     pub node: ObjectRef,
     pub cordoned: bool,
-}
-
-/// As found out by reading the node, and by a dry run.
-#[derive(Clone, Debug, Default)]
-pub enum Cordoning {
-    /// It is cordoned already, or that was not asked for.
-    #[default]
-    Needless,
-    Possible(ObjectRef),
-    Impossible(Text),
 }
 
 impl Change for SetCordon {
@@ -92,24 +83,26 @@ pub fn leave_node(
             node = clean(node)
         ));
     };
-    let (mut intents, mut uncordoned) = (Vec::new(), None);
-    match cordoning {
-        Cordoning::Needless => {}
-        _ if world.model.nodes.is_leaving(node) => {}
-        Cordoning::Possible(node) => intents.push(Intent::new(
+    let mut intents = Vec::new();
+    let cordoning = if world.model.nodes.is_leaving(node) {
+        Cordoning::Needless
+    } else {
+        cordoning
+    };
+    if let Cordoning::Possible(node) = cordoning.clone() {
+        intents.push(Intent::new(
             *first,
             SetCordon {
                 node,
                 cordoned: true,
             },
-        )),
-        Cordoning::Impossible(why) => uncordoned = Some(why),
+        ));
     }
     for (workload, pods) in found {
         let pods = pods.iter().map(|pod| pod.uid).collect();
         let node = Some(LeftNode {
             name: node.into(),
-            uncordoned: uncordoned.take(),
+            cordoning: cordoning.clone(),
         });
         intents.push(Intent::new(workload, Replace { pods, floor, node }));
     }

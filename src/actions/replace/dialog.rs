@@ -1,8 +1,9 @@
 //! The chosen pods, or all those on a node.
 
-use super::cordon::{Cordoning, leave_node};
+use super::cordon::leave_node;
 use super::evict::Floor;
 use super::plan::Replace;
+use crate::actions::shared::cordoning::Cordoning;
 use crate::actions::shared::field::{Field, Values};
 use crate::actions::shared::form::{Fetch, Fetched, Form, NoPlan, Opened, Selection, only};
 use crate::model::{Text, Uid, Workload};
@@ -85,7 +86,7 @@ impl Form for NodeForm {
     fn intents(&mut self, values: &Values, subject: Subject) -> Result<Vec<Intent>, NoPlan> {
         let cordoning = match self.cordoning.clone() {
             None => return Err(NoPlan::Waiting("Asking whether you may cordon it")),
-            Some(_) if values.choice(CORDON) == Some(1) => Cordoning::Needless,
+            Some(_) if values.choice(CORDON) == Some(1) => Cordoning::NotAsked,
             Some(cordoning) => cordoning,
         };
         Ok(leave_node(

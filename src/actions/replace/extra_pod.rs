@@ -1,12 +1,14 @@
 //! Whether a Deployment can run one more pod for a moment, and what that takes.
 
-use super::evict::names;
+use super::evict::{READY_TIMEOUT, names};
+use crate::actions::cost::GOES_FIRST;
 use crate::actions::shared::eviction::budgets_over;
 use crate::model::{
     Access, ObjectName, Pod, Position, Prediction, Reading, Strategy, UnrevertedChange, name_list,
     note_labels,
 };
 use crate::plan::impact::Impact;
+use crate::plan::kubectl::ShellCommand;
 use crate::plan::refusal::{Refusal, refuse};
 use crate::plan::step::Cleanup;
 use crate::plan::subject::Subject;
@@ -33,6 +35,7 @@ impl ExtraPod {
         let to = subject.workload.desired + 1;
         check_the_autoscaler(subject, to)?;
         check_the_claims(subject)?;
+        check_for_another_replace(subject)?;
         let impact = Impact::of_scale(subject, to, &Prediction::default());
         if let Some(quota) = impact.quota.as_ref().filter(|it| it.fits() == Some(false)) {
             return refuse(as_a_clause(&quota.to_string()));
@@ -76,6 +79,28 @@ fn check_the_autoscaler(subject: Subject, to: u32) -> Result<(), Refusal> {
     }
 }
 
+/// A scale by one that still stands, as a replace makes.
+pub fn one_more_replica(subject: Subject<'_>) -> Option<&UnrevertedChange> {
+    let fewer = Position::Replicas(subject.workload.desired.checked_sub(1)?);
+    let mut changes = subject.model.unreverted_changes(subject.workload);
+    changes.find(|change| change.from == fewer)
+}
+
+/// A second one would take the first one's extra pod for part of the count, and keep it.
+fn check_for_another_replace(subject: Subject) -> Result<(), Refusal> {
+    let is_recent = |change: &&UnrevertedChange| change.at > Some(subject.now - READY_TIMEOUT);
+    let cheapened = subject
+        .active_pods()
+        .find(|pod| pod.effective_cost() <= GOES_FIRST);
+    match (one_more_replica(subject).filter(is_recent), cheapened) {
+        (Some(_), Some(pod)) => refuse(format!(
+            "someone has just added one to replace {}, so wait for that",
+            pod.name
+        )),
+        _ => Ok(()),
+    }
+}
+
 fn check_the_claims(subject: Subject) -> Result<(), Refusal> {
     let workload = subject.workload;
     for claim in &workload.template.placement.claims {
@@ -112,9 +137,15 @@ fn removal(subject: Subject, pod: &Pod, mended: u32) -> Result<Removal, Refusal>
     }
 }
 
+pub struct AutoscalerHold {
+    pub write: Write,
+    pub command: ShellCommand,
+    pub cleanup: Cleanup,
+}
+
 /// An autoscaler would take the extra pod away within 15 s, so its minimum is raised meanwhile.
 /// The note goes in the same write, and the cleanup puts both back as they were.
-pub fn hold_the_autoscaler(subject: Subject, to: u32) -> Option<(Write, Cleanup)> {
+pub fn hold_the_autoscaler(subject: Subject, to: u32) -> Option<AutoscalerHold> {
     let hpa = subject
         .model
         .autoscaler_of(subject.workload)
@@ -140,9 +171,15 @@ pub fn hold_the_autoscaler(subject: Subject, to: u32) -> Option<(Write, Cleanup)
     };
     let raise = FieldChange::new(&["spec", "minReplicas"], hpa.min, to);
     let lower = raise.reversed()?;
-    let cleanup = Cleanup {
-        command: subject.patch_command(&format!("hpa/{}", hpa.name), std::slice::from_ref(&lower)),
-        write: patch(lower, earlier),
+    let command = |field: &FieldChange| {
+        subject.patch_command(&format!("hpa/{}", hpa.name), std::slice::from_ref(field))
     };
-    Some((patch(raise, Some(&note)), cleanup))
+    Some(AutoscalerHold {
+        command: command(&raise),
+        write: patch(raise, Some(&note)),
+        cleanup: Cleanup {
+            command: command(&lower),
+            write: patch(lower, earlier),
+        },
+    })
 }

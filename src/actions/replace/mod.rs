@@ -10,11 +10,12 @@ pub mod plan;
 use clap::{ArgGroup, Args};
 
 use super::shared::args::{Chosen, LookedUp, Lookup, WriteArgs, for_each};
+use crate::actions::shared::cordoning::Cordoning;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::WriteFlags;
 use crate::model::{Pod, Workload, check_name};
 use crate::plan::change::Intent;
-use cordon::{Cordoning, leave_node};
+use cordon::leave_node;
 use evict::Floor;
 use plan::Replace;
 

@@ -68,9 +68,9 @@ impl Decision for NewPodFirst {
             name: pod.name.to_string(),
             known: rollout.all_pods(subject.model).map(|it| it.uid).collect(),
             ready: rollout.pods.ready,
-            release: hold.as_ref().map(|(_, cleanup)| cleanup.write.clone()),
+            release: hold.as_ref().map(|hold| hold.cleanup.write.clone()),
         });
-        steps.extend(hold.map(|(write, cleanup)| Step::Temporary(write, cleanup)));
+        steps.extend(hold.map(|hold| Step::Temporary(hold.write, hold.cleanup)));
         steps.extend([Step::Confirm, Step::decide(NewPod(under_way))]);
         Ok(Turn::Next(steps))
     }
@@ -98,6 +98,7 @@ impl UnderWay {
     fn check(&self, subject: Subject) -> Result<(), Refusal> {
         subject.expect_replicas(self.plan.replicas + 1)?;
         check_the_workload(subject)
+            .or_else(|Refusal(why)| refuse(format!("{why}. The extra pod stays")))
     }
 
     /// `failure` is why the old pod stays, if it does.

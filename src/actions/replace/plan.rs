@@ -4,11 +4,14 @@
 use std::rc::Rc;
 
 use super::evict::{Floor, ReadyPod, UnreadyPods, by_readiness, names, on_their_way};
-use super::extra_pod::{ExtraPod, Removal, hold_the_autoscaler};
+use super::extra_pod::{ExtraPod, Removal, hold_the_autoscaler, one_more_replica};
 use super::new_pod_first::NewPodFirst;
 use crate::actions::cost::{CostEdit, cost_below, cost_command};
 use crate::actions::scale::plan::scale_command;
-use crate::actions::shared::eviction::{EvictionRefusal, command_to_end, end, explain_deletions};
+use crate::actions::shared::cordoning::Cordoning;
+use crate::actions::shared::eviction::{
+    EvictionRefusal, budgets_over, command_to_end, end, explain_deletions, explain_notices,
+};
 use crate::model::{Ability, Pod, Text, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
@@ -35,8 +38,7 @@ pub struct Replace {
 #[derive(Clone, Debug)]
 pub struct LeftNode {
     pub name: Text,
-    /// Why it cannot be cordoned, if it should have been.
-    pub uncordoned: Option<Text>,
+    pub cordoning: Cordoning,
 }
 
 /// What becomes of a ready pod.
@@ -124,6 +126,7 @@ impl Change for Replace {
         }
         plan.summary = format!("replace {} of {reference}", name_list(&names(&moved), 3));
         plan.action = Some(format!("replace {}", count_of(moved.len(), "pod")));
+        explain_notices(&moved, &mut plan);
         self.warn_of_no_cordon(subject, &mut plan);
         Ok(plan)
     }
@@ -153,7 +156,7 @@ impl Replace {
             {
                 (
                     WarningId::Pdb,
-                    format!("disruption budget {} cannot spare one", budget.name),
+                    "its disruption budget cannot spare one".into(),
                 )
             }
             _ if self.floor == Floor::Ignored || ready > floor.max(1) => {
@@ -181,6 +184,8 @@ impl Replace {
         let mut why = format!("{because}, and a new pod cannot start first: {why_not}");
         if id == WarningId::Floor {
             why += ". --under-floor evicts it all the same";
+        } else if let Some(refusal) = EvictionRefusal::of(subject, pod) {
+            why += &format!(". {}", refusal.words());
         }
         Way::Stays { id, why }
     }
@@ -196,15 +201,34 @@ impl Replace {
         plan.commands.extend([
             cost_command(subject, [&*pod.name], cost.to.as_ref()),
             scale_command(subject, from, to),
-            subject.command(&["rollout", "status", &workload.reference()]),
         ]);
+        let hold = hold_the_autoscaler(subject, to);
+        plan.commands
+            .extend(hold.as_ref().map(|it| it.command.clone()));
+        plan.commands
+            .push(subject.command(&["rollout", "status", &workload.reference()]));
+        plan.details.extend(
+            budgets_over(subject, pod)
+                .iter()
+                .map(|it| format!("{}.", it.describe())),
+        );
+        if let Some(change) = one_more_replica(subject) {
+            let remove = subject.own_command(&["remove", &pod.name]);
+            plan.note(format!(
+                "A scale still stands: {}. If an interrupted replace left that, finish it with: \
+                 {remove}",
+                change.what()
+            ));
+        }
         if extra.removal == Removal::Eviction {
             plan.writes.push(end(subject, pod));
             plan.commands.push(command_to_end(subject, pod));
         }
         plan.writes.push(Write::scale(workload.object(), to, from));
+        plan.commands
+            .extend(hold.as_ref().map(|it| it.cleanup.command.clone()));
         plan.commands.push(scale_command(subject, to, from));
-        if hold_the_autoscaler(subject, to).is_some() {
+        if hold.is_some() {
             plan.warn(
                 WarningId::Hpa,
                 format!(
@@ -223,6 +247,8 @@ impl Replace {
         let fewest_ready = plan.impact.as_ref().map_or(from, |it| it.fewest_ready);
         plan.impact = Some(Impact {
             fewest_ready,
+            // That of one scale-up would leave out the rest of the plan.
+            forecast: None,
             ..extra.impact
         });
         plan.steps.push(Step::decide(NewPodFirst {
@@ -234,20 +260,21 @@ impl Replace {
     }
 
     fn warn_of_no_cordon(&self, subject: Subject, plan: &mut Plan) {
-        if let Some(LeftNode {
-            name,
-            uncordoned: Some(why),
-        }) = &self.node
-        {
-            let cordon = subject.command(&["cordon", name]);
-            plan.warn(
-                WarningId::Cordon,
-                format!(
-                    "You cannot cordon {name}, so replacements can land on it again: {why}. Ask \
-                     someone with that right to first run: {cordon}"
-                ),
-            );
-        }
+        let Some(LeftNode { name, cordoning }) = &self.node else {
+            return;
+        };
+        let cordon = subject.command(&["cordon", name]);
+        let message = match cordoning {
+            Cordoning::NotAsked => {
+                format!("Unless {name} is cordoned, replacements can land on it again.")
+            }
+            Cordoning::Impossible(why) => format!(
+                "You cannot cordon {name}, so replacements can land on it again: {why}. Ask \
+                 someone with that right to first run: {cordon}"
+            ),
+            Cordoning::Needless | Cordoning::Possible(_) => return,
+        };
+        plan.warn(WarningId::Cordon, message);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::left_out::Omit;
 use crate::actions::policy::fields::NativeSupport;
-use crate::actions::replace::cordon::Cordoning;
+use crate::actions::shared::cordoning::Cordoning;
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::flags::WriteFlags;
 use crate::cli::targets::parse_pods;

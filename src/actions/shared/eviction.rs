@@ -92,6 +92,15 @@ pub fn explain_deletions(subject: Subject, pods: &[&Pod], plan: &mut Plan) {
     );
 }
 
+pub fn explain_notices(pods: &[&Pod], plan: &mut Plan) {
+    if pods.iter().any(|pod| pod.ready) {
+        plan.details.push(format!(
+            "Before a ready pod is evicted it gets the annotation {EVICTING_ANNOTATION}, so that \
+             other operators wait their turn."
+        ));
+    }
+}
+
 /// Whether we have told other operators that we are about to evict a pod.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice {

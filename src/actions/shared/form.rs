@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use super::field::{Field, Values};
 use crate::actions::policy::fields::{ForeignEdit, NativeSupport};
-use crate::actions::replace::cordon::Cordoning;
+use crate::actions::shared::cordoning::Cordoning;
 use crate::causes::Remedy;
 use crate::model::{
     Ability, Annotated, ContainerChoice, Event, HistoryQuery, Kind, LogSource, LogTail, ObjectRef,

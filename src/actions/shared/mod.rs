@@ -2,6 +2,7 @@
 
 pub mod args;
 pub mod config_warnings;
+pub mod cordoning;
 pub mod drain_blocks;
 pub mod eviction;
 pub mod failing_revision;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::tests::render;
 use crate::actions::policy::fields::NativeSupport;
-use crate::actions::replace::cordon::Cordoning;
+use crate::actions::shared::cordoning::Cordoning;
 use crate::actions::shared::form::{Fetch, Fetched};
 use crate::kube::decode::decode_object;
 use crate::model::fixtures::{NOW, ago, live, rollout, uid};
