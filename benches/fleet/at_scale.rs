@@ -28,7 +28,8 @@ pub fn contexts(ns: &Namespace) {
         "\n| Contexts | Time to a full screen | CPU to load | Peak memory | Idle CPU \
          |\n|---|---|---|---|---|"
     );
-    for count in [1, 5, 10, 32] {
+    // The server needs half a gigabyte for each list that it serves at once.
+    for count in [1, 5, 10] {
         let names = (0..count).map(|index| ns.as_context(&format!("prod-{index:02}")));
         let kubeconfig = ns.write_contexts(&Vec::from_iter(names));
         // One server has to answer them all.
