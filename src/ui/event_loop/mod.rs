@@ -7,3 +7,4 @@ mod keys;
 pub mod replay;
 mod report_file;
 pub mod terminal;
+mod when_woken;

@@ -11,7 +11,7 @@ use crossterm::terminal::{
 };
 use crossterm::{cursor, execute, queue};
 use futures::StreamExt;
-use futures::stream::{ReadyChunks, SelectAll};
+use futures::stream::ReadyChunks;
 use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
@@ -21,6 +21,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use termina::{EventStream, PlatformTerminal, Terminal};
 
 use super::keys::messages;
+use super::when_woken::WhenWoken;
 use crate::model::clean;
 use crate::run::options::Options;
 use crate::ui::message::Message;
@@ -41,8 +42,7 @@ pub struct Screen {
     terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     /// Not crossterm's: that leaves all but 1 kB of a burst unread until the next
     /// key, and spins for ever on a terminal that has hung up.
-    /// `SelectAll` polls it only when a key wakes it: each poll spins on its thread's lock.
-    input: SelectAll<ReadyChunks<EventStream>>,
+    input: WhenWoken<ReadyChunks<EventStream>>,
     title: String,
     /// Dropping it ends raw mode.
     _device: PlatformTerminal,
@@ -62,7 +62,7 @@ impl Screen {
         let input = EventStream::new(device.event_reader(), |_| true).ready_chunks(BURST_LIMIT);
         let screen = Self {
             terminal,
-            input: SelectAll::from_iter([input]),
+            input: WhenWoken::new(input),
             title: String::new(),
             _device: device,
         };
