@@ -33,13 +33,14 @@ pub fn check(new: NewPods, findings: &mut Findings) {
     }
     if let Some(why) = Link::why_unknown(model.link(Resource::Nodes)) {
         return findings.skip("whether the pods fit the nodes", why);
+    } else if model.nodes.iter().next().is_none() {
+        return findings.skip("whether the pods fit the nodes", "none is listed");
     }
     let rules = template.node_rules();
     let nodes = Nodes {
         new,
         allowed: model.nodes.iter().filter(|it| rules.allows(it)).collect(),
         are_final: template.placement.scheduler == DEFAULT_SCHEDULER
-            && model.nodes.iter().next().is_some()
             && model.nodes.iter().all(|node| !node.spec.is_in_a_cloud),
     };
     let pod = model.quotas.demand(template, &new.after.namespace);
