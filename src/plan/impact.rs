@@ -47,6 +47,7 @@ impl Impact {
         let by_the_partition = ready.saturating_sub(after.to_update());
         let untouched = kept.map_or(0, |kept| kept.pods.ready) + by_the_partition;
         let fewest = floor(after).max(untouched.min(after.desired)).min(ready);
+        let fewest = fewest.saturating_sub(counted_twice(new));
         let quota = quota_fit::of_rollout(subject, after, kept, floor(after));
         Self::new(subject, fewest, quota).with(new)
     }
@@ -135,6 +136,20 @@ impl Display for Impact {
                 "The number of ready pods can drop from {now} to {fewest}."
             ),
         }
+    }
+}
+
+/// With a new template and fewer replicas at once, the controller scales down first. It can then
+/// still count those pods as available, and take as many again.
+fn counted_twice(new: NewPods) -> u32 {
+    let (before, after) = (new.subject.workload, new.after);
+    if after.kind.is_deployment()
+        && new.kept.is_none_or(|it| !it.current)
+        && new.replaces_old_pods()
+    {
+        before.desired.saturating_sub(after.desired)
+    } else {
+        0
     }
 }
 

@@ -27,11 +27,12 @@ struct Score {
 fn check_foresees_each_doom_and_passes_its_twin(cluster: &Cluster) {
     let score = play(cluster, 0..2 * STORIES.len() as u64);
     assert_eq!(score.missed, [""; 0]);
+    // A new template with fewer replicas, which can go under the floor.
+    play(cluster, 1_032..1_033);
 }
 
 fn measure_240_checked_releases(cluster: &Cluster) {
     let score = play(cluster, 1_000..1_240);
-    println!("{score:#?}");
     assert!(score.missed.len() * 20 <= score.doomed);
     assert!(score.outside_the_time.len() * 10 <= score.sound);
 }
@@ -47,6 +48,7 @@ fn play(cluster: &Cluster, seeds: Range<u64>) -> Score {
         }
     });
     let score: Score = score.into_inner().unwrap();
+    println!("{score:#?}");
     assert_eq!(score.wrongly_blocked, [""; 0]);
     assert_eq!(score.outside_the_counts, [""; 0]);
     score
