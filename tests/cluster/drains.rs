@@ -317,7 +317,9 @@ fn refusals_of_the_eviction_api_are_foreseen(cluster: &Cluster) {
 
     // A budget that has no room at any count.
     ns.run("scale api --replicas 5 --yes").succeeded();
-    ns.await_available("api");
+    eventually_eq(json!(5), || {
+        ns.get("poddisruptionbudgets/api")["status"]["currentHealthy"].take()
+    });
     let standing = ns.status("api")["standing"].take();
     ns.next_second();
     ns.delete("poddisruptionbudgets/second", json!({}));
