@@ -24,7 +24,7 @@ use crate::model::{Ability, Pod, Time, Uid, Workload, count_of, name_list};
 use crate::plan::change::{Change, Intent};
 use crate::plan::impact::Impact;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
-use crate::plan::step::{Decision, Report, Role, Step, StepProgress, Turn};
+use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::will_be_undone::what_undoes_replicas;
 use crate::plan::write::{Receipt, Write};
@@ -314,7 +314,7 @@ impl Decision for Replacements {
             batch: batch.clone(),
             lag,
         }));
-        Ok(Turn::Report(Report::done(line), then))
+        Ok(Turn::Report(Report::new(Ending::Done, line), then))
     }
 }
 

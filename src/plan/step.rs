@@ -77,10 +77,10 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn done(line: String) -> Self {
+    pub fn new(ending: Ending, line: impl ToString) -> Self {
         Self {
-            line,
-            ending: Ending::Done,
+            line: line.to_string(),
+            ending,
             went: Vec::new(),
         }
     }

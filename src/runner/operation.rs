@@ -268,14 +268,7 @@ impl Operation {
                 "the server stored {} that the watch has not shown",
                 count_of(self.unconfirmed.len(), "write")
             );
-            Turn::Report(
-                Report {
-                    line,
-                    ending: Ending::TimedOut,
-                    went: Vec::new(),
-                },
-                Vec::new(),
-            )
+            Turn::Report(Report::new(Ending::TimedOut, line), Vec::new())
         } else {
             Turn::Wait
         }

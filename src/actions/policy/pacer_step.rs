@@ -174,11 +174,7 @@ impl Decision for AwaitPacer {
         } else {
             return Ok(Turn::Wait);
         };
-        let report = Report {
-            line: answer.to_string(),
-            ending: Ending::Done,
-            went: Vec::new(),
-        };
+        let report = Report::new(Ending::Done, answer);
         Ok(Turn::Report(report, then))
     }
 }

@@ -247,11 +247,7 @@ impl Decision for ReadyReplacements {
         } else {
             return Ok(Turn::Wait);
         };
-        let report = Report {
-            line: message.to_string(),
-            ending,
-            went: Vec::new(),
-        };
+        let report = Report::new(ending, message);
         Ok(Turn::Report(report, Vec::new()))
     }
 }

@@ -142,7 +142,10 @@ impl Decision for NewPod {
             .map(|it| format!(": {}", it.message()))
             .unwrap_or_default();
         if let Some(pod) = new.iter().find(|it| is_available(it) && !is_misplaced(it)) {
-            let report = Report::done(format!("{} is available on {}", pod.name, pod.node));
+            let report = Report::new(
+                Ending::Done,
+                format!("{} is available on {}", pod.name, pod.node),
+            );
             let remove = OldPod(under_way.clone(), Notice::NotGiven);
             Ok(Turn::Report(report, vec![Step::decide(remove)]))
         } else if let Some(pod) = new.iter().find(|it| is_misplaced(it)) {
@@ -262,14 +265,7 @@ impl Decision for BackAtTheCount {
                 format!("the scale-down did not take {name}"),
             ),
         };
-        Ok(Turn::Report(
-            Report {
-                line,
-                ending,
-                went: Vec::new(),
-            },
-            Vec::new(),
-        ))
+        Ok(Turn::Report(Report::new(ending, line), Vec::new()))
     }
 }
 

@@ -102,14 +102,7 @@ impl Decision for SeeThatItStays {
                 Ending::Done,
             )
         };
-        Ok(Turn::Report(
-            Report {
-                line,
-                ending,
-                went: Vec::new(),
-            },
-            Vec::new(),
-        ))
+        Ok(Turn::Report(Report::new(ending, line), Vec::new()))
     }
 }
 

@@ -202,11 +202,7 @@ impl Decision for PauseAfterTheUndo {
         } = subject;
         if Some(workload.template.fingerprint) == self.replaced {
             let line = "the bad template is back, so the Deployment is paused now to keep its pods";
-            let report = Report {
-                line: line.into(),
-                ending: Ending::Done,
-                went: Vec::new(),
-            };
+            let report = Report::new(Ending::Done, line);
             Ok(Turn::Report(report, Vec::new()))
         } else if workload.is_observed() && rollout.available && !rollout.has_old_pods() {
             Ok(Turn::Next(Vec::new()))
