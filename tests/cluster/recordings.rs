@@ -296,7 +296,9 @@ fn a_replay_plays_jumps_and_shows_its_gaps(cluster: &Cluster) {
             if text.contains(wanted) {
                 return Ok(());
             }
-            screen.press(key);
+            // Two changes can look alike. The speed shows that the key before it was handled.
+            screen.press(key).press("<").expect("10x");
+            screen.press(">").expect("30x");
             Err(text)
         })
     };
