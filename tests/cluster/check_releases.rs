@@ -20,8 +20,16 @@ struct Score {
     doomed: usize,
     wrongly_blocked: Vec<String>,
     missed: Vec<String>,
+    /// Doomed, but Kubernetes let their pods past the quota.
+    over_their_quota: usize,
     outside_the_counts: Vec<String>,
     outside_the_time: Vec<String>,
+}
+
+#[derive(PartialEq)]
+enum Fate {
+    Stopped,
+    OverItsQuota,
 }
 
 fn check_foresees_each_doom_and_passes_its_twin(cluster: &Cluster) {
@@ -85,13 +93,14 @@ fn play_one(cluster: &Cluster, seed: u64, score: &Mutex<Score>) {
     let workloads = result["workloads"].as_array().unwrap();
     let told = format!("seed {seed}, {name}: {result}");
     if setting.is_doomed {
-        await_its_doom(&ns, &release, flags, &told);
+        let fate = await_its_doom(&ns, &release, flags, &told);
         let mut findings = workloads
             .iter()
             .flat_map(|it| it["findings"].as_array().unwrap());
         let is_foreseen = findings.any(|it| it["id"] == release.cause && it["blocking"] == true);
         let mut score = score.lock().unwrap();
         score.doomed += 1;
+        score.over_their_quota += usize::from(fate == Fate::OverItsQuota);
         return score.missed.extend((!is_foreseen).then_some(told));
     }
 
@@ -148,10 +157,11 @@ fn apply(ns: &Namespace, release: &Release, flags: &str) -> crate::harness::Fini
 }
 
 /// Until the live cause has the foreseen id, and no pod is on its way that could end it.
-fn await_its_doom(ns: &Namespace, release: &Release, flags: &str, told: &str) {
+fn await_its_doom(ns: &Namespace, release: &Release, flags: &str, told: &str) -> Fate {
     let applied = apply(ns, release, flags);
     if release.cause == "invalid" {
-        return drop(applied.exited(1).said("is invalid"));
+        applied.exited(1).said("is invalid");
+        return Fate::Stopped;
     }
     applied.succeeded();
     eventually(|| {
@@ -167,9 +177,34 @@ fn await_its_doom(ns: &Namespace, release: &Release, flags: &str, told: &str) {
                 && causes.any(|cause| cause["id"] == release.cause && !waits_for_its_own(cause))
         };
         let mut workloads = status["workloads"].as_array().unwrap().iter();
-        workloads
-            .any(is_stuck)
-            .then_some(())
-            .ok_or(format!("{told}\n{status}"))
-    });
+        if workloads.any(is_stuck) {
+            Ok(Fate::Stopped)
+        } else if has_finished(&status) && is_over_its_quota(ns) {
+            Ok(Fate::OverItsQuota)
+        } else {
+            Err(format!("{told}\n{status}"))
+        }
+    })
+}
+
+fn has_finished(status: &Value) -> bool {
+    let mut workloads = status["workloads"].as_array().unwrap().iter();
+    workloads.all(|workload| workload["state"] == "complete")
+}
+
+/// When a pod ends, the quota's controller counts again, and can miss one that was just admitted.
+/// That frees room which does not exist (kubernetes/kubernetes#123434).
+fn is_over_its_quota(ns: &Namespace) -> bool {
+    let number =
+        |text: &Value| -> Option<usize> { text.as_str()?.trim_end_matches('m').parse().ok() };
+    let pods = ns.list("pods");
+    let requests = pods
+        .iter()
+        .map(|pod| &pod["spec"]["containers"][0]["resources"]["requests"]);
+    let millicores: usize = requests.filter_map(|it| number(&it["cpu"])).sum();
+    ns.list("resourcequotas").iter().any(|quota| {
+        let hard = &quota["status"]["hard"];
+        number(&hard["pods"]).is_some_and(|most| pods.len() > most)
+            || number(&hard["requests.cpu"]).is_some_and(|most| millicores > most)
+    })
 }
