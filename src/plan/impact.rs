@@ -141,7 +141,7 @@ impl Display for Impact {
 
 /// With a new template and fewer replicas at once, the controller scales down first. It can then
 /// still count those pods as available, and take as many again.
-fn counted_twice(new: NewPods) -> u32 {
+pub fn counted_twice(new: NewPods) -> u32 {
     let (before, after) = (new.subject.workload, new.after);
     if after.kind.is_deployment()
         && new.kept.is_none_or(|it| !it.current)

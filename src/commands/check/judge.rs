@@ -6,7 +6,7 @@ use super::quotas;
 use super::references::{Inventory, References};
 use super::room::Room;
 use crate::model::{Ability, Link, Resource, digest, name_list};
-use crate::plan::impact::Impact;
+use crate::plan::impact::{Impact, counted_twice};
 use crate::plan::new_pods::NewPods;
 use crate::plan::new_pods::finding::{Certainty, Finding, FindingId, Findings};
 use crate::plan::new_pods::forecast::forecast;
@@ -120,6 +120,10 @@ fn outage(new: NewPods, impact: &Impact) -> Option<Finding> {
         0 => (
             "It is left with no ready pod.",
             "Set replicas, unless that is meant",
+        ),
+        _ if counted_twice(new) > 0 => (
+            "It may have no ready pod for a time, as it scales down and rolls at once.",
+            "Lower replicas and change the template in separate releases",
         ),
         _ => (
             "It has no ready pod until a new one is ready.",
