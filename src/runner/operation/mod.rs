@@ -1,30 +1,25 @@
 //! One plan under way, step by step.
 
+mod answers;
+mod early_end;
+
 use compact_str::ToCompactString;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::delivery::{
-    Answer, Delivery, Doubt, LINK_TIMEOUT, Obstacle, Outcome, RETRY_AFTER, WriteRequest,
-};
-use super::record::{Activity, Record, StepState};
-use crate::model::{Model, Resource, Text, Time, Uid, count_of, name_list};
+use super::delivery::{Delivery, LINK_TIMEOUT, RETRY_AFTER, WriteRequest};
+use super::record::{Activity, Record};
+use crate::model::{Model, Time, Uid, count_of};
 use crate::plan::change::{Intent, Proposal};
 use crate::plan::follow_up::Announcement;
 use crate::plan::refusal::Refusal;
 use crate::plan::step::{Cleanup, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::World;
-use crate::plan::write::{Receipt, Write};
+use crate::plan::write::Write;
 use crate::plan::{LeftOut, Plan};
 
 /// Longer than it takes to notice a silent link and replace it.
 const CONFIRM_TIMEOUT: Duration = Duration::from_secs(30);
-
-/// A budget's status lags its pods, and a drain can take its room just before we do.
-const EVICTION_RETRIES: usize = 3;
-
-/// So many of the writes that were not sent are named.
-const UNSENT_LIMIT: usize = 50;
 
 #[derive(Debug)]
 pub struct Operation {
@@ -348,250 +343,5 @@ impl Operation {
             Some(Ending::Failed) => "done in part",
             Some(Ending::Unknown) => "outcome unknown",
         }
-    }
-
-    pub fn answer(&mut self, answer: Answer, now: Time) {
-        let Some((mut delivery, then)) = self.delivery.take() else {
-            return;
-        };
-        let Some(outcome) = delivery.answer(answer, now) else {
-            self.delivery = Some((delivery, then));
-            return;
-        };
-        let (write, Some(step)) = (delivery.write, self.steps.front().cloned()) else {
-            return;
-        };
-        match (&step, outcome) {
-            (Step::Record(_), outcome) => self.after_recording(write, outcome, now),
-            (_, Outcome::Unreachable(why)) => self.retry(write, why, now),
-            (Step::CleanUp(cleanup), outcome) => {
-                self.after_cleaning_up(cleanup.clone(), outcome, now)
-            }
-            (_, Outcome::Stored(receipt)) => {
-                self.record.note(format!("{write}"));
-                self.after_storing(step, receipt, then, now);
-            }
-            (_, Outcome::FoundStored(receipt)) => {
-                self.record.note(format!(
-                    "{write} (the answer was lost; a fresh read shows it)"
-                ));
-                self.after_storing(step, receipt, then, now);
-            }
-            (_, Outcome::NotDone(Obstacle::Gone | Obstacle::AlreadyDone)) if write.ends_a_pod() => {
-                self.record
-                    .note(format!("no need to {write}: it is going already"));
-                self.record.tried.push(write);
-                self.finish_step(then, now);
-            }
-            (Step::Decide(_), Outcome::NotDone(Obstacle::NoRoom(_)))
-                if self.refusals.len() < EVICTION_RETRIES =>
-            {
-                self.refusals.push(now)
-            }
-            (_, Outcome::NotDone(obstacle)) => {
-                self.record.tried.push(write.clone());
-                self.after_failing(
-                    step,
-                    Ending::Failed,
-                    format!("not done: {write}: {obstacle}"),
-                    now,
-                );
-            }
-            (_, Outcome::Unknown(doubt)) => {
-                self.record.tried.push(write.clone());
-                if let Step::Temporary(_, cleanup) = &step {
-                    self.cleanups.push(cleanup.clone());
-                }
-                if let Doubt::Unreadable { .. } = doubt {
-                    self.outage = Some(Outage {
-                        since: now - LINK_TIMEOUT,
-                        last_tried: now,
-                    });
-                    return self.abandon(
-                        Ending::Unknown,
-                        format!("outcome unknown: {write}: {doubt}"),
-                    );
-                }
-                self.after_failing(
-                    step,
-                    Ending::Unknown,
-                    format!("outcome unknown: {write}: {doubt}"),
-                    now,
-                );
-            }
-        }
-    }
-
-    fn retry(&mut self, write: Write, why: Text, now: Time) {
-        let since = self.outage.map_or(now, |outage| outage.since);
-        self.outage = Some(Outage {
-            since,
-            last_tried: now,
-        });
-        if self.is_midway && now.since(since) < LINK_TIMEOUT {
-            return;
-        }
-        if self.phase == OperationPhase::CleaningUp {
-            return self.leave_cleanups();
-        }
-        self.record.tried.push(write.clone());
-        self.abandon(
-            Ending::Failed,
-            format!("not done: {write}: {why}", why = Obstacle::Refused(why)),
-        );
-    }
-
-    fn after_storing(&mut self, step: Step, receipt: Receipt, then: Vec<Step>, now: Time) {
-        if let Step::Temporary(_, cleanup) = step {
-            self.cleanups.push(cleanup);
-        } else if receipt.write.replicas().is_some()
-            && !receipt.write.scales_up()
-            && !self.cleanups.is_empty()
-        {
-            self.phase = OperationPhase::ScalingDown;
-        }
-        self.is_midway = true;
-        self.unconfirmed
-            .push((receipt.write.object().uid, receipt.version));
-        self.record.tried.push(receipt.write.clone());
-        self.record.stored.push(receipt);
-        self.finish_step(then, now);
-    }
-
-    fn after_failing(&mut self, step: Step, ending: Ending, message: String, now: Time) {
-        self.outage = None;
-        if let Step::Attempt(_) = step {
-            self.record.fail(ending, message);
-            self.finish_step(Vec::new(), now);
-        } else {
-            self.abandon(ending, message);
-        }
-    }
-
-    fn after_recording(&mut self, write: Write, outcome: Outcome, now: Time) {
-        let why = match outcome {
-            Outcome::Stored(receipt) | Outcome::FoundStored(receipt) => {
-                self.unconfirmed.push((write.object().uid, receipt.version));
-                None
-            }
-            Outcome::NotDone(Obstacle::AlreadyDone) => None,
-            Outcome::NotDone(obstacle) => Some(obstacle.to_string()),
-            Outcome::Unknown(doubt) => Some(doubt.to_string()),
-            Outcome::Unreachable(why) => Some(why.to_string()),
-        };
-        let what = match write {
-            Write::Announce(..) => "no Event was posted",
-            Write::Disown(..) => "rollout-top still owns the fields",
-            _ if write.object().resource == Resource::Pods => {
-                "other operators were not told of the eviction"
-            }
-            _ => "the note was not written",
-        };
-        let line = why.map(|why| (StepState::Omitted, format!("{what}: {why}")));
-        self.record.log.extend(line);
-        self.finish_step(Vec::new(), now);
-    }
-
-    fn after_cleaning_up(&mut self, cleanup: Cleanup, outcome: Outcome, now: Time) {
-        match outcome {
-            Outcome::Stored(_) | Outcome::FoundStored(_) => self
-                .record
-                .note(format!("cleaned up: {write}", write = cleanup.write)),
-            // Our value is no longer there.
-            Outcome::NotDone(
-                Obstacle::Gone
-                | Obstacle::Replaced
-                | Obstacle::Conflict { .. }
-                | Obstacle::AlreadyDone,
-            ) => {}
-            Outcome::NotDone(Obstacle::NoRoom(_) | Obstacle::Refused(_))
-            | Outcome::Unreachable(_)
-            | Outcome::Unknown(_) => self.leave(cleanup),
-        }
-        self.finish_step(Vec::new(), now);
-    }
-
-    /// Ends it here and now, and lists what that leaves.
-    pub fn give_up(&mut self) {
-        if self.ending().is_some() {
-            return;
-        }
-        self.stop();
-        if let Some((delivery, _)) = self
-            .delivery
-            .take()
-            .filter(|(delivery, _)| delivery.is_in_doubt())
-        {
-            if let Some(Step::Temporary(_, cleanup)) = self.steps.front() {
-                self.cleanups.push(cleanup.clone());
-            }
-            self.record.tried.push(delivery.write.clone());
-            self.record.fail(
-                Ending::Unknown,
-                format!(
-                    "outcome unknown: {write}: it was sent, and the answer not awaited",
-                    write = delivery.write
-                ),
-            );
-        }
-        if self.phase != OperationPhase::CleaningUp {
-            self.abandon(Ending::Stopped, "stopped before the end");
-        }
-        self.leave_cleanups();
-    }
-
-    pub fn abandon(&mut self, ending: Ending, why: impl ToString) {
-        let record = &mut self.record;
-        record.fail(ending, why);
-        let scales = self
-            .plan
-            .writes
-            .iter()
-            .any(|write| write.replicas().is_some());
-        if scales && record.ends_on_an_eviction() && record.trouble != Some(Ending::Unknown) {
-            record.fail(
-                ending,
-                "the last eviction was not followed by its scale-down",
-            );
-        }
-        let unsent: Vec<Write> = self
-            .plan
-            .writes
-            .iter()
-            .filter(|write| !record.has_tried(write))
-            .cloned()
-            .collect();
-        let unsent = Vec::from_iter(unsent.iter().map(Write::to_string));
-        if !unsent.is_empty() {
-            record.fail(
-                ending,
-                format!("not sent: {}", name_list(&unsent, UNSENT_LIMIT)),
-            );
-        }
-        if self.phase == OperationPhase::ScalingDown {
-            self.cleanups.clear();
-        }
-        self.steps = self.cleanups.drain(..).map(Step::CleanUp).collect();
-        (self.phase, self.delivery) = (OperationPhase::CleaningUp, None);
-        self.refusals.clear();
-    }
-
-    fn leave_cleanups(&mut self) {
-        for step in std::mem::take(&mut self.steps) {
-            if let Step::CleanUp(cleanup) = step {
-                self.leave(cleanup);
-            }
-        }
-    }
-
-    fn leave(&mut self, cleanup: Cleanup) {
-        self.record.fail(
-            Ending::Stopped,
-            format!(
-                "not cleaned up: {}. To do it, run: {}",
-                cleanup.write, cleanup.command
-            ),
-        );
-        self.record.left_behind.push(cleanup);
     }
 }
