@@ -21,6 +21,7 @@ pub mod revisions;
 pub mod rollout;
 pub mod rollout_start;
 pub mod rollout_starts;
+mod rollout_words;
 pub mod service_gaps;
 pub mod services;
 mod standing;
