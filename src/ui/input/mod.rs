@@ -90,7 +90,7 @@ fn press(app: &mut App, key: KeyEvent) {
         (_, Some(Command::QuitNow)) => app.effects.push(Effect::Quit),
         (_, Some(Command::Suspend)) => app.effects.push(Effect::Suspend),
         (Keyboard::Dialog(_), _) => writes::press_in_dialog(app, key),
-        (Keyboard::Namespaces(_), _) => press_in_picker(app, key),
+        (Keyboard::Namespaces(_), _) => press_in_namespaces(app, key),
         (Keyboard::Contexts(_), _) => press_in_contexts(app, key),
         (Keyboard::Filter, _) => press_in_filter(app, key),
         (Keyboard::Quitting, Some(Command::Quit)) => app.effects.push(Effect::Quit),
@@ -124,7 +124,7 @@ fn press_in_filter(app: &mut App, key: KeyEvent) {
     }
 }
 
-fn press_in_picker(app: &mut App, key: KeyEvent) {
+fn press_in_namespaces(app: &mut App, key: KeyEvent) {
     let Keyboard::Namespaces(picker) = &mut app.keyboard else {
         return;
     };
@@ -133,7 +133,7 @@ fn press_in_picker(app: &mut App, key: KeyEvent) {
     }
     match key.code {
         KeyCode::Enter => {
-            if let Some(namespace) = picker.choices().into_iter().nth(picker.selected) {
+            if let Some(namespace) = picker.selection() {
                 close_picker(app);
                 if may_leave(app) {
                     app.switch_to(namespace);

@@ -2,17 +2,15 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 use std::rc::Rc;
 use tui_input::Input;
 
 use crate::model::clean;
 use crate::ui::keymap::Movement;
 use crate::ui::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::ui::widgets::lines::{focused_rule, input, put, span, text};
-use crate::ui::widgets::table::{Column, Table, cell};
-
-const PAGE: usize = 10;
+use crate::ui::widgets::lines::{span, text};
+use crate::ui::widgets::picker::Picker;
+use crate::ui::widgets::table::cell;
 
 #[derive(Clone, Debug, Default)]
 pub struct ContextPicker {
@@ -21,8 +19,7 @@ pub struct ContextPicker {
     why_not: Option<String>,
     in_view: Vec<String>,
     marked: Vec<String>,
-    typed: Input,
-    selected: usize,
+    picker: Picker,
 }
 
 impl ContextPicker {
@@ -36,13 +33,11 @@ impl ContextPicker {
     }
 
     pub fn edit(&mut self) -> &mut Input {
-        self.selected = 0;
-        &mut self.typed
+        self.picker.edit()
     }
 
     pub fn step(&mut self, movement: Movement) {
-        let last = self.choices().len().saturating_sub(1);
-        self.selected = movement.from(self.selected, PAGE).min(last);
+        self.picker.step(movement, self.choices().len());
     }
 
     pub fn toggle_mark(&mut self) {
@@ -62,55 +57,26 @@ impl ContextPicker {
     }
 
     fn selection(&self) -> Option<String> {
-        self.choices().get(self.selected).copied().cloned()
+        self.choices().get(self.picker.selected).copied().cloned()
     }
 
     fn choices(&self) -> Vec<&String> {
-        let typed = self.typed.value().trim();
-        let mut choices = Vec::from_iter(self.names.iter().filter(|name| name.contains(typed)));
-        choices.sort_by_key(|name| *name != typed);
-        choices
+        self.picker.matching(&self.names)
     }
 }
 
-pub fn draw(picker: &ContextPicker, mut area: Rect, buffer: &mut Buffer) {
-    let mut typed = Line::from(span(" › ", ACCENT));
-    typed.extend(input(&picker.typed, true, PLAIN));
-    let mut lines = vec![
-        focused_rule("contexts", "type to filter", area.width),
-        typed,
-    ];
-    if let Some(why) = &picker.why_not {
-        lines.extend(text(
-            &format!("No other context can be chosen: {why}."),
-            CAUTION,
-            area.width,
-        ));
-    }
-    put(&mut area, buffer, lines);
-    let table = Table::new(
-        [Column::left("", area.width.saturating_sub(1).into())],
-        area.width,
-    );
-    let hidden = (picker.selected + 1).saturating_sub(area.height.into());
-    let rows = picker
-        .choices()
-        .into_iter()
-        .enumerate()
-        .skip(hidden)
-        .map(|(index, name)| {
-            let mark = if picker.marked.contains(name) {
-                "● "
-            } else {
-                "  "
-            };
-            let here = if picker.in_view.contains(name) {
-                "  in view"
-            } else {
-                ""
-            };
-            let name = cell(mark, ACCENT) + span(clean(name), PLAIN) + span(here, MUTED);
-            table.row(index == picker.selected, [name])
-        });
-    put(&mut area, buffer, rows);
+pub fn draw(contexts: &ContextPicker, area: Rect, buffer: &mut Buffer) {
+    let remark = contexts.why_not.as_ref().map(|why| {
+        let remark = format!("No other context can be chosen: {why}.");
+        text(&remark, CAUTION, area.width)
+    });
+    let rows = contexts.choices().into_iter().map(|name| {
+        let is_marked = contexts.marked.contains(name);
+        let is_in_view = contexts.in_view.contains(name);
+        let mark = if is_marked { "● " } else { "  " };
+        let here = if is_in_view { "  in view" } else { "" };
+        cell(mark, ACCENT) + span(clean(name), PLAIN) + span(here, MUTED)
+    });
+    let remark = remark.unwrap_or_default();
+    contexts.picker.draw("contexts", remark, rows, area, buffer);
 }

@@ -2,24 +2,21 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 use tui_input::Input;
 
 use crate::actions::shared::form::{Fetched, Loadable};
 use crate::model::{Text, check_name};
 use crate::session::Session;
 use crate::ui::keymap::Movement;
-use crate::ui::theme::{ACCENT, CAUTION, MUTED, PLAIN};
-use crate::ui::widgets::lines::{focused_rule, input, line, put, span};
-use crate::ui::widgets::table::{Column, Table, cell};
-
-const PAGE: usize = 10;
+use crate::ui::theme::{CAUTION, MUTED, PLAIN};
+use crate::ui::widgets::lines::{line, span};
+use crate::ui::widgets::picker::Picker;
+use crate::ui::widgets::table::cell;
 
 #[derive(Debug, Default)]
 pub struct NamespacePicker {
     pub names: Loadable<Vec<Text>>,
-    pub typed: Input,
-    pub selected: usize,
+    picker: Picker,
 }
 
 impl NamespacePicker {
@@ -32,31 +29,29 @@ impl NamespacePicker {
     }
 
     pub fn edit(&mut self) -> &mut Input {
-        self.selected = 0;
-        &mut self.typed
+        self.picker.edit()
     }
 
     pub fn step(&mut self, movement: Movement) {
-        let last = self.choices().len().saturating_sub(1);
-        self.selected = movement.from(self.selected, PAGE).min(last);
+        self.picker.step(movement, self.choices().len());
+    }
+
+    /// `None` if nothing matches, and otherwise one of the choices.
+    pub fn selection(&self) -> Option<Option<Text>> {
+        self.choices().into_iter().nth(self.picker.selected)
     }
 
     /// `None` is every namespace. A typed name is always on offer, since many people cannot list
     /// namespaces.
-    pub fn choices(&self) -> Vec<Option<Text>> {
-        let typed = self.typed.value().trim();
+    fn choices(&self) -> Vec<Option<Text>> {
+        let typed = self.picker.typed();
         let listed = if let Loadable::Loaded(names) = &self.names {
             &names[..]
         } else {
             &[]
         };
-        let mut choices: Vec<Option<Text>> = listed
-            .iter()
-            .filter(|name| name.contains(typed))
-            .cloned()
-            .map(Some)
-            .collect();
-        choices.sort_by_key(|name| name.as_deref() != Some(typed));
+        let matching = self.picker.matching(listed).into_iter();
+        let mut choices = Vec::from_iter(matching.cloned().map(Some));
         if typed.is_empty() {
             choices.insert(0, None);
         } else if !listed.iter().any(|name| name == typed) && check_name(typed).is_ok() {
@@ -66,48 +61,21 @@ impl NamespacePicker {
     }
 }
 
-pub fn draw(session: &Session, picker: &NamespacePicker, mut area: Rect, buffer: &mut Buffer) {
-    let typed = Line::from_iter([span(" › ", ACCENT)].into_iter().chain(input(
-        &picker.typed,
-        true,
-        PLAIN,
-    )));
-    let remark = match &picker.names {
-        Loadable::Loading => Some(line("Loading…", MUTED)),
-        Loadable::Failed(why) => Some(line(
-            format!("Type a name. Namespaces cannot be listed: {why}"),
-            CAUTION,
-        )),
-        Loadable::Loaded(_) => None,
+pub fn draw(session: &Session, namespaces: &NamespacePicker, area: Rect, buffer: &mut Buffer) {
+    let remark = match &namespaces.names {
+        Loadable::Loading => vec![line("Loading…", MUTED)],
+        Loadable::Failed(why) => {
+            let remark = format!("Type a name. Namespaces cannot be listed: {why}");
+            vec![line(remark, CAUTION)]
+        }
+        Loadable::Loaded(_) => Vec::new(),
     };
-    let heading = focused_rule("namespace", "type to filter", area.width);
-    put(
-        &mut area,
-        buffer,
-        [heading, typed].into_iter().chain(remark),
-    );
-    let table = Table::new(
-        [Column::left("", area.width.saturating_sub(1).into())],
-        area.width,
-    );
-    let choices = picker
-        .choices()
-        .into_iter()
-        .enumerate()
-        .skip((picker.selected + 1).saturating_sub(area.height.into()));
-    let rows = choices.map(|(index, choice)| {
-        let here = span(
-            if choice == session.scope.namespace {
-                "  current"
-            } else {
-                ""
-            },
-            MUTED,
-        );
-        table.row(
-            index == picker.selected,
-            [cell(choice.as_deref().unwrap_or("all namespaces"), PLAIN) + here],
-        )
+    let rows = namespaces.choices().into_iter().map(|choice| {
+        let is_current = choice == session.scope.namespace;
+        let here = if is_current { "  current" } else { "" };
+        cell(choice.as_deref().unwrap_or("all namespaces"), PLAIN) + span(here, MUTED)
     });
-    put(&mut area, buffer, rows);
+    namespaces
+        .picker
+        .draw("namespace", remark, rows, area, buffer);
 }

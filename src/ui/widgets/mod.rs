@@ -7,5 +7,6 @@ pub mod diff;
 pub mod hints;
 pub mod lines;
 pub mod page;
+pub mod picker;
 pub mod steps;
 pub mod table;
