@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 use clap::{Args, ValueEnum};
+use std::path::PathBuf;
 
 use super::output::Style;
 
@@ -20,6 +21,22 @@ pub struct OnWorkloads {
     pub targets: Vec<String>,
     #[command(flatten)]
     pub flags: WriteFlags,
+}
+
+#[derive(Args)]
+pub struct ManifestFlags {
+    /// The workloads in these manifests: a file, a folder, or - for standard input
+    #[arg(
+        long,
+        short,
+        value_name = "FILE",
+        value_delimiter = ',',
+        conflicts_with = "targets"
+    )]
+    pub filename: Vec<PathBuf>,
+    /// Read the folders within a folder too
+    #[arg(long, short = 'R', requires = "filename")]
+    pub recursive: bool,
 }
 
 #[derive(Args, Clone, Copy)]

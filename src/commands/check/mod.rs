@@ -15,10 +15,10 @@ mod room;
 use clap::Args;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use super::contexts;
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::ManifestFlags;
 use crate::cli::output::{Format, Output, Style};
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
@@ -37,18 +37,8 @@ pub struct CheckArgs {
     /// The workloads whose restart to check: web, deploy/web, or deployment web
     #[arg(value_name = "TARGET", required_unless_present = "filename")]
     pub targets: Vec<String>,
-    /// The manifests to check: a file, a folder, or - for standard input
-    #[arg(
-        long,
-        short,
-        value_name = "FILE",
-        value_delimiter = ',',
-        conflicts_with = "targets"
-    )]
-    pub filename: Vec<PathBuf>,
-    /// Read the folders within a folder too
-    #[arg(long, short = 'R', requires = "filename")]
-    pub recursive: bool,
+    #[command(flatten)]
+    pub manifests: ManifestFlags,
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
@@ -63,8 +53,8 @@ pub async fn run(
     output: Output,
 ) -> Result<Exit, Failure> {
     let wanted = Wanted {
-        manifests: &arguments.filename,
-        recursive: arguments.recursive,
+        manifests: &arguments.manifests.filename,
+        recursive: arguments.manifests.recursive,
         documents: true,
         ..Wanted::targets(&arguments.targets)
     };

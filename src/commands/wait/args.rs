@@ -1,10 +1,10 @@
 //! The arguments of `wait`.
 
 use clap::Args;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::cli::exit::{Exit, Failure};
+use crate::cli::flags::ManifestFlags;
 use crate::cli::output::Style;
 use crate::model::{parse_count, parse_duration};
 
@@ -13,18 +13,8 @@ pub struct WaitArgs {
     /// The workloads: web, deploy/web, or deployment web. Without one, all of them
     #[arg(value_name = "TARGET")]
     pub targets: Vec<String>,
-    /// The workloads in these manifests: a file, a folder, or - for standard input
-    #[arg(
-        long,
-        short,
-        value_name = "FILE",
-        value_delimiter = ',',
-        conflicts_with = "targets"
-    )]
-    pub filename: Vec<PathBuf>,
-    /// Read the folders within a folder too
-    #[arg(long, short = 'R', requires = "filename")]
-    pub recursive: bool,
+    #[command(flatten)]
+    pub manifests: ManifestFlags,
     /// Give up after this long; 0 waits for ever
     #[arg(long, value_name = "DURATION", default_value = "0", value_parser = parse_duration)]
     pub timeout: Duration,

@@ -39,8 +39,8 @@ use verdict::Wait;
 
 pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Result<Exit, Failure> {
     let wanted = Wanted {
-        manifests: &arguments.filename,
-        recursive: arguments.recursive,
+        manifests: &arguments.manifests.filename,
+        recursive: arguments.manifests.recursive,
         // A chosen Job that fails just before the wait begins must not pass for a success.
         finished_jobs: options.selector.is_some(),
         ..Wanted::targets(&arguments.targets)
