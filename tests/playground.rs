@@ -10,7 +10,11 @@ use harness::{ControlPlane, Deployment, Namespace, Options};
 
 fn main() -> Result<(), String> {
     harness::find_or_install()?;
-    let shop = Namespace::named(&Arc::new(ControlPlane::start(Options::default())), "shop");
+    let plane = ControlPlane::start(Options {
+        with_scheduler: true,
+        ..Options::default()
+    });
+    let shop = Namespace::named(&Arc::new(plane), "shop");
     for (name, replicas) in [("web", 20), ("checkout", 8), ("cart", 4)] {
         shop.deploy(
             Deployment::new(name, replicas)
