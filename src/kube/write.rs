@@ -215,11 +215,19 @@ impl Writer {
         decode::user_name(&self.api.exchange(&request).await.ok()?)
     }
 
-    /// `None` if the server did not say. It stores nothing.
     pub async fn may_patch(&self, object: &ObjectRef) -> Option<bool> {
-        let attributes = json!({"verb": "patch", "group": object.resource.group(),
-            "resource": object.resource.plural(), "namespace": object.namespace,
-            "name": object.name});
+        self.may("patch", object, "").await
+    }
+
+    pub async fn may_evict(&self, pod: &ObjectRef) -> Option<bool> {
+        self.may("create", pod, "eviction").await
+    }
+
+    /// `None` if the server did not say. It stores nothing.
+    async fn may(&self, verb: &str, object: &ObjectRef, subresource: &str) -> Option<bool> {
+        let attributes = json!({"verb": verb, "group": object.resource.group(),
+            "resource": object.resource.plural(), "subresource": subresource,
+            "namespace": object.namespace, "name": object.name});
         let request = Request {
             method: Method::POST,
             path: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".into(),

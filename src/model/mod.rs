@@ -79,7 +79,7 @@ pub use scale_down::spread::Resize;
 pub use scale_down::victims::Prediction;
 pub use status::bad_nodes::BadNode;
 pub use status::config_changes::{ConfigChange, Configuration};
-pub use status::drains::{Drain, drains};
+pub use status::drains::{Drain, DrainSign, drains};
 pub use status::headroom::{Headroom, Overrun};
 pub use status::intervention::Intervention;
 pub use status::measures::{Measured, Measures};

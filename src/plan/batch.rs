@@ -19,6 +19,7 @@ pub fn rows<'a>(plans: &[&'a Plan], name_width: usize) -> Vec<BatchRow<'a>> {
     let row = |(plan, label): (&&'a Plan, &String)| {
         let reference = format!(" {}", plan.reference());
         let action = match (&plan.action, plan.left_out) {
+            (_, None) if plan.changes_nothing() && plan.is_partial => "left on the node".into(),
             (_, None) if plan.changes_nothing() => "nothing to change".into(),
             (Some(action), _) => action.clone(),
             (None, _) => {

@@ -69,7 +69,8 @@ impl Intent {
         if plan.changes_nothing() {
             // What a plan leaves out is still worth a warning.
             plan.warnings.retain(|warning| {
-                let is_of_what_is_left = plan.is_partial && warning.id == WarningId::Pdb;
+                let is_of_what_is_left = plan.is_partial
+                    && matches!(warning.id, WarningId::Pdb | WarningId::Unschedulable);
                 is_of_what_is_left || matches!(warning.id, WarningId::Floor | WarningId::Emulated)
             });
             plan = Plan {

@@ -44,7 +44,7 @@ impl Impact {
         if after.updates_on_delete() {
             return Self::new(subject, ready.min(after.desired), None).with(new);
         }
-        let by_the_partition = ready.saturating_sub(after.to_update());
+        let by_the_partition = ready.min(after.desired).saturating_sub(after.to_update());
         let untouched = kept.map_or(0, |kept| kept.pods.ready) + by_the_partition;
         let fewest = floor(after).max(untouched.min(after.desired)).min(ready);
         let fewest = fewest.saturating_sub(counted_twice(new));
@@ -87,7 +87,9 @@ impl Impact {
             0 => ready_among(&prediction.tied),
             going => ready_among(&prediction.tied).min(going as u32),
         };
-        let going = ready_among(&prediction.certain) + of_the_tied;
+        // One that goes if the controller is behind goes in place of another.
+        let removed = prediction.certain.len() + prediction.from_tied;
+        let going = (ready_among(&prediction.certain) + of_the_tied).min(removed as u32);
         let mut fewest = rollout.pods.ready.saturating_sub(going).min(to);
         let after = Workload {
             desired: to,

@@ -213,6 +213,7 @@ impl Plan {
 
     pub fn starts_pods(&self) -> bool {
         self.impact.as_ref().is_some_and(|it| it.forecast.is_some())
+            || (self.victims.is_none() && self.writes.iter().any(Write::ends_a_pod))
             || self.writes.iter().any(Write::scales_up)
     }
 

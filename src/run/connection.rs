@@ -315,6 +315,23 @@ pub async fn cordoning(api: &Api, writer: Option<&Writer>, node: &str) -> Cordon
         .unwrap_or_else(|error: ApiError| Cordoning::Impossible(error.text()))
 }
 
+/// An eviction that follows a scale-up would otherwise be refused only once the count has risen.
+pub async fn expect_the_right_to_evict(writer: &Writer, plans: &[Plan]) -> Result<(), Failure> {
+    let later = plans
+        .iter()
+        .flat_map(|plan| plan.writes.iter().skip_while(|it| !it.scales_up()));
+    let mut evictions = later.filter(|write| matches!(write, Write::Evict(_)));
+    match evictions.next().map(Write::object) {
+        Some(pod) if writer.may_evict(pod).await == Some(false) => {
+            Err(Exit::Failed.because(format!(
+                "nothing was sent: you may not create pods/eviction in namespace {}",
+                pod.namespace
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// For `--dry-run=server`.
 pub async fn rehearse(
     connection: &Connection,

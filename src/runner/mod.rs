@@ -88,7 +88,7 @@ impl Runner {
                 continue;
             }
             if let (Some(ending), None) = (batch_ending, operation.ending()) {
-                operation.abandon(ending, "not started");
+                operation.abandon(ending, format!("not started: {}", operation.plan.summary));
             }
             requests.extend(
                 operation

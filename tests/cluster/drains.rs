@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::Cluster;
 use crate::access::grant;
 use crate::harness::{
-    ControlPlane, Deployment, Namespace, Options, Trace, eventually, eventually_eq,
+    ControlPlane, Deployment, Fault, Namespace, Options, Trace, eventually, eventually_eq,
 };
 
 tests![
@@ -15,6 +16,9 @@ tests![
     a_new_pod_first_is_refused_where_it_cannot_work,
     an_interrupted_replace_leaves_an_extra_pod_on_record,
     an_autoscaler_is_held_and_a_failing_new_pod_is_taken_back,
+    a_ready_new_pod_that_is_of_no_use_goes_and_the_old_one_stays,
+    pods_with_nowhere_to_go_are_left_and_reported,
+    the_right_to_evict_is_asked_before_the_count_rises,
     operators_who_replace_at_once_keep_the_floor,
     refusals_of_the_eviction_api_are_foreseen,
     a_bad_node_may_hold_every_pod_of_a_workload,
@@ -242,6 +246,106 @@ fn an_autoscaler_is_held_and_a_failing_new_pod_is_taken_back(cluster: &Cluster) 
         .said("is failing");
     is_as_before();
     assert_eq!(ns.active("web"), before);
+}
+
+fn a_ready_new_pod_that_is_of_no_use_goes_and_the_old_one_stays(_: &Cluster) {
+    let ns = Namespace::create(&plane_with_scheduler());
+    let nodes = ns.add_nodes(2);
+    let cordon = |verb: &str| {
+        ns.kubectl(&format!("{verb} {}", nodes[1]))
+            .run()
+            .succeeded()
+    };
+    cordon("cordon");
+    let only_the_first = json!({"example.com/only-here": "1"});
+    let status = json!({"status": {"allocatable": {"example.com/only-here": "9"}}});
+    let path = format!("/api/v1/nodes/{}/status", nodes[0]);
+    ns.plane.client.send("PATCH", &path, &status);
+    let web =
+        Deployment::new("web", 1).in_container("resources", json!({"limits": only_the_first}));
+    ns.deploy(ns.on_own_nodes(web));
+    cordon("uncordon");
+    let old = ns.active("web");
+
+    // The new pod is ready by the time that its node is seen.
+    let relay = ns.plane.relay();
+    relay.inject(
+        |request| match request.method == "PATCH" && request.path.contains("/scale") {
+            true => Fault::Lag(Duration::from_secs(1)),
+            false => Fault::None,
+        },
+    );
+    ns.program_via(&relay, &format!("replace --node {} --yes", nodes[0]))
+        .run()
+        .exited(1)
+        .said("the new pod landed on");
+    assert_eq!((ns.active("web"), ns.replicas("web")), (old.clone(), 1));
+    assert_eq!(ns.cost_of(&old[0]), Value::Null);
+}
+
+fn pods_with_nowhere_to_go_are_left_and_reported(_: &Cluster) {
+    let ns = Namespace::create(&plane_with_scheduler());
+    let node = &ns.add_nodes(1)[0];
+    let protected = json!({"karpenter.sh/do-not-disrupt": "true"});
+    let api = Deployment::new("api", 4).with("spec.template.metadata.annotations", protected);
+    ns.deploy(ns.on_own_nodes(api));
+    ns.deploy(ns.on_own_nodes(Deployment::new("web", 1)));
+    let before = [ns.active("api"), ns.active("web")];
+    let ended = ns
+        .run(&format!("replace --node {node} --cordon --yes"))
+        .exited(1)
+        .said("no other node would take a new pod")
+        .said("left on the node")
+        .never_said("nothing to change");
+    assert_eq!(ended.stdout.matches("not done").count(), 2, "{ended:?}");
+    assert_eq!([ns.active("api"), ns.active("web")], before);
+    ns.run(&format!("replace {} --yes", before[0][0]))
+        .exited(1)
+        .said("no other node");
+    ns.run("status").said("is cordoned").never_said("Karpenter");
+
+    ns.release("web", "crash");
+    ns.kubectl(&format!("uncordon {node}")).run().succeeded();
+    ns.await_status("web", |it| {
+        it["state"] == "stalled" && it["causes"][0]["id"] == "crash-loop"
+    });
+    ns.create_budget("web", "web", json!({"minAvailable": 1}), 1);
+    ns.kubectl(&format!("cordon {node}")).run().succeeded();
+    let block = ns.run("status -o json").json()["nodes"][0]["blockedBy"][0].take();
+    assert!(
+        block["remedy"]
+            .as_str()
+            .unwrap()
+            .contains("undo deployment/web"),
+        "{block}"
+    );
+}
+
+fn the_right_to_evict_is_asked_before_the_count_rises(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    let rights = json!(["pods", "replicasets", "deployments", "deployments/scale"]);
+    grant(
+        &ns,
+        "scaler",
+        rights,
+        json!(["get", "list", "watch", "patch"]),
+    );
+    let pod = ns.active("web").remove(0);
+    for flag in ["--dry-run=server", "--yes"] {
+        ns.run(&format!("replace {pod} {flag} --as scaler"))
+            .exited(1)
+            .said("nothing was sent: you may not create pods/eviction");
+    }
+    assert_eq!(ns.get("deployments/web")["metadata"]["generation"], 1);
+
+    // Either pod may go, but not both.
+    ns.run("scale web --replicas 2 --yes").succeeded();
+    ns.await_available("web");
+    ns.run(&format!("cost {pod} --set=-1000 --yes")).succeeded();
+    ns.run("revert web --dry-run")
+        .succeeded()
+        .never_said("Outage");
 }
 
 fn operators_who_replace_at_once_keep_the_floor(cluster: &Cluster) {

@@ -9,10 +9,13 @@ use crate::model::{
 };
 use crate::plan::impact::Impact;
 use crate::plan::kubectl::ShellCommand;
+use crate::plan::new_pods::has_nowhere_to_go;
 use crate::plan::refusal::{Refusal, refuse};
 use crate::plan::step::Cleanup;
 use crate::plan::subject::Subject;
 use crate::plan::write::{FieldChange, Write};
+
+pub const NO_OTHER_NODE: &str = "no other node would take a new pod, so add or uncordon one";
 
 /// How the old pod goes, once the new one is available.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +39,9 @@ impl ExtraPod {
         check_the_autoscaler(subject, to)?;
         check_the_claims(subject)?;
         check_for_another_replace(subject)?;
+        if has_nowhere_to_go(subject.model, &subject.workload.template, None) {
+            return refuse(NO_OTHER_NODE);
+        }
         let impact = Impact::of_scale(subject, to, &Prediction::default());
         if let Some(quota) = impact.quota.as_ref().filter(|it| it.fits() == Some(false)) {
             return refuse(as_a_clause(&quota.to_string()));
@@ -94,7 +100,8 @@ fn check_for_another_replace(subject: Subject) -> Result<(), Refusal> {
         .find(|pod| pod.effective_cost() <= GOES_FIRST);
     match (one_more_replica(subject).filter(is_recent), cheapened) {
         (Some(_), Some(pod)) => refuse(format!(
-            "someone has just added one to replace {}, so wait for that",
+            "someone has just added one to replace {}, so wait for that, or revert the scale if \
+             they were cut off",
             pod.name
         )),
         _ => Ok(()),

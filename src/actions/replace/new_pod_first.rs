@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 use std::rc::Rc;
+use std::time::Duration;
 
 use super::evict::{READY_TIMEOUT, can_spare, on_their_way};
 use super::extra_pod::{Removal, check_the_workload, hold_the_autoscaler};
@@ -18,6 +19,9 @@ use crate::plan::refusal::{Refusal, refuse};
 use crate::plan::step::{Decision, Ending, Report, Role, Step, StepProgress, Turn};
 use crate::plan::subject::Subject;
 use crate::plan::write::Write;
+
+/// Nothing shows that the controller has seen a cost, so it is given time.
+const CONTROLLER_LAG: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct NewPodFirst {
@@ -101,6 +105,22 @@ impl UnderWay {
             .or_else(|Refusal(why)| refuse(format!("{why}. The extra pod stays")))
     }
 
+    fn new_pods<'a>(&self, subject: Subject<'a>) -> Vec<&'a Pod> {
+        let active = subject.active_pods();
+        active
+            .filter(|pod| !self.known.contains(&pod.uid))
+            .collect()
+    }
+
+    /// The old pod is the cheapest so far, and a scale-down would take that.
+    fn give_up(self: &Rc<Self>, subject: Subject, why: String) -> Turn {
+        let cost = cost_below(subject.active_pods());
+        let new = self.new_pods(subject).into_iter();
+        let mut steps = Vec::from_iter(new.map(|pod| cheapen(subject, pod, cost)));
+        steps.extend([Step::Confirm, Step::decide(TakeBack(self.clone(), why))]);
+        Turn::Next(steps)
+    }
+
     /// `failure` is why the old pod stays, if it does.
     fn scale_back(self: &Rc<Self>, failure: Option<String>) -> Vec<Step> {
         let to = self.plan.replicas;
@@ -125,12 +145,8 @@ impl Decision for NewPod {
     fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
         let (under_way, rollout) = (&self.0, subject.rollout);
         under_way.check(subject)?;
-        let give_up = |why: String| Ok(Turn::Next(under_way.scale_back(Some(why))));
-        let new = Vec::from_iter(
-            subject
-                .active_pods()
-                .filter(|it| !under_way.known.contains(&it.uid)),
-        );
+        let give_up = |why: String| Ok(under_way.give_up(subject, why));
+        let new = under_way.new_pods(subject);
         let min_ready = subject.workload.strategy_fields.min_ready_seconds;
         let is_available = |pod: &Pod| {
             pod.available_from(min_ready)
@@ -203,7 +219,7 @@ impl Decision for OldPod {
                 false if progress.waited < RESULT_TIMEOUT => Ok(Turn::Wait),
                 false => {
                     let why = "the scale-down would take another pod".into();
-                    Ok(Turn::Next(under_way.scale_back(Some(why))))
+                    Ok(under_way.give_up(subject, why))
                 }
             };
         }
@@ -232,6 +248,41 @@ impl Display for OldPod {
     }
 }
 
+/// Scales down once that will spare every pod that served before. It holds why we gave up.
+#[derive(Debug)]
+struct TakeBack(Rc<UnderWay>, String);
+
+impl Decision for TakeBack {
+    fn role(&self) -> Role {
+        Role::Prepares
+    }
+
+    fn decide(&self, subject: Subject, progress: StepProgress) -> Result<Turn, Refusal> {
+        let Self(under_way, why) = self;
+        under_way.check(subject)?;
+        if progress.waited < CONTROLLER_LAG {
+            return Ok(Turn::Wait);
+        }
+        let prediction = subject.predict(under_way.plan.replicas);
+        let served_before = |pod: &&Pod| pod.ready && under_way.known.contains(&pod.uid);
+        let mut serving = subject.active_pods().filter(served_before);
+        match serving.find(|pod| prediction.allows(pod.uid)) {
+            None => Ok(Turn::Next(under_way.scale_back(Some(why.clone())))),
+            Some(_) if progress.waited < RESULT_TIMEOUT => Ok(Turn::Wait),
+            Some(pod) => refuse(format!(
+                "{why}. A scale-down could take {}, so the extra pod stays",
+                pod.name
+            )),
+        }
+    }
+}
+
+impl Display for TakeBack {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        write!(out, "taking the new pod back")
+    }
+}
+
 #[derive(Debug)]
 struct BackAtTheCount(Rc<UnderWay>, Option<String>);
 
@@ -252,6 +303,10 @@ impl Decision for BackAtTheCount {
             {
                 return Ok(Turn::Wait);
             }
+            Some(why) if has_gone => (
+                Ending::Failed,
+                format!("{why}. {name} has gone all the same, and the count is back at {replicas}"),
+            ),
             Some(why) => (
                 Ending::Failed,
                 format!("{why}. The count is back at {replicas}"),

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use super::evict::{Floor, ReadyPod, UnreadyPods, by_readiness, names, on_their_way};
-use super::extra_pod::{ExtraPod, Removal, hold_the_autoscaler, one_more_replica};
+use super::extra_pod::{ExtraPod, NO_OTHER_NODE, Removal, hold_the_autoscaler, one_more_replica};
 use super::new_pod_first::NewPodFirst;
 use crate::actions::cost::{CostEdit, cost_below, cost_command};
 use crate::actions::scale::plan::scale_command;
@@ -15,6 +15,7 @@ use crate::actions::shared::eviction::{
 use crate::model::{Ability, Pod, Text, Uid, count_of, name_list};
 use crate::plan::change::Change;
 use crate::plan::impact::Impact;
+use crate::plan::new_pods::has_nowhere_to_go;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::Step;
 use crate::plan::subject::Subject;
@@ -151,6 +152,12 @@ impl Replace {
                     why,
                 };
             }
+            _ if self.floor == Floor::Kept && self.has_nowhere_to_go(subject) => {
+                return Way::Stays {
+                    id: WarningId::Unschedulable,
+                    why: format!("{NO_OTHER_NODE}. --under-floor evicts it all the same"),
+                };
+            }
             Some(EvictionRefusal::NoRoom(budget))
                 if budget.is_observed && !budget.would_have_room(mended, 0) =>
             {
@@ -190,6 +197,11 @@ impl Replace {
         Way::Stays { id, why }
     }
 
+    fn has_nowhere_to_go(&self, subject: Subject) -> bool {
+        let left = self.node.as_ref().map(|node| node.name.as_str());
+        has_nowhere_to_go(subject.model, &subject.workload.template, left)
+    }
+
     fn plan_a_new_pod(&self, subject: Subject, pod: &Pod, extra: ExtraPod, plan: &mut Plan) {
         let workload = subject.workload;
         let (from, to) = (workload.desired, workload.desired + 1);
@@ -213,10 +225,18 @@ impl Replace {
                 .map(|it| format!("{}.", it.describe())),
         );
         if let Some(change) = one_more_replica(subject) {
-            let remove = subject.own_command(&["remove", &pod.name]);
+            let can_be_removed = EvictionRefusal::of(subject, pod).is_none()
+                && subject.model.autoscaler_of(workload).is_none();
+            let (verb, command) = match can_be_removed {
+                true => ("finish it", subject.own_command(&["remove", &pod.name])),
+                false => (
+                    "take it back",
+                    subject.own_command(&["revert", &workload.reference()]),
+                ),
+            };
             plan.note(format!(
-                "A scale still stands: {}. If an interrupted replace left that, finish it with: \
-                 {remove}",
+                "A scale still stands: {}. If an interrupted replace left that, {verb} with: \
+                 {command}",
                 change.what()
             ));
         }

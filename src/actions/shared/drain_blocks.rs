@@ -7,8 +7,8 @@ use super::remedies::remedy_command;
 use crate::actions::replace::extra_pod::ExtraPod;
 use crate::causes::CauseId;
 use crate::model::{
-    Class, DisruptionBudget, Drain, Link, Model, Pod, Resource, Text, Workload, count_of,
-    format_duration, name_list,
+    Class, DisruptionBudget, Drain, DrainSign, Link, Model, Pod, Resource, Text, Workload,
+    count_of, format_duration, name_list,
 };
 use crate::plan::kubectl::ShellCommand;
 use crate::plan::refusal::Refusal;
@@ -33,7 +33,10 @@ pub fn drain_blocks<'a>(drain: &Drain<'a>, world: World<'a>) -> Vec<DrainBlock<'
         };
         let pods = Vec::from_iter(of_one.iter().map(|(_, pod)| *pod));
         blocks.extend(by_a_budget(subject, &pods));
-        blocks.extend(by_an_annotation(subject, &pods));
+        // `kubectl drain` takes no notice of the annotations.
+        if drain.sign != DrainSign::Cordoned {
+            blocks.extend(by_an_annotation(subject, &pods));
+        }
         blocks.extend(by_a_slow_stop(subject, &pods));
     }
     blocks
@@ -132,6 +135,15 @@ fn make_room(
             None,
         );
     }
+    if subject.rollout.has_old_pods()
+        && let Some(cause) = subject.rollout.causes.iter().find(|it| it.blocking)
+    {
+        let advice = format!(
+            "A new pod cannot start first while the rollout is stuck: {}.",
+            cause.message().trim_end_matches('.')
+        );
+        return (advice, remedy_command(subject, cause));
+    }
     match ExtraPod::for_pod(subject, held[0], missing) {
         Ok(_) => (
             "Replace the pod, which starts a new one first.".into(),
@@ -153,11 +165,14 @@ fn used_up_by(subject: Subject) -> Option<(String, Option<ShellCommand>)> {
     let mut causes = rollout.causes.iter();
     let cause = causes.find(|it| it.blocking || it.id == CauseId::Unschedulable)?;
     let (reference, what) = (workload.reference(), cause.message());
+    let what = what.trim_end_matches('.');
     let failing = Vec::from_iter(
         subject
             .active_pods()
             .filter(|pod| rollout.class_of(pod) == Class::Failing),
     );
+    let replacing = (!failing.is_empty()).then(|| replace(subject, &failing));
+    let remedy = remedy_command(subject, cause).or(replacing);
     Some(
         if cause.id == CauseId::Unschedulable && !rollout.has_old_pods() {
             let message = format!(
@@ -167,7 +182,7 @@ fn used_up_by(subject: Subject) -> Option<(String, Option<ShellCommand>)> {
             (message, None)
         } else if rollout.is_rolling(workload) {
             let message = format!("The stuck rollout of {reference} has used it up: {what}.");
-            (message, remedy_command(subject, cause))
+            (message, remedy)
         } else {
             let names = Vec::from_iter(failing.iter().map(|pod| &pod.name));
             let message = match *names {
@@ -177,8 +192,7 @@ fn used_up_by(subject: Subject) -> Option<(String, Option<ShellCommand>)> {
                     name_list(&names, 3)
                 ),
             };
-            let replacing = (!failing.is_empty()).then(|| replace(subject, &failing));
-            (message, remedy_command(subject, cause).or(replacing))
+            (message, remedy)
         },
     )
 }

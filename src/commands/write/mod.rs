@@ -20,7 +20,9 @@ use crate::plan::refusal::Refusal;
 use crate::plan::step::Ending;
 use crate::plan::subject::World;
 use crate::plan::{LeftOut, Plan};
-use crate::run::connection::{Connection, cordoning, native_support, rehearse};
+use crate::run::connection::{
+    Connection, cordoning, expect_the_right_to_evict, native_support, rehearse,
+};
 use crate::run::live::{Live, OPTIONAL_TIMEOUT};
 use crate::run::options::Options;
 use crate::run::scope::Wanted;
@@ -123,6 +125,13 @@ async fn plan_and_send(
     if plans.is_empty() {
         let runner = (!flags.is_dry()).then_some(&live.session.runner);
         return narrator.conclude(command.nothing_to_do(), change_json(&plans, runner));
+    }
+    if let Some(writer) = connection
+        .writer
+        .as_ref()
+        .filter(|_| flags.dry_run != DryRun::Client)
+    {
+        expect_the_right_to_evict(writer, &plans).await?;
     }
     if flags.is_dry() {
         rehearse(connection, &plans, flags.dry_run).await?;

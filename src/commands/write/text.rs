@@ -186,7 +186,9 @@ impl Narrator {
         let waiting = writing
             .and_then(Operation::activity)
             .filter(|activity| matches!(activity, Activity::Deciding(_) | Activity::AwaitingLink));
-        if let Some(activity) = waiting.map(|activity| activity.to_string())
+        let whose = writing.filter(|_| runner.entries().len() > 1);
+        let whose = whose.map_or(String::new(), |it| format!("{}: ", it.plan.reference()));
+        if let Some(activity) = waiting.map(|activity| format!("{whose}{activity}"))
             && self.activity.replace(activity.clone()).as_ref() != Some(&activity)
         {
             self.tell(&format!("… {activity}"));

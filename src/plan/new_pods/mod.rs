@@ -10,6 +10,7 @@ mod services;
 mod volumes;
 
 use finding::Findings;
+pub use nodes::has_nowhere_to_go;
 pub use pods::{NewPods, SameRelease};
 
 impl NewPods<'_> {

@@ -7,7 +7,7 @@ use super::finding::{Certainty, Finding, Findings};
 use super::pods::NewPods;
 use crate::causes::{NO_NODE_FITS, OLD_PODS_IN_THE_WAY};
 use crate::model::{
-    ClusterNode, DEFAULT_SCHEDULER, Demand, HOSTNAME_LABEL, Kind, Link, Quantity, Resource,
+    ClusterNode, DEFAULT_SCHEDULER, Demand, HOSTNAME_LABEL, Kind, Link, Model, Quantity, Resource,
     Template, count_of,
 };
 
@@ -40,14 +40,29 @@ pub fn check(new: NewPods, findings: &mut Findings) {
     let nodes = Nodes {
         new,
         allowed: model.nodes.iter().filter(|it| rules.allows(it)).collect(),
-        are_final: template.placement.scheduler == DEFAULT_SCHEDULER
-            && model.nodes.iter().all(|node| !node.spec.is_in_a_cloud),
+        are_final: are_final(model, template),
     };
     let pod = model.quotas.demand(template, &new.after.namespace);
     match new.after.kind {
         Kind::DaemonSet => nodes.check_each(&pod, findings),
         _ => nodes.check_any(&pod, findings),
     }
+}
+
+fn are_final(model: &Model, template: &Template) -> bool {
+    template.placement.scheduler == DEFAULT_SCHEDULER
+        && model.nodes.iter().all(|node| !node.spec.is_in_a_cloud)
+}
+
+/// Whether it is certain that no node would take such a pod, leaving `except` aside.
+pub fn has_nowhere_to_go(model: &Model, template: &Template, except: Option<&str>) -> bool {
+    let rules = template.node_rules();
+    let takes_it =
+        |node: &ClusterNode| rules.allows(node) && !node.is_closed() && Some(&*node.name) != except;
+    model.link(Resource::Nodes) == Some(&Link::Live)
+        && model.nodes.iter().next().is_some()
+        && are_final(model, template)
+        && !model.nodes.iter().any(takes_it)
 }
 
 /// With a surge, a DaemonSet's new pod must start beside its old one.

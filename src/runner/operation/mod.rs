@@ -336,11 +336,11 @@ impl Operation {
         match self.ending() {
             None => "pending",
             Some(Ending::Done) if self.plan.left_out == Some(LeftOut::Skipped) => "skipped",
-            Some(Ending::Done) => "done",
+            Some(Ending::Done) if !self.plan.is_partial => "done",
             Some(Ending::Stopped) => "stopped",
             Some(Ending::TimedOut) => "timed out",
-            Some(Ending::Failed) if self.record.stored.is_empty() => "not done",
-            Some(Ending::Failed) => "done in part",
+            Some(Ending::Done | Ending::Failed) if self.record.stored.is_empty() => "not done",
+            Some(Ending::Done | Ending::Failed) => "done in part",
             Some(Ending::Unknown) => "outcome unknown",
         }
     }

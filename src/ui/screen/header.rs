@@ -64,7 +64,7 @@ fn drain(app: &App, width: u16) -> Option<Line<'static>> {
         [] => String::new(),
         [only] if let Some(budget) = only.budget => format!(", held by PDB {budget}"),
         [only] => format!(", held by {}", only.workload.name),
-        _ => format!(", {} reasons hold them", blocks.len()),
+        _ => format!(", held for {} reasons", blocks.len()),
     };
     let pods = count_of(drain.pods.len(), "pod");
     let state = format!("{}: {pods} left{held}", drain.sign.words());
