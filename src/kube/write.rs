@@ -31,6 +31,13 @@ pub enum Deploy<'a> {
     Update(&'a Value),
 }
 
+/// What the server does about a field that it does not know.
+#[derive(Clone, Copy)]
+pub enum Validation {
+    Strict,
+    Ignore,
+}
+
 /// A read-only run has none.
 #[derive(Clone)]
 pub struct Writer {
@@ -138,6 +145,7 @@ impl Writer {
         &self,
         object: &ObjectName,
         way: Deploy<'_>,
+        validation: Validation,
     ) -> Result<Vec<u8>, ApiError> {
         let own = named_path(object.resource, &object.namespace, &object.name);
         let (manager, mut force) = (self.field_manager.as_str(), "");
@@ -178,8 +186,13 @@ impl Writer {
                 )
             }
         };
+        let validation = match validation {
+            Validation::Strict => "Strict",
+            Validation::Ignore => "Ignore",
+        };
         let parameters = [
             ("dryRun", "All"),
+            ("fieldValidation", validation),
             ("fieldManager", manager),
             ("force", force),
         ];

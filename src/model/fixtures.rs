@@ -37,6 +37,7 @@ pub fn template(version: u64) -> Template {
         images: format!("app:{version}").into(),
         grace: Duration::from_secs(30),
         containers: Box::new([ContainerSummary {
+            probe_delay: 0,
             env: [].into(),
             role: ContainerRole::Regular,
             resources: [].into(),

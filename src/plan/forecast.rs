@@ -32,6 +32,27 @@ pub struct Forecast {
 pub struct TimeBasis {
     pub quickest: PodTimes,
     pub slowest: PodTimes,
+    /// How many seconds longer the new pods' probes wait. It is negative if they wait less.
+    pub probe_change: i64,
+}
+
+impl TimeBasis {
+    /// Today's pods may be slower than their probes, so a change can only widen the range.
+    pub fn slowest_new(self) -> PodTimes {
+        let longer = Duration::from_secs(self.probe_change.max(0).unsigned_abs());
+        PodTimes {
+            start: self.slowest.start + longer,
+            ..self.slowest
+        }
+    }
+
+    pub fn quickest_new(self) -> PodTimes {
+        let shorter = Duration::from_secs(self.probe_change.min(0).unsigned_abs());
+        PodTimes {
+            start: self.quickest.start.saturating_sub(shorter),
+            ..self.quickest
+        }
+    }
 }
 
 impl Display for TimeBasis {
@@ -41,7 +62,12 @@ impl Display for TimeBasis {
         write!(
             out,
             "today's pods took {quickest} to {slowest} to start, and may take {grace} to stop"
-        )
+        )?;
+        match self.probe_change {
+            0 => Ok(()),
+            longer @ 1.. => write!(out, ". The new probes wait {longer}s longer"),
+            shorter => write!(out, ". The new probes wait {}s less", -shorter),
+        }
     }
 }
 

@@ -168,6 +168,12 @@ impl<'a> Manifests<'a> {
         let group = version.split_once('/').map_or("", |(group, _)| group);
         let metadata: Value = object.get("metadata").unwrap_or_default();
         let is_ours = group == kind.resource().group();
+        if group == "extensions" || version.starts_with("apps/v1beta") {
+            return Err(format!(
+                "Kubernetes has no {} in {version}: use apps/v1",
+                kind.name()
+            ));
+        }
         if is_ours && self.selects(&metadata["labels"]) && !is_made_by_another(&metadata) {
             self.targets.push(Target {
                 lifetime: lifetime(&metadata, &object),

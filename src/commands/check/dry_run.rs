@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-use super::merge::{is_within, merged, server_side_manager};
+use super::merge::{is_within, merged, server_side_manager, without_nulls};
+use super::refusals::{UNKNOWN_FIELDS, is_a_verdict, refused, unknown_fields};
 use super::release::Release;
 use crate::causes::{CREATION_DENIED, QUOTA_FULL, is_a_quotas_refusal};
 use crate::cli::exit::{Exit, Failure};
 use crate::kube::api::named_path;
 use crate::kube::error::ApiError;
-use crate::kube::write::{Deploy, Writer};
+use crate::kube::write::{Deploy, Validation, Writer};
 use crate::kube::{decode, fetch};
 use crate::model::{
     FieldDiff, Kind, Object, ObjectName, Overrun, RESTARTED_AT, Template, Text, Uid, Workload,
@@ -70,6 +71,7 @@ impl DryRun<'_> {
             Some(live) if !is_a_restart => merged(&manifest, live),
             _ => manifest.clone(),
         };
+        let manifest = without_nulls(&manifest);
         let applier = live
             .as_ref()
             .and_then(server_side_manager)
@@ -124,7 +126,7 @@ impl DryRun<'_> {
             findings.skip(VALIDITY, READ_ONLY);
             return None;
         };
-        let error = match try_past_conflicts(writer, object, way, findings).await {
+        let error = match try_past_warnings(writer, object, way, findings).await {
             Ok(stored) => return Some(stored),
             Err(error) => error,
         };
@@ -144,18 +146,23 @@ impl DryRun<'_> {
                     remedy: "Create the namespace, as Helm's --create-namespace does",
                 });
             }
-            _ if is_a_verdict(&error) => findings.found.push(Finding {
-                id: FindingId::Invalid,
-                certainty: Certainty::blocks_if(
-                    self.release.policies().next().is_none() || error.code() == Some(422),
-                ),
-                message: format!("The server refuses it: {error}."),
-                remedy: "Fix the manifest. To change an immutable field, the workload must be \
-                     deleted first",
-            }),
+            Some(403) if self.may_get_room(&error) => findings.skip(
+                VALIDITY,
+                "a quota that the release changes refuses it today",
+            ),
+            code if is_a_verdict(&error) => {
+                let is_certain = self.release.policies().next().is_none() || code == Some(422);
+                findings.found.push(refused(&error, is_certain))
+            }
             _ => findings.skip(VALIDITY, &error.in_brief()),
         }
         None
+    }
+
+    fn may_get_room(&self, error: &ApiError) -> bool {
+        let message = error.to_string();
+        let mut quotas = self.release.all("", "ResourceQuota");
+        quotas.any(|quota| message.contains(&format!("exceeded quota: {},", quota.name)))
     }
 
     /// The error is why that could not be asked.
@@ -222,13 +229,20 @@ const BROUGHT_ALONG: [(&str, &str, &str); 3] = [
     ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
 ];
 
-async fn try_past_conflicts(
+async fn try_past_warnings(
     writer: &Writer,
     object: &ObjectName,
     way: Deploy<'_>,
     findings: &mut Findings,
 ) -> Result<Vec<u8>, ApiError> {
-    match (writer.try_workload(object, way).await, way) {
+    match (
+        writer.try_workload(object, way, Validation::Strict).await,
+        way,
+    ) {
+        (Err(error), _) if error.to_string().contains(UNKNOWN_FIELDS) => {
+            findings.found.push(unknown_fields(&error));
+            writer.try_workload(object, way, Validation::Ignore).await
+        }
         (
             Err(conflict),
             Deploy::Apply {
@@ -247,43 +261,25 @@ async fn try_past_conflicts(
                 manager,
                 is_forced: true,
             };
-            writer.try_workload(object, forced).await
+            writer
+                .try_workload(object, forced, Validation::Strict)
+                .await
         }
         (answer, _) => answer,
     }
 }
 
-/// Whether it is about the object, and not about us or the dry run.
-fn is_a_verdict(error: &ApiError) -> bool {
-    matches!(error.code(), Some(400 | 403 | 422))
-        && !error.is_for_want_of_a_right()
-        && !error.to_string().contains("does not support dry run")
-}
-
 /// `kubectl get -o yaml` leaves in what only the server may set.
 fn for_the_server(manifest: &Value, namespace: &str) -> Value {
     let metadata = &manifest["metadata"];
+    let metadata = json!({"name": metadata["name"], "namespace": namespace,
+        "labels": metadata["labels"], "annotations": metadata["annotations"]});
     json!({
         "apiVersion": manifest["apiVersion"],
         "kind": manifest["kind"],
-        "metadata": {"name": metadata["name"], "namespace": namespace,
-            "labels": metadata["labels"], "annotations": metadata["annotations"]},
-        "spec": without_nulls(&manifest["spec"]),
+        "metadata": without_nulls(&metadata),
+        "spec": manifest["spec"],
     })
-}
-
-/// Charts leave keys with nothing after them.
-pub fn without_nulls(json: &Value) -> Value {
-    match json {
-        Value::Object(fields) => {
-            let present = fields.iter().filter(|(_, value)| !value.is_null());
-            present
-                .map(|(key, it)| (key.clone(), without_nulls(it)))
-                .collect()
-        }
-        Value::Array(items) => items.iter().map(without_nulls).collect(),
-        plain => plain.clone(),
-    }
 }
 
 fn as_if_stored(mut local: Value, live: Option<&Value>, object: &ObjectName) -> Vec<u8> {

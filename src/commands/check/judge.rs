@@ -5,7 +5,7 @@ use super::output::Checked;
 use super::quotas;
 use super::references::{Inventory, References};
 use super::room::Room;
-use crate::model::{Ability, Link, Resource, digest, name_list};
+use crate::model::{Ability, Kind, Link, Resource, Strategy, digest, name_list};
 use crate::plan::impact::{Impact, counted_twice};
 use crate::plan::new_pods::NewPods;
 use crate::plan::new_pods::finding::{Certainty, Finding, FindingId, Findings};
@@ -61,10 +61,13 @@ pub fn judge(
         if let Some(room) = surroundings.room {
             room.check(new, findings);
         }
+    } else if new.after.desired > 0 {
+        surroundings.inventory.check_for_later(references, findings);
     }
     check_the_count(new, tried, findings);
     findings.found.extend(outage(new, &impact));
     findings.found.extend(present_trouble(new, tried, findings));
+    findings.found.extend(stuck_on_an_old_pod(new));
     if tried.changes.is_none() {
         findings.skip(
             "whether it rolls",
@@ -78,11 +81,12 @@ pub fn judge(
     findings.found.sort_by_key(|finding| !finding.blocks());
     let mut forecast = forecast(new, impact.fewest_ready, impact.quota.as_ref());
     forecast.blocked_by = findings.blocked_by();
-    let is_held = new.after.paused || new.after.updates_on_delete();
+    let is_held = new.after.paused || new.after.updates_on_delete() || is_all_held_back(new);
     checked.rolls = tried
         .changes
         .as_ref()
         .map(|it| (tried.is_new || !it.is_empty()) && !is_held);
+    checked.was_tried = !matches!(tried.admission, Admission::Unknown);
     checked.forecast = Some(forecast);
     checked.change = change_in_words(new, tried);
     checked
@@ -117,9 +121,17 @@ fn check_the_count(new: NewPods, tried: &Tried, findings: &mut Findings) {
 
 fn outage(new: NewPods, impact: &Impact) -> Option<Finding> {
     let (message, remedy) = match new.after.desired {
+        0 if new.after.kind == Kind::DaemonSet => (
+            "It matches no node, and is left with no pod.",
+            "Check its nodeSelector, affinity and tolerations",
+        ),
         0 => (
             "It is left with no ready pod.",
             "Set replicas, unless that is meant",
+        ),
+        _ if new.after.strategy_fields.strategy == Strategy::Recreate => (
+            "It has no ready pod until a new one is ready.",
+            "Use RollingUpdate, if two versions may run at once",
         ),
         _ if counted_twice(new) > 0 => (
             "It may have no ready pod for a time, as it scales down and rolls at once.",
@@ -153,6 +165,27 @@ fn present_trouble(new: NewPods, tried: &Tried, known: &Findings) -> Option<Find
     (!is_known).then(|| Finding::of(cause.situation, Certainty::Warns, message))
 }
 
+/// A StatefulSet that goes in order replaces no pod while another is not ready.
+fn stuck_on_an_old_pod(new: NewPods) -> Option<Finding> {
+    let mut causes = new.subject.rollout.causes.iter();
+    let cause = causes.find(|it| it.blocking && !it.pods.is_empty())?;
+    let pods = Vec::from_iter(cause.pods.iter().map(ToString::to_string));
+    (new.after.is_ordered() && new.replaces_old_pods() && new.kept.is_none_or(|it| !it.current))
+        .then(|| Finding {
+            id: FindingId::Cause(cause.id),
+            certainty: Certainty::Warns,
+            message: format!(
+                "It will not roll while {} is not ready, whatever the new template mends.",
+                name_list(&pods, 3)
+            ),
+            remedy: "Once it is applied, replace that pod",
+        })
+}
+
+fn is_all_held_back(new: NewPods) -> bool {
+    new.after.to_update() == 0 && new.after.desired > 0 && new.subject.rollout.pods.active() > 0
+}
+
 fn change_in_words(new: NewPods, tried: &Tried) -> String {
     let (before, after) = (new.subject.workload, new.after);
     if tried.is_new {
@@ -169,6 +202,7 @@ fn change_in_words(new: NewPods, tried: &Tried) -> String {
             let verb = match (after.paused, after.updates_on_delete()) {
                 (true, _) => "rolls once it is resumed",
                 (_, true) => "rolls as you delete its pods",
+                _ if is_all_held_back(new) => "rolls as you lower its partition",
                 _ => "rolls",
             };
             parts.push(format!("{verb}: {}", digest(changes, containers)));

@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::three_way::three_way;
 use crate::model::Quantity;
 use crate::plan::next_apply::LAST_APPLIED;
 
@@ -14,20 +15,52 @@ pub fn server_side_manager(live: &Value) -> Option<&str> {
     deployers.find(|entry| entry["operation"] == "Apply")?["manager"].as_str()
 }
 
-/// The manifest, with the fields that others have set, such as a restart's time or an
-/// autoscaler's count.
 pub fn merged(manifest: &Value, live: &Value) -> Value {
+    let has_manager = |name: &str| managers(live).any(|entry| entry["manager"] == name);
+    let applied = last_applied(live);
+    if !has_manager("helm") && (applied.is_object() || has_manager("kubectl-create")) {
+        three_way(&applied, manifest, live)
+    } else {
+        with_what_others_set(&without_nulls(manifest), live)
+    }
+}
+
+/// The keys of a ConfigMap that no deployer knows of, and so none removes.
+pub fn keys_added_by_hand(live: &Value) -> impl Iterator<Item = &str> {
+    let applied = last_applied(live);
+    let by_hand = managers(live).filter(|it| !deploys(it) && it["operation"] != "Apply");
+    let owned = by_hand.filter_map(|entry| entry["fieldsV1"]["f:data"].as_object());
+    let keys = owned
+        .flat_map(Map::keys)
+        .filter_map(|it| it.strip_prefix("f:"));
+    keys.filter(move |key| applied["data"][*key].is_null())
+}
+
+/// Charts leave keys with nothing after them.
+pub fn without_nulls(json: &Value) -> Value {
+    match json {
+        Value::Object(fields) => {
+            let present = fields.iter().filter(|(_, value)| !value.is_null());
+            present
+                .map(|(key, it)| (key.clone(), without_nulls(it)))
+                .collect()
+        }
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        plain => plain.clone(),
+    }
+}
+
+fn last_applied(live: &Value) -> Value {
+    let applied = live["metadata"]["annotations"][LAST_APPLIED].as_str();
+    serde_json::from_str(applied.unwrap_or_default()).unwrap_or_default()
+}
+
+/// For a deployer whose last manifest cannot be read. A restart's time stays, and so does an
+/// autoscaler's count.
+fn with_what_others_set(manifest: &Value, live: &Value) -> Value {
     let mut merged = manifest.clone();
     for entry in managers(live).filter(|entry| !deploys(entry)) {
         keep(&entry["fieldsV1"], live, &mut merged);
-    }
-    let applied = live["metadata"]["annotations"][LAST_APPLIED].as_str();
-    let applied: Value = serde_json::from_str(applied.unwrap_or_default()).unwrap_or_default();
-    // kubectl removes what it last applied, whoever has changed it since.
-    let drops_replicas =
-        applied["spec"]["replicas"].is_number() && manifest["spec"]["replicas"].is_null();
-    if let Some(spec) = merged["spec"].as_object_mut().filter(|_| drops_replicas) {
-        spec.remove("replicas");
     }
     for (strategy, kind) in [("strategy", "Recreate"), ("updateStrategy", "OnDelete")] {
         if manifest["spec"][strategy]["type"] == kind {
@@ -155,7 +188,11 @@ mod tests {
     fn replicas_that_kubectl_last_applied_go_whoever_owns_them() {
         let mut live = live();
         live["metadata"]["annotations"][LAST_APPLIED] = json!(r#"{"spec": {"replicas": 3}}"#);
-        assert_eq!(merged(&json!({"spec": {}}), &live), json!({"spec": {}}));
+        let spec = &merged(&json!({"spec": {}}), &live)["spec"];
+        assert_eq!(
+            json!([spec["replicas"], spec["paused"]]),
+            json!([null, true])
+        );
     }
 
     #[test]

@@ -9,8 +9,10 @@ mod other_objects;
 mod output;
 mod quotas;
 mod references;
+mod refusals;
 mod release;
 mod room;
+mod three_way;
 
 use clap::Args;
 use serde_json::Value;

@@ -9,7 +9,7 @@ use super::other_objects::{add_to_the_model, new_rules, services};
 use super::output::Checked;
 use super::references::{Inventory, References};
 use super::release::Release;
-use super::room::{Room, pods_in_need};
+use super::room::{Room, needs_room};
 use crate::cli::exit::Failure;
 use crate::kube::watch::follow::Following;
 use crate::kube::watch::resources::Watcher;
@@ -67,8 +67,8 @@ pub async fn check(
             .map(|it| new_pods(it, session.world(), &same_release)),
     );
     let all = Vec::from_iter(each.iter().flatten().copied());
-    let room = match all.iter().any(|new| pods_in_need(*new) > 0) {
-        true => Some(Room::read(&connection.api, &session.model).await),
+    let room = match all.iter().any(|new| needs_room(*new)) {
+        true => Some(Room::read(&connection.api, &session.model, &all).await),
         false => None,
     };
     let surroundings = Surroundings {
@@ -91,7 +91,7 @@ pub async fn check(
     for (kind, object) in others {
         let mut blank = Checked::new(*kind, object);
         blank.findings.skip(
-            "anything",
+            "how it rolls",
             "only Deployments, StatefulSets and DaemonSets are checked",
         );
         checked.push(blank);

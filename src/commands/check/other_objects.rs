@@ -3,8 +3,8 @@
 
 use std::rc::Rc;
 
-use super::dry_run::{Admission, Tried, without_nulls};
-use super::merge::is_within;
+use super::dry_run::{Admission, Tried};
+use super::merge::{is_within, without_nulls};
 use super::quotas::{count_its_use, with_a_status};
 use super::release::Release;
 use crate::kube::api::{Api, escape, named_path};

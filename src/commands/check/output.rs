@@ -15,6 +15,8 @@ pub struct Checked {
     pub name: Text,
     /// `None` where that is not known.
     pub rolls: Option<bool>,
+    /// Whether the server has answered for one of its pods.
+    pub was_tried: bool,
     pub change: String,
     pub forecast: Option<Forecast>,
     pub findings: Findings,
@@ -27,6 +29,7 @@ impl Checked {
             namespace: object.namespace.clone(),
             name: object.name.clone(),
             rolls: None,
+            was_tried: false,
             change: String::new(),
             forecast: None,
             findings: Findings::default(),
@@ -53,6 +56,7 @@ impl Checked {
             _ if self.is_blocked() => "blocked",
             [_, ..] => "warning",
             [] if self.forecast.is_none() => "not checked",
+            [] if !self.was_tried => "partly checked",
             [] => "ok",
         };
         let figure =
@@ -172,7 +176,9 @@ fn verdict(all: &[Checked], is_strict: bool) -> String {
     );
     let has_warnings = all.iter().any(|it| !it.findings.found.is_empty());
     let nothing = match all.iter().all(|it| it.findings.not_checked.is_empty()) {
+        true if has_warnings => "Nothing is certain to block it",
         true => "Nothing blocks it",
+        false if has_warnings => "Nothing that was checked is certain to block it",
         false => "Nothing that was checked blocks it",
     };
     match blocked {

@@ -36,8 +36,9 @@ pub fn finding(
     };
 
     let is_final = !others_shrink && !may_be_freed;
+    let stalls = if is_final { "stalls" } else { "may stall" };
     if let Some(fit) = fit.filter(|it| it.fits() == Some(false)) {
-        return finding(is_final, format!("The rollout stalls. {fit}"));
+        return finding(is_final, format!("The rollout {stalls}. {fit}"));
     }
     for &(quota, limit) in &limits {
         let grown: i128 = all.iter().map(|it| growth(*it, (quota, limit))).sum();
@@ -71,7 +72,7 @@ pub fn finding(
             let has_own_leaving = new.subject.rollout.pods.terminating > 0;
             finding(
                 is_final && !has_own_leaving,
-                format!("The rollout stalls, as no old pod may go first: {why}."),
+                format!("The rollout {stalls}, as no old pod may go first: {why}."),
             )
         }
         (_, Some(fit @ (QuotaFit::InTurn { .. } | QuotaFit::Later { .. }))) => {

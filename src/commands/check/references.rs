@@ -5,6 +5,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::merge::keys_added_by_hand;
 use super::release::Release;
 use crate::causes::{CREATION_DENIED, MISCONFIGURED};
 use crate::kube::api::{Api, escape};
@@ -12,6 +13,9 @@ use crate::kube::fetch::READS_AT_ONCE;
 use crate::kube::{decode, fetch};
 use crate::model::{Access, Model, ObjectName, Reading, Text, clean};
 use crate::plan::new_pods::finding::{Certainty, Findings};
+
+/// Kubernetes puts it in every namespace.
+const ROOT_CA: &str = "kube-root-ca.crt";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ObjectKind {
@@ -28,6 +32,8 @@ pub struct References(BTreeMap<(ObjectKind, Text), BTreeSet<Text>>);
 enum Found {
     /// With its keys, where they are known.
     Present(Option<BTreeSet<Text>>),
+    /// The keys in the release. The Secret in the cluster, which is never read, may keep others.
+    OverALiveSecret(BTreeSet<Text>),
     Claim(Access),
     Missing,
     Unknown(Text),
@@ -113,15 +119,18 @@ impl Inventory {
         release: &Release<'_>,
         all: impl Iterator<Item = &References>,
     ) -> Self {
-        let mut needs_keys = BTreeMap::new();
+        let mut needed: BTreeMap<_, BTreeSet<Text>> = BTreeMap::new();
         for (object, keys) in all.flat_map(|it| &it.0) {
-            *needs_keys.entry(object.clone()).or_default() |= !keys.is_empty();
+            needed
+                .entry(object.clone())
+                .or_default()
+                .extend(keys.clone());
         }
-        let look = async |((kind, name), needs_keys): ((ObjectKind, Text), bool)| {
-            let found = find(api, release, kind, &name, needs_keys).await;
+        let look = async |((kind, name), keys): ((ObjectKind, Text), BTreeSet<Text>)| {
+            let found = find(api, release, kind, &name, &keys).await;
             ((kind, name), found)
         };
-        let looks = stream::iter(needs_keys).map(look);
+        let looks = stream::iter(needed).map(look);
         Self(looks.buffer_unordered(READS_AT_ONCE).collect().await)
     }
 
@@ -134,12 +143,29 @@ impl Inventory {
                 ObjectKind::Secret | ObjectKind::ServiceAccount => continue,
             };
             let reading = match found {
-                Found::Present(_) => None,
+                Found::Present(_) | Found::OverALiveSecret(_) => None,
                 Found::Claim(access) => Some(Reading::Claim(*access)),
                 Found::Missing => Some(Reading::Missing),
                 Found::Unknown(why) => Some(Reading::Failed(why.clone())),
             };
             model.set_reading(object, reading);
+        }
+    }
+
+    /// For a workload that starts no pod now. Its next one would not start.
+    pub fn check_for_later(&self, references: &References, findings: &mut Findings) {
+        for (object @ (kind, name), keys) in &references.0 {
+            if let Some(Found::Present(Some(present)) | Found::OverALiveSecret(present)) =
+                self.0.get(object)
+                && let Some(key) = keys.difference(present).next()
+            {
+                let message = format!(
+                    "Its pods use the key {key}, which {} {name} lacks, so the next one may not \
+                     start.",
+                    kind.name()
+                );
+                findings.add(MISCONFIGURED, Certainty::Warns, message);
+            }
         }
     }
 
@@ -154,6 +180,15 @@ impl Inventory {
                             "The new pods use the key {key}, which {what} lacks, so none can start."
                         );
                         findings.add(MISCONFIGURED, Certainty::Blocks, message);
+                    }
+                }
+                (Some(Found::OverALiveSecret(present)), _) => {
+                    for key in keys.difference(present) {
+                        let message = format!(
+                            "The new pods use the key {key}, which the release's {what} lacks. \
+                             They start only if someone else has added it."
+                        );
+                        findings.add(MISCONFIGURED, Certainty::Warns, message);
                     }
                 }
                 (Some(Found::Present(None)), _) if !keys.is_empty() => findings.skip(
@@ -182,24 +217,28 @@ async fn find(
     release: &Release<'_>,
     kind: ObjectKind,
     name: &str,
-    needs_keys: bool,
+    keys: &BTreeSet<Text>,
 ) -> Found {
     let described = |object: &Value| match kind {
         ObjectKind::Claim => Found::Claim(decode::access_to_a_claim(object)),
         _ => Found::Present(Some(keys_of(object))),
     };
-    let applied = release.get("", kind.name(), name);
-    match applied {
-        // A controller fills in a Secret that is applied empty.
-        Some(it) if kind == ObjectKind::Secret && keys_of(&it.json).is_empty() => {
-            return Found::Present(None);
-        }
-        Some(document) => return described(&document.json),
-        None => {}
-    }
     let (namespace, plural) = (escape(release.namespace), kind.name().to_lowercase() + "s");
     let path = format!("/api/v1/namespaces/{namespace}/{plural}/{}", escape(name));
-    let found = if kind == ObjectKind::Claim || (kind == ObjectKind::ConfigMap && needs_keys) {
+    match release.get("", kind.name(), name).map(|it| &it.json) {
+        // A controller fills in a Secret that is applied empty.
+        Some(it) if kind == ObjectKind::Secret && keys_of(it).is_empty() => {
+            return Found::Present(None);
+        }
+        Some(it) if keys.is_subset(&keys_of(it)) => return described(it),
+        Some(it) => return with_keys_that_stay(api, kind, path, keys_of(it)).await,
+        None if kind == ObjectKind::ConfigMap && name == ROOT_CA => {
+            return Found::Present(Some(["ca.crt".into()].into()));
+        }
+        None => {}
+    }
+    let found = if kind == ObjectKind::Claim || (kind == ObjectKind::ConfigMap && !keys.is_empty())
+    {
         fetch::json(api, path)
             .await
             .map(|it| it.as_ref().map(described))
@@ -219,6 +258,28 @@ async fn find(
             .into(),
         ),
         (Err(error), _) => Found::Unknown(error.in_brief()),
+    }
+}
+
+/// An apply leaves the keys that others have added.
+async fn with_keys_that_stay(
+    api: &Api,
+    kind: ObjectKind,
+    path: String,
+    mut keys: BTreeSet<Text>,
+) -> Found {
+    if kind == ObjectKind::Secret {
+        return match fetch::exists(api, &path).await {
+            Ok(false) => Found::Present(Some(keys)),
+            Ok(true) | Err(_) => Found::OverALiveSecret(keys),
+        };
+    }
+    match fetch::json(api, path).await {
+        Ok(live) => {
+            keys.extend(live.iter().flat_map(keys_added_by_hand).map(clean));
+            Found::Present(Some(keys))
+        }
+        Err(error) => Found::Unknown(error.in_brief()),
     }
 }
 

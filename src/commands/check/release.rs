@@ -5,6 +5,15 @@ use serde_json::Value;
 use crate::model::{Kind, Text};
 use crate::run::document::Document;
 
+/// The resources of these groups name Secrets and ConfigMaps, and make none for a workload.
+const ONLY_REFER: [&str; 5] = [
+    "monitoring.coreos.com",
+    "networking.istio.io",
+    "security.istio.io",
+    "traefik.io",
+    "keda.sh",
+];
+
 pub struct Release<'a> {
     pub namespace: &'a Text,
     /// With those that belong to no namespace.
@@ -38,16 +47,20 @@ impl<'a> Release<'a> {
         self.get(kind.resource().group(), kind.name(), name)
     }
 
-    /// What may create an object of this name once it is applied: an operator's resource that
-    /// mentions it, or a hook.
+    /// What may create an object of this name once it is applied: an operator's resource, a hook
+    /// or a StatefulSet.
     pub fn possible_maker_of(&self, name: &str) -> Option<&'a Document> {
         self.documents.iter().copied().find(|document| {
-            let is_an_operators =
-                document.group.contains('.') && !document.group.ends_with("k8s.io");
-            let can_make = is_an_operators && !document.is("argoproj.io", "Rollout");
+            let is_an_operators = document.group.contains('.')
+                && !document.group.ends_with("k8s.io")
+                && !ONLY_REFER.contains(&&*document.group)
+                && !document.is("argoproj.io", "Rollout");
+            let is_named_after_it = name.starts_with(&format!("{}-", document.name));
             let is_a_hook = document.json["metadata"]["annotations"]["helm.sh/hook"].is_string();
             let may_be_an_argument = is_a_hook && document.is("batch", "Job");
-            (can_make || may_be_an_argument) && mentions(&document.json, name)
+            (is_an_operators && is_named_after_it)
+                || ((is_an_operators || may_be_an_argument) && mentions(&document.json, name))
+                || makes_the_claim(document, name)
         })
     }
 
@@ -61,6 +74,15 @@ impl<'a> Release<'a> {
 fn is_of_the_cluster(document: &Document) -> bool {
     ["Namespace", "PriorityClass", "RuntimeClass"].contains(&&*document.kind)
         || document.group == "admissionregistration.k8s.io"
+}
+
+fn makes_the_claim(document: &Document, claim: &str) -> bool {
+    let templates = document.json["spec"]["volumeClaimTemplates"].as_array();
+    let mut names = templates
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it["metadata"]["name"].as_str());
+    names.any(|name| claim.starts_with(&format!("{name}-{}-", document.name)))
 }
 
 fn mentions(json: &Value, name: &str) -> bool {

@@ -60,6 +60,14 @@ struct Container<'a> {
     restart_policy: Str<'a>,
     resources: Resources<'a>,
     env: Vec<Variable<'a>>,
+    readiness_probe: Option<&'a RawValue>,
+    startup_probe: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+struct Probe {
+    initial_delay_seconds: u32,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,7 +86,13 @@ impl Container<'_> {
             (hash_of(&variable.name) as u32, hash_of(value) as u32)
         };
         let memory = self.resources.limits.get("memory");
+        // A recording can hold a mask in place of a probe.
+        let probes = [self.readiness_probe, self.startup_probe]
+            .into_iter()
+            .flatten();
+        let probes = probes.filter_map(|raw| serde_json::from_str::<Probe>(raw.get()).ok());
         ContainerSummary {
+            probe_delay: probes.map(|it| it.initial_delay_seconds).max().unwrap_or(0),
             name: self.name.text(),
             image: self.image.text(),
             role,

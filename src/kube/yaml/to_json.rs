@@ -222,13 +222,34 @@ fn scalar(value: &str, tag: Option<&str>, style: ScalarStyle) -> String {
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" => json!(false),
         "true" | "True" | "TRUE" => json!(true),
         "false" | "False" | "FALSE" => json!(false),
-        _ => match (value.parse::<i64>(), value.parse::<f64>()) {
-            (Ok(integer), _) => json!(integer),
+        _ => match (integer(value), value.parse::<f64>()) {
+            (Some(integer), _) => json!(integer),
             (_, Ok(number)) if number.is_finite() => json!(number),
             _ => json!(value),
         },
     };
     json.to_string()
+}
+
+/// A leading zero means octal, as in `defaultMode: 0644`.
+fn integer(text: &str) -> Option<i64> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if !unsigned.starts_with(|it: char| it.is_ascii_digit()) {
+        return None;
+    }
+    let digits = unsigned.replace('_', "").to_lowercase();
+    let prefixes = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8), ("", 10)];
+    let amount = prefixes.into_iter().find_map(|(prefix, radix)| {
+        let rest = digits
+            .strip_prefix(prefix)
+            .filter(|it| !it.contains(['+', '-']))?;
+        i64::from_str_radix(rest, radix).ok()
+    })?;
+    Some(if text.starts_with('-') {
+        -amount
+    } else {
+        amount
+    })
 }
 
 #[cfg(test)]
@@ -244,6 +265,10 @@ mod tests {
             ("\"x\"# comment", json!("x")),
             ("[4e71025, '1', 1, yes]", json!(["4e71025", "1", 1, true])),
             (r#"['é\', "\'\\'"]"#, json!(["é\\", "'\\'"])),
+            (
+                "[0644, 0o17, 0x1F, -0b11, 1_000, 0, 089, 0-1, '0644']",
+                json!([420, 15, 31, -3, 1000, 0, 89, "0-1", "0644"]),
+            ),
             ("!!binary /w==", json!("/w==")),
             (
                 "{9000: !custom a, b: 1, b: 2}",

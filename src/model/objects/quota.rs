@@ -81,7 +81,7 @@ pub enum AddedBy {
     RuntimeClass { name: Text },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Demand {
     sums: Sums,
     unstated: Vec<&'static str>,

@@ -121,6 +121,8 @@ pub struct ContainerSummary {
     pub role: ContainerRole,
     pub resources: Resources,
     pub memory_limit: Option<Quantity>,
+    /// How many seconds its probes wait before it can be ready.
+    pub probe_delay: u32,
     /// For each variable, a hash of its name and one of its value.
     pub env: Box<[(u32, u32)]>,
 }

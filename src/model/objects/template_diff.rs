@@ -88,16 +88,21 @@ fn compare(before: &Value, after: &Value, path: &mut Vec<Text>, found: &mut Vec<
     if before == after {
         return;
     }
+    let whole = |path: &[Text]| FieldDiff {
+        path: path.to_vec(),
+        from: before.clone(),
+        to: after.clone(),
+    };
     // What was added to a list, or taken from it, is one change.
     let is_item = |value: &Value| value["name"].is_string();
     let came_or_went = (is_item(before) && after.is_null()) || (is_item(after) && before.is_null());
     let (Some(old), Some(new), false) = (parts(before), parts(after), came_or_went) else {
-        return found.push(FieldDiff {
-            path: path.clone(),
-            from: before.clone(),
-            to: after.clone(),
-        });
+        return found.push(whole(path));
     };
+    // A list whose items are only in another order.
+    if old == new && before.is_array() && after.is_array() {
+        return found.push(whole(path));
+    }
     let added = new.keys().filter(|key| !old.contains_key(*key));
     for key in old.keys().chain(added) {
         let [from, to] = [&old, &new].map(|parts| parts.get(key).copied().unwrap_or_default());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::pods::NewPods;
-use crate::model::{Kind, PodTimes, Policy, Simulation, Strategy, TimeLeft};
+use crate::model::{Kind, PodTimes, Policy, Simulation, Strategy, Template, TimeLeft};
 use crate::plan::forecast::{Forecast, LONGEST_BACKOFF, TimeBasis, Uncovered};
 use crate::plan::quota_fit::QuotaFit;
 
@@ -19,8 +19,9 @@ pub fn forecast(new: NewPods, fewest_ready: u32, quota: Option<&QuotaFit>) -> Fo
         .desired
         .saturating_add(limits.step(after.desired).surge);
     let basis = time_basis(new);
-    let longest = basis.and_then(|it| duration(new, it.slowest.with_reaction(REACTION)));
-    let shortest = basis.and_then(|it| duration(new, it.quickest));
+    let slowest = basis.map(|it| it.slowest_new().with_reaction(REACTION));
+    let longest = slowest.and_then(|times| duration(new, times));
+    let shortest = basis.and_then(|it| duration(new, it.quickest_new()));
     let mut forecast = Forecast {
         worst_footprint: most_pods(new, budget),
         budget,
@@ -41,8 +42,7 @@ pub fn forecast(new: NewPods, fewest_ready: u32, quota: Option<&QuotaFit>) -> Fo
             forecast.worst_footprint = capacity;
             forecast.capped_by = Some(headroom.quota.clone());
         }
-        if let (Some(longest), Some(basis)) = (&mut forecast.duration, basis) {
-            let PodTimes { start, stop } = basis.slowest.with_reaction(REACTION);
+        if let (Some(longest), Some(PodTimes { start, stop })) = (&mut forecast.duration, slowest) {
             // The controller's retries double, so one can come as late again as the wait itself.
             let wave = start + stop + stop.min(LONGEST_BACKOFF);
             longest.duration = longest.duration.max(wave.saturating_mul(new.to_create()));
@@ -86,7 +86,12 @@ fn time_basis(new: NewPods) -> Option<TimeBasis> {
     }
     let quickest = starts.iter().min().copied().unwrap_or_default();
     let slowest = starts.iter().max().copied().unwrap_or_default();
+    let delay_of = |template: &Template| {
+        let delays = template.containers.iter().map(|it| it.probe_delay);
+        i64::from(delays.max().unwrap_or(0))
+    };
     Some(TimeBasis {
+        probe_change: delay_of(&new.after.template) - delay_of(&subject.workload.template),
         quickest: PodTimes {
             start: quickest.saturating_sub(ROUNDING),
             stop: Duration::ZERO,

@@ -35,14 +35,21 @@ pub fn check(new: NewPods, findings: &mut Findings) {
             );
         }
     }
-    // Only its name and labels tell whose a new Service is.
-    for service in &new.same_release.services {
-        let is_served = served.iter().any(|it| it.service.name == service.name);
-        if !is_served && !service.is_headless && service.seems_meant_for(new.after) {
-            for port in &service.ports {
-                let harm = "will have no endpoint";
-                check_port(new, (service, port), harm, Certainty::Warns, findings);
-            }
+    // Only its name and labels tell whose a new Service is, and nothing tells whose a new port is.
+    for service in new
+        .same_release
+        .services
+        .iter()
+        .filter(|it| !it.is_headless)
+    {
+        let same = Vec::from_iter(served.iter().filter(|it| it.service.name == service.name));
+        let is_new = |port: &&ServicePort| match same.first() {
+            Some(status) => status.service.ports.iter().all(|it| !port.is(it)),
+            None => service.seems_meant_for(new.after),
+        };
+        for port in service.ports.iter().filter(is_new) {
+            let harm = "will have no endpoint";
+            check_port(new, (service, port), harm, Certainty::Warns, findings);
         }
     }
 }
