@@ -13,7 +13,6 @@ use crate::commands::pace::PaceArgs;
 use crate::commands::report::ReportArgs;
 use crate::commands::status::StatusArgs;
 use crate::commands::wait::args::WaitArgs;
-use crate::kube::connect::flags::ConnectionFlags;
 use crate::model::clean;
 use crate::run::config::Config;
 use crate::run::options::{Options, is_a_plugin};
@@ -87,7 +86,7 @@ impl Cli {
         let words = switches::without_values(&command, std::env::args_os());
         let matches = command.try_get_matches_from_mut(words)?;
         let mut cli = Self::from_arg_matches(&matches)?;
-        cli.options.connection.take_groups(&matches);
+        cli.options.take_repeatable_flags(&matches);
         cli.options.drop_empty();
         cli.options.config = Config::load();
         if let (Some(stray), Some(_)) = (cli.targets.first(), &cli.command) {
@@ -107,7 +106,7 @@ impl Cli {
         } else {
             "rollout-top"
         };
-        ConnectionFlags::with_groups(Self::command())
+        Options::with_repeatable_flags(Self::command())
             .bin_name(program)
             .after_help(EXAMPLES.replace("PROGRAM", program))
     }

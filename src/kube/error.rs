@@ -141,6 +141,9 @@ pub fn explain(error: &(dyn Error + 'static)) -> Text {
     if root.contains("without sending TLS close_notify") {
         return "the connection was closed midway".into();
     }
+    if root == "deadline has elapsed" {
+        return "no connection was made in time".into();
+    }
     let remedy = REMEDIES
         .iter()
         .find(|(sign, _)| root.contains(sign))

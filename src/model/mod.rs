@@ -56,7 +56,7 @@ pub use objects::secrets::{
 };
 pub use objects::selector::{Requirement, Selector};
 pub use objects::service::{Mismatch, Service, ServiceEdit, ServicePort, TargetPort};
-pub use objects::short_names::{shorten, shorten_image, split_tag};
+pub use objects::short_names::{cluster_in, context_label, shorten, shorten_image, split_tag};
 pub use objects::strategy::{
     APPLIED_LABEL, Amount, NativePolicy, ORIGINAL_LABEL, SavedStrategy, Strategy, StrategyFields,
 };

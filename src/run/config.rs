@@ -6,8 +6,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::kube::yaml;
-use crate::model::{Text, clean, clean_message};
+use crate::model::{Text, clean, clean_message, cluster_in};
 use crate::session::ContextColor;
+
+/// Whoever saved a file under one of these names believes that it guards their clusters.
+const MISNAMED: [&str; 4] = ["config.toml.txt", "config.yaml", "config.yml", "config"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
@@ -49,13 +52,22 @@ impl TryFrom<String> for ContextPattern {
         let patterns: Result<Vec<_>, _> = words.map(glob::Pattern::new).collect();
         match patterns.map_err(|error| invalid(error.msg))? {
             // These would match nothing, and so guard nothing.
-            _ if text.contains(['{', '}', '|', '^', '$']) => Err(invalid(
-                "only *, ? and [] are known, and commas between names",
-            )),
+            _ if text.contains(['{', '}', '|', '^', '$']) => Err(invalid(SYNTAX)),
+            patterns if patterns.iter().any(is_another_syntax) => Err(invalid(&format!(
+                "{SYNTAX}. Write [ ] for a space in a name, and [.]* for a dot"
+            ))),
             none if none.is_empty() => Err(invalid("it is empty")),
             patterns => Ok(Self(patterns)),
         }
     }
+}
+
+const SYNTAX: &str = "only *, ? and [] are known, and commas between names";
+
+/// A regular expression, a negation, or names with spaces between them.
+fn is_another_syntax(pattern: &glob::Pattern) -> bool {
+    let text = pattern.as_str().replace("[ ]", "");
+    text.starts_with('!') || text.contains(".*") || text.contains(char::is_whitespace)
 }
 
 impl ContextPattern {
@@ -70,20 +82,27 @@ impl Config {
         let Ok(places) = etcetera::choose_base_strategy() else {
             return Self::default();
         };
-        let folder = places.config_dir().join("rollout-top");
+        Self::in_folder(&places.config_dir().join("rollout-top"))
+    }
+
+    fn in_folder(folder: &Path) -> Self {
         let path = folder.join("config.toml");
         // Behind a locked folder or a link that leads nowhere is a file that cannot be read.
         let is_absent = match path.symlink_metadata() {
             Ok(_) => false,
-            Err(error) => {
-                folder.symlink_metadata().is_err()
-                    || (error.kind() == ErrorKind::NotFound && folder.exists())
-            }
+            Err(error) => folder.symlink_metadata().is_err() || error.kind() == ErrorKind::NotFound,
         };
-        if is_absent {
-            Self::default()
-        } else {
-            Self::of(&path, yaml::read_file(&path))
+        let leads_nowhere = |it: &Path| it.is_symlink() && !it.exists();
+        if !is_absent || folder.ancestors().any(leads_nowhere) {
+            return Self::of(&path, yaml::read_file(&path));
+        }
+        match MISNAMED
+            .iter()
+            .map(|name| folder.join(name))
+            .find(|it| it.exists())
+        {
+            Some(other) => Self::of(&other, Err("it must be named config.toml".into())),
+            None => Self::default(),
         }
     }
 
@@ -119,6 +138,10 @@ impl Config {
             .find_map(|it| it.color)
     }
 
+    pub fn names_contexts(&self) -> bool {
+        !self.settings.context.is_empty()
+    }
+
     pub fn notifies(&self) -> bool {
         self.settings.notify != Some(false)
     }
@@ -129,7 +152,7 @@ impl Config {
 
     fn about(&self, name: &str) -> impl Iterator<Item = &ContextSettings> {
         let entries = self.settings.context.iter();
-        entries.filter(move |it| it.pattern.matches(name))
+        entries.filter(move |it| it.pattern.matches(name) || it.pattern.matches(cluster_in(name)))
     }
 }
 
@@ -180,6 +203,45 @@ mod tests {
     }
 
     #[test]
+    fn a_pattern_also_matches_the_cluster_in_a_name_that_a_cloud_made() {
+        let config = config(&GUARD.replace("*prod-*", "prod-*, my[ ]lab"));
+        for (name, is_guarded) in [
+            ("arn:aws:eks:eu-west-1:123456789012:cluster/prod-eu", true),
+            ("gke_shop_europe-west1_prod-eu", true),
+            ("gke_prod-shop_europe-west1_staging", false),
+            ("my lab", true),
+        ] {
+            assert_eq!(
+                config.why_read_only(&[name.into()], false).is_some(),
+                is_guarded,
+                "{name}"
+            );
+        }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_file_that_was_meant_and_cannot_be_found_stops_every_write() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("rollout-top");
+        assert_eq!(Config::in_folder(&folder).fault, None);
+        std::fs::create_dir(&folder).unwrap();
+        std::fs::write(folder.join("config.toml.bak"), GUARD).unwrap();
+        assert_eq!(Config::in_folder(&folder).fault, None);
+        std::fs::write(folder.join("config.toml.txt"), GUARD).unwrap();
+        assert!(
+            Config::in_folder(&folder)
+                .fault
+                .unwrap()
+                .contains("config.toml.txt")
+        );
+
+        let link = home.path().join("link");
+        std::os::unix::fs::symlink("nowhere", &link).unwrap();
+        assert!(Config::in_folder(&link.join("rollout-top")).fault.is_some());
+    }
+
+    #[test]
     fn a_file_that_is_not_understood_stops_every_write() {
         for (from, to, line) in [
             ("read-only", "readonly", 3),
@@ -188,6 +250,9 @@ mod tests {
             ("*prod-*", "", 2),
             ("*prod-*", "prod-[", 2),
             ("*prod-*", "prod-{eu,us}", 2),
+            ("*prod-*", "prod.*", 2),
+            ("*prod-*", "!staging", 2),
+            ("*prod-*", "prod-eu prod-us", 2),
             ("[[context]]", "[context]", 1),
             ("[[context]]", "[[contexts]]", 1),
             ("match = \"*prod-*\"\n", "", 1),

@@ -63,7 +63,13 @@ impl Place {
         options: &Options,
         is_lifted: bool,
     ) -> Self {
-        let names = endpoint.context_names(flags);
+        let namespace = options.namespace.as_deref().unwrap_or(endpoint.namespace());
+        let mut names = Vec::new();
+        if options.config.names_contexts() {
+            names = endpoint.context_names(flags, namespace);
+            // An alias of a guarded context is guarded in every namespace, as that is.
+            names.extend(endpoint.context_names(flags, endpoint.namespace()));
+        }
         Self {
             // A context whose server has been overridden would name the wrong cluster.
             context: match &endpoint.context {
@@ -73,7 +79,7 @@ impl Place {
                 _ => endpoint.address(),
             },
             address: endpoint.address(),
-            usual_namespace: clean(options.namespace.as_deref().unwrap_or(endpoint.namespace())),
+            usual_namespace: clean(namespace),
             kubectl: endpoint.kubectl(flags),
             read_only: options.config.why_read_only(&names, is_lifted),
             color: options.config.color_of(&names),
@@ -263,7 +269,9 @@ impl Connection {
     pub async fn greet(&self) -> Result<Option<Text>, Failure> {
         fetch::server_version(&self.api).await.map_err(|error| {
             let mut message = format!("cannot read {}: {error}", self.address);
-            if self.api.has_a_server() && !matches!(error, ApiError::Refused(_)) {
+            if let ApiError::LoginFailed(_) = error {
+                message += ". If the login needs you, run this once with that --context alone";
+            } else if self.api.has_a_server() && !matches!(error, ApiError::Refused(_)) {
                 message += ". Check the network or VPN, or choose another --context";
             }
             Exit::Unreadable.because(message)

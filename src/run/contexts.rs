@@ -12,7 +12,7 @@ pub const CONTEXTS_LIMIT: usize = 32;
 
 /// In the order given, and within a pattern by name. `None` without the flag.
 pub fn chosen_contexts(options: &Options) -> Result<Option<Vec<String>>, Failure> {
-    let Some(list) = &options.contexts else {
+    let Some(lists) = &options.contexts else {
         return Ok(None);
     };
     let usage = |why: String| Exit::Usage.because(why);
@@ -21,9 +21,13 @@ pub fn chosen_contexts(options: &Options) -> Result<Option<Vec<String>>, Failure
     }
     let all = all_contexts(&options.connection).map_err(usage)?;
     let mut chosen = Vec::new();
-    for word in list.split(',').map(str::trim).filter(|it| !it.is_empty()) {
-        let pattern = ContextPattern::try_from(word.to_owned()).map_err(usage)?;
-        let matching = Vec::from_iter(all.iter().filter(|name| pattern.matches(name)));
+    let words = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
+    for word in words.filter(|it| !it.is_empty()) {
+        let mut matching = Vec::from_iter(all.iter().filter(|name| *name == word));
+        if matching.is_empty() {
+            let pattern = ContextPattern::try_from(word.to_owned()).map_err(usage)?;
+            matching.extend(all.iter().filter(|name| pattern.matches(name)));
+        }
         if matching.is_empty() {
             let known = Vec::from_iter(all.iter().map(|name| clean(name)));
             return Err(usage(format!(

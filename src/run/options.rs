@@ -1,15 +1,19 @@
 //! The flags that every command takes.
 
 use clap::builder::FalseyValueParser;
-use clap::{Args, ColorChoice};
+use clap::{Arg, ArgAction, ArgMatches, Args, ColorChoice, Command};
 use std::path::PathBuf;
 
 use super::config::Config;
-use crate::kube::connect::flags::ConnectionFlags;
+use crate::kube::connect::flags::{self, ConnectionFlags};
 use crate::model::{InvalidInput, Selector, check_name};
 
+const HEADING: &str = "Global options";
+const AS_GROUP: &str = "as-group";
+const CONTEXTS: &str = "contexts";
+
 #[derive(Args)]
-#[command(next_help_heading = "Global options")]
+#[command(next_help_heading = HEADING)]
 pub struct Options {
     /// The namespace, in place of the context's
     #[arg(
@@ -38,9 +42,8 @@ pub struct Options {
     /// Write although the configuration file makes this context read-only
     #[arg(long, global = true)]
     pub allow_writes: bool,
-    /// Several contexts at once, such as staging,prod-*. For the dashboard, status, wait and check
-    #[arg(long, global = true, value_name = "NAMES")]
-    pub contexts: Option<String>,
+    #[arg(skip)]
+    pub contexts: Option<Vec<String>>,
     /// The name under which writes are recorded
     #[arg(
         long,
@@ -68,7 +71,7 @@ pub struct Options {
     /// Append requests and link changes to this file, for a bug report
     #[arg(long, global = true, value_name = "FILE")]
     pub log_file: Option<PathBuf>,
-    /// Record what is seen and written to this new file, for replay, status and report
+    /// Record the dashboard, a watching status, wait or pace to this new file
     #[arg(long, global = true, value_name = "FILE")]
     pub record: Option<PathBuf>,
     #[command(flatten)]
@@ -78,6 +81,32 @@ pub struct Options {
 }
 
 impl Options {
+    /// Gives each level its own. A global flag would keep the values of one level only.
+    pub fn with_repeatable_flags(command: Command) -> Command {
+        let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);
+        let contexts = flag(CONTEXTS)
+            .value_name("NAMES")
+            .help("Several contexts at once, such as staging,prod-*. For the dashboard, status, wait and check")
+            .help_heading(HEADING);
+        let as_group = flag(AS_GROUP)
+            .value_name("GROUP")
+            .help("A group to impersonate; can be repeated")
+            .help_heading(flags::HEADING);
+        command
+            .args([contexts, as_group])
+            .mut_subcommands(Self::with_repeatable_flags)
+    }
+
+    pub fn take_repeatable_flags(&mut self, matches: &ArgMatches) {
+        let values_of = |name: &str| {
+            let levels = std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1));
+            let values = levels.filter_map(|level| level.get_many::<String>(name));
+            Vec::from_iter(values.flatten().cloned())
+        };
+        self.connection.as_group = values_of(AS_GROUP);
+        self.contexts = Some(values_of(CONTEXTS)).filter(|lists| !lists.is_empty());
+    }
+
     /// To kubectl, an empty value is no value.
     pub fn drop_empty(&mut self) {
         self.connection.drop_empty();

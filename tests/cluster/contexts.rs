@@ -11,6 +11,8 @@ use crate::harness::{Deployment, Fault, Namespace, Plugin, Program, Request, eve
 tests![
     one_release_is_followed_across_contexts,
     a_context_that_is_down_or_logged_out_holds_up_no_other,
+    a_context_that_breaks_after_it_has_finished_fails_the_wait,
+    contexts_go_by_their_clusters_and_say_what_they_lack,
     a_write_reaches_only_the_selected_context,
     the_configuration_file_guards_writes,
     news_comes_once_and_only_out_of_focus,
@@ -82,6 +84,15 @@ fn one_release_is_followed_across_contexts(cluster: &Cluster) {
         ])
     );
     run("wait").succeeded().said("complete in 2 of 2 contexts");
+    for repeated in [
+        "wait --contexts staging --contexts prod-eu",
+        "--contexts staging wait --contexts prod-eu",
+    ] {
+        stages
+            .program(repeated)
+            .run()
+            .said("complete in 2 of 2 contexts");
+    }
     let manifests = stages
         .staging
         .write_release(&[Deployment::new("web", 2).tag("2").0]);
@@ -170,14 +181,15 @@ fn a_context_that_is_down_or_logged_out_holds_up_no_other(cluster: &Cluster) {
     let waiting = stages
         .program("wait --contexts * --request-timeout 1h")
         .spawn();
-    waiting.expect("[staging] 2 workloads complete");
+    waiting.expect("web complete");
     stages
         .program("wait --contexts staging,prod-broken,prod-login")
         .run()
         .exited(4)
         .said("complete in 1 of 3 contexts")
         .said("is not an http or https URL")
-        .said("login needed");
+        .said("login needed")
+        .said("with that --context alone");
     stages
         .program("status --contexts * --request-timeout 1h")
         .spawn()
@@ -191,6 +203,41 @@ fn a_context_that_is_down_or_logged_out_holds_up_no_other(cluster: &Cluster) {
         .expect("Press L to log in to prod-login")
         .press("L")
         .expect_row(&["web", "prod-login", "complete", "2/2"]);
+}
+
+fn a_context_that_breaks_after_it_has_finished_fails_the_wait(cluster: &Cluster) {
+    let stages = Stages::new(cluster, |_| Vec::new());
+    let Stages {
+        staging,
+        production,
+        ..
+    } = &stages;
+    staging.expose(
+        "web",
+        json!({"app": "web"}),
+        json!({"ports": [{"port": 80}]}),
+    );
+    production.release("web", "crash");
+    let waiting = stages.program("wait web --contexts *").spawn();
+    waiting.expect("web complete");
+    staging.patch(
+        "services/web",
+        json!({"spec": {"selector": {"app": "web", "tier": "none"}}}),
+    );
+    waiting.expect("is not served");
+    production.roll_to(&Deployment::new("web", 2).tag("2"));
+    waiting.finish().exited(1).said("Not in: staging (failed)");
+}
+
+fn contexts_go_by_their_clusters_and_say_what_they_lack(cluster: &Cluster) {
+    let arn = "arn:aws:eks:eu-west-1:123456789012:cluster/live-eu";
+    let stages = Stages::new(cluster, |ns| vec![ns.as_context(arn)]);
+    stages.staging.deploy(Deployment::new("cart", 1));
+    stages
+        .program("web cart --contexts staging,arn:*")
+        .in_terminal(100, 30)
+        .expect_row(&["web", " live-eu ", "complete"])
+        .expect("live-eu: There is no workload \"cart\"");
 }
 
 fn a_write_reaches_only_the_selected_context(cluster: &Cluster) {
@@ -234,10 +281,13 @@ fn a_write_reaches_only_the_selected_context(cluster: &Cluster) {
 fn the_configuration_file_guards_writes(cluster: &Cluster) {
     let relay = cluster.namespace().plane.relay();
     let stages = Stages::new(cluster, |ns| {
-        vec![Context {
-            server: relay.url(),
-            ..ns.as_context("prod-us")
-        }]
+        vec![
+            Context {
+                server: relay.url(),
+                ..ns.as_context("prod-us")
+            },
+            ns.as_context("alias"),
+        ]
     });
     stages.configure(
         "\u{feff}[[context]]\r\nmatch = \"prod-*\"\r\nread-only = true\r\ncolor = \"red\"\r\n",
@@ -252,6 +302,10 @@ fn the_configuration_file_guards_writes(cluster: &Cluster) {
         .exited(1)
         .said("prod-us is read-only");
     scale("--context prod-us --allow-writes --read-only").exited(1);
+    scale("--context alias")
+        .exited(1)
+        .said("prod-eu is read-only");
+    scale(&format!("--context staging -n {}", stages.production.name)).exited(1);
     stages
         .program("pace --all --context prod-us")
         .run()
@@ -271,6 +325,15 @@ fn the_configuration_file_guards_writes(cluster: &Cluster) {
     assert_eq!(relay.requests(|it: &Request| it.method != "GET").len(), 0);
     scale("").succeeded();
     scale("--context prod-us --allow-writes").succeeded();
+    stages
+        .program("--context prod-us --allow-writes")
+        .in_terminal(140, 40)
+        .expect("● live")
+        .press("@prod-eu\r")
+        .expect("● live read-only")
+        .press("@prod-us\r")
+        .expect("prod-us › ")
+        .expect_gone("read-only");
 
     stages.configure("[[context]]\nmatch = \"prod-*\"\nreadonly = true\n");
     scale("--allow-writes")

@@ -9,6 +9,7 @@ mod rollbacks;
 mod run;
 #[cfg(test)]
 mod tests;
+mod together;
 mod undo;
 pub mod verdict;
 mod warnings;
@@ -35,6 +36,7 @@ use args::{WaitArgs, with_fail_fast_hint};
 use awaited::Terms;
 use gone_job::{GoneJob, gone_job};
 use run::Run;
+use together::Together;
 use verdict::Wait;
 
 pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Result<Exit, Failure> {
@@ -51,7 +53,7 @@ pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Res
     }
     let connection = Connection::open_for(options, request).await?;
     let work = async |connection: &Connection| {
-        let (last_words, exit) = wait(connection, arguments, output).await?;
+        let (last_words, exit) = wait(connection, arguments, &Together::default(), output).await?;
         output.print_all(last_words.as_slice())?;
         Ok(exit)
     };
@@ -62,8 +64,10 @@ pub async fn run(arguments: &WaitArgs, options: &Options, output: Output) -> Res
 async fn wait(
     connection: &Connection,
     arguments: &WaitArgs,
+    together: &Together,
     output: Output,
 ) -> Result<(Option<Printout>, Exit), Failure> {
+    let unfinished = together.unfinished();
     if let (true, Err(why)) = (arguments.undo_on_failure, connection.writer()) {
         return Err(Exit::Usage.because(format!("cannot --undo-on-failure: {why}")));
     }
@@ -118,7 +122,7 @@ async fn wait(
         wait,
         log: PacerLog::new(output.format()),
     };
-    let ended = panic::catch(run.until_the_end(time_is_up)).await;
+    let ended = panic::catch(run.until_all_have_ended(time_is_up, together, unfinished)).await;
     resumer(connection, &mut run.live, &mut run.signals, output)
         .before_exit()
         .await;
@@ -142,13 +146,16 @@ async fn wait_in_each(
             Exit::Usage.because("--pace and --undo-on-failure write, so they take one --context")
         );
     }
+    let together = Together::default();
     let work = async |connection: &Connection, output: Output| {
-        Ok(match wait(connection, arguments, output).await? {
-            (Some(Printout::Event(result) | Printout::Document(result)), exit) => {
-                (Some(result), exit)
-            }
-            (text, exit) => output.print_all(text.as_slice()).map(|_| (None, exit))?,
-        })
+        Ok(
+            match wait(connection, arguments, &together, output).await? {
+                (Some(Printout::Event(result) | Printout::Document(result)), exit) => {
+                    (Some(result), exit)
+                }
+                (text, exit) => output.print_all(text.as_slice()).map(|_| (None, exit))?,
+            },
+        )
     };
     let outcomes: Vec<Outcome> =
         contexts::in_each(contexts, request, options, output, work).await?;

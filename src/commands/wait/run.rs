@@ -4,11 +4,12 @@ use futures::StreamExt;
 use futures::future::join_all;
 use std::collections::HashMap;
 use std::pin::pin;
-use tokio::time::{Sleep, sleep};
+use tokio::time::{Sleep, sleep, sleep_until};
 
 use super::args::WaitArgs;
 use super::evidence::gather;
 use super::rollbacks::Rollbacks;
+use super::together::{Together, Unfinished};
 use super::undo::send_undos;
 use super::verdict::{Verdict, Wait};
 use crate::cli::exit::{Exit, Failure};
@@ -38,8 +39,42 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Returns what is left to print.
-    pub async fn until_the_end(&mut self, time_is_up: Sleep) -> Result<(Printout, Exit), CutShort> {
+    /// Returns what is left to print. A success stands only if it lasts until the other contexts
+    /// have ended.
+    pub async fn until_all_have_ended<'a>(
+        &mut self,
+        time_is_up: Sleep,
+        together: &'a Together,
+        mut unfinished: Unfinished<'a>,
+    ) -> Result<(Printout, Exit), CutShort> {
+        let deadline = time_is_up.deadline();
+        loop {
+            let ended = self.until_the_end(sleep_until(deadline)).await?;
+            drop(unfinished);
+            if ended.1 != Exit::Done || self.stays_reached(together).await? {
+                return Ok(ended);
+            }
+            unfinished = together.unfinished();
+        }
+    }
+
+    async fn stays_reached(&mut self, together: &Together) -> Result<bool, CutShort> {
+        loop {
+            tokio::select! {
+                biased;
+                () = together.all_have_finished() => return Ok(true),
+                () = self.live.advance() => {}
+            }
+            let mut lines = Vec::new();
+            let verdict = self.wait.update(&self.live.session, &mut lines);
+            self.output.print_all(&lines).map_err(Err)?;
+            if verdict != Some(Verdict::Reached) {
+                return Ok(false);
+            }
+        }
+    }
+
+    async fn until_the_end(&mut self, time_is_up: Sleep) -> Result<(Printout, Exit), CutShort> {
         let verdict = self.until_a_verdict(time_is_up).await?;
         let conclusion = self.conclusion(&verdict).await;
         let may_have_failed = matches!(verdict, Verdict::Failed(_) | Verdict::TimedOut);

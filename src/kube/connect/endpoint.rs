@@ -49,17 +49,21 @@ impl Endpoint {
         &self.config.default_namespace
     }
 
-    /// Its context. Where flags choose the server, also every context that has that server.
-    pub fn context_names(&self, flags: &ConnectionFlags) -> Vec<String> {
+    /// Its context, and every other that has its server and this namespace. Where flags choose the
+    /// server, every context that has that server.
+    pub fn context_names(&self, flags: &ConnectionFlags, namespace: &str) -> Vec<String> {
         let mut names = Vec::from_iter(self.context.clone());
-        if (flags.server.is_some() || flags.cluster.is_some())
-            && let Ok(Some(kubeconfig)) = Kubeconfig::load(flags)
-        {
+        let is_by_flags = flags.server.is_some() || flags.cluster.is_some();
+        if let Ok(Some(kubeconfig)) = Kubeconfig::load(flags) {
             let server_of = |context: &Entry<kubeconfig::Context>| {
                 let cluster = find("cluster", &context.context().cluster?, &kubeconfig.clusters);
                 server_url(&cluster.ok()?.cluster(), &self.config.auth_info).ok()
             };
-            let contexts = kubeconfig.contexts.iter();
+            let has_the_namespace = |context: &&Entry<kubeconfig::Context>| {
+                let its = context.context().namespace.filter(|it| !it.is_empty());
+                is_by_flags || its.as_deref().unwrap_or("default") == namespace
+            };
+            let contexts = kubeconfig.contexts.iter().filter(has_the_namespace);
             let same =
                 contexts.filter(|it| server_of(it).as_ref() == Some(&self.config.cluster_url));
             names.extend(same.map(|context| context.name().to_owned()));

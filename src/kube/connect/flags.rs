@@ -1,14 +1,12 @@
 //! kubectl's connection flags.
 
 use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Arg, ArgAction, ArgMatches, Command};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::model::parse_duration;
 
-const HEADING: &str = "Connection (as in kubectl)";
-const AS_GROUP: &str = "as-group";
+pub const HEADING: &str = "Connection (as in kubectl)";
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = HEADING)]
@@ -47,7 +45,7 @@ pub struct ConnectionFlags {
     /// A user to impersonate
     #[arg(long = "as", global = true, value_name = "USER")]
     pub as_user: Option<String>,
-    /// See [`Self::with_groups`].
+    /// It can be repeated, so `run/options.rs` declares it.
     #[arg(skip)]
     pub as_group: Vec<String>,
     /// A UID to impersonate
@@ -81,23 +79,6 @@ pub struct ConnectionFlags {
 }
 
 impl ConnectionFlags {
-    /// Gives each level an `--as-group` of its own. A global flag keeps the values of one only.
-    pub fn with_groups(command: Command) -> Command {
-        let flag = Arg::new(AS_GROUP)
-            .long(AS_GROUP)
-            .value_name("GROUP")
-            .action(ArgAction::Append)
-            .help("A group to impersonate; can be repeated")
-            .help_heading(HEADING);
-        command.arg(flag).mut_subcommands(Self::with_groups)
-    }
-
-    pub fn take_groups(&mut self, matches: &ArgMatches) {
-        let levels = std::iter::successors(Some(matches), |level| Some(level.subcommand()?.1));
-        let groups = levels.filter_map(|level| level.get_many::<String>(AS_GROUP));
-        self.as_group = groups.flatten().cloned().collect();
-    }
-
     /// A flag that names a server or a credential.
     pub fn one_for_a_single_cluster(&self) -> Option<&'static str> {
         let flags = [

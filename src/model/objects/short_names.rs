@@ -88,6 +88,30 @@ pub fn shorten_image(image: &str, others: &[&str], width: usize) -> String {
     }
 }
 
+/// The cluster's own name, in a context's name that EKS or GKE has made. Any other stays whole.
+pub fn cluster_in(context: &str) -> &str {
+    let parts = match context {
+        arn if arn.starts_with("arn:") => arn.rsplit_once('/'),
+        gke if gke.starts_with("gke_") => gke.rsplit_once('_'),
+        _ => None,
+    };
+    parts.map_or(context, |(_, cluster)| cluster)
+}
+
+/// The cluster's own name, unless another context has the same.
+pub fn context_label<'a, 'b>(
+    context: &'a str,
+    others: impl IntoIterator<Item = &'b str>,
+) -> &'a str {
+    let cluster = cluster_in(context);
+    let has_the_same = |other: &str| other != context && cluster_in(other) == cluster;
+    if others.into_iter().any(has_the_same) {
+        context
+    } else {
+        cluster
+    }
+}
+
 /// The tag is empty if there is none. A digest counts as one.
 pub fn split_tag(image: &str) -> (&str, &str) {
     match image.rsplit_once(':') {
@@ -142,6 +166,18 @@ mod tests {
             "new.example.com/shop/cart:1.2",
         ];
         assert_eq!(shorten_image(moved[0], &moved, 12), "old.example…");
+    }
+
+    #[test]
+    fn a_context_goes_by_its_cluster_unless_two_share_that() {
+        let names = [
+            "arn:aws:eks:eu-west-1:1:cluster/prod",
+            "gke_shop_us_staging",
+            "gke_shop_eu_staging",
+            "a/b_c",
+        ];
+        let labels = names.map(|name| context_label(name, names));
+        assert_eq!(labels, ["prod", names[1], names[2], "a/b_c"]);
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::terminal::{Screen, theme};
 use crate::cli::exit::{Exit, Failure};
 use crate::cli::output::Output;
 use crate::commands::write::text::journal_text;
-use crate::model::name_list;
+use crate::model::{Text, name_list};
 use crate::run::connection::Connection;
 use crate::run::contexts::{all_contexts, check_the_count, chosen_contexts};
 use crate::run::live::Live;
@@ -48,6 +48,8 @@ struct Dashboard<'a> {
     has_focus: bool,
     /// The cluster that is asked first for news, so that a busy one starves no other.
     turn: usize,
+    /// Those that the run began with, for which `--allow-writes` is meant.
+    first_contexts: Vec<Text>,
     /// What was changed in contexts that are no longer in view.
     journals: Vec<String>,
 }
@@ -84,6 +86,7 @@ pub async fn run(
         options,
         theme: theme(options),
         contexts: Contexts::new(apps.collect()),
+        first_contexts: connections.iter().map(|it| it.context().clone()).collect(),
         clusters: connections.into_iter().map(Cluster::open).collect(),
         signals: listen()?,
         must_answer: options.contexts.is_none(),
@@ -356,7 +359,9 @@ impl Dashboard<'_> {
             || self.options.namespace.is_some();
         let open = |name: &String| {
             let request = ScopeRequest::read(self.options, Wanted::default())?;
-            let mut connection = Connection::to_context(self.options, request, name, false)?;
+            let is_lifted =
+                self.options.allow_writes && self.first_contexts.iter().any(|it| it == name);
+            let mut connection = Connection::to_context(self.options, request, name, is_lifted)?;
             let usual = connection.scope.namespace.take();
             connection.scope = scope.clone();
             if !has_chosen_a_namespace {

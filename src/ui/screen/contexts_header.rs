@@ -4,7 +4,8 @@ use ratatui::text::{Line, Span};
 use std::collections::BTreeSet;
 
 use super::header::{alerts, link, with_counts};
-use crate::model::{count_of, shorten};
+use crate::model::{context_label, count_of, name_list, shorten};
+use crate::session::Session;
 use crate::ui::app::App;
 use crate::ui::contexts::Contexts;
 use crate::ui::theme::{self, BAD, CAUTION, GOOD, MUTED, PLAIN, STRONG};
@@ -16,10 +17,15 @@ const ALERT_LINES: usize = 4;
 pub fn lines(contexts: &Contexts, width: u16) -> Vec<Line<'static>> {
     let apps = &contexts.apps;
     let names = || apps.iter().map(|app| app.session.info.context.as_str());
+    let labels = Vec::from_iter(names().map(|name| context_label(name, names())));
     let name = |app: &App| {
         let info = &app.session.info;
         span(
-            shorten(&info.context, names(), NAME_WIDTH),
+            shorten(
+                context_label(&info.context, names()),
+                labels.iter().copied(),
+                NAME_WIDTH,
+            ),
             theme::of_context_name(info.color, PLAIN),
         )
     };
@@ -49,7 +55,11 @@ pub fn lines(contexts: &Contexts, width: u16) -> Vec<Line<'static>> {
     for app in apps {
         let lead = Line::from(Span::raw(" ")) + name(app) + span(":", PLAIN);
         let room = width.saturating_sub(lead.width() as u16);
-        for mut alert in alerts(app, u16::MAX).into_iter().take(1) {
+        for mut alert in alerts(app, u16::MAX, "")
+            .into_iter()
+            .chain(missing(app))
+            .take(1)
+        {
             alert = fit(alert, room.into());
             said.push(Line::from_iter(lead.iter().cloned().chain(alert)));
         }
@@ -69,6 +79,16 @@ pub fn lines(contexts: &Contexts, width: u16) -> Vec<Line<'static>> {
         ));
     }
     lines
+}
+
+/// Its row would otherwise just be absent, as if the release had no business there.
+fn missing(app: &App) -> Option<Line<'static>> {
+    let Session { model, scope, .. } = &app.session;
+    let named = scope.targets.iter().filter(|target| target.name.is_some());
+    let absent = named.filter(|target| !model.workloads().any(|it| target.matches(it)));
+    let absent = Vec::from_iter(absent.map(ToString::to_string));
+    (is_whole(app) && !absent.is_empty())
+        .then(|| line(format!("There is no {}.", name_list(&absent, 3)), CAUTION))
 }
 
 fn is_whole(app: &App) -> bool {

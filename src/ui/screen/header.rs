@@ -20,12 +20,12 @@ pub fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
         width.into(),
     )];
     lines.extend(app.playback.map(|playback| progress(app, playback, width)));
-    lines.extend(alerts(app, width));
+    lines.extend(alerts(app, width, " Press L to log in."));
     lines
 }
 
 /// What is wrong with the link, or else with the cluster as a whole.
-pub fn alerts(app: &App, width: u16) -> Vec<Line<'static>> {
+pub fn alerts(app: &App, width: u16, login_hint: &str) -> Vec<Line<'static>> {
     let Session { info, model, .. } = &app.session;
     let mut lines = Vec::new();
     if let Some(Err(why)) = &info.recording {
@@ -35,10 +35,8 @@ pub fn alerts(app: &App, width: u16) -> Vec<Line<'static>> {
     if health != Health::Loading
         && let Some(why) = health.trouble()
     {
-        let mut sentence = format!("{}.", why.trim_end_matches('.'));
-        if info.can_log_in && model.needs_login() {
-            sentence += " Press L to log in.";
-        }
+        let login_hint = if app.needs_a_login() { login_hint } else { "" };
+        let sentence = format!("{}.{login_hint}", why.trim_end_matches('.'));
         lines.extend(text(&sentence, BAD, width).into_iter().take(3));
     } else if app.workloads.has_counts() {
         lines.extend(outages(app));

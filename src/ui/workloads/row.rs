@@ -6,7 +6,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::pacer;
 use super::state::{STATE_WIDTH, state_span};
-use crate::model::{self, Harm, RECENT, State, Workload, shorten};
+use std::collections::BTreeSet;
+
+use crate::model::{self, Harm, RECENT, State, Workload, cluster_in, context_label, shorten};
 use crate::plan::subject::Subject;
 use crate::runner::Operation;
 use crate::ui::app::App;
@@ -58,7 +60,11 @@ impl Rows {
     pub fn new(rows: &[Row], has_contexts: bool, width: u16) -> Self {
         let longest = |of: &dyn Fn(&Row) -> usize| rows.iter().map(of).max().unwrap_or(0);
         let label = |it: &Row| it.app.session.scope.label(it.subject.workload);
-        let context = |it: &Row| it.app.session.info.context.to_string();
+        let contexts =
+            BTreeSet::from_iter(rows.iter().map(|it| it.app.session.info.context.as_str()));
+        let context = |it: &Row| {
+            context_label(&it.app.session.info.context, contexts.iter().copied()).to_owned()
+        };
         let tag = |it: &Row| it.subject.workload.template.tag().to_owned();
         let (name_room, context_room, tag_room) = match has_contexts {
             true => (width * 9 / 40, (width / 7).max(7), width / 9),
@@ -204,8 +210,14 @@ impl Rows {
                 width => shorten(name, others.iter().map(String::as_str), width),
             };
         let info = &app.session.info;
+        let is_shown_whole = self.contexts.iter().any(|it| *it == info.context);
+        let label = if is_shown_whole {
+            &info.context
+        } else {
+            cluster_in(&info.context)
+        };
         let context = cell(
-            short(&info.context, &self.contexts, CONTEXT),
+            short(label, &self.contexts, CONTEXT),
             info.color.map_or(PLAIN, theme::of_context),
         );
         let tag = cell(short(workload.template.tag(), &self.tags, TAG), PLAIN);
