@@ -4,6 +4,7 @@ use futures::{StreamExt, stream};
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::guard::Guard;
 use super::options::{Options, is_a_plugin};
 use super::scope::{ScopeRequest, Wanted};
 use super::signals::{Signals, listen};
@@ -29,7 +30,7 @@ use crate::plan::refusal::Refusal;
 use crate::plan::subject::{Author, Histories};
 use crate::plan::write::Write;
 use crate::recording::Recorder;
-use crate::session::{ContextColor, Session, SessionInfo};
+use crate::session::{Session, SessionInfo};
 
 #[derive(Clone)]
 pub struct Connection {
@@ -43,6 +44,7 @@ pub struct Connection {
     pub is_the_demo: bool,
     pub recorder: Option<Rc<RefCell<Recorder>>>,
     info: SessionInfo,
+    guard: Guard,
 }
 
 /// What the kubeconfig and the configuration file say of a cluster.
@@ -52,8 +54,7 @@ struct Place {
     address: String,
     usual_namespace: Text,
     kubectl: Kubectl,
-    read_only: Option<Text>,
-    color: Option<ContextColor>,
+    guard: Guard,
 }
 
 impl Place {
@@ -64,12 +65,6 @@ impl Place {
         is_lifted: bool,
     ) -> Self {
         let namespace = options.namespace.as_deref().unwrap_or(endpoint.namespace());
-        let mut names = Vec::new();
-        if options.config.names_contexts() {
-            names = endpoint.context_names(flags, namespace);
-            // An alias of a guarded context is guarded in every namespace, as that is.
-            names.extend(endpoint.context_names(flags, endpoint.namespace()));
-        }
         Self {
             // A context whose server has been overridden would name the wrong cluster.
             context: match &endpoint.context {
@@ -81,8 +76,7 @@ impl Place {
             address: endpoint.address(),
             usual_namespace: clean(namespace),
             kubectl: endpoint.kubectl(flags),
-            read_only: options.config.why_read_only(&names, is_lifted),
-            color: options.config.color_of(&names),
+            guard: Guard::of(endpoint, flags, options, is_lifted),
         }
     }
 
@@ -179,8 +173,8 @@ impl Connection {
                 user: None,
                 leaves_notes: !options.no_note,
             },
-            read_only: by_the_flag.or(place.read_only),
-            color: place.color,
+            read_only: by_the_flag.or(place.guard.why_read_only(&scope)),
+            color: place.guard.color,
             can_log_in: api.has_plugin(),
             recording: None,
         };
@@ -206,7 +200,17 @@ impl Connection {
             is_the_demo: false,
             recorder,
             info,
+            guard: place.guard,
         })
+    }
+
+    /// Once it has looked at a guarded namespace, it stays read-only.
+    pub fn look_at(&mut self, scope: Scope) {
+        if let Some(why) = self.guard.why_read_only(&scope) {
+            self.info.read_only.get_or_insert(why);
+            self.writer = None;
+        }
+        self.scope = scope;
     }
 
     pub fn context(&self) -> &Text {

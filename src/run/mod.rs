@@ -4,6 +4,7 @@ pub mod config;
 pub mod connection;
 pub mod contexts;
 pub mod document;
+pub mod guard;
 pub mod live;
 pub mod log_file;
 pub mod manifests;

@@ -83,6 +83,10 @@ impl Source {
         }
     }
 
+    pub fn stop_writing(&mut self) {
+        self.writer = None;
+    }
+
     pub fn stop_watching(&mut self) {
         self.feed = None;
     }

@@ -12,6 +12,7 @@ tests![
     one_release_is_followed_across_contexts,
     a_context_that_is_down_or_logged_out_holds_up_no_other,
     a_context_that_breaks_after_it_has_finished_fails_the_wait,
+    a_context_that_has_finished_may_lose_its_link,
     contexts_go_by_their_clusters_and_say_what_they_lack,
     a_write_reaches_only_the_selected_context,
     the_configuration_file_guards_writes,
@@ -229,6 +230,27 @@ fn a_context_that_breaks_after_it_has_finished_fails_the_wait(cluster: &Cluster)
     waiting.finish().exited(1).said("Not in: staging (failed)");
 }
 
+fn a_context_that_has_finished_may_lose_its_link(cluster: &Cluster) {
+    let relay = cluster.namespace().plane.relay();
+    let stages = Stages::new(cluster, |ns| {
+        let server = relay.url();
+        vec![Context {
+            server,
+            ..ns.as_context("prod-us")
+        }]
+    });
+    stages.staging.release("web", "crash");
+    let waiting = stages
+        .program("wait web --contexts staging,prod-us")
+        .spawn();
+    waiting.expect("web complete");
+    relay.inject(|_| Fault::status(503));
+    relay.cut();
+    waiting.expect("stale");
+    stages.staging.roll_to(&Deployment::new("web", 2).tag("2"));
+    waiting.finish().succeeded();
+}
+
 fn contexts_go_by_their_clusters_and_say_what_they_lack(cluster: &Cluster) {
     let arn = "arn:aws:eks:eu-west-1:123456789012:cluster/live-eu";
     let stages = Stages::new(cluster, |ns| vec![ns.as_context(arn)]);
@@ -306,6 +328,24 @@ fn the_configuration_file_guards_writes(cluster: &Cluster) {
         .exited(1)
         .said("prod-eu is read-only");
     scale(&format!("--context staging -n {}", stages.production.name)).exited(1);
+    stages
+        .program("pace --all -A --context staging")
+        .run()
+        .exited(1)
+        .said("prod-eu is read-only");
+    let there = Deployment::new("web", 2).with("metadata.namespace", json!(stages.production.name));
+    let file = stages.staging.write_release(&[there.0]);
+    stages
+        .program(&format!("wait -f {} --undo-on-failure", file.display()))
+        .run()
+        .exited(2)
+        .said("prod-eu is read-only");
+    stages
+        .program("")
+        .in_terminal(140, 40)
+        .expect("● live")
+        .press(&format!("N{}\r", stages.production.name))
+        .expect("● live read-only");
     stages
         .program("pace --all --context prod-us")
         .run()

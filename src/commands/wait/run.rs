@@ -68,7 +68,9 @@ impl Run<'_> {
             let mut lines = Vec::new();
             let verdict = self.wait.update(&self.live.session, &mut lines);
             self.output.print_all(&lines).map_err(Err)?;
-            if verdict != Some(Verdict::Reached) {
+            // A link that is lost now takes nothing from what was seen.
+            let is_live = self.live.session.model.health().trouble().is_none();
+            if is_live && verdict != Some(Verdict::Reached) {
                 return Ok(false);
             }
         }

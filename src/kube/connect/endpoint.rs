@@ -49,26 +49,29 @@ impl Endpoint {
         &self.config.default_namespace
     }
 
-    /// Its context, and every other that has its server and this namespace. Where flags choose the
-    /// server, every context that has that server.
-    pub fn context_names(&self, flags: &ConnectionFlags, namespace: &str) -> Vec<String> {
-        let mut names = Vec::from_iter(self.context.clone());
-        let is_by_flags = flags.server.is_some() || flags.cluster.is_some();
-        if let Ok(Some(kubeconfig)) = Kubeconfig::load(flags) {
-            let server_of = |context: &Entry<kubeconfig::Context>| {
-                let cluster = find("cluster", &context.context().cluster?, &kubeconfig.clusters);
-                server_url(&cluster.ok()?.cluster(), &self.config.auth_info).ok()
-            };
-            let has_the_namespace = |context: &&Entry<kubeconfig::Context>| {
-                let its = context.context().namespace.filter(|it| !it.is_empty());
-                is_by_flags || its.as_deref().unwrap_or("default") == namespace
-            };
-            let contexts = kubeconfig.contexts.iter().filter(has_the_namespace);
-            let same =
-                contexts.filter(|it| server_of(it).as_ref() == Some(&self.config.cluster_url));
-            names.extend(same.map(|context| context.name().to_owned()));
-        }
-        names
+    /// Every context that has its server, each with its namespace.
+    pub fn contexts_of_its_server(&self, flags: &ConnectionFlags) -> Vec<(String, String)> {
+        let Ok(Some(kubeconfig)) = Kubeconfig::load(flags) else {
+            return Vec::new();
+        };
+        let at_its_server = |entry: &Entry<kubeconfig::Context>| {
+            let context = entry.context();
+            let cluster = find("cluster", &context.cluster?, &kubeconfig.clusters);
+            let cluster = cluster.ok()?.cluster();
+            let url = server_url(&cluster, &self.config.auth_info).ok()?;
+            // A proxy such as Teleport has one address for all of its clusters.
+            let has_its_name = flags.tls_server_name.is_some()
+                || flags.server.is_some()
+                || cluster.tls_server_name == self.config.tls_server_name;
+            let namespace = set(&context.namespace).unwrap_or("default".into());
+            (url == self.config.cluster_url && has_its_name)
+                .then(|| (entry.name().to_owned(), namespace))
+        };
+        kubeconfig
+            .contexts
+            .iter()
+            .filter_map(at_its_server)
+            .collect()
     }
 
     /// The server, and the proxy on the way to it.

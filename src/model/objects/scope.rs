@@ -70,6 +70,12 @@ impl Scope {
         !self.targets.is_empty() && self.targets.iter().all(|target| target.name.is_some())
     }
 
+    pub fn includes_namespace(&self, namespace: &str) -> bool {
+        let allows = |chosen: &Option<Text>| chosen.as_ref().is_none_or(|it| it == namespace);
+        allows(&self.namespace)
+            && (self.targets.is_empty() || self.targets.iter().any(|it| allows(&it.namespace)))
+    }
+
     pub fn includes_kind(&self, kind: Kind) -> bool {
         self.targets.is_empty()
             || self

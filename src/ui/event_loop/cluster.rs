@@ -134,7 +134,7 @@ impl Cluster {
                 Effect::Fetch(fetch) => self.fetching = start_fetch(vec![fetch], &self.connection),
                 Effect::FetchAll(parts) => self.fetching = start_fetch(parts, &self.connection),
                 Effect::StopFetching => self.fetching = stream::empty().boxed_local(),
-                Effect::Watch => self.source.watch(&app.session.scope),
+                Effect::Watch => self.switch_namespace(app),
                 Effect::SaveReport => self.start_a_report(app),
                 other => others.push(other),
             }
@@ -152,6 +152,15 @@ impl Cluster {
         app.session.info.recording = self.source.recording();
         self.source.set_vigilant(app.dialog().is_some());
         others
+    }
+
+    fn switch_namespace(&mut self, app: &mut App) {
+        self.connection.look_at(app.session.scope.clone());
+        if let Err(why) = self.connection.writer() {
+            app.session.info.read_only = Some(why);
+            self.source.stop_writing();
+        }
+        self.source.watch(&app.session.scope);
     }
 
     fn start_a_report(&mut self, app: &App) {

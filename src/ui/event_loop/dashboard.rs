@@ -362,11 +362,11 @@ impl Dashboard<'_> {
             let is_lifted =
                 self.options.allow_writes && self.first_contexts.iter().any(|it| it == name);
             let mut connection = Connection::to_context(self.options, request, name, is_lifted)?;
-            let usual = connection.scope.namespace.take();
-            connection.scope = scope.clone();
+            let mut scope = scope.clone();
             if !has_chosen_a_namespace {
-                connection.scope.namespace = usual;
+                scope.namespace = connection.scope.namespace.take();
             }
+            connection.look_at(scope);
             Ok(connection)
         };
         let opened: Result<Vec<Connection>, Failure> = names.iter().map(open).collect();
