@@ -23,6 +23,7 @@ tests![
     a_hot_fix_is_merged_as_kubectl_merges_it,
     what_the_release_or_kubernetes_will_make_is_not_missing,
     keys_that_an_apply_leaves_or_takes_count,
+    a_refusal_that_rests_on_a_guess_only_warns,
     mistakes_in_a_manifest_are_named,
     a_stateful_set_is_foreseen_as_its_controller_rolls_it,
     larger_pods_need_room_once_all_have_rolled,
@@ -494,6 +495,51 @@ fn keys_that_an_apply_leaves_or_takes_count(cluster: &Cluster) {
         let release = [settings(json!({"new": "1"})), workload.0];
         assert_eq!(findings(&ns.check(&release, "-o json")), expected);
     }
+
+    let ns = cluster.namespace();
+    ns.apply(
+        &[settings(json!({"old": "1", "new": "1"}))],
+        "--server-side",
+    )
+    .succeeded();
+    let release = |key: &str| [settings(json!({"new": "1"})), reading(key).0];
+    assert_eq!(
+        findings(&ns.check(&release("old"), "-o json")),
+        ["config-error!"]
+    );
+    ns.apply(
+        &[settings(json!({"theirs": "1"}))],
+        "--server-side --field-manager operator",
+    )
+    .succeeded();
+    ns.patch("configmaps/settings", json!({"data": {"old": "2"}}));
+    for key in ["theirs", "old"] {
+        assert_eq!(
+            findings(&ns.check(&release(key), "-o json")),
+            ["config-error"]
+        );
+    }
+}
+
+fn a_refusal_that_rests_on_a_guess_only_warns(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let chart = Chart::new(needs("helm", helm(HELM_3)));
+    let with = |variable: Value| Deployment::new("web", 1).in_container("env", json!([variable]));
+    chart
+        .upgrade(&ns, &with(json!({"name": "A", "value": "1"})), "")
+        .run()
+        .succeeded();
+    ns.kubectl("set env deploy/web A=2").run().succeeded();
+    ns.run("wait").succeeded();
+    let next =
+        with(json!({"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}));
+    let checked = ns
+        .check(std::slice::from_ref(&next.0), "-o json")
+        .succeeded();
+    assert_eq!(findings(&checked), ["invalid"]);
+    let broken = next.clone().with("spec.replicas", json!(-1));
+    assert_eq!(findings(&ns.check(&[broken.0], "-o json")), ["invalid!"]);
+    chart.upgrade(&ns, &next, "").run().succeeded();
 }
 
 fn mistakes_in_a_manifest_are_named(cluster: &Cluster) {
@@ -612,6 +658,7 @@ fn bad_files_get_the_errors_of_wait(cluster: &Cluster) {
             ["check -f", "wait -f"].map(|it| ns.program(it).argument(&file).run().exited(2));
         assert_eq!(check.never_said("s3cret").stderr, wait.stderr);
     }
+    ns.run("check").exited(1).said("see check --help");
     ns.deploy(Deployment::new("check", 1));
     ns.run("check").succeeded().said("complete");
 }

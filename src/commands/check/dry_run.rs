@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use std::rc::Rc;
 
-use super::merge::{is_within, merged, server_side_manager, without_nulls};
+use super::merge::{is_merge_known, is_within, merged, server_side_manager, without_nulls};
 use super::refusals::{UNKNOWN_FIELDS, is_a_verdict, refused, unknown_fields};
 use super::release::Release;
 use crate::causes::{CREATION_DENIED, QUOTA_FULL, is_a_quotas_refusal};
@@ -86,7 +86,11 @@ impl DryRun<'_> {
             },
         };
         let mut findings = Findings::default();
-        let stored = self.try_workload(object, way, &mut findings).await;
+        let mut stored = self.try_workload(object, way, &mut findings).await;
+        if stored.is_none() && !is_a_restart && live.as_ref().is_some_and(|it| !is_merge_known(it))
+        {
+            stored = self.try_unmerged(object, &manifest, &mut findings).await;
+        }
         let is_exact = stored.is_some();
         let body = stored.unwrap_or_else(|| as_if_stored(local, live.as_ref(), object));
         let whole: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -157,6 +161,25 @@ impl DryRun<'_> {
             _ => findings.skip(VALIDITY, &error.in_brief()),
         }
         None
+    }
+
+    /// A refusal is not certain if it comes of our guess at the merge, and not of the manifest.
+    async fn try_unmerged(
+        &self,
+        object: &ObjectName,
+        manifest: &Value,
+        findings: &mut Findings,
+    ) -> Option<Vec<u8>> {
+        let refusal = findings.found.iter_mut().find(|it| it.blocks())?;
+        let (writer, way) = (self.connection.writer.as_ref()?, Deploy::Update(manifest));
+        let stored = writer
+            .try_workload(object, way, Validation::Ignore)
+            .await
+            .ok()?;
+        refusal.certainty = Certainty::Warns;
+        refusal.remedy =
+            "The manifest alone is accepted. It fails if your deployer keeps the live value";
+        Some(stored)
     }
 
     fn may_get_room(&self, error: &ApiError) -> bool {

@@ -9,31 +9,59 @@ use crate::plan::next_apply::LAST_APPLIED;
 
 const CLIENT_SIDE_MANAGERS: [&str; 2] = ["kubectl-client-side-apply", "helm"];
 
-/// The manager that deploys it, if that one applies on the server.
+/// The manager that deployed it last, if that one applies on the server.
 pub fn server_side_manager(live: &Value) -> Option<&str> {
-    let mut deployers = managers(live).filter(|entry| deploys(entry));
-    deployers.find(|entry| entry["operation"] == "Apply")?["manager"].as_str()
+    let deployers = managers(live).filter(|entry| deploys(entry));
+    let last = deployers.max_by_key(|entry| (entry["time"].as_str(), applies(entry)))?;
+    last["manager"].as_str().filter(|_| applies(last))
+}
+
+/// Whether the live object tells how the next manifest will be merged into it.
+pub fn is_merge_known(live: &Value) -> bool {
+    match server_side_manager(live) {
+        Some(_) => managers(live).filter(|entry| deploys(entry)).count() == 1,
+        None => is_applied_by_kubectl(live),
+    }
 }
 
 pub fn merged(manifest: &Value, live: &Value) -> Value {
-    let has_manager = |name: &str| managers(live).any(|entry| entry["manager"] == name);
-    let applied = last_applied(live);
-    if !has_manager("helm") && (applied.is_object() || has_manager("kubectl-create")) {
-        three_way(&applied, manifest, live)
+    let is_created_by_kubectl = has_manager(live, "kubectl-create") && !has_manager(live, "helm");
+    if is_applied_by_kubectl(live) || is_created_by_kubectl {
+        three_way(&last_applied(live), manifest, live)
     } else {
         with_what_others_set(&without_nulls(manifest), live)
     }
 }
 
-/// The keys of a ConfigMap that no deployer knows of, and so none removes.
-pub fn keys_added_by_hand(live: &Value) -> impl Iterator<Item = &str> {
-    let applied = last_applied(live);
-    let by_hand = managers(live).filter(|it| !deploys(it) && it["operation"] != "Apply");
-    let owned = by_hand.filter_map(|entry| entry["fieldsV1"]["f:data"].as_object());
-    let keys = owned
-        .flat_map(Map::keys)
-        .filter_map(|it| it.strip_prefix("f:"));
-    keys.filter(move |key| applied["data"][*key].is_null())
+/// What becomes of a key that a live ConfigMap has, and its next manifest lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DroppedKey {
+    Stays,
+    MayStay,
+    Goes,
+}
+
+impl DroppedKey {
+    pub fn of(key: &str, live: &Value) -> Self {
+        let maps = ["data", "binaryData"];
+        let owns_it = |entry: &&Value| {
+            let owned = |map: &str| &entry["fieldsV1"][format!("f:{map}")][format!("f:{key}")];
+            maps.iter().any(|map| owned(map).is_object())
+        };
+        if is_applied_by_kubectl(live) {
+            let applied = last_applied(live);
+            return match maps.iter().all(|map| applied[map][key].is_null()) {
+                true => Self::Stays,
+                false => Self::Goes,
+            };
+        }
+        let deployers = Vec::from_iter(managers(live).filter(|it| deploys(it) || applies(it)));
+        let owners = Vec::from_iter(managers(live).filter(owns_it));
+        match deployers.len() == 1 && owners == deployers {
+            true => Self::Goes,
+            false => Self::MayStay,
+        }
+    }
 }
 
 /// Charts leave keys with nothing after them.
@@ -75,6 +103,18 @@ fn managers(live: &Value) -> impl Iterator<Item = &Value> {
         .as_array()
         .into_iter()
         .flatten()
+}
+
+fn has_manager(live: &Value, name: &str) -> bool {
+    managers(live).any(|entry| entry["manager"] == name)
+}
+
+fn is_applied_by_kubectl(live: &Value) -> bool {
+    !has_manager(live, "helm") && last_applied(live).is_object()
+}
+
+fn applies(entry: &Value) -> bool {
+    entry["operation"] == "Apply"
 }
 
 /// Only a whole manifest has the selector.
@@ -193,6 +233,19 @@ mod tests {
             json!([spec["replicas"], spec["paused"]]),
             json!([null, true])
         );
+    }
+
+    #[test]
+    fn the_later_of_two_deployers_counts() {
+        let spec = json!({"f:spec": {"f:selector": {}}});
+        let mut live = json!({"metadata": {"managedFields": [
+            {"manager": "kubectl", "operation": "Apply", "time": "2026-02-01T00:00:00Z", "fieldsV1": spec},
+            {"manager": "kubectl-client-side-apply", "time": "2026-01-01T00:00:00Z"},
+        ]}});
+        assert_eq!(server_side_manager(&live), Some("kubectl"));
+        assert!(!is_merge_known(&live));
+        live["metadata"]["managedFields"][1]["time"] = json!("2026-03-01T00:00:00Z");
+        assert_eq!(server_side_manager(&live), None);
     }
 
     #[test]

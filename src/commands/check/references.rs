@@ -5,7 +5,7 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::merge::keys_added_by_hand;
+use super::merge::DroppedKey;
 use super::release::Release;
 use crate::causes::{CREATION_DENIED, MISCONFIGURED};
 use crate::kube::api::{Api, escape};
@@ -32,8 +32,8 @@ pub struct References(BTreeMap<(ObjectKind, Text), BTreeSet<Text>>);
 enum Found {
     /// With its keys, where they are known.
     Present(Option<BTreeSet<Text>>),
-    /// The keys in the release. The Secret in the cluster, which is never read, may keep others.
-    OverALiveSecret(BTreeSet<Text>),
+    /// The keys that it is sure to have. The one in the cluster may keep others.
+    AtLeast(BTreeSet<Text>),
     Claim(Access),
     Missing,
     Unknown(Text),
@@ -143,7 +143,7 @@ impl Inventory {
                 ObjectKind::Secret | ObjectKind::ServiceAccount => continue,
             };
             let reading = match found {
-                Found::Present(_) | Found::OverALiveSecret(_) => None,
+                Found::Present(_) | Found::AtLeast(_) => None,
                 Found::Claim(access) => Some(Reading::Claim(*access)),
                 Found::Missing => Some(Reading::Missing),
                 Found::Unknown(why) => Some(Reading::Failed(why.clone())),
@@ -155,7 +155,7 @@ impl Inventory {
     /// For a workload that starts no pod now. Its next one would not start.
     pub fn check_for_later(&self, references: &References, findings: &mut Findings) {
         for (object @ (kind, name), keys) in &references.0 {
-            if let Some(Found::Present(Some(present)) | Found::OverALiveSecret(present)) =
+            if let Some(Found::Present(Some(present)) | Found::AtLeast(present)) =
                 self.0.get(object)
                 && let Some(key) = keys.difference(present).next()
             {
@@ -182,7 +182,7 @@ impl Inventory {
                         findings.add(MISCONFIGURED, Certainty::Blocks, message);
                     }
                 }
-                (Some(Found::OverALiveSecret(present)), _) => {
+                (Some(Found::AtLeast(present)), _) => {
                     for key in keys.difference(present) {
                         let message = format!(
                             "The new pods use the key {key}, which the release's {what} lacks. \
@@ -231,7 +231,7 @@ async fn find(
             return Found::Present(None);
         }
         Some(it) if keys.is_subset(&keys_of(it)) => return described(it),
-        Some(it) => return with_keys_that_stay(api, kind, path, keys_of(it)).await,
+        Some(it) => return with_keys_that_stay(api, kind, path, keys_of(it), keys).await,
         None if kind == ObjectKind::ConfigMap && name == ROOT_CA => {
             return Found::Present(Some(["ca.crt".into()].into()));
         }
@@ -267,19 +267,27 @@ async fn with_keys_that_stay(
     kind: ObjectKind,
     path: String,
     mut keys: BTreeSet<Text>,
+    needed: &BTreeSet<Text>,
 ) -> Found {
     if kind == ObjectKind::Secret {
         return match fetch::exists(api, &path).await {
             Ok(false) => Found::Present(Some(keys)),
-            Ok(true) | Err(_) => Found::OverALiveSecret(keys),
+            Ok(true) | Err(_) => Found::AtLeast(keys),
         };
     }
-    match fetch::json(api, path).await {
-        Ok(live) => {
-            keys.extend(live.iter().flat_map(keys_added_by_hand).map(clean));
-            Found::Present(Some(keys))
-        }
-        Err(error) => Found::Unknown(error.in_brief()),
+    let live = match fetch::json(api, path).await {
+        Ok(live) => live.unwrap_or_default(),
+        Err(error) => return Found::Unknown(error.in_brief()),
+    };
+    let those_that = |fate| {
+        let all = keys_of(&live).into_iter();
+        BTreeSet::from_iter(all.filter(|key| DroppedKey::of(key, &live) == fate))
+    };
+    keys.extend(those_that(DroppedKey::Stays));
+    let at_most = &keys | &those_that(DroppedKey::MayStay);
+    match needed.is_subset(&at_most) {
+        true => Found::AtLeast(keys),
+        false => Found::Present(Some(at_most)),
     }
 }
 

@@ -21,7 +21,10 @@ pub fn check(new: NewPods, findings: &mut Findings) {
         // To take a port off the Service is no accident.
         let port = service.ports.iter().find(|it| it.is(status.port()));
         if let Some(port) = port.filter(|_| !has_unknown_pods(new, status, service)) {
-            let harm = match new.replaces_old_pods() && service.sends_to(today, port) {
+            let harm = match new.replaces_old_pods()
+                && service.sends_to(today, port)
+                && status.own.serving > 0
+            {
                 true => "will have no endpoint once the old pods go",
                 false => "will have no endpoint",
             };
