@@ -18,6 +18,7 @@ tests![
     an_autoscaler_is_held_and_a_failing_new_pod_is_taken_back,
     a_ready_new_pod_that_is_of_no_use_goes_and_the_old_one_stays,
     pods_with_nowhere_to_go_are_left_and_reported,
+    a_pod_goes_only_where_its_own_rules_let_it,
     the_right_to_evict_is_asked_before_the_count_rises,
     operators_who_replace_at_once_keep_the_floor,
     refusals_of_the_eviction_api_are_foreseen,
@@ -319,6 +320,35 @@ fn pods_with_nowhere_to_go_are_left_and_reported(_: &Cluster) {
             .contains("undo deployment/web"),
         "{block}"
     );
+}
+
+fn a_pod_goes_only_where_its_own_rules_let_it(_: &Cluster) {
+    let ns = Namespace::create(&plane_with_scheduler());
+    let nodes = ns.add_nodes(4);
+    let port = json!([{"containerPort": 80, "hostPort": 9000}]);
+    ns.deploy(ns.on_own_nodes(Deployment::new("web", 4).in_container("ports", port)));
+    let tolerations = json!([{"operator": "Exists"}]);
+    let tolerant = ns.on_own_nodes(Deployment::new("api", 4));
+    ns.deploy(tolerant.with("spec.template.spec.tolerations", tolerations));
+    ns.create_workload(&ns.on_own_nodes(Deployment::daemon_set("agent")));
+    ns.await_state("agent", "complete");
+    let replace = |name: &str| ns.run(&format!("replace {} --dry-run", ns.active(name)[0]));
+
+    replace("web").succeeded();
+    let own_node = ns.node_of(&ns.active("web")[0]);
+    ns.kubectl(&format!("cordon {own_node}")).run().succeeded();
+    replace("web")
+        .exited(1)
+        .said("no other node")
+        .said("--under-floor");
+    ns.create_budget("web", "web", json!({"maxUnavailable": 0}), 4);
+    replace("web").exited(1).never_said("--under-floor");
+
+    ns.kubectl(&format!("cordon {}", nodes.join(" ")))
+        .run()
+        .succeeded();
+    replace("api").succeeded();
+    replace("agent").succeeded();
 }
 
 fn the_right_to_evict_is_asked_before_the_count_rises(cluster: &Cluster) {

@@ -39,7 +39,7 @@ impl ExtraPod {
         check_the_autoscaler(subject, to)?;
         check_the_claims(subject)?;
         check_for_another_replace(subject)?;
-        if has_nowhere_to_go(subject.model, &subject.workload.template, None) {
+        if has_nowhere_to_go(subject, None, None) {
             return refuse(NO_OTHER_NODE);
         }
         let impact = Impact::of_scale(subject, to, &Prediction::default());

@@ -27,6 +27,8 @@ use crate::plan::{Plan, quota_fit};
 const SAME_COUNT: &str = "The replica count stays the same. Ready pods go one at a time, each \
      once the last replacement is ready.";
 
+const UNDER_FLOOR: &str = "--under-floor evicts it all the same";
+
 #[derive(Debug)]
 pub struct Replace {
     pub pods: Vec<Uid>,
@@ -141,6 +143,7 @@ impl Replace {
     /// `mended` more pods will be ready by its turn.
     fn way_for(&self, subject: Subject, pod: &Pod, mended: u32) -> Way {
         let (floor, ready) = (subject.rollout.floor, subject.rollout.pods.ready + mended);
+        let left = self.node.as_ref().map(|node| node.name.as_str());
         let (id, because) = match EvictionRefusal::of(subject, pod) {
             Some(several @ EvictionRefusal::SeveralBudgets(_)) => {
                 let why = format!(
@@ -152,10 +155,11 @@ impl Replace {
                     why,
                 };
             }
-            _ if self.floor == Floor::Kept && self.has_nowhere_to_go(subject) => {
+            refusal if self.floor == Floor::Kept && has_nowhere_to_go(subject, Some(pod), left) => {
+                let rest = refusal.map_or(UNDER_FLOOR.into(), |it| it.words());
                 return Way::Stays {
                     id: WarningId::Unschedulable,
-                    why: format!("{NO_OTHER_NODE}. --under-floor evicts it all the same"),
+                    why: format!("{NO_OTHER_NODE}. {rest}"),
                 };
             }
             Some(EvictionRefusal::NoRoom(budget))
@@ -190,16 +194,11 @@ impl Replace {
         }
         let mut why = format!("{because}, and a new pod cannot start first: {why_not}");
         if id == WarningId::Floor {
-            why += ". --under-floor evicts it all the same";
+            why += &format!(". {UNDER_FLOOR}");
         } else if let Some(refusal) = EvictionRefusal::of(subject, pod) {
             why += &format!(". {}", refusal.words());
         }
         Way::Stays { id, why }
-    }
-
-    fn has_nowhere_to_go(&self, subject: Subject) -> bool {
-        let left = self.node.as_ref().map(|node| node.name.as_str());
-        has_nowhere_to_go(subject.model, &subject.workload.template, left)
     }
 
     fn plan_a_new_pod(&self, subject: Subject, pod: &Pod, extra: ExtraPod, plan: &mut Plan) {

@@ -10,6 +10,7 @@ use super::uid::Uid;
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 /// Kubernetes sets and lifts these by itself, as a node's state changes.
 const PASSING_TAINTS: &str = "node.kubernetes.io/";
+const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 /// Karpenter's, before and since its 1.0, and the cluster autoscaler's.
 const REMOVAL_TAINTS: [(&str, &str); 3] = [
     ("karpenter.sh/disruption", "Karpenter"),
@@ -119,6 +120,18 @@ impl NodeRules {
     pub fn untolerated<'a>(&self, node: &'a ClusterNode) -> Option<&'a Taint> {
         let mut lasting = node.spec.taints.iter().filter(|taint| !taint.passes());
         lasting.find(|taint| !self.tolerations.iter().any(|it| it.tolerates(taint)))
+    }
+
+    /// Whether a cordon or a taint keeps such a pod off it just now.
+    pub fn is_kept_off(&self, node: &ClusterNode) -> bool {
+        let cordon = node.spec.is_cordoned.then(|| Taint {
+            key: CORDON_TAINT.into(),
+            value: Text::default(),
+            effect: "NoSchedule".into(),
+        });
+        let mut taints = node.spec.taints.iter().chain(&cordon);
+        self.node_name.is_empty()
+            && taints.any(|taint| !self.tolerations.iter().any(|it| it.tolerates(taint)))
     }
 
     pub fn allows(&self, node: &ClusterNode) -> bool {

@@ -7,9 +7,10 @@ use super::finding::{Certainty, Finding, Findings};
 use super::pods::NewPods;
 use crate::causes::{NO_NODE_FITS, OLD_PODS_IN_THE_WAY};
 use crate::model::{
-    ClusterNode, DEFAULT_SCHEDULER, Demand, HOSTNAME_LABEL, Kind, Link, Model, Quantity, Resource,
-    Template, count_of,
+    ClusterNode, DEFAULT_SCHEDULER, Demand, HOSTNAME_LABEL, Kind, Link, Model, Pod, Quantity,
+    Resource, Template, count_of,
 };
+use crate::plan::subject::Subject;
 
 /// What allows only one pod in each node or zone.
 struct Exclusion<'a> {
@@ -54,12 +55,27 @@ fn are_final(model: &Model, template: &Template) -> bool {
         && model.nodes.iter().all(|node| !node.spec.is_in_a_cloud)
 }
 
-/// Whether it is certain that no node would take such a pod, leaving `except` aside.
-pub fn has_nowhere_to_go(model: &Model, template: &Template, except: Option<&str>) -> bool {
-    let rules = template.node_rules();
-    let takes_it =
-        |node: &ClusterNode| rules.allows(node) && !node.is_closed() && Some(&*node.name) != except;
-    model.link(Resource::Nodes) == Some(&Link::Live)
+/// Whether it is certain that no node but `except` would take one more pod, once `leaving` has gone.
+pub fn has_nowhere_to_go(subject: Subject, leaving: Option<&Pod>, except: Option<&str>) -> bool {
+    let (model, template) = (subject.model, &subject.workload.template);
+    let (rules, exclusions) = (template.node_rules(), exclusions(template, template));
+    let staying = subject
+        .active_pods()
+        .filter(|pod| leaving.is_none_or(|it| it.uid != pod.uid));
+    let used = BTreeSet::from_iter(staying.map(|pod| pod.node.as_str()));
+    let mut taken = BTreeSet::new();
+    for node in model.nodes.iter().filter(|it| used.contains(&*it.name)) {
+        taken.extend(exclusions.iter().filter_map(|it| it.place_of(node)));
+    }
+    let takes_it = |node: &ClusterNode| {
+        let mut places = exclusions.iter().filter_map(|it| it.place_of(node));
+        Some(&*node.name) != except
+            && rules.selects(node)
+            && !rules.is_kept_off(node)
+            && !places.any(|place| taken.contains(&place))
+    };
+    subject.workload.kind != Kind::DaemonSet
+        && model.link(Resource::Nodes) == Some(&Link::Live)
         && model.nodes.iter().next().is_some()
         && are_final(model, template)
         && !model.nodes.iter().any(takes_it)
@@ -175,6 +191,11 @@ impl<'a> Nodes<'a> {
 }
 
 impl Exclusion<'_> {
+    /// As the label that the nodes of that place share.
+    fn place_of<'a>(&'a self, node: &'a ClusterNode) -> Option<(&'a str, &'a str)> {
+        Some((self.topology_key, node.label(self.topology_key)?))
+    }
+
     /// `None` if a node lacks the key, and so takes any number.
     fn places_among<'a>(&self, nodes: &[&'a ClusterNode]) -> Option<BTreeSet<&'a str>> {
         let values = nodes.iter().map(|node| node.label(self.topology_key));
