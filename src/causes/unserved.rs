@@ -8,7 +8,8 @@ use super::shared::remedy::{Remedy, Trouble};
 use super::shared::rule::{Rule, WorkloadFinding};
 use super::shared::situation::{Situation, Timeout};
 use crate::model::{
-    Ability, Backend, LostBy, Mismatch, PortLoss, PortStatus, Served, ServicePort, name_list,
+    Ability, Backend, LostBy, Mismatch, PortLoss, PortStatus, RevisionSummary, Served, ServicePort,
+    name_list,
 };
 
 pub const LEFT_BY_A_RELEASE: Situation = Situation {
@@ -79,7 +80,11 @@ fn sentence(status: &PortStatus, loss: &PortLoss, context: &RuleContext) -> Stri
         LostBy::ServiceEdit => ("since its last edit it", "the pods"),
         LostBy::Unknown => ("it", "the pods"),
     };
-    let (wants, has) = disagreement(&loss.mismatch, status.port(), new_backend(context));
+    let (wants, has) = disagreement(
+        &loss.mismatch,
+        status.port(),
+        missed_backend(status, context),
+    );
     format!(
         "Service {} {harm}: {service} {wants}, and {pods} {has}",
         status.address()
@@ -104,10 +109,17 @@ pub fn disagreement(mismatch: &Mismatch, port: &ServicePort, pod: &Backend) -> (
 }
 
 /// A pod has all that a webhook adds, so it says more than its template.
-fn new_backend<'a>(context: &RuleContext<'a>) -> &'a Backend {
-    let current = context.rollout.current();
-    let pod = current.and_then(|current| context.store.pods.backends_of(current.uid).first());
-    pod.map_or(&context.workload.template.backend, |(backend, _)| backend)
+fn missed_backend<'a>(status: &PortStatus, context: &RuleContext<'a>) -> &'a Backend {
+    let (rollout, template) = (context.rollout, &context.workload.template.backend);
+    let pod_of = |revision: &RevisionSummary| context.store.pods.backends_of(revision.uid).first();
+    // If the template is right, then no pod of it is coming.
+    let old = rollout
+        .revisions
+        .iter()
+        .find_map(pod_of)
+        .filter(|_| status.sends_to(template));
+    let pod = rollout.current().and_then(pod_of).or(old);
+    pod.map_or(template, |(backend, _)| backend)
 }
 
 fn port_names(backend: &Backend) -> String {

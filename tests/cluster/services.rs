@@ -11,6 +11,7 @@ tests![
     a_late_arrival_is_led_past_a_second_bad_release,
     an_edit_of_the_service_is_named_and_no_undo_is_offered,
     a_selector_that_moves_in_the_same_apply_is_only_a_gap,
+    a_service_that_moves_to_a_release_that_is_held_back_is_unserved,
     pods_of_others_count_under_a_target_and_in_its_recording,
     services_that_say_nothing_of_users_raise_no_alarm,
     a_port_that_a_webhook_adds_is_judged_by_the_pods,
@@ -142,6 +143,39 @@ fn a_selector_that_moves_in_the_same_apply_is_only_a_gap(cluster: &Cluster) {
         .said("(service-gap): Service web:80 had no endpoint for");
 }
 
+fn a_service_that_moves_to_a_release_that_is_held_back_is_unserved(cluster: &Cluster) {
+    let partition = json!({"type": "RollingUpdate", "rollingUpdate": {"partition": 2}});
+    for (workload, path, hold, port) in [
+        (web(2), "deployments/web", json!({"paused": true}), "web:80"),
+        (
+            Deployment::stateful_set("web", 2).listens_on("http"),
+            "statefulsets/web",
+            json!({"updateStrategy": partition}),
+            "web:80 of sts/web",
+        ),
+    ] {
+        let ns = cluster.namespace();
+        ns.expose("web", json!({"app": "web"}), json!({}));
+        ns.create_workload(&workload);
+        ns.await_state("web", "complete");
+        let screen = ns.dashboard("web");
+        screen.expect("Service web:80: 2 serving");
+        ns.patch(path, json!({"spec": hold}));
+        let template = workload.listens_on("web").0["spec"]["template"].take();
+        ns.patch(path, json!({"spec": {"template": template}}));
+        let ports = json!([{"name": "main", "port": 80, "targetPort": "web"}]);
+        ns.patch(
+            "services/web?fieldManager=editor",
+            json!({"spec": {"ports": ports}}),
+        );
+        screen.expect(&format!("Service {port} is left without endpoints."));
+        await_unserved(&ns);
+        ns.run("wait web")
+            .exited(1)
+            .said("named web, and the pods call their port \"http\"");
+    }
+}
+
 fn pods_of_others_count_under_a_target_and_in_its_recording(cluster: &Cluster) {
     let ns = cluster.namespace();
     ns.expose("front", json!({"tier": "front"}), json!({}));
@@ -243,6 +277,13 @@ fn a_port_that_never_had_an_endpoint_fails_no_release(cluster: &Cluster) {
         {"name": "metrics", "port": 9090, "targetPort": "metrics"}]});
     ns.expose("web", json!({"app": "web"}), ports);
     ns.deploy(web(1));
+    let mut ports = ns.get("services/web")["spec"]["ports"].take();
+    let third = json!({"name": "admin", "port": 81, "targetPort": "http"});
+    ports.as_array_mut().unwrap().push(third);
+    ns.patch(
+        "services/web?fieldManager=editor",
+        json!({"spec": {"ports": ports}}),
+    );
     ns.release("web", "2");
     ns.run("wait web --strict").succeeded();
     let status = ns.run_later(60, "status web -o json").json()["workloads"][0].take();

@@ -145,8 +145,10 @@ impl<'a> PortQuestion<'a> {
     }
 
     pub fn loss(&self) -> Option<PortLoss> {
-        if !self.can_harm_users() || self.will_be_sent_to() {
+        if !self.can_harm_users() {
             return None;
+        } else if self.will_be_sent_to() {
+            return self.loss_while_held_back();
         }
         let own = self.own();
         if self.all.serving > own.serving && self.all.serving > own.serving + self.others_leaving()
@@ -170,6 +172,23 @@ impl<'a> PortQuestion<'a> {
             }
             loss => loss,
         }
+    }
+
+    /// The Service has moved on to a template of which no pod is coming.
+    fn loss_while_held_back(&self) -> Option<PortLoss> {
+        let workload = self.workload;
+        let is_held = workload.paused || workload.updates_on_delete() || workload.to_update() == 0;
+        if !is_held || self.all != Endpoints::default() {
+            return None;
+        }
+        let (old, _) = self.backends().find(|(_, pods)| pods.serving > 0)?;
+        let mismatches = self.service().mismatches(old, self.port);
+        let by = match self.last_served {
+            Some(before) if self.has_moved_since(before) => LostBy::ServiceEdit,
+            None if self.recent_edit().is_some() && self.leaves_out(old) => LostBy::Unknown,
+            _ => return None,
+        };
+        Some(self.lost(mismatches.first()?, by, true))
     }
 
     /// Of the pods that the workload makes now.
@@ -270,6 +289,8 @@ impl<'a> PortQuestion<'a> {
         } > self.template_written() + ONE_APPLY;
         if !is_witnessed && follows_the_release {
             return self.loss_before_we_looked(mismatches);
+        } else if self.never_took_over(earlier[place]) {
+            return Some(self.lost(mismatch, LostBy::Unknown, is_recent));
         }
         let by = LostBy::Release {
             from: earlier[place].number,
@@ -293,12 +314,8 @@ impl<'a> PortQuestion<'a> {
     fn port_name_broke_recently(&self, pod: &Backend) -> bool {
         let service = self.service();
         let is_its_own = service.seems_meant_for(self.workload);
-        let is_unreached = |port: &ContainerPort| service.ports.iter().all(|it| !it.targets(port));
         match self.recent_edit() {
-            Some(edit) if edit.may_be_of_labels => {
-                is_its_own && (self.is_all_dead() || pod.ports().any(is_unreached))
-            }
-            Some(_) => true,
+            Some(edit) => (is_its_own || !edit.may_be_of_labels) && self.leaves_out(pod),
             None => is_its_own && self.is_all_dead() && self.is_recent(service.created),
         }
     }
@@ -318,6 +335,22 @@ impl<'a> PortQuestion<'a> {
         let is_new = self.is_recent(service.created) || may_be_released_away;
         self.recent_edit().is_some()
             || (service.name == workload.name && contradicts && is_new && self.is_all_dead())
+    }
+
+    /// Otherwise an edit may have been of another port, beside one that never had a target.
+    fn leaves_out(&self, pod: &Backend) -> bool {
+        let ports = &self.service().ports;
+        let is_unreached = |port: &ContainerPort| ports.iter().all(|it| !it.targets(port));
+        self.is_all_dead() || pod.ports().any(is_unreached)
+    }
+
+    /// Whether an undo has left it before it replaced the pods that still run.
+    fn never_took_over(&self, revision: &Revision) -> bool {
+        let Some(current) = self.current().filter(|it| !revision.is_older_than(it)) else {
+            return false;
+        };
+        let mut pods = self.store.pods_of_revision(current.uid);
+        pods.any(|pod| pod.ready && pod.is_active() && pod.created <= revision.created)
     }
 
     fn is_all_dead(&self) -> bool {
