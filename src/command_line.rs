@@ -82,6 +82,17 @@ impl Cli {
         })
     }
 
+    /// For when the workload that it was taken for cannot be shown.
+    pub fn hint_at_the_command(&self) -> Option<String> {
+        let name = self
+            .targets
+            .last()
+            .filter(|it| ALSO_NAMES.contains(&it.as_str()))?;
+        Some(format!(
+            "The command {name} needs more arguments: see {name} --help"
+        ))
+    }
+
     fn read_by(mut command: clap::Command) -> Result<Self, clap::Error> {
         let words = switches::without_values(&command, std::env::args_os());
         let matches = command.try_get_matches_from_mut(words)?;

@@ -103,10 +103,14 @@ async fn dispatch(cli: &Cli, output: Output) -> Result<Exit, Failure> {
     }
     let Some(command) = &cli.command else {
         let wanted = Wanted::targets(&cli.targets);
-        return match std::io::stdout().is_terminal() {
+        let shown = match std::io::stdout().is_terminal() {
             true => dashboard::open(options, wanted, output).await,
             false => status::from_clusters(options, wanted, false, output).await,
         };
+        return shown.map_err(|failure| match cli.hint_at_the_command() {
+            Some(hint) => failure.exit.because(format!("{}. {hint}", failure.message)),
+            None => failure,
+        });
     };
     match command {
         Command::Demo => demo(options, output).await,

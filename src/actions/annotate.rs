@@ -17,6 +17,7 @@ use crate::model::{
 };
 use crate::plan::Plan;
 use crate::plan::change::{Change, Intent};
+use crate::plan::next_apply::LAST_APPLIED;
 use crate::plan::refusal::{ChangedMeanwhile, Refusal, refuse};
 use crate::plan::step::Step;
 use crate::plan::subject::Subject;
@@ -49,6 +50,10 @@ impl Annotate {
             } else if key == ROLLBACK_TO && value.is_some() {
                 return refuse(format!(
                     "{key} makes the controller replace the template: use undo"
+                ));
+            } else if key == LAST_APPLIED {
+                return refuse(format!(
+                    "{key} is a whole manifest, which may hold secrets: use kubectl apply edit-last-applied"
                 ));
             } else if is_controllers_annotation(key) {
                 return refuse(format!("{key} is the Deployment controller's to set"));

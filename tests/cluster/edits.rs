@@ -188,6 +188,9 @@ fn annotate_follows_kubectls_rules(cluster: &Cluster) {
     ns.run("annotate web deprecated.deployment.rollback.to=1 --yes")
         .exited(1)
         .said("use undo");
+    ns.run("annotate web kubectl.kubernetes.io/last-applied-configuration- --yes")
+        .exited(1)
+        .said("may hold secrets");
     ns.run("annotate web type=2 type- --yes")
         .exited(1)
         .said("twice");

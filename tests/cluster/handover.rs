@@ -7,6 +7,7 @@ use crate::harness::{Deployment, Namespace, labels_but_notes};
 
 tests![
     the_report_keeps_an_outage_and_each_of_two_bad_releases,
+    a_release_that_was_undone_by_mistake_and_serves_again_did_not_break,
     a_policy_and_annotations_are_listed_and_put_back_exactly,
     revert_all_does_not_resume_onto_a_failing_revision,
     a_bad_manifest_that_is_deployed_again_is_no_rollback,
@@ -200,4 +201,19 @@ fn the_report_keeps_an_outage_and_each_of_two_bad_releases(cluster: &Cluster) {
     ns.await_state("web", "progressing");
     ns.run("report --since 1h")
         .said("A later rollout is still under way.");
+}
+
+fn a_release_that_was_undone_by_mistake_and_serves_again_did_not_break(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1));
+    ns.release("web", "2");
+    for _ in 0..2 {
+        ns.run("wait").succeeded();
+        ns.run("undo web --yes").succeeded();
+    }
+    ns.run("wait").succeeded();
+    assert_eq!(ns.image("deployments/web"), "app:2");
+    ns.run("report --since 1h")
+        .succeeded()
+        .never_said("revision 2, now over");
 }

@@ -4,13 +4,16 @@ use serde_json::{Value, json};
 
 use crate::Cluster;
 use crate::harness::{Deployment, Fault, eventually_eq};
-use crate::services::{deploy_exposed, web};
+use crate::services::{await_unserved, deploy_exposed, web};
 
 tests![
     a_stateful_set_has_its_broken_pod_replaced,
     what_fails_goes_back_to_what_served_and_the_rest_stays,
     a_release_that_leaves_its_service_is_rolled_back,
     a_rollback_that_fails_too_is_reported,
+    it_goes_past_a_revision_whose_pods_failed_and_are_gone,
+    a_finished_release_is_not_blamed_for_a_quota_or_one_pod,
+    a_service_that_moved_with_the_release_is_named_after_the_undo,
     it_does_not_undo_without_a_cause_a_link_or_its_own_revision,
 ];
 
@@ -75,10 +78,58 @@ fn a_rollback_that_fails_too_is_reported(cluster: &Cluster) {
         .said("no earlier revision");
     ns.release("web", "crash");
     ns.await_status("web", |status| status["causes"][0]["id"] == "crash-loop");
+    // As after an hour.
+    ns.kubectl("delete events --all --wait=false")
+        .run()
+        .succeeded();
     ns.run("wait web --fail-fast=0s --undo-on-failure")
         .exited(1)
         .said("was rolled back to revision 1, but then it has been blocked");
     assert_eq!(ns.image("deployments/web"), "app:oom");
+}
+
+fn it_goes_past_a_revision_whose_pods_failed_and_are_gone(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    ns.deploy(Deployment::new("web", 1).recreate());
+    for (tag, cause) in [("crash", "crash-loop"), ("missing", "image-pull")] {
+        ns.release("web", tag);
+        ns.await_status("web", |status| status["causes"][0]["id"] == cause);
+    }
+    ns.run("wait web --fail-fast=0s --undo-on-failure")
+        .exited(1)
+        .said("rolled back to revision 1. The rollback is complete");
+}
+
+fn a_finished_release_is_not_blamed_for_a_quota_or_one_pod(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    for name in ["api", "web"] {
+        ns.deploy(Deployment::new(name, 3));
+        ns.release(name, "2");
+    }
+    ns.run("wait").succeeded();
+    ns.crash(&ns.active("api")[0]);
+    ns.limit_pods(6);
+    ns.patch("deployments/web", json!({"spec": {"replicas": 4}}));
+    for name in ["api", "web"] {
+        ns.await_status(name, |status| status["causes"][0]["blocking"] == true);
+        ns.run(&format!("wait {name} --fail-fast=0s --undo-on-failure"))
+            .exited(1)
+            .said("no cause shows that its revision is at fault");
+        assert_eq!(ns.image(&format!("deployments/{name}")), "app:2");
+    }
+}
+
+fn a_service_that_moved_with_the_release_is_named_after_the_undo(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    deploy_exposed(&ns, web(2));
+    ns.roll_to(&web(2).listens_on("web").tag("crash"));
+    let ports = json!([{"name": "main", "port": 80, "targetPort": "web"}]);
+    ns.patch("services/web", json!({"spec": {"ports": ports}}));
+    ns.run("wait web --fail-fast=0s --undo-on-failure")
+        .exited(1)
+        .said("Correct the Service's selector or targetPort")
+        .never_said("once the old pods go");
+    assert_eq!(await_unserved(&ns)["causes"][0]["remedy"], Value::Null);
 }
 
 fn it_does_not_undo_without_a_cause_a_link_or_its_own_revision(cluster: &Cluster) {

@@ -84,9 +84,10 @@ fn progress(pod: &Evidence) -> Option<Diagnosis> {
     Some(Diagnosis::new(symptom, waiting.reason, waiting.message).since(pod.last_step()))
 }
 
-/// The only Events worth keeping for every workload.
+/// The only Events worth keeping for every workload. A `BackOff` outlives its pod, and so tells
+/// which earlier revision failed.
 pub fn can_explain_a_cause(event: &ClusterEvent) -> bool {
-    has_a_rule(event) || is_an_unfamiliar_warning(event)
+    has_a_rule(event) || is_an_unfamiliar_warning(event) || event.reason == "BackOff"
 }
 
 fn has_a_rule(event: &ClusterEvent) -> bool {

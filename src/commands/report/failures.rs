@@ -146,7 +146,12 @@ fn replaced<'a>(
         record,
         TrackRecord::Failing | TrackRecord::Unserved | TrackRecord::RolledBackFrom
     );
-    if causes.is_empty() && !shows_a_failure(&events) && !is_marked && !next.is_rollback {
+    let runs_again = subject
+        .rollout
+        .current()
+        .is_some_and(|it| it.uid == start.revision.uid);
+    let was_taken_back = next.is_rollback && !(runs_again && subject.rollout.causes.is_empty());
+    if causes.is_empty() && !shows_a_failure(&events) && !is_marked && !was_taken_back {
         return None;
     }
     let progress = subject.workload.status.progress;

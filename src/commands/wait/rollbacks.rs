@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::awaited::{Awaited, Terms};
 use super::verdict::{Verdict, Wait};
 use crate::actions::shared::remedies::changed_config_behind;
-use crate::causes::{Cause, LEFT_BY_A_RELEASE};
+use crate::causes::{Cause, CauseId, LEFT_BY_A_RELEASE, Remedy};
 use crate::model::{RECENT, TrackRecords, Uid};
 use crate::plan::subject::Subject;
 use crate::session::Session;
@@ -155,6 +155,25 @@ impl Rollback {
     }
 }
 
+/// A release that has finished has shown that its pods can be made and placed.
+fn blames_the_revision(cause: &Cause, subject: Subject) -> bool {
+    use CauseId::{
+        ConfigError, CrashLoop, Finalizer, InitFailing, NodeNotReady, OomKilled, Overdue,
+        ProbeFailing, Unserved,
+    };
+    let is_rolling = subject.rollout.is_rolling(subject.workload);
+    let blames_it = match (cause.id, subject.model.remedy_for(cause)) {
+        (NodeNotReady | Finalizer | Overdue, _) | (_, Some(Remedy::LeaveNode(_))) => false,
+        _ if is_rolling => true,
+        (_, Some(Remedy::ReplacePods)) => false,
+        (id, _) => matches!(
+            id,
+            Unserved | ConfigError | InitFailing | OomKilled | CrashLoop | ProbeFailing
+        ),
+    };
+    cause.blocking && blames_it
+}
+
 /// The error is why it is left as it is.
 fn way_back(subject: Subject, awaited: &Awaited, terms: Terms) -> Result<i64, &'static str> {
     let Subject {
@@ -168,7 +187,12 @@ fn way_back(subject: Subject, awaited: &Awaited, terms: Terms) -> Result<i64, &'
     let is_the_services = |cause: &Cause| cause.situation != LEFT_BY_A_RELEASE;
     if !awaited.is_still_running(subject, terms) {
         Err("its revision is not the one that this wait was for")
-    } else if !rollout.has_failed() && !rollout.causes.iter().any(|cause| cause.blocking) {
+    } else if !rollout.has_failed()
+        && !rollout
+            .causes
+            .iter()
+            .any(|it| blames_the_revision(it, subject))
+    {
         Err("no cause shows that its revision is at fault")
     } else if !rollout.is_rolling(workload) && !is_recent {
         Err("it has had no release in the last two hours")

@@ -1,15 +1,21 @@
 //! How each revision has fared, as far as the cluster still shows it.
 
 use std::cmp::Reverse;
+use std::time::Duration;
 
 use super::rollout::Rollout;
 use super::rollout_start::RolloutStart;
 use super::rollout_starts::RolloutStarts;
 use super::services::LostBy;
+use crate::model::objects::neighbours::ClusterEvent;
 use crate::model::objects::pod::Counts;
 use crate::model::objects::revision::Revision;
 use crate::model::objects::time::Time;
 use crate::model::store::Store;
+
+/// The kubelet repeats a `BackOff` Event at least this often.
+const BACKOFF_REPEATS: Duration = Duration::from_secs(6 * 60);
+const EVENTS_LAST: Duration = Duration::from_secs(3_600);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TrackRecord {
@@ -75,6 +81,7 @@ impl TrackRecords {
         let starts = workload.map(|it| RolloutStarts::of(it, store, Time::default()).all);
         let starts = starts.unwrap_or_default();
 
+        let nothing_serves = !revisions.iter().any(|(_, it)| serves(pods_of(it)));
         let mut entries = Vec::new();
         for (index, (number, revision)) in revisions.iter().enumerate() {
             let pods = pods_of(revision);
@@ -94,6 +101,8 @@ impl TrackRecords {
                 TrackRecord::RolledBackFrom
             } else if older.iter().any(|(_, earlier)| serves(pods_of(earlier))) {
                 TrackRecord::NeverTookOver
+            } else if nothing_serves && backed_off_throughout(*number, revision, &starts, store) {
+                TrackRecord::Failing
             } else {
                 TrackRecord::Unknown
             };
@@ -161,6 +170,28 @@ fn misses_a_service(revision: &Revision, rollout: &Rollout) -> bool {
 
 fn serves(pods: Counts) -> bool {
     pods.ready > 0 && pods.ready >= pods.failing
+}
+
+/// Its pods are gone, so only their Events show that they failed from its start to its end.
+fn backed_off_throughout(
+    number: i64,
+    revision: &Revision,
+    starts: &[RolloutStart],
+    store: &Store,
+) -> bool {
+    let mut since = starts.iter().skip_while(|start| start.number < number);
+    let (Some(start), Some(next)) = (since.next(), since.next()) else {
+        return false;
+    };
+    let is_its = |event: &&ClusterEvent| {
+        let owner = event.about_name.rsplit_once('-').map(|(owner, _)| owner);
+        event.reason == "BackOff" && owner == Some(&revision.name)
+    };
+    next.earliest.since(start.latest) < EVENTS_LAST
+        && store.events().filter(is_its).any(|event| {
+            event.first_seen <= start.latest + BACKOFF_REPEATS
+                && event.last_seen + BACKOFF_REPEATS >= next.earliest
+        })
 }
 
 /// Whether a rollback has gone from this revision, or past it, since it last began.
