@@ -65,7 +65,8 @@ impl Display for QuotaFit {
             ),
             Self::InTurn { headroom } => write!(
                 out,
-                "The new pods fit quota {headroom} only as old ones end, which is slower."
+                "The new pods fit quota {headroom} only as old ones end. The controller can then \
+                 take minutes to try again."
             ),
             Self::Later {
                 headroom,

@@ -14,6 +14,7 @@ tests![
     what_a_manifest_drops_and_what_others_set_is_judged_as_its_deployer_would,
     replicas_that_reset_an_autoscaler_warn_and_fail_only_when_strict,
     an_injected_sidecar_counts_against_the_quota,
+    a_quota_that_slows_it_allows_for_the_controllers_backoff,
     a_read_only_check_sends_only_gets_and_lists_what_it_lacks,
     its_role_is_enough_and_less_is_listed,
     a_secret_goes_nowhere_and_an_operator_may_still_make_one,
@@ -198,6 +199,17 @@ fn an_injected_sidecar_counts_against_the_quota(cluster: &Cluster) {
     ns.await_status("web", |it| {
         it["state"] == "stalled" && it["causes"][0]["id"] == "quota"
     });
+}
+
+fn a_quota_that_slows_it_allows_for_the_controllers_backoff(cluster: &Cluster) {
+    let ns = cluster.namespace();
+    let web = Deployment::new("web", 3).limits(1, 1);
+    apply_and_wait(&ns, std::slice::from_ref(&web.0), "");
+    ns.limit_pods(3);
+    let checked = ns.check(&[web.tag("2").0], "-o json").succeeded();
+    assert_eq!(findings(&checked), ["quota"]);
+    let longest = checked.json()["workloads"][0]["forecast"]["seconds"].as_u64();
+    assert!(longest > Some(3 * 1_000), "{checked:?}");
 }
 
 fn a_read_only_check_sends_only_gets_and_lists_what_it_lacks(cluster: &Cluster) {

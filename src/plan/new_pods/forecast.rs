@@ -43,8 +43,8 @@ pub fn forecast(new: NewPods, fewest_ready: u32, quota: Option<&QuotaFit>) -> Fo
             forecast.capped_by = Some(headroom.quota.clone());
         }
         if let (Some(longest), Some(PodTimes { start, stop })) = (&mut forecast.duration, slowest) {
-            // The controller's retries double, so one can come as late again as the wait itself.
-            let wave = start + stop + stop.min(LONGEST_BACKOFF);
+            // Each refusal doubles the controller's wait, and a dozen can come within a second.
+            let wave = start + stop + LONGEST_BACKOFF;
             longest.duration = longest.duration.max(wave.saturating_mul(new.to_create()));
         }
     }
