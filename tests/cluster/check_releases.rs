@@ -1,6 +1,6 @@
 //! Seeded releases are checked and then really applied, on the real controllers and scheduler.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -22,6 +22,8 @@ struct Score {
     missed: Vec<String>,
     /// Doomed, but Kubernetes let their pods past the quota.
     over_their_quota: usize,
+    /// Sound, and not timed.
+    slowed_by_a_quota: usize,
     outside_the_counts: Vec<String>,
     outside_the_time: Vec<String>,
 }
@@ -42,7 +44,7 @@ fn check_foresees_each_doom_and_passes_its_twin(cluster: &Cluster) {
 fn measure_240_checked_releases(cluster: &Cluster) {
     let score = play(cluster, 1_000..1_240);
     assert!(score.missed.len() * 20 <= score.doomed);
-    assert!(score.outside_the_time.len() * 10 <= score.sound);
+    assert!((score.outside_the_time.len() + score.slowed_by_a_quota) * 10 <= score.sound);
 }
 
 fn play(cluster: &Cluster, seeds: Range<u64>) -> Score {
@@ -112,7 +114,14 @@ fn play_one(cluster: &Cluster, seed: u64, score: &Mutex<Score>) {
     let mut trace = Trace::begin(&ns);
     apply(&ns, &release, flags).succeeded();
     let began = Instant::now();
-    trace.follow_to_the_end("2", release.after.iter().map(pods_of).sum());
+    let pods = release.after.iter().map(pods_of).sum();
+    let is_slowed = workloads
+        .iter()
+        .any(|it| it["findings"][0]["id"] == "quota");
+    if is_slowed {
+        nudge_to_the_end(&ns);
+    }
+    trace.follow_to_the_end("2", pods);
     let seconds = began.elapsed().as_secs();
     let told = format!(
         "{told}, but {} to {} pods in {seconds}s",
@@ -130,7 +139,24 @@ fn play_one(cluster: &Cluster, seed: u64, score: &Mutex<Score>) {
     score
         .outside_the_counts
         .extend((!counts_hold).then(|| told.clone()));
-    score.outside_the_time.extend((!time_holds).then_some(told));
+    score.slowed_by_a_quota += usize::from(is_slowed);
+    score
+        .outside_the_time
+        .extend((!time_holds && !is_slowed).then_some(told));
+}
+
+/// After a quota's refusals, the controller alone can take over ten minutes to try again.
+fn nudge_to_the_end(ns: &Namespace) {
+    eventually_eq(true, || {
+        let now = json!({"metadata": {"annotations": {"test/nudged": jiff::Timestamp::now()}}});
+        for replica_set in ns.list("replicasets") {
+            ns.patch(
+                &format!("replicasets/{}", name_of(&replica_set)),
+                now.clone(),
+            );
+        }
+        has_finished(&ns.run("status -o json").json())
+    });
 }
 
 fn is_a_quota(manifest: &Value) -> bool {
