@@ -16,6 +16,7 @@ tests![
     contexts_go_by_their_clusters_and_say_what_they_lack,
     a_write_reaches_only_the_selected_context,
     the_configuration_file_guards_writes,
+    clusters_behind_one_address_are_guarded_apart,
     news_comes_once_and_only_out_of_focus,
     troubled_workloads_are_counted_before_the_rest,
 ];
@@ -381,6 +382,25 @@ fn the_configuration_file_guards_writes(cluster: &Cluster) {
         .said("line 3")
         .said("readonly");
     stages.program("status").run().succeeded().said("line 3");
+}
+
+/// As behind Teleport, where the TLS server name chooses the cluster.
+fn clusters_behind_one_address_are_guarded_apart(cluster: &Cluster) {
+    let stages = Stages::new(cluster, |ns| vec![ns.as_context("neighbour")]);
+    stages.configure("[[context]]\nmatch = \"prod-*\"\nread-only = true\n");
+    let text = std::fs::read(&stages.kubeconfig).unwrap();
+    let mut kubeconfig: Value = serde_json::from_slice(&text).unwrap();
+    assert_eq!(kubeconfig["clusters"][1]["name"], "prod-eu");
+    kubeconfig["clusters"][1]["cluster"]["tls-server-name"] = json!("prod.cluster.test");
+    std::fs::write(&stages.kubeconfig, kubeconfig.to_string()).unwrap();
+
+    let scale = "scale web --replicas 3 --yes --context neighbour";
+    stages
+        .program(&format!("{scale} --tls-server-name 127.0.0.1"))
+        .run()
+        .exited(1)
+        .said("prod-eu is read-only");
+    stages.program(scale).run().succeeded();
 }
 
 fn news_comes_once_and_only_out_of_focus(cluster: &Cluster) {
