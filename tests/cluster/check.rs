@@ -1,39 +1,21 @@
-//! `check`, and the plans that share its findings.
+//! What `check` prints and sends, and what it does with fewer rights.
 
 use serde_json::{Value, json};
 
 use crate::Cluster;
-use crate::drains::plane_with_scheduler;
-use crate::harness::{
-    Chart, Deployment, Finished, HELM_3, HELM_4, Namespace, core_object, eventually, helm,
-};
-use crate::ignoring::needs;
+use crate::harness::{Deployment, Finished, Namespace, core_object, eventually};
 
 tests![
     a_sound_release_is_a_line_each_and_changes_nothing,
-    what_a_manifest_drops_and_what_others_set_is_judged_as_its_deployer_would,
-    replicas_that_reset_an_autoscaler_warn_and_fail_only_when_strict,
-    an_injected_sidecar_counts_against_the_quota,
-    a_quota_that_slows_it_allows_for_the_controllers_backoff,
     a_read_only_check_sends_only_gets_and_lists_what_it_lacks,
     its_role_is_enough_and_less_is_listed,
     a_secret_goes_nowhere_and_an_operator_may_still_make_one,
-    a_release_can_bring_its_namespace,
     a_restart_and_its_check_say_the_same,
-    full_nodes_and_a_volume_of_one_node_are_only_likely,
-    a_hot_fix_is_merged_as_kubectl_merges_it,
-    what_the_release_or_kubernetes_will_make_is_not_missing,
-    keys_that_an_apply_leaves_or_takes_count,
-    a_refusal_that_rests_on_a_guess_only_warns,
-    mistakes_in_a_manifest_are_named,
-    a_stateful_set_is_foreseen_as_its_controller_rolls_it,
-    larger_pods_need_room_once_all_have_rolled,
-    a_new_port_and_a_slower_probe_count,
     bad_files_get_the_errors_of_wait,
 ];
 
 /// Each as its id, with a `!` if it blocks.
-fn findings(checked: &Finished) -> Vec<String> {
+pub fn findings(checked: &Finished) -> Vec<String> {
     let result = checked.json();
     let workloads = result["workloads"].as_array().unwrap().iter();
     let each = workloads.flat_map(|it| it["findings"].as_array().unwrap());
@@ -42,7 +24,7 @@ fn findings(checked: &Finished) -> Vec<String> {
         .collect()
 }
 
-fn apply_and_wait(ns: &Namespace, manifests: &[Value], flags: &str) {
+pub fn apply_and_wait(ns: &Namespace, manifests: &[Value], flags: &str) {
     ns.apply(manifests, flags).succeeded();
     ns.run("wait").succeeded();
 }
@@ -108,108 +90,6 @@ fn a_sound_release_is_a_line_each_and_changes_nothing(cluster: &Cluster) {
         ns.get("deployments/web")["metadata"]["generation"],
         generation
     );
-}
-
-fn what_a_manifest_drops_and_what_others_set_is_judged_as_its_deployer_would(cluster: &Cluster) {
-    let plain = Deployment::new("web", 1);
-    let source = json!([{"configMapRef": {"name": "gone"}}]);
-    let reading = plain.clone().in_container("envFrom", source);
-    let deploy = |ns: &Namespace, deployer: &str| match deployer {
-        HELM_3 | HELM_4 => Chart::new(needs("helm", helm(deployer)))
-            .upgrade(ns, &reading, "")
-            .run(),
-        flags => ns.apply(std::slice::from_ref(&reading.0), flags),
-    };
-    for deployer in ["", "--server-side", HELM_3, HELM_4] {
-        let ns = cluster.namespace();
-        deploy(&ns, deployer).succeeded();
-        ns.kubectl("rollout restart deploy/web").run().succeeded();
-        ns.kubectl("set env deploy/web BY_HAND=1").run().succeeded();
-        ns.run("wait").succeeded();
-        let same = ns
-            .check(std::slice::from_ref(&reading.0), "-o json")
-            .succeeded()
-            .json();
-        assert_eq!(same["workloads"][0]["rolls"], false, "{deployer}: {same}");
-        let kept = ns.check(&[reading.clone().tag("2").0], "-o json").exited(1);
-        assert_eq!(findings(&kept), ["config-error!"], "{deployer}");
-        let dropped = ns
-            .check(std::slice::from_ref(&plain.0), "-o json")
-            .succeeded()
-            .json();
-        assert_eq!(
-            dropped["workloads"][0]["change"], "rolls: envFrom",
-            "{deployer}"
-        );
-    }
-}
-
-fn replicas_that_reset_an_autoscaler_warn_and_fail_only_when_strict(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let web = Deployment::new("web", 2);
-    apply_and_wait(&ns, std::slice::from_ref(&web.0), "");
-    ns.autoscale("web", 5, 9);
-    ns.await_status("web", |it| it["pods"]["ready"] == 5);
-    let release = [web.0.clone()];
-    ns.check(&release, "")
-        .succeeded()
-        .said("from 5 to 2, though HPA web");
-    let strict = ns.check(&release, "--strict -o json").exited(1);
-    assert_eq!(findings(&strict), ["apply-resets-replicas"]);
-
-    // kubectl removes what it applied last, so the default of one takes its place.
-    let release = [web.without("replicas").0];
-    ns.check(&release, "").said("from 5 to 1, though HPA web");
-    let applied = ns.apply(&release, "-o json").succeeded().json();
-    assert_eq!(applied["spec"]["replicas"], 1);
-}
-
-fn an_injected_sidecar_counts_against_the_quota(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let cpu = |amount: &str| json!({"requests": {"cpu": amount}});
-    let web = Deployment::new("web", 2)
-        .limits(1, 0)
-        .in_container("resources", cpu("100m"));
-    let quota = core_object(
-        "ResourceQuota",
-        "compute",
-        json!({"spec": {"hard": {"requests.cpu": "550m"}}}),
-    );
-    apply_and_wait(&ns, std::slice::from_ref(&web.0), "");
-    ns.apply(&[quota], "").succeeded();
-    ns.await_quotas();
-    let release = [web.tag("2").0];
-    assert_eq!(
-        findings(&ns.check(&release, "-o json").succeeded()),
-        [""; 0]
-    );
-
-    let proxy = json!({"name": "proxy", "image": "proxy", "resources": cpu("200m")});
-    let _webhook = ns.mutate(
-        "pods",
-        json!([{"op": "add", "path": "/spec/containers/-", "value": proxy}]),
-    );
-    eventually(|| {
-        let found = findings(&ns.check(&release, "-o json"));
-        (found == ["quota!"])
-            .then_some(())
-            .ok_or(format!("{found:?}"))
-    });
-    ns.apply(&release, "").succeeded();
-    ns.await_status("web", |it| {
-        it["state"] == "stalled" && it["causes"][0]["id"] == "quota"
-    });
-}
-
-fn a_quota_that_slows_it_allows_for_the_controllers_backoff(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let web = Deployment::new("web", 3).limits(1, 1);
-    apply_and_wait(&ns, std::slice::from_ref(&web.0), "");
-    ns.limit_pods(3);
-    let checked = ns.check(&[web.tag("2").0], "-o json").succeeded();
-    assert_eq!(findings(&checked), ["quota"]);
-    let longest = checked.json()["workloads"][0]["forecast"]["seconds"].as_u64();
-    assert!(longest > Some(3 * 1_000), "{checked:?}");
 }
 
 fn a_read_only_check_sends_only_gets_and_lists_what_it_lacks(cluster: &Cluster) {
@@ -316,26 +196,6 @@ fn a_secret_goes_nowhere_and_an_operator_may_still_make_one(cluster: &Cluster) {
     );
 }
 
-fn a_release_can_bring_its_namespace(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let name = format!("{}-new", ns.name);
-    let web = Deployment::new("web", 2)
-        .with("metadata.namespace", json!(name))
-        .0;
-    let alone = ns.check(std::slice::from_ref(&web), "-o json").succeeded();
-    assert_eq!(findings(&alone), ["invalid"]);
-    let release = [
-        core_object("Namespace", &name, json!({})),
-        web,
-        Deployment::job("setup").0,
-    ];
-    let checked = ns.check(&release, "-o json").succeeded();
-    assert_eq!(findings(&checked), [""; 0]);
-    checked
-        .said("its namespace does not exist yet")
-        .said("only Deployments, StatefulSets and DaemonSets");
-}
-
 fn a_restart_and_its_check_say_the_same(cluster: &Cluster) {
     let ns = cluster.namespace_with_scheduler();
     let ports = json!([{"containerPort": 80, "hostPort": 9_000}]);
@@ -359,302 +219,6 @@ fn a_restart_and_its_check_say_the_same(cluster: &Cluster) {
         .press("r")
         .expect("Up to 6 pods at once")
         .expect("because of host port 9000");
-}
-
-fn full_nodes_and_a_volume_of_one_node_are_only_likely(cluster: &Cluster) {
-    let ns = cluster.namespace_with_scheduler();
-    ns.create_claim("data", "ReadWriteOnce");
-    let volume = json!({"name": "data", "persistentVolumeClaim": {"claimName": "data"}});
-    ns.deploy(Deployment::new("db", 1).with("spec.template.spec.volumes", json!([volume])));
-    assert_eq!(
-        findings(&ns.run("check db -o json").succeeded()),
-        ["volume"]
-    );
-
-    let large = json!({"requests": {"memory": "33Gi"}});
-    ns.deploy(Deployment::new("web", 3).in_container("resources", large));
-    ns.run("check web")
-        .succeeded()
-        .said("The nodes have room for 0 more pods");
-    ns.run("restart web --yes").succeeded();
-    ns.await_status("web", |it| it["causes"][0]["id"] == "unschedulable");
-}
-
-fn a_hot_fix_is_merged_as_kubectl_merges_it(cluster: &Cluster) {
-    let variable = |name: &str| json!({"name": name, "value": "1"});
-    let ports = json!([{"containerPort": 53, "protocol": "UDP"}, {"containerPort": 53}]);
-    let web = Deployment::new("web", 3)
-        .in_container("env", json!([variable("A"), variable("B")]))
-        .in_container("ports", ports);
-    let with_env = |env: Value| web.clone().in_container("env", env);
-    let from_a_field =
-        json!({"name": "C", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}});
-    let no_annotations = web
-        .clone()
-        .with("spec.template.metadata.annotations", Value::Null);
-    for (first, hot_fix, next) in [
-        ("apply", "set env deploy/web C=1", web.clone()),
-        (
-            "apply",
-            "set env deploy/web B=2",
-            with_env(json!([variable("A")])),
-        ),
-        (
-            "apply",
-            "set env deploy/web C=1",
-            with_env(json!([from_a_field])),
-        ),
-        (
-            "apply",
-            "set env deploy/web C=1",
-            with_env(json!([variable("B"), variable("A")])),
-        ),
-        ("apply", "rollout restart deploy/web", no_annotations),
-        (
-            "apply",
-            "scale deploy/web --replicas 2",
-            web.clone().recreate(),
-        ),
-        (
-            "create",
-            "set env deploy/web C=1",
-            web.clone().without("replicas"),
-        ),
-    ] {
-        let ns = cluster.namespace();
-        let file = ns.write_release(std::slice::from_ref(&web.0));
-        ns.kubectl(&format!("{first} -f {}", file.display()))
-            .run()
-            .succeeded();
-        ns.kubectl(hot_fix).run().succeeded();
-        ns.run("wait").succeeded();
-        let (before, release) = (ns.get("deployments/web")["spec"].take(), [next.0]);
-        let checked = ns.check(&release, "-o json");
-        let applied = ns.apply(&release, "");
-        assert_eq!(checked.code, applied.code, "{checked:?} {applied:?}");
-        if applied.code == 0 {
-            let (after, said) = (
-                ns.get("deployments/web")["spec"].take(),
-                &checked.json()["workloads"][0],
-            );
-            let scales = said["change"].as_str().unwrap().contains("replicas");
-            assert_eq!(
-                json!([said["rolls"], scales]),
-                json!(["template", "replicas"].map(|it| before[it] != after[it])),
-                "{hot_fix}: {said}"
-            );
-        }
-    }
-}
-
-fn what_the_release_or_kubernetes_will_make_is_not_missing(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let quota = |count: &str| {
-        let spec = json!({"spec": {"hard": {"count/deployments.apps": count}}});
-        core_object("ResourceQuota", "objects", spec)
-    };
-    ns.apply(&[quota("0")], "").succeeded();
-    ns.await_quotas();
-    let sources =
-        json!([{"secretRef": {"name": "pg-app"}}, {"configMapRef": {"name": "kube-root-ca.crt"}}]);
-    let volume = json!({"name": "data", "persistentVolumeClaim": {"claimName": "data-db-0"}});
-    let web = Deployment::new("web", 1)
-        .in_container("envFrom", sources)
-        .with("spec.template.spec.volumes", json!([volume]));
-    let claim = json!({"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteMany"],
-        "resources": {"requests": {"storage": "1Gi"}}}});
-    let db = Deployment::stateful_set("db", 1).with("spec.volumeClaimTemplates", json!([claim]));
-    let custom = |version: &str, kind: &str, spec: Value| json!({"apiVersion": version, "kind": kind, "metadata": {"name": "pg"}, "spec": spec});
-    let mut release = [
-        custom("postgresql.cnpg.io/v1", "Cluster", json!({})),
-        quota("1"),
-        db.0,
-        web.0,
-    ];
-    assert_eq!(
-        findings(&ns.check(&release, "-o json").succeeded()),
-        [""; 0]
-    );
-
-    release[0] = custom(
-        "monitoring.coreos.com/v1",
-        "ServiceMonitor",
-        json!({"secret": "pg-app"}),
-    );
-    assert_eq!(
-        findings(&ns.check(&release, "-o json").exited(1)),
-        ["config-error!"]
-    );
-}
-
-fn keys_that_an_apply_leaves_or_takes_count(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let settings = |data: Value| core_object("ConfigMap", "settings", json!({"data": data}));
-    let reading = |key: &str| {
-        let source = json!({"configMapKeyRef": {"name": "settings", "key": key}});
-        Deployment::new("web", 1).in_container("env", json!([{"name": "A", "valueFrom": source}]))
-    };
-    apply_and_wait(&ns, &[settings(json!({"old": "1"})), reading("old").0], "");
-    ns.patch(
-        "configmaps/settings",
-        json!({"data": {"old": "2", "by-hand": "1"}}),
-    );
-    for (workload, expected) in [
-        (reading("by-hand"), &[][..]),
-        (reading("old").tag("2"), &["config-error!"]),
-        (reading("old"), &["config-error"]),
-    ] {
-        let release = [settings(json!({"new": "1"})), workload.0];
-        assert_eq!(findings(&ns.check(&release, "-o json")), expected);
-    }
-
-    let ns = cluster.namespace();
-    ns.apply(
-        &[settings(json!({"old": "1", "new": "1"}))],
-        "--server-side",
-    )
-    .succeeded();
-    let release = |key: &str| [settings(json!({"new": "1"})), reading(key).0];
-    assert_eq!(
-        findings(&ns.check(&release("old"), "-o json")),
-        ["config-error!"]
-    );
-    ns.apply(
-        &[settings(json!({"theirs": "1"}))],
-        "--server-side --field-manager operator",
-    )
-    .succeeded();
-    ns.patch("configmaps/settings", json!({"data": {"old": "2"}}));
-    for key in ["theirs", "old"] {
-        assert_eq!(
-            findings(&ns.check(&release(key), "-o json")),
-            ["config-error"]
-        );
-    }
-}
-
-fn a_refusal_that_rests_on_a_guess_only_warns(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let chart = Chart::new(needs("helm", helm(HELM_3)));
-    let with = |variable: Value| Deployment::new("web", 1).in_container("env", json!([variable]));
-    chart
-        .upgrade(&ns, &with(json!({"name": "A", "value": "1"})), "")
-        .run()
-        .succeeded();
-    ns.kubectl("set env deploy/web A=2").run().succeeded();
-    ns.run("wait").succeeded();
-    let next =
-        with(json!({"name": "A", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}));
-    let checked = ns
-        .check(std::slice::from_ref(&next.0), "-o json")
-        .succeeded();
-    assert_eq!(findings(&checked), ["invalid"]);
-    let broken = next.clone().with("spec.replicas", json!(-1));
-    assert_eq!(findings(&ns.check(&[broken.0], "-o json")), ["invalid!"]);
-    chart.upgrade(&ns, &next, "").run().succeeded();
-}
-
-fn mistakes_in_a_manifest_are_named(cluster: &Cluster) {
-    let web = Deployment::new("web", 1);
-    let misspelt = [web
-        .clone()
-        .in_container("readynessProbe", json!({"periodSeconds": 1}))
-        .0];
-    for (deployer, expected) in [("", "invalid"), ("--server-side", "invalid!")] {
-        let ns = cluster.namespace();
-        ns.check(&misspelt, "--strict")
-            .exited(1)
-            .said("readynessProbe");
-        apply_and_wait(&ns, std::slice::from_ref(&web.0), deployer);
-        assert_eq!(
-            findings(&ns.check(&misspelt, "-o json").said("readynessProbe")),
-            [expected]
-        );
-        ns.apply(&misspelt, &format!("{deployer} --validate=strict"))
-            .exited(1);
-        let number = web
-            .clone()
-            .in_container("env", json!([{"name": "PORT", "value": 80}]));
-        ns.check(&[number.0], "")
-            .exited(1)
-            .never_said("patch: Invalid")
-            .never_said("deleted first");
-        let old = web.clone().with("apiVersion", json!("extensions/v1beta1"));
-        ns.check(&[old.0, Deployment::new("api", 1).0], "")
-            .exited(2)
-            .said("use apps/v1");
-    }
-}
-
-fn a_stateful_set_is_foreseen_as_its_controller_rolls_it(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let db = |replicas| {
-        Deployment::stateful_set("db", replicas)
-            .with("spec.podManagementPolicy", json!("OrderedReady"))
-    };
-    apply_and_wait(&ns, &[db(3).0], "");
-    let checked =
-        |workload: Deployment| ns.check(&[workload.0], "-o json").json()["workloads"][0].take();
-    assert_eq!(checked(db(1).tag("2"))["forecast"]["fewestReady"], 0);
-    let held = json!({"type": "RollingUpdate", "rollingUpdate": {"partition": 3}});
-    assert_eq!(
-        checked(db(3).tag("2").with("spec.updateStrategy", held))["rolls"],
-        false
-    );
-
-    ns.apply(&[db(3).tag("crash").0], "").succeeded();
-    ns.await_state("db", "stalled");
-    let finding = checked(db(3).tag("2"))["findings"][0].take();
-    assert!(
-        finding["message"]
-            .as_str()
-            .unwrap()
-            .contains("while db-2 is not ready"),
-        "{finding}"
-    );
-}
-
-fn larger_pods_need_room_once_all_have_rolled(_: &Cluster) {
-    let ns = Namespace::create(&plane_with_scheduler());
-    ns.add_nodes(3);
-    let taking = |name: &str, replicas, cpu: u32| {
-        let workload = Deployment::new(name, replicas);
-        ns.on_own_nodes(workload.in_container("resources", json!({"requests": {"cpu": cpu}})))
-            .0
-    };
-    apply_and_wait(&ns, &[taking("web", 5, 1)], "");
-    ns.check(&[taking("web", 5, 4)], "--strict").succeeded();
-    ns.check(&[taking("web", 5, 5)], "")
-        .said("room for 3 of the 5 new ones");
-    ns.check(&[taking("api", 2, 5)], "--strict").succeeded();
-    ns.check(&[taking("api", 2, 5), taking("cart", 2, 5)], "")
-        .said("room for 1 more pod");
-}
-
-fn a_new_port_and_a_slower_probe_count(cluster: &Cluster) {
-    let ns = cluster.namespace();
-    let web = Deployment::new("web", 2)
-        .grace(1)
-        .in_container("ports", json!([{"name": "http", "containerPort": 80}]));
-    let service = |port: Value| {
-        core_object(
-            "Service",
-            "web",
-            json!({"spec": {"selector": {"app": "web"}, "ports": [port]}}),
-        )
-    };
-    let today = service(json!({"name": "http", "port": 80, "targetPort": "http"}));
-    apply_and_wait(&ns, &[today, web.0.clone()], "");
-    let renamed = service(json!({"name": "web", "port": 8080, "targetPort": "web"}));
-    assert_eq!(
-        findings(&ns.check(&[renamed, web.0.clone()], "-o json")),
-        ["unserved"]
-    );
-
-    let probe = json!({"tcpSocket": {"port": 80}, "initialDelaySeconds": 600});
-    ns.check(&[web.in_container("readinessProbe", probe).0], "-o wide")
-        .said("The new probes wait 600s longer")
-        .said("20m");
 }
 
 fn bad_files_get_the_errors_of_wait(cluster: &Cluster) {

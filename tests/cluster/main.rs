@@ -14,6 +14,8 @@ mod access;
 mod add_ons;
 mod causes;
 mod check;
+mod check_findings;
+mod check_merges;
 mod check_releases;
 mod configuration;
 mod contexts;
@@ -84,6 +86,8 @@ type Suite = (&'static str, &'static [(&'static str, fn(&Cluster))]);
 const SUITES: &[Suite] = &[
     ("examples", examples::TESTS),
     ("check_releases", check_releases::TESTS),
+    ("check_merges", check_merges::TESTS),
+    ("check_findings", check_findings::TESTS),
     ("check", check::TESTS),
     ("policy", policy::TESTS),
     ("prediction", prediction::TESTS),
