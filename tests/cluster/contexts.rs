@@ -388,11 +388,12 @@ fn the_configuration_file_guards_writes(cluster: &Cluster) {
 fn clusters_behind_one_address_are_guarded_apart(cluster: &Cluster) {
     let stages = Stages::new(cluster, |ns| vec![ns.as_context("neighbour")]);
     stages.configure("[[context]]\nmatch = \"prod-*\"\nread-only = true\n");
-    let text = std::fs::read(&stages.kubeconfig).unwrap();
-    let mut kubeconfig: Value = serde_json::from_slice(&text).unwrap();
-    assert_eq!(kubeconfig["clusters"][1]["name"], "prod-eu");
-    kubeconfig["clusters"][1]["cluster"]["tls-server-name"] = json!("prod.cluster.test");
-    std::fs::write(&stages.kubeconfig, kubeconfig.to_string()).unwrap();
+    stages
+        .staging
+        .kubectl("config set-cluster prod-eu --tls-server-name prod.cluster.test")
+        .variable("KUBECONFIG", &stages.kubeconfig)
+        .run()
+        .succeeded();
 
     let scale = "scale web --replicas 3 --yes --context neighbour";
     stages
