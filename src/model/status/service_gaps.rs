@@ -48,9 +48,9 @@ impl PortGaps {
     pub fn sentence(&self) -> String {
         let (address, at) = (&self.address, self.since.time_of_day());
         match self.served {
-            Served::Not => format!("Service {address} has had no endpoint since {at} or before."),
+            Served::Not => format!("Service {address} has had no endpoint since at least {at}."),
             Served::ByStoppingPods => {
-                format!("Service {address} has had only stopping pods since {at} or before.")
+                format!("Service {address} has had only stopping pods since at least {at}.")
             }
             Served::Fully => {
                 let totals = self.totals(self.since);

@@ -171,6 +171,19 @@ fn the_reason_for_trouble_is_whole_at_any_usual_size() {
 }
 
 #[test]
+fn a_panel_that_is_cut_short_says_so() {
+    let old: &[_] = &[(Class::Ready, 1)];
+    let mut app = shop();
+    tell(&mut app, events(rollout("web", 30, &[old; 30])));
+    press(&mut app, "/web\n");
+    let screen = render(&app, 80, 24);
+    let above_the_keys = screen.lines().nth(22).unwrap();
+    assert!(above_the_keys.contains("web-"), "{screen}");
+    assert!(above_the_keys.ends_with('…'), "{screen}");
+    assert!(!render(&app, 80, 60).contains('…'));
+}
+
+#[test]
 fn enter_is_offered_only_where_it_does_something() {
     let cases = [
         ("Gs", None),

@@ -128,14 +128,9 @@ pub fn draw(app: &App, subject: Subject, area: &mut Rect, buffer: &mut Buffer) {
     let lines = heading(app, workload, rollout, area.width)
         .into_iter()
         .chain([table.heading()])
-        .chain(rows);
-    put(
-        area,
-        buffer,
-        lines
-            .chain(remarks(app, subject, width as u16))
-            .collect::<Vec<_>>(),
-    );
+        .chain(rows)
+        .chain(remarks(app, subject, width as u16));
+    put(area, buffer, within(lines.collect(), area.height.into()));
 }
 
 /// All its ports on one line, the worst first.
