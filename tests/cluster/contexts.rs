@@ -245,9 +245,16 @@ fn a_context_that_has_finished_may_lose_its_link(cluster: &Cluster) {
         .program("wait web --contexts staging,prod-us")
         .spawn();
     waiting.expect("web complete");
+    // Watches fail one by one, and that of the Services can be the first.
+    relay.inject(|request| match request.resource() {
+        "services" => Fault::status(503),
+        _ => Fault::None,
+    });
+    relay.cut();
+    waiting.expect("live again");
     relay.inject(|_| Fault::status(503));
     relay.cut();
-    waiting.expect("stale");
+    eventually_eq(2, || waiting.output().matches("stale").count());
     stages.staging.roll_to(&Deployment::new("web", 2).tag("2"));
     waiting.finish().succeeded();
 }

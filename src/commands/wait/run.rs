@@ -68,9 +68,12 @@ impl Run<'_> {
             let mut lines = Vec::new();
             let verdict = self.wait.update(&self.live.session, &mut lines);
             self.output.print_all(&lines).map_err(Err)?;
-            // A link that is lost now takes nothing from what was seen.
-            let is_live = self.live.session.model.health().trouble().is_none();
-            if is_live && verdict != Some(Verdict::Reached) {
+            let has_broken = match verdict {
+                Some(verdict) => verdict != Verdict::Reached,
+                // A watch that is lost now takes nothing from what was seen.
+                None => !self.wait.unfinished().is_empty(),
+            };
+            if has_broken {
                 return Ok(false);
             }
         }

@@ -219,7 +219,7 @@ impl Wait {
         }
     }
 
-    fn unfinished(&self) -> Vec<&str> {
+    pub fn unfinished(&self) -> Vec<&str> {
         let unfinished = self
             .awaited
             .iter()
